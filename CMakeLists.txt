@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(vramscope VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A GPU memory profile that needs no GPU")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(VRAMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(VRAMSCOPE_TESTS "Build the tests" ON)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_library(CLANG_CPP_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+
+include(cmake/Component.cmake)
+
+add_subdirectory(support)
+add_subdirectory(analyzer)
+add_subdirectory(matchers)
+add_subdirectory(rules)
+add_subdirectory(reports)
+add_subdirectory(harness)
+add_subdirectory(cli)
+
+if(VRAMSCOPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

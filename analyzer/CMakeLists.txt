@@ -1,0 +1,2 @@
+vramscope_component(analyzer
+  DEPENDS vramscope_support nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

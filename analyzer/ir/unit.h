@@ -1,0 +1,249 @@
+#pragma once
+
+// The intermediate representation: host code as structured trees, free of Clang.
+//
+// Every expression yields a scalar. An lvalue yields its address, a reference is a pointer, and a
+// value of class type is built in place at an address that the caller provides. Destructors,
+// temporaries and implicit conversions are explicit.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace vramscope::ir {
+
+using StringId = uint32_t;  ///< 0 is the empty string.
+using TypeId = uint32_t;    ///< 0 is void.
+using NodeId = uint32_t;    ///< 0 is a node that does nothing.
+
+struct Position {
+  StringId file = 0;  ///< 0 within a system header.
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool operator==(const Position&) const = default;
+};
+
+enum class TypeKind : uint8_t { Void, Bool, Signed, Unsigned, Float, Pointer, Reference, Record };
+
+/// A scalar within a record.
+struct Leaf {
+  uint32_t offset = 0;
+  TypeId type = 0;
+  StringId name = 0;  ///< The member path: "shape.rows".
+};
+
+struct Type {
+  TypeKind kind = TypeKind::Void;
+  uint64_t size = 0;
+  StringId name = 0;          ///< Records: qualified, with template arguments.
+  StringId family = 0;        ///< Records: qualified, without them.
+  TypeId element = 0;         ///< The pointee, or what a modelled container holds.
+  StringId destructor = 0;    ///< A link name; 0 when trivial.
+  StringId callOperator = 0;  ///< A link name, for closures and function objects.
+  bool readOnly = false;      ///< The pointee is const.
+  bool wrapper = false;       ///< A record around one data pointer.
+  std::vector<Leaf> leaves;   ///< Outside arrays.
+  std::vector<StringId> bases;
+
+  bool isAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
+  bool isNumber() const { return kind >= TypeKind::Bool && kind <= TypeKind::Float; }
+};
+
+enum class Operator : uint8_t {
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Remainder,
+  ShiftLeft,
+  ShiftRight,
+  BitAnd,
+  BitOr,
+  BitXor,
+  Less,
+  Greater,
+  LessEqual,
+  GreaterEqual,
+  Equal,
+  NotEqual,
+};
+
+/// In the comments, (a, b) are a node's children.
+enum class Kind : uint8_t {
+  Nothing,
+  Integer,      ///< `value`.
+  Real,         ///< `value` holds a double's bits.
+  String,       ///< The address of the literal `name`.
+  Function,     ///< The address of the function `name`.
+  Opaque,       ///< (operands...) Some value that does not matter to the analysis.
+  Unsupported,  ///< (operands...) A construct, `name`, that could not be lowered.
+
+  Local,   ///< The address of slot `value`.
+  Global,  ///< The address of the variable `name`.
+  Field,   ///< (address) plus `value` bytes; `name` identifies the member.
+  Index,   ///< (address, index) in steps of `value` bytes.
+  Load,    ///< (address)
+  Store,   ///< (address, value) Yields the address.
+  Update,  ///< (address, operand) `op` in the operand's type; pointers step by `value` bytes.
+  Copy,    ///< (to, from) A trivial copy of `type`. Yields `to`.
+  Zero,    ///< (address) Clears `value` bytes.
+
+  Binary,    ///< (left, right) `op`.
+  Distance,  ///< (left, right) The difference of two pointers in steps of `value` bytes.
+  Convert,   ///< (operand) to `type`.
+  Select,    ///< (condition, then, else) Both `?:` and `if`.
+  Sequence,  ///< (parts...) Yields the last.
+
+  Call,          ///< (arguments...) of the function `name`: [result place] [this] parameters.
+  CallIndirect,  ///< (callee, arguments...)
+  CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
+  SetClass,      ///< (address) The object there is now a `name`, of a part at offset `value`.
+  Launch,        ///< (stream, configuration, arguments...) of the kernel `name`.
+  Initializer,   ///< (place, body) A model stores an address in `place` and runs `body`.
+  New,           ///< (count) Heap memory for objects of `type`'s pointee.
+  Delete,        ///< (address) Releases heap memory.
+
+  Scope,    ///< (statements...) Runs its clean-ups on every way out. Yields the last.
+  Declare,  ///< Begins the life of slot `value`.
+  Cleanup,  ///< (action) Registers with the innermost scope.
+  Once,     ///< (body) The initialiser of the function's static `name`.
+  Loop,     ///< (condition, body, step [, counter address, bound, stride]) `op` compares.
+  Switch,   ///< (selector, body, cases...)
+  Case,     ///< (low, high) or none for `default`; jumps to label `value`.
+  Label,    ///< `value`.
+  Goto,     ///< to label `value`.
+  Break,
+  Continue,
+  Return,   ///< (value)
+  Try,      ///< (body, handlers...)
+  Handler,  ///< (body) Catches `type`, or anything if void; slot `value` gets the address.
+  Throw,    ///< (address) of an object of `type`; no child rethrows.
+};
+
+enum Flag : uint16_t {
+  kHasLabel = 1U << 0U,     ///< A jump can enter this subtree.
+  kPostfix = 1U << 1U,      ///< Update: yields the old value, not the address.
+  kAccumulates = 1U << 2U,  ///< Store: the new value is computed from the old.
+  kTemporaries = 1U << 3U,  ///< Scope: a full expression.
+  kExtended = 1U << 4U,     ///< Cleanup: belongs to the innermost scope that is a block.
+  kOnThrow = 1U << 5U,      ///< Cleanup: only when an exception leaves the scope.
+  kBodyFirst = 1U << 6U,    ///< Loop: do-while.
+  kFailure = 1U << 7U,      ///< Return: looks like an error code.
+  kEarly = 1U << 8U,        ///< Return: not the function's last statement.
+  kSole = 1U << 9U,         ///< Field: its record's only pointer of this sort.
+  kDiscarded = 1U << 10U,   ///< Call: the result is not used.
+  kScopeEnd = 1U << 11U,    ///< Call: an automatic object's destructor.
+  kArray = 1U << 12U,       ///< New, Delete.
+  kZeroed = 1U << 13U,      ///< New: value-initialised.
+};
+
+struct Node {
+  Kind kind = Kind::Nothing;
+  Operator op = Operator::Add;
+  uint16_t flags = 0;
+  TypeId type = 0;
+  StringId name = 0;
+  StringId text = 0;  ///< The source's spelling, when that is an access path: "p[i].n".
+  int64_t value = 0;
+  Position at;
+  uint32_t endLine = 0;
+  uint32_t endColumn = 0;
+  uint32_t firstChild = 0;
+  uint32_t childCount = 0;
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+};
+
+/// A parameter, a local variable or a temporary.
+struct Slot {
+  StringId name = 0;
+  TypeId type = 0;
+  StringId alias = 0;  ///< The access path that it is initialised from.
+  Position at;
+};
+
+enum class Origin : uint8_t { User, System, Toolkit };
+
+struct Function {
+  StringId link = 0;   ///< Unique in a program.
+  StringId name = 0;   ///< Qualified, without template arguments.
+  StringId plain = 0;  ///< The same, with constructors named "new" and destructors "delete".
+  Position at;
+  Origin origin = Origin::User;
+  TypeId result = 0;  ///< A record is built at the address in the first parameter.
+  TypeId owner = 0;   ///< The class of `this`.
+  uint32_t parameterCount = 0;
+  std::vector<Slot> slots;  ///< Parameters first. One of record type is passed by address.
+  NodeId body = 0;          ///< 0 for a declaration.
+  bool noReturn = false;
+  bool noThrow = false;
+  bool isInline = false;  ///< Other units may define it too.
+  bool isKernel = false;
+  bool isBroken = false;  ///< It has a compile error.
+  bool isRoot = false;    ///< It could be an entry: other code can name and call it.
+  std::vector<StringId> overrides;
+
+  bool returnsRecord(std::span<const Type> types) const {
+    return types[result].kind == TypeKind::Record;
+  }
+};
+
+struct Global {
+  StringId link = 0;
+  StringId name = 0;
+  TypeId type = 0;
+  Position at;
+  StringId initializer = 0;  ///< The link name of a function, or 0.
+  bool defined = false;
+  bool isConst = false;
+  bool onDevice = false;
+};
+
+/// A compile error, or a crash of the compiler.
+struct Diagnostic {
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string message;
+  bool fatal = false;  ///< Nothing after it in the unit was read.
+};
+
+enum class Context : uint8_t { Code, Inactive, Device, Macro };
+
+/// A name in the text that may be a CUDA memory call.
+struct Mention {
+  Position at;
+  StringId name = 0;
+  Context context = Context::Code;
+};
+
+/// A `// vramscope: allow(RULE) reason` comment.
+struct Allowance {
+  Position at;
+  uint32_t appliesTo = 0;  ///< The line of code that it stands on or above.
+  StringId rule = 0;
+  StringId reason = 0;
+};
+
+/// One translation unit, or several linked into a program.
+struct Unit {
+  std::string file;
+  std::string target;
+  std::vector<std::string> strings{""};
+  std::vector<Type> types{Type{}};
+  std::vector<Node> nodes{Node{}};
+  std::vector<NodeId> children;
+  std::vector<Function> functions;
+  std::vector<Global> globals;
+  std::vector<StringId> files;  ///< Those outside system folders.
+  std::vector<Mention> mentions;
+  std::vector<Allowance> allowances;
+  std::vector<Diagnostic> errors;
+
+  std::span<const NodeId> childrenOf(const Node& node) const {
+    return {children.data() + node.firstChild, node.childCount};
+  }
+};
+
+}  // namespace vramscope::ir

@@ -1,0 +1,274 @@
+#pragma once
+
+// The allocation map: everything that vramscope knows about a project, as plain data. Reports, the
+// gate and `confirm` read nothing else. docs/map-format.md describes its JSON form.
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace vramscope {
+
+/// A count or a size in bytes; empty when it is not known.
+using Amount = std::optional<uint64_t>;
+using Number = std::variant<int64_t, uint64_t, double>;
+
+enum class Op : uint8_t { Alloc, Free, Pin, Unpin, Copy, Sync, Launch };
+enum class Space : uint8_t { None, Device, Pinned, Managed };
+enum class Phase : uint8_t { Init, FirstUse, PerCall };
+enum class Held : uint8_t { Always, Sometimes };
+enum class Level : uint8_t { Note, Warning, Error };
+enum class HostMemory : uint8_t { None, Pageable, Pinned, Unknown };
+enum class Direction : uint8_t {
+  None,
+  HostToDevice,
+  DeviceToHost,
+  DeviceToDevice,
+  HostToHost,
+  Unknown
+};
+
+/// `file` is relative to the project, or NAME/... within a dependency.
+struct Location {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+  auto operator<=>(const Location&) const = default;
+};
+
+/// One call site of a path.
+struct Frame {
+  Location at;
+  std::string function;  ///< The function that holds the site, without template arguments.
+  unsigned endLine = 0;  ///< Where the call's text ends.
+  unsigned endColumn = 0;
+  bool startsThread = false;  ///< The next frame runs on another thread.
+};
+
+struct LockState {
+  std::string name;   ///< Of the guard, else of the mutex.
+  std::string mutex;  ///< The mutex as the source spells it.
+  Held held = Held::Always;
+  Location acquired;
+  std::string reason;  ///< One sentence: why the event is inside the lock.
+};
+
+/// A named intermediate of a formula.
+struct Definition {
+  std::string name;
+  std::string expr;
+  Location at;
+  std::string value;  ///< Under the scenario; empty when not known.
+};
+
+/// The size of one occurrence of an event.
+struct Size {
+  std::string expr;
+  Amount bytes;     ///< Empty too when occurrences differ:
+  Amount minBytes;  ///< then these give the range.
+  Amount maxBytes;
+  std::vector<Definition> where;    ///< Each name is defined before it is used.
+  std::string cases;                ///< "8 GiB if lot_of_memory, else 4 GiB", or empty.
+  std::string shape;                ///< A hash of the formula that no renaming changes.
+  std::vector<std::string> inputs;  ///< The inputs that the formula depends on.
+};
+
+/// One CUDA call, reached by one call path.
+struct Event {
+  std::string id;
+  Op op = Op::Alloc;
+  std::string api;
+  Space space = Space::None;
+  std::string variable;  ///< The buffer concerned; for a launch, the kernel.
+  std::string entry;
+  std::string program;      ///< The file with `main`, when the project has several; else empty.
+  std::vector<Frame> path;  ///< Outermost first, the CUDA call last. Never empty.
+  unsigned userFrame = 0;   ///< The index in `path` of the user's own line, outside any wrapper.
+  std::string wrapper;      ///< The function that the user's line calls; empty for a direct call.
+  Phase phase = Phase::PerCall;
+  std::string phaseReason;
+  std::vector<LockState> locks;
+  Size size;
+  Amount count;  ///< Occurrences in the entry's first call.
+  Amount totalBytes;
+  Amount steadyCount;  ///< Occurrences in each later call.
+  Amount steadyTotalBytes;
+  std::string countExpr;   ///< The turns of the loops around it, as a formula; empty outside loops.
+  std::string condition;   ///< When it happens; empty for always.
+  bool inLoop = false;     ///< Inside a loop of the entry's call.
+  bool errorPath = false;  ///< Happens only after a failure.
+  bool blocking = false;   ///< The host waits for the GPU here.
+  bool scopeEnd = false;   ///< Run by a destructor where a scope ends.
+  std::string stream;
+  std::vector<std::string> freedBy;
+  std::string keptBy;  ///< For memory that outlives the call: "caller", "global" or "unseen code".
+  bool hoistable = false;  ///< Per-call, and the same size whenever the inputs are the same.
+  Direction direction = Direction::None;
+  HostMemory hostMemory = HostMemory::None;
+
+  const Frame& userLine() const { return path[userFrame]; }
+};
+
+/// The most requested bytes that are live at one time on the main path.
+struct Peak {
+  Amount bytes;
+  uint64_t atLeast = 0;              ///< What the known sizes alone add up to.
+  std::vector<std::string> live;     ///< Allocations live at that time, by event id.
+  std::vector<std::string> missing;  ///< Inputs that would make `bytes` known.
+};
+
+struct Peaks {
+  Peak device;  ///< Managed memory included; with several cards, the fullest one.
+  Peak pinned;
+};
+
+/// One block of memory on an entry's timeline. Steps count allocations, frees and lock changes.
+struct Lifetime {
+  std::string event;
+  Amount bytes;
+  unsigned begin = 0;
+  std::optional<unsigned> end;  ///< Empty when the block outlives the call.
+};
+
+struct LockSpan {
+  std::string name;
+  unsigned begin = 0;
+  unsigned end = 0;
+};
+
+struct Timeline {
+  unsigned steps = 0;
+  std::vector<Lifetime> blocks;
+  std::vector<LockSpan> locks;  ///< Guarded locks only.
+  bool truncated = false;       ///< There were too many blocks to list.
+};
+
+enum class EntryKind : uint8_t { Hot, Setup, Main, StaticInit };
+
+struct Entry {
+  std::string name;
+  std::string program;
+  EntryKind kind = EntryKind::Hot;
+  Location at;
+  Peaks firstCall;
+  Peaks steadyState;  ///< Of a later call, with what the first call left behind.
+  Timeline timeline;  ///< Of the first call.
+};
+
+/// One place where an entry takes a lock that is guarded or has events inside it.
+struct Region {
+  std::string lock;
+  std::string mutex;
+  std::string entry;
+  std::string program;
+  bool guarded = false;
+  Location acquired;
+  std::vector<Location> released;
+  Peaks firstCall;
+  Peaks steadyState;
+};
+
+/// A value that sizes or counts depend on and that the source does not fix.
+struct Input {
+  std::string name;
+  std::string type;  ///< "uint64", "int32", "bool", "double"...
+  Location at;
+  std::optional<Number> value;
+  std::string source;  ///< Of the value: "scenario", "device" or "default"; empty when unset.
+};
+
+struct Step {
+  Location at;
+  std::string message;
+};
+
+struct Finding {
+  std::string rule;
+  Level level = Level::Warning;
+  Location at;
+  std::string message;
+  std::vector<Step> related;  ///< The steps that lead there, in order.
+  std::string fix;
+  std::string event;   ///< The id of the event concerned.
+  std::string reason;  ///< Of the `allow` comment, in Map::accepted.
+};
+
+enum class GapKind : uint8_t {
+  Parse,         ///< Clang reported an error or crashed.
+  UnseenCall,    ///< A call to a function whose body is not in sight.
+  IndirectCall,  ///< A call whose target is not known.
+  Unsupported,   ///< A construct or CUDA call that is not modelled.
+  Budget,        ///< A limit was hit.
+};
+
+/// Code that was not understood.
+struct Gap {
+  GapKind kind = GapKind::Parse;
+  Location at;
+  std::string subject;  ///< The callee or construct; no line shift changes it.
+  std::string message;
+  std::string entry;
+  std::vector<LockState> locks;
+};
+
+struct FileCoverage {
+  std::string path;
+  unsigned events = 0;       ///< Events with a frame in this file.
+  unsigned allocations = 0;  ///< Allocations and pinnings among them.
+};
+
+/// A CUDA memory call in the text that is not among the events.
+struct Unreached {
+  Location at;
+  std::string api;
+  std::string reason;
+};
+
+struct Coverage {
+  bool complete = true;  ///< There are no gaps.
+  std::vector<FileCoverage> files;
+  std::vector<Gap> gaps;
+  std::vector<Unreached> unreached;  ///< Allocation calls, wherever they stand.
+  std::vector<Unreached> inactive;   ///< Any memory call in an inactive #if branch.
+};
+
+struct Dependency {
+  std::string name;
+  std::string version;  ///< Empty when not known.
+  std::string origin;   ///< Which copy was read, in words and without an absolute path.
+};
+
+struct Map {
+  std::string toolVersion;
+  std::string profile;
+  std::string unit = "call";  ///< What one call of a hot entry is named: "proof".
+  std::string scenario;
+  std::string device;
+  std::vector<Dependency> dependencies;
+  std::vector<std::string> guardedLocks;  ///< As asked for; empty means every lock.
+  std::vector<std::string> missingLocks;  ///< Those of them that no entry takes.
+  std::vector<Input> inputs;
+  std::vector<Entry> entries;
+  std::vector<Region> regions;
+  std::vector<Event> events;
+  Peaks peak;  ///< Over all entries, with what set-up entries and static initialisation keep.
+  std::vector<Finding> findings;
+  std::vector<Finding> accepted;  ///< Findings that an `allow` comment accepts.
+  Coverage coverage;
+  std::vector<std::string> warnings;  ///< About the options: a misspelt input, say.
+};
+
+/// The state of the first guarded lock that `locks` holds, or null.
+inline const LockState* guardedLock(const Map& map, const std::vector<LockState>& locks) {
+  for (const LockState& lock : locks) {
+    if (map.guardedLocks.empty()) return &lock;
+    for (const std::string& name : map.guardedLocks)
+      if (name == lock.name || name == lock.mutex) return &lock;
+  }
+  return nullptr;
+}
+
+}  // namespace vramscope

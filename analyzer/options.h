@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/map.h"
+
+namespace vramscope {
+
+/// A value for an input. Of several that name one input, the last holds.
+struct Setting {
+  std::string name;
+  Number value;
+  /// "scenario" for the user's own values, which get a warning when they match nothing; "device"
+  /// for a card's preset, which do not.
+  std::string source = "scenario";
+};
+
+/// A source file of the project, for listing allocation calls that no unit includes.
+struct ProjectFile {
+  std::string name;  ///< As the map spells it.
+  std::string path;
+};
+
+struct AnalysisOptions {
+  /// Plain or qualified function names. With none of either kind: `main`, else every uncalled
+  /// function that reaches CUDA. A name that is not found is a UserError with near matches.
+  std::vector<std::string> entries;
+  std::vector<std::string> setupEntries;
+  /// The names come from a profile: those that this revision lacks are passed over.
+  bool entriesOptional = false;
+  std::vector<std::string> locks;
+  std::vector<Setting> settings;
+  /// Globs on function names and on declaring files: bodiless functions that never touch the GPU.
+  std::vector<std::string> hostOnly;
+  /// TOML documents with `[[allocator]]` tables, in the form of data/allocators.toml.
+  std::vector<std::string> allocators;
+  std::vector<ProjectFile> files;
+};
+
+}  // namespace vramscope

@@ -1,0 +1,24 @@
+# What every part of vramscope is compiled with.
+add_library(vramscope_options INTERFACE)
+target_include_directories(vramscope_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(vramscope_options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_compile_options(vramscope_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VRAMSCOPE_WERROR}>:-Werror>)
+target_link_libraries(vramscope_options INTERFACE LLVM)
+
+# vramscope_component(NAME [DEPENDS target...] [EXCLUDE regex])
+# Makes the library vramscope_NAME from the .cpp files below the current folder.
+function(vramscope_component name)
+  cmake_parse_arguments(ARG "" "EXCLUDE" "DEPENDS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${ARG_EXCLUDE}")
+  endif()
+  if(sources)
+    add_library(vramscope_${name} STATIC ${sources})
+    target_link_libraries(vramscope_${name} PUBLIC vramscope_options ${ARG_DEPENDS})
+  else()
+    add_library(vramscope_${name} INTERFACE)
+    target_link_libraries(vramscope_${name} INTERFACE vramscope_options ${ARG_DEPENDS})
+  endif()
+endfunction()

@@ -1,0 +1,11 @@
+# Script: writes every file below DATA into OUTPUT as entries of a C++ array of Resource.
+file(GLOB_RECURSE names RELATIVE ${DATA} ${DATA}/*)
+list(SORT names)
+set(text "")
+foreach(name IN LISTS names)
+  file(READ ${DATA}/${name} hex HEX)
+  file(SIZE ${DATA}/${name} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND text "Resource{\"${name}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,1 @@
+vramscope_component(harness DEPENDS vramscope_analyzer EXCLUDE "/harness/tracer/")

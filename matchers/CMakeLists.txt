@@ -1,0 +1,1 @@
+vramscope_component(matchers DEPENDS vramscope_analyzer ${CLANG_CPP_LIBRARY})

@@ -1,0 +1,48 @@
+#pragma once
+
+// Reads source files with Clang and lowers them to the IR. This header includes no Clang.
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/ir/unit.h"
+
+namespace vramscope {
+
+/// A folder whose files the map names as NAME/...; the project's own has the empty name. The
+/// deepest root that holds a file names it.
+struct SourceRoot {
+  std::string name;
+  std::string directory;  ///< Absolute.
+};
+
+enum class Language : uint8_t { Cuda, Cxx, C };
+
+struct UnitRequest {
+  std::string file;       ///< Absolute.
+  std::string directory;  ///< What relative paths in `flags` start from.
+  Language language = Language::Cuda;
+  /// In Clang's spelling, without the compiler, the file, the language and CUDA's include folders.
+  std::vector<std::string> flags;
+  std::string target;  ///< The program or library that it is built for, when known.
+  std::vector<SourceRoot> roots;
+};
+
+struct FrontendOptions {
+  /// The folder with cuda_runtime.h; empty for the built-in declarations.
+  std::string toolkitInclude;
+  std::string cacheDirectory;  ///< Empty for no cache.
+  unsigned jobs = 1;
+  /// Called as each unit is done.
+  std::function<void(const UnitRequest&, size_t done, bool cached)> progress;
+};
+
+/// One unit for each request, in order. Each is parsed in a child process, so call this while the
+/// program has one thread. Errors and crashes are recorded in the unit, not thrown. The cache is
+/// keyed by content and by root-relative names, so copies of a tree share their entries.
+std::vector<ir::Unit> readUnits(std::span<const UnitRequest> requests,
+                                const FrontendOptions& options);
+
+}  // namespace vramscope

@@ -1,0 +1,1 @@
+vramscope_component(reports DEPENDS vramscope_rules)

@@ -1,0 +1,1 @@
+vramscope_component(rules DEPENDS vramscope_analyzer)

@@ -1,0 +1,75 @@
+#include <array>
+
+#include "rules/rules.h"
+
+namespace vramscope {
+
+std::span<const RuleInfo> allRules() {
+  static constexpr std::array kRules = {
+      RuleInfo{"leak", Level::Warning, "GPU or pinned memory is never freed",
+               "The last pointer to an allocation is lost or overwritten, no destructor frees "
+               "the member that holds it, or its free stands under a condition that is not met.",
+               "Free the memory before its last pointer goes away, or give it to an owner whose "
+               "destructor does."},
+      RuleInfo{"leak-on-error-path", Level::Warning, "An early way out skips a free",
+               "The memory is freed on the main path, but a return, a goto or an exception "
+               "leaves before that.",
+               "Give the memory to an owner whose destructor frees it, or free it on that way "
+               "out too."},
+      RuleInfo{"double-free", Level::Error, "Memory is freed twice",
+               "One allocation reaches two frees on the same path, by hand or through a shallow "
+               "copy of its owner.",
+               "Free it in one place only; make an owning class move-only."},
+      RuleInfo{"use-after-free", Level::Error, "Freed memory is used",
+               "A copy, a kernel launch or a library call receives memory that was freed before.",
+               "Keep the owner alive, or move the free, until after the last use."},
+      RuleInfo{"mismatched-free", Level::Error, "Memory is released by the wrong function",
+               "The function does not release this kind of memory, or the pointer is not the "
+               "start of an allocation.",
+               "Pass the pointer that the allocation returned to the function that matches it."},
+      RuleInfo{"missing-unregister", Level::Warning, "Host memory stays registered",
+               "A way out of the code leaves cudaHostRegister without its cudaHostUnregister, so "
+               "the pages stay locked and the next registration fails.",
+               "Unregister on every way out, best from a destructor."},
+      RuleInfo{"stale-registration", Level::Error, "A registration outlives its memory",
+               "Registered host memory is freed, registered again, or left behind by a vector "
+               "that grows.",
+               "Unregister first; give a vector its final size before registering it."},
+      RuleInfo{"async-lifetime", Level::Error, "Memory is released while a stream may use it",
+               "Work that uses the buffer is queued on a stream, and neither a sync nor an event "
+               "orders it before the release.",
+               "Synchronise that stream first, free on the same stream, or wait on an event."},
+      RuleInfo{"deferred-free", Level::Warning, "A stream-ordered free never takes effect",
+               "A per-call cudaFreeAsync goes to a stream that nothing then synchronises, so the "
+               "memory is not given back to the device.",
+               "Use cudaFree, or free on a stream that is synchronised afterwards."},
+      RuleInfo{"size-overflow", Level::Warning, "A size is computed in 32 bits",
+               "A product or shift is computed in 32 bits and widened afterwards, so it wraps "
+               "before it reaches the 64-bit size.",
+               "Cast one operand to size_t before the operation."},
+      RuleInfo{"copy-overflow", Level::Error, "A copy runs past the end of a buffer",
+               "A copy or memset covers more bytes than its source or destination holds.",
+               "Compute the allocation and the copy from the same size in bytes."},
+      RuleInfo{"copy-direction", Level::Warning, "A copy's direction contradicts its pointers",
+               "The cudaMemcpyKind names a side that the pointer is not on. CUDA documents the "
+               "result as undefined.",
+               "Correct the kind or the order of the arguments, or pass cudaMemcpyDefault."},
+      RuleInfo{"alloc-under-lock", Level::Note, "Memory is allocated or pinned inside a lock",
+               "Allocating and pinning can take hundreds of milliseconds, and every other "
+               "thread that needs the lock waits meanwhile.",
+               "Allocate before taking the lock, or once at start-up."},
+      RuleInfo{"sync-under-lock", Level::Note, "The host waits for the GPU inside a lock",
+               "The lock stays held while the host waits for queued work to finish.",
+               "Order the work with events, and wait after releasing the lock."},
+      RuleInfo{"pageable-copy-under-lock", Level::Note, "Pageable memory is copied inside a lock",
+               "A copy from or to pageable memory goes through a staging buffer and may block, "
+               "even in its Async form.",
+               "Pin the host memory before taking the lock."},
+      RuleInfo{"alloc-in-loop", Level::Note, "Memory is allocated on every turn of a loop",
+               "Each turn pays for an allocation and a free.",
+               "Allocate the largest size once, before the loop."},
+  };
+  return kRules;
+}
+
+}  // namespace vramscope
