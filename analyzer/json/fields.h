@@ -1,0 +1,251 @@
+#pragma once
+
+// The fields of the JSON map, stated once for the writer and the reader. An archive offers:
+//
+//   required(key, value)   always written; a file without it is refused
+//   always(key, value)     always written; may be absent from a file
+//   ifSet(key, value)      written unless it is empty, zero or false; may be absent from a file
+
+#include "analyzer/map.h"
+
+namespace vramscope::json {
+
+/// `const T&` for an archive that writes, `T&` for one that reads.
+template <class Archive, class T>
+using Ref = typename Archive::template Ref<T>;
+
+template <class A>
+void fields(A& a, Ref<A, Location> location) {
+  a.always("file", location.file);
+  a.always("line", location.line);
+  a.always("column", location.column);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Frame> frame) {
+  fields(a, frame.at);
+  a.always("function", frame.function);
+  a.ifSet("end_line", frame.endLine);
+  a.ifSet("end_column", frame.endColumn);
+  a.ifSet("starts_thread", frame.startsThread);
+}
+
+template <class A>
+void fields(A& a, Ref<A, LockState> lock) {
+  a.required("name", lock.name);
+  a.always("held", lock.held);
+  a.ifSet("mutex", lock.mutex);
+  a.ifSet("acquired", lock.acquired);
+  a.ifSet("reason", lock.reason);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Definition> definition) {
+  a.required("name", definition.name);
+  a.always("expr", definition.expr);
+  a.ifSet("value", definition.value);
+  fields(a, definition.at);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Size> size) {
+  a.always("expr", size.expr);
+  a.always("bytes", size.bytes);
+  a.ifSet("min_bytes", size.minBytes);
+  a.ifSet("max_bytes", size.maxBytes);
+  a.ifSet("where", size.where);
+  a.ifSet("cases", size.cases);
+  a.ifSet("shape", size.shape);
+  a.ifSet("inputs", size.inputs);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Event> event) {
+  a.required("id", event.id);
+  a.required("op", event.op);
+  a.always("api", event.api);
+  a.always("space", event.space);
+  a.always("variable", event.variable);
+  a.always("entry", event.entry);
+  a.ifSet("program", event.program);
+  a.required("path", event.path);
+  a.always("user_frame", event.userFrame);
+  a.ifSet("wrapper", event.wrapper);
+  a.always("phase", event.phase);
+  a.ifSet("phase_reason", event.phaseReason);
+  a.always("locks", event.locks);
+  a.always("size", event.size);
+  a.always("count", event.count);
+  a.always("total_bytes", event.totalBytes);
+  a.always("steady_count", event.steadyCount);
+  a.always("steady_total_bytes", event.steadyTotalBytes);
+  a.ifSet("count_expr", event.countExpr);
+  a.ifSet("condition", event.condition);
+  a.ifSet("in_loop", event.inLoop);
+  a.ifSet("error_path", event.errorPath);
+  a.ifSet("blocking", event.blocking);
+  a.ifSet("scope_end", event.scopeEnd);
+  a.ifSet("stream", event.stream);
+  a.always("freed_by", event.freedBy);
+  a.ifSet("kept_by", event.keptBy);
+  a.ifSet("hoistable", event.hoistable);
+  a.ifSet("direction", event.direction);
+  a.ifSet("host_memory", event.hostMemory);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Peak> peak) {
+  a.always("bytes", peak.bytes);
+  a.always("at_least", peak.atLeast);
+  a.always("live", peak.live);
+  a.ifSet("missing", peak.missing);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Peaks> peaks) {
+  a.always("device", peaks.device);
+  a.always("pinned", peaks.pinned);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Lifetime> block) {
+  a.required("event", block.event);
+  a.always("bytes", block.bytes);
+  a.always("begin", block.begin);
+  a.always("end", block.end);
+}
+
+template <class A>
+void fields(A& a, Ref<A, LockSpan> span) {
+  a.required("name", span.name);
+  a.always("begin", span.begin);
+  a.always("end", span.end);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Timeline> timeline) {
+  a.always("steps", timeline.steps);
+  a.always("blocks", timeline.blocks);
+  a.always("locks", timeline.locks);
+  a.ifSet("truncated", timeline.truncated);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Entry> entry) {
+  a.required("name", entry.name);
+  a.ifSet("program", entry.program);
+  a.always("kind", entry.kind);
+  fields(a, entry.at);
+  a.always("first_call", entry.firstCall);
+  a.always("steady_state", entry.steadyState);
+  a.always("timeline", entry.timeline);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Region> region) {
+  a.required("lock", region.lock);
+  a.always("mutex", region.mutex);
+  a.always("entry", region.entry);
+  a.ifSet("program", region.program);
+  a.always("guarded", region.guarded);
+  a.always("acquired", region.acquired);
+  a.always("released", region.released);
+  a.always("first_call", region.firstCall);
+  a.always("steady_state", region.steadyState);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Input> input) {
+  a.required("name", input.name);
+  a.always("type", input.type);
+  a.always("value", input.value);
+  a.ifSet("source", input.source);
+  fields(a, input.at);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Step> step) {
+  fields(a, step.at);
+  a.always("message", step.message);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Finding> finding) {
+  a.required("rule", finding.rule);
+  a.always("level", finding.level);
+  fields(a, finding.at);
+  a.always("message", finding.message);
+  a.always("related", finding.related);
+  a.ifSet("fix", finding.fix);
+  a.ifSet("event", finding.event);
+  a.ifSet("reason", finding.reason);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Gap> gap) {
+  a.always("kind", gap.kind);
+  fields(a, gap.at);
+  a.always("subject", gap.subject);
+  a.always("message", gap.message);
+  a.ifSet("entry", gap.entry);
+  a.always("locks", gap.locks);
+}
+
+template <class A>
+void fields(A& a, Ref<A, FileCoverage> file) {
+  a.required("path", file.path);
+  a.always("events", file.events);
+  a.always("allocations", file.allocations);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Unreached> call) {
+  fields(a, call.at);
+  a.always("api", call.api);
+  a.always("reason", call.reason);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Coverage> coverage) {
+  a.always("complete", coverage.complete);
+  a.always("files", coverage.files);
+  a.always("gaps", coverage.gaps);
+  a.always("unreached", coverage.unreached);
+  a.always("inactive", coverage.inactive);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Dependency> dependency) {
+  a.required("name", dependency.name);
+  a.always("version", dependency.version);
+  a.always("origin", dependency.origin);
+}
+
+/// The part of the map that `lint` prints too.
+template <class A>
+void findingFields(A& a, Ref<A, Map> map) {
+  a.always("findings", map.findings);
+  a.always("accepted", map.accepted);
+  a.always("coverage", map.coverage);
+  a.always("warnings", map.warnings);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Map> map) {
+  a.always("tool_version", map.toolVersion);
+  a.always("profile", map.profile);
+  a.always("unit", map.unit);
+  a.always("scenario", map.scenario);
+  a.always("device", map.device);
+  a.always("dependencies", map.dependencies);
+  a.always("guarded_locks", map.guardedLocks);
+  a.always("missing_locks", map.missingLocks);
+  a.always("inputs", map.inputs);
+  a.always("entries", map.entries);
+  a.always("regions", map.regions);
+  a.required("events", map.events);
+  a.always("peak", map.peak);
+  findingFields(a, map);
+}
+
+}  // namespace vramscope::json
