@@ -1,0 +1,34 @@
+#pragma once
+
+// Questions that the tracer asks of the CUDA driver, which has loaded it.
+
+#include <cuda.h>
+
+#include <cstdint>
+
+#include "record.h"
+
+namespace vramscope::tracer {
+
+class Driver {
+ public:
+  Driver();
+
+  /// "device", "managed", "pinned" or "pageable". The address 0 counts as device memory.
+  const char* memoryAt(uint64_t address) const;
+
+  /// The calling thread's card; 0 when it has none.
+  int currentDevice() const;
+
+  /// A card's name and properties, under the names that cudaDeviceProp gives them.
+  Record describe(int device) const;
+
+ private:
+  decltype(&cuPointerGetAttributes) pointerAttributes_;
+  decltype(&cuCtxGetDevice) contextDevice_;
+  decltype(&cuDeviceGetName) name_;
+  decltype(&cuDeviceGetAttribute) attribute_;
+  decltype(&cuDeviceTotalMem) totalMemory_;
+};
+
+}  // namespace vramscope::tracer
