@@ -4,6 +4,9 @@ target_include_directories(vramscope_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(vramscope_options SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_compile_options(vramscope_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VRAMSCOPE_WERROR}>:-Werror>)
+# Clang reports libstdc++ 12's own use of get_temporary_buffer in std::stable_sort.
+target_compile_options(vramscope_options INTERFACE
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_link_libraries(vramscope_options INTERFACE LLVM)
 
 # vramscope_component(NAME [DEPENDS target...] [EXCLUDE regex])

@@ -1,0 +1,236 @@
+// What came, went or changed among the allocations, and among syncs and copies if the policy asks.
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "analyzer/json/names.h"
+#include "rules/gate/comparison.h"
+#include "support/text.h"
+
+namespace vramscope::gate {
+namespace {
+
+std::string describeSize(const Size& size) {
+  if (size.bytes) return formatBytes(*size.bytes);
+  return size.expr.empty() ? "size unknown" : ticked(size.expr) + " bytes";
+}
+
+/// "allocation `d_b`"
+std::string describe(const Event& event) {
+  if (event.op == Op::Sync) return "sync " + ticked(event.api);
+  const char* noun = event.op == Op::Copy  ? "pageable copy"
+                     : event.op == Op::Pin ? "pinning"
+                                           : "allocation";
+  return noun + (" " + ticked(event.variable.empty() ? event.api : event.variable));
+}
+
+std::string describeWithSize(const Event& event) {
+  return describe(event) + (event.op == Op::Sync ? "" : " (" + describeSize(event.size) + ")");
+}
+
+std::string describeCount(const Event& event) {
+  if (event.count) return *event.count == 1 ? "once" : std::to_string(*event.count) + " times";
+  if (!event.inLoop) return "at most once";
+  return event.countExpr.empty() ? "in a loop" : ticked(event.countExpr) + " times";
+}
+
+std::string inside(const LockState& lock) {
+  return (lock.held == Held::Always ? "inside " : "sometimes inside ") + ticked(lock.name);
+}
+
+/// The part of an event's path from the function that takes `lock`; empty when it is not on it.
+std::span<const Frame> criticalSection(const Event& event, const LockState& lock) {
+  std::span<const Frame> section;
+  for (const auto& [index, frame] : llvm::enumerate(event.path))
+    if (frame.at.file == lock.acquired.file && frame.at.line >= lock.acquired.line &&
+        (section.empty() || frame.at.line < section.front().at.line))
+      section = std::span(event.path).subspan(index);
+  return section;
+}
+
+class EventCheck {
+ public:
+  EventCheck(const Comparison& comparison, Verdict& verdict)
+      : comparison_(comparison), locks_(comparison.locks), verdict_(verdict) {
+    for (const Match& match : comparison.matching.matches)
+      if (match.before != nullptr)
+        for (const Frame& frame : match.after->path) oldCalls_.insert(frame.at);
+  }
+
+  void run() {
+    for (const Match& match : comparison_.matching.matches) {
+      if (!isWatched(*match.after)) continue;
+      if (match.before == nullptr)
+        checkAdded(*match.after);
+      else
+        checkMatched(*match.before, *match.after);
+    }
+    for (const Event* event : comparison_.matching.removed)
+      if (isWatched(*event))
+        add(ChangeKind::Removed, nullptr, *event, false,
+            "The " + describeWithSize(*event) + " is gone.");
+  }
+
+ private:
+  bool isWatched(const Event& event) const {
+    if (event.op == Op::Sync) return comparison_.limits(Limit::NewSync);
+    if (event.op == Op::Copy)
+      return event.hostMemory == HostMemory::Pageable && comparison_.limits(Limit::NewPageableCopy);
+    return isAllocation(event);
+  }
+
+  void checkAdded(const Event& event) {
+    const LockState* lock = locks_.firstGuarded(event.locks);
+    std::string message = "New " + describeWithSize(event);
+    const bool fails = lock != nullptr && !isOldSectionFromNewEntry(event, *lock);
+    if (lock == nullptr)
+      message += " outside the guarded locks.";
+    else if (fails)
+      message += " " + inside(*lock) + ".";
+    else
+      message = "The " + describeWithSize(event) + " is now reached from " + ticked(event.entry) +
+                " too.";
+    add(ChangeKind::Added, nullptr, event, fails, message).site = newCall(event);
+  }
+
+  /// A new way into an old function that takes the lock adds nothing to what the lock holds.
+  bool isOldSectionFromNewEntry(const Event& event, const LockState& lock) const {
+    const auto isSameEntry = [&](const Match& match) {
+      return match.before != nullptr && match.after->entry == event.entry &&
+             match.after->program == event.program;
+    };
+    const std::span<const Frame> section = criticalSection(event, lock);
+    if (section.empty() || llvm::any_of(comparison_.matching.matches, isSameEntry)) return false;
+    return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
+      return match.before != nullptr && match.after->op == event.op &&
+             std::ranges::equal(section, criticalSection(*match.after, lock), {}, &Frame::at,
+                                &Frame::at);
+    });
+  }
+
+  /// When the user's line is an old one, what is new is a call further out.
+  const Frame& newCall(const Event& event) const {
+    for (const Frame& frame : llvm::reverse(std::span(event.path).first(event.userFrame + 1)))
+      if (!oldCalls_.contains(frame.at)) return frame;
+    return event.userLine();
+  }
+
+  void checkMatched(const Event& before, const Event& after) {
+    const size_t known = verdict_.changes.size();
+    checkLockState(before, after);
+    checkPhase(before, after);
+    checkSize(before, after);
+    checkCount(before, after);
+    if (known == verdict_.changes.size() && isAllocation(after)) ++verdict_.unchanged;
+  }
+
+  void checkLockState(const Event& before, const Event& after) {
+    const std::string subject = "The " + describeWithSize(after);
+    for (const auto& [was, is] : locks_.pair(before, after)) {
+      const bool tightened = was == nullptr || (is != nullptr && is->held < was->held);
+      if (is != nullptr && locks_.isGuarded(*is) && tightened) {
+        add(ChangeKind::EnteredLock, &before, after, true, subject + " is now " + inside(*is) + ".")
+            .lock = is->name;
+        return;
+      }
+      if (is == nullptr && locks_.isGuarded(*was)) {
+        add(ChangeKind::LeftLock, &before, after, false,
+            subject + " is now outside " + ticked(was->name) + ".")
+            .lock = was->name;
+        return;
+      }
+    }
+  }
+
+  void checkPhase(const Event& before, const Event& after) {
+    if (before.phase == after.phase) return;
+    const bool inLock = locks_.firstGuarded(after.locks) != nullptr;
+    const bool fails = after.phase == Phase::PerCall && (inLock || before.phase == Phase::FirstUse);
+    add(ChangeKind::PhaseChanged, &before, after, fails,
+        "The " + describeWithSize(after) + " was " + phaseName(before.phase) + " and is now " +
+            phaseName(after.phase) + ".");
+  }
+
+  std::string phaseName(Phase phase) const {
+    if (phase == Phase::PerCall) return "per-" + comparison_.head.unit;
+    return std::string(vramscope::nameOf(phase));
+  }
+
+  void checkSize(const Event& before, const Event& after) {
+    if (!isAllocation(after)) return;
+    const Amount was = before.size.bytes ? before.size.bytes : before.size.maxBytes;
+    const Amount is = after.size.bytes ? after.size.bytes : after.size.maxBytes;
+    const bool known = comparison_.sameValues && was && is;
+    if (known ? was == is : sameFormula(before.size, after.size)) return;
+
+    const bool limited = comparison_.limits(Limit::SizeGrowth);
+    add(ChangeKind::SizeChanged, &before, after, limited && known && is > was,
+        "The " + describe(after) + " went from " + describeSize(before.size) + " to " +
+            describeSize(after.size) + ".");
+    if (limited && !known)
+      verdict_.doubts.push_back(
+          {after.userLine().at, "The " + describe(after) +
+                                    " may have grown; give both sides one scenario that sets "
+                                    "its inputs."});
+  }
+
+  void checkCount(const Event& before, const Event& after) {
+    const bool known = comparison_.sameValues && before.count && after.count;
+    if (known ? before.count == after.count : before.inLoop == after.inLoop) return;
+    const bool grew = known ? after.count > before.count : after.inLoop;
+    const bool matters = locks_.firstGuarded(after.locks) != nullptr ||
+                         (isAllocation(after) && comparison_.limits(Limit::SizeGrowth));
+    add(ChangeKind::CountChanged, &before, after, grew && matters && !isRolledUp(before, after),
+        "The " + describeWithSize(after) + " happened " + describeCount(before) +
+            " and now happens " + describeCount(after) + ".");
+  }
+
+  /// Equal calls that were written out and are now a loop happen no more often than before.
+  bool isRolledUp(const Event& before, const Event& after) const {
+    if (!before.count || !after.count) return false;
+    uint64_t count = *before.count;
+    for (const Event* gone : comparison_.matching.removed)
+      if (gone->api == after.api && sameFormula(gone->size, after.size) &&
+          locks_.unchanged(*gone, after))
+        count += gone->count.value_or(0);
+    return *after.count <= count;
+  }
+
+  /// The reason of the `allow` comment on an event of the head, or nothing.
+  std::string allowance(const Event& event) const {
+    const std::string_view rule = event.op == Op::Sync   ? "sync-under-lock"
+                                  : event.op == Op::Copy ? "pageable-copy-under-lock"
+                                                         : "alloc-under-lock";
+    for (const Finding& finding : comparison_.head.accepted)
+      if (finding.rule == rule && finding.event == event.id) return finding.reason;
+    return "";
+  }
+
+  Change& add(ChangeKind kind, const Event* before, const Event& event, bool fails,
+              std::string message) {
+    Change change{
+        .kind = kind, .message = std::move(message), .site = event.userLine(), .event = event};
+    if (before != nullptr) change.before = *before;
+    if (const LockState* lock = locks_.firstGuarded(event.locks)) change.lock = lock->name;
+    // The comment accepts the allocation's place, not its size.
+    if (fails && kind != ChangeKind::SizeChanged) change.accepted = allowance(event);
+    change.fails = fails && change.accepted.empty();
+    return verdict_.changes.emplace_back(std::move(change));
+  }
+
+  const Comparison& comparison_;
+  const Locks& locks_;
+  Verdict& verdict_;
+  std::set<Location> oldCalls_;  ///< Call sites of the head that the base has too.
+};
+
+}  // namespace
+
+void checkEvents(const Comparison& comparison, Verdict& verdict) {
+  EventCheck(comparison, verdict).run();
+}
+
+}  // namespace vramscope::gate

@@ -1,0 +1,54 @@
+#pragma once
+
+// What the gate's checks share. Each check reads the comparison and adds to the verdict.
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rules/gate/gate.h"
+#include "rules/gate/locks.h"
+#include "rules/gate/matching.h"
+
+namespace vramscope::gate {
+
+struct Comparison {
+  const Map& base;
+  const Map& head;
+  const Policy& policy;
+  Locks locks;
+  Matching matching;
+  /// Both maps give their inputs the same values, so their numbers can be compared.
+  bool sameValues = true;
+
+  bool limits(Limit limit) const { return policy.failOn.contains(limit); }
+};
+
+/// Reports guarded locks that are gone, and guards those that took their place. Runs first.
+void checkLocks(Comparison& comparison, Verdict& verdict);
+void checkEvents(const Comparison& comparison, Verdict& verdict);
+void checkFindings(const Comparison& comparison, Verdict& verdict);
+void checkPeak(const Comparison& comparison, Verdict& verdict);
+/// Doubts about code that was not read or not understood.
+void checkCoverage(const Comparison& comparison, Verdict& verdict);
+
+/// Removes from both lists each pair that `same` accepts, which leaves what came and what went.
+template <class T, class Predicate>
+void cancelPairs(std::vector<const T*>& base, std::vector<const T*>& head, Predicate same) {
+  std::erase_if(head, [&](const T* after) {
+    const auto twin =
+        std::ranges::find_if(base, [&](const T* before) { return same(*before, *after); });
+    if (twin == base.end()) return false;
+    base.erase(twin);
+    return true;
+  });
+}
+
+inline bool isAllocation(const Event& event) {
+  return event.op == Op::Alloc || event.op == Op::Pin;
+}
+
+inline std::string ticked(std::string_view name) { return "`" + std::string(name) + "`"; }
+
+}  // namespace vramscope::gate

@@ -1,0 +1,89 @@
+#include "rules/gate/locks.h"
+
+#include <algorithm>
+
+namespace vramscope::gate {
+
+const std::string& mutexOf(const LockState& lock) {
+  return lock.mutex.empty() ? lock.name : lock.mutex;
+}
+
+LockNames::LockNames(const Map& map) {
+  for (const Region& region : map.regions)
+    add({.name = region.lock, .mutex = region.mutex, .acquired = region.acquired});
+  for (const Event& event : map.events)
+    for (const LockState& lock : event.locks) add(lock);
+}
+
+void LockNames::add(const LockState& lock) {
+  const auto isSame = [&](const LockState& known) {
+    return known.name == lock.name && known.mutex == lock.mutex;
+  };
+  if (std::ranges::none_of(locks_, isSame)) locks_.push_back(lock);
+}
+
+const LockState* LockNames::find(const std::string& name) const {
+  for (const LockState& lock : locks_)
+    if (lock.name == name || lock.mutex == name) return &lock;
+  return nullptr;
+}
+
+bool LockNames::hasMutexOf(const LockState& lock) const {
+  return std::ranges::count(locks_, mutexOf(lock), mutexOf) != 0;
+}
+
+Locks::Locks(const Map& base, const Map& head, const Policy& policy)
+    : base_(base), head_(head), guardsAll_(policy.locks.empty()) {
+  for (const LockNames* side : {&base_, &head_})
+    for (const LockState& lock : side->all())
+      for (const std::string& name : policy.locks)
+        if (lock.name == name || lock.mutex == name) guard(lock);
+}
+
+std::vector<LockPair> Locks::pair(const Event& before, const Event& after) const {
+  std::vector<LockPair> pairs;
+  pairs.reserve(after.locks.size());
+  for (const LockState& lock : after.locks) pairs.push_back({.after = &lock});
+
+  const auto attach = [&](const LockState& lock, const auto& isSameAs) {
+    for (LockPair& pair : pairs) {
+      if (pair.before != nullptr || pair.after == nullptr || !isSameAs(*pair.after)) continue;
+      pair.before = &lock;
+      return true;
+    }
+    return false;
+  };
+  std::vector<const LockState*> rest;
+  for (const LockState& lock : before.locks)
+    if (!attach(lock, [&](const LockState& now) { return mutexOf(now) == mutexOf(lock); }))
+      rest.push_back(&lock);
+  for (const LockState* lock : rest) {
+    const auto isRespelled = [&](const LockState& now) {
+      return !base_.hasMutexOf(now) || (now.name == lock->name && !head_.hasMutexOf(*lock));
+    };
+    if (!attach(*lock, isRespelled)) pairs.push_back({.before = lock});
+  }
+  return pairs;
+}
+
+bool Locks::unchanged(const Event& before, const Event& after) const {
+  return before.locks.size() == after.locks.size() &&
+         std::ranges::all_of(pair(before, after), [](const LockPair& lock) {
+           return lock.before != nullptr && lock.after != nullptr &&
+                  lock.before->held == lock.after->held;
+         });
+}
+
+bool Locks::isGuarded(const LockState& lock) const {
+  return guardsAll_ || guardedMutexes_.contains(mutexOf(lock));
+}
+
+const LockState* Locks::firstGuarded(const std::vector<LockState>& locks) const {
+  for (const LockState& lock : locks)
+    if (isGuarded(lock)) return &lock;
+  return nullptr;
+}
+
+void Locks::guard(const LockState& lock) { guardedMutexes_.insert(mutexOf(lock)); }
+
+}  // namespace vramscope::gate
