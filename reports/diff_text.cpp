@@ -1,0 +1,86 @@
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <algorithm>
+
+#include "reports/diff_reports.h"
+#include "support/text.h"
+
+namespace vramscope {
+namespace {
+
+using Color = llvm::raw_ostream::Colors;
+
+std::string peakText(const Peak& peak) {
+  if (peak.bytes) return formatBytes(*peak.bytes);
+  return peak.atLeast == 0 ? "unknown" : "at least " + formatBytes(peak.atLeast);
+}
+
+std::string guardedText(const gate::Verdict& verdict) {
+  return verdict.locks.empty() ? "any lock" : "`" + llvm::join(verdict.locks, "` or `") + "`";
+}
+
+void printLine(llvm::raw_ostream& out, const Location& at, std::string_view label, Color color,
+               const std::string& message) {
+  if (!at.file.empty()) out << at.file << ':' << at.line << ':' << at.column << ": ";
+  out.changeColor(color, /*Bold=*/true) << label << ": ";
+  out.resetColor() << message << '\n';
+}
+
+void printChange(llvm::raw_ostream& out, const gate::Change& change) {
+  std::string message = change.message + " [" + std::string(gate::nameOf(change.kind)) + "]";
+  if (!change.accepted.empty()) message += " accepted: " + change.accepted;
+  if (!change.fails) return printLine(out, change.site.at, "note", Color::CYAN, message);
+  printLine(out, change.site.at, "error", Color::RED, message);
+  if (!change.event) return;
+  for (const Frame& frame : change.event->path)
+    out << "    " << frame.at.file << ':' << frame.at.line << " in " << frame.function << '\n';
+}
+
+}  // namespace
+
+std::string diffSummary(const gate::Verdict& verdict) {
+  const auto failing = std::ranges::count_if(verdict.changes, &gate::Change::fails);
+  const bool accepts = llvm::any_of(
+      verdict.changes, [](const gate::Change& change) { return !change.accepted.empty(); });
+  switch (verdict.outcome) {
+    case gate::Outcome::Failed:
+      return std::to_string(failing) + (failing == 1 ? " change fails" : " changes fail") +
+             " the gate.";
+    case gate::Outcome::Undecided: return "The gate cannot decide, so it does not pass.";
+    case gate::Outcome::Passed: break;
+  }
+  return "No new allocation inside " + guardedText(verdict) +
+         (accepts ? ", but for those accepted." : ".");
+}
+
+std::string diffPeak(const gate::Verdict& verdict) {
+  const Peak& before = verdict.peakBefore;
+  const Peak& after = verdict.peakAfter;
+  std::string sentence =
+      "Peak device memory: " + peakText(before) + " before, " + peakText(after) + " after";
+  if (!before.bytes || !after.bytes) return sentence + "; `--scenario` gives exact figures.";
+  if (*after.bytes > *before.bytes)
+    sentence += " (+" + formatBytes(*after.bytes - *before.bytes) + ")";
+  if (*after.bytes < *before.bytes)
+    sentence += " (-" + formatBytes(*before.bytes - *after.bytes) + ")";
+  return sentence + ".";
+}
+
+std::string diffText(const gate::Verdict& verdict, bool color) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out.enable_colors(color);
+  for (const gate::Change& change : verdict.changes) printChange(out, change);
+  for (const gate::Doubt& doubt : verdict.doubts)
+    printLine(out, doubt.at, "error", Color::RED, doubt.message);
+  for (const std::string& note : verdict.notes) printLine(out, {}, "note", Color::CYAN, note);
+  const bool passed = verdict.outcome == gate::Outcome::Passed;
+  out << diffPeak(verdict) << '\n';
+  printLine(out, {}, gate::nameOf(verdict.outcome), passed ? Color::GREEN : Color::RED,
+            diffSummary(verdict));
+  return text;
+}
+
+}  // namespace vramscope
