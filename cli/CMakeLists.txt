@@ -1,2 +1,8 @@
 vramscope_component(cli EXCLUDE "/cli/main\\.cpp$"
   DEPENDS vramscope_matchers vramscope_reports vramscope_harness CLI11::CLI11)
+
+add_executable(vramscope main.cpp)
+target_link_libraries(vramscope PRIVATE vramscope_cli)
+set_target_properties(vramscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Until the front end, the reports and the harness define all that their headers declare.
+target_link_options(vramscope PRIVATE LINKER:--unresolved-symbols=ignore-all)

@@ -1,0 +1,161 @@
+#include "cli/analysis.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+
+#include "cli/project/compiler_flags.h"
+#include "cli/project/sources.h"
+#include "cli/project/toolkit.h"
+#include "cli/terminal.h"
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+/// Later errors mostly follow from the first few, and the map lists them all.
+constexpr size_t kErrorsShown = 10;
+
+void useProfile(const Profile& profile, AnalysisOptions& options) {
+  if (options.entries.empty() && options.setupEntries.empty()) {
+    options.entries = profile.entries;
+    options.setupEntries = profile.setupEntries;
+    options.entriesOptional = true;
+  }
+  if (options.locks.empty()) options.locks = profile.locks;
+  llvm::append_range(options.hostOnly, profile.hostOnly);
+}
+
+bool isMissingHeader(const Gap& gap) {
+  return gap.kind == GapKind::Parse && llvm::StringRef(gap.message).contains("file not found");
+}
+
+}  // namespace
+
+Path existingPath(const std::string& operand) {
+  Path path = resolvePath(".", operand);
+  if (const std::error_code error =
+          llvm::sys::fs::access(path.native(), llvm::sys::fs::AccessMode::Exist))
+    throw UserError("cannot read " + operand + ": " + error.message());
+  if (!isFolder(path) && !isSourceFile(path))
+    throw UserError(operand + " is not a CUDA, C++ or C source file; give a folder or such a file");
+  return path;
+}
+
+Config commandLineConfig(const Invocation& invocation, const Path& path) {
+  Config config = invocation.config;
+  config.build.flags = translateUserFlags(invocation.rest, resolvePath(".", "."), "after `--`");
+  for (std::string& glob : config.scope.exclude) glob = anchorGlob(path, glob);
+  return config;
+}
+
+Config loadConfig(const Invocation& invocation, const Path& path) {
+  const std::optional<Path> file = invocation.configFile ? invocation.configFile : findConfig(path);
+  return file ? parseConfig(readText(*file), *file, file->parent_path()) : Config{};
+}
+
+void requireCuda(const Project& project, const Config& config, const std::string& shownPath) {
+  const bool declaresAllocators = !config.scope.allocators.empty() && !project.units.empty();
+  if (project.mentionsCuda || declaresAllocators) return;
+  std::string message = "found no CUDA code in " + shownPath;
+  if (!config.scope.exclude.empty() || !config.build.sources.empty())
+    message += " that `sources` and `exclude` leave to read";
+  else if (llvm::any_of(project.files, [](const ProjectFile& f) { return isCudaFile(f.path); }))
+    message += " that is compiled; give the folder or the file that includes its headers";
+  else
+    message += ": no .cu file, and no C or C++ file that calls CUDA";
+  throw UserError(message);
+}
+
+std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> projects,
+                                                const RunConfig& run, const Path& cacheIfNone) {
+  std::vector<UnitRequest> requests;
+  for (const Project* project : projects) llvm::append_range(requests, project->units);
+
+  FrontendOptions options = frontendOptions(run, findToolkit(run, projects.back()->toolkitHint));
+  if (options.cacheDirectory.empty()) options.cacheDirectory = cacheIfNone;
+  const Progress progress;
+  const std::string total = "/" + std::to_string(requests.size()) + "] ";
+  progress.show("[0" + total + "parsing");
+  options.progress = [&](const UnitRequest& request, size_t done, bool /*cached*/) {
+    progress.show("[" + std::to_string(done) + total + Path(request.file).filename().string());
+  };
+  std::vector<ir::Unit> units = readUnits(requests, options);
+
+  std::vector<std::vector<ir::Unit>> byProject;
+  auto next = std::make_move_iterator(units.begin());
+  for (const Project* project : projects) {
+    const auto end = next + std::ssize(project->units);
+    byProject.emplace_back(next, end);
+    next = end;
+  }
+  return byProject;
+}
+
+AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,
+                                const InputValues& inputs) {
+  AnalysisOptions options{.entries = scope.entries,
+                          .setupEntries = scope.setupEntries,
+                          .locks = scope.locks,
+                          .settings = inputs.settings,
+                          .hostOnly = scope.hostOnly,
+                          .allocators = scope.allocators,
+                          .files = project.files};
+  if (project.profile != nullptr) useProfile(*project.profile, options);
+  return options;
+}
+
+Map buildMap(const Project& project, std::span<const ir::Unit> units,
+             const AnalysisOptions& options, const ScopeConfig& scope, const InputValues& inputs) {
+  const Progress progress;
+  progress.show("analysing");
+  Map map = mapAndCheck(units, options, scope.rules);
+  if (project.profile != nullptr) {
+    map.profile = project.profile->name;
+    map.unit = project.profile->unit;
+  }
+  if (scope.unit) map.unit = *scope.unit;
+  map.scenario = inputs.scenario;
+  map.device = inputs.device;
+  map.dependencies = project.dependencies;
+  llvm::append_range(map.warnings, project.warnings);
+  llvm::append_range(map.warnings, inputs.warnings);
+  return map;
+}
+
+Map mapProject(const Project& project, const Config& config, const InputValues& inputs) {
+  const auto units = readProjects(std::array{&project}, config.run);
+  return buildMap(project, units.front(), analysisOptions(project, config.scope, inputs),
+                  config.scope, inputs);
+}
+
+bool printParseErrors(const Map& map, const Project& project) {
+  size_t errors = 0;
+  for (const Gap& gap : map.coverage.gaps)
+    if (gap.kind == GapKind::Parse && ++errors <= kErrorsShown) printError(gap.message, gap.at);
+  if (errors > kErrorsShown) printNote(std::to_string(errors - kErrorsShown) + " more errors");
+  if (llvm::any_of(map.coverage.gaps, isMissingHeader))
+    printNote(
+        "name a missing header's folder after `--`, as in `-- -Iinclude`, or with --dep "
+        "NAME=DIR; or give the build's compile_commands.json with -p DIR; or leave the unit "
+        "out with --exclude. The units were found by " +
+        project.foundBy + ".");
+  return errors != 0;
+}
+
+RepositoryPaths repositoryPaths(const Map& map, const Project& project, const Relocation& tree) {
+  const Path root = tree.undo(project.root);
+  Path top = tree.from.empty() ? enclosingFolders(root).back() : tree.from;
+  if (!top.has_relative_path()) top = root;
+  RepositoryPaths paths(map, relativeName(root, top));
+  for (const SourceRoot& source : project.roots) {
+    const Path folder = tree.undo(source.directory);
+    // A submodule's lines are not in the pull request's diff.
+    if (isWithin(folder, top) && enclosingFolders(folder).back() == top)
+      paths.place(source.name, relativeName(folder, top));
+  }
+  return paths;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,98 @@
+#include "cli/commands/entries.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
+
+#include <set>
+
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+/// The functions that one side defines, by qualified name.
+class Definitions {
+ public:
+  explicit Definitions(std::span<const ir::Unit> units) {
+    llvm::StringSet<> used;
+    for (const ir::Unit& unit : units) {
+      parses_ &= unit.errors.empty();
+      for (const ir::Node& node : unit.nodes)
+        if (node.kind == ir::Kind::Call || node.kind == ir::Kind::Function)
+          used.insert(unit.strings[node.name]);
+    }
+    for (const ir::Unit& unit : units) {
+      for (const ir::Function& function : unit.functions) {
+        if (function.body == 0 || function.origin != ir::Origin::User) continue;
+        all_.insert(unit.strings[function.name]);
+        if (function.isRoot && !function.isKernel && !used.contains(unit.strings[function.link]))
+          uncalled_.insert(unit.strings[function.name]);
+      }
+    }
+  }
+
+  bool parses() const { return parses_; }
+
+  /// `name` may leave out namespaces and classes.
+  bool has(const std::string& name) const {
+    return all_.contains(name) || llvm::any_of(all_, [&](const std::string& known) {
+             return known.ends_with("::" + name);
+           });
+  }
+
+  std::vector<std::string> uncalledAndNotIn(const Definitions& other) const {
+    std::vector<std::string> names;
+    for (const std::string& name : uncalled_)
+      if (!other.all_.contains(name)) names.push_back(name);
+    return names;
+  }
+
+ private:
+  bool parses_ = true;
+  std::set<std::string> all_;
+  std::set<std::string> uncalled_;
+};
+
+/// Drops the entries that only the other side defines, and returns them. A name that neither side
+/// defines stays, for the analysis to report.
+std::vector<std::string> dropForeign(AnalysisOptions& options, const Definitions& own,
+                                     const Definitions& other) {
+  std::vector<std::string> dropped;
+  for (std::vector<std::string>* names : {&options.entries, &options.setupEntries}) {
+    std::erase_if(*names, [&](const std::string& name) {
+      if (own.has(name) || !other.has(name)) return false;
+      dropped.push_back(name);
+      return true;
+    });
+  }
+  return dropped;
+}
+
+void addEntries(AnalysisOptions& options, const std::vector<std::string>& names) {
+  for (const std::string& name : names)
+    if (!llvm::is_contained(options.entries, name) &&
+        !llvm::is_contained(options.setupEntries, name))
+      options.entries.push_back(name);
+}
+
+}  // namespace
+
+void alignEntries(const EntryChoice& base, const EntryChoice& head) {
+  if (head.options.entries.empty() && head.options.setupEntries.empty()) return;
+  const Definitions before(base.units);
+  const Definitions after(head.units);
+  const std::vector<std::string> came = dropForeign(base.options, before, after);
+  const std::vector<std::string> went = dropForeign(head.options, after, before);
+  const bool fromProfile = head.options.entriesOptional;
+  if (!fromProfile && came.empty() && went.empty()) return;
+
+  const std::vector<std::string> newcomers = after.uncalledAndNotIn(before);
+  if (!fromProfile && !went.empty() && newcomers.empty() && after.parses())
+    throw UserError("the entry `" + went.front() +
+                    "` is gone, and no new uncalled function takes its place; name the entries "
+                    "with --entry");
+  addEntries(head.options, newcomers);
+  addEntries(base.options, before.uncalledAndNotIn(after));
+}
+
+}  // namespace vramscope

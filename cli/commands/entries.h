@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "analyzer/ir/unit.h"
+#include "analyzer/options.h"
+
+namespace vramscope {
+
+struct EntryChoice {
+  std::span<const ir::Unit> units;
+  AnalysisOptions& options;
+};
+
+/// Adapts named entries to a change. An entry that only one side defines is dropped from the
+/// other, and uncalled functions that came or went become entries of their side: when an entry was
+/// renamed, and always for a profile, whose list cannot know of them. Throws UserError when an
+/// entry is gone and nothing took its place.
+void alignEntries(const EntryChoice& base, const EntryChoice& head);
+
+}  // namespace vramscope

@@ -1,0 +1,151 @@
+#include "cli/commands/sides.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "cli/commands/entries.h"
+#include "cli/git/snapshot.h"
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+constexpr size_t kShortCommit = 8;
+
+struct ConfigFile {
+  std::string text;  ///< Empty when there is no file.
+  Config config;
+};
+
+/// A revision's config is read as if it stood in the working tree, so its paths may leave the
+/// repository.
+ConfigFile configOf(const Invocation& invocation, const Path& path, const Relocation& tree,
+                    const std::string& revision) {
+  const std::optional<Path> file =
+      invocation.configFile ? tree.prefer(*invocation.configFile) : findConfig(tree.apply(path));
+  if (!file) return {};
+  const Path original = tree.undo(*file);
+  const std::string name =
+      original == *file ? file->string() : revision + ":" + relativeName(*file, tree.to);
+  ConfigFile result{readText(*file)};
+  result.config = parseConfig(result.text, name, original.parent_path());
+  if (std::optional<NameOrFile>& scenario = result.config.sizes.scenario)
+    if (isFile(file->parent_path() / scenario->name)) scenario->directory = file->parent_path();
+  return result;
+}
+
+/// The change may tighten the policy and say how it is built, but may not look away from anything.
+void reconcile(ConfigFile& base, ConfigFile& head) {
+  if (base.text.empty()) {
+    base.config.build = head.config.build;
+    base.config.build.sources.clear();
+    base.config.sizes = head.config.sizes;
+    base.config.run = head.config.run;
+  }
+  std::vector<std::string>& sources = base.config.build.sources;
+  if (!sources.empty()) llvm::append_range(sources, head.config.build.sources);
+  head.config.build.sources = sources;
+  base.config.gate.failOn.merge(head.config.gate.failOn);
+}
+
+Project discoverSide(const ProjectRequest& request, const std::string& name) {
+  try {
+    return discoverProject(request);
+  } catch (const UserError& error) {
+    throw UserError(request.tree.from.empty() ? error.what() : "at " + name + ": " + error.what());
+  }
+}
+
+class SideMapper {
+ public:
+  SideMapper(const Invocation& invocation, const ScratchFolder& scratch)
+      : invocation_(invocation),
+        scratch_(scratch),
+        path_(invocation.head ? resolvePath(".", invocation.operands.front())
+                              : existingPath(invocation.operands.front())),
+        basePath_(path_) {}
+
+  Sides run(const std::string& base) {
+    unpack(base);
+    readConfigs();
+    discover();
+    analyze();
+    return std::move(sides_);
+  }
+
+ private:
+  void unpack(const std::string& base) {
+    const Repository repository = Repository::holding(path_, scratch_);
+    const std::string baseCommit = repository.mergeBase(base, invocation_.head.value_or("HEAD"));
+    const std::string headCommit = invocation_.head ? repository.commit(*invocation_.head) : "";
+    baseName_ = baseCommit.substr(0, kShortCommit);
+    sides_.base.tree = writeSnapshot(repository, baseCommit, scratch_.path() / "base");
+    if (!headCommit.empty())
+      sides_.head.tree = writeSnapshot(repository, headCommit, scratch_.path() / "head");
+    if (isFile(sides_.head.tree.apply(path_)) && !isFile(sides_.base.tree.apply(path_)))
+      basePath_ = repository.top() / repository.formerName(relativeName(path_, repository.top()),
+                                                           baseCommit, headCommit);
+  }
+
+  void readConfigs() {
+    ConfigFile base = configOf(invocation_, basePath_, sides_.base.tree, baseName_);
+    ConfigFile head = configOf(invocation_, path_, sides_.head.tree, invocation_.head.value_or(""));
+    if (base.text != head.text)
+      sides_.notes.emplace_back(
+          "The change edits the config. The base's sets the policy; new "
+          "flags, dependencies and `fail_on` limits apply at once.");
+    reconcile(base, head);
+    const Config commandLine = commandLineConfig(invocation_, path_);
+    sides_.policy = overlay(std::move(base.config), commandLine);
+    headBuild_ = overlay(head.config, commandLine).build;
+    sides_.proposedLocks = head.config.scope.locks;
+  }
+
+  void discover() {
+    auto& [base, head, policy, proposedLocks, notes] = sides_;
+    head.project = discoverSide({path_, headBuild_, policy.scope, head.tree, base.tree},
+                                invocation_.head.value_or(""));
+    requireCuda(head.project, policy, invocation_.operands.front());
+    base.project =
+        discoverSide({basePath_, policy.build, policy.scope, base.tree, head.tree}, baseName_);
+    if (base.project.units.empty()) notes.emplace_back("The base has no CUDA code at this path.");
+    // Whatever the change does to the layout, one profile's entries and locks serve both sides.
+    if (!base.project.units.empty() && head.project.profile == nullptr)
+      head.project.profile = base.project.profile;
+    if (base.project.units.empty()) base.project.profile = head.project.profile;
+  }
+
+  void analyze() {
+    auto& [base, head, policy, proposedLocks, notes] = sides_;
+    const InputValues inputs = resolveInputs(policy.sizes, head.project.profile);
+    // Even with the cache off, a unit that both sides share is parsed once.
+    const auto units = readProjects(std::array<const Project*, 2>{&base.project, &head.project},
+                                    policy.run, scratch_.path() / "cache");
+
+    AnalysisOptions before = analysisOptions(base.project, policy.scope, inputs);
+    AnalysisOptions after = analysisOptions(head.project, policy.scope, inputs);
+    if (!after.locks.empty()) llvm::append_range(after.locks, proposedLocks);
+    alignEntries({units[0], before}, {units[1], after});
+
+    if (!units[0].empty())
+      base.map = buildMap(base.project, units[0], before, policy.scope, inputs);
+    head.map = buildMap(head.project, units[1], after, policy.scope, inputs);
+  }
+
+  const Invocation& invocation_;
+  const ScratchFolder& scratch_;
+  Path path_;
+  Path basePath_;  ///< Differs when PATH is a file that the change renames.
+  std::string baseName_;
+  BuildConfig headBuild_;
+  Sides sides_;
+};
+
+}  // namespace
+
+Sides mapSides(const Invocation& invocation, const std::string& base,
+               const ScratchFolder& scratch) {
+  return SideMapper(invocation, scratch).run(base);
+}
+
+}  // namespace vramscope

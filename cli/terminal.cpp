@@ -1,0 +1,61 @@
+#include "cli/terminal.h"
+
+#include <llvm/Support/Process.h>
+#include <llvm/Support/raw_ostream.h>
+#include <unistd.h>
+
+#include "cli/paths.h"
+
+namespace vramscope {
+namespace {
+
+using Color = llvm::raw_ostream::Colors;
+
+constexpr std::string_view kClearLine = "\r\033[K";
+/// A line that wraps cannot be rewritten.
+constexpr size_t kProgressWidth = 72;
+
+bool isTerminal(int descriptor) {
+  return llvm::sys::Process::FileDescriptorIsDisplayed(descriptor) && environment("TERM") != "dumb";
+}
+
+void print(std::string_view label, Color color, std::string_view message, const Location& at) {
+  std::string line;
+  llvm::raw_string_ostream out(line);
+  out.enable_colors(usesColor(STDERR_FILENO));
+  out << (at.file.empty() ? "vramscope" : at.file);
+  if (at.line != 0) out << ':' << at.line << ':' << at.column;
+  (out << ": ").changeColor(color, /*Bold=*/true) << label << ": ";
+  out.resetColor() << message << '\n';
+  llvm::errs() << line;
+}
+
+}  // namespace
+
+bool usesColor(int descriptor) {
+  if (!environment("NO_COLOR").empty()) return false;
+  const std::string forced = environment("CLICOLOR_FORCE");
+  return (!forced.empty() && forced != "0") || isTerminal(descriptor);
+}
+
+void printError(std::string_view message, const Location& at) {
+  print("error", Color::RED, message, at);
+}
+
+void printWarning(std::string_view message, const Location& at) {
+  print("warning", Color::MAGENTA, message, at);
+}
+
+void printNote(std::string_view message, const Location& at) {
+  print("note", Color::CYAN, message, at);
+}
+
+Progress::Progress() : visible_(isTerminal(STDERR_FILENO)) {}
+
+Progress::~Progress() { show(""); }
+
+void Progress::show(std::string_view text) const {
+  if (visible_) llvm::errs() << kClearLine << text.substr(0, kProgressWidth);
+}
+
+}  // namespace vramscope

@@ -1,0 +1,35 @@
+#pragma once
+
+// Messages and progress on standard error.
+
+#include <cstddef>
+#include <string_view>
+
+#include "analyzer/map.h"
+
+namespace vramscope {
+
+/// Whether a stream takes colours: it is a terminal and NO_COLOR is unset, or CLICOLOR_FORCE is
+/// set.
+bool usesColor(int descriptor);
+
+/// Each starts with the place, or with the program's name when `at` has no file.
+void printError(std::string_view message, const Location& at = {});
+void printWarning(std::string_view message, const Location& at = {});
+void printNote(std::string_view message, const Location& at = {});
+
+/// One line that is rewritten in place, and only on a terminal.
+class Progress {
+ public:
+  Progress();
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  void show(std::string_view text) const;
+
+ private:
+  bool visible_;
+};
+
+}  // namespace vramscope
