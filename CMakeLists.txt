@@ -20,6 +20,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_library(CLANG_CPP_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 
+include(GNUInstallDirs)
 include(cmake/Component.cmake)
 
 add_subdirectory(support)
@@ -29,6 +30,8 @@ add_subdirectory(rules)
 add_subdirectory(reports)
 add_subdirectory(harness)
 add_subdirectory(cli)
+
+include(cmake/Package.cmake)
 
 if(VRAMSCOPE_TESTS)
   enable_testing()
