@@ -1,0 +1,158 @@
+// What is allocated, by phase and lock, and which of it could be allocated once.
+
+#include <algorithm>
+
+#include "analyzer/json/names.h"
+#include "reports/audit/sections.h"
+#include "reports/audit/tally.h"
+#include "reports/ranking.h"
+#include "rules/budget.h"
+#include "support/text.h"
+
+namespace vramscope::audit {
+namespace {
+
+using namespace doc;
+
+Text variableText(const Event& event) {
+  const bool onDevice = event.space == Space::Device || event.space == Space::None;
+  return join({code(event.variable), onDevice ? "" : "(" + std::string(nameOf(event.space)) + ")"},
+              " ");
+}
+
+/// The size, or failing that what is known of it.
+Text sizeOrCases(const Event& event) {
+  if (event.size.bytes || event.size.maxBytes) return sizeText(event);
+  return event.size.cases.empty() ? Text() : prose(event.size.cases);
+}
+
+/// Locks that the table's heading does not already name.
+Text furtherLocks(const Map& map, const Event& event) {
+  const bool plain = event.locks.size() == 1 && event.locks.front().held == Held::Always &&
+                     map.guardedLocks.size() == 1;
+  return plain ? Text() : locksText(event.locks);
+}
+
+enum class Group : uint8_t { PerCallInside, PerCallOutside, Once };
+
+Table allocationTable(const MapView& view, const Events& events, Group group) {
+  Table table{{{"Variable"},
+               {"Size", true},
+               {"Count", true},
+               {"Where"},
+               {"Call"},
+               {"Phase"},
+               {"Lock"},
+               {"Freed"},
+               {"Formula"},
+               {"Entry"}}};
+  const bool allOnce =
+      std::ranges::all_of(events, [](const Event* event) { return event->count == 1; });
+  for (const Event* event : events) {
+    Text locks =
+        group == Group::PerCallInside ? furtherLocks(view.map(), *event) : locksText(event->locks);
+    if (group == Group::Once && locks.empty() && hasGuardedRegion(view.map())) locks = "outside";
+    table.rows.push_back(
+        {{variableText(*event), sizeOrCases(*event), allOnce ? Text() : countText(*event),
+          view.shortPath(*event), callText(*event),
+          group == Group::Once ? view.phaseName(event->phase) : "", locks, view.releaseText(*event),
+          abridged(event->size.expr), entryText(*event, events)},
+         event->id});
+  }
+  return table;
+}
+
+void addRuledOut(Document& out, const MapView& view) {
+  Table table{{{"Variable"}, {"Where"}, {"Call"}, {"Lock"}, {"Happens only"}}};
+  for (const Event& event : view.map().events) {
+    if (!takesMemory(event) || happens(event)) continue;
+    const Text when = event.errorPath           ? Text("after a failure")
+                      : event.condition.empty() ? Text("with other inputs")
+                                                : "if " + abridged(event.condition);
+    table.rows.push_back({{variableText(event), view.shortPath(event), callText(event),
+                           locksText(event.locks), when},
+                          event.id});
+  }
+  out.emplace_back(Folded{
+      counted(table.rows.size(), "allocation") + " off the main path or ruled out by the inputs",
+      {table}});
+}
+
+Text dependenceText(const Event& event) {
+  std::vector<Text> inputs;
+  inputs.reserve(event.size.inputs.size());
+  for (const std::string& input : event.size.inputs) inputs.push_back(code(input));
+  return inputs.empty() ? Text("nothing: it is a constant") : series(inputs, 4);
+}
+
+Amount largestSize(const Event& event) {
+  return event.size.bytes ? event.size.bytes : event.size.maxBytes;
+}
+
+Text hoistingSummary(const MapView& view, const Events& events) {
+  Sum device;
+  for (const Event* event : events)
+    if (event->space != Space::Pinned) device.add(largestSize(*event));
+  if (!device.complete || device.known == 0) return {};
+  Text text = "Keeping them all resident adds " + bytesText(device) + " of device memory between " +
+              view.map().unit + "s.";
+  const Demand demand = deviceDemand(view.map(), 1);
+  if (demand.bytes && demand.perWorker > 0 && demand.perWorker < device.known)
+    text += " They are never all live at once, so a shared arena could be smaller: " +
+            formatBytes(demand.perWorker) + " of the peak is " + view.phaseName(Phase::PerCall) +
+            " memory.";
+  return text;
+}
+
+}  // namespace
+
+void addAllocations(Document& out, const MapView& view) {
+  const Map& map = view.map();
+  std::map<Group, Events> groups;
+  for (const Event* event : view.select(takesMemory)) {
+    const bool inside = guardedLock(map, event->locks) != nullptr;
+    const Group perCall = inside ? Group::PerCallInside : Group::PerCallOutside;
+    groups[event->phase == Phase::PerCall ? perCall : Group::Once].push_back(event);
+  }
+  const Text perCall = "Per-" + map.unit + " allocations";
+  const std::map<Group, Text> titles = {
+      {Group::PerCallInside, perCall + " inside " + guardedLocksText(map)},
+      {Group::PerCallOutside,
+       hasGuardedRegion(map) ? perCall + " outside " + guardedLocksText(map) : perCall},
+      {Group::Once, "First-use and init allocations"}};
+  for (const auto& [group, events] : groups) {
+    out.emplace_back(Heading{2, titles.at(group)});
+    out.emplace_back(allocationTable(view, events, group));
+  }
+  addRuledOut(out, view);
+}
+
+void addHoisting(Document& out, const MapView& view) {
+  const Events events =
+      view.select([](const Event& event) { return event.op == Op::Alloc && event.hoistable; });
+  if (events.empty()) return;
+  const Events ranked = rankedBy(events, [](const Event* event) { return largestSize(*event); });
+  Table table{{{"Variable"},
+               {"Where"},
+               {"Adds", true},
+               {"Calls saved", true},
+               {"Lock"},
+               {"Its size changes with"},
+               {"Entry"}}};
+  for (const Event* event : ranked)
+    table.rows.push_back(
+        {{variableText(*event), view.shortPath(*event), bytesText(largestSize(*event)),
+          countText(*event), locksText(event->locks), dependenceText(*event),
+          entryText(*event, events)},
+         event->id});
+
+  out.emplace_back(Heading{2, "Could be allocated once"});
+  out.emplace_back(Paragraph{
+      join({"Each of these has the same size in every " + view.map().unit +
+                " for as long as the inputs beside it stay the same, so it could be hoisted.",
+            hoistingSummary(view, events)},
+           " ")});
+  out.emplace_back(std::move(table));
+}
+
+}  // namespace vramscope::audit

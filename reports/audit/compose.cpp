@@ -1,0 +1,22 @@
+#include "reports/audit/sections.h"
+
+namespace vramscope::audit {
+
+doc::Document compose(const MapView& view, const ReportOptions& options) {
+  doc::Document out;
+  addVerdict(out, view, options);
+  addAllocations(out, view);
+  addPeak(out, view);
+  addFit(out, view, options);
+  addTransfers(out, view, options);
+  addSyncs(out, view);
+  addHoisting(out, view);
+  addFindings(out, view);
+  addLockRegions(out, view);
+  addFormulas(out, view);
+  addInputs(out, view);
+  addCoverage(out, view);
+  return out;
+}
+
+}  // namespace vramscope::audit

@@ -1,0 +1,84 @@
+// Findings, and those that an `allow` comment accepts.
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "analyzer/json/names.h"
+#include "reports/audit/sections.h"
+#include "reports/wording.h"
+
+namespace vramscope::audit {
+namespace {
+
+using namespace doc;
+
+void addDefect(Document& out, const MapView& view, const Finding& finding) {
+  out.emplace_back(Paragraph{strong(std::string(nameOf(finding.level)) + ": " + finding.rule) +
+                             " at " + code(view.place(finding.at)) + ". " +
+                             prose(asSentence(finding.message))});
+  List steps{{}, /*numbered=*/true};
+  for (const Step& step : finding.related)
+    steps.items.push_back(join({code(view.place(step.at)), prose(step.message)}, ": "));
+  out.emplace_back(std::move(steps));
+  if (!finding.fix.empty()) out.emplace_back(Paragraph{"Fix: " + prose(finding.fix)});
+}
+
+void addDefects(Document& out, const MapView& view) {
+  constexpr size_t kInView = 10;
+  Folded rest;
+  size_t defects = 0;
+  for (const Level level : {Level::Error, Level::Warning})
+    for (const Finding& finding : view.map().findings)
+      if (finding.level == level) addDefect(defects++ < kInView ? out : rest.body, view, finding);
+  if (defects == 0) out.emplace_back(Paragraph{"No errors and no warnings."});
+  if (defects <= kInView) return;
+  rest.summary = counted(defects - kInView, "more finding");
+  out.emplace_back(std::move(rest));
+}
+
+void addNotes(Document& out, const MapView& view) {
+  Table table{{{"Rule"}, {"Where"}, {"Note"}}};
+  std::map<std::string, size_t> byRule;
+  for (const Finding& finding : view.map().findings) {
+    if (finding.level != Level::Note) continue;
+    ++byRule[finding.rule];
+    table.rows.push_back(
+        {{finding.rule, code(view.place(finding.at)), prose(finding.message)}, finding.event});
+  }
+  std::vector<std::string> totals;
+  totals.reserve(byRule.size());
+  for (const auto& [rule, count] : byRule) totals.push_back(withCommas(count) + " " + rule);
+  out.emplace_back(Folded{"Notes: " + llvm::join(totals, ", "), {table}});
+}
+
+void addAccepted(Document& out, const MapView& view) {
+  if (view.map().accepted.empty()) return;
+  Table table{{{"Rule"}, {"Where"}, {"Finding"}, {"Reason given"}}};
+  for (const Finding& finding : view.map().accepted)
+    table.rows.push_back(
+        {{finding.rule, code(view.place(finding.at)), prose(finding.message), finding.reason},
+         finding.event});
+  out.emplace_back(Heading{3, "Accepted on purpose"});
+  out.emplace_back(std::move(table));
+}
+
+}  // namespace
+
+std::string findingTotals(const Map& map) {
+  std::vector<std::string> parts;
+  for (const Level level : {Level::Error, Level::Warning, Level::Note})
+    if (const auto count = std::ranges::count(map.findings, level, &Finding::level); count > 0)
+      parts.push_back(counted(count, nameOf(level)));
+  return parts.empty() ? "no findings" : llvm::join(parts, ", ");
+}
+
+void addFindings(Document& out, const MapView& view) {
+  if (view.map().findings.empty() && view.map().accepted.empty()) return;
+  out.emplace_back(Heading{2, "Findings"});
+  addDefects(out, view);
+  addNotes(out, view);
+  addAccepted(out, view);
+}
+
+}  // namespace vramscope::audit

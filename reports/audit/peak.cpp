@@ -1,0 +1,220 @@
+// The peak, what is live at it, the lifetime chart, and which cards it fits.
+
+#include <algorithm>
+#include <array>
+
+#include "reports/audit/sections.h"
+#include "reports/ranking.h"
+#include "reports/wording.h"
+#include "rules/budget.h"
+#include "support/text.h"
+
+namespace vramscope::audit {
+namespace {
+
+using namespace doc;
+
+constexpr size_t kMostBars = 24;
+constexpr size_t kMostCharts = 4;
+
+bool isZero(const Peak& peak) {
+  return peak.bytes == 0 || (peak.live.empty() && peak.missing.empty() && peak.atLeast == 0);
+}
+
+Table liveTable(const MapView& view, const Peak& peak) {
+  Table table{{{"Live at the peak"}, {"Size", true}, {"Bytes", true}, {"Phase"}, {"Where"}}};
+  for (const Event* event : liveAt(view, peak)) {
+    const Amount& bytes = event->size.bytes;
+    table.rows.push_back({{event->variable.empty() ? callText(*event) : code(event->variable),
+                           sizeText(*event), bytes ? sortedBy(bytes, withCommas(*bytes)) : Text(),
+                           view.phaseName(event->phase), view.shortPath(*event)},
+                          event->id});
+  }
+  return table;
+}
+
+Table peaksTable(const Map& map) {
+  Table table{{{"Peak during"},
+               {"Device, first " + map.unit, true},
+               {"Device, later", true},
+               {"Pinned, first " + map.unit, true},
+               {"Pinned, later", true}}};
+  const bool pins = !isZero(map.peak.pinned);
+  const auto add = [&](const Text& name, const Peaks& first, const Peaks& later, bool repeats) {
+    if (isZero(first.device) && isZero(first.pinned)) return;
+    table.rows.push_back(
+        {{name, bytesText(first.device), repeats ? bytesText(later.device) : Text(),
+          pins ? bytesText(first.pinned) : Text(),
+          pins && repeats ? bytesText(later.pinned) : Text()}});
+  };
+  for (const Entry& entry : map.entries) {
+    const bool repeats = entry.kind == EntryKind::Hot;
+    add(entryName(entry.name, entry.program), entry.firstCall, entry.steadyState, repeats);
+    for (const Region& region : map.regions)
+      if (region.guarded && region.entry == entry.name && region.program == entry.program)
+        add("↳ inside " + code(region.lock), region.firstCall, region.steadyState, repeats);
+  }
+  return table;
+}
+
+/// One bar for each allocation, from its first block to its last.
+struct Stretch {
+  const Event* event = nullptr;
+  Amount bytes;
+  unsigned begin = 0;
+  unsigned end = 0;
+  unsigned blocks = 0;
+};
+
+std::vector<Stretch> stretchesOf(const MapView& view, const Timeline& timeline) {
+  std::vector<Stretch> stretches;
+  std::map<const Event*, size_t> index;
+  for (const Lifetime& block : timeline.blocks) {
+    const Event* event = view.find(block.event);
+    if (event == nullptr) continue;
+    const auto [slot, isNew] = index.try_emplace(event, stretches.size());
+    if (isNew) stretches.push_back({event, block.bytes, block.begin});
+    Stretch& stretch = stretches[slot->second];
+    stretch.bytes = std::max(stretch.bytes, block.bytes);
+    stretch.end = std::max(stretch.end, block.end.value_or(timeline.steps));
+    ++stretch.blocks;
+  }
+  return stretches;
+}
+
+Bar barOf(const Stretch& stretch, const Peak& peak) {
+  const Event& event = *stretch.event;
+  std::string label = event.variable.empty() ? event.api : event.variable;
+  if (stretch.bytes) label += " " + formatBytes(*stretch.bytes);
+  if (event.space == Space::Pinned) label += " pinned";
+  if (stretch.blocks > 1) label += " (" + std::to_string(stretch.blocks) + " times)";
+  return {label, stretch.begin, stretch.end, std::ranges::count(peak.live, event.id) > 0};
+}
+
+void addChart(Document& out, const MapView& view, size_t index) {
+  const Entry& entry = view.map().entries[index];
+  std::vector<Stretch> stretches = stretchesOf(view, entry.timeline);
+  Text caption = "Lifetimes in the first call of " + entryName(entry.name, entry.program) +
+                 ". The axis counts allocations, frees and lock changes, not time; what is live at "
+                 "the peak is marked.";
+  if (entry.timeline.truncated) caption += " The timeline had too many blocks and is cut short.";
+  if (stretches.size() > kMostBars) {
+    stretches = rankedBy(stretches,
+                         [](const Stretch& stretch) { return stretch.bytes.value_or(UINT64_MAX); });
+    stretches.resize(kMostBars);
+    stretches = rankedBy(stretches, [](const Stretch& stretch) { return -int64_t{stretch.begin}; });
+    caption += " Small allocations may be left out.";
+  }
+  Chart chart{index, entry.timeline.steps};
+  for (const LockSpan& span : entry.timeline.locks)
+    if (chart.locks.size() < kMostBars) chart.locks.push_back({span.name, span.begin, span.end});
+  for (const Stretch& stretch : stretches)
+    chart.blocks.push_back(barOf(stretch, entry.firstCall.device));
+  if (chart.blocks.empty()) return;
+  out.emplace_back(Paragraph{caption});
+  out.emplace_back(std::move(chart));
+}
+
+/// Charts for the entries with the highest peaks. Set-up entries are charted only when alone.
+void addCharts(Document& out, const MapView& view) {
+  const std::vector<Entry>& entries = view.map().entries;
+  const auto isSetup = [](const Entry& entry) {
+    return entry.kind == EntryKind::Setup || entry.kind == EntryKind::StaticInit;
+  };
+  const bool onlySetup = std::ranges::all_of(entries, isSetup);
+  std::vector<size_t> charted;
+  for (size_t i = 0; i < entries.size(); ++i)
+    if (!entries[i].timeline.blocks.empty() && (onlySetup || !isSetup(entries[i])))
+      charted.push_back(i);
+  charted = rankedBy(charted, [&](size_t i) { return entries[i].firstCall.device.atLeast; });
+  charted.resize(std::min(charted.size(), kMostCharts));
+  for (const size_t index : charted) addChart(out, view, index);
+}
+
+Table fitTable(const Map& map, const ReportOptions& options) {
+  static constexpr std::array<uint64_t, 6> kCardGibibytes = {8, 12, 16, 24, 48, 80};
+  Table table{{{"Workers", true}, {"Need", true}}};
+  for (const uint64_t card : kCardGibibytes) table.columns.push_back({formatBytes(card << 30)});
+  for (const unsigned workers : std::set<unsigned>{1, 2, options.workers}) {
+    Sum need;
+    need.add(deviceDemand(map, workers).bytes);
+    need.add(options.headroom);
+    Row row{{sortedBy(workers, std::to_string(workers)), bytesText(need)}};
+    for (const uint64_t card : kCardGibibytes)
+      row.cells.emplace_back(need.known <= card << 30 ? "fits" : "no");
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+bool perCallMemoryIsLocked(const MapView& view) {
+  const Events perCall = view.select([](const Event& event) {
+    return event.op == Op::Alloc && event.space != Space::Pinned && event.phase == Phase::PerCall;
+  });
+  const auto held = [&](const Event* event) {
+    const LockState* lock = event != nullptr ? guardedLock(view.map(), event->locks) : nullptr;
+    return lock != nullptr && lock->held == Held::Always;
+  };
+  return !perCall.empty() && std::ranges::all_of(perCall, [&](const Event* event) {
+    return held(event) && event->keptBy.empty() &&
+           std::ranges::all_of(event->freedBy, [&](const std::string& id) {
+             const Event* release = view.find(id);
+             return held(release) || (release != nullptr && !happens(*release));
+           });
+  });
+}
+
+}  // namespace
+
+Events liveAt(const MapView& view, const Peak& peak) {
+  Events live;
+  for (const std::string& id : peak.live)
+    if (const Event* event = view.find(id)) live.push_back(event);
+  live = rankedBy(live, [](const Event* event) { return event->size.bytes; });
+  return live;
+}
+
+void addPeak(Document& out, const MapView& view) {
+  const Map& map = view.map();
+  if (isZero(map.peak.device) && isZero(map.peak.pinned)) return;
+  Text text = "The device peak is " + bytesText(map.peak.device) + ".";
+  if (!map.peak.device.missing.empty()) {
+    std::vector<Text> names;
+    for (const std::string& name : map.peak.device.missing) names.push_back(code(name));
+    text += " It depends on " + series(names, 16) + ", not yet set.";
+  }
+  text +=
+      " It counts requested bytes on the main path, not the CUDA context or what a pool retains; "
+      "threads that overlap add up.";
+  out.emplace_back(Heading{2, "Peak"});
+  out.emplace_back(Paragraph{text});
+  if (map.peak.device.bytes) out.emplace_back(liveTable(view, map.peak.device));
+  out.emplace_back(peaksTable(map));
+  addCharts(out, view);
+}
+
+void addFit(Document& out, const MapView& view, const ReportOptions& options) {
+  const Map& map = view.map();
+  const Demand demand = deviceDemand(map, 1);
+  if (demand.bytes.value_or(0) == 0) return;
+  Text text = "Workers in one process share " + formatBytes(demand.shared) +
+              " of init and first-use memory, and each brings " + formatBytes(demand.perWorker) +
+              " of its own; separate processes share nothing.";
+  if (perCallMemoryIsLocked(view))
+    text += " All " + view.phaseName(Phase::PerCall) + " memory lives inside " +
+            guardedLocksText(map) +
+            ", so workers that take turns on one lock need only the first row.";
+  text += options.headroom > 0
+              ? Text(" The figures include " + formatBytes(options.headroom) + " of headroom.")
+              : " Leave room for the context with " + code("--headroom") + ".";
+  if (std::ranges::any_of(
+          map.inputs, [](const Input& input) { return input.name.ends_with("totalGlobalMem"); }))
+    text += " Sizes depend on " + code("totalGlobalMem") +
+            ", so a smaller card may be asked for less: map again with its " + code("--device") +
+            ".";
+  out.emplace_back(Heading{2, "Which cards it fits"});
+  out.emplace_back(fitTable(map, options));
+  out.emplace_back(Paragraph{text});
+}
+
+}  // namespace vramscope::audit

@@ -1,0 +1,43 @@
+#pragma once
+
+// The sections of the audit, in the order of reading. Each appends to `out`, or appends nothing
+// when it has nothing to say.
+
+#include "reports/document/document.h"
+#include "reports/map_reports.h"
+#include "reports/map_view.h"
+
+namespace vramscope::audit {
+
+/// The whole audit, which the markdown, HTML and text reports render.
+doc::Document compose(const MapView& view, const ReportOptions& options);
+
+void addVerdict(doc::Document& out, const MapView& view, const ReportOptions& options);
+void addAllocations(doc::Document& out, const MapView& view);
+void addPeak(doc::Document& out, const MapView& view);
+void addFit(doc::Document& out, const MapView& view, const ReportOptions& options);
+void addTransfers(doc::Document& out, const MapView& view, const ReportOptions& options);
+void addSyncs(doc::Document& out, const MapView& view);
+void addHoisting(doc::Document& out, const MapView& view);
+void addFindings(doc::Document& out, const MapView& view);
+void addLockRegions(doc::Document& out, const MapView& view);
+void addFormulas(doc::Document& out, const MapView& view);
+void addInputs(doc::Document& out, const MapView& view);
+void addCoverage(doc::Document& out, const MapView& view);
+
+/// The part of addCoverage that `lint` prints too.
+void addGaps(doc::Document& out, const MapView& view);
+
+/// The guarded locks by name, or "a lock" when every lock is guarded and there are several.
+doc::Text guardedLocksText(const Map& map);
+
+/// Whether the project takes any guarded lock.
+bool hasGuardedRegion(const Map& map);
+
+/// The allocations of `peak.live`, largest first.
+Events liveAt(const MapView& view, const Peak& peak);
+
+/// The findings by level: "1 error, 2 warnings and 5 notes", or "no findings".
+std::string findingTotals(const Map& map);
+
+}  // namespace vramscope::audit

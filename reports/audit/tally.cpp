@@ -1,0 +1,60 @@
+#include "reports/audit/tally.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace vramscope::audit {
+namespace {
+
+bool isHot(const Map& map, const Event& event) {
+  return std::ranges::any_of(map.entries, [&](const Entry& entry) {
+    return entry.kind == EntryKind::Hot && entry.name == event.entry &&
+           entry.program == event.program;
+  });
+}
+
+}  // namespace
+
+void Tally::add(const Event& event) {
+  count.add(event.count);
+  bytes.add(event.totalBytes);
+  laterCount.add(event.steadyCount);
+  laterBytes.add(event.steadyTotalBytes);
+  ++paths;
+}
+
+Tally tally(const Events& events, const std::function<bool(const Event&)>& wanted) {
+  Tally total;
+  for (const Event* event : events)
+    if (!wanted || wanted(*event)) total.add(*event);
+  return total;
+}
+
+std::vector<Scope> byScope(const Map& map, const Events& events) {
+  std::vector<Scope> scopes;
+  std::map<std::tuple<std::string, std::string, std::string>, size_t> index;
+  const auto file = [&](const Event* event, const std::string& lock, bool guarded) {
+    const auto [slot, isNew] =
+        index.try_emplace({event->entry, event->program, lock}, scopes.size());
+    if (isNew) scopes.push_back({event->entry, event->program, lock, guarded, isHot(map, *event)});
+    Events& filed = scopes[slot->second].events;
+    if (filed.empty() || filed.back() != event) filed.push_back(event);
+  };
+  for (const Event* event : events) {
+    if (event->locks.empty()) file(event, "", false);
+    for (const LockState& lock : event->locks)
+      file(event, lock.name, guardedLock(map, {lock}) != nullptr);
+  }
+  return scopes;
+}
+
+doc::Text scopeText(const Scope& scope, const Events& all) {
+  const doc::Text lock = scope.lock.empty() ? doc::Text("no lock") : doc::code(scope.lock);
+  return doc::join({lock, entryText(*scope.events.front(), all)}, ", in ");
+}
+
+bool crossesBus(const Event& event) {
+  return event.direction == Direction::HostToDevice || event.direction == Direction::DeviceToHost;
+}
+
+}  // namespace vramscope::audit

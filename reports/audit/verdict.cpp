@@ -1,0 +1,184 @@
+// The first screen: what a reviewer needs before any table.
+
+#include <algorithm>
+
+#include "reports/audit/sections.h"
+#include "reports/audit/tally.h"
+#include "rules/budget.h"
+#include "support/text.h"
+
+namespace vramscope::audit {
+namespace {
+
+using namespace doc;
+
+constexpr size_t kMostScopes = 3;
+
+bool isPerCall(const Event& event) { return event.phase == Phase::PerCall; }
+
+Text allocationsHeadline(const MapView& view) {
+  const Map& map = view.map();
+  const Events all = view.select(takesMemory);
+  const std::string perCall = view.phaseName(Phase::PerCall);
+  if (!hasGuardedRegion(map)) {
+    const size_t hot = tally(all, isPerCall).paths;
+    return strong(counted(all.size(), "allocation") + ", " + (hot == 0 ? "none" : withCommas(hot)) +
+                  " of them " + perCall + ".");
+  }
+  const auto inside = [&](const Event& event) { return guardedLock(map, event.locks) != nullptr; };
+  const size_t locked = tally(all, inside).paths;
+  const size_t hot =
+      tally(all, [&](const Event& event) { return inside(event) && isPerCall(event); }).paths;
+  Text text =
+      strong(hot == 0 ? "No " + perCall + " allocation" : counted(hot, perCall + " allocation")) +
+      " inside " + guardedLocksText(map) + ".";
+  if (locked > hot)
+    text += " " + withCommas(locked - hot) + (hot > 0 ? " more" : "") + " inside it " +
+            (locked - hot == 1 ? "happens" : "happen") + " only once.";
+  if (all.size() > locked)
+    text += " " + withCommas(all.size() - locked) + (all.size() - locked == 1 ? " is" : " are") +
+            " outside.";
+  return text;
+}
+
+Text missingLocksText(const Map& map) {
+  std::vector<Text> names;
+  for (const std::string& name : map.missingLocks) names.push_back(code(name));
+  return strong("This code has no") + " " + join(names, " and no ") +
+         ": no entry takes a lock of that name, so nothing can be inside it.";
+}
+
+Text peakLine(const MapView& view) {
+  const Peaks& peak = view.map().peak;
+  Text text = strong("Peak:") + " " + bytesText(peak.device);
+  if (peak.device.bytes) {
+    text += " of device memory (" + counted(*peak.device.bytes, "byte") + ")";
+    std::vector<Text> names;
+    for (const Event* event : liveAt(view, peak.device))
+      if (!event->variable.empty()) names.push_back(code(event->variable));
+    if (!names.empty()) text += ", with " + series(names, 2) + " live";
+  } else if (!peak.device.missing.empty()) {
+    text += ", until " + counted(peak.device.missing.size(), "input is", "inputs are") +
+            " set (see Inputs)";
+  }
+  if (peak.pinned.bytes.value_or(0) != 0)
+    text += "; " + bytesText(peak.pinned) + " pinned on the host";
+  return text + ".";
+}
+
+/// "79 copies of 61.55 GiB to the device", or the number of paths when counts are not known.
+Text copiesText(const Events& events, Direction direction, const char* where) {
+  const Tally copies = tally(events, [&](const Event& event) {
+    return event.op == Op::Copy && event.direction == direction;
+  });
+  if (copies.paths == 0) return {};
+  if (!copies.count.complete)
+    return "copies " + std::string(where) + " on " + counted(copies.paths, "path");
+  Text text = counted(copies.count.known, "copy", "copies") + " " + where;
+  if (!copies.bytes.complete) return text;
+  const Tally pageable = tally(events, [&](const Event& event) {
+    return event.direction == direction && event.hostMemory == HostMemory::Pageable;
+  });
+  return text + " (" + bytesText(copies.bytes) +
+         (pageable.paths == 0 ? Text() : ", " + bytesText(pageable.bytes) + " of it pageable") +
+         ")";
+}
+
+Text scopeLine(const MapView& view, const Scope& scope, const Events& all) {
+  std::vector<Text> parts;
+  const Tally taken = tally(scope.events, takesMemory);
+  if (taken.paths > 0 && taken.bytes.complete)
+    parts.push_back(bytesText(taken.bytes) + " requested");
+  parts.push_back(copiesText(scope.events, Direction::HostToDevice, "to the device"));
+  parts.push_back(copiesText(scope.events, Direction::DeviceToHost, "to the host"));
+  const Tally syncs = tally(scope.events, [](const Event& event) { return event.op == Op::Sync; });
+  if (syncs.paths > 0)
+    parts.emplace_back(syncs.count.complete ? counted(syncs.count.known, "sync")
+                                            : "syncs on " + counted(syncs.paths, "path"));
+  std::erase_if(parts, [](const Text& part) { return part.empty(); });
+  if (parts.empty()) return {};
+  return strong("Inside") + " " + scopeText(scope, all) +
+         (scope.repeats ? ", in the first " + view.map().unit : "") + ": " + series(parts) + ".";
+}
+
+void addScopeLines(List& list, const MapView& view) {
+  const Events locked = view.select(
+      [&](const Event& event) { return guardedLock(view.map(), event.locks) != nullptr; });
+  size_t lines = 0;
+  for (const Scope& scope : byScope(view.map(), locked)) {
+    if (!scope.guarded) continue;
+    const Text line = scopeLine(view, scope, locked);
+    if (!line.empty() && lines++ < kMostScopes) list.items.push_back(line);
+  }
+}
+
+Text coverageLine(const Map& map) {
+  if (map.coverage.complete)
+    return strong("Coverage:") + " everything that the entries reach was understood.";
+  const auto inside = std::ranges::count_if(
+      map.coverage.gaps, [&](const Gap& gap) { return guardedLock(map, gap.locks) != nullptr; });
+  Text text = strong("Incomplete:") + " " +
+              counted(map.coverage.gaps.size(), "place was", "places were") + " not understood";
+  if (inside > 0) text += ", " + withCommas(inside) + " of them inside " + guardedLocksText(map);
+  return text + " (see Coverage).";
+}
+
+Text provenanceLine(const Map& map) {
+  std::vector<Text> parts;
+  if (!map.scenario.empty()) parts.push_back("scenario " + code(map.scenario));
+  if (!map.device.empty()) parts.push_back("device " + code(map.device));
+  for (const Dependency& dependency : map.dependencies)
+    parts.push_back(
+        join({dependency.name, dependency.version,
+              dependency.origin.empty() ? Text() : "(" + prose(dependency.origin) + ")"},
+             " "));
+  return parts.empty() ? Text() : strong("Made with:") + " " + join(parts, "; ") + ".";
+}
+
+}  // namespace
+
+bool hasGuardedRegion(const Map& map) {
+  return std::ranges::any_of(map.regions, &Region::guarded) ||
+         std::ranges::any_of(map.events, [&](const Event& event) {
+           return guardedLock(map, event.locks) != nullptr;
+         });
+}
+
+Text guardedLocksText(const Map& map) {
+  std::set<std::string> names(map.guardedLocks.begin(), map.guardedLocks.end());
+  for (const std::string& missing : map.missingLocks) names.erase(missing);
+  if (map.guardedLocks.empty())
+    for (const Region& region : map.regions) names.insert(region.lock);
+  if (names.empty() || names.size() > 2) return "a lock";
+  std::vector<Text> parts;
+  parts.reserve(names.size());
+  for (const std::string& name : names) parts.push_back(code(name));
+  return join(parts, " or ");
+}
+
+void addVerdict(Document& out, const MapView& view, const ReportOptions& options) {
+  const Map& map = view.map();
+  out.emplace_back(Heading{1, join({"GPU memory map", map.profile}, ": ")});
+  if (!map.missingLocks.empty()) out.emplace_back(Paragraph{missingLocksText(map)});
+  out.emplace_back(Paragraph{allocationsHeadline(view)});
+
+  List list;
+  if (options.budget) {
+    const BudgetVerdict budget =
+        checkBudget(map, *options.budget, options.headroom, options.workers);
+    list.items.push_back(strong(budget.passed ? "Budget met:" : "Budget failed:") + " " +
+                         prose(budget.message) + ".");
+  }
+  list.items.push_back(peakLine(view));
+  addScopeLines(list, view);
+  list.items.push_back(strong("Findings:") + " " +
+                       (map.findings.empty() ? "none" : findingTotals(map)) + ".");
+  list.items.push_back(coverageLine(map));
+  for (const std::string& warning : map.warnings)
+    list.items.push_back(strong("Warning:") + " " + prose(warning));
+  if (const Text provenance = provenanceLine(map); !provenance.empty())
+    list.items.push_back(provenance);
+  out.emplace_back(std::move(list));
+}
+
+}  // namespace vramscope::audit

@@ -1,0 +1,126 @@
+#pragma once
+
+// A report before it has a format. Content is stated once, as a Document, and each renderer does
+// its own escaping, so no text of a user's is ever taken for markup.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace vramscope::doc {
+
+enum class Style : uint8_t { Plain, Code, Strong };
+
+struct Span {
+  std::string text;
+  Style style = Style::Plain;
+};
+
+/// A run of text on one line. Strings convert to plain text.
+struct Text {
+  Text() = default;
+  Text(std::string plain, Style style = Style::Plain);   // NOLINT(google-explicit-constructor)
+  Text(const char* plain) : Text(std::string(plain)) {}  // NOLINT(google-explicit-constructor)
+
+  Text& operator+=(const Text& more);
+  bool empty() const { return spans.empty(); }
+
+  std::vector<Span> spans;
+  std::optional<uint64_t> sortKey;  ///< For a table cell that stands for a number.
+};
+
+Text operator+(Text left, const Text& right);
+Text code(std::string_view text);
+Text strong(std::string_view text);
+/// A sentence of vramscope's own, whose `quoted` parts are code.
+Text prose(std::string_view sentence);
+Text sortedBy(std::optional<uint64_t> key, Text text);
+/// Joins the parts that are not empty.
+Text join(const std::vector<Text>& parts, const Text& separator);
+/// "a, b and c"; parts past `limit` are counted.
+Text series(std::vector<Text> parts, size_t limit = SIZE_MAX);
+
+struct Heading {
+  unsigned level = 2;
+  Text text;
+};
+
+struct Paragraph {
+  Text text;
+};
+
+struct List {
+  std::vector<Text> items;
+  bool numbered = false;
+};
+
+struct Column {
+  std::string title;
+  bool numeric = false;
+};
+
+struct Row {
+  std::vector<Text> cells;  ///< One for each column.
+  std::string event;        ///< The id of the event that the row describes, if any.
+};
+
+/// Renderers leave out a table with no rows, and a column with no content.
+struct Table {
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+
+  std::vector<size_t> columnsInUse() const;
+};
+
+struct Listing {
+  std::string text;
+  std::string language;
+};
+
+struct Bar {
+  std::string label;
+  unsigned begin = 0;
+  unsigned end = 0;
+  bool highlighted = false;
+};
+
+/// Lifetimes over the steps of one entry's first call.
+struct Chart {
+  size_t entry = 0;  ///< Its index in Map::entries.
+  unsigned steps = 0;
+  std::vector<Bar> locks;
+  std::vector<Bar> blocks;
+};
+
+struct Block;
+using Document = std::vector<Block>;
+
+/// Detail that is shown on request, where the format can do that.
+struct Folded {
+  std::string summary;
+  Document body;
+};
+
+struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Folded> {
+  using variant::variant;
+
+  template <class Visitor>
+  void visit(Visitor&& visitor) const {
+    std::visit(visitor, static_cast<const variant&>(*this));
+  }
+};
+
+/// GitHub-flavoured markdown of at most `limit` bytes: tables, lists and folded parts are cut
+/// evenly until it fits, and each cut says so.
+std::string toMarkdown(const Document& document, size_t limit = SIZE_MAX);
+
+/// Aligned text for a terminal.
+std::string toText(const Document& document, bool color);
+
+/// The content of an HTML body. A chart is left as an empty figure for a script to draw.
+std::string toHtml(const Document& document);
+
+}  // namespace vramscope::doc

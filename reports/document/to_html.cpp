@@ -1,0 +1,90 @@
+#include <llvm/Support/FormatVariadic.h>
+
+#include "reports/document/document.h"
+#include "reports/html_text.h"
+
+namespace vramscope::doc {
+namespace {
+
+std::string inlineHtml(const Text& text) {
+  std::string out;
+  for (const Span& span : text.spans) {
+    switch (span.style) {
+      case Style::Plain: out += html::escape(span.text); break;
+      case Style::Code: out += "<code>" + html::escape(span.text) + "</code>"; break;
+      case Style::Strong: out += "<strong>" + html::escape(span.text) + "</strong>"; break;
+    }
+  }
+  return out;
+}
+
+const char* classOf(const Column& column) { return column.numeric ? " class=\"number\"" : ""; }
+
+class Renderer {
+ public:
+  std::string render(const Document& document) && {
+    for (const Block& block : document) block.visit(*this);
+    return std::move(out_);
+  }
+
+  void operator()(const Heading& heading) {
+    out_ += llvm::formatv("<h{0}>{1}</h{0}>\n", heading.level, inlineHtml(heading.text));
+  }
+
+  void operator()(const Paragraph& paragraph) {
+    out_ += "<p>" + inlineHtml(paragraph.text) + "</p>\n";
+  }
+
+  void operator()(const List& list) {
+    if (list.items.empty()) return;
+    out_ += list.numbered ? "<ol>\n" : "<ul>\n";
+    for (const Text& item : list.items) out_ += "<li>" + inlineHtml(item) + "</li>\n";
+    out_ += list.numbered ? "</ol>\n" : "</ul>\n";
+  }
+
+  void operator()(const Table& table) {
+    if (table.rows.empty()) return;
+    const std::vector<size_t> used = table.columnsInUse();
+    out_ += "<div class=\"table\"><table>\n<thead><tr>";
+    for (const size_t column : used)
+      out_ += llvm::formatv("<th{0}>{1}</th>", classOf(table.columns[column]),
+                            html::escape(table.columns[column].title));
+    out_ += "</tr></thead>\n<tbody>\n";
+    for (const Row& row : table.rows) {
+      out_ += row.event.empty() ? "<tr>" : "<tr data-event=\"" + html::escape(row.event) + "\">";
+      for (const size_t column : used) addCell(row.cells[column], table.columns[column]);
+      out_ += "</tr>\n";
+    }
+    out_ += "</tbody>\n</table></div>\n";
+  }
+
+  void operator()(const Listing& listing) {
+    out_ += "<pre>" + html::escape(listing.text) + "</pre>\n";
+  }
+
+  void operator()(const Chart& chart) {
+    out_ += llvm::formatv("<figure data-entry=\"{0}\"></figure>\n", chart.entry);
+  }
+
+  void operator()(const Folded& folded) {
+    const std::string body = Renderer().render(folded.body);
+    if (body.empty()) return;
+    out_ += "<details><summary>" + html::escape(folded.summary) + "</summary>\n" + body +
+            "</details>\n";
+  }
+
+ private:
+  void addCell(const Text& cell, const Column& column) {
+    out_.append("<td").append(classOf(column));
+    if (cell.sortKey) out_ += llvm::formatv(" data-sort=\"{0}\"", *cell.sortKey);
+    out_ += ">" + inlineHtml(cell) + "</td>";
+  }
+
+  std::string out_;
+};
+
+}  // namespace
+
+std::string toHtml(const Document& document) { return Renderer().render(document); }
+
+}  // namespace vramscope::doc

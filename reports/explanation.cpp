@@ -1,0 +1,108 @@
+#include "reports/explanation.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <array>
+
+#include "analyzer/json/names.h"
+#include "reports/wording.h"
+#include "support/text.h"
+
+namespace vramscope {
+namespace {
+
+using namespace doc;
+
+bool hasSize(const Event& event) { return takesMemory(event) || event.op == Op::Copy; }
+
+Text titleOf(const Event& event) {
+  static constexpr std::array kNouns = {"Allocation", "Free", "Pinning", "Unpinning",
+                                        "Copy",       "Sync", "Launch"};
+  return join({kNouns[static_cast<size_t>(event.op)], code(event.variable)}, " of ") + " by " +
+         callText(event);
+}
+
+std::string pathListing(const Event& event, SourceLines& source) {
+  constexpr size_t kLongestQuote = 160;
+  std::string text;
+  for (const Frame& frame : event.path) {
+    text += (&frame == &event.userLine() ? "> " : "  ") + frame.at.file + ":" +
+            std::to_string(frame.at.line);
+    if (!frame.function.empty()) text += " in " + frame.function;
+    text += frame.startsThread ? ", which starts a thread\n" : "\n";
+    if (const std::optional<std::string> line = source.line(frame.at))
+      text += "      " + llvm::StringRef(*line).ltrim().take_front(kLongestQuote).str() + "\n";
+  }
+  return text;
+}
+
+void addLockFacts(List& facts, const MapView& view, const Event& event) {
+  if (event.locks.empty()) facts.items.push_back(strong("Lock:") + " none is held on this path.");
+  for (const LockState& lock : event.locks) {
+    Text text =
+        strong("Lock:") + " " + std::string(nameOf(lock.held)) + " inside " + code(lock.name);
+    if (!lock.acquired.file.empty()) text += ", taken at " + code(view.place(lock.acquired));
+    facts.items.push_back(join({text + ".", prose(asSentence(lock.reason))}, " "));
+  }
+}
+
+Text countFact(const MapView& view, const Event& event) {
+  if (event.errorPath) return "none on the main path; it happens only after a failure.";
+  if (!happens(event)) return "0; the inputs rule it out.";
+  Text text = countText(event) + " in the first call of " + entryName(event.entry, event.program);
+  if (event.steadyCount && event.steadyCount != event.count && event.phase != Phase::Init)
+    text += ", " + withCommas(*event.steadyCount) + " in each later " + view.map().unit;
+  if (hasSize(event) && event.totalBytes && event.count != 1)
+    text += "; " + formatBytes(*event.totalBytes) + " in all";
+  return text + ".";
+}
+
+List factsOf(const MapView& view, const Event& event) {
+  List facts;
+  addLockFacts(facts, view, event);
+  facts.items.push_back(join(
+      {strong("Phase:"), view.phaseName(event.phase) + ".", prose(asSentence(event.phaseReason))},
+      " "));
+  facts.items.push_back(strong("Count:") + " " + countFact(view, event));
+  if (hasSize(event)) facts.items.push_back(strong("Size:") + " " + sizeText(event) + ".");
+  if (event.op == Op::Copy) {
+    const std::string host(nameOf(event.hostMemory));
+    facts.items.push_back(strong("Direction:") + " " + std::string(nameOf(event.direction)) +
+                          (host.empty() ? "." : "; the host side is " + host + "."));
+  }
+  if (!event.stream.empty())
+    facts.items.push_back(strong("Stream:") + " " + code(event.stream) + ".");
+  if (takesMemory(event))
+    facts.items.push_back(strong("Freed:") + " " + view.releaseText(event) + ".");
+  return facts;
+}
+
+}  // namespace
+
+std::string sizeSteps(const Event& event) {
+  const Size& size = event.size;
+  std::string text;
+  const auto addStep = [&](const std::string& name, const std::string& expr,
+                           const std::string& value) {
+    text += name + " = " + expr + (value.empty() || value == expr ? "" : "  // " + value) + "\n";
+  };
+  for (const Definition& step : size.where) addStep(step.name, step.expr, step.value);
+  if (!size.expr.empty())
+    addStep("bytes", size.expr, size.bytes ? std::to_string(*size.bytes) : "");
+  if (!size.cases.empty()) text += "// " + size.cases + "\n";
+  if (!event.countExpr.empty())
+    addStep("count", event.countExpr, event.count ? std::to_string(*event.count) : "");
+  if (!event.condition.empty()) text += "// only if " + event.condition + "\n";
+  return text;
+}
+
+Document explainEvent(const MapView& view, const Event& event, SourceLines& source) {
+  Document out;
+  out.emplace_back(Heading{2, titleOf(event)});
+  out.emplace_back(Listing{pathListing(event, source)});
+  out.emplace_back(factsOf(view, event));
+  if (const std::string steps = sizeSteps(event); !steps.empty()) out.emplace_back(Listing{steps});
+  return out;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,87 @@
+// One page that needs no network: the audit, an explanation of each event, and the chart's data.
+
+#include <algorithm>
+
+#include "analyzer/json/values.h"
+#include "reports/audit/sections.h"
+#include "reports/explanation.h"
+#include "reports/html_text.h"
+#include "reports/map_reports.h"
+#include "support/resources.h"
+
+namespace vramscope {
+namespace {
+
+/// In the shape of the Timeline type of data/html/report.js.
+Json timelineData(const MapView& view, const Entry& entry) {
+  Json blocks = Json::array();
+  for (const Lifetime& block : entry.timeline.blocks) {
+    const Event* event = view.find(block.event);
+    if (event == nullptr) continue;
+    blocks.push_back({{"event", block.event},
+                      {"label", event->variable.empty() ? event->api : event->variable},
+                      {"phase", view.phaseName(event->phase)},
+                      {"once", event->phase != Phase::PerCall},
+                      {"pinned", event->space == Space::Pinned},
+                      {"atPeak", std::ranges::count(entry.firstCall.device.live, block.event) > 0},
+                      {"bytes", toJson(block.bytes)},
+                      {"begin", block.begin},
+                      {"end", block.end.value_or(entry.timeline.steps)}});
+  }
+  Json locks = Json::array();
+  for (const LockSpan& span : entry.timeline.locks)
+    locks.push_back({{"name", span.name}, {"begin", span.begin}, {"end", span.end}});
+  return {
+      {"steps", entry.timeline.steps}, {"blocks", std::move(blocks)}, {"locks", std::move(locks)}};
+}
+
+/// JSON that cannot end the script element that holds it.
+std::string timelinesScript(const MapView& view) {
+  Json timelines = Json::array();
+  for (const Entry& entry : view.map().entries) timelines.push_back(timelineData(view, entry));
+  std::string out = R"(<script type="application/json" id="timelines">)";
+  for (const char c : dumpJson(timelines)) {
+    if (c == '<')
+      out += "\\u003c";
+    else
+      out += c;
+  }
+  return out + "</script>\n";
+}
+
+std::string explanations(const MapView& view, const ReportOptions& options) {
+  SourceLines source(options);
+  std::string out;
+  for (const Event& event : view.map().events) {
+    const bool inTables =
+        takesMemory(event) ||
+        (happens(event) && (event.op == Op::Copy || event.op == Op::Sync || event.blocking));
+    if (!inTables) continue;
+    out += "<template data-explains=\"" + html::escape(event.id) + "\">" +
+           doc::toHtml(explainEvent(view, event, source)) + "</template>\n";
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string htmlReport(const Map& map, const ReportOptions& options) {
+  const MapView view(map);
+  std::string out = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>GPU memory map</title>
+)";
+  out.append("<style>\n").append(resource("html/report.css")).append("</style>\n</head>\n<body>\n");
+  out += "<main>\n" + doc::toHtml(audit::compose(view, options)) + "</main>\n";
+  out += R"(<aside id="panel" hidden><button type="button">Close</button><div></div></aside>)";
+  out += "\n" + explanations(view, options) + timelinesScript(view);
+  out.append("<script>\n").append(resource("html/report.js")).append("</script>\n");
+  return out + "</body>\n</html>\n";
+}
+
+}  // namespace vramscope

@@ -1,0 +1,81 @@
+#pragma once
+
+// A map with the indexes and the short names that every report needs.
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analyzer/map.h"
+#include "reports/document/document.h"
+
+namespace vramscope {
+
+using Events = std::vector<const Event*>;
+
+/// An allocation or a pinning.
+inline bool takesMemory(const Event& event) { return event.op == Op::Alloc || event.op == Op::Pin; }
+
+/// On the main path, and not ruled out by the scenario.
+inline bool happens(const Event& event) {
+  return !event.errorPath && (event.count != 0 || event.steadyCount.value_or(0) != 0);
+}
+
+/// The size of one occurrence: "8 GiB", "1 MiB to 4 MiB" or "unknown".
+doc::Text sizeText(const Event& event);
+
+/// The occurrences in the first call: a number, else the turns of its loops, else "unknown".
+doc::Text countText(const Event& event);
+
+/// The wrapper and the CUDA call that it comes down to.
+doc::Text callText(const Event& event);
+
+/// The locks held, with "sometimes" where it applies.
+doc::Text locksText(const std::vector<LockState>& locks);
+
+/// `text` as code, cut to a length that suits a table cell.
+doc::Text abridged(const std::string& text);
+
+class MapView {
+ public:
+  explicit MapView(const Map& map);
+
+  const Map& map() const { return map_; }
+
+  /// Null for an id that the map lacks.
+  const Event* find(const std::string& id) const;
+
+  /// The events that happen and satisfy `wanted`, in program order.
+  Events select(const std::function<bool(const Event&)>& wanted) const;
+
+  /// "file.cu:12", with as few folders as tell the file from others in the map.
+  std::string place(const Location& at) const;
+
+  /// The user's line, with the call sites that tell this path from others of its kind.
+  doc::Text shortPath(const Event& event) const;
+
+  /// "per-proof" for Phase::PerCall where the profile names that unit.
+  std::string phaseName(Phase phase) const;
+
+  /// Where the memory is released, or who keeps it.
+  doc::Text releaseText(const Event& event) const;
+
+ private:
+  void nameFiles();
+  void findForks();
+
+  const Map& map_;
+  std::map<std::string_view, const Event*> byId_;
+  std::map<std::string, std::string> shortNames_;
+  std::map<const Event*, std::set<size_t>> forks_;
+};
+
+/// An entry's name, with its program where the project has several.
+doc::Text entryName(const std::string& entry, const std::string& program);
+
+/// The event's entry, or nothing when all of `among`, which are in program order, share it.
+doc::Text entryText(const Event& event, const Events& among);
+
+}  // namespace vramscope

@@ -1,0 +1,22 @@
+#include "reports/audit/sections.h"
+#include "reports/map_reports.h"
+#include "reports/markdown_text.h"
+
+namespace vramscope {
+
+std::string markdownReport(const Map& map, const ReportOptions& options) {
+  return doc::toMarkdown(audit::compose(MapView(map), options), markdown::kCommentLimit);
+}
+
+std::string lintMarkdown(const Map& map, const ReportOptions& /*options*/) {
+  const MapView view(map);
+  doc::Document out;
+  out.emplace_back(doc::Heading{1, "vramscope lint: " + audit::findingTotals(map)});
+  for (const std::string& warning : map.warnings)
+    out.emplace_back(doc::Paragraph{doc::strong("Warning:") + " " + doc::prose(warning)});
+  audit::addFindings(out, view);
+  audit::addGaps(out, view);
+  return doc::toMarkdown(out, markdown::kCommentLimit);
+}
+
+}  // namespace vramscope
