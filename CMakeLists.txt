@@ -12,7 +12,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(VRAMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
-option(VRAMSCOPE_TESTS "Build the tests" ON)
+find_package(GTest CONFIG QUIET)
+option(VRAMSCOPE_TESTS "Build the tests" ${GTest_FOUND})
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 find_package(nlohmann_json 3.11 REQUIRED)

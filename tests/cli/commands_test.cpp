@@ -1,0 +1,158 @@
+// The program as a user runs it.
+
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kSource = R"(#include <cuda_runtime.h>
+#ifndef WIDTH
+#define WIDTH 4
+#endif
+void work(size_t count) {
+  void* buffer;
+  cudaMalloc(&buffer, count * WIDTH);
+  cudaFree(buffer);
+}
+)";
+
+class Commands : public testing::Test {
+ protected:
+  void SetUp() override { work_.write("app/work.cu", kSource); }
+
+  Workspace work_;
+};
+
+TEST_F(Commands, HelpAndVersionSucceed) {
+  EXPECT_THAT(work_.run("--help"), Exits(0, "Examples:"));
+  EXPECT_THAT(work_.run("help check"), Exits(0, "--baseline FILE"));
+  EXPECT_THAT(work_.run("--version"), Exits(0, "vramscope 0."));
+}
+
+TEST_F(Commands, UsageErrorsExitTwoWithTheFix) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"", "a command is missing"},
+      {"mpa app", "did you mean `map`"},
+      {"map", "PATH is missing"},
+      {"map app more", "`more` is one argument too many"},
+      {"map app --budgte 1", "did you mean `--budget`"},
+      {"map app -Iinclude", "after `--`"},
+      {"map app --budget", "--budget"},
+      {"map app --budget 16G", "16GiB"},
+      {"map app --format jsno", "did you mean `json`"},
+      {"map app --set count", "NAME=VALUE"},
+      {"map app --device h10", "`h100`"},
+      {"map app --scenario absent.toml", "`absent.toml` is not a file"},
+      {"map app --config absent.toml", "absent.toml: No such file"},
+      {"map app --dep lib=absent", "lib is not at"},
+      {"map app -p app", "compile_commands.json does not exist"},
+      {"map app --cuda-path app", "is no CUDA toolkit"},
+      {"map app -o absent/map.md", "absent does not exist"},
+      {"map app --entry wrok", "work"},
+      {"map absent", "absent: No such file"},
+      {"diff a b --format html", "has no format html"},
+      {"explain app work.cu", "expected FILE:LINE"},
+      {"trace -o run.trace", "COMMAND"},
+  };
+  for (const auto& [arguments, message] : cases) {
+    const Outcome outcome = work_.run(arguments);
+    EXPECT_THAT(outcome, Exits(2, message)) << arguments;
+    EXPECT_EQ(outcome.out, "") << arguments;
+  }
+}
+
+TEST_F(Commands, AFolderWithNoCudaIsNoCleanMap) {
+  work_.write("plain/main.cpp", "int main() {}");
+  EXPECT_THAT(work_.run("map plain"), Exits(2, "no CUDA code in plain"));
+  EXPECT_THAT(work_.run("lint plain/main.cpp"), Exits(2, "no CUDA code"));
+}
+
+TEST_F(Commands, CodeThatDoesNotParseStillGivesAMapButExitsTwo) {
+  work_.write("app/broken.cu", "#include \"absent.h\"\n");
+  const Outcome outcome = work_.run("map app --format json");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\"buffer\""), HasSubstr("\"complete\": false")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("broken.cu:1:"), HasSubstr("-- -Iinclude")));
+  EXPECT_EQ(work_.run("lint app").status, 2);
+  EXPECT_EQ(work_.run("lint app --exclude broken.cu").status, 0);
+}
+
+TEST_F(Commands, ValuesAndFlagsReachTheAnalysis) {
+  EXPECT_THAT(work_.run("map app --format json --set count=1000 -- -DWIDTH=7 -arch sm_90"),
+              Exits(0, "\"bytes\": 7000"));
+  EXPECT_THAT(work_.run("map app --set cuont=1"), Exits(0, "warning:"));
+}
+
+TEST_F(Commands, TheBudgetDecidesTheExitStatus) {
+  EXPECT_EQ(work_.run("map app --set count=256 --budget 1KiB").status, 0);
+  EXPECT_EQ(work_.run("map app --set count=256 --budget 1KiB --headroom 1").status, 1);
+  EXPECT_EQ(work_.run("map app --set count=256 --budget 1KiB --workers 2").status, 1);
+  EXPECT_THAT(work_.run("map app --budget 1TiB"), Exits(1, "count"));
+}
+
+TEST_F(Commands, LintFailsOnAFindingThatTheConfigLeavesOn) {
+  EXPECT_EQ(work_.run("lint app").status, 0);
+  work_.replace("app/work.cu", "cudaFree(buffer);", "");
+  EXPECT_THAT(work_.run("lint app"), Exits(1, "[leak]"));
+  EXPECT_EQ(work_.run("map app").status, 0);
+  work_.write("app/vramscope.toml", "[rules]\nleak = \"off\"\n");
+  EXPECT_EQ(work_.run("lint app").status, 0);
+}
+
+TEST_F(Commands, ExplainTakesAPlaceAsCompilersPrintIt) {
+  EXPECT_THAT(work_.run("explain app app/work.cu:7:3: --set count=256"), Exits(0, "1 KiB"));
+  EXPECT_EQ(work_.run("explain app work.cu:1").status, 2);
+}
+
+TEST_F(Commands, TheMapIsTheSameFromAnyFolderAndWithAnyJobs) {
+  work_.write("app/more.cu", "void more() { void* p; cudaMalloc(&p, 1); cudaFree(p); }");
+  const std::string first = work_.must("vramscope map app -j1 --format json --no-cache");
+  work_.must("cp -r app 'dé jà|vu'; sed -i 's/$/\\r/' dé*/*.cu");
+  EXPECT_EQ(work_.must("cd dé*; vramscope map . -j4 --format json"), first);
+  EXPECT_THAT(first, Not(HasSubstr(work_.root().native())));
+}
+
+TEST_F(Commands, AFailedRunLeavesTheOldOutput) {
+  work_.must("vramscope map app -o map.md --also json=map.json");
+  const std::string before = work_.read("map.md");
+  EXPECT_EQ(work_.run("map app -o map.md --entry absent").status, 2);
+  EXPECT_EQ(work_.read("map.md"), before);
+  EXPECT_THAT(work_.read("map.json"), HasSubstr("vramscope-map"));
+  EXPECT_THAT(work_.run("map app > /dev/full"), Exits(2, "No space left"));
+}
+
+TEST_F(Commands, ColourIsForTerminalsAndYieldsToNoColor) {
+  EXPECT_THAT(work_.run("map absent").err, Not(HasSubstr("\033")));
+  EXPECT_THAT(work_.shell("CLICOLOR_FORCE=1 vramscope map absent").err, HasSubstr("\033["));
+  EXPECT_THAT(work_.shell("NO_COLOR=1 CLICOLOR_FORCE=1 vramscope map absent").err,
+              Not(HasSubstr("\033")));
+}
+
+TEST_F(Commands, InitWritesAConfigThatChangesNothingAndIsNotOverwritten) {
+  const std::string before = work_.must("vramscope map app");
+  work_.must("cd app; vramscope init");
+  EXPECT_EQ(work_.must("vramscope map app"), before);
+  EXPECT_THAT(work_.run("init app"), Exits(2, "--force"));
+  EXPECT_EQ(work_.run("init app --force").status, 0);
+}
+
+TEST_F(Commands, BashCompletesCommandsOptionsAndValues) {
+  EXPECT_EQ(work_.must(R"(source <(vramscope completion bash)
+try() { COMP_WORDS=(vramscope "$@"); COMP_CWORD=$#; _vramscope; echo "${COMPREPLY[*]}"; }
+try ch; try check --base; try map --format s; try lint . --device h2)"),
+            "check\n--base --baseline\nsarif\nh200\n");
+}
+
+TEST_F(Commands, AnInstalledCopyWorksFromAnyFolder) {
+  work_.must(R"(cmake --install "$BUILD" --prefix prefix)");
+  EXPECT_THAT(work_.shell("cd app; ../prefix/bin/vramscope map . --no-toolkit --no-cache"),
+              Exits(0, "`buffer`"));
+  EXPECT_THAT(work_.read("prefix/share/vramscope/schemas/config.schema.json"), HasSubstr("locks"));
+}
+
+}  // namespace
+}  // namespace vramscope::test

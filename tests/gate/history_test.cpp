@@ -1,0 +1,43 @@
+// The gate on the commits of curio's pull request 1043. Set VRAMSCOPE_CURIO to a clone that has
+// fetched refs/pull/1043/head, and VRAMSCOPE_SPPARK and VRAMSCOPE_BLST to checkouts.
+
+#include "cli/paths.h"
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class CurioHistory : public testing::Test {
+ protected:
+  void SetUp() override {
+    for (const char* name : {"VRAMSCOPE_CURIO", "VRAMSCOPE_SPPARK", "VRAMSCOPE_BLST"})
+      if (environment(name).empty()) GTEST_SKIP() << name << " is not set";
+  }
+
+  Outcome check(const std::string& base, const std::string& head) const {
+    return work_.run(R"(check "$VRAMSCOPE_CURIO" --dep "sppark=$VRAMSCOPE_SPPARK" )"
+                     R"(--dep "blst=$VRAMSCOPE_BLST" --format text --base )" +
+                     base + " --head " + head);
+  }
+
+  Workspace work_;
+};
+
+TEST_F(CurioHistory, PrestagingInsideTheLockFails) {
+  const Outcome outcome = check("2fac031f", "c4effc85");
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("groth16_cuda.cu:692:"), HasSubstr("`d_a_prestaged`"),
+                                 HasSubstr("groth16_cuda.cu:694:"), HasSubstr("`d_bc_prestaged`")));
+}
+
+TEST_F(CurioHistory, TimingCodeChangesNothing) {
+  const Outcome outcome = check("c4effc85", "599522de");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, testing::Not(testing::ContainsRegex("\\[(added|removed)\\]")));
+}
+
+}  // namespace
+}  // namespace vramscope::test
