@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Prints vramscope's speed as ratios that are measured in one run. docs/performance.md explains them.
+#
+# The rows for supraseal need a CUDA toolkit and checkouts in VRAMSCOPE_CURIO, VRAMSCOPE_SPPARK and
+# VRAMSCOPE_BLST. RUNS sets how often each command is timed; the shortest time counts.
+set -euo pipefail
+export LC_ALL=C
+here=$(cd "$(dirname "$0")" && pwd)
+vramscope=${VRAMSCOPE:-$here/../build/vramscope}
+runs=${RUNS:-5}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export VRAMSCOPE_CACHE_DIR=$scratch/cache
+
+# seconds PREPARE COMMAND...: the shortest wall time of COMMAND, with PREPARE run before each.
+seconds() {
+  local prepare=$1 run start
+  shift
+  for ((run = 0; run < runs; ++run)); do
+    "$prepare"
+    start=$EPOCHREALTIME
+    "$@" > /dev/null 2> "$scratch/errors" || { cat "$scratch/errors" >&2 && return 1; }
+    echo "$start $EPOCHREALTIME"
+  done | awk '{ time = $2 - $1; if (NR == 1 || time < best) best = time } END { print best }'
+}
+
+# row NAME SECONDS REFERENCE_SECONDS TARGET
+row() {
+  awk -v name="$1" -v time="$2" -v reference="$3" -v target="$4" \
+    'BEGIN { printf "| %s | %.2f s | %.2f | %s |\n", name, time, time / reference, target }'
+}
+
+empty_cache() { rm -rf "$VRAMSCOPE_CACHE_DIR"; }
+
+scaling() {
+  local small large
+  "$here/generate.sh" "$scratch/small" 4
+  "$here/generate.sh" "$scratch/large" 40
+  small=$(seconds empty_cache "$vramscope" map "$scratch/small" --set n=1000)
+  large=$(seconds empty_cache "$vramscope" map "$scratch/large" --set n=1000)
+  row "generated project, 80 allocations" "$small" "$small" reference
+  row "generated project, 800 allocations" "$large" "$small" 12
+}
+
+# Clang reports errors on nvcc's dialect; with no limit on them it still reads the whole unit.
+clang_reads() {
+  local cuda=${CUDA_HOME:-/usr/local/cuda}
+  clang++-22 -x cuda --cuda-host-only -fsyntax-only -ferror-limit=0 --cuda-path="$cuda" \
+    -isystem "$cuda/include/cccl" -DFEATURE_BLS12_381 -DTAKE_RESPONSIBILITY_FOR_ERROR_MESSAGE \
+    -I"$VRAMSCOPE_SPPARK" -I"$VRAMSCOPE_BLST/src" "$1" || (($? == 1))
+}
+
+edit_one_file() { echo "static int edit_$RANDOM$RANDOM;" >> "$scratch/crate/cuda/groth16_ntt_h.cu"; }
+
+edit_with_empty_cache() { edit_one_file && empty_cache; }
+
+supraseal() {
+  local crate=$scratch/crate clang time
+  local options=(--dep "sppark=$VRAMSCOPE_SPPARK" --dep "blst=$VRAMSCOPE_BLST")
+  cp -r "$VRAMSCOPE_CURIO/extern/supraseal-c2" "$crate"
+  git -C "$crate" init --quiet
+  git -C "$crate" add .
+  git -C "$crate" -c user.name=benchmark -c user.email=benchmark@example.invalid commit -qm base
+
+  clang=$(seconds true clang_reads "$crate/cuda/groth16_cuda.cu")
+  row "supraseal: clang++ -fsyntax-only" "$clang" "$clang" reference
+  time=$(seconds empty_cache "$vramscope" map "$crate" "${options[@]}")
+  row "supraseal: map, cold" "$time" "$clang" 0.8
+  time=$(seconds true "$vramscope" map "$crate" "${options[@]}")
+  row "supraseal: map, warm" "$time" "$clang" 0.1
+  time=$(seconds edit_one_file "$vramscope" check "$crate" --base HEAD "${options[@]}")
+  row "supraseal: check of one file, base cached" "$time" "$clang" 1.0
+  time=$(seconds edit_with_empty_cache "$vramscope" check "$crate" --base HEAD "${options[@]}")
+  row "supraseal: check of one file, cold" "$time" "$clang" 1.0
+
+  [[ -x /usr/bin/time ]] || return 0
+  /usr/bin/time -o "$scratch/memory" -f %M "$vramscope" map "$crate" "${options[@]}" --no-cache \
+    > /dev/null 2>&1
+  echo "| supraseal: memory of the largest process | $(($(< "$scratch/memory") / 1024)) MiB | | 400 |"
+}
+
+echo "| measurement | result | ratio | at most |"
+echo "|---|---:|---:|---:|"
+if [[ -n ${VRAMSCOPE_CURIO:-} && -n ${VRAMSCOPE_SPPARK:-} && -n ${VRAMSCOPE_BLST:-} ]]; then
+  supraseal
+else
+  echo "supraseal is skipped: set VRAMSCOPE_CURIO, VRAMSCOPE_SPPARK and VRAMSCOPE_BLST" >&2
+fi
+scaling
