@@ -63,7 +63,7 @@ function stack(blocks) {
     while (next < layers.length && layers[next].block.begin <= step) live.push(layers[next++]);
     let floor = 0;
     for (const layer of live) {
-      if (layer.levels.at(-1)?.floor !== floor) layer.levels.push({ step, floor });
+      if (layer.levels[layer.levels.length - 1]?.floor !== floor) layer.levels.push({ step, floor });
       floor += layer.height;
     }
     top = Math.max(top, floor);
