@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/entries.h"
 #include "cli/project/compiler_flags.h"
 #include "cli/project/sources.h"
 #include "cli/project/toolkit.h"
@@ -23,6 +24,8 @@ void useProfile(const Profile& profile, AnalysisOptions& options) {
     options.setupEntries = profile.setupEntries;
     options.entriesOptional = true;
   }
+  for (const std::string& name : profile.setupEntries)
+    if (std::erase(options.entries, name) != 0) options.setupEntries.push_back(name);
   if (options.locks.empty()) options.locks = profile.locks;
   llvm::append_range(options.hostOnly, profile.hostOnly);
 }
@@ -126,8 +129,13 @@ Map buildMap(const Project& project, std::span<const ir::Unit> units,
 
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs) {
   const auto units = readProjects(std::array{&project}, config.run);
-  return buildMap(project, units.front(), analysisOptions(project, config.scope, inputs),
-                  config.scope, inputs);
+  AnalysisOptions options = analysisOptions(project, config.scope, inputs);
+  const std::optional<std::string> lost = replaceLostEntry({units.front(), options});
+  Map map = buildMap(project, units.front(), options, config.scope, inputs);
+  if (lost)
+    map.warnings.push_back("the profile's entry `" + *lost +
+                           "` does not exist, so every uncalled function was followed");
+  return map;
 }
 
 bool printParseErrors(const Map& map, const Project& project) {
@@ -146,13 +154,12 @@ bool printParseErrors(const Map& map, const Project& project) {
 
 RepositoryPaths repositoryPaths(const Map& map, const Project& project, const Relocation& tree) {
   const Path root = tree.undo(project.root);
-  Path top = tree.from.empty() ? enclosingFolders(root).back() : tree.from;
-  if (!top.has_relative_path()) top = root;
+  const Path top = tree.from.empty() ? checkoutTop(root).value_or(root) : tree.from;
   RepositoryPaths paths(map, relativeName(root, top));
   for (const SourceRoot& source : project.roots) {
     const Path folder = tree.undo(source.directory);
     // A submodule's lines are not in the pull request's diff.
-    if (isWithin(folder, top) && enclosingFolders(folder).back() == top)
+    if (isWithin(folder, top) && checkoutTop(folder).value_or(top) == top)
       paths.place(source.name, relativeName(folder, top));
   }
   return paths;

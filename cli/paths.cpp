@@ -35,6 +35,15 @@ std::string latin1ToUtf8(std::string_view text) {
   return result;
 }
 
+bool isCheckout(const Path& folder) { return isFolder(folder / ".git") || isFile(folder / ".git"); }
+
+bool isShared(const Path& folder) {
+  std::error_code error;
+  const fs::perms permissions = fs::status(folder, error).permissions();
+  return !folder.has_relative_path() ||
+         (!error && (permissions & fs::perms::sticky_bit) != fs::perms::none);
+}
+
 Path moved(const Path& path, const Path& from, const Path& to) {
   if (from.empty() || !isWithin(path, from)) return path;
   return path == from ? to : to / path.lexically_relative(from);
@@ -62,11 +71,14 @@ std::string relativeName(const Path& path, const Path& directory) {
 
 std::vector<Path> enclosingFolders(const Path& directory) {
   std::vector<Path> folders{directory};
-  const auto isTop = [](const Path& folder) {
-    return !folder.has_relative_path() || isFolder(folder / ".git") || isFile(folder / ".git");
-  };
-  while (!isTop(folders.back())) folders.push_back(folders.back().parent_path());
+  while (!isCheckout(folders.back()) && !isShared(folders.back().parent_path()))
+    folders.push_back(folders.back().parent_path());
   return folders;
+}
+
+std::optional<Path> checkoutTop(const Path& directory) {
+  Path top = enclosingFolders(directory).back();
+  return isCheckout(top) ? std::optional(std::move(top)) : std::nullopt;
 }
 
 std::vector<Path> listFolder(const Path& directory) {

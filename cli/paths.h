@@ -3,6 +3,7 @@
 // Questions about paths and text files that the whole command line asks.
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,8 +22,12 @@ bool isWithin(const Path& path, const Path& directory);
 /// `path` from `directory` with forward slashes; empty for the directory itself.
 std::string relativeName(const Path& path, const Path& directory);
 
-/// `directory` and its parents, innermost first, up to the top of the git checkout that holds it.
+/// `directory` and its parents, innermost first, as far as they may belong to its project: up to
+/// the top of its git checkout, and never into a folder that all users share, such as /tmp.
 std::vector<Path> enclosingFolders(const Path& directory);
+
+/// The top of the git checkout that holds `directory`, if one does.
+std::optional<Path> checkoutTop(const Path& directory);
 
 /// The entries of a folder in sorted order; none when it cannot be read.
 std::vector<Path> listFolder(const Path& directory);

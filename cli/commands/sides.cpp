@@ -3,7 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "cli/commands/entries.h"
+#include "cli/entries.h"
 #include "cli/git/snapshot.h"
 #include "support/error.h"
 
@@ -126,6 +126,8 @@ class SideMapper {
     AnalysisOptions after = analysisOptions(head.project, policy.scope, inputs);
     if (!after.locks.empty()) llvm::append_range(after.locks, proposedLocks);
     alignEntries({units[0], before}, {units[1], after});
+    if (!units[0].empty() && replaceLostEntry({units[0], before}))
+      replaceLostEntry({units[1], after});
 
     if (!units[0].empty())
       base.map = buildMap(base.project, units[0], before, policy.scope, inputs);

@@ -74,7 +74,7 @@ const std::vector<Profile>& builtInProfiles() {
 
 std::optional<Path> findSourceFolder(const Profile& profile, const Path& root) {
   for (const std::string& candidate : profile.sourceFolders) {
-    const Path folder = resolvePath(root, candidate);
+    Path folder = resolvePath(root, candidate);
     for (const Path& file : listFolder(folder))
       if (spellsMarker(profile, file)) return folder;
   }

@@ -39,7 +39,7 @@ struct Profile {
   std::vector<std::string> lockFiles;  ///< From the source folder, in order of preference.
   std::optional<Fallback> fallback;
   std::vector<DependencySpec> dependencies;
-  std::vector<std::string> entries;
+  std::vector<std::string> entries;  ///< Every revision has the first; it may lack the others.
   std::vector<std::string> setupEntries;
   std::vector<std::string> locks;
   std::vector<std::string> hostOnly;

@@ -30,7 +30,7 @@ Toml deviceTable() { return Toml::parse(resource("devices.toml"), "devices.toml"
 
 /// A file that may also be a pipe, as in `--scenario <(...)`.
 std::optional<Path> asFile(const NameOrFile& choice) {
-  const Path file = choice.directory / choice.name;
+  Path file = choice.directory / choice.name;
   std::error_code error;
   if (std::filesystem::exists(file, error) && !isFolder(file)) return file;
   return std::nullopt;

@@ -35,7 +35,7 @@ std::string firstLine(StringRef text) { return text.split('\n').first.str(); }
 
 /// The command that brings `revision` into a clone that lacks it.
 std::string fetchCommand(StringRef revision, bool shallow) {
-  const std::string fetch = shallow ? "git fetch --unshallow origin" : "git fetch origin";
+  std::string fetch = shallow ? "git fetch --unshallow origin" : "git fetch origin";
   if (revision.starts_with("HEAD") || revision.find_first_of("~^@") != StringRef::npos)
     return fetch;
   if (revision.size() >= 7 && llvm::all_of(revision, llvm::isHexDigit))
@@ -62,7 +62,7 @@ Repository Repository::holding(const Path& path, const ScratchFolder& scratch) {
 
 std::optional<Repository> Repository::submodule(const std::string& path) const {
   const Path folder = top_ / path;
-  if (!isFile(folder / ".git") && !isFolder(folder / ".git")) return std::nullopt;
+  if (checkoutTop(folder) != folder) return std::nullopt;
   return Repository(folder, *scratch_);
 }
 

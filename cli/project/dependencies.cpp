@@ -78,7 +78,7 @@ std::optional<DependencyCopy> gitCheckout(const DependencySpec& spec, llvm::Stri
 /// The first source file that both copies have, with other content.
 std::optional<std::string> firstDifference(const Path& a, const Path& b) {
   for (const Path& file : listSources(a)) {
-    const std::string name = relativeName(file, a);
+    std::string name = relativeName(file, a);
     if (isFile(b / name) && readFile(b / name) != readFile(file)) return name;
   }
   return std::nullopt;
@@ -131,6 +131,11 @@ std::optional<DependencyCopy> DependencyFinder::find(const DependencySpec& spec)
   if (copies.empty()) return std::nullopt;
   warnOfDoubts(copies.front(), pinned, {copies.begin() + 1, copies.end()});
   return copies.front();
+}
+
+bool DependencyFinder::asksFor(const DependencySpec& spec, const std::string& version) const {
+  const std::vector<Pin> pinned = pins(spec);
+  return !pinned.empty() && pinned.front().version == version;
 }
 
 std::string DependencyFinder::howToGet(const DependencySpec& spec) const {

@@ -31,6 +31,9 @@ class DependencyFinder {
   /// clone; else, when nothing pins a version, the newest that Cargo has.
   std::optional<DependencyCopy> find(const DependencySpec& spec) const;
 
+  /// Whether `version` is the one that the build's lock file pins.
+  bool asksFor(const DependencySpec& spec, const std::string& version) const;
+
   /// Says that `find` found nothing, and which command gets it.
   std::string howToGet(const DependencySpec& spec) const;
 

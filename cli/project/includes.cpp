@@ -45,7 +45,7 @@ IncludeResolver::IncludeResolver(const Path& root, const std::vector<Path>& cand
   std::vector<Path> above = enclosingFolders(root);
   above.resize(std::min(above.size(), kFoldersAbove));
   for (const Path& folder : above) {
-    if (!folder.has_relative_path() || folder == "/usr" || folder == "/usr/local") continue;
+    if (folder == "/usr" || folder == "/usr/local") continue;
     for (const char* name : {"include", "inc", "Common", "common", "common/inc", "src"})
       if (isFolder(folder / name)) usualFolders_.push_back(folder / name);
     usualFolders_.push_back(folder);

@@ -62,6 +62,7 @@ class Discovery {
   void addDependency(const DependencyCopy& copy) {
     project_.dependencies.push_back(copy.described);
     project_.roots.push_back({copy.described.name, copy.directory});
+    foreignFolders_.push_back(copy.directory);
   }
 
   DependencyCopy locate(const DependencySpec& spec, const Path& sourceFolder) {
@@ -77,8 +78,9 @@ class Discovery {
                                          tree_.undo(sourceFolder), repeated);
     std::optional<DependencyCopy> copy = inWorkingTree.find(spec);
     if (!copy) throw UserError(finder.howToGet(spec));
-    project_.warnings.push_back("the revision's own " + spec.name +
-                                " was not found, so the working tree's was read");
+    if (!finder.asksFor(spec, copy->described.version))
+      project_.warnings.push_back("the revision's own " + spec.name +
+                                  " was not found, so the working tree's was read");
     return *copy;
   }
 
@@ -87,6 +89,8 @@ class Discovery {
     for (const DependencySpec& spec : project_.profile->dependencies) {
       const DependencyCopy copy = locate(spec, sourceFolder);
       addDependency(copy);
+      for (const std::string& checkout : spec.checkouts)
+        foreignFolders_.push_back(resolvePath(sourceFolder, checkout));
       for (const std::string& folder : spec.include)
         llvm::append_values(profileFlags_, "-I", resolvePath(copy.directory, folder).string());
       for (const std::string& file : spec.units)
@@ -121,8 +125,8 @@ class Discovery {
 
   /// Dependencies that are kept inside the project are not part of it.
   bool isInDependency(const Path& file) const {
-    return llvm::any_of(llvm::drop_begin(project_.roots), [&](const SourceRoot& root) {
-      return isWithin(file, root.directory) && !isWithin(project_.root, root.directory);
+    return llvm::any_of(foreignFolders_, [&](const Path& folder) {
+      return isWithin(file, folder) && !isWithin(project_.root, folder);
     });
   }
 
@@ -241,11 +245,10 @@ class Discovery {
 
   /// Names the checkout's headers outside PATH as `../include/x.h`, whatever folder holds it all.
   void addOuterRoots(const UnitRequest& unit) {
-    const std::vector<Path> above = enclosingFolders(project_.root);
+    const Path top = enclosingFolders(project_.root).back();
     for (const Path& folder : includeFolders(unit.flags)) {
       const auto holds = [&](const SourceRoot& root) { return isWithin(folder, root.directory); };
-      const bool isNear = commonDepth(folder, project_.root) > 2 && isWithin(folder, above.back());
-      if (isNear && llvm::none_of(project_.roots, holds))
+      if (isWithin(folder, top) && llvm::none_of(project_.roots, holds))
         project_.roots.push_back({relativeName(folder, project_.root), folder});
     }
   }
@@ -270,6 +273,7 @@ class Discovery {
   std::vector<std::string> userFlags_;
   std::vector<std::string> profileFlags_;
   std::vector<UnitRequest> dependencyUnits_;
+  std::vector<Path> foreignFolders_;  ///< Copies of dependencies, whether they are read or not.
   std::vector<Path> dependencyFiles_;
   std::vector<Path> headerPool_;
   std::vector<Path> unitFiles_;

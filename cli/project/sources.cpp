@@ -124,7 +124,7 @@ bool isToolFolder(const Path& folder) {
   const std::string name = folder.filename();
   return name.starts_with('.') || name == "node_modules" || name == "CMakeFiles" ||
          name == "meson-private" || isFile(folder / "CACHEDIR.TAG") ||
-         isFile(folder / "pyvenv.cfg");
+         isFile(folder / "pyvenv.cfg") || isFile(folder / ".cargo-checksum.json");
 }
 
 std::vector<Path> listSources(const Path& folder) {

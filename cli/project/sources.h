@@ -17,7 +17,8 @@ bool isUnitFile(const Path& file);
 /// By its extension: a unit or a header.
 bool isSourceFile(const Path& file);
 
-/// Whether a folder holds a tool's own files: hidden ones, caches, CMake's compiler probes.
+/// Whether a folder holds a tool's own files: hidden ones, caches, CMake's compiler probes,
+/// vendored crates.
 bool isToolFolder(const Path& folder);
 
 /// The source files below `folder` in sorted order, outside tools' folders and linked folders.

@@ -1,4 +1,4 @@
-#include "cli/commands/entries.h"
+#include "cli/entries.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
@@ -76,6 +76,15 @@ void addEntries(AnalysisOptions& options, const std::vector<std::string>& names)
 }
 
 }  // namespace
+
+std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
+  if (!side.options.entriesOptional || side.options.entries.empty()) return std::nullopt;
+  const Definitions defined(side.units);
+  std::string first = side.options.entries.front();
+  if (defined.has(first) || !defined.parses()) return std::nullopt;
+  addEntries(side.options, defined.uncalledAndNotIn(Definitions({})));
+  return first;
+}
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {
   if (head.options.entries.empty() && head.options.setupEntries.empty()) return;

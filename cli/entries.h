@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 
 #include "analyzer/ir/unit.h"
 #include "analyzer/options.h"
@@ -11,6 +13,10 @@ struct EntryChoice {
   std::span<const ir::Unit> units;
   AnalysisOptions& options;
 };
+
+/// When the sources lack a profile's first entry, every uncalled function becomes one, so that a
+/// renaming does not empty the map. Returns the name that was lost.
+std::optional<std::string> replaceLostEntry(const EntryChoice& side);
 
 /// Adapts named entries to a change. An entry that only one side defines is dropped from the
 /// other, and uncalled functions that came or went become entries of their side: when an entry was
