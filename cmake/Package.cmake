@@ -1,6 +1,9 @@
 # `cmake --install`, and a .deb from `cpack`.
 
-set_target_properties(vramscope PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Without the second property CMake pads the built program's search path with an empty entry, which
+# would load libraries from whichever checkout it is run in.
+set_target_properties(vramscope PROPERTIES
+  INSTALL_RPATH ${LLVM_LIBRARY_DIR} BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS vramscope)
 install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/vramscope)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
