@@ -4,9 +4,11 @@
 #include <llvm/Support/FormatVariadic.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/commands.h"
 #include "harness/confirm_report.h"
+#include "harness/on_device.h"
 #include "harness/symbolize.h"
 #include "reports/markdown_text.h"
 #include "support/error.h"
@@ -41,12 +43,15 @@ void noteTrace(const Trace& trace, std::vector<std::string>& notes) {
 }
 
 void noteInputs(const Map& map, const Trace& trace, Comparison& result) {
-  std::vector<std::string> unset;
+  const auto properties =
+      trace.devices.empty() ? Device().properties : trace.devices.front().properties;
+  std::set<std::string> unset;
   for (const Input& input : map.inputs) {
-    if (!input.value) unset.push_back("`" + input.name + "`");
-    if (!input.value || trace.devices.empty()) continue;
-    const std::map<std::string, uint64_t>& properties = trace.devices.front().properties;
     const auto actual = properties.find(input.name);
+    if (!input.value) {
+      unset.insert(actual != properties.end() ? "`--device TRACE`" : "`" + input.name + "`");
+      continue;
+    }
     const auto assumed =
         std::visit([](auto value) { return static_cast<uint64_t>(value); }, *input.value);
     if (actual != properties.end() && actual->second != assumed)
@@ -57,10 +62,10 @@ void noteInputs(const Map& map, const Trace& trace, Comparison& result) {
   }
   const auto isUnknown = [](const auto& item) { return item.status == Status::Unknown; };
   if (!unset.empty() && (std::ranges::any_of(result.allocations, isUnknown) ||
-                         std::ranges::any_of(result.totals, isUnknown)))
-    result.notes.push_back(
-        "What is unknown was not compared. Map again with the run's values for " +
-        llvm::join(unset, ", ") + ".");
+                         std::ranges::any_of(result.totals, isUnknown) ||
+                         std::ranges::any_of(result.peaks, isUnknown)))
+    result.notes.push_back("What is unknown was not compared. Map again with " +
+                           llvm::join(unset, ", ") + ".");
 }
 
 std::string render(const Map& map, const Trace& trace, const Comparison& result,
@@ -83,7 +88,8 @@ ConfirmOutput confirm(const Map& map, const std::filesystem::path& trace,
     writeFileAtomically(options.saveTrace,
                         wholeRecords(text) + sourceRecords(run, symbolized.stacks));
 
-  Comparison result = compare(map, run);
+  const Map predicted = run.devices.empty() ? map : onDevice(map, run.devices.front());
+  Comparison result = compare(predicted, run);
   if (!result.hasLines)
     result.notes.emplace_back(
         "No stack has a debug line in a file of the map, so allocations were matched by order and "
@@ -93,7 +99,7 @@ ConfirmOutput confirm(const Map& map, const std::filesystem::path& trace,
   result.notes.insert(result.notes.end(), symbolized.problems.begin(), symbolized.problems.end());
   noteTrace(run, result.notes);
   noteInputs(map, run, result);
-  return {render(map, run, result, options.format), result.passed() ? 0 : 1};
+  return {render(predicted, run, result, options.format), result.passed() ? 0 : 1};
 }
 
 TracedDevice tracedDevice(const std::filesystem::path& trace) {

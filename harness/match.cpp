@@ -74,6 +74,7 @@ class Matcher {
   Matching run() && {
     if (result_.hasLines) {
       rankEntries(&Matcher::onItsPath);
+      rankEntries(&Matcher::onRuledOutPath);
       assign(&Matcher::onItsPath, MatchedBy::Path);
       setLibrariesApart();
       assign(&Matcher::onNearbyLines, MatchedBy::NearbyLine);
