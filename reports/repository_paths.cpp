@@ -33,7 +33,7 @@ std::optional<std::string> RepositoryPaths::of(const std::string& mapFileName) c
   return join(prefix_, mapFileName);
 }
 
-const Frame& RepositoryPaths::anchor(const Frame& site, const Event* event) const {
+Frame RepositoryPaths::anchor(const Frame& site, const Event* event) const {
   if (event == nullptr || of(site.at.file)) return site;
   for (const Frame& frame : llvm::reverse(event->path))
     if (of(frame.at.file)) return frame;

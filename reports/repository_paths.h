@@ -22,7 +22,7 @@ class RepositoryPaths {
   std::optional<std::string> of(const std::string& mapFileName) const;
 
   /// `site` if it is in the repository, else the innermost call of `event` that is, else `site`.
-  const Frame& anchor(const Frame& site, const Event* event) const;
+  Frame anchor(const Frame& site, const Event* event) const;
 
  private:
   struct Folder {

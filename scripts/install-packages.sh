@@ -9,6 +9,7 @@ packages=(
 )
 if [[ ${1-} == --tests ]]; then
   packages+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)
+  command -v chromium > /dev/null || packages+=(chromium)
   command -v tsc > /dev/null || packages+=(node-typescript)
 fi
 

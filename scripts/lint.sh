@@ -19,7 +19,7 @@ check_format() {
 }
 
 check_shell() {
-  find scripts benchmarks fixtures tests .ci -type f \( -name '*.sh' -o -path .ci/run \) -print0 |
+  find scripts benchmarks fixtures harness tests .ci -type f \( -name '*.sh' -o -path .ci/run \) -print0 |
     xargs -0 shellcheck && build/vramscope completion bash | shellcheck --shell=bash -
 }
 
