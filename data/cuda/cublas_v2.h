@@ -8,6 +8,7 @@
 #include "library_types.h"
 
 typedef struct cublasContext* cublasHandle_t;
+typedef cudaDataType cublasDataType_t;
 
 typedef enum {
   CUBLAS_STATUS_SUCCESS = 0,
@@ -94,5 +95,12 @@ cublasStatus_t cublasGemmEx(VRAMSCOPE_GEMM_SHAPE, const void* alpha, const void*
                             cudaDataType aType, int aStep, const void* b, cudaDataType bType,
                             int bStep, const void* beta, void* c, cudaDataType cType, int cStep,
                             int computeType, cublasGemmAlgo_t algorithm);
+
+cublasStatus_t cublasGemmStridedBatchedEx(VRAMSCOPE_GEMM_SHAPE, const void* alpha, const void* a,
+                                          cudaDataType aType, int aStep, long long aStride,
+                                          const void* b, cudaDataType bType, int bStep,
+                                          long long bStride, const void* beta, void* c,
+                                          cudaDataType cType, int cStep, long long cStride,
+                                          int batches, int computeType, cublasGemmAlgo_t algorithm);
 
 VRAMSCOPE_END_C

@@ -131,6 +131,12 @@ void addCharts(Document& out, const MapView& view) {
   for (const size_t index : charted) addChart(out, view, index);
 }
 
+const char* fitWord(uint64_t need, uint64_t card, const ReportOptions& options) {
+  constexpr uint64_t kUsualContext = uint64_t{600} << 20;
+  if (need > card) return "no";
+  return options.headroom == 0 && card - need < kUsualContext ? "barely" : "fits";
+}
+
 Table fitTable(const Map& map, const ReportOptions& options) {
   static constexpr std::array<uint64_t, 6> kCardGibibytes = {8, 12, 16, 24, 48, 80};
   Table table{{{"Workers", true}, {"Need", true}}};
@@ -141,7 +147,7 @@ Table fitTable(const Map& map, const ReportOptions& options) {
     need.add(options.headroom);
     Row row{{sortedBy(workers, std::to_string(workers)), bytesText(need)}};
     for (const uint64_t card : kCardGibibytes)
-      row.cells.emplace_back(need.known <= card << 30 ? "fits" : "no");
+      row.cells.emplace_back(fitWord(need.known, card << 30, options));
     table.rows.push_back(std::move(row));
   }
   return table;

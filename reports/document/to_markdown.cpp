@@ -22,10 +22,10 @@ std::string inlineMarkdown(const Text& text) {
 }
 
 /// Mermaid has no dependable escapes, so a label keeps only what cannot be syntax. The leading
-/// no-break space keeps a label from being read as a keyword.
+/// zero-width space keeps a label from being read as a keyword.
 std::string mermaidLabel(std::string_view label) {
   constexpr std::string_view kSafe = " _.()[]-?";
-  std::string out = "\u00a0";
+  std::string out = "\u200b";
   for (const char c : label)
     out += llvm::isAlnum(c) || kSafe.find(c) != std::string_view::npos ? c : ' ';
   return out;
