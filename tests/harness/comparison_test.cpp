@@ -1,0 +1,159 @@
+#include <gmock/gmock.h>
+
+#include "tests/harness/experiment.h"
+
+namespace vramscope::test {
+namespace {
+
+using harness::MatchedBy;
+using harness::Status;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Comparison : public testing::Test, public Experiment {
+ protected:
+  void stripLines() {
+    for (harness::Stack& stack : trace.stacks) stack.frames.clear();
+  }
+};
+
+TEST_F(Comparison, TellsCallersOfOneWrapperApart) {
+  predict("a", {10, 90}, 100);
+  predict("b", {20, 90}, 200);
+  record({20, 90}, 200);
+  record({10, 90}, 101);
+  EXPECT_THAT(results(), ElementsAre("a: differs", "b: exact"));
+  EXPECT_FALSE(compare().passed());
+}
+
+TEST_F(Comparison, OneMoreCallOfAWrapperIsNotPredictedEvenOnTheNextLine) {
+  predict("a", {10, 90}, 100);
+  record({10, 90}, 100);
+  record({11, 90}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "?: not predicted"));
+  EXPECT_FALSE(compare().passed());
+}
+
+TEST_F(Comparison, WhatDidNotRunIsListedAndDoesNotFail) {
+  predict("a", {10}, 100);
+  predict("b", {20}, 200);
+  record({10}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: not run"));
+  EXPECT_TRUE(compare().passed());
+}
+
+TEST_F(Comparison, ACopyThatDidNotRunFailsThroughItsTotal) {
+  predict("a", {10}, 100);
+  predict("upload", {20}, 100, Op::Copy);
+  record({10}, 100);
+  EXPECT_EQ(compare().totals.at(0).status, Status::Differs);
+}
+
+TEST_F(Comparison, NothingComparedIsNoConfirmation) {
+  Event& event = predict("a", {10}, 0);
+  event.size.bytes = event.totalBytes = std::nullopt;
+  record({10}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: unknown"));
+  EXPECT_FALSE(compare().passed());
+}
+
+TEST_F(Comparison, SurvivesTailCallsAndTheEntrysCaller) {
+  predict("a", {10, 50, 90}, 100);
+  record({5, 10, 90}, 100);
+  EXPECT_EQ(compare().allocations.at(0).by, MatchedBy::Path);
+  EXPECT_THAT(results(), ElementsAre("a: exact"));
+}
+
+TEST_F(Comparison, AThreadsStackLacksItsStarter) {
+  predict("a", {10, 50, 90}, 100).path[0].startsThread = true;
+  record({70, 50, 90}, 100);
+  EXPECT_EQ(compare().allocations.at(0).by, MatchedBy::Path);
+  EXPECT_THAT(results(), ElementsAre("a: exact"));
+}
+
+TEST_F(Comparison, MergedBranchesGoToTheBranchThatIsPredicted) {
+  predict("split", {10, 90}, 100);
+  Event& dense = predict("dense", {13, 90}, 900);
+  dense.count = dense.steadyCount = 0;
+  record({13, 90}, 100);
+  EXPECT_THAT(results(), ElementsAre("split: exact"));
+  EXPECT_EQ(compare().allocations.at(0).by, MatchedBy::NearbyLine);
+}
+
+TEST_F(Comparison, ARuledOutAllocationThatRunsDiffers) {
+  Event& event = predict("a", {10}, 100);
+  event.count = event.steadyCount = 0;
+  record({10}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: differs"));
+}
+
+TEST_F(Comparison, EventsOnOneLineTakeTurns) {
+  predict("a", {10, 90}, 0, Op::Sync);
+  predict("b", {10, 90}, 0, Op::Sync);
+  for (int i = 0; i < 4; ++i) record({10, 90}, 0, Op::Sync);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: exact"));
+  EXPECT_EQ(compare().runs.at(0).calls, 2U);
+}
+
+TEST_F(Comparison, ChecksPhasesOverSeveralCalls) {
+  predict("work", {10}, 1);
+  predict("more", {20}, 2);
+  predict("cache", {30}, 3).phase = Phase::FirstUse;
+  predict("no cache", {40}, 4).phase = Phase::FirstUse;
+  predict("cached after all", {50}, 5);
+  for (const unsigned line : {10, 20, 30, 40, 50, 10, 20, 40}) record({line}, line / 10);
+  EXPECT_THAT(results(), ElementsAre("work: exact", "more: exact", "cache: exact",
+                                     "no cache: differs", "cached after all: differs"));
+  EXPECT_EQ(compare().allocations[2].seen, "once");
+  EXPECT_EQ(compare().allocations[3].seen, "every call");
+}
+
+TEST_F(Comparison, OfTwoEntriesWithOneThreadBodyOnlyOneRan) {
+  predict("a", {10, 90}, 100).path[0].startsThread = true;
+  Event& other = predict("b", {20, 90}, 100);
+  other.path[0].startsThread = true;
+  other.entry = "other";
+  record({90}, 100);
+  record({90}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: not run"));
+}
+
+TEST_F(Comparison, ComparesThePeak) {
+  predict("a", {10}, 100);
+  predict("b", {20}, 200);
+  const uint64_t address = record({10}, 100).address;
+  record({15}, 0, Op::Free).address = address;
+  record({20}, 200);
+  map.peak.device = {200, 200, {"b"}};
+  EXPECT_EQ(compare().peaks.at(0).status, Status::Exact);
+  map.peak.device = {300, 300, {"a", "b"}};
+  EXPECT_EQ(compare().peaks.at(0).status, Status::Differs);
+  trace.calls.back().thread = 2;
+  EXPECT_EQ(compare().peaks.at(0).status, Status::Within);
+}
+
+TEST_F(Comparison, AFailedCallIsNotCompared) {
+  predict("a", {10}, 100);
+  record({10}, 999).result = 2;
+  record({10}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: exact"));
+}
+
+TEST_F(Comparison, NotesASurpriseInHostMemory) {
+  predict("upload", {10}, 100, Op::Copy).hostMemory = HostMemory::Pinned;
+  record({10}, 100, Op::Copy).hostMemory = HostMemory::Pageable;
+  EXPECT_THAT(compare().notes, ElementsAre(HasSubstr("used pageable host memory")));
+}
+
+TEST_F(Comparison, WithoutLinesMatchesByOrderAndSize) {
+  predict("a", {10}, 100);
+  predict("b", {20}, 100);
+  predict("c", {30}, 300);
+  for (const uint64_t bytes : {100, 100, 301}) record({1}, bytes);
+  stripLines();
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: exact", "c: differs"));
+  EXPECT_EQ(compare().allocations[0].by, MatchedBy::OrderAndSize);
+}
+
+}  // namespace
+}  // namespace vramscope::test

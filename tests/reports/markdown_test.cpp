@@ -1,0 +1,139 @@
+#include "reports/map_reports.h"
+#include "reports/markdown_text.h"
+#include "tests/reports/sample_map.h"
+
+namespace vramscope::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string report(const Map& map = sampleMap(), const ReportOptions& options = {}) {
+  return markdownReport(map, options);
+}
+
+TEST(MarkdownText, MarkupStaysText) {
+  EXPECT_EQ(markdown::escape("<b>*a* [x](y) d_b _z_\n"),
+            "&lt;b&gt;\\*a\\* \\[x\\](y) d_b \\_z\\_ ");
+  EXPECT_EQ(markdown::code("a`b"), "`` a`b ``");
+  EXPECT_EQ(markdown::prose("frees `a<b>` <i>"), "frees `a<b>` &lt;i&gt;");
+  EXPECT_EQ(markdown::codeBlock("```"), "````\n```\n````\n\n");
+}
+
+TEST(MarkdownText, ATableProtectsPipesAndDropsEmptyColumns) {
+  markdown::Table table({{"A"}, {"Unused"}, {"N", markdown::Align::Right}});
+  table.add({markdown::code("a|b"), "", "1"});
+  EXPECT_EQ(table.render(), "| A | N |\n| --- | --: |\n| `a\\|b` | 1 |\n\n");
+}
+
+TEST(Markdown, OpensWithTheVerdictAndThePerProofAllocations) {
+  const std::string text = report();
+  EXPECT_THAT(text.substr(0, text.find("\n## ")),
+              HasAll("**1 per-proof allocation** inside `gpu_lock`", "12,884,901,888 bytes",
+                     "`d_work` and `d_cache` live", "1 warning", "**Incomplete:**", "lib 1.2.3",
+                     "`lgg` names no input"));
+  EXPECT_EQ(lineWith(text, "## "), "## Per-proof allocations inside `gpu_lock`");
+  EXPECT_THAT(lineWith(text, "| `d_work`"),
+              HasAll("8 GiB", "`prove.cu:20`", "`Gpu::acquire` → `cudaMallocAsync`",
+                     "`prove.cu:30` (scope end)"));
+}
+
+TEST(Markdown, KeepsFirstUseAndInitApart) {
+  const std::string once = sectionOf(report(), "First-use");
+  EXPECT_THAT(lineWith(once, "`d_cache`"), HasAll("first-use", "`gpu_lock`", "global"));
+  EXPECT_THAT(lineWith(once, "`table`"), HasAll("(pinned)", "init", "outside", "caller"));
+}
+
+TEST(Markdown, FoldsAwayWhatDoesNotHappen) {
+  const std::string text = report();
+  EXPECT_THAT(sectionOf(text, "Per-proof"), Not(HasSubstr("d_dense")));
+  EXPECT_THAT(lineWith(text, "`d_dense`"), HasSubstr("if `!split`"));
+  EXPECT_THAT(text, Not(HasSubstr("cudaDeviceSynchronize")));
+}
+
+TEST(Markdown, TotalsTheTrafficInsideTheLock) {
+  const std::string text = report(sampleMap(), {.busBytesPerSecond = static_cast<double>(kGiB)});
+  EXPECT_EQ(lineWith(text, "| host-to-device"),
+            "| `gpu_lock` | host-to-device | 11 | 11 GiB | 3 GiB | 8 GiB | 11.00 s |");
+  EXPECT_THAT(lineWith(sectionOf(text, "Syncs"), "prove.cu:27"), HasAll("| 8 |", "in a loop"));
+}
+
+TEST(Markdown, AnUnknownSizeMakesATotalABound) {
+  Map map = sampleMap();
+  eventOf(map, "d_points").totalBytes.reset();
+  EXPECT_THAT(lineWith(report(map), "| host-to-device"), HasSubstr("at least 3 GiB"));
+}
+
+TEST(Markdown, SaysWhichCardsItFits) {
+  const std::string text = report(sampleMap(), {.budget = 16 * kGiB, .workers = 2});
+  EXPECT_THAT(lineWith(text, "Budget"), HasAll("failed", "20 GiB for 2 workers"));
+  EXPECT_THAT(text, HasAll("| 1 | 12 GiB | no | barely | fits |",
+                           "| 2 | 20 GiB | no | no | no | fits |", "take turns on one lock"));
+}
+
+TEST(Markdown, AdvisesHoistingWithItsCost) {
+  EXPECT_THAT(sectionOf(report(), "Could be"), HasAll("adds 8 GiB", "`d_work`", "`lg`"));
+}
+
+TEST(Markdown, ChartsLifetimes) {
+  EXPECT_THAT(report(), HasAll("```mermaid\ngantt", "gpu_lock :done, 0, 5",
+                               "d_cache 4 GiB :crit, 1, 6", "d_work 8 GiB :crit, 2, 4"));
+}
+
+TEST(Markdown, GivesFormulasAndAScenarioToFillIn) {
+  EXPECT_THAT(report(),
+              HasAll("domain_size = 1 << lg  // 268435456\nbytes = domain_size * 32",
+                     "[values]\n\"lg\" = 28", "\"card\" = -1", "# \"points.size()\" =  # uint64"));
+}
+
+TEST(Markdown, ListsFindingsAndCoverage) {
+  EXPECT_THAT(sectionOf(report(), "Findings"),
+              HasAll("leak-on-error-path", "1. `prove.cu:24`: this throws", "Give it an owner.",
+                     "once per process"));
+  EXPECT_THAT(sectionOf(report(), "Coverage"),
+              HasAll("nothing\n\n`sort.cuh`.", "`notify` has no body", "cudaMallocManaged",
+                     "cudaMallocPitch"));
+}
+
+TEST(Markdown, SaysWhenAGuardedLockDoesNotExist) {
+  Map map = sampleMap();
+  map.missingLocks = {"gpu_lock"};
+  map.regions.clear();
+  for (Event& event : map.events) event.locks.clear();
+  EXPECT_THAT(report(map), HasAll("This code has no** `gpu_lock`", "## Per-proof allocations\n"));
+}
+
+TEST(Markdown, TellsApartPathsThatShareTheirUserLine) {
+  Map map = sampleMap();
+  Event twin = eventOf(map, "d_work");
+  twin.id = twin.variable = "d_twin";
+  twin.path[0].at = {"other/prove.cu", 5, 1};
+  map.events.push_back(twin);
+  EXPECT_THAT(lineWith(report(map), "| `d_twin`"),
+              HasSubstr("`other/prove.cu:5 › src/prove.cu:20`"));
+}
+
+TEST(Markdown, NamesStayText) {
+  Map map = sampleMap();
+  map.profile = "<script>";
+  eventOf(map, "d_work").variable = "a|b:<i>\n%%";
+  EXPECT_THAT(report(map),
+              HasAll("map: &lt;script&gt;", "| `a\\|b:<i> %%` |", "a b  i     8 GiB :crit"));
+}
+
+TEST(Markdown, AHugeMapStillFitsACommentAndKeepsEverySection) {
+  Map map = sampleMap();
+  const std::vector<Event> events = map.events;
+  for (int i = 0; i < 400; ++i) {
+    map.events.insert(map.events.end(), events.begin(), events.end());
+    map.findings.push_back(map.findings.front());
+  }
+  const std::string text = report(map);
+  EXPECT_LE(text.size(), markdown::kCommentLimit);
+  EXPECT_THAT(text, HasAll("more; `--format html`", "## Coverage"));
+}
+
+TEST(Markdown, AnEmptyMapSaysSo) { EXPECT_THAT(report(Map()), HasSubstr("0 allocations")); }
+
+}  // namespace
+}  // namespace vramscope::test
