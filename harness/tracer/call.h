@@ -14,6 +14,7 @@ struct Call {
   uint64_t source = 0;         ///< The memory copied from.
   uint64_t stream = 0;
   const char* direction = nullptr;  ///< Of a copy; null when only the pointers can tell.
+  uint64_t elementsOf = 0;          ///< An array: `bytes` then counts its elements.
 };
 
 }  // namespace vramscope::tracer

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "driver.h"
+
 namespace vramscope::tracer {
 namespace {
 
@@ -72,17 +74,6 @@ Call array(uint64_t handle, const cudaChannelFormatDesc* format, cudaExtent exte
   return allocation("device", handle, element * volume(extent.width, extent.height, extent.depth));
 }
 
-uint64_t elementBytes(CUarray_format format, uint64_t channels) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8: return channels;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF: return 2 * channels;
-    default: return 4 * channels;
-  }
-}
-
 template <class Shape>
 Call driverArray(uint64_t handle, const Shape* shape) {
   if (shape == nullptr) return allocation("device", handle, 0);
@@ -93,16 +84,13 @@ Call driverArray(uint64_t handle, const Shape* shape) {
       elementBytes(shape->Format, shape->NumChannels) * volume(shape->Width, shape->Height, depth));
 }
 
-/// With an array on either side, the width counts elements; the pitched side gives a row's bytes.
+/// With an array on either side, the extent counts its elements.
 Call copy3D(const cudaMemcpy3DParms* p) {
   if (p == nullptr) return {"copy"};
-  uint64_t row = p->extent.width;
-  if (p->srcArray != nullptr || p->dstArray != nullptr) {
-    const cudaPitchedPtr& linear = p->srcArray != nullptr ? p->dstPtr : p->srcPtr;
-    if (linear.xsize != 0) row *= std::max<uint64_t>(linear.pitch / linear.xsize, 1);
-  }
-  return copy(p->dstPtr.ptr, p->srcPtr.ptr, row * p->extent.height * p->extent.depth,
-              directionOf(p->kind));
+  Call call = copy(p->dstPtr.ptr, p->srcPtr.ptr,
+                   p->extent.width * p->extent.height * p->extent.depth, directionOf(p->kind));
+  call.elementsOf = bits(p->srcArray != nullptr ? p->srcArray : p->dstArray);
+  return call;
 }
 
 template <class Shape>

@@ -44,7 +44,19 @@ bool succeeds(Function function, Arguments... arguments) {
 
 }  // namespace
 
+uint64_t elementBytes(CUarray_format format, uint64_t channels) {
+  switch (format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8: return channels;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF: return 2 * channels;
+    default: return 4 * channels;
+  }
+}
+
 Driver::Driver() {
+  bind(arrayShape_, "cuArray3DGetDescriptor_v2");
   bind(pointerAttributes_, "cuPointerGetAttributes");
   bind(contextDevice_, "cuCtxGetDevice");
   bind(name_, "cuDeviceGetName");
@@ -62,6 +74,13 @@ const char* Driver::memoryAt(uint64_t address) const {
     return "pageable";
   if (managed != 0) return "managed";
   return type == CU_MEMORYTYPE_HOST ? "pinned" : "device";
+}
+
+uint64_t Driver::elementBytesOf(uint64_t array) const {
+  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle was a pointer.
+  const bool known = succeeds(arrayShape_, &shape, reinterpret_cast<CUarray>(array));
+  return known ? elementBytes(shape.Format, shape.NumChannels) : 0;
 }
 
 int Driver::currentDevice() const {

@@ -10,12 +10,17 @@
 
 namespace vramscope::tracer {
 
+uint64_t elementBytes(CUarray_format format, uint64_t channels);
+
 class Driver {
  public:
   Driver();
 
   /// "device", "managed", "pinned" or "pageable". The address 0 counts as device memory.
   const char* memoryAt(uint64_t address) const;
+
+  /// The size of one element of an array; 0 for a handle that is none.
+  uint64_t elementBytesOf(uint64_t array) const;
 
   /// The calling thread's card; 0 when it has none.
   int currentDevice() const;
@@ -24,6 +29,7 @@ class Driver {
   Record describe(int device) const;
 
  private:
+  decltype(&cuArray3DGetDescriptor) arrayShape_;
   decltype(&cuPointerGetAttributes) pointerAttributes_;
   decltype(&cuCtxGetDevice) contextDevice_;
   decltype(&cuDeviceGetName) name_;

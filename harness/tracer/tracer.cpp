@@ -64,7 +64,8 @@ class Tracer {
   void record(Decoder decode, const CUpti_CallbackData& data, uint64_t start) {
     const uint64_t duration = nanoseconds() - start;
     const unsigned result = *static_cast<const unsigned*>(data.functionReturnValue);
-    const Call call = decode(data.functionParams, result == 0);
+    Call call = decode(data.functionParams, result == 0);
+    if (call.elementsOf != 0) call.bytes *= cuda_.elementBytesOf(call.elementsOf);
     Record line;
     line.text("op", call.op).text("api", plainName(data.functionName).c_str());
     line.text("space", call.space).numberIfSet("bytes", call.bytes);
