@@ -36,7 +36,7 @@ std::string describeDemand(const Demand& demand, uint64_t headroom, unsigned wor
 }
 
 std::string describeUnknown(const Peak& peak, uint64_t budget) {
-  const std::string text = llvm::formatv(
+  std::string text = llvm::formatv(
       "the peak is unknown, so it cannot be shown to fit the budget of {0}", formatBytes(budget));
   if (peak.missing.empty()) return text;
   return text + "; give `" + llvm::join(peak.missing, "`, `") + "` with --set or --scenario";

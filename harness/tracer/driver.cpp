@@ -77,7 +77,7 @@ const char* Driver::memoryAt(uint64_t address) const {
 }
 
 uint64_t Driver::elementBytesOf(uint64_t array) const {
-  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  CUDA_ARRAY3D_DESCRIPTOR shape;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle was a pointer.
   const bool known = succeeds(arrayShape_, &shape, reinterpret_cast<CUarray>(array));
   return known ? elementBytes(shape.Format, shape.NumChannels) : 0;

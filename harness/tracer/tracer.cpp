@@ -55,8 +55,8 @@ class Tracer {
     if (decoder == decoders(domain).end()) return;
     if (data.callbackSite == CUPTI_API_ENTER) {
       if (depth++ == 0) start = nanoseconds();
-    } else if (depth > 0 && --depth == 0) {
-      record(decoder->second, data, start);
+    } else if (depth > 0) {
+      if (--depth == 0) record(decoder->second, data, start);
     }
   }
 
