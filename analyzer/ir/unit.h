@@ -42,6 +42,7 @@ struct Type {
   StringId destructor = 0;    ///< A link name; 0 when trivial.
   StringId callOperator = 0;  ///< A link name, for closures and function objects.
   bool readOnly = false;      ///< The pointee is const.
+  bool handle = false;  ///< The pointee is an incomplete class or a function.
   bool wrapper = false;       ///< A record around one data pointer.
   std::vector<Leaf> leaves;   ///< Outside arrays.
   std::vector<StringId> bases;
@@ -98,16 +99,18 @@ enum class Kind : uint8_t {
   Call,          ///< (arguments...) of the function `name`: [result place] [this] parameters.
   CallIndirect,  ///< (callee, arguments...)
   CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
-  SetClass,      ///< (address) The object there is now a `name`, of a part at offset `value`.
-  Launch,        ///< (stream, configuration, arguments...) of the kernel `name`.
-  Initializer,   ///< (place, body) A model stores an address in `place` and runs `body`.
+  SetClass,  ///< (address) The object there is now the part at offset `value` of a `type`.
+  Launch,  ///< (stream, configuration, arguments...) of the kernel `name`.
+  Assert,  ///< (condition)
+  /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
+  Initializer,
   New,           ///< (count) Heap memory for objects of `type`'s pointee.
   Delete,        ///< (address) Releases heap memory.
 
   Scope,    ///< (statements...) Runs its clean-ups on every way out. Yields the last.
   Declare,  ///< Begins the life of slot `value`.
   Cleanup,  ///< (action) Registers with the innermost scope.
-  Once,     ///< (body) The initialiser of the function's static `name`.
+  Once,  ///< (address, body) The initialiser of a function's static.
   Loop,     ///< (condition, body, step [, counter address, bound, stride]) `op` compares.
   Switch,   ///< (selector, body, cases...)
   Case,     ///< (low, high) or none for `default`; jumps to label `value`.
@@ -167,9 +170,11 @@ enum class Origin : uint8_t { User, System, Toolkit };
 
 struct Function {
   StringId link = 0;   ///< Unique in a program.
-  StringId name = 0;   ///< Qualified, without template arguments.
-  StringId plain = 0;  ///< The same, with constructors named "new" and destructors "delete".
+  StringId name = 0;  ///< Qualified, without template arguments.
+  /// The last part of the name; "new" for a constructor, "delete" for a destructor.
+  StringId member = 0;
   Position at;
+  uint32_t endLine = 0;
   Origin origin = Origin::User;
   TypeId result = 0;  ///< A record is built at the address in the first parameter.
   TypeId owner = 0;   ///< The class of `this`.
@@ -180,6 +185,7 @@ struct Function {
   bool noThrow = false;
   bool isInline = false;  ///< Other units may define it too.
   bool isKernel = false;
+  bool hasThis = false;
   bool isBroken = false;  ///< It has a compile error.
   bool isRoot = false;    ///< It could be an entry: other code can name and call it.
   std::vector<StringId> overrides;
@@ -206,7 +212,6 @@ struct Diagnostic {
   uint32_t line = 0;
   uint32_t column = 0;
   std::string message;
-  bool fatal = false;  ///< Nothing after it in the unit was read.
 };
 
 enum class Context : uint8_t { Code, Inactive, Device, Macro };

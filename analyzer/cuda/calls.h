@@ -1,0 +1,39 @@
+#pragma once
+
+// What CUDA calls do to the interpreter's state.
+
+#include "analyzer/interpreter/machine.h"
+
+namespace vramscope::cuda {
+
+/// A call of a function in the API table.
+Value call(Machine& machine, const Call& call, const Api& api);
+
+/// A call of a member of a class that is declared to own GPU memory.
+Value callOwner(Machine& machine, const Call& call, const Api& api);
+
+/// `kernel<<<...>>>(...)`; `values` are those of the node's children.
+void launchKernel(Machine& machine, const ir::Node& node, llvm::ArrayRef<Value> values);
+
+/// Notes that a function whose body is not in sight receives these values.
+void useInLibrary(Machine& machine, const Call& call, llvm::ArrayRef<Value> values);
+
+/// Ends the life of host memory; `what` is "free", "delete" or the like, and must outlive the run.
+void releaseHostMemory(Machine& machine, const ir::Node& node, Value pointer, llvm::StringRef what);
+
+/// The error code of a call that fails where `fails` holds.
+Value status(Machine& machine, const Call& call, Cond fails);
+
+// For the files of this folder.
+
+/// The argument at an index of the API table; null when it is absent.
+Value argument(const Call& call, int index);
+/// Starts the record of a call, with its stream.
+Occurrence& recordCall(Machine& machine, const Call& call, const Api& api, Action action);
+/// Allocates a block of `size` bytes on the paths where `fails` does not hold.
+Value allocate(Machine& machine, const Call& call, const Api& api, Value size, Cond fails, const std::string& name);
+void release(Machine& machine, const Call& call, const Api& api, Value pointer, const std::string& name);
+Value memoryCall(Machine& machine, const Call& call, const Api& api);
+Value deviceCall(Machine& machine, const Call& call, const Api& api);
+
+}  // namespace vramscope::cuda

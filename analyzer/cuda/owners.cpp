@@ -1,0 +1,134 @@
+// Classes that own GPU memory and whose code is not read: thrust::device_vector, and those that
+// data/allocators.toml or a config declares. The object's first word is the pointer.
+
+#include "analyzer/cuda/calls.h"
+
+namespace vramscope::cuda {
+namespace {
+
+class Owner {
+ public:
+  Owner(Machine& machine, const Call& call, const Api& api)
+      : machine_(machine), terms_(machine.terms()), call_(call), api_(api) {
+    const Program& program = machine.program();
+    if (api.elements) stride_ = static_cast<int64_t>(program.type(program.type(call.callee.owner).element).size);
+    const size_t self = call.hidden() - 1;
+    if (self < call.nodes.size()) name_ = machine.outermostSpelling(call.nodes[self], false);
+  }
+
+  Value run(llvm::StringRef member) {
+    if (member == "new") return construct();
+    if (member == "delete") return assign(terms_.size(0), terms_.size(0));
+    if (member == "operator=") return take(true), call_.self;
+    if (member == "resize" || member == "reserve" || member == "assign") return grow(member != "reserve");
+    if (member == "clear") return machine_.store(count(call_.self), terms_.size(0)), machine_.nothing();
+    if (member == "size") return length(call_.self);
+    if (member == "empty" || member == "is_empty") return terms_.boolean(~terms_.truth(length(call_.self)));
+    if (member == "data" || member == "get" || member == "begin" || member == "cbegin") return give(data(call_.self));
+    if (member == "end" || member == "cend") return give(terms_.advance(data(call_.self), length(call_.self), stride_));
+    if (member == "swap") return swap();
+    if (member == "push_back" || member == "insert" || member == "shrink_to_fit")
+      machine_.reportGap(call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),
+                         api_.name + "::" + member.str() + " may allocate again, which is not modelled");
+    if (call_.place != nullptr) return give(data(call_.self));
+    return machine_.unknown(call_.node, call_.callee.result);
+  }
+
+ private:
+  Value count(Value object) { return terms_.advance(object, 8); }
+  Value data(Value object) { return machine_.loadPointer(object, stride_, name_); }
+  Value length(Value object) { return machine_.loadNumber(count(object), kSize, name_ + ".size()"); }
+
+  Value give(Value pointer) {
+    if (call_.place == nullptr) return pointer;
+    machine_.store(call_.place, pointer);
+    return call_.place;
+  }
+
+  Value allocateFor(Value elements) {
+    const Value bytes = terms_.multiply(elements, terms_.size(stride_));
+    return machine_.branch(terms_.truth(elements), [&] { return allocate(machine_, call_, api_, bytes, {}, name_); },
+                           [&] { return terms_.size(0); });
+  }
+
+  /// Frees what the object holds, and gives it other memory.
+  Value assign(Value pointer, Value elements) {
+    release(machine_, call_, api_, data(call_.self), name_);
+    machine_.store(call_.self, pointer);
+    machine_.store(count(call_.self), elements);
+    return machine_.nothing();
+  }
+
+  /// The size that a constructor's or an assignment's arguments ask for; null for a move.
+  Value requested() {
+    const Program& program = machine_.program();
+    const int index = api_.size.front();
+    const Value given = argument(call_, index);
+    if (given != nullptr && program.type(machine_.parameterType(call_, index)).isNumber()) return terms_.cast(given, kSize);
+    if (call_.arguments.empty()) return terms_.size(0);
+    const ir::Type& first = program.type(machine_.parameterType(call_, 0));
+    const ir::Type& source = program.type(first.element);
+    const bool same = source.family == program.type(call_.callee.owner).family;
+    if (same && !first.readOnly) return nullptr;
+    if (same || familyOf(program.text(source.family)) == Family::Sequence) return length(call_.arguments[0]);
+    if (call_.arguments.size() >= 2 && machine_.parameterType(call_, 0) == machine_.parameterType(call_, 1)) {
+      auto position = [&](size_t i) {
+        return first.kind == ir::TypeKind::Pointer ? call_.arguments[i] : machine_.loadPointer(call_.arguments[i], 0, "");
+      };
+      if (const Value apart = terms_.distance(position(1), position(0), stride_)) return terms_.cast(apart, kSize);
+    }
+    return machine_.unknownNumber(call_.node, kSize, name_ + ".size()");
+  }
+
+  void take(bool reuses) {
+    const Value wanted = requested();
+    if (wanted == nullptr) {
+      const Value other = call_.arguments[0];
+      assign(data(other), length(other));
+      machine_.fill(other, 16, terms_.size(0));
+    } else {
+      machine_.when(reuses ? terms_.less(length(call_.self), wanted) : Cond::of(true),
+                    [&] { assign(allocateFor(wanted), wanted); });
+      machine_.store(count(call_.self), wanted);
+    }
+  }
+
+  Value construct() {
+    machine_.fill(call_.self, 16, terms_.size(0));
+    take(false);
+    return machine_.nothing();
+  }
+
+  Value grow(bool resizes) {
+    const Value before = length(call_.self);
+    take(true);
+    if (!resizes) machine_.store(count(call_.self), before);
+    return machine_.nothing();
+  }
+
+  Value swap() {
+    const Value other = call_.arguments[0];
+    const std::array mine = {data(call_.self), length(call_.self)};
+    machine_.store(call_.self, data(other));
+    machine_.store(count(call_.self), length(other));
+    machine_.store(other, mine[0]);
+    machine_.store(count(other), mine[1]);
+    return machine_.nothing();
+  }
+
+  Machine& machine_;
+  Terms& terms_;
+  const Call& call_;
+  const Api& api_;
+  int64_t stride_ = 1;
+  std::string name_;
+};
+
+}  // namespace
+
+Value callOwner(Machine& machine, const Call& call, const Api& api) {
+  if (call.self == nullptr) return machine.unknown(call.node, call.callee.result);
+  return Owner(machine, call, api).run(machine.program().text(call.callee.member));
+}
+
+}  // namespace vramscope::cuda

@@ -1,0 +1,163 @@
+// Calls: finding the callee, entering it, and deciding when not to.
+
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "analyzer/cuda/calls.h"
+#include "analyzer/interpreter/machine.h"
+#include "analyzer/library/models.h"
+
+namespace vramscope {
+namespace {
+
+constexpr unsigned kMaxDepth = 400;
+/// Activations of one function: when the inputs leave open whether it recurs, and when they don't.
+constexpr unsigned kMaxUndecidedRecursion = 2;
+constexpr unsigned kMaxSurveyRecursion = 24;
+constexpr unsigned kMaxCountRecursion = 200;
+/// The steps that a call without CUDA in it may take before the rest of it is skipped.
+constexpr uint64_t kSurveyHostSteps = 150'000;
+constexpr uint64_t kCountHostSteps = 1'500'000;
+
+}  // namespace
+
+Value Machine::evaluateCall(const ir::Node& node) {
+  const Mark since = mark();
+  llvm::ArrayRef<ir::NodeId> nodes(program_.children(node).data(), node.childCount);
+  llvm::SmallVector<Value, 6> values;
+  for (const ir::NodeId child : nodes)
+    if (program_.node(child).kind != ir::Kind::Initializer) values.push_back(evaluate(child));
+  if (path_.isFalse()) return nothing_;
+  if (node.kind == ir::Kind::CallIndirect)
+    return invokePointer(node, values[0], llvm::ArrayRef(values).drop_front(), node.type);
+
+  const FunctionId id = program_.findFunction(node.name);
+  const Value result = node.kind == ir::Kind::CallVirtual ? dispatchVirtual(node, id, values, node.value, nodes) : invoke(node, id, values, nodes);
+  nameAcquired(since, node, id, values);
+  return program_.type(node.type).isNumber() && !path_.isFalse() ? observe(node, result) : result;
+}
+
+Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+                      llvm::ArrayRef<ir::NodeId> nodes) {
+  if (path_.isFalse()) return nothing_;
+  const ir::Function& callee = program_.function(id);
+  Call call{.node = site, .id = id, .callee = callee, .arguments = values, .nodes = nodes};
+  if (callee.returnsRecord(program_.code().types) && !call.arguments.empty()) call.place = call.arguments.consume_front();
+  if (callee.hasThis && !call.arguments.empty()) call.self = call.arguments.consume_front();
+  if (nodes.size() > values.size()) call.initializer = &program_.node(nodes.back());
+
+  const Program::Facts& facts = program_.facts(id);
+  if (facts.api != nullptr) return cuda::call(*this, call, *facts.api);
+  if (facts.owner != nullptr) return cuda::callOwner(*this, call, *facts.owner);
+  if (callee.origin != ir::Origin::User) {
+    const auto [model, isNew] = models_.try_emplace(id);
+    if (isNew) model->second = findModel(program_, id);
+    if (const Model found = model->second)
+      if (const Value result = found(*this, call)) return result;
+  }
+  const Value result = callee.body != 0 ? interpret(call, values) : unseenCall(call);
+  return call.place != nullptr ? call.place : result;
+}
+
+Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
+  PathId path = pathTo(call.node);
+  if (const Value result = shortcut(call, path)) return result;
+  const ir::Function& callee = call.callee;
+  const Program::Facts& facts = program_.facts(call.id);
+  const bool host = (facts.effects & (kCuda | kThreads | kIndirect)) == 0;
+  const uint64_t share = mode_ == Mode::Survey ? kSurveyHostSteps : kCountHostSteps;
+  const llvm::SaveAndRestore deadline(hostDeadline_, !host ? 0 : hostDeadline_ != 0 ? hostDeadline_ : steps_ + share);
+
+  Frame frame{.id = call.id, .function = &callee, .caller = frame_, .path = path,
+              .depth = frame_->depth + 1, .entered = path_, .argumentNodes = call.nodes};
+  frame.slots.resize(callee.slots.size());
+  const llvm::SaveAndRestore current(frame_, &frame);
+  for (size_t i = 0; i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
+    declare(i);
+    if (values[i] != nothing_) {
+      Cell& cell = memory_.cell(frame.slots[i]);
+      cell.writes.front().value = values[i];
+    }
+  }
+  const size_t thrown = thrown_.size();
+  const Cond halted = halted_;
+  evaluate(callee.body);
+
+  for (const auto& [label, waiting] : frame.jumps) {
+    if (waiting.isFalse()) continue;
+    path_ |= waiting;
+    reportGap(program_.node(callee.body), GapKind::Unsupported, "goto",
+              "a goto into a loop or back into a nested block is not followed");
+  }
+  if (callee.noThrow) terminateOnThrow(thrown);
+  path_ = halted == halted_ && thrown == thrown_.size() ? frame.entered : (path_ | frame.returned) & ~halted_;
+  if (callee.noReturn && !path_.isFalse()) halt(call.node, true);
+  if (frame.depth == 1 && program_.text(callee.name) == "main") {
+    llvm::copy_if(frame.slots, std::back_inserter(entrySlots_), [](Value slot) { return slot != nullptr; });
+  } else {
+    for (const auto [slot, address] : llvm::enumerate(frame.slots))
+      if (address != nullptr && !facts.slotEscapes[slot]) freeScalars_.push_back(address->object);
+  }
+  // A destructor has had its chance to free what the object holds.
+  if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self->form == Form::Address && mode_ == Mode::Survey)
+    memory_[call.self->object].dead |= path_ & terms_.logic().fault(0) & ~history_.errors;
+  if (frame.results.size() == 1) return terms_.resolve(frame.results[0].value, path_);
+  return path_.isFalse() ? nothing_ : terms_.latest(frame.results, path_);
+}
+
+Value Machine::shortcut(const Call& call, PathId& path) {
+  const uint8_t effects = program_.facts(call.id).effects;
+  const ir::Type& result = program_.type(call.callee.result);
+  const bool pure = (effects & ~kRepeats) == 0 && result.isNumber() && call.self == nullptr &&
+                    llvm::none_of(call.arguments, [](Value one) { return one->points || one->form >= Form::Undefined; });
+  const bool open = llvm::any_of(call.arguments, [](Value one) { return !one->isKnown(); });
+  // A loop over unknown numbers reads best as the function that it is: lg2(n).
+  auto formula = [&] { return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result)); };
+  if (pure && open && effects == kRepeats) return formula();
+  if (onlyCrunchesData(call.id) || (hostDeadline_ != 0 && steps_ > hostDeadline_)) return skipCall(call);
+
+  unsigned activations = 0;
+  bool undecided = false;
+  for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
+    if (frame->id != call.id) continue;
+    undecided |= frame->entered.withoutFault() != path_.withoutFault();
+    ++activations;
+    path = frame->path;  // Every level of a recursion counts as the same path.
+  }
+  if (activations == 0 && frame_->depth < kMaxDepth) return nullptr;
+  if (pure && open) return formula();
+  const unsigned limit = undecided ? kMaxUndecidedRecursion : mode_ == Mode::Survey ? kMaxSurveyRecursion : kMaxCountRecursion;
+  if (activations < limit && frame_->depth < kMaxDepth) return nullptr;
+  if ((effects & kEvents) != 0) {
+    history_.truncated.push_back(path);
+    if (mode_ == Mode::Survey)
+      reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
+                "calls of " + program_.text(call.callee.name) + " were followed " +
+                    std::to_string(activations != 0 ? activations : kMaxDepth) + " deep; how often its events happen is not known");
+  }
+  return skipCall(call);
+}
+
+/// Whether a function only hands arrays of data to unseen code, as field arithmetic does. All that
+/// it can change is what its arguments point to, and that will be unknown either way.
+bool Machine::onlyCrunchesData(FunctionId id) {
+  if ((program_.facts(id).effects & ~kRepeats) != kUnseen) return false;
+  const auto [entry, isNew] = crunchers_.try_emplace(id);
+  if (!isNew) return entry->second;
+  const ir::Function& function = program_.function(id);
+  bool anyData = false;
+  for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount)) {
+    const ir::Type& type = program_.type(slot.type);
+    const ir::Type& pointee = program_.type(type.element);
+    const bool data = pointee.kind == ir::TypeKind::Record && pointee.leaves.empty() && pointee.size > 1 &&
+                      !program_.type(pointee.element).isAddress();
+    if (type.isAddress() && !data && !(type.readOnly && pointee.isNumber())) return false;
+    anyData |= data;
+  }
+  const bool allHostOnly = llvm::all_of(program_.reachableFrom(id), [&](FunctionId callee) {
+    const ir::Function& reached = program_.function(callee);
+    return reached.body != 0 || reached.origin != ir::Origin::User || isHostOnly(reached);
+  });
+  return crunchers_[id] = anyData && allHostOnly && program_.type(function.result).kind != ir::TypeKind::Pointer;
+}
+
+}  // namespace vramscope

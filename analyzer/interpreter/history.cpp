@@ -1,0 +1,32 @@
+#include "analyzer/interpreter/history.h"
+
+namespace vramscope {
+
+Cond Hold::heldAt(uint32_t at) const {
+  if (at < time) return {};
+  Cond held = when;
+  for (const Moment& release : releases)
+    if (release.time <= at) held &= ~release.when;
+  return held;
+}
+
+bool History::inFirstTurn(const Moment& moment) const {
+  for (TurnId id = moment.turn; id != 0; id = turns[id].parent)
+    if (turns[id].index != 0) return false;
+  return true;
+}
+
+bool History::inSummary(const Moment& moment) const {
+  for (TurnId id = moment.turn; id != 0; id = turns[id].parent)
+    if (turns[id].summary) return true;
+  return false;
+}
+
+TurnId History::outermostTurn(const Moment& moment) const {
+  TurnId outermost = 0;
+  for (TurnId id = moment.turn; id != 0; id = turns[id].parent)
+    if (turns[id].written) outermost = id;
+  return outermost;
+}
+
+}  // namespace vramscope

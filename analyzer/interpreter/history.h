@@ -1,0 +1,172 @@
+#pragma once
+
+// What one run of the interpreter saw happen, on all paths at once, in the order it met them.
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "analyzer/cuda/api_table.h"
+#include "analyzer/interpreter/memory.h"
+#include "analyzer/interpreter/paths.h"
+
+namespace vramscope {
+
+using ThreadId = uint32_t;  ///< 0 is the entry's own thread.
+using TurnId = uint32_t;    ///< 0 is outside any loop.
+using BranchId = uint32_t;  ///< 0 is outside any undecided branch.
+
+/// Which call of the entry is being interpreted.
+enum class Round : uint8_t {
+  StaticInit,
+  First,
+  Repeat,  ///< The same inputs again, on what the first call left.
+  Other,   ///< Other inputs, and unknown values in the globals that the program writes.
+};
+
+enum class Action : uint8_t {
+  // The actions that the map lists, in the order of Op.
+  Alloc, Free, Pin, Unpin, Copy, Sync, Launch,
+  Fill,     ///< A memset.
+  Use,      ///< A library call is given GPU memory.
+  Record,
+  Wait,
+  Finish,   ///< The host learns, without a sync, that a stream or an event is done.
+  Reset,
+  Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
+  Leave,    ///< An early return, a goto or a throw.
+};
+
+/// Where and when something happened.
+struct Moment {
+  PathId path = 0;  ///< The call itself is the last site.
+  Cond when;
+  uint32_t time = 0;
+  ThreadId thread = 0;
+  TurnId turn = 0;
+  BranchId branch = 0;
+  Round round = Round::First;
+  ir::StringId once = 0;  ///< The static or once_flag whose initialisation this is part of,
+  TurnId onceTurn = 0;    ///< and the turn that began it. Loops around that do not repeat it.
+};
+
+/// The bytes from one end of a copy to the end of its buffer.
+struct Room {
+  Cond when;
+  ObjectId object = 0;
+  Value bytes = nullptr;
+  bool isSource = false;
+};
+
+struct Occurrence : Moment {
+  Action action = Action::Alloc;
+  const cuda::Api* api = nullptr;
+  llvm::StringRef what;  ///< The function or statement, when `api` is null.
+  Cond succeeded;
+  Value size = nullptr;
+  Value pointer = nullptr;  ///< What is allocated or released, or a copy's destination.
+  Value from = nullptr;
+  llvm::SmallVector<Value, 2> used;  ///< By a launch or a library.
+  std::vector<Room> rooms;
+  Value stream = nullptr;            ///< 0 is the default stream; null when none applies.
+  Value event = nullptr;
+  Direction direction = Direction::None;
+  BlockId block = kNoBlock;
+  std::string variable;
+  std::string streamName;
+
+  bool isListed() const { return action <= Action::Launch; }
+  llvm::StringRef name() const { return api != nullptr ? llvm::StringRef(api->name) : what; }
+};
+
+/// One allocation, once.
+struct Block {
+  ObjectId object = 0;
+  uint32_t occurrence = 0;
+  std::string variable;
+  PathId userSite = 0;  ///< The line that gives it its name.
+  int device = 0;
+  Cond escaped;         ///< Unseen code, or arithmetic that was not followed, has its address.
+  Cond keptByCaller;    ///< At the end of the call that made it.
+  Cond keptByGlobal;
+  Cond keptLater;       ///< After one more call.
+};
+
+struct Turn {
+  TurnId parent = 0;
+  PathId path = 0;     ///< Of the loop.
+  uint32_t index = 0;
+  bool summary = false;   ///< It stands for all the remaining turns,
+  Value times = nullptr;  ///< which are this many; null when not known.
+  Value trips = nullptr;  ///< All the loop's turns; null when not known.
+  bool written = true;    ///< False for a loop that a constructor or container implies.
+};
+
+struct Branch {
+  BranchId parent = 0;
+  Cond taken;
+  bool isLoop = false;
+};
+
+struct Hold : Moment {
+  Value mutex = nullptr;
+  std::string name;
+  std::string mutexName;
+  PathId site = 0;  ///< The line that takes it, outside any guard class.
+  Cond open;
+  bool signalling = false;  ///< It guards a queue or a condition variable.
+  std::vector<Moment> releases;
+
+  Cond heldAt(uint32_t at) const;
+};
+
+struct Thread {
+  Moment start;
+  uint32_t end = 0;  ///< The time at which its body was done.
+  std::vector<Moment> joins;
+  bool isJob = false;  ///< A task on a queue, not a thread of its own.
+};
+
+struct Unread : Moment {
+  GapKind kind = GapKind::Unsupported;
+  std::string subject;
+  std::string message;
+};
+
+/// 32-bit arithmetic that may lose bits.
+struct Narrowing {
+  PathId path = 0;
+  Cond when;
+  std::optional<Wide> exact;  ///< The true result, when it is known to have wrapped.
+  Value left = nullptr;
+  Value right = nullptr;
+};
+
+struct History {
+  std::deque<Occurrence> occurrences;
+  std::vector<Block> blocks;
+  std::vector<Turn> turns{Turn{}};
+  std::vector<Branch> branches{Branch{}};
+  std::deque<Hold> holds;
+  std::deque<Thread> threads{Thread{}};
+  std::vector<Unread> unread;
+  std::vector<Narrowing> narrowings{Narrowing{}};
+  std::vector<PathId> faults{0};  ///< For each fault, the call that fails.
+  std::vector<PathId> truncated;  ///< Calls below these paths happen more often than was seen.
+  std::vector<std::string> warnings;
+
+  Cond errors;     ///< The paths without a fault that throw, abort or return an error.
+  Cond halted;     ///< The paths that the first call never returns on.
+  Cond completed;  ///< Those of them that exit in good order.
+  Cond mainPath = Cond::of(true);
+  uint32_t clock = 0;
+  bool finished = true;  ///< False when a budget ended the run.
+
+  /// Whether `moment` is in the first turn of every loop around it.
+  bool inFirstTurn(const Moment& moment) const;
+  bool inSummary(const Moment& moment) const;
+  /// The outermost loop turn around `moment`, or 0.
+  TurnId outermostTurn(const Moment& moment) const;
+};
+
+}  // namespace vramscope

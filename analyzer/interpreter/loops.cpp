@@ -1,0 +1,203 @@
+// Loops are run turn by turn while that is exact and cheap. After that, one turn with unknown
+// counters stands for all the rest (summaries.cpp).
+
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "analyzer/interpreter/loop_run.h"
+
+namespace vramscope {
+namespace {
+
+using ir::Operator;
+
+/// The survey needs few turns of a loop with events: two show what one turn leaves to the next.
+/// It finishes a short outer loop, such as one over a handful of streams.
+constexpr uint32_t kSurveyTurns = 2;
+constexpr Wide kShortLoop = 8;
+/// The steps that one loop may take: about 0.1 s where numbers matter, less in the survey, and very
+/// few for a loop over data, whose results are unknown anyway.
+constexpr uint64_t kCountSteps = 1'000'000;
+constexpr uint64_t kSurveySteps = 60'000;
+constexpr uint64_t kDataSteps = 1'500;
+constexpr uint64_t kElementSteps = 5'000;
+/// Once a run has taken this long, every loop gets the survey's share.
+constexpr uint64_t kGenerousSteps = 3'000'000;
+
+}  // namespace
+
+void Machine::evaluateLoop(const ir::Node& node) {
+  if (path_.isFalse()) return;
+  const std::span<const ir::NodeId> parts = program_.children(node);
+  const ir::Node& holds = program_.node(parts[0]);
+  // `do { ... } while (0)` wraps a macro; it is no loop.
+  if (node.has(ir::kBodyFirst) && (program_.effectsOf(parts[0]) & kCuda) == 0 &&
+      (holds.kind == ir::Kind::Integer ? holds.value == 0
+       : holds.kind == ir::Kind::Convert && program_.node(program_.children(holds)[0]).kind == ir::Kind::Integer &&
+             program_.node(program_.children(holds)[0]).value == 0)) {
+    frame_->breakables.emplace_back();
+    evaluate(parts[1]);
+    const Breakable left = frame_->breakables.pop_back_val();
+    path_ |= (left.breaks | left.continues) & ~halted_;
+    return;
+  }
+  auto test = [&] {
+    const bool waits = (program_.effectsOf(program_.idOf(node)) & kWaits) != 0;
+    if (waits) testReads_.clear();
+    const llvm::SaveAndRestore watch(watchedReads_, waits ? &testReads_ : watchedReads_);
+    const Value value = evaluate(parts[0]);
+    return value->form >= Form::Undefined ? Cond() : terms_.truth(value);
+  };
+  auto body = [&] { evaluate(parts[1]); };
+  auto step = [&] { evaluate(parts[2]); };
+  auto remaining = [&] { return remainingTurns(node); };
+  LoopCode code{node, test, body, step, remaining};
+  if (parts.size() > 3) {
+    const ir::Node* counter = &program_.node(parts[3]);
+    if (counter->kind == ir::Kind::Convert) counter = &program_.node(program_.children(*counter)[0]);
+    if (counter->kind == ir::Kind::Load) code.counter = evaluateChild(*counter, 0);
+    // The loops that lowering adds count in a variable without a name; a range-for is the user's.
+    code.written = counter->text != 0 || program_.node(parts[1]).kind == ir::Kind::Scope;
+  }
+  runLoop(code);
+}
+
+Value Machine::remainingTurns(const ir::Node& node) {
+  if (node.childCount <= 3 || (program_.effectsOf(program_.children(node)[4]) & kEvents) != 0) return nullptr;
+  Value from = evaluateChild(node, 3);
+  Value to = evaluateChild(node, 4);
+  Value stride = evaluateChild(node, 5);
+  if (path_.isFalse() || from->type != to->type) return nullptr;
+  const bool down = stride->high < 0;
+  if (stride->isConstant() && stride->number() == 0) return nullptr;
+  if (node.op != Operator::NotEqual && down != (node.op == Operator::Greater || node.op == Operator::GreaterEqual))
+    return nullptr;
+  if (down) {
+    std::swap(from, to);
+    stride = terms_.subtract(terms_.constant(0, stride->type), stride);
+  }
+  Value span = terms_.subtract(terms_.cast(to, kSize), terms_.cast(from, kSize));
+  if (node.op == Operator::LessEqual || node.op == Operator::GreaterEqual) span = terms_.add(span, terms_.size(1));
+  stride = terms_.cast(stride, kSize);
+  return terms_.binary(Operator::Divide, terms_.add(span, terms_.subtract(stride, terms_.size(1))), stride, kSize);
+}
+
+void Machine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
+  if (path_.isFalse() || (count->isConstant() && count->number() == 0)) return;
+  const Value counter = create({.fill = terms_.size(0)});
+  auto index = [&] { return loadNumber(counter, kSize, "i"); };
+  auto test = [&] { return terms_.less(index(), count); };
+  auto turn = [&] { body(index()); };
+  auto step = [&] { update(counter, index(), terms_.add(index(), terms_.size(1))); };
+  auto remaining = [&] { return terms_.subtract(terms_.cast(count, kSize), index()); };
+  runLoop({node, test, turn, step, remaining, counter, false});
+}
+
+void Machine::runLoop(const LoopCode& code) {
+  LoopRun run{.entered = path_, .firstStep = steps_, .journalAtStart = journal_.size(), .stampAtStart = stamp_ + 1};
+  run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
+  const Cond halted = halted_;
+  const size_t thrown = thrown_.size();
+  const llvm::SaveAndRestore branch(branch_);
+  ++loopDepth_;
+  for (;; ++run.turns) {
+    bool undecided = false;
+    if (run.turns > 0 || !code.node.has(ir::kBodyFirst)) {
+      // What the test does belongs to the turn that it opens.
+      history_.turns.push_back({turn_, pathTo(code.node), run.turns, false, nullptr, run.trips, code.written});
+      const size_t turns = history_.turns.size();
+      const uint32_t clock = history_.clock;
+      Cond holds;
+      {
+        const llvm::SaveAndRestore turn(turn_, static_cast<TurnId>(turns - 1));
+        holds = code.test();
+      }
+      if (history_.clock == clock && history_.turns.size() == turns) history_.turns.pop_back();
+      const auto [inside, outside] = split(holds);
+      run.exits |= outside;
+      path_ = inside;
+      undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
+      if (run.turns == 0) run.firstTest = holds;
+      if (undecided) {
+        history_.branches.push_back({branch_, holds.withoutFault(), true});
+        branch_ = history_.branches.size() - 1;
+      }
+    }
+    if (path_.isFalse()) break;
+    if (run.turns == 0) run.trips = code.remaining();
+    if (run.turns > 0 && mustSummarize(code, run, undecided)) {
+      summarize(code, run);
+      break;
+    }
+    runTurn(code, run, {});
+  }
+  if (--loopDepth_ == 0) journal_.clear();
+  const bool allBack = !run.leaves && halted == halted_ && thrown == thrown_.size();
+  path_ = allBack ? run.entered : run.exits & ~halted_;
+}
+
+bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) {
+  if (undecided) return true;
+  const Value trips = run.trips != nullptr && run.trips->isConstant() ? run.trips : nullptr;
+  const bool isShort = trips != nullptr && trips->number() <= kShortLoop;
+  if (run.leavesUnevenly && !isShort) return true;
+  if (run.hasEvents && mode_ == Mode::Survey)
+    return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
+           !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
+  if (trips != nullptr && trips->number() == run.turns + 1) return false;
+
+  uint64_t budget = mode_ == Mode::Count && steps_ < kGenerousSteps ? kCountSteps : kSurveySteps;
+  if (!run.hasEvents && run.touchesData) budget = kDataSteps;
+  if (!code.written && !run.hasEvents) budget = std::min(budget, kElementSteps);
+  const Wide expected = trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
+  // A loop with events gets a second turn anyway, so that the summary is of its steady state.
+  return steps_ - run.firstStep + expected > budget && (!run.hasEvents || run.turns >= kSurveyTurns);
+}
+
+void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
+  turn.parent = turn_;
+  turn.path = pathTo(code.node);
+  turn.index = run.turns;
+  turn.trips = run.trips;
+  turn.written = code.written;
+  history_.turns.push_back(turn);
+  const auto id = static_cast<TurnId>(history_.turns.size() - 1);
+  const llvm::SaveAndRestore current(turn_, id);
+  const llvm::SaveAndRestore depth(eventLoopDepth_, eventLoopDepth_ + (run.hasEvents ? 1 : 0));
+
+  run.journalAtTurn = journal_.size();
+  run.stampAtTurn = ++stamp_;
+  const uint64_t steps = steps_++;
+  const uint64_t touches = dataTouches_;
+  const uint32_t clock = history_.clock;
+  const size_t occurrences = history_.occurrences.size();
+  const Cond before = path_;
+  frame_->breakables.emplace_back();
+  code.body();
+  const Breakable left = frame_->breakables.pop_back_val();
+  path_ |= left.continues & ~halted_;
+  if (path_ != before) {
+    const Cond gone = before & ~path_ & ~halted_;
+    const Cond main = ~history_.errors;
+    run.leaves |= !gone.isFalse();
+    run.leavesUnevenly |= !(gone.withoutFault() & main).isFalse() && !path_.withoutFault().isFalse();
+  }
+  run.exits |= left.breaks;
+  code.step();
+  if (turn.summary && !path_.isFalse()) {
+    // The test's own events happen in every turn too. If nothing can end the loop but a way out
+    // of its body, the paths that are still in it take that way sooner or later.
+    const Cond holds = code.test();
+    const Cond leaving = (before & ~path_ & ~halted_).withoutFault() & ~history_.errors;
+    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() && thread_ == 0)
+      halted_ |= std::exchange(path_, {});
+  }
+  if (run.leavesUnevenly) history_.turns[id].times = nullptr;
+
+  run.turnSteps = steps_ - steps;
+  run.touchesData |= dataTouches_ != touches;
+  for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)
+    run.hasEvents = history_.occurrences[i].isListed();
+  if (history_.clock == clock && history_.turns.size() == id + 1) history_.turns.pop_back();
+}
+
+}  // namespace vramscope

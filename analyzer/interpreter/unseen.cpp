@@ -1,0 +1,116 @@
+// Calls whose effect has to be assumed.
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/cuda/calls.h"
+#include "analyzer/interpreter/machine.h"
+
+namespace vramscope {
+namespace {
+
+/// The libraries of the toolkit that may allocate GPU memory of their own.
+bool isClosedLibraryCall(llvm::StringRef name) {
+  for (const llvm::StringRef prefix : {"cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "npp", "nvjpeg", "cutensor"})
+    if (name.starts_with(prefix))
+      return !name.contains("Destroy") && !name.contains("Get") && !name.contains("Set");
+  const bool algorithm = name.starts_with("thrust::") && name.count("::") == 1 && !name.contains("operator") &&
+                         !name.contains("make_") && !name.contains("cast");
+  return algorithm || name.starts_with("cub::Device");
+}
+
+}  // namespace
+
+bool Machine::isHostOnly(const ir::Function& function) const {
+  return llvm::any_of(workspace_.hostOnly, [&](const llvm::GlobPattern& pattern) {
+    return pattern.match(program_.text(function.name)) || pattern.match(program_.text(function.at.file));
+  });
+}
+
+Value Machine::unseenCall(const Call& call) {
+  const ir::Function& callee = call.callee;
+  const std::string& name = program_.text(callee.name);
+  if (callee.noReturn) {
+    halt(call.node, true);
+    return nothing_;
+  }
+  llvm::SmallVector<Value> given(call.arguments);
+  if (call.self != nullptr) given.push_back(call.self);
+  if (callee.origin == ir::Origin::User) {
+    if (!isHostOnly(callee))
+      reportGap(call.node, GapKind::UnseenCall, name,
+                "the body of " + name + " is not in sight; add its source, or list it under host_only if it never uses the GPU");
+    cuda::useInLibrary(*this, call, given);
+    for (const Value value : given) escape(value);
+  } else if (callee.origin == ir::Origin::Toolkit) {
+    if (isClosedLibraryCall(name))
+      reportGap(call.node, GapKind::UnseenCall, name, name + " is library code, which may allocate GPU memory of its own");
+    cuda::useInLibrary(*this, call, given);
+    if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr)
+      for (const Value value : call.arguments) escape(value);
+  } else if (call.self != nullptr || call.place != nullptr) {
+    // A container that has no model may keep what it is given.
+    for (const Value value : call.arguments) escape(value);
+  }
+  invokeCallbacks(call);
+  const Value result = skipCall(call);
+  // The toolkit's functions return a status, and on the main path that is success.
+  const bool status = callee.origin == ir::Origin::Toolkit && program_.type(callee.result).size == 4 &&
+                      program_.type(callee.result).kind != ir::TypeKind::Float && program_.type(callee.result).isNumber() &&
+                      !llvm::StringRef(name).contains("::");
+  return status ? cuda::status(*this, call, fault(call.node, false)) : result;
+}
+
+Value Machine::skipCall(const Call& call) {
+  if (call.place != nullptr) forget(call.node, call.place, static_cast<int64_t>(program_.type(call.callee.result).size));
+  const size_t first = call.place != nullptr ? 1 : 0;
+  const bool destructs = program_.text(call.callee.member) == "delete";
+  if (call.self != nullptr && !(destructs && call.callee.origin == ir::Origin::System)) forgetArgument(call, first, call.self);
+  for (const auto [index, value] : llvm::enumerate(call.arguments)) forgetArgument(call, call.hidden() + index, value);
+  if (call.callee.body != 0 && (program_.facts(call.id).effects & kGlobals) != 0)
+    for (const FunctionId id : program_.reachableFrom(call.id))
+      for (const ir::StringId global : program_.facts(id).globalsWritten)
+        forget(call.node, globalAddress(global), kWholeObject);
+  if (call.place != nullptr) return call.place;
+  // `a += b` and the like return their object.
+  const ir::Type& result = program_.type(call.callee.result);
+  if (call.self != nullptr && result.kind == ir::TypeKind::Reference && result.element == call.callee.owner) return call.self;
+  return unknown(call.node, call.callee.result);
+}
+
+void Machine::forgetArgument(const Call& call, size_t index, Value value) {
+  if (!value->points) return;
+  const bool declared = index < call.callee.parameterCount;
+  const ir::Type& type = program_.type(declared ? call.callee.slots[index].type : 0);
+  if (type.readOnly || type.handle || (declared && !type.isAddress())) return;
+  const ir::Type& pointee = program_.type(type.element);
+  const ir::Node& node = program_.node(index < call.nodes.size() ? call.nodes[index] : 0);
+  for (const Case& target : targets(value)) {
+    const Object& object = memory_[target.value->object];
+    if (object.storage == Storage::Handle || object.storage == Storage::Literal || object.space == Space::Device) continue;
+    // A pointer to a number may be the start of an array; one to a class is taken to be one object.
+    int64_t bytes = pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;
+    if (type.kind != ir::TypeKind::Reference && pointee.kind != ir::TypeKind::Record && object.isArray) bytes = kWholeObject;
+    if (node.kind == ir::Kind::Field && node.type != 0) bytes = static_cast<int64_t>(program_.type(node.type).size);
+    if (pointee.kind == ir::TypeKind::Record && pointee.size <= 1) continue;
+    when(target.when, [&] { forget(call.node, target.value, bytes); });
+  }
+}
+
+/// Code that is given a callable with CUDA in it will call it some number of times.
+void Machine::invokeCallbacks(const Call& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const ir::Type& type = program_.type(parameterType(call, i));
+    const ir::Type& held = program_.type(type.element);
+    const Value value = call.arguments[i];
+    const FunctionId id = value->form == Form::Function ? static_cast<FunctionId>(value->value)
+                                                        : program_.findFunction(held.callOperator);
+    if (id == kNoFunction || program_.function(id).isKernel) continue;
+    const bool stored = familyOf(program_.text(held.family)) == Family::Function;
+    if (!stored && (program_.facts(id).effects & kEvents) == 0) continue;
+    const Typed callable{value, value->form == Form::Function ? 0 : type.element};
+    repeat(call.node, unknownNumber(call.node, kSize, "calls by " + program_.text(call.callee.member)),
+           [&](Value) { invokeCallable(call.node, callable, {}); });
+  }
+}
+
+}  // namespace vramscope

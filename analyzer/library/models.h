@@ -1,0 +1,46 @@
+#pragma once
+
+// Models of the standard library. A model keeps its state in cells of the object itself, so
+// branches, copies and objects from the caller need no special care.
+
+#include <llvm/ADT/StringMap.h>
+
+#include "analyzer/interpreter/machine.h"
+
+namespace vramscope {
+
+/// The model of a library function, or null. A model may itself answer null, to decline a call.
+Model findModel(const Program& program, FunctionId id);
+
+/// Calls what the std::function at `function` holds.
+Value callStoredFunction(Machine& machine, const ir::Node& site, Value function,
+                         llvm::ArrayRef<Typed> arguments, Value place);
+
+// For the files of this folder. A member's model is listed as "family::member".
+using ModelTable = llvm::StringMap<Model>;
+void addModels(ModelTable& table, llvm::StringRef prefix, std::initializer_list<llvm::StringRef> names, Model model);
+void addSequenceModels(ModelTable& table);
+void addTableModels(ModelTable& table);
+void addIteratorModels(ModelTable& table);
+void addOwnershipModels(ModelTable& table);
+void addThreadModels(ModelTable& table);
+void addAtomicModels(ModelTable& table);
+void addStringModels(ModelTable& table);
+void addCModels(ModelTable& table);
+void addMathModels(ModelTable& table);
+
+/// What the class of a call's object holds.
+ir::TypeId elementType(const Machine& machine, const Call& call);
+/// The class that a parameter refers to.
+const ir::Type& referredType(const Machine& machine, const Call& call, size_t argument);
+/// Whether an argument is another object of the call's own family.
+bool isSibling(const Machine& machine, const Call& call, size_t argument);
+/// Whether that argument may be moved from.
+bool isMovable(const Machine& machine, const Call& call, size_t argument);
+llvm::StringRef memberName(const Machine& machine, const Call& call);
+/// Returns a pointer from a model: inside the result object if there is one.
+Value returnPointer(Machine& machine, const Call& call, Value pointer);
+/// The table entry that follows `entry`, or null.
+Value nextEntry(Machine& machine, Value entry);
+
+}  // namespace vramscope

@@ -1,0 +1,64 @@
+// Inputs: their names, and what is assumed of the caller's pointers.
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+namespace {
+
+/// Whether a block was stored in the caller's memory, as a lazily filled member is.
+bool staysWithCaller(const Block& block) { return !block.keptByCaller.isFalse(); }
+
+}  // namespace
+
+// A pointer from the caller is taken to be set, as an array that is passed in nearly always is.
+// The exception is one whose being null leads to an allocation: if the allocation then stays with
+// the caller it fills that pointer on first use, and otherwise the scenario has to say.
+void assumePointers(EntryRuns& runs) {
+  Terms& terms = runs.survey.terms();
+  const History& history = runs.survey.history();
+  std::vector<const Symbol*> pointers;
+  for (SymbolId id = 0; id < terms.symbolCount(); ++id)
+    if (const Symbol& symbol = terms.symbolAt(id); symbol.isPointer && symbol.source == Source::Parameter)
+      pointers.push_back(&symbol);
+
+  for (const Block& block : history.blocks) {
+    const Occurrence& made = history.occurrences[block.occurrence];
+    const Cond when = made.when & history.mainPath;
+    if (made.round != Round::First || when.isFalse()) continue;
+    for (const Symbol* pointer : pointers) {
+      const Cond set = terms.truth(pointer->term);
+      if (when.excludes(set)) runs.notebook.pointers[pointer->origin] = staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
+    }
+  }
+  runs.usual = history.mainPath;
+  for (const Symbol* pointer : pointers) {
+    const Cond set = terms.truth(pointer->term);
+    if (runs.usual.excludes(set)) runs.notebook.pointers.try_emplace(pointer->origin, Nullness::Unset);
+    if (runs.notebook.pointers.lookup(pointer->origin) == Nullness::Set) runs.usual &= set;
+  }
+}
+
+std::string EntryRuns::nameOf(const Symbol& symbol) const {
+  if (symbol.source == Source::Turn) return symbol.name;
+  const auto known = notebook.aliases.find(symbol.origin);
+  return known != notebook.aliases.end() && !known->second.best.empty() ? known->second.best : symbol.name;
+}
+
+std::vector<std::string> EntryRuns::noteInputs(Machine& machine, const Terms::SymbolSet& symbols) {
+  std::set<std::string> names;
+  for (const SymbolId id : symbols) {
+    const Symbol& symbol = machine.terms().symbolAt(id);
+    if (symbol.source == Source::Turn || symbol.source == Source::Derived) continue;
+    Input input{nameOf(symbol), symbol.term->type.name()};
+    const auto aliases = notebook.aliases.find(symbol.origin);
+    input.at = program.location(aliases != notebook.aliases.end() && aliases->second.at.file != 0 ? aliases->second.at : symbol.at);
+    if (const auto bound = notebook.bound.find(symbol.origin); bound != notebook.bound.end() && &machine == &survey)
+      std::tie(input.value, input.source) = bound->second;
+    names.insert(input.name);
+    // The survey also meets unknowns that the scenario makes irrelevant, or that follow from it.
+    if (&machine == &count || input.value) inputs.try_emplace(input.name, input);
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace vramscope

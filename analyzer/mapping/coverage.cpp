@@ -1,0 +1,151 @@
+#include "analyzer/mapping/coverage.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/text_scan.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace vramscope {
+namespace {
+
+/// After the first few, a unit's errors mostly follow from them.
+constexpr size_t kMaxErrorsPerUnit = 20;
+
+void addErrors(std::span<const ir::Unit> units, Coverage& coverage) {
+  std::vector<Gap> gaps;
+  std::set<std::pair<Location, std::string>> seen;
+  for (const ir::Unit& unit : units) {
+    for (const ir::Diagnostic& error : llvm::ArrayRef(unit.errors).take_front(kMaxErrorsPerUnit)) {
+      const Location at{error.file, error.line, error.column};
+      if (seen.emplace(at, error.message).second) gaps.push_back({GapKind::Parse, at, unit.file, error.message});
+    }
+  }
+  coverage.gaps.insert(coverage.gaps.begin(), gaps.begin(), gaps.end());
+}
+
+/// One line that is reached on many paths is one gap, for each set of locks.
+void mergeGaps(Coverage& coverage) {
+  std::set<std::tuple<Location, std::string, std::string, std::string>> seen;
+  std::erase_if(coverage.gaps, [&](const Gap& gap) {
+    std::string locks;
+    for (const LockState& lock : gap.locks) locks += lock.name + ' ';
+    return !seen.emplace(gap.at, gap.subject, gap.message, locks).second;
+  });
+}
+
+void countEventsByFile(std::span<const ir::Unit> units, Map& map) {
+  std::map<std::string, FileCoverage> files;
+  for (const ir::Unit& unit : units)
+    for (const ir::StringId file : unit.files) files[unit.strings[file]];
+  for (const Event& event : map.events) {
+    llvm::SmallSetVector<llvm::StringRef, 8> names;
+    for (const Frame& frame : event.path) names.insert(frame.at.file);
+    for (const llvm::StringRef name : names) {
+      FileCoverage& file = files[name.str()];
+      ++file.events;
+      if (event.op == Op::Alloc || event.op == Op::Pin) ++file.allocations;
+    }
+  }
+  for (auto& [name, file] : files) map.coverage.files.push_back({name, file.events, file.allocations});
+}
+
+struct Call {
+  std::string api;
+  ir::Context context;
+};
+
+/// Every mention in the units' files. One that some unit compiles counts as compiled.
+std::map<Location, Call> mentionsOf(std::span<const ir::Unit> units) {
+  std::map<Location, Call> calls;
+  for (const ir::Unit& unit : units) {
+    for (const ir::Mention& mention : unit.mentions) {
+      const Location at{unit.strings[mention.at.file], mention.at.line, mention.at.column};
+      const auto [entry, isNew] = calls.try_emplace(at, Call{unit.strings[mention.name], mention.context});
+      if (entry->second.context == ir::Context::Inactive) entry->second.context = mention.context;
+    }
+  }
+  return calls;
+}
+
+void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
+  std::set<std::string> read;
+  for (const FileCoverage& file : coverage.files) read.insert(file.path);
+  for (const ProjectFile& file : files) {
+    if (read.contains(file.name)) continue;
+    std::string text;
+    try {
+      text = readFile(file.path);
+    } catch (const UserError&) {
+      continue;  // A dangling link, say; nothing compiles it.
+    }
+    if (!llvm::StringRef(text).contains("cuda") && !llvm::StringRef(text).contains("cuMem")) continue;
+    for (const ApiMention& mention : scanText(text).mentions)
+      if (cuda::isAllocationApi(mention.name))
+        coverage.unreached.push_back({{file.name, mention.line, mention.column}, mention.name, "no unit includes this file"});
+  }
+}
+
+}  // namespace
+
+void CoverageBuilder::addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries) {
+  const llvm::SetVector<FunctionId> reachable = program.reachableFrom(entries);
+  for (const auto [id, function] : llvm::enumerate(program.code().functions))
+    if (function.at.file != 0 && function.body != 0 && ((program.facts(id).effects & kEvents) != 0 || function.isBroken))
+      functions_[program.text(function.at.file)].push_back(
+          {function.at.line, function.endLine, program.text(function.name), reachable.contains(id), function.isBroken});
+}
+
+std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context context) const {
+  if (context == ir::Context::Inactive) return "it stands in an inactive #if branch";
+  if (context == ir::Context::Device) return "it stands in device code";
+  if (context == ir::Context::Macro) return "no code that is reached expands this macro";
+  const Extent* around = nullptr;
+  if (const auto file = functions_.find(at.file); file != functions_.end())
+    for (const Extent& extent : file->second)
+      if (extent.first <= at.line && at.line <= extent.last &&
+          (around == nullptr || std::pair(extent.first, extent.reachable) > std::pair(around->first, around->reachable)))
+        around = &extent;
+  if (around == nullptr) return "it is no call, or stands in a template that is never instantiated";
+  if (around->broken) return around->name + " has a compile error";
+  return around->reachable ? "no path that an entry can take leads to this line of " + around->name
+                           : "no entry calls " + around->name;
+}
+
+void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files, Map& map) const {
+  Coverage& coverage = map.coverage;
+  addErrors(units, coverage);
+  mergeGaps(coverage);
+  coverage.complete = coverage.gaps.empty();
+  countEventsByFile(units, map);
+
+  const std::map<Location, Call> calls = mentionsOf(units);
+  auto canonical = [](const std::string& name) {
+    const llvm::StringRef api = cuda::findApi(name, 0) != nullptr ? llvm::StringRef(cuda::findApi(name, 0)->name) : "";
+    return api == "cudaMallocFromPoolAsync" ? "cudaMallocAsync" : api;
+  };
+  std::set<Location> reached;
+  std::set<llvm::StringRef> expanded;  // Reached at a line that does not name it: through a macro.
+  for (const Event& event : map.events) {
+    if (event.op != Op::Alloc && event.op != Op::Pin) continue;
+    const Frame& site = event.path.back();
+    bool named = false;
+    for (auto call = calls.lower_bound({site.at.file, site.at.line, 0});
+         call != calls.end() && call->first <= Location{site.at.file, std::max(site.endLine, site.at.line), ~0U}; ++call) {
+      if (canonical(call->second.api) != canonical(event.api)) continue;
+      reached.insert(call->first);
+      named = true;
+    }
+    if (!named) expanded.insert(canonical(event.api));
+  }
+  for (const auto& [at, call] : calls) {
+    if (call.context == ir::Context::Inactive) coverage.inactive.push_back({at, call.api, whyUnreached(at, call.context)});
+    if (!cuda::isAllocationApi(call.api) || reached.contains(at)) continue;
+    const bool viaMacro = call.context == ir::Context::Macro && expanded.contains(canonical(call.api));
+    coverage.unreached.push_back({at, call.api, viaMacro ? "it stands in a macro; the map lists each line that expands it" : whyUnreached(at, call.context)});
+  }
+  addUnreadFiles(files, coverage);
+  llvm::sort(coverage.unreached, [](const Unreached& a, const Unreached& b) { return a.at < b.at; });
+}
+
+}  // namespace vramscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "analyzer/options.h"
+#include "analyzer/program.h"
+
+namespace vramscope {
+
+/// Accounts for the text that the events do not cover.
+class CoverageBuilder {
+ public:
+  /// Notes where a program's functions stand, and which of them its entries can call.
+  void addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries);
+
+  /// Fills in `map.coverage`, keeping the gaps that it has.
+  void finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files, Map& map) const;
+
+ private:
+  struct Extent {
+    unsigned first;
+    unsigned last;
+    std::string name;
+    bool reachable;
+    bool broken;
+  };
+  std::string whyUnreached(const Location& at, ir::Context context) const;
+
+  std::map<std::string, std::vector<Extent>> functions_;
+};
+
+}  // namespace vramscope

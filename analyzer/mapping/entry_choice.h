@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+
+#include "analyzer/options.h"
+#include "analyzer/program.h"
+
+namespace vramscope {
+
+struct ChosenEntry {
+  FunctionId function;
+  EntryKind kind;
+  bool declaredKind;  ///< The kind is given, not to be worked out.
+};
+
+/// Picks the entries of each program, and checks afterwards that every name was found in one.
+class EntryChoice {
+ public:
+  explicit EntryChoice(const AnalysisOptions& options) : options_(options) {}
+
+  /// Set-up entries first.
+  std::vector<ChosenEntry> choose(const Program& program);
+
+  /// Throws UserError for a name that no program has.
+  void requireAllFound() const;
+
+ private:
+  const AnalysisOptions& options_;
+  std::set<std::string> found_;
+  std::set<std::string> known_;
+};
+
+/// The globals that other code may have set before `entry` is called, and that it only reads.
+llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const ChosenEntry& entry);
+
+}  // namespace vramscope

@@ -1,0 +1,116 @@
+#pragma once
+
+// From the two runs of one entry to its part of the map. The survey gives the events with their
+// formulas, phases and locks; the counting run gives their numbers. Call paths tie the two.
+
+#include <map>
+#include <set>
+
+#include "analyzer/evidence.h"
+
+namespace vramscope {
+
+/// The occurrences of one event.
+struct Group {
+  std::vector<const Occurrence*> survey;
+  std::vector<const Occurrence*> count;
+  size_t event = 0;  ///< Its index in the map.
+
+  const Occurrence& first() const { return *(survey.empty() ? count : survey).front(); }
+};
+
+struct EntryRuns {
+  EntryRuns(Workspace& workspace, FunctionId entry)
+      : workspace(workspace), program(workspace.program), entry(entry),
+        survey(workspace, notebook, Mode::Survey), count(workspace, notebook, Mode::Count) {}
+
+  Workspace& workspace;
+  const Program& program;
+  FunctionId entry;  ///< kNoFunction for static initialisation.
+  std::string name;
+  std::string programName;
+  EntryKind kind = EntryKind::Hot;
+  Notebook notebook;
+  Machine survey;
+  Machine count;
+  /// The survey's main path, with the caller's pointers set unless an allocation says otherwise.
+  Cond usual;
+  std::vector<Group> groups;
+  llvm::DenseMap<const Occurrence*, size_t> eventOf;
+  std::map<std::string, Input> inputs;  ///< Those that sizes and counts were found to depend on.
+
+  /// The name of an unknown of either run.
+  std::string nameOf(const Symbol& symbol) const;
+  /// Notes the inputs among `symbols`, and returns their names.
+  std::vector<std::string> noteInputs(Machine& machine, const Terms::SymbolSet& symbols);
+  Location site(PathId path) const { return siteOf(program, workspace.paths, path); }
+};
+
+/// The events of static initialisation by path; every entry's runs repeat them.
+using StaticEvents = std::map<std::pair<PathId, llvm::StringRef>, size_t>;
+
+// assumptions.cpp
+/// Decides, between the two runs, which of the caller's pointers are set.
+void assumePointers(EntryRuns& runs);
+
+// events.cpp
+void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
+
+// phases.cpp
+void assignPhases(EntryRuns& runs, bool declaredKind, Map& map);
+
+// formulas.cpp
+void describeSize(EntryRuns& runs, const Group& group, Event& event);
+class Conditions {
+ public:
+  explicit Conditions(EntryRuns& runs) : runs_(runs) {}
+  std::string conditionOf(const Occurrence& occurrence);
+  std::string turnsOf(const Occurrence& occurrence);
+
+ private:
+  EntryRuns& runs_;
+  llvm::DenseMap<BranchId, std::string> conditions_;
+  llvm::DenseMap<Value, std::string> trips_;
+};
+
+// counts.cpp
+enum class Chance : uint8_t { Never, Maybe, Always };
+/// Whether something happens on the counting run's main path.
+Chance chanceOf(Machine& count, Cond when);
+/// A size or count under the scenario; the value is `term` as far as it could be simplified.
+Amount amountOf(Machine& count, Value& term, Cond when);
+/// How many occurrences `moment` stands for in the summarised turns below `outer`.
+Amount timesOf(Machine& count, const Moment& moment, TurnId outer);
+void countEvent(EntryRuns& runs, const Group& group, Event& event);
+/// The inputs whose absence leaves the size or the count of an occurrence open.
+std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurrence);
+
+// locks.cpp
+class LockAnalysis {
+ public:
+  LockAnalysis(EntryRuns& runs, Machine& machine) : runs_(runs), history_(machine.history()), terms_(machine.terms()) {}
+  /// The locks around the moments, which are those of one event or gap.
+  std::vector<LockState> locksOf(llvm::ArrayRef<const Moment*> moments);
+
+ private:
+  struct Cover {
+    const Hold* hold;
+    Cond always;
+    Cond sometimes;
+    ThreadId through = 0;  ///< The thread that the holder started, if it is not its own.
+  };
+  std::vector<Cover> coversOf(const Moment& moment);
+  const std::vector<Cover>& inheritedBy(ThreadId id);
+  std::string reasonFor(const Cover& cover, Held held) const;
+
+  EntryRuns& runs_;
+  const History& history_;
+  Terms& terms_;
+  std::map<ThreadId, std::vector<Cover>> inherited_;
+};
+
+// peaks.cpp
+/// Adds the entry and its lock regions to the map. Returns what its first call leaves live.
+Peaks addPeaks(EntryRuns& runs, Map& map);
+
+}  // namespace vramscope

@@ -1,0 +1,97 @@
+// Which locks an event is inside: those that its thread holds, and those that the starter of its
+// thread holds from the start to the join.
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+namespace {
+
+std::string shortPlace(const Location& at) {
+  return at.file.substr(at.file.rfind('/') + 1) + ":" + std::to_string(at.line);
+}
+
+bool isOver(const Hold& hold, uint32_t time) {
+  return hold.open.isFalse() && !hold.releases.empty() && hold.releases.back().time < time;
+}
+
+}  // namespace
+
+const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
+  if (const auto known = inherited_.find(id); known != inherited_.end() || id == 0) return inherited_[id];
+  const Thread& thread = history_.threads[id];
+  Cond joined;
+  for (const Moment& join : thread.joins) joined |= join.when;
+
+  std::vector<Cover> covers;
+  for (const Cover& outer : inheritedBy(thread.start.thread))
+    covers.push_back({outer.hold, outer.always & joined, outer.sometimes, outer.through});
+  for (const Hold& hold : history_.holds) {
+    if (hold.thread != thread.start.thread || hold.round != thread.start.round || isOver(hold, thread.start.time)) continue;
+    Cond throughout;
+    Cond overBefore;
+    for (const Moment& join : thread.joins) {
+      throughout |= join.when & hold.heldAt(join.time);
+      if (join.time < hold.time) overBefore |= join.when;
+    }
+    const Cond atStart = hold.heldAt(thread.start.time);
+    const Cond overlaps = hold.time < thread.start.time ? atStart : hold.when & ~overBefore;
+    covers.push_back({&hold, atStart & throughout, hold.signalling ? atStart & throughout : overlaps, id});
+  }
+  return inherited_[id] = std::move(covers);
+}
+
+std::vector<LockAnalysis::Cover> LockAnalysis::coversOf(const Moment& moment) {
+  std::vector<Cover> covers = inheritedBy(moment.thread);
+  for (const Hold& hold : history_.holds) {
+    if (hold.time > moment.time) break;
+    if (hold.thread != moment.thread || hold.round != moment.round || isOver(hold, moment.time)) continue;
+    const Cond held = hold.heldAt(moment.time);
+    covers.push_back({&hold, held, held});
+  }
+  return covers;
+}
+
+std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> moments) {
+  const bool usual = llvm::any_of(moments, [&](const Moment* one) { return !one->when.excludes(history_.mainPath); });
+  struct Tally {
+    Cover cover;
+    size_t always = 0;
+  };
+  std::vector<Tally> tallies;
+  size_t considered = 0;
+  for (const Moment* moment : moments) {
+    const Cond when = usual ? moment->when & history_.mainPath : moment->when;
+    if (when.isFalse()) continue;
+    ++considered;
+    llvm::SmallDenseMap<size_t, Cond> covered;
+    for (const Cover& cover : coversOf(*moment)) {
+      if (when.excludes(cover.sometimes)) continue;
+      auto tally = llvm::find_if(tallies, [&](const Tally& one) { return one.cover.hold->name == cover.hold->name; });
+      if (tally == tallies.end()) tally = tallies.insert(tally, {cover});
+      covered[tally - tallies.begin()] |= cover.always;
+    }
+    for (const auto& [index, always] : covered)
+      if (when.implies(always) || !terms_.possible(when & ~always)) ++tallies[index].always;
+  }
+  std::vector<LockState> locks;
+  for (const Tally& tally : tallies) {
+    const Hold& hold = *tally.cover.hold;
+    const Held held = tally.always == considered ? Held::Always : Held::Sometimes;
+    locks.push_back({hold.name, hold.mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
+  }
+  return locks;
+}
+
+std::string LockAnalysis::reasonFor(const Cover& cover, Held held) const {
+  const std::string taken = cover.hold->name + ", taken at " + shortPlace(runs_.site(cover.hold->site));
+  if (cover.through == 0)
+    return held == Held::Always ? "its thread holds " + taken : "on some paths, its thread holds " + taken;
+  const Thread& thread = history_.threads[cover.through];
+  const std::string started = std::string(thread.isJob ? "its task is queued at " : "its thread is started at ") +
+                              shortPlace(runs_.site(thread.start.path));
+  if (held == Held::Sometimes || thread.joins.empty()) return started + " and may be running while the starter holds " + taken;
+  return started + (thread.isJob ? " and awaited at " : " and joined at ") + shortPlace(runs_.site(thread.joins.front().path)) +
+         " while the starter holds " + taken;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,131 @@
+// Whether an event happens at start-up, on first use, or on every call.
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+namespace {
+
+struct Verdict {
+  Phase phase;
+  std::string reason;
+};
+
+Cond whenAny(const Group& group, llvm::function_ref<bool(const Occurrence&)> wanted) {
+  Cond any;
+  for (const Occurrence* one : group.survey)
+    if (wanted(*one)) any |= one->when;
+  return any;
+}
+
+bool outlivesCall(const Event& event) { return event.keptBy == "global" || event.keptBy == "caller"; }
+
+Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event) {
+  const History& history = runs.survey.history();
+  auto inRound = [&](Round round) {
+    return whenAny(group, [&](const Occurrence& one) { return one.round == round; }) & history.mainPath;
+  };
+  const Cond first = inRound(Round::First);
+  const Cond again = inRound(Round::Repeat);
+  if (!first.isFalse() && history.finished && !runs.survey.terms().possible(first & again))
+    return {Phase::FirstUse, "a second call with the same inputs finds what the first left, and does not come here"};
+  if (!first.isFalse()) return {Phase::PerCall, "a second call with the same inputs comes here again"};
+  if (!again.isFalse()) return {Phase::PerCall, "every call after the first comes here"};
+  if (event.errorPath) return {Phase::PerCall, "any call that meets the failure comes here"};
+  if (event.op == Op::Alloc && !outlivesCall(event) && group.first().round == Round::Other && !event.freedBy.empty())
+    return {Phase::PerCall, "a call comes here when the program's globals say so"};
+  return {event.op == Op::Free ? Phase::FirstUse : Phase::PerCall, "a later call comes here when its inputs or the program's globals have changed"};
+}
+
+Verdict phaseInMain(EntryRuns& runs, const Group& group) {
+  Machine& machine = group.survey.empty() ? runs.count : runs.survey;
+  const History& history = machine.history();
+  const TurnId outermost = history.outermostTurn(group.first());
+  if (outermost == 0) return {Phase::Init, "main comes here outside any loop"};
+  const Turn& loop = history.turns[outermost];
+  const std::string where = "the loop at " + runs.site(loop.path).file + ":" + std::to_string(runs.site(loop.path).line);
+
+  // A loop below main that only builds up what the program then keeps is part of starting up.
+  if (group.first().action == Action::Alloc && runs.workspace.paths[loop.path].depth > 2) {
+    const ObjectId block = group.first().pointer->object;
+    const bool freedInLoop = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
+      return one.action == Action::Free && history.turns[history.outermostTurn(one)].path == loop.path &&
+             llvm::any_of(targetsOf(machine, one.pointer, one.when & history.mainPath), [&](const Case& target) { return target.value->object == block; });
+    });
+    const Block& made = history.blocks[group.first().block];
+    const bool freedLater = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
+      return one.action == Action::Free && llvm::any_of(targetsOf(machine, one.pointer, one.when), [&](const Case& target) { return target.value->object == block; });
+    });
+    if (!freedInLoop && (freedLater || !made.keptByGlobal.isFalse()) && group.first().once == 0 &&
+        llvm::any_of(group.survey, [&](const Occurrence* one) { return history.turns[history.outermostTurn(*one)].index > 0; }))
+      return {Phase::Init, "it outlives " + where + ", which runs once"};
+  }
+  if (group.survey.empty()) return {Phase::PerCall, "turns of " + where + " come here"};
+  auto inFirst = [&](const Occurrence& one) { return history.turns[history.outermostTurn(one)].index == 0; };
+  const Cond first = whenAny(group, inFirst) & history.mainPath;
+  const Cond later = whenAny(group, std::not_fn(inFirst));
+  const bool repeats = llvm::any_of(history.turns, [&](const Turn& turn) { return turn.path == loop.path && turn.index > 0; });
+  if (repeats && !first.isFalse() && !runs.survey.terms().possible(first & later))
+    return {Phase::FirstUse, "only the first turn of " + where + " comes here"};
+  return {Phase::PerCall, "every turn of " + where + " comes here"};
+}
+
+Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
+  if (runs.kind == EntryKind::StaticInit) return {Phase::Init, "it is part of static initialisation"};
+  if (runs.kind == EntryKind::Setup) return {Phase::Init, runs.name + " is a set-up entry"};
+  const Verdict verdict = runs.kind == EntryKind::Main ? phaseInMain(runs, group)
+                          : group.survey.empty()       ? Verdict{Phase::PerCall, "the scenario leads here"}
+                                                       : phaseInHotEntry(runs, group, event);
+  if (group.first().once == 0 || verdict.phase == Phase::Init) return verdict;
+  // A once_flag on the stack guards nothing beyond its call.
+  if (verdict.phase == Phase::PerCall && !event.errorPath && group.survey.size() > 1 && runs.kind != EntryKind::Main &&
+      llvm::any_of(group.survey, [&](const Occurrence* one) { return one->round == Round::Repeat && !one->when.excludes(group.first().when & runs.survey.history().mainPath); }))
+    return verdict;
+  return {Phase::FirstUse, "it runs once, when " + runs.program.text(group.first().once) + " is initialised"};
+}
+
+/// An entry sets things up if it hands back what it allocates on every call; or, without taking a
+/// lock or freeing anything, only stores it in globals.
+bool looksLikeSetup(const EntryRuns& runs, const Map& map) {
+  bool stores = false;
+  bool works = false;
+  for (const Group& group : runs.groups) {
+    const Event& event = map.events[group.event];
+    if (event.errorPath) continue;
+    const bool renewed = event.op == Op::Alloc && event.phase == Phase::PerCall;
+    const bool replaced = llvm::any_of(runs.groups, [&](const Group& other) {
+      return !map.events[other.event].errorPath && llvm::is_contained(event.freedBy, map.events[other.event].id);
+    });
+    if (renewed && event.keptBy == "caller" && !replaced) return true;
+    stores |= renewed && event.keptBy == "global";
+    works |= event.op == Op::Free || event.op == Op::Launch || !event.locks.empty() || (renewed && event.keptBy.empty());
+  }
+  return stores && !works;
+}
+
+}  // namespace
+
+void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
+  auto assign = [&] {
+    for (const Group& group : runs.groups) {
+      Event& event = map.events[group.event];
+      Verdict verdict = phaseOf(runs, group, event);
+      event.phase = verdict.phase;
+      event.phaseReason = std::move(verdict.reason);
+    }
+  };
+  assign();
+  if (runs.kind == EntryKind::Hot && !declaredKind && looksLikeSetup(runs, map)) {
+    runs.kind = EntryKind::Setup;
+    assign();
+  }
+  for (const Group& group : runs.groups) {
+    Event& event = map.events[group.event];
+    event.hoistable &= event.phase == Phase::PerCall && !event.errorPath && !event.freedBy.empty();
+    if (event.phase != Phase::PerCall && runs.kind != EntryKind::Hot) {
+      event.steadyCount = 0;
+      if (group.first().size != nullptr) event.steadyTotalBytes = 0;
+    }
+  }
+}
+
+}  // namespace vramscope

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/symbolic/terms.h"
+
+namespace vramscope {
+
+/// Writes terms and conditions as C++ expressions. Named intermediates are written by name, and
+/// their definitions are gathered on the way.
+class Printer {
+ public:
+  struct Defined {
+    std::string name;  ///< With "#2" and so on when the source gives one name to several values.
+    std::string expr;
+    const Name* source;
+  };
+  using SymbolNamer = std::function<std::string(const Symbol&)>;
+
+  Printer(Terms& terms, SymbolNamer namer) : terms_(terms), namer_(std::move(namer)) {}
+
+  /// A formula. If it is nothing but a name, that name's definition.
+  std::string formula(Value term);
+  /// A formula that can stand as a factor; a name stays a name.
+  std::string operand(Value term);
+  std::string condition(Cond when);
+  /// In an order that defines each name before its use.
+  const std::vector<Defined>& definitions() const { return definitions_; }
+
+ private:
+  struct Text {
+    std::string text;
+    int precedence;
+  };
+  Text print(Value term);
+  Text print(Cond when);
+  Text named(Value term);
+  Text binary(Value term);
+  Text choice(Value term);
+  Text atom(AtomId id, bool holds);
+  std::optional<Text> labelled(Cond when);
+  std::optional<Text> factored(Cond when, bool conjunction);
+  static Text infix(const Text& left, const char* op, int precedence, const Text& right);
+
+  Terms& terms_;
+  SymbolNamer namer_;
+  std::vector<Defined> definitions_;
+  llvm::DenseMap<Value, std::string> names_;
+  std::map<std::string, int> uses_;
+  llvm::DenseSet<Value> open_;
+  int budget_ = 0;
+};
+
+/// A hash of a formula that does not depend on any name in it.
+uint64_t shapeOf(Terms& terms, Value term);
+
+}  // namespace vramscope

@@ -1,0 +1,127 @@
+// Walks over whole terms.
+
+#include "analyzer/symbolic/terms.h"
+
+namespace vramscope {
+namespace {
+
+/// A value with more alternatives than this is followed through the first ones only.
+constexpr size_t kMaxCases = 256;
+
+}  // namespace
+
+llvm::SmallVector<Case, 2> Terms::cases(Value term, Cond care) {
+  if (!term->is(Form::Choice)) return {{care, term->bare}};
+  llvm::SmallVector<Case, 2> found;
+  llvm::SmallVector<Case, 4> pending = {{care, term->bare}};
+  for (size_t visited = 0; !pending.empty() && visited < 8 * kMaxCases; ++visited) {
+    const Case next = pending.pop_back_val();
+    if (next.when.isFalse()) continue;
+    if (next.value->form == Form::Choice) {
+      pending.push_back({next.when & ~next.value->when, next.value->b});
+      pending.push_back({next.when & next.value->when, next.value->a});
+      continue;
+    }
+    auto* same = llvm::find_if(found, [&](const Case& one) { return one.value == next.value; });
+    if (same != found.end())
+      same->when |= next.when;
+    else if (found.size() < kMaxCases)
+      found.push_back(next);
+  }
+  return found;
+}
+
+Value Terms::resolve(Value term, Cond care) {
+  if (!term->is(Form::Choice) || care.isConstant()) return term;
+  Value bare = term->bare;
+  while (bare->form == Form::Choice && (care.implies(bare->when) || care.excludes(bare->when)))
+    bare = care.implies(bare->when) ? bare->a : bare->b;
+  if (bare == term->bare) return term;
+  if (bare->isKnown() || bare->points) return withNarrowing(bare, term->narrowing);
+  Value shown = term;
+  while (shown->form == Form::Named) shown = shown->a;
+  if (shown->form != Form::Choice) return term;
+  if (care.implies(shown->when)) return resolve(shown->a, care);
+  return care.excludes(shown->when) ? resolve(shown->b, care) : term;
+}
+
+/// Rebuilds a term from its rewritten parts. `replace` is asked first, and answers null to go on.
+Value Terms::rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value)> replace) {
+  if (const Value known = done.lookup(term)) return known;
+  auto part = [&](Value operand) { return rewrite(operand, done, replace); };
+  Value result = replace(term);
+  if (result != nullptr) return done[term] = result;
+  switch (term->form) {
+    case Form::Binary:
+      result = term->op >= ir::Operator::Less
+                   ? comparison(term->op, part(term->a), part(term->b))
+                   : binary(term->op, part(term->a), part(term->b), term->type);
+      break;
+    case Form::Cast: result = cast(part(term->a), term->type); break;
+    case Form::Choice: result = choice(term->when, part(term->a), part(term->b)); break;
+    case Form::Named:
+      result = part(term->a);
+      if (!result->isKnown()) result = named(nameOf(term), result);
+      break;
+    case Form::Apply: {
+      llvm::SmallVector<Value> arguments;
+      for (Value list = term->a; list != nullptr; list = list->b) arguments.push_back(part(list->a));
+      result = apply(nameOf(term).text, arguments, term->type);
+      break;
+    }
+    default: result = term;
+  }
+  return done[term] = result;
+}
+
+Value Terms::simplify(Value term, Cond care) {
+  if (term->isKnown()) return term;
+  Rewritten done;
+  const std::function<Value(Value)> decide = [&](Value part) -> Value {
+    if (part->type == kBool && part->is(Form::Choice)) {
+      const Cond holds = truth(part);
+      if (care.implies(holds) || care.excludes(holds)) return boolean(Cond::of(care.implies(holds)));
+    }
+    if (part->form != Form::Choice) return nullptr;
+    if (care.implies(part->when)) return rewrite(part->a, done, decide);
+    if (care.excludes(part->when)) return rewrite(part->b, done, decide);
+    const Cond when = labelOf(part->when) || labelOf(~part->when) ? part->when : part->when.given(care);
+    return choice(when, rewrite(part->a, done, decide), rewrite(part->b, done, decide));
+  };
+  return rewrite(term, done, decide);
+}
+
+Value Terms::representative(Value term) {
+  return rewrite(term->bare, representatives_, [&](Value part) -> Value {
+    if (!part->varies) return part;
+    return part->form == Form::Symbol ? representative(symbolOf(part).witness) : nullptr;
+  });
+}
+
+void Terms::collectSymbols(Value term, SymbolSet& into) {
+  llvm::DenseSet<Value> seen;
+  collectSymbols(term, into, seen);
+}
+
+void Terms::collectSymbols(Cond condition, SymbolSet& into) {
+  collectSymbols(boolean(condition), into);
+}
+
+void Terms::collectSymbols(Value term, SymbolSet& into, llvm::DenseSet<Value>& seen) {
+  if (term == nullptr || !seen.insert(term->bare).second) return;
+  term = term->bare;
+  if (term->form == Form::Symbol) {
+    into.insert(term->value);
+    for (const Value source : symbolOf(term).from) collectSymbols(source, into, seen);
+  }
+  if (term->form == Form::Choice) {
+    for (const AtomId id : logic_.atomsOf(term->when)) {
+      collectSymbols(atoms_[id].left, into, seen);
+      collectSymbols(atoms_[id].right, into, seen);
+    }
+  }
+  collectSymbols(term->a, into, seen);
+  collectSymbols(term->b, into, seen);
+}
+
+}  // namespace vramscope

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Support/Allocator.h>
+
+#include <deque>
+#include <optional>
+
+#include "analyzer/symbolic/term.h"
+
+namespace vramscope {
+
+/// A name that the source gives to a value.
+struct Name {
+  std::string text;
+  ir::Position at;
+  uint64_t site = 0;  ///< Where it was given, by call path; 0 for a function's name.
+};
+
+/// `left op right`, on the mathematical values. `op` is Less or Equal.
+struct Atom {
+  ir::Operator op;
+  Value left;
+  Value right;
+};
+
+/// Makes terms and the conditions between them. Arithmetic has C++'s semantics, and signed
+/// overflow wraps. The methods are grouped by the file that defines them.
+class Terms {
+ public:
+  Logic& logic() { return logic_; }
+
+  // terms.cpp
+  Value constant(Wide value, Scalar type);
+  Value size(Wide value) { return constant(value, kSize); }
+  Value real(double value, Scalar type);
+  Value marker(Form form, int64_t value = 0) { return intern({.form = form, .value = value}); }
+  Value address(ObjectId object, int64_t offset = 0, Value variable = nullptr);
+  Value symbol(Symbol symbol, Scalar type);
+  Value symbol(Symbol symbol, Scalar type, Wide low, Wide high);
+  Value named(Name name, Value value);
+  Value apply(const std::string& function, llvm::ArrayRef<Value> arguments, Scalar type);
+  Value withNarrowing(Value value, uint32_t narrowing);
+  Value choice(Cond when, Value a, Value b);
+  Value boolean(Cond when) { return choice(when, constant(1, kBool), constant(0, kBool)); }
+  /// The value that the last of `writes` to apply gives, wherever `care` holds.
+  Value latest(llvm::ArrayRef<Case> writes, Cond care);
+
+  Symbol& symbolOf(Value term) { return symbols_[term->bare->value]; }
+  const Name& nameOf(Value term) const { return names_[term->value]; }
+  size_t symbolCount() const { return symbols_.size(); }
+  Symbol& symbolAt(SymbolId id) { return symbols_[id]; }
+
+  // arithmetic.cpp
+  /// Both operands have `type`, except the right one of a shift. Not for comparisons. Division by
+  /// zero gives Undefined.
+  Value binary(ir::Operator op, Value a, Value b, Scalar type);
+  Value add(Value a, Value b) { return binary(ir::Operator::Add, a, b, a->type); }
+  Value subtract(Value a, Value b) { return binary(ir::Operator::Subtract, a, b, a->type); }
+  Value multiply(Value a, Value b) { return binary(ir::Operator::Multiply, a, b, a->type); }
+  Value cast(Value a, Scalar type);
+  /// `pointer` moved by `index` steps of `stride` bytes.
+  Value advance(Value pointer, Value index, int64_t stride);
+  Value advance(Value pointer, int64_t bytes);
+  /// `a - b` in steps of `stride` bytes; null unless they point into the same objects.
+  Value distance(Value a, Value b, int64_t stride);
+  /// A number that divides every value of the term; 0 for the constant 0.
+  static uint64_t multipleOf(Value term);
+
+  // comparison.cpp
+  Cond compare(ir::Operator op, Value a, Value b);
+  Cond less(Value a, Value b) { return compare(ir::Operator::Less, a, b); }
+  Cond equal(Value a, Value b) { return compare(ir::Operator::Equal, a, b); }
+  Cond truth(Value value);
+  /// A comparison as a value, which reads as it was written.
+  Value comparison(ir::Operator op, Value a, Value b);
+  /// What the order of numbers says about the atoms of `condition`: `x < 5` implies `x < 9`.
+  Cond axioms(Cond condition);
+  bool possible(Cond condition);
+  const Atom& atomAt(AtomId id) const { return atoms_[id]; }
+  /// Whether the code has compared a term with some constant other than 0.
+  bool isBounded(Value term) const;
+  /// Notes that `condition` reads as `label`, and finds such readings.
+  void label(Cond condition, Value label);
+  Value labelOf(Cond condition) const { return labels_.lookup(condition.id()); }
+  llvm::ArrayRef<Cond> labelledWith(AtomId newest) const;
+
+  // rewriting.cpp
+  /// The values that a term can have within `care`, none of them a Choice.
+  llvm::SmallVector<Case, 2> cases(Value term, Cond care);
+  /// Resolves the choices at the top of a term that `care` decides; `simplify` those at any depth.
+  Value resolve(Value term, Cond care);
+  Value simplify(Value term, Cond care);
+  /// The term in the first of the turns that it stands for.
+  Value representative(Value term);
+  using SymbolSet = llvm::SmallSetVector<SymbolId, 8>;
+  /// Adds the symbols that a term or condition depends on, looking through derived ones.
+  void collectSymbols(Value term, SymbolSet& into);
+  void collectSymbols(Cond condition, SymbolSet& into);
+
+ private:
+  struct TermInfo : llvm::DenseMapInfo<Value> {
+    static unsigned getHashValue(Value term);
+    static bool isEqual(Value a, Value b);
+  };
+  using Rewritten = llvm::DenseMap<Value, Value>;
+
+  Value intern(Term term);
+  /// `shown` as the readable face of `bare`.
+  Value show(Term shown, Value bare);
+  Value bareChoice(Cond when, Value a, Value b);
+  Value bareBinary(ir::Operator op, Value a, Value b, Scalar type);
+  Value identity(ir::Operator op, Value a, Value b, Scalar type);
+  Value bareCast(Value a, Scalar type);
+  Value mapChoice(Value term, llvm::function_ref<Value(Value)> leaf);
+  Cond bareCompare(ir::Operator op, Value a, Value b);
+  Cond compareAddresses(ir::Operator op, Value a, Value b);
+  Cond compareNumbers(ir::Operator op, Value a, Value b);
+  Cond atom(ir::Operator op, Value a, Value b);
+  Value rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value)> replace);
+  void collectSymbols(Value term, SymbolSet& into, llvm::DenseSet<Value>& seen);
+
+  /// The atoms that compare one term with constants, and how they constrain each other.
+  struct Thresholds {
+    llvm::SmallVector<AtomId, 2> atoms;
+    Cond axioms = Cond::of(true);
+  };
+
+  Logic logic_;
+  llvm::BumpPtrAllocator arena_;
+  llvm::DenseSet<Value, TermInfo> interned_;
+  std::deque<Symbol> symbols_;
+  std::deque<Name> names_;
+  llvm::DenseMap<std::pair<uint64_t, Value>, uint32_t> nameIds_;
+  std::vector<Atom> atoms_;
+  llvm::DenseMap<std::tuple<int, Value, Value>, Cond> comparisons_;
+  llvm::DenseMap<Value, Thresholds> thresholds_;
+  llvm::DenseMap<uint32_t, Cond> axioms_;
+  llvm::DenseMap<uint32_t, Value> labels_;
+  llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
+  Rewritten representatives_;
+};
+
+/// A term without the conversions that keep its value.
+Value withoutWidening(Value term);
+
+}  // namespace vramscope

@@ -1,0 +1,35 @@
+#pragma once
+
+// What the text of a source file says, whether or not it is compiled.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vramscope {
+
+/// A name of the CUDA API table, outside comments and strings.
+struct ApiMention {
+  std::string name;
+  size_t offset = 0;
+  unsigned line = 0;
+  unsigned column = 0;
+  bool inMacro = false;
+};
+
+struct AllowComment {
+  std::string rule;
+  std::string reason;
+  unsigned line = 0;
+  unsigned appliesTo = 0;  ///< Its own line when code stands before it, else the next with code.
+};
+
+struct TextScan {
+  std::vector<ApiMention> mentions;
+  std::vector<AllowComment> allowances;
+};
+
+TextScan scanText(std::string_view text);
+
+}  // namespace vramscope

@@ -1,0 +1,123 @@
+// Calls and kernel launches.
+
+#include "matchers/lower/function_lowering.h"
+#include "matchers/lower/spelling.h"
+
+namespace vramscope {
+
+using namespace clang;
+using ir::NodeId;
+
+namespace {
+
+bool isTrivialAssignment(const CXXMethodDecl* method) {
+  return method->isTrivial() &&
+         (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator());
+}
+
+}  // namespace
+
+NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
+  if (const auto* kernel = dyn_cast<CUDAKernelCallExpr>(invocation)) return launch(kernel);
+  const FunctionDecl* callee = invocation->getDirectCallee();
+  if (callee == nullptr) return indirectCall(invocation, place);
+  if (const NodeId builtin = builtinCall(invocation, callee->getBuiltinID())) return builtin;
+  if (callee->isConstexpr() && invocation->isPRValue())
+    if (const std::optional<int64_t> number = constant(invocation))
+      return integer(*number, invocation->getType());
+
+  const llvm::SmallVector<const Expr*> written(invocation->arguments());
+  llvm::ArrayRef<const Expr*> arguments = written;
+  Nodes leading;
+  if (place != 0) leading.push_back(place);
+  const auto* method = dyn_cast<CXXMethodDecl>(callee);
+  const auto* access = dyn_cast<MemberExpr>(invocation->getCallee()->IgnoreParenImpCasts());
+  if (method == nullptr || !method->isImplicitObjectMemberFunction())
+    return directCall(callee, leading, arguments, false);
+
+  const NodeId object = value(access != nullptr ? access->getBase() : arguments.consume_front());
+  if (isTrivialAssignment(method))
+    return emit({.kind = Kind::Copy, .type = builder_.type(method->getFunctionObjectParameterType())},
+                {object, value(arguments.front())});
+  if (isa<CXXDestructorDecl>(method) && method->isTrivial()) return object;
+  leading.push_back(object);
+  return directCall(callee, leading, arguments,
+                    method->isVirtual() && (access == nullptr || !access->hasQualifier()));
+}
+
+NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builtin) {
+  switch (builtin) {
+    case Builtin::BImove:
+    case Builtin::BImove_if_noexcept:
+    case Builtin::BIforward:
+    case Builtin::BIas_const:
+    case Builtin::BIaddressof:
+    case Builtin::BI__addressof:
+    case Builtin::BI__builtin_addressof:
+    case Builtin::BI__builtin_launder:
+    case Builtin::BI__builtin_expect:
+    case Builtin::BI__builtin_assume_aligned: return value(invocation->getArg(0));
+    case Builtin::BI__builtin_is_constant_evaluated:
+    case Builtin::BI__builtin_constant_p: return integer(0, invocation->getType());
+    default: return 0;
+  }
+}
+
+NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) {
+  const Expr* callee = invocation->getCallee()->IgnoreParens();
+  if (isa<CXXPseudoDestructorExpr>(callee)) return 0;
+  const auto* member = dyn_cast<BinaryOperator>(callee);
+  if (member != nullptr && !member->isPtrMemOp()) member = nullptr;
+  Nodes children = {value(member != nullptr ? member->getRHS() : callee)};
+  if (place != 0) children.push_back(place);
+  if (member != nullptr) children.push_back(value(member->getLHS()));
+  for (const Expr* argument : invocation->arguments()) children.push_back(value(argument));
+  return emit({.kind = Kind::CallIndirect,
+               .type = builder_.type(invocation->getCallReturnType(context_))},
+              children);
+}
+
+NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {
+  const CallExpr* configuration = invocation->getConfig();
+  constexpr unsigned kStream = 3;
+  if (configuration->getNumArgs() <= kStream) return unsupported(invocation);
+  Nodes shape;
+  for (unsigned i = 0; i < kStream; ++i) shape.push_back(value(configuration->getArg(i)));
+  Nodes children = {value(configuration->getArg(kStream)), sequence(shape)};
+  for (const Expr* argument : invocation->arguments()) {
+    // The type tells the interpreter to look for pointers inside an argument of class type.
+    const QualType type = argument->getType();
+    const NodeId passed = value(argument);
+    children.push_back(isAggregateValue(type)
+                           ? emit({.kind = Kind::Field, .type = builder_.type(type)}, {passed})
+                           : convert(passed, argument->isGLValue() ? context_.VoidPtrTy : type));
+  }
+  return emit({.kind = Kind::Launch, .name = builder_.string(spell(invocation->getCallee()))},
+              children);
+}
+
+NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
+                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch) {
+  const ir::Node node{.kind = dispatch ? Kind::CallVirtual : Kind::Call,
+                      .type = builder_.type(callee->getReturnType()),
+                      .name = builder_.function(callee),
+                      .value = static_cast<int64_t>(leading.size()) - 1};
+  const bool inSight = builder_.index().fileAt(callee->getLocation()).origin == ir::Origin::User &&
+                       (callee->hasBody() || callee->isImplicitlyInstantiable());
+  if (!inSight) {
+    for (const Expr* argument : arguments) builder_.exposeToLibrary(argument->getType());
+    builder_.exposeToLibrary(callee->getReturnType());
+    if (const auto* method = dyn_cast<CXXMethodDecl>(callee))
+      builder_.exposeToLibrary(context_.getCanonicalTagType(method->getParent()));
+  }
+
+  Nodes steps;
+  const std::optional<Element> built = inSight ? std::nullopt : elementBuiltBy(callee, arguments);
+  const size_t passed = built ? built->firstArgument : arguments.size();
+  for (const Expr* argument : arguments.take_front(passed)) leading.push_back(value(argument));
+  if (built) leading.push_back(elementInitializer(*built, arguments.drop_front(passed), steps));
+  steps.push_back(emit(node, leading));
+  return sequence(steps);
+}
+
+}  // namespace vramscope

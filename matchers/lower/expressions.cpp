@@ -1,0 +1,222 @@
+// Expressions that yield a scalar or an address.
+
+#include <bit>
+
+#include "matchers/lower/function_lowering.h"
+#include "matchers/lower/spelling.h"
+
+namespace vramscope {
+
+using namespace clang;
+using ir::NodeId;
+
+namespace {
+
+bool callsAssertFailure(const Expr* expression) {
+  const auto* call = dyn_cast<CallExpr>(expression->IgnoreParenImpCasts());
+  const FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  return callee != nullptr && callee->getIdentifier() && callee->getName() == "__assert_fail";
+}
+
+}  // namespace
+
+const Expr* essence(const Expr* expression) {
+  expression = expression->IgnoreParens();
+  if (const auto* full = dyn_cast<FullExpr>(expression)) return essence(full->getSubExpr());
+  if (const auto* argument = dyn_cast<SubstNonTypeTemplateParmExpr>(expression))
+    return essence(argument->getReplacement());
+  if (const auto* argument = dyn_cast<CXXDefaultArgExpr>(expression))
+    return essence(argument->getExpr());
+  if (const auto* member = dyn_cast<CXXDefaultInitExpr>(expression))
+    return essence(member->getExpr());
+  if (const auto* rewritten = dyn_cast<CXXRewrittenBinaryOperator>(expression))
+    return essence(rewritten->getSemanticForm());
+  return expression;
+}
+
+NodeId FunctionLowering::value(const Expr* expression) {
+  if (const NodeId known = replaced_.lookup(expression)) return known;
+  const Expr* inner = essence(expression);
+  if (inner != expression) return value(inner);
+  const At at(*this, expression->getSourceRange());
+  const NodeId node = unnamedValue(expression);
+  return builder_.unit().nodes[node].kind == Kind::Integer ? node
+                                                           : withText(node, spell(expression));
+}
+
+NodeId FunctionLowering::unnamedValue(const Expr* expression) {
+  const QualType type = expression->getType();
+  if (expression->isTypeDependent() || isa<RecoveryExpr>(expression))
+    return unsupported(expression);
+  if (expression->isPRValue() && isAggregateValue(type) && !isa<MemberExpr>(expression))
+    return temporary(expression, SD_FullExpression);
+  if (const auto* cast = dyn_cast<CastExpr>(expression)) return castValue(cast);
+  if (const auto* operation = dyn_cast<UnaryOperator>(expression)) return unary(operation);
+  if (const auto* operation = dyn_cast<BinaryOperator>(expression))
+    return binaryOperation(operation);
+  if (const auto* invocation = dyn_cast<CallExpr>(expression)) return call(invocation, 0);
+  if (const auto* choice = dyn_cast<AbstractConditionalOperator>(expression)) {
+    if (callsAssertFailure(choice->getFalseExpr()))
+      return emit({.kind = Kind::Assert}, {condition(choice->getCond())});
+    return conditional(choice, [&](const Expr* branch) { return value(branch); });
+  }
+  switch (expression->getStmtClass()) {
+    case Stmt::DeclRefExprClass: return declared(cast<DeclRefExpr>(expression)->getDecl());
+    case Stmt::MemberExprClass: return memberAccess(cast<MemberExpr>(expression));
+    case Stmt::CXXThisExprClass: return self();
+    case Stmt::ArraySubscriptExprClass: {
+      const auto* subscript = cast<ArraySubscriptExpr>(expression);
+      const NodeId base = value(subscript->getBase());
+      return withText(element(base, value(subscript->getIdx()), type), spell(expression));
+    }
+    case Stmt::MaterializeTemporaryExprClass: {
+      const auto* made = cast<MaterializeTemporaryExpr>(expression);
+      return temporary(made->getSubExpr(), made->getStorageDuration());
+    }
+    case Stmt::CompoundLiteralExprClass: {
+      const Expr* initializer = cast<CompoundLiteralExpr>(expression)->getInitializer();
+      return expression->isGLValue() ? temporary(initializer, SD_Automatic) : value(initializer);
+    }
+    case Stmt::InitListExprClass: {
+      const auto* list = cast<InitListExpr>(expression);
+      return list->getNumInits() > 0 ? value(list->getInit(0))
+                                     : convert(integer(0, context_.IntTy), type);
+    }
+    case Stmt::StmtExprClass: return block(cast<StmtExpr>(expression)->getSubStmt());
+    case Stmt::CXXNewExprClass: return newExpression(cast<CXXNewExpr>(expression));
+    case Stmt::CXXDeleteExprClass: return deleteExpression(cast<CXXDeleteExpr>(expression));
+    case Stmt::CXXThrowExprClass: return throwExpression(cast<CXXThrowExpr>(expression));
+    case Stmt::ArrayInitIndexExprClass: return arrayIndex_;
+    default: return literal(expression);
+  }
+}
+
+NodeId FunctionLowering::literal(const Expr* expression) {
+  const QualType type = expression->getType();
+  if (isa<CXXNullPtrLiteralExpr, GNUNullExpr, CXXScalarValueInitExpr, ImplicitValueInitExpr>(
+          expression))
+    return type->isVoidType() ? 0 : convert(integer(0, context_.IntTy), type);
+  if (const auto* real = dyn_cast<FloatingLiteral>(expression))
+    return emit({.kind = Kind::Real,
+                 .type = builder_.type(type),
+                 .value = std::bit_cast<int64_t>(real->getValueAsApproximateDouble())});
+  if (const auto* text = dyn_cast<StringLiteral>(expression))
+    return emit({.kind = Kind::String, .name = builder_.string(text->getBytes().take_front(80))});
+  if (const std::optional<int64_t> number = constant(expression)) return integer(*number, type);
+  if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
+  if (isa<CXXTypeidExpr, VAArgExpr, AtomicExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
+          OffsetOfExpr, ExtVectorElementExpr>(expression))
+    return emit({.kind = Kind::Opaque,
+                 .type = builder_.type(
+                     expression->isGLValue() ? context_.getLValueReferenceType(type) : type)});
+  return unsupported(expression);
+}
+
+NodeId FunctionLowering::discarded(const Expr* expression) {
+  const Expr* inner = essence(expression);
+  if (const auto* cast = dyn_cast<CastExpr>(inner); cast && cast->getCastKind() == CK_ToVoid)
+    return discarded(cast->getSubExpr());
+  const NodeId node = value(inner);
+  if (isa<CallExpr>(inner) && builder_.unit().nodes[node].kind == Kind::Call)
+    builder_.unit().nodes[node].flags |= ir::kDiscarded;
+  return node;
+}
+
+NodeId FunctionLowering::condition(const Expr* expression) {
+  const NodeId test = value(expression);
+  return expression->getType()->isBooleanType() ? test : convert(test, context_.BoolTy);
+}
+
+NodeId FunctionLowering::declared(const ValueDecl* declaration) {
+  if (const NodeId place = places_.lookup(declaration)) return place;
+  const QualType type = declaration->getType();
+  if (const auto* enumerator = dyn_cast<EnumConstantDecl>(declaration))
+    return integer(enumerator->getInitVal().extOrTrunc(64).getExtValue(), type);
+  if (const auto* target = dyn_cast<FunctionDecl>(declaration))
+    return emit({.kind = Kind::Function, .name = builder_.function(target)});
+  if (const auto* member = dyn_cast<FieldDecl>(declaration))
+    return integer(builder_.offsetOf(member), context_.LongTy);
+  if (const auto* binding = dyn_cast<BindingDecl>(declaration); binding && binding->getBinding())
+    return value(binding->getBinding());
+  const auto* variable = dyn_cast<VarDecl>(declaration);
+  if (variable != nullptr && variable->hasGlobalStorage()) {
+    const NodeId place = emit({.kind = Kind::Global, .name = builder_.global(variable)});
+    return type->isReferenceType() ? load(place, type) : place;
+  }
+  // A lambda reads a constant of the enclosing function without capturing it.
+  if (variable != nullptr && variable->getInit() && variable->isUsableInConstantExpressions(context_))
+    return type->isReferenceType() ? value(variable->getInit())
+                                   : temporary(variable->getInit(), SD_Static);
+  return emit({.kind = Kind::Opaque,
+               .type = builder_.type(context_.getLValueReferenceType(type.getNonReferenceType()))});
+}
+
+NodeId FunctionLowering::memberAccess(const MemberExpr* access) {
+  const NodeId object = value(access->getBase());
+  const auto* member = dyn_cast<FieldDecl>(access->getMemberDecl());
+  if (member == nullptr) return sequence({object, declared(access->getMemberDecl())});
+  const QualType type = member->getType();
+  const NodeId place = withText(field(object, member), spell(access));
+  const bool read = type->isReferenceType() || (access->isPRValue() && !isAggregateValue(type));
+  return read ? load(place, type) : place;
+}
+
+NodeId FunctionLowering::castValue(const CastExpr* cast) {
+  const Expr* operand = cast->getSubExpr();
+  const QualType type = cast->getType();
+  switch (cast->getCastKind()) {
+    case CK_LValueToRValue:
+      if (operand->getType().isConstQualified() && isa<DeclRefExpr, MemberExpr>(essence(operand)))
+        if (const std::optional<int64_t> number = constant(cast)) return integer(*number, type);
+      return load(value(operand), type);
+    case CK_LValueToRValueBitCast: return load(value(operand), type);
+    case CK_ToVoid: return discarded(operand);
+    case CK_DerivedToBase:
+    case CK_UncheckedDerivedToBase:
+    case CK_BaseToDerived: return baseCast(cast);
+    case CK_NullToPointer:
+    case CK_NullToMemberPointer: return integer(0, type);
+    case CK_IntegralCast:
+    case CK_IntegralToBoolean:
+    case CK_IntegralToFloating:
+    case CK_IntegralToPointer:
+    case CK_FloatingCast:
+    case CK_FloatingToBoolean:
+    case CK_FloatingToIntegral:
+    case CK_PointerToBoolean:
+    case CK_PointerToIntegral:
+    case CK_MemberPointerToBoolean:
+    case CK_BooleanToSignedIntegral: return convert(value(operand), type);
+    default: return value(operand);
+  }
+}
+
+NodeId FunctionLowering::baseCast(const CastExpr* cast) {
+  const bool down = cast->getCastKind() == CK_BaseToDerived;
+  const QualType derived = down ? cast->getType() : cast->getSubExpr()->getType();
+  const CXXRecordDecl* record =
+      derived->isPointerType() ? derived->getPointeeCXXRecordDecl() : derived->getAsCXXRecordDecl();
+  int64_t bytes = 0;
+  for (const CXXBaseSpecifier* base : cast->path()) {
+    bytes += builder_.offsetOfBase(record, *base);
+    record = base->getType()->getAsCXXRecordDecl();
+  }
+  return offset(value(cast->getSubExpr()), down ? -bytes : bytes);
+}
+
+NodeId FunctionLowering::conditional(const AbstractConditionalOperator* choice,
+                                     llvm::function_ref<NodeId(const Expr*)> branch) {
+  Nodes steps;
+  if (const auto* shorthand = dyn_cast<BinaryConditionalOperator>(choice)) {
+    const Expr* common = shorthand->getCommon();
+    const bool address = common->isGLValue() || isAggregateValue(common->getType());
+    const NodeId read = remember(value(common), address ? context_.VoidPtrTy : common->getType(), steps);
+    replaced_[shorthand->getOpaqueValue()] = read;
+  }
+  steps.push_back(emit({.kind = Kind::Select, .type = builder_.type(choice->getType())},
+                       {condition(choice->getCond()), branch(choice->getTrueExpr()),
+                        branch(choice->getFalseExpr())}));
+  return sequence(steps);
+}
+
+}  // namespace vramscope

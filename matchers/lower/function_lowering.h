@@ -1,0 +1,179 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <optional>
+
+#include "matchers/lower/unit_builder.h"
+
+namespace vramscope {
+
+/// Whether a variable is a function's static that is initialised when control first passes it.
+bool needsGuardedInitializer(const clang::VarDecl* variable);
+
+/// Skips the nodes that only record how an expression was written.
+const clang::Expr* essence(const clang::Expr* expression);
+
+/// Lowers one function. A `place` is a node that yields an address and may be evaluated again
+/// without effect. The methods are grouped by the file that defines them.
+class FunctionLowering {
+ public:
+  FunctionLowering(UnitBuilder& builder, ir::Function& function)
+      : builder_(builder), context_(builder.context()), function_(function) {}
+
+  void lowerSignature(const clang::FunctionDecl* declaration);
+  void lowerBody(const clang::FunctionDecl* declaration);
+  void lowerInitializer(const clang::VarDecl* variable);
+
+ private:
+  using NodeId = ir::NodeId;
+  using Nodes = llvm::SmallVector<NodeId, 8>;
+  using Kind = ir::Kind;
+  using Expr = clang::Expr;
+  using QualType = clang::QualType;
+
+  // nodes.cpp: the vocabulary of the other files.
+  NodeId emit(ir::Node node, llvm::ArrayRef<NodeId> children = {});
+  NodeId integer(int64_t value, QualType type);
+  NodeId load(NodeId address, QualType type);
+  NodeId store(NodeId address, NodeId value, QualType type);
+  NodeId convert(NodeId value, QualType type);
+  NodeId binary(ir::Operator op, NodeId left, NodeId right, QualType type);
+  NodeId offset(NodeId address, int64_t bytes);
+  NodeId element(NodeId address, NodeId index, QualType type);
+  NodeId field(NodeId address, const clang::FieldDecl* declaration);
+  NodeId sequence(llvm::ArrayRef<NodeId> parts);
+  NodeId zero(NodeId place, QualType type);
+  NodeId withText(NodeId id, llvm::StringRef text);
+  uint32_t addSlot(llvm::StringRef name, QualType type, const Expr* initializer = nullptr);
+  NodeId local(uint32_t slot);
+  NodeId declare(uint32_t slot);
+  /// Adds the evaluation of `value` to `steps`, and returns a node that reads the result.
+  NodeId remember(NodeId value, QualType type, Nodes& steps);
+  NodeId countedLoop(NodeId count, llvm::function_ref<NodeId(NodeId index)> body);
+  NodeId unsupported(const clang::Stmt* statement);
+  std::optional<int64_t> constant(const Expr* expression) const;
+
+  /// Gives its position to the nodes that are made while it lives.
+  class At {
+   public:
+    At(FunctionLowering& lowering, clang::SourceRange range);
+    ~At() { lowering_.here_ = outer_; }
+    At(const At&) = delete;
+    At& operator=(const At&) = delete;
+
+   private:
+    FunctionLowering& lowering_;
+    ir::Node outer_;
+  };
+
+  // functions.cpp
+  NodeId self();
+  NodeId resultPlace();
+  void addCaptures(const clang::CXXRecordDecl* closure);
+  void addMemberInitializers(const clang::CXXConstructorDecl* constructor, Nodes& steps);
+  void addMemberDestructors(const clang::CXXDestructorDecl* destructor, Nodes& steps);
+  void addClassTags(const clang::CXXRecordDecl* whole, const clang::CXXRecordDecl* part,
+                    int64_t at, Nodes& steps);
+  NodeId forwardTo(const clang::FunctionDecl* target, NodeId object);
+
+  // statements.cpp
+  NodeId statement(const clang::Stmt* statement);
+  NodeId scoped(const clang::Stmt* statement);
+  NodeId fullExpression(NodeId body);
+  NodeId block(const clang::CompoundStmt* compound);
+  NodeId variable(const clang::VarDecl* declaration);
+  NodeId staticVariable(const clang::VarDecl* declaration);
+  NodeId ifStatement(const clang::IfStmt* branch);
+  NodeId switchStatement(const clang::SwitchStmt* choice);
+  NodeId caseLabel(const clang::SwitchCase* label);
+  NodeId returnStatement(const clang::ReturnStmt* exit);
+  NodeId tryStatement(const clang::CXXTryStmt* attempt);
+  bool looksLikeFailure(const Expr* result) const;
+  int64_t labelOf(const void* key);
+
+  // loops.cpp
+  NodeId loop(const clang::Stmt* header, const Expr* test, const clang::Stmt* body,
+              const Expr* step, uint16_t flags);
+  NodeId rangeLoop(const clang::CXXForRangeStmt* range);
+  void addCounter(const Expr* test, const clang::Stmt* body, const Expr* step, ir::Node& node,
+                  Nodes& children);
+
+  // expressions.cpp
+  /// A scalar's value, a glvalue's address, or the address of a temporary for a class value.
+  NodeId value(const Expr* expression);
+  NodeId unnamedValue(const Expr* expression);
+  NodeId discarded(const Expr* expression);
+  NodeId condition(const Expr* expression);
+  NodeId literal(const Expr* expression);
+  NodeId declared(const clang::ValueDecl* declaration);
+  NodeId memberAccess(const clang::MemberExpr* access);
+  NodeId castValue(const clang::CastExpr* cast);
+  NodeId baseCast(const clang::CastExpr* cast);
+  NodeId conditional(const clang::AbstractConditionalOperator* choice,
+                     llvm::function_ref<NodeId(const Expr*)> branch);
+
+  // operators.cpp
+  NodeId unary(const clang::UnaryOperator* operation);
+  NodeId binaryOperation(const clang::BinaryOperator* operation);
+  NodeId arithmetic(const clang::BinaryOperator* operation, ir::Operator op);
+  NodeId assignment(const clang::BinaryOperator* operation);
+
+  // objects.cpp
+  NodeId initialize(NodeId place, QualType type, const Expr* initializer);
+  NodeId buildObject(NodeId place, const Expr* expression);
+  NodeId construct(NodeId place, QualType type, const clang::CXXConstructExpr* construction);
+  NodeId listInitialize(NodeId place, QualType type, llvm::ArrayRef<const Expr*> items,
+                        const Expr* filler, const clang::FieldDecl* unionMember);
+  NodeId closure(NodeId place, const clang::LambdaExpr* lambda);
+  NodeId temporary(const Expr* expression, clang::StorageDuration duration);
+  NodeId destroy(NodeId place, QualType type, uint16_t flags);
+  NodeId cleanup(NodeId place, QualType type, uint16_t flags);
+  NodeId newExpression(const clang::CXXNewExpr* allocation);
+  NodeId deleteExpression(const clang::CXXDeleteExpr* release);
+  NodeId throwExpression(const clang::CXXThrowExpr* raise);
+
+  // calls.cpp
+  /// `place` receives a result of class type.
+  NodeId call(const clang::CallExpr* invocation, NodeId place);
+  NodeId builtinCall(const clang::CallExpr* invocation, unsigned builtin);
+  NodeId indirectCall(const clang::CallExpr* invocation, NodeId place);
+  NodeId launch(const clang::CUDAKernelCallExpr* invocation);
+  NodeId directCall(const clang::FunctionDecl* callee, Nodes leading,
+                    llvm::ArrayRef<const Expr*> arguments, bool dispatch);
+
+  // library_calls.cpp
+  /// The object that a library call builds from some of its arguments.
+  struct Element {
+    QualType type;
+    size_t firstArgument = 0;
+    int64_t offset = 0;  ///< Within the container's element.
+  };
+  std::optional<Element> elementBuiltBy(const clang::FunctionDecl* callee,
+                                        llvm::ArrayRef<const Expr*> arguments) const;
+  std::optional<Element> tableElement(const clang::FunctionDecl* callee, QualType entry) const;
+  NodeId elementInitializer(const Element& built, llvm::ArrayRef<const Expr*> arguments,
+                            Nodes& steps);
+
+  UnitBuilder& builder_;
+  clang::ASTContext& context_;
+  ir::Function& function_;
+  ir::Node here_;
+  const clang::FunctionDecl* declaration_ = nullptr;
+  const clang::ReturnStmt* lastReturn_ = nullptr;
+  clang::SourceLocation scopeEnd_;
+  NodeId thisValue_ = 0;
+  NodeId arrayIndex_ = 0;
+  unsigned cleanups_ = 0;
+  llvm::DenseMap<const clang::ValueDecl*, NodeId> places_;
+  llvm::DenseMap<const Expr*, NodeId> replaced_;
+  llvm::DenseMap<const void*, int64_t> labels_;
+};
+
+inline bool isAggregateValue(clang::QualType type) {
+  return type->isRecordType() || type->isArrayType() || type->isAnyComplexType() ||
+         type->isVectorType();
+}
+
+}  // namespace vramscope

@@ -1,0 +1,208 @@
+// Types and their layout.
+
+#include "matchers/lower/unit_builder.h"
+
+namespace vramscope {
+namespace {
+
+/// Enough for the device properties; the rest of a larger record is copied only where written.
+constexpr size_t kMaxLeaves = 128;
+
+const clang::RecordDecl* completeRecord(clang::QualType type) {
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  record = record != nullptr ? record->getDefinition() : nullptr;
+  return record != nullptr && record->isCompleteDefinition() && !record->isInvalidDecl() &&
+                 !record->isDependentType()
+             ? record
+             : nullptr;
+}
+
+const clang::CXXMethodDecl* callOperatorOf(const clang::CXXRecordDecl* record) {
+  auto& names = record->getASTContext().DeclarationNames;
+  for (const clang::NamedDecl* found : record->lookup(names.getCXXOperatorName(clang::OO_Call))) {
+    if (const auto* method = dyn_cast<clang::CXXMethodDecl>(found)) return method;
+    if (const auto* pattern = dyn_cast<clang::FunctionTemplateDecl>(found))
+      for (const clang::FunctionDecl* instance : pattern->specializations())
+        return dyn_cast<clang::CXXMethodDecl>(instance);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Family familyOf(clang::QualType type) {
+  const clang::RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
+  return record != nullptr ? familyOf(plainName(record)) : Family::None;
+}
+
+int64_t UnitBuilder::sizeOf(clang::QualType type) const {
+  if (type->isReferenceType()) return sizeOf(context_.VoidPtrTy);
+  if (type->isVoidType() || type->isFunctionType()) return 1;
+  if (type->isIncompleteType() || type->isDependentType() || type->isPlaceholderType() ||
+      type->isUndeducedType() || !type->isConstantSizeType())
+    return 0;
+  const clang::QualType base = context_.getBaseElementType(type);
+  if (base->isRecordType() && completeRecord(base) == nullptr) return 0;
+  return context_.getTypeSizeInChars(type).getQuantity();
+}
+
+int64_t UnitBuilder::offsetOf(const clang::FieldDecl* field) const {
+  if (field->getParent()->isInvalidDecl() || field->isInvalidDecl()) return 0;
+  return static_cast<int64_t>(context_.getFieldOffset(field) / context_.getCharWidth());
+}
+
+int64_t UnitBuilder::offsetOfBase(const clang::CXXRecordDecl* derived,
+                                  const clang::CXXBaseSpecifier& base) const {
+  const clang::CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+  if (derived == nullptr || part == nullptr || derived->isInvalidDecl()) return 0;
+  const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(derived);
+  return (base.isVirtual() ? layout.getVBaseClassOffset(part) : layout.getBaseClassOffset(part))
+      .getQuantity();
+}
+
+ir::TypeId UnitBuilder::type(clang::QualType type) {
+  if (type.isNull() || type->isVoidType()) return 0;
+  const clang::Type* key = type.getCanonicalType().getTypePtr();
+  if (const ir::TypeId known = types_.lookup(key)) return known;
+  const ir::TypeId id = unit_.types.size();
+  types_[key] = id;
+  unit_.types.emplace_back();
+  ir::Type described = describe(clang::QualType(key, 0));
+  unit_.types[id] = std::move(described);
+  return id;
+}
+
+ir::Type UnitBuilder::describe(clang::QualType type) {
+  using ir::TypeKind;
+  if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
+  ir::Type result{.size = static_cast<uint64_t>(sizeOf(type))};
+  if (type->isBooleanType()) {
+    result.kind = TypeKind::Bool;
+  } else if (type->isIntegralOrEnumerationType()) {
+    result.kind = type->isSignedIntegerOrEnumerationType() ? TypeKind::Signed : TypeKind::Unsigned;
+  } else if (type->isMemberDataPointerType()) {
+    result.kind = TypeKind::Signed;
+  } else if (type->isRealFloatingType()) {
+    result.kind = TypeKind::Float;
+  } else if (type->isPointerType() || type->isReferenceType()) {
+    const clang::QualType pointee = type->getPointeeType();
+    result.kind = type->isPointerType() ? TypeKind::Pointer : TypeKind::Reference;
+    result.readOnly = context_.getBaseElementType(pointee).isConstQualified();
+    result.handle =
+        pointee->isFunctionType() || (pointee->isRecordType() && pointee->isIncompleteType());
+    result.element = this->type(pointee);
+  } else if (type->isNullPtrType() || type->isMemberFunctionPointerType()) {
+    result.kind = TypeKind::Pointer;
+    result.handle = true;
+  } else if (!type->isFunctionType() && !type->isPlaceholderType() && !type->isDependentType()) {
+    result.kind = TypeKind::Record;
+    if (const clang::ArrayType* array = context_.getAsArrayType(type))
+      result.element = this->type(array->getElementType());
+    if (const clang::RecordDecl* named = type->getAsRecordDecl()) {
+      result.name = string(type.getAsString(context_.getPrintingPolicy()));
+      result.family = string(plainName(named));
+      result.element = this->type(elementOf(type));
+    }
+    if (const clang::RecordDecl* record = completeRecord(type)) describeRecord(record, result);
+  }
+  return result;
+}
+
+void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into) {
+  addLeaves(record, 0, "", into.leaves);
+  const Family family = familyOf(unit_.strings[into.family]);
+  if (family != Family::None) {
+    into.wrapper = family == Family::Shared || family == Family::Sequence;
+    return;
+  }
+  // A pointer's own entry may still be under construction here, so ask Clang what the fields are.
+  int pointers = 0;
+  const std::function<void(const clang::RecordDecl*)> count = [&](const clang::RecordDecl* part) {
+    if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(part))
+      for (const clang::CXXBaseSpecifier& base : derived->bases())
+        if (const clang::RecordDecl* inner = completeRecord(base.getType())) count(inner);
+    for (const clang::FieldDecl* field : part->fields()) {
+      const clang::QualType held = field->getType();
+      if (const clang::RecordDecl* inner = completeRecord(held))
+        familyOf(held) == Family::Shared ? static_cast<void>(++pointers) : count(inner);
+      else if (held->isPointerType() && !describe(held).handle)
+        ++pointers;
+    }
+  };
+  count(record);
+  into.wrapper = pointers == 1;
+  if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
+    derived->forallBases([&](const clang::CXXRecordDecl* base) {
+      into.bases.push_back(string(clang::QualType(context_.getCanonicalTagType(base))
+                                      .getAsString(context_.getPrintingPolicy())));
+      return true;
+    });
+}
+
+void UnitBuilder::addLeaves(const clang::RecordDecl* record, int64_t offset,
+                            const std::string& prefix, std::vector<ir::Leaf>& leaves) {
+  if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
+    for (const clang::CXXBaseSpecifier& base : derived->bases())
+      if (const clang::RecordDecl* part = completeRecord(base.getType()))
+        addLeaves(part, offset + offsetOfBase(derived, base), prefix, leaves);
+  if (record->isUnion()) return;
+  for (const clang::FieldDecl* field : record->fields()) {
+    if (leaves.size() >= kMaxLeaves) return;
+    const std::string name = prefix + field->getName().str();
+    const clang::QualType held = field->getType();
+    if (const clang::RecordDecl* inner = completeRecord(held))
+      addLeaves(inner, offset + offsetOf(field), name == prefix ? name : name + ".", leaves);
+    else if (!field->isBitField() && (held->isScalarType() || held->isReferenceType()))
+      leaves.push_back({static_cast<uint32_t>(offset + offsetOf(field)), type(held), string(name)});
+  }
+}
+
+bool UnitBuilder::isSolePointer(const clang::FieldDecl* field) {
+  if (!field->getType()->isPointerType()) return false;
+  auto isHandle = [&](const clang::FieldDecl* one) {
+    const ir::TypeId id = type(one->getType());
+    return unit_.types[id].handle;
+  };
+  return llvm::none_of(field->getParent()->fields(), [&](const clang::FieldDecl* other) {
+    return other != field && other->getType()->isPointerType() && isHandle(other) == isHandle(field);
+  });
+}
+
+clang::QualType UnitBuilder::elementOf(clang::QualType type) const {
+  const auto* record = dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(
+      type.getNonReferenceType()->getAsRecordDecl());
+  if (record == nullptr) return {};
+  const Family family = familyOf(type);
+  if (family == Family::None &&
+      index_.fileAt(record->getLocation()).origin == ir::Origin::System &&
+      !record->isInStdNamespace())
+    return {};
+  if (family == Family::Table || family == Family::Iterator)
+    for (const clang::NamedDecl* found : record->lookup(&context_.Idents.get("value_type")))
+      if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(found))
+        return alias->getUnderlyingType();
+  const clang::TemplateArgumentList& arguments = record->getTemplateArgs();
+  if (arguments.size() == 0 || arguments[0].getKind() != clang::TemplateArgument::Type) return {};
+  const clang::QualType first = arguments[0].getAsType();
+  return family == Family::Shared ? context_.getBaseElementType(first) : first;
+}
+
+void UnitBuilder::exposeToLibrary(clang::QualType type) {
+  if (type.isNull()) return;
+  type = type.getNonReferenceType();
+  const auto* record = dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(type));
+  const ir::TypeId id = this->type(type);
+  if (record == nullptr || !exposed_.insert(id).second) return;
+  if (const clang::CXXDestructorDecl* destructor = destructorOf(type)) {
+    const ir::StringId link = function(destructor);
+    unit_.types[id].destructor = link;
+  }
+  if (const clang::CXXMethodDecl* call = callOperatorOf(record)) {
+    const ir::StringId link = function(call);
+    unit_.types[id].callOperator = link;
+  }
+  if (familyOf(type) != Family::None || plainName(record) == "std::reference_wrapper")
+    exposeToLibrary(elementOf(type));
+}
+
+}  // namespace vramscope

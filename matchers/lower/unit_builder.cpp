@@ -1,0 +1,223 @@
+#include "matchers/lower/unit_builder.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
+
+#include "matchers/lower/function_lowering.h"
+
+namespace vramscope {
+namespace {
+
+std::string ownName(const clang::NamedDecl* declaration) {
+  if (const auto* record = dyn_cast<clang::CXXRecordDecl>(declaration))
+    if (record->isLambda()) return "lambda";
+  if (const auto* tag = dyn_cast<clang::TagDecl>(declaration); tag && !tag->getIdentifier())
+    return tag->getTypedefNameForAnonDecl() ? tag->getTypedefNameForAnonDecl()->getName().str()
+                                            : "unnamed";
+  if (const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration)) {
+    if (isa<clang::CXXConstructorDecl>(method)) return ownName(method->getParent());
+    if (isa<clang::CXXDestructorDecl>(method)) return "~" + ownName(method->getParent());
+    if (isa<clang::CXXConversionDecl>(method)) return "operator cast";
+  }
+  return declaration->getNameAsString();
+}
+
+std::string memberName(const clang::FunctionDecl* function) {
+  if (isa<clang::CXXConstructorDecl>(function)) return "new";
+  if (isa<clang::CXXDestructorDecl>(function)) return "delete";
+  return ownName(function);
+}
+
+bool isOnDevice(const clang::VarDecl* variable) {
+  const auto* constant = variable->getAttr<clang::CUDAConstantAttr>();
+  return variable->hasAttr<clang::CUDADeviceAttr>() || (constant && !constant->isImplicit());
+}
+
+}  // namespace
+
+std::string plainName(const clang::NamedDecl* declaration) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
+  if (method != nullptr && method->getParent()->isLambda()) return plainName(method->getParent());
+  for (const clang::DeclContext* scope = declaration->getDeclContext(); scope != nullptr;
+       scope = scope->getParent()) {
+    const auto* space = dyn_cast<clang::NamespaceDecl>(scope);
+    if (space != nullptr && (space->isInline() || space->isAnonymousNamespace())) continue;
+    if (const auto* named = dyn_cast<clang::NamedDecl>(scope))
+      return plainName(named) + "::" + ownName(declaration);
+  }
+  return ownName(declaration);
+}
+
+UnitBuilder::UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index, ir::Unit& unit)
+    : sema_(sema), context_(context), index_(index), unit_(unit), mangler_(context_) {
+  strings_[""] = 0;
+}
+
+void UnitBuilder::lowerTranslationUnit() {
+  addRoots(context_.getTranslationUnitDecl());
+  for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
+}
+
+void UnitBuilder::addRoots(const clang::DeclContext* scope) {
+  // Lowering may add declarations, but only runs once this walk is over.
+  for (const clang::Decl* declaration : scope->decls()) {
+    if (declaration->isImplicit() || declaration->isInvalidDecl()) continue;
+    if (index_.fileAt(declaration->getLocation()).origin != ir::Origin::User) continue;
+    if (const auto* pattern = dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
+      for (const clang::FunctionDecl* instance : pattern->specializations())
+        if (instance->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition)
+          function(instance);
+    } else if (declaration->isTemplated()) {
+      continue;
+    } else if (const auto* defined = dyn_cast<clang::FunctionDecl>(declaration)) {
+      if (defined->doesThisDeclarationHaveABody()) function(defined);
+    } else if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
+      if (variable->isThisDeclarationADefinition() != clang::VarDecl::DeclarationOnly &&
+          !isOnDevice(variable) && !variable->isUsableInConstantExpressions(context_))
+        global(variable);
+    } else if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::RecordDecl>(declaration)) {
+      addRoots(cast<clang::DeclContext>(declaration));
+    }
+  }
+}
+
+ir::StringId UnitBuilder::string(llvm::StringRef text) {
+  const auto [entry, isNew] = strings_.try_emplace(text, unit_.strings.size());
+  if (isNew) unit_.strings.push_back(text.str());
+  return entry->second;
+}
+
+ir::Position UnitBuilder::position(clang::SourceLocation location) {
+  if (location.isInvalid()) return {};
+  const clang::SourceManager& sources = index_.sources();
+  const auto [id, offset] = sources.getDecomposedLoc(sources.getFileLoc(location));
+  const SourceIndex::File& file = index_.file(id);
+  if (file.origin != ir::Origin::User) return {};
+  return {string(file.name), sources.getLineNumber(id, offset),
+          sources.getColumnNumber(id, offset)};
+}
+
+ir::NodeId UnitBuilder::node(ir::Node node, llvm::ArrayRef<ir::NodeId> children) {
+  node.firstChild = unit_.children.size();
+  node.childCount = children.size();
+  for (const ir::NodeId child : children) {
+    unit_.children.push_back(child);
+    node.flags |= unit_.nodes[child].flags & ir::kHasLabel;
+  }
+  unit_.nodes.push_back(node);
+  return unit_.nodes.size() - 1;
+}
+
+ir::StringId UnitBuilder::linkName(const clang::NamedDecl* declaration) {
+  const auto* callable = dyn_cast<clang::FunctionDecl>(declaration);
+  const bool shared = declaration->isExternallyVisible() && !declaration->isInvalidDecl() &&
+                      (callable == nullptr || !callable->isMain());
+  const std::string name = shared ? mangler_.getName(declaration) : "";
+  const std::string unique = name.empty() ? unit_.file + '#' + std::to_string(links_.size()) : name;
+  return string("@" + llvm::utohexstr(llvm::xxh3_64bits(unique)));
+}
+
+ir::StringId UnitBuilder::function(const clang::FunctionDecl* declaration) {
+  declaration = declaration->getCanonicalDecl();
+  if (const ir::StringId known = links_.lookup(declaration)) return known;
+  const ir::StringId link = linkName(declaration);
+  links_[declaration] = link;
+  queue_.emplace_back([this, declaration, link] { lowerFunction(declaration, link); });
+  return link;
+}
+
+ir::StringId UnitBuilder::global(const clang::VarDecl* declaration) {
+  declaration = declaration->getCanonicalDecl();
+  if (const ir::StringId known = links_.lookup(declaration)) return known;
+  const ir::StringId link = linkName(declaration);
+  links_[declaration] = link;
+  queue_.emplace_back([this, declaration, link] { lowerGlobal(declaration, link); });
+  return link;
+}
+
+ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result,
+                                    llvm::ArrayRef<clang::QualType> parameters) {
+  ir::Function declared{.name = string(name), .origin = ir::Origin::System, .result = type(result)};
+  std::string link = "@" + name.str() + unit_.file;
+  for (const clang::QualType parameter : parameters) {
+    declared.slots.push_back({.type = type(parameter)});
+    link += "," + std::to_string(type(parameter));
+  }
+  declared.parameterCount = declared.slots.size();
+  declared.link = string(link);
+  if (intrinsics_.insert(declared.link).second) unit_.functions.push_back(declared);
+  return declared.link;
+}
+
+void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
+  const bool modelled = method != nullptr && familyOf(plainName(method->getParent())) != Family::None;
+  const clang::FunctionDecl* pattern = declaration->getTemplateInstantiationPattern();
+  const clang::FunctionDecl* written = pattern != nullptr ? pattern : declaration;
+  if (written->getDefinition() != nullptr) written = written->getDefinition();
+  const SourceIndex::File& file = index_.fileAt(written->getLocation());
+  const bool wanted = file.readBodies && !modelled && !isDeviceOnly(declaration);
+  if (wanted) requireDefinition(declaration);
+  if (declaration->getDefinition() != nullptr) declaration = declaration->getDefinition();
+
+  ir::Function lowered{.link = link,
+                       .name = string(plainName(declaration)),
+                       .member = string(memberName(declaration)),
+                       .at = position(written->getLocation()),
+                       .endLine = position(written->getEndLoc()).line,
+                       .origin = declaration->getBuiltinID() != 0 ? ir::Origin::System : file.origin};
+  lowered.noReturn = declaration->isNoReturn();
+  lowered.isInline = declaration->isInlined() || pattern != nullptr;
+  lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
+  lowered.isBroken = wanted && hasErrorWithin(lowered);
+  lowered.isRoot = file.origin == ir::Origin::User && !declaration->isImplicit() &&
+                   (method == nullptr || (!method->getParent()->isLambda() &&
+                                          method->getAccess() == clang::AS_public));
+  if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
+    lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
+                          ? isa<clang::CXXDestructorDecl>(declaration)
+                          : prototype->isNothrow();
+  if (method != nullptr)
+    for (const clang::CXXMethodDecl* overridden : method->overridden_methods())
+      lowered.overrides.push_back(function(overridden));
+
+  FunctionLowering lowering(*this, lowered);
+  lowering.lowerSignature(declaration);
+  if (wanted) lowering.lowerBody(declaration);
+  unit_.functions.push_back(std::move(lowered));
+}
+
+void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId link) {
+  const clang::VarDecl* definition = declaration->getDefinition();
+  if (definition == nullptr) definition = declaration->getActingDefinition();
+  const clang::VarDecl* initialized = nullptr;
+  const clang::Expr* value = declaration->getAnyInitializer(initialized);
+  if (definition != nullptr) declaration = definition;
+  ir::Global lowered{.link = link,
+                     .name = string(declaration->getName()),
+                     .type = type(declaration->getType()),
+                     .at = position(declaration->getLocation()),
+                     .defined = definition != nullptr || value != nullptr,
+                     .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
+                     .onDevice = isOnDevice(declaration)};
+  if (value != nullptr && !lowered.onDevice && !value->isValueDependent() &&
+      !needsGuardedInitializer(initialized)) {
+    lowered.initializer = string(unit_.strings[link] + ".init");
+    ir::Function initializer{.link = lowered.initializer,
+                             .name = string("initialiser of " + declaration->getName().str()),
+                             .at = lowered.at,
+                             .isInline = true};
+    FunctionLowering(*this, initializer).lowerInitializer(initialized);
+    unit_.functions.push_back(std::move(initializer));
+  }
+  unit_.globals.push_back(lowered);
+}
+
+bool UnitBuilder::hasErrorWithin(const ir::Function& function) const {
+  return llvm::any_of(unit_.errors, [&](const ir::Diagnostic& error) {
+    return function.at.line <= error.line && error.line <= function.endLine &&
+           error.file == unit_.strings[function.at.file];
+  });
+}
+
+}  // namespace vramscope

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <deque>
+#include <functional>
+
+#include "analyzer/ir/unit.h"
+#include "analyzer/library/families.h"
+#include "matchers/source_index.h"
+
+namespace clang {
+class Sema;
+}
+
+namespace vramscope {
+
+/// A qualified name without template arguments and inline namespaces.
+std::string plainName(const clang::NamedDecl* declaration);
+
+/// The modelled library class that `type` is, or refers to.
+Family familyOf(clang::QualType type);
+
+/// Builds the tables of one unit. Referring to a function or a global queues it for lowering, so
+/// only what the user's code can reach is lowered.
+class UnitBuilder {
+ public:
+  UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index, ir::Unit& unit);
+
+  void lowerTranslationUnit();
+
+  ir::Unit& unit() { return unit_; }
+  SourceIndex& index() { return index_; }
+  clang::Sema& sema() { return sema_; }
+  clang::ASTContext& context() { return context_; }
+
+  ir::StringId string(llvm::StringRef text);
+  ir::Position position(clang::SourceLocation location);
+  ir::NodeId node(ir::Node node, llvm::ArrayRef<ir::NodeId> children = {});
+
+  /// The link names of a function and of a variable with static storage.
+  ir::StringId function(const clang::FunctionDecl* declaration);
+  ir::StringId global(const clang::VarDecl* declaration);
+  /// A bodiless function that exists only for the interpreter to model.
+  ir::StringId intrinsic(llvm::StringRef name, clang::QualType result,
+                         llvm::ArrayRef<clang::QualType> parameters);
+
+  // types.cpp
+  ir::TypeId type(clang::QualType type);
+  int64_t sizeOf(clang::QualType type) const;
+  int64_t offsetOf(const clang::FieldDecl* field) const;
+  int64_t offsetOfBase(const clang::CXXRecordDecl* derived,
+                       const clang::CXXBaseSpecifier& base) const;
+  /// Whether `field` is its class's only data pointer, or its only handle.
+  bool isSolePointer(const clang::FieldDecl* field);
+  /// What a modelled container, iterator or smart pointer holds; null for other types.
+  clang::QualType elementOf(clang::QualType type) const;
+  /// Lowers what library code may call on a value of `type`: its destructor and its operator().
+  void exposeToLibrary(clang::QualType type);
+
+  // synthesis.cpp
+  const clang::CXXDestructorDecl* destructorOf(clang::QualType type);
+  /// The expression `type(arguments...)`, or null when it is ill-formed.
+  const clang::Expr* construction(clang::QualType type, llvm::MutableArrayRef<clang::Expr*> arguments,
+                                  clang::SourceLocation location);
+  /// Has Clang write the body of an implicit or templated function that no parsed code used.
+  void requireDefinition(const clang::FunctionDecl* declaration);
+
+ private:
+  void addRoots(const clang::DeclContext* scope);
+  ir::StringId linkName(const clang::NamedDecl* declaration);
+  void lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link);
+  void lowerGlobal(const clang::VarDecl* declaration, ir::StringId link);
+  bool hasErrorWithin(const ir::Function& function) const;
+  ir::Type describe(clang::QualType type);
+  void describeRecord(const clang::RecordDecl* record, ir::Type& into);
+  void addLeaves(const clang::RecordDecl* record, int64_t offset, const std::string& prefix,
+                 std::vector<ir::Leaf>& leaves);
+
+  clang::Sema& sema_;
+  clang::ASTContext& context_;
+  SourceIndex& index_;
+  ir::Unit& unit_;
+  clang::ASTNameGenerator mangler_;
+  llvm::StringMap<ir::StringId> strings_;
+  llvm::DenseMap<const clang::Type*, ir::TypeId> types_;
+  llvm::DenseMap<const clang::Decl*, ir::StringId> links_;
+  llvm::DenseSet<ir::StringId> intrinsics_;
+  llvm::DenseSet<ir::TypeId> exposed_;
+  std::deque<std::function<void()>> queue_;
+};
+
+}  // namespace vramscope

@@ -1,0 +1,181 @@
+#include "matchers/parse.h"
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaConsumer.h>
+#include <clang/Tooling/Tooling.h>
+
+#include "matchers/lower/unit_builder.h"
+#include "matchers/source_index.h"
+#include "matchers/source_text.h"
+
+namespace vramscope {
+namespace {
+
+/// What the parts of one parse share.
+struct Parse {
+  const FileNames& names;
+  std::string toolkit;
+  ir::Unit unit;
+  std::optional<SourceIndex> index;
+  SourceRanges ranges;
+  clang::Sema* sema = nullptr;
+
+  bool inDeviceCode() const {
+    for (const clang::DeclContext* context = sema != nullptr ? sema->CurContext : nullptr;
+         context != nullptr; context = context->getParent())
+      if (const auto* function = dyn_cast<clang::FunctionDecl>(context))
+        if (isDeviceOnly(function)) return true;
+    return false;
+  }
+};
+
+/// Keeps the errors in the user's host code. Those in device code and in library headers come from
+/// reading nvcc's dialect without its device libraries; if one matters, host code fails as well.
+class ErrorCollector : public clang::DiagnosticConsumer {
+ public:
+  explicit ErrorCollector(Parse& parse) : parse_(parse) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& info) override {
+    if (level < clang::DiagnosticsEngine::Error || parse_.inDeviceCode()) return;
+    llvm::SmallString<128> message;
+    info.FormatDiagnostic(message);
+    ir::Diagnostic error{parse_.unit.file, 1, 1, message.str().str()};
+    if (parse_.index && info.getLocation().isValid()) {
+      const SourceIndex::File& file = parse_.index->fileAt(info.getLocation());
+      if (file.origin != ir::Origin::User && !message.ends_with("file not found")) return;
+      if (file.origin == ir::Origin::User) {
+        const clang::SourceManager& sources = parse_.index->sources();
+        const clang::SourceLocation at = sources.getFileLoc(info.getLocation());
+        error.file = file.name;
+        error.line = sources.getSpellingLineNumber(at);
+        error.column = sources.getSpellingColumnNumber(at);
+      }
+    }
+    parse_.unit.errors.push_back(std::move(error));
+  }
+
+ private:
+  Parse& parse_;
+};
+
+class PreprocessorWatcher : public clang::PPCallbacks {
+ public:
+  PreprocessorWatcher(Parse& parse, clang::Preprocessor& preprocessor)
+      : parse_(parse), preprocessor_(preprocessor) {}
+
+  /// The user's code is told that nvcc reads it. Libraries are not: they would reach for nvcc's
+  /// built-ins.
+  void LexedFileChanged(clang::FileID id, LexedFileChangeReason, clang::SrcMgr::CharacteristicKind,
+                        clang::FileID, clang::SourceLocation) override {
+    if (!parse_.index) return;
+    const bool user = parse_.index->file(id).origin == ir::Origin::User;
+    if (user) parse_.ranges.files.insert(id);
+    if (!preprocessor_.getLangOpts().CUDA) return;
+    for (const char* name :
+         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"}) {
+      clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
+      if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(user);
+    }
+  }
+
+  void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation) override {
+    parse_.ranges.inactive.push_back(range);
+  }
+
+ private:
+  Parse& parse_;
+  clang::Preprocessor& preprocessor_;
+};
+
+class LoweringConsumer : public clang::SemaConsumer {
+ public:
+  LoweringConsumer(Parse& parse, SourceIndex& index) : parse_(parse), index_(index) {}
+
+  void InitializeSema(clang::Sema& sema) override { parse_.sema = &sema; }
+  void ForgetSema() override { parse_.sema = nullptr; }
+
+  bool shouldSkipFunctionBody(clang::Decl* declaration) override {
+    const SourceIndex::File& file = index_.fileAt(declaration->getLocation());
+    const clang::FunctionDecl* function = declaration->getAsFunction();
+    if (function == nullptr || !isDeviceOnly(function)) return !file.readBodies;
+    if (file.origin == ir::Origin::User) parse_.ranges.device.push_back(declaration);
+    return true;
+  }
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    // Lowering instantiates templates of its own; what fails there is not the user's error.
+    context.getDiagnostics().setSuppressAllDiagnostics(true);
+    dropDeviceErrors(parse_.unit, index_, parse_.ranges);
+    UnitBuilder builder(*parse_.sema, context, index_, parse_.unit);
+    builder.lowerTranslationUnit();
+    recordSourceText(builder, parse_.ranges);
+  }
+
+ private:
+  Parse& parse_;
+  SourceIndex& index_;
+};
+
+class LoweringAction : public clang::ASTFrontendAction {
+ public:
+  explicit LoweringAction(Parse& parse) : parse_(parse) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef) override {
+    compiler.getFrontendOpts().SkipFunctionBodies = true;
+    compiler.getFrontendOpts().DisableFree = true;
+    compiler.getDiagnostics().setFatalsAsError(true);
+    SourceIndex& index =
+        parse_.index.emplace(compiler.getSourceManager(), parse_.names, parse_.toolkit);
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(std::make_unique<PreprocessorWatcher>(parse_, preprocessor));
+    return std::make_unique<LoweringConsumer>(parse_, index);
+  }
+
+ private:
+  Parse& parse_;
+};
+
+std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit) {
+  const std::string builtin(kBuiltinFolder);
+  std::vector<std::string> line = {VRAMSCOPE_CLANG_DRIVER, "-fsyntax-only", "-resource-dir",
+                                   VRAMSCOPE_CLANG_RESOURCES};
+  auto add = [&](std::initializer_list<std::string> flags) { line.insert(line.end(), flags); };
+  if (request.language == Language::Cuda)
+    add({"-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", "--cuda-path=" + builtin,
+         "-include", builtin + "/prelude/nvcc.h"});
+  else
+    add({"-x", request.language == Language::C ? "c" : "c++"});
+  line.insert(line.end(), request.flags.begin(), request.flags.end());
+  if (toolkit.empty())
+    add({"-isystem", builtin + "/cuda"});
+  else
+    add({"-isystem", toolkit, "-isystem", toolkit + "/cccl"});
+  add({"-Wno-everything", "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
+       "-fbracket-depth=4096", request.file});
+  return line;
+}
+
+}  // namespace
+
+ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
+  const FileNames names(request);
+  Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude)};
+  parse.unit.file = names.display(request.file);
+  auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
+      clang::FileSystemOptions{}, sourceFileSystem(request.directory, inputs));
+  ErrorCollector errors(parse);
+  clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit),
+                                            std::make_unique<LoweringAction>(parse), files.get());
+  invocation.setDiagnosticConsumer(&errors);
+  invocation.run();
+  if (!parse.index && parse.unit.errors.empty())
+    parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
+  return std::move(parse.unit);
+}
+
+}  // namespace vramscope

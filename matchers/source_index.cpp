@@ -1,0 +1,71 @@
+#include "matchers/source_index.h"
+
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Support/Path.h>
+
+namespace vramscope {
+namespace {
+
+/// The standard headers whose code is small and plain enough to interpret as it stands. Guards and
+/// unique_ptr need no model this way, and a project's own guard class is followed just like them.
+bool isInterpretedStandardHeader(llvm::StringRef name) {
+  static const llvm::StringSet<> kHeaders = {
+      "algorithm", "array", "bit", "cmath", "enable_special_members.h", "functional",
+      "initializer_list", "invoke.h", "limits", "move.h", "mutex", "numeric", "optional",
+      "predefined_ops.h", "range_access.h", "refwrap.h", "shared_mutex", "span", "std_abs.h",
+      "std_mutex.h", "stl_algo.h", "stl_algobase.h", "stl_construct.h", "stl_function.h",
+      "stl_iterator_base_funcs.h", "stl_numeric.h", "stl_pair.h", "tuple", "unique_lock.h",
+      "unique_ptr.h", "utility", "utility.h"};
+  return kHeaders.contains(name);
+}
+
+/// The toolkit headers that build plain values such as dim3 and cudaExtent.
+bool isInterpretedToolkitHeader(llvm::StringRef name) {
+  return name == "vector_types.h" || name == "vector_functions.h" ||
+         name == "vector_functions.hpp" || name == "driver_functions.h";
+}
+
+bool isBelow(llvm::StringRef path, llvm::StringRef folder) {
+  return !folder.empty() && path.consume_front(folder) && path.starts_with("/");
+}
+
+}  // namespace
+
+bool isDeviceOnly(const clang::FunctionDecl* function) {
+  if (function->hasAttr<clang::CUDAGlobalAttr>()) return true;
+  return function->hasAttr<clang::CUDADeviceAttr>() && !function->hasAttr<clang::CUDAHostAttr>();
+}
+
+const SourceIndex::File& SourceIndex::file(clang::FileID id) {
+  static const File kNowhere;
+  if (id.isInvalid()) return kNowhere;
+  std::unique_ptr<File>& entry = files_[id];
+  if (!entry) entry = std::make_unique<File>(classify(id));
+  return *entry;
+}
+
+SourceIndex::File SourceIndex::classify(clang::FileID id) const {
+  const clang::OptionalFileEntryRef entry = sources_.getFileEntryRefForID(id);
+  if (!entry) return {};
+  const std::string full = names_.absolute(entry->getName());
+  const llvm::StringRef path = full;
+  const llvm::StringRef name = llvm::sys::path::filename(path);
+  const std::string builtin(kBuiltinFolder);
+
+  if (isBelow(path, builtin + "/prelude")) return {ir::Origin::System, true, {}};
+  if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))
+    return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
+  if (path.contains("/lib/clang/")) return {};
+  // Debian puts the toolkit's headers beside the C library's, so there the name has to tell.
+  const bool toolkitName = name.starts_with("cu") || name.starts_with("nv") ||
+                           path.contains("/thrust/") || path.contains("/cub/") ||
+                           path.contains("/cuda/") || isInterpretedToolkitHeader(name);
+  if (isBelow(path, builtin) ||
+      (isBelow(path, toolkit_) && (toolkit_ != "/usr/include" || toolkitName)))
+    return {ir::Origin::Toolkit, isInterpretedToolkitHeader(name), {}};
+  if (names_.inRoot(full) || !sources_.isInSystemHeader(sources_.getLocForStartOfFile(id)))
+    return {ir::Origin::User, true, names_.display(full)};
+  return {ir::Origin::System, true, {}};
+}
+
+}  // namespace vramscope
