@@ -4,5 +4,3 @@ vramscope_component(cli EXCLUDE "/cli/main\\.cpp$"
 add_executable(vramscope main.cpp)
 target_link_libraries(vramscope PRIVATE vramscope_cli)
 set_target_properties(vramscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Until the front end, the reports and the harness define all that their headers declare.
-target_link_options(vramscope_cli INTERFACE LINKER:--unresolved-symbols=ignore-all)

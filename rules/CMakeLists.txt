@@ -1,1 +1,2 @@
 vramscope_component(rules DEPENDS vramscope_analyzer)
+target_precompile_headers(vramscope_rules REUSE_FROM vramscope_analyzer)

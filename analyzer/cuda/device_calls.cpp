@@ -76,7 +76,9 @@ Value deviceCall(Machine& machine, const Call& call, const Api& api) {
       if (out != nullptr) machine.store(out, freeMemory(machine));
       machine.store(argument(call, api.to), machine.deviceInput("totalGlobalMem", kSize));
       break;
-    default: machine.store(out, in);
+    default:
+      for (const Case& target : machine.targets(in)) machine.memory()[target.value->object].mapped = true;
+      machine.store(out, in);
   }
   return status(machine, call, {});
 }

@@ -100,6 +100,7 @@ struct Turn {
   Value times = nullptr;  ///< which are this many; null when not known.
   Value trips = nullptr;  ///< All the loop's turns; null when not known.
   bool written = true;    ///< False for a loop that a constructor or container implies.
+  Cond entered;           ///< The paths that reach the loop.
 };
 
 struct Branch {

@@ -159,6 +159,7 @@ void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
   turn.index = run.turns;
   turn.trips = run.trips;
   turn.written = code.written;
+  turn.entered = run.entered;
   history_.turns.push_back(turn);
   const auto id = static_cast<TurnId>(history_.turns.size() - 1);
   const llvm::SaveAndRestore current(turn_, id);

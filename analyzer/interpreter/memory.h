@@ -50,6 +50,7 @@ struct Object {
   bool isArray = false;
   bool hasIndexedCells = false;
   bool registered = false;  ///< cudaHostRegister has been called on it.
+  bool mapped = false;      ///< The program has asked for its address on the device.
   bool nonBlocking = false;  ///< A stream that does not wait for the default stream.
   uint32_t number = kNoBlock;  ///< Of its block, or of its thread.
   uint32_t born = 0;           ///< The loop turn that it was made in or after.

@@ -70,7 +70,8 @@ std::string Machine::outermostSpelling(ir::NodeId id, bool sole) {
   if (sole && node->has(ir::kSole) && text.starts_with("this->") && text.count("->") == 1 && !text.contains('.'))
     text = "this";
   if (text.empty()) return "";
-  for (const Spelling& spelling : llvm::reverse(spellings(text, true)))
+  const llvm::SmallVector<Spelling, 4> all = spellings(text, true);
+  for (const Spelling& spelling : llvm::reverse(all))
     if (spelling.text != "this") return spelling.text;
   return withoutThis(program_.text(program_.node(id).text)).str();
 }

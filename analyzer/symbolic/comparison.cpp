@@ -136,7 +136,8 @@ Cond Terms::axioms(Cond condition) {
   if (const auto known = axioms_.find(condition.id()); known != axioms_.end()) return known->second;
   Cond all = Cond::of(true);
   llvm::SmallDenseSet<Value, 8> used;
-  for (const AtomId id : llvm::reverse(logic_.atomsOf(condition))) {
+  const llvm::SmallVector<AtomId> atoms = logic_.atomsOf(condition);
+  for (const AtomId id : llvm::reverse(atoms)) {
     const auto found = thresholds_.find(atoms_[id].left);
     if (found == thresholds_.end() || found->second.axioms.isTrue()) continue;
     if (used.size() < kMaxConstrainedTerms && used.insert(found->first).second)

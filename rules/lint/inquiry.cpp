@@ -1,0 +1,102 @@
+// The index of an entry's history, and how sure a fault is.
+
+#include "rules/lint/inquiry.h"
+
+namespace vramscope::lint {
+
+Inquiry::Inquiry(const Evidence& evidence) : evidence_(evidence) {
+  for (const Occurrence& one : history().occurrences) {
+    auto note = [&](auto& index, Value pointer, Cond when) {
+      for (const Case& target : targetsOf(evidence.survey, pointer, when))
+        index[target.value->object].push_back({&one, target.when, target.value});
+    };
+    switch (one.action) {
+      case Action::Free:
+      case Action::Pin:
+      case Action::Unpin:
+      case Action::Release: note(changes_, one.pointer, one.succeeded); break;
+      case Action::Copy:
+      case Action::Fill:
+        note(uses_, one.pointer, one.when);
+        note(uses_, one.from, one.when);
+        break;
+      case Action::Launch:
+      case Action::Use:
+        for (const Value pointer : one.used) note(uses_, pointer, one.when);
+        break;
+      case Action::Leave: leaves_.push_back(&one); break;
+      default: break;
+    }
+  }
+}
+
+const Occurrence* Inquiry::allocationOf(ObjectId id) const {
+  if (object(id).storage != Storage::Block) return nullptr;
+  return &history().occurrences[history().blocks[object(id).number].occurrence];
+}
+
+llvm::ArrayRef<Touch> Inquiry::changesOf(ObjectId id) const {
+  const auto* found = changes_.find(id);
+  return found == changes_.end() ? llvm::ArrayRef<Touch>() : llvm::ArrayRef(found->second);
+}
+
+llvm::ArrayRef<Touch> Inquiry::usesOf(ObjectId id) const {
+  const auto found = uses_.find(id);
+  return found == uses_.end() ? llvm::ArrayRef<Touch>() : llvm::ArrayRef(found->second);
+}
+
+bool Inquiry::coincide(Cond a, Cond b) const {
+  const Cond both = a & b;
+  if (!terms().possible(both)) return false;
+  Cond care = terms().logic().fault(terms().logic().firstFault(both));
+  for (const Cond ended : {history().halted & ~history().completed, history().errors})
+    if (terms().possible(both & care & ~ended)) care &= ~ended;
+  const bool follows = !terms().possible(care & b & ~a);
+  if (!follows && terms().possible(care & a & ~b)) return false;
+  // What holds in some turn of a summarised loop says nothing about another turn.
+  Terms::SymbolSet symbols;
+  terms().collectSymbols(a.given(care & b), symbols);
+  return follows || llvm::none_of(symbols, [&](SymbolId id) {
+           const Source source = terms().symbolAt(id).source;
+           return source == Source::Turn || source == Source::Derived;
+         });
+}
+
+bool Inquiry::restsOnInputs(Cond condition) const {
+  Terms::SymbolSet symbols;
+  terms().collectSymbols(condition, symbols);
+  return llvm::all_of(symbols, [&](SymbolId id) { return terms().symbolAt(id).source <= Source::Parsed; });
+}
+
+bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
+  if (earlier.time >= later.time) return false;
+  for (ThreadId id = later.thread;; id = history().threads[id].start.thread) {
+    if (id == earlier.thread) return true;
+    if (id == 0) break;
+  }
+  return llvm::any_of(history().threads[earlier.thread].joins, [&](const Moment& join) { return precedes(join, later); });
+}
+
+const Occurrence* Inquiry::wayOut(const Moment& since, Cond lost, llvm::ArrayRef<Touch> skipped) const {
+  Cond done;
+  uint32_t last = 0;
+  for (const Touch& touch : skipped) {
+    done |= touch.when;
+    last = std::max(last, touch.by->time);
+  }
+  const Paths& paths = evidence_.paths;
+  const Occurrence* best = nullptr;
+  const auto first = llvm::partition_point(leaves_, [&](const Occurrence* one) { return one->time < since.time; });
+  for (const Occurrence* leave : llvm::make_range(first, leaves_.end())) {
+    if (leave->time > last) break;
+    const Cond taken = leave->when & since.when;
+    if (leave->thread != since.thread || !taken.excludes(done) || !terms().possible(taken & lost)) continue;
+    if (best != nullptr && !taken.excludes(best->when) && paths[leave->path].depth < paths[best->path].depth)
+      best = leave;  // The caller passes the failure on.
+    else if (best == nullptr)
+      best = leave;
+  }
+  return best;
+}
+
+}  // namespace vramscope::lint

@@ -1,0 +1,86 @@
+#pragma once
+
+// What the rules share: an index of one entry's history, tests of how sure a fault is, and the
+// making of findings.
+
+#include <llvm/ADT/MapVector.h>
+
+#include "analyzer/evidence.h"
+
+namespace vramscope::lint {
+
+/// An occurrence, on the paths where it concerns one object.
+struct Touch {
+  const Occurrence* by = nullptr;
+  Cond when;
+  Value address = nullptr;
+};
+
+/// A finding whose line has not been chosen yet.
+struct Report {
+  std::string rule;
+  const Occurrence* about = nullptr;
+  std::string message;
+  std::vector<Step> steps;
+  std::string fix;
+  std::optional<Location> at;  ///< Empty for the line of `about` that is to blame.
+};
+
+class Inquiry {
+ public:
+  explicit Inquiry(const Evidence& evidence);
+
+  const Evidence& evidence() const { return evidence_; }
+  const History& history() const { return evidence_.survey.history(); }
+  Terms& terms() const { return evidence_.survey.terms(); }
+  const Object& object(ObjectId id) const { return evidence_.survey.memory()[id]; }
+  /// The allocation that made an object; null for other memory.
+  const Occurrence* allocationOf(ObjectId id) const;
+
+  /// Every free, pinning, unpinning and release of each object, in order.
+  const llvm::MapVector<ObjectId, std::vector<Touch>>& changes() const { return changes_; }
+  llvm::ArrayRef<Touch> changesOf(ObjectId id) const;
+  /// Every copy, memset, launch and library call that is given an object, in order.
+  llvm::ArrayRef<Touch> usesOf(ObjectId id) const;
+
+  /// Whether one of two things leads to the other. That both merely can happen is not enough: the
+  /// program may tie their conditions together in ways that were not followed.
+  bool coincide(Cond a, Cond b) const;
+  /// Whether a condition rests on nothing but failures and the program's real inputs.
+  bool restsOnInputs(Cond condition) const;
+  /// Whether `earlier` is over when `later` happens, whichever threads they are on.
+  bool precedes(const Moment& earlier, const Moment& later) const;
+  /// The return, goto or throw after `since` that takes paths of `lost` past `skipped`, or null.
+  const Occurrence* wayOut(const Moment& since, Cond lost, llvm::ArrayRef<Touch> skipped) const;
+
+  /// The name of a buffer, in quotes; a description if it has none.
+  std::string nameOf(ObjectId id, const Occurrence& mention) const;
+  Location site(const Moment& moment) const;
+  /// "file.cu:12", of the user's own line.
+  std::string place(const Occurrence& occurrence) const;
+  /// Adds the calls that lead to a moment, and then `message` at the moment itself.
+  void narrate(std::vector<Step>& steps, const Moment& moment, std::string message) const;
+  /// Adds the call that has to fail for `condition` to hold, if any.
+  void narrateFault(std::vector<Step>& steps, Cond condition) const;
+  void narrateAllocation(std::vector<Step>& steps, ObjectId id) const;
+
+  void report(Report report) { reports_.push_back(std::move(report)); }
+  std::vector<Finding> findings() const;
+
+ private:
+  Location blame(const Report& report) const;
+
+  const Evidence& evidence_;
+  llvm::MapVector<ObjectId, std::vector<Touch>> changes_;
+  llvm::DenseMap<ObjectId, std::vector<Touch>> uses_;
+  std::vector<const Occurrence*> leaves_;
+  std::vector<Report> reports_;
+};
+
+/// Whether an occurrence belongs to the entry's first call, or to what comes before it.
+inline bool inFirstCall(const Moment& moment) { return moment.round <= Round::First; }
+
+/// "a return", "a goto" or "an exception".
+std::string describeWayOut(const Occurrence& leave);
+
+}  // namespace vramscope::lint

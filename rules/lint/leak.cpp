@@ -1,0 +1,58 @@
+#include "analyzer/symbolic/printer.h"
+#include "rules/lint/checks.h"
+#include "rules/lint/losses.h"
+
+namespace vramscope::lint {
+namespace {
+
+constexpr size_t kMaxConditionLength = 80;
+
+void checkLost(Inquiry& inquiry, const Loss& loss) {
+  const History& history = inquiry.history();
+  const Cond usual = loss.made->succeeded & history.mainPath & ~(history.halted & ~loss.lost);
+  const Cond when = loss.lost.given(usual.excludes(loss.lost) ? loss.made->succeeded : usual);
+  const bool everFreed = !loss.frees.empty() || !(loss.block->keptByCaller | loss.block->keptByGlobal | loss.block->escaped).isFalse();
+  // A condition on values that were not followed may be one that never holds.
+  if (everFreed && !inquiry.restsOnInputs(when)) return;
+
+  const std::string name = inquiry.nameOf(loss.block->object, *loss.made);
+  Report report{"leak", loss.made, name + " is never freed"};
+  inquiry.narrateAllocation(report.steps, loss.block->object);
+  if (usual.excludes(loss.lost)) {
+    report.rule = "leak-on-error-path";
+    report.message = name + " is not freed after a failure";
+    inquiry.narrateFault(report.steps, loss.lost);
+  } else if (everFreed && !when.isTrue()) {
+    const std::string text = Printer(inquiry.terms(), [](const Symbol& symbol) { return symbol.name; }).condition(when);
+    report.message = name + " is not freed " + (text.size() <= kMaxConditionLength ? "when " + text : "on every path");
+  }
+  if (!loss.frees.empty()) inquiry.narrate(report.steps, *loss.frees.back().by, "only other paths reach this free");
+  report.fix = "Free " + name + " before its last pointer is overwritten or goes out of scope, or in its owner's destructor.";
+  inquiry.report(std::move(report));
+}
+
+/// A global that every call fills anew, without freeing what the call before left there.
+void checkOverwritten(Inquiry& inquiry, const Block& block) {
+  const History& history = inquiry.history();
+  const Occurrence& made = history.occurrences[block.occurrence];
+  const Cond kept = made.succeeded & history.mainPath & block.keptByGlobal;
+  if (made.round != Round::First || made.turn != 0 || kept.isFalse() || !inquiry.changesOf(block.object).empty() ||
+      !kept.excludes(block.keptLater | block.escaped))
+    return;
+  const std::string name = inquiry.nameOf(block.object, made);
+  Report report{"leak", &made, "the next call overwrites " + name + " without freeing it"};
+  inquiry.narrateAllocation(report.steps, block.object);
+  report.fix = "Allocate only when " + name + " is null, or free it first.";
+  inquiry.report(std::move(report));
+}
+
+}  // namespace
+
+void checkLeak(Inquiry& inquiry) {
+  for (const Loss& loss : findLosses(inquiry))
+    if (loss.wayOut == nullptr) checkLost(inquiry, loss);
+  if (inquiry.evidence().kind == EntryKind::Hot)
+    for (const Block& block : inquiry.history().blocks) checkOverwritten(inquiry, block);
+}
+
+}  // namespace vramscope::lint

@@ -1,0 +1,70 @@
+#include "rules/lint/losses.h"
+
+namespace vramscope::lint {
+namespace {
+
+bool isInLoop(const History& history, const Moment& moment, PathId loop) {
+  for (TurnId id = moment.turn; id != 0; id = history.turns[id].parent)
+    if (history.turns[id].path == loop) return true;
+  return false;
+}
+
+/// The frees of a block. One loop that fills an array and another that empties it need not meet at
+/// the same element in the turns that were run, so there a free of any element counts for all.
+std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block, llvm::ArrayRef<ObjectId> series) {
+  const History& history = inquiry.history();
+  const Occurrence& made = history.occurrences[block.occurrence];
+  std::vector<Touch> frees;
+  for (const ObjectId id : series)
+    for (const Touch& touch : inquiry.changesOf(id)) {
+      if (touch.by->action != Action::Free && touch.by->action != Action::Release) continue;
+      const bool sweeps = made.turn != 0 && touch.by->turn != 0 && touch.by->time > made.time &&
+                          !isInLoop(history, *touch.by, history.turns[made.turn].path);
+      if (sweeps && history.inSummary(*touch.by))
+        frees.push_back({touch.by, history.turns[touch.by->turn].entered, touch.address});
+      else if (id == block.object)
+        frees.push_back(touch);
+    }
+  return frees;
+}
+
+}  // namespace
+
+std::vector<Loss> findLosses(const Inquiry& inquiry) {
+  const History& history = inquiry.history();
+  llvm::DenseMap<PathId, std::vector<ObjectId>> series;
+  for (const Block& block : history.blocks) series[history.occurrences[block.occurrence].path].push_back(block.object);
+  std::vector<const Occurrence*> resets;
+  for (const Occurrence& one : history.occurrences)
+    if (one.action == Action::Reset) resets.push_back(&one);
+
+  std::vector<Loss> losses;
+  for (const Block& block : history.blocks) {
+    const Occurrence& made = history.occurrences[block.occurrence];
+    // What a summarised turn allocates, turns that were not run may free.
+    if (made.round != Round::First || history.inSummary(made)) continue;
+    Loss loss{&block, &made, made.succeeded & ~block.escaped & ~block.keptByCaller & ~block.keptByGlobal,
+              freesOf(inquiry, block, series[made.path])};
+    // The end of the process frees everything, but is no excuse for losing memory turn after turn.
+    const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0;
+    loss.lost &= ~history.halted | (repeats ? history.completed : Cond());
+    for (const Touch& free : loss.frees) loss.lost &= ~free.when;
+    for (const Occurrence* reset : resets)
+      if (reset->time > made.time && made.stream == nullptr && history.outermostTurn(made) == history.outermostTurn(*reset))
+        loss.lost &= ~reset->when;
+    if (!inquiry.terms().possible(loss.lost)) continue;
+
+    const bool usuallyFreed = llvm::any_of(loss.frees, [&](const Touch& free) { return !free.when.excludes(history.mainPath); });
+    if (usuallyFreed) {
+      loss.wayOut = inquiry.wayOut(made, loss.lost, loss.frees);
+    } else if (loss.lost.excludes(history.mainPath)) {
+      // The main path hands the block on, and a way out comes before that.
+      const Occurrence& end = history.occurrences.back();
+      loss.wayOut = inquiry.wayOut(made, loss.lost, {{&end, made.succeeded & ~loss.lost & ~history.halted}});
+    }
+    losses.push_back(std::move(loss));
+  }
+  return losses;
+}
+
+}  // namespace vramscope::lint
