@@ -57,10 +57,12 @@ class Analysis {
   Map run(std::span<const ir::Unit> units) {
     const auto programs = splitIntoPrograms(units);
     for (const auto& members : programs) mapProgram(Program(members, allocators_), programs.size() > 1);
-    if (llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); })) choice_.requireAllFound();
+    // A name may be missing only because its code did not parse.
+    const bool parsed = llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
+    if (parsed) choice_.requireAllFound();
     coverage_.finish(units, options_.files, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
-    mergeNames(map_.warnings, scenario_.warnings());
+    if (parsed) mergeNames(map_.warnings, scenario_.warnings());
     return std::move(map_);
   }
 

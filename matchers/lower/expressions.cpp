@@ -131,7 +131,7 @@ NodeId FunctionLowering::declared(const ValueDecl* declaration) {
   if (const NodeId place = places_.lookup(declaration)) return place;
   const QualType type = declaration->getType();
   if (const auto* enumerator = dyn_cast<EnumConstantDecl>(declaration))
-    return integer(enumerator->getInitVal().extOrTrunc(64).getExtValue(), type);
+    return integer(enumerator->getInitVal().extOrTrunc(64).getSExtValue(), type);
   if (const auto* target = dyn_cast<FunctionDecl>(declaration))
     return emit({.kind = Kind::Function, .name = builder_.function(target)});
   if (const auto* member = dyn_cast<FieldDecl>(declaration))

@@ -165,7 +165,7 @@ std::optional<int64_t> FunctionLowering::constant(const Expr* expression) const 
   if (expression->isValueDependent() || !expression->getType()->isIntegralOrEnumerationType() ||
       !expression->EvaluateAsInt(result, context_))
     return std::nullopt;
-  return result.Val.getInt().extOrTrunc(64).getExtValue();
+  return result.Val.getInt().extOrTrunc(64).getSExtValue();
 }
 
 }  // namespace vramscope
