@@ -9,6 +9,10 @@ namespace {
 
 /// A read at an unknown index chooses among this many elements; among more it is unknown.
 constexpr size_t kMaxAliases = 16;
+/// Limits on how far a number is followed through tests of data; loops over data get the least.
+constexpr uint8_t kMaxTangle = 40;
+constexpr uint32_t kMaxLoopWeight = 24;
+constexpr ptrdiff_t kMaxDataWrites = 8;
 
 bool congruent(int64_t a, int64_t b, uint64_t stride) {
   return stride == 0 ? a == b : static_cast<uint64_t>(std::abs(a - b)) % stride == 0;
@@ -80,6 +84,7 @@ Value Machine::read(Value pointer, const Wanted& wanted) {
   }
   if (result == nothing_ || (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
     return materialize(forgotten(program_.node(0)), nullptr, wanted);
+  if (result->tangle != 0 && !result->points && !wanted.isPointer) result = untangle(result);
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
                       result->type.bits < wanted.type.bits;
@@ -87,6 +92,17 @@ Value Machine::read(Value pointer, const Wanted& wanted) {
   if (punned && !zero && !result->is(Form::Choice) && result->type != kBool && result->form != Form::Undefined)
     return materialize(forgotten(program_.node(0)), nullptr, wanted);
   return terms_.cast(result, wanted.type);
+}
+
+Value Machine::untangle(Value value) {
+  const bool light = inHostLoop_ ? value->bare->tangle <= 2 && value->bare->weight <= kMaxLoopWeight
+                                 : value->bare->tangle <= kMaxTangle;
+  if (light) return value;
+  const auto [entry, isNew] = untangled_.try_emplace(value->bare);
+  if (isNew)
+    entry->second = terms_.symbol({.name = "unknown", .source = Source::Derived, .from = {value->bare}},
+                                  value->type, value->low, value->high);
+  return entry->second;
 }
 
 Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
@@ -106,6 +122,12 @@ Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
     }
     writes.push_back(write);
     if (care.implies(write.when)) break;
+  }
+  if (!wanted.isPointer && llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
+      llvm::count_if(writes, [](const Case& write) { return write.when.withoutFault().isOnData(); }) > kMaxDataWrites) {
+    const Value unknown = materialize(forgotten(program_.node(0)), address, wanted);
+    Memory::write(memory_.cell(address), {care, unknown});
+    return unknown;
   }
   std::ranges::reverse(writes);
   return terms_.latest(writes, care);
@@ -151,6 +173,7 @@ void Machine::store(Value pointer, Value value) {
 }
 
 void Machine::writeCell(Value address, Value value, Cond when) {
+  noteWrite(address->object);
   Object& object = memory_[address->object];
   if (object.storage == Storage::Block && object.space == Space::Device) return escape(value);
   Cell& cell = memory_.cell(address);
@@ -227,6 +250,7 @@ void Machine::fill(Value pointer, int64_t bytes, Value value) {
   const bool anyElement = variesNow(pointer->bare);
   for (const Case& place : targets(pointer)) {
     Object& object = memory_[place.value->object];
+    noteWrite(place.value->object);
     if (object.fill == value && object.cells.empty() && object.ranges.empty()) continue;
     if (place.value->a != nullptr) {  // Only the cells at this very index are known to be in it.
       for (Cell& cell : object.cells)

@@ -59,6 +59,7 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
 }
 
 Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
+  if (workspace_.watchedCrunchers.contains(call.id) && pendingJobs_.empty()) return skipCruncher(call, values);
   PathId path = pathTo(call.node);
   if (const Value result = shortcut(call, path)) return result;
   const ir::Function& callee = call.callee;
@@ -80,6 +81,10 @@ Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   }
   const size_t thrown = thrown_.size();
   const Cond halted = halted_;
+  const bool watched = host && mode_ == Mode::Survey && (facts.effects & kRepeats) != 0;
+  if (watched) writtenObjects_.push_back(0);  // So that no write is taken for the one before it.
+  const Watch watch{steps_, memory_.size(), writtenObjects_.size(), history_.unread.size()};
+  watches_ += watched ? 1 : 0;
   evaluate(callee.body);
 
   for (const auto& [label, waiting] : frame.jumps) {
@@ -89,7 +94,9 @@ Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
               "a goto into a loop or back into a nested block is not followed");
   }
   if (callee.noThrow) terminateOnThrow(thrown);
-  path_ = halted == halted_ && thrown == thrown_.size() ? frame.entered : (path_ | frame.returned) & ~halted_;
+  path_ = halted == halted_ && thrown == thrown_.size() ? frame.entered : ((path_ | frame.returned) & ~halted_).pruned();
+  if (watched && path_ == frame.entered) learnFromCall(call, values, watch);
+  if (watched && --watches_ == 0) writtenObjects_.clear();
   if (callee.noReturn && !path_.isFalse()) halt(call.node, true);
   if (frame.depth == 1 && program_.text(callee.name) == "main") {
     llvm::copy_if(frame.slots, std::back_inserter(entrySlots_), [](Value slot) { return slot != nullptr; });
@@ -135,29 +142,6 @@ Value Machine::shortcut(const Call& call, PathId& path) {
                     std::to_string(activations != 0 ? activations : kMaxDepth) + " deep; how often its events happen is not known");
   }
   return skipCall(call);
-}
-
-/// Whether a function only hands arrays of data to unseen code, as field arithmetic does. All that
-/// it can change is what its arguments point to, and that will be unknown either way.
-bool Machine::onlyCrunchesData(FunctionId id) {
-  if ((program_.facts(id).effects & ~kRepeats) != kUnseen) return false;
-  const auto [entry, isNew] = crunchers_.try_emplace(id);
-  if (!isNew) return entry->second;
-  const ir::Function& function = program_.function(id);
-  bool anyData = false;
-  for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount)) {
-    const ir::Type& type = program_.type(slot.type);
-    const ir::Type& pointee = program_.type(type.element);
-    const bool data = pointee.kind == ir::TypeKind::Record && pointee.leaves.empty() && pointee.size > 1 &&
-                      !program_.type(pointee.element).isAddress();
-    if (type.isAddress() && !data && !(type.readOnly && pointee.isNumber())) return false;
-    anyData |= data;
-  }
-  const bool allHostOnly = llvm::all_of(program_.reachableFrom(id), [&](FunctionId callee) {
-    const ir::Function& reached = program_.function(callee);
-    return reached.body != 0 || reached.origin != ir::Origin::User || isHostOnly(reached);
-  });
-  return crunchers_[id] = anyData && allHostOnly && program_.type(function.result).kind != ir::TypeKind::Pointer;
 }
 
 }  // namespace vramscope

@@ -41,6 +41,7 @@ Value Machine::evaluateControl(const ir::Node& node) {
     case Kind::Label: path_ |= std::exchange(frame_->jumps[node.value], {}) & ~halted_; break;
     case Kind::Goto:
       recordLeave(node, "goto");
+      if (path_.withoutFault().isFalse()) path_ = path_.widened() & frame_->entered;
       frame_->jumps[node.value] |= std::exchange(path_, {});
       break;
     case Kind::Break: frame_->breakables.back().breaks |= std::exchange(path_, {}); break;
@@ -82,7 +83,7 @@ Value Machine::branch(Cond condition, llvm::function_ref<Value()> then, llvm::fu
   };
   const Case a = side(first, condition, then);
   const Case b = side(second, ~condition, otherwise);
-  path_ = a.when == first && b.when == second ? whole : a.when | b.when;
+  path_ = a.when == first && b.when == second ? whole : (a.when | b.when).pruned();
   return terms_.choice(condition, a.value, b.value);
 }
 
@@ -172,7 +173,7 @@ void Machine::evaluateSwitch(const ir::Node& node) {
   if (fallback != nullptr) frame_->jumps[fallback->value] = std::exchange(path_, {});
   frame_->breakables.push_back({.breaks = std::exchange(path_, {}), .isLoop = false});
   evaluateChild(node, 1);
-  path_ |= frame_->breakables.pop_back_val().breaks & ~halted_;
+  path_ = (path_ | (frame_->breakables.pop_back_val().breaks & ~halted_)).pruned();
 }
 
 void Machine::evaluateReturn(const ir::Node& node) {
@@ -184,6 +185,7 @@ void Machine::evaluateReturn(const ir::Node& node) {
       markFailure(node, "returns an error");
     if (path_.isFalse()) return;
   }
+  if (path_.withoutFault().isFalse()) path_ = path_.widened() & frame_->entered;
   frame_->results.push_back({path_, value});
   frame_->returned |= std::exchange(path_, {});
 }
@@ -199,7 +201,7 @@ void Machine::evaluateAssert(const ir::Node& node) {
   else if (!holds.isFalse()) return;
   const Cond rest = path_ & ~failing;
   path_ = failing;
-  if (markFailure(node, "fails the assertion")) halted_ |= std::exchange(path_, {});
+  if (markFailure(node, "fails the assertion")) halted_ |= std::exchange(path_, {}).widened();
   path_ |= rest;
 }
 

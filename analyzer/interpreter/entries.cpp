@@ -14,6 +14,7 @@ Machine::Machine(Workspace& workspace, Notebook& notebook, Mode mode)
       mode_(mode),
       nothing_(terms_.marker(Form::Absent)) {
   currentDevice = terms_.constant(0, kInt);
+  storesRun_.resize(program_.code().nodes.size());
 }
 
 void Machine::run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {

@@ -17,6 +17,7 @@ void Machine::evaluateThrow(const ir::Node& node) {
   recordLeave(node, "throw");
   markFailure(node, "throws");
   if (path_.isFalse()) return;
+  path_ = path_.widened();
   if (object != nullptr)
     thrown_.push_back({path_, node.type, object});
   else if (!handling_.empty())
@@ -28,6 +29,7 @@ void Machine::evaluateThrow(const ir::Node& node) {
 
 void Machine::evaluateTry(const ir::Node& node) {
   const size_t base = thrown_.size();
+  const Cond entered = path_;
   evaluateChild(node, 0);
   if (thrown_.size() == base) return;
   std::vector<Thrown> pending(thrown_.begin() + static_cast<ptrdiff_t>(base), thrown_.end());
@@ -48,7 +50,7 @@ void Machine::evaluateTry(const ir::Node& node) {
       }
       return matches;
     });
-    path_ = caught.when & ~halted_;
+    path_ = caught.when & entered & ~halted_;
     if (path_.isFalse()) continue;
     caught.object = objects.size() <= kMaxExceptionObjects
                         ? terms_.latest(objects, path_)

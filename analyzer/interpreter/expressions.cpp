@@ -108,6 +108,7 @@ void Machine::declare(size_t slot) {
   }
   const ir::Type& type = program_.type(declared.type);
   address = create({.isArray = type.kind == ir::TypeKind::Record && type.name == 0,
+                    .isScalarSlot = !program_.facts(frame_->id).slotEscapes[slot],
                     .size = type.size != 0 ? terms_.size(type.size) : nullptr,
                     .name = program_.facts(frame_->id).slotEscapes[slot] ? program_.text(declared.name) : ""});
 }
@@ -117,6 +118,7 @@ Value Machine::evaluateStore(const ir::Node& node) {
   Value value = evaluateChild(node, 1);
   const Value address = evaluateChild(node, 0);
   if (path_.isFalse()) return nothing_;
+  storesRun_[program_.idOf(node)] = true;
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = withName(node, text, value);
   if (node.has(ir::kAccumulates) && loopDepth_ > 0)
@@ -132,6 +134,7 @@ Value Machine::evaluateUpdate(const ir::Node& node) {
   const Value address = evaluateChild(node, 0);
   if (path_.isFalse()) return nothing_;
   const ir::Node& target = program_.node(program_.children(node)[0]);
+  storesRun_[program_.idOf(node)] = true;
   Value old = load(address, node.type, target.text);
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {

@@ -98,6 +98,8 @@ void Machine::runLoop(const LoopCode& code) {
   const Cond halted = halted_;
   const size_t thrown = thrown_.size();
   const llvm::SaveAndRestore branch(branch_);
+  const llvm::SaveAndRestore host(inHostLoop_, (program_.effectsOf(program_.idOf(code.node)) & kCuda) == 0 &&
+                                                   (code.written || inHostLoop_));
   ++loopDepth_;
   for (;; ++run.turns) {
     bool undecided = false;
@@ -124,6 +126,12 @@ void Machine::runLoop(const LoopCode& code) {
     }
     if (path_.isFalse()) break;
     if (run.turns == 0) run.trips = code.remaining();
+    // A later call is there to show what the first one left behind. One turn of a heavy loop does.
+    if (run.turns > 0 && mode_ == Mode::Survey && round_ > Round::First && run.turnSteps > kSurveySteps) {
+      history_.abridged.push_back(pathTo(code.node));
+      run.exits |= path_;
+      break;
+    }
     if (run.turns > 0 && mustSummarize(code, run, undecided)) {
       summarize(code, run);
       break;
@@ -132,7 +140,7 @@ void Machine::runLoop(const LoopCode& code) {
   }
   if (--loopDepth_ == 0) journal_.clear();
   const bool allBack = !run.leaves && halted == halted_ && thrown == thrown_.size();
-  path_ = allBack ? run.entered : run.exits & ~halted_;
+  path_ = allBack ? run.entered : (run.exits & ~halted_).pruned();
 }
 
 bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) {
@@ -189,7 +197,7 @@ void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
     // of its body, the paths that are still in it take that way sooner or later.
     const Cond holds = code.test();
     const Cond leaving = (before & ~path_ & ~halted_).withoutFault() & ~history_.errors;
-    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() && thread_ == 0)
+    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() && thread_ == 0 && !inHostLoop_)
       halted_ |= std::exchange(path_, {});
   }
   if (run.leavesUnevenly) history_.turns[id].times = nullptr;

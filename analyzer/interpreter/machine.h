@@ -30,6 +30,9 @@ struct Workspace {
   Paths paths;
   /// Where set-up entries put GPU memory, by the type and offsets that lead to the pointer.
   llvm::DenseMap<uint64_t, Space> handedOut = llvm::DenseMap<uint64_t, Space>();
+  /// Functions that only crunch data: by their signature, and by what they were seen to do.
+  llvm::DenseMap<FunctionId, bool> crunchers = llvm::DenseMap<FunctionId, bool>();
+  llvm::DenseSet<FunctionId> watchedCrunchers = llvm::DenseSet<FunctionId>();
 };
 
 /// A call to a function that is modelled instead of interpreted.
@@ -234,6 +237,8 @@ class Machine {
   Value readCell(Value address, const Wanted& wanted, Cond care);
   Value readAliased(Value address, const Wanted& wanted, Cond care);
   void writeCell(Value address, Value value, Cond when);
+  /// Trades a number that many tests of data went into for one symbol.
+  Value untangle(Value value);
   bool variesNow(Value pointer);
   Value forgotten(const ir::Node& cause);
 
@@ -302,7 +307,22 @@ class Machine {
   Value interpret(const Call& call, llvm::ArrayRef<Value> values);
   /// The result of a call that need not, or cannot, be entered; else null.
   Value shortcut(const Call& call, PathId& path);
+  
+  // crunching.cpp
+  /// The state of the run when a call without CUDA began.
+  struct Watch {
+    uint64_t steps;
+    size_t objects;
+    size_t writes;
+    size_t gaps;
+  };
   bool onlyCrunchesData(FunctionId id);
+  bool hasRunAllStores(FunctionId root);
+  void learnFromCall(const Call& call, llvm::ArrayRef<Value> values, const Watch& watch);
+  Value skipCruncher(const Call& call, llvm::ArrayRef<Value> values);
+  void noteWrite(ObjectId id) {
+    if (watches_ != 0 && !memory_[id].isScalarSlot && (writtenObjects_.empty() || writtenObjects_.back() != id)) writtenObjects_.push_back(id);
+  }
 
   // callables.cpp
   Value dispatchVirtual(const ir::Node& node, FunctionId target, llvm::MutableArrayRef<Value> values, size_t self, llvm::ArrayRef<ir::NodeId> nodes);
@@ -342,6 +362,7 @@ class Machine {
   uint32_t stamp_ = 0;  ///< Counts the turns of all loops.
   unsigned loopDepth_ = 0;
   unsigned eventLoopDepth_ = 0;
+  bool inHostLoop_ = false;  ///< The innermost loop makes no CUDA call.
   std::vector<Change> journal_;
   llvm::DenseSet<SymbolId> activeTurnSymbols_;
   bool inHostSummary_ = false;
@@ -362,6 +383,7 @@ class Machine {
   std::vector<uint64_t> forgettings_{0};
   llvm::DenseMap<uint64_t, uint32_t> ordinals_;
   llvm::DenseMap<std::pair<uint64_t, uint32_t>, Value> minted_;
+  llvm::DenseMap<Value, Value> untangled_;
   llvm::StringMap<Value> deviceInputs_;
   llvm::DenseSet<std::pair<SymbolId, ir::NodeId>> observed_;
   llvm::DenseMap<ir::NodeId, bool> nameable_;
@@ -377,7 +399,9 @@ class Machine {
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
   llvm::DenseSet<PathId> gapPaths_;
   llvm::DenseMap<FunctionId, Model> models_;
-  llvm::DenseMap<FunctionId, bool> crunchers_;
+  unsigned watches_ = 0;
+  std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watched call began.
+  std::vector<bool> storesRun_;           ///< By node.
 };
 
 /// Combines two hashes, the same way in every run.

@@ -48,6 +48,7 @@ struct Object {
   Storage storage = Storage::Local;
   Space space = Space::None;  ///< None is ordinary host memory, or unknown if External.
   bool isArray = false;
+  bool isScalarSlot = false;  ///< A variable that nothing points to.
   bool hasIndexedCells = false;
   bool registered = false;  ///< cudaHostRegister has been called on it.
   bool mapped = false;      ///< The program has asked for its address on the device.

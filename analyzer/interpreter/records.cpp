@@ -47,7 +47,7 @@ Cond Machine::fault(const ir::Node& node, bool acquires) {
   if (count >= kFaultsPerSite) return {};
   ++count;
   history_.faults.push_back(pathTo(node));
-  return terms_.logic().fault(history_.faults.size() - 1);
+  return terms_.logic().addFault(path_);
 }
 
 bool Machine::markFailure(const ir::Node& node, llvm::StringRef what) {
@@ -69,7 +69,7 @@ bool Machine::markFailure(const ir::Node& node, llvm::StringRef what) {
 
 void Machine::halt(const ir::Node& node, bool failure) {
   if (!failure || !markFailure(node, "ends in an error")) history_.completed |= path_;
-  halted_ |= path_;
+  halted_ |= path_.widened();
   path_ = {};
 }
 

@@ -21,6 +21,10 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
   const Thread& thread = history_.threads[id];
   Cond joined;
   for (const Moment& join : thread.joins) joined |= join.when;
+  // One loop starts threads and another joins them. Which turn joins which is not known, but a
+  // thread that nothing joined would end the process.
+  const bool swept = thread.start.turn != 0 && llvm::any_of(thread.joins, [](const Moment& join) { return join.turn != 0; });
+  if (swept) joined = Cond::of(true);
 
   std::vector<Cover> covers;
   for (const Cover& outer : inheritedBy(thread.start.thread))
@@ -29,10 +33,13 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
     if (hold.thread != thread.start.thread || hold.round != thread.start.round || isOver(hold, thread.start.time)) continue;
     Cond throughout;
     Cond overBefore;
+    Cond outlives;
     for (const Moment& join : thread.joins) {
       throughout |= join.when & hold.heldAt(join.time);
+      outlives |= join.when & ~hold.heldAt(join.time);
       if (join.time < hold.time) overBefore |= join.when;
     }
+    if (swept && !throughout.isFalse()) throughout = ~outlives;
     const Cond atStart = hold.heldAt(thread.start.time);
     const Cond overlaps = hold.time < thread.start.time ? atStart : hold.when & ~overBefore;
     covers.push_back({&hold, atStart & throughout, hold.signalling ? atStart & throughout : overlaps, id});

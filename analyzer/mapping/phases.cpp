@@ -26,7 +26,13 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
   };
   const Cond first = inRound(Round::First);
   const Cond again = inRound(Round::Repeat);
-  if (!first.isFalse() && history.finished && !runs.survey.terms().possible(first & again))
+  auto wasRepeated = [&](const Occurrence& one) {
+    for (TurnId id = one.turn; id != 0; id = history.turns[id].parent)
+      if (history.turns[id].index > 0 && llvm::is_contained(history.abridged, history.turns[id].path)) return false;
+    return one.round == Round::First;
+  };
+  const Cond compared = whenAny(group, wasRepeated) & history.mainPath;
+  if (!compared.isFalse() && history.finished && !runs.survey.terms().possible(compared & again))
     return {Phase::FirstUse, "a second call with the same inputs finds what the first left, and does not come here"};
   if (!first.isFalse()) return {Phase::PerCall, "a second call with the same inputs comes here again"};
   if (!again.isFalse()) return {Phase::PerCall, "every call after the first comes here"};

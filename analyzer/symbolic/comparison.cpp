@@ -111,6 +111,7 @@ Cond Terms::atom(Operator op, Value a, Value b) {
   if (!isNew) return entry->second;
   const AtomId id = atoms_.size();
   atoms_.push_back({op, a, b});
+  if (a->fromData || b->fromData) logic_.markAsData(id);
   const Cond made = entry->second = logic_.atom(id);
   if (!b->isConstant()) return made;
 
@@ -146,7 +147,8 @@ Cond Terms::axioms(Cond condition) {
   return axioms_[condition.id()] = all;
 }
 
-bool Terms::possible(Cond condition) { return !condition.excludes(axioms(condition)); }
+bool Terms::possible(Cond condition) { condition = condition.pruned();
+  return !condition.excludes(axioms(condition)); }
 
 bool Terms::isBounded(Value term) const {
   const auto found = thresholds_.find(withoutWidening(term));

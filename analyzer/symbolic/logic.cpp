@@ -1,148 +1,164 @@
 #include "analyzer/symbolic/logic.h"
 
-#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 namespace vramscope {
 namespace {
 
-/// About 200 MiB and ten seconds.
-constexpr size_t kMaxNodes = 3'000'000;
-constexpr uint64_t kMaxWork = 150'000'000;
-constexpr size_t kFirstMemos = 1U << 12U;
-constexpr size_t kMostMemos = 1U << 21U;
+/// About 150 MiB.
+constexpr size_t kMaxGroupWords = 10'000'000;
+/// Of a larger group, some fault's call is taken to be reached.
+constexpr int kMaxPruned = 48;
+
+using Operation = Memos::Operation;
 
 }  // namespace
 
-Logic::Logic() : nodes_{{0, 0, 0}}, memos_(kFirstMemos) {}
-
-Cond Cond::withoutFault() const {
-  uint32_t edge = edge_;
-  while (edge > kTrue && logic_->level(edge) >= Logic::kFaultLevel)
-    edge = logic_->branch(edge, logic_->level(edge), false);
-  return {logic_, edge};
+Logic::Groups Logic::groupsOf(Edge edge) const {
+  if (edge < Cond::kGrouped) return {{kTrueEdge, edge}};
+  Groups groups;
+  for (const uint64_t word : grouped_[(edge & ~Cond::kGrouped) >> 1U])
+    groups.push_back({static_cast<Edge>(word >> 32U), static_cast<Edge>(word) ^ (edge & 1U)});
+  return groups;
 }
 
-Cond Logic::fault(FaultId id) {
-  uint32_t edge = Cond::kTrue;
-  for (unsigned bit = 0; bit < kFaultBits; ++bit)
-    edge = (id >> bit & 1U) != 0 ? make(kFaultLevel + bit, Cond::kFalse, edge)
-                                 : make(kFaultLevel + bit, edge, Cond::kFalse);
-  return {this, edge};
-}
-
-llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition) const {
-  llvm::SmallVector<AtomId> atoms;
-  llvm::SmallDenseSet<uint32_t, 32> seen;
-  llvm::SmallVector<uint32_t> pending = {condition.id() >> 1U};
-  while (!pending.empty()) {
-    const uint32_t index = pending.pop_back_val();
-    if (index == 0 || !seen.insert(index).second) continue;
-    const Node& node = nodes_[index];
-    if (node.level < kFaultLevel) atoms.push_back(node.level - 1);
-    pending.append({node.low >> 1U, node.high >> 1U});
+Edge Logic::gather(const Groups& groups) {
+  Groups merged;
+  for (const Group& group : groups) {
+    auto* same = llvm::find_if(merged, [&](const Group& one) { return one.holds == group.holds; });
+    if (same == merged.end()) merged.push_back(group);
+    else same->faults = sets_.disjoin(same->faults, group.faults);
   }
-  llvm::sort(atoms);
-  atoms.erase(llvm::unique(atoms), atoms.end());
-  return atoms;
+  if (merged.size() == 1) return merged[0].holds;
+  const uint32_t negated = merged[0].holds & 1U;
+  llvm::SmallVector<uint64_t, 6> words;
+  for (const Group& group : merged) words.push_back(uint64_t{group.faults} << 32U | (group.holds ^ negated));
+  std::sort(words.begin() + 1, words.end());
+
+  auto known = groupedIds_.find(words);
+  if (known == groupedIds_.end()) {
+    if (arena_.getBytesAllocated() > kMaxGroupWords * sizeof(uint64_t)) throw BudgetExceeded("it has too many error paths");
+    grouped_.push_back(llvm::ArrayRef(words).copy(arena_));
+    known = groupedIds_.try_emplace(grouped_.back(), grouped_.size() - 1).first;
+    memos_.growFor(grouped_.size());
+  }
+  return Cond::kGrouped | known->second << 1U | negated;
 }
 
-FaultId Logic::firstFault(Cond condition) const {
+Edge Logic::setOf(FaultId id) {
+  Edge edge = kTrueEdge;
+  for (unsigned bit = 0; bit < kFaultBits; ++bit)
+    edge = (id >> bit & 1U) != 0 ? sets_.make(bit + 1, kFalseEdge, edge) : sets_.make(bit + 1, edge, kFalseEdge);
+  return edge;
+}
+
+FaultId Logic::lowest(Edge faults) const {
   FaultId id = 0;
-  for (uint32_t edge = condition.id(); level(edge) >= kFaultLevel;) {
-    const uint32_t at = level(edge);
-    const bool high = branch(edge, at, false) == Cond::kFalse;
-    if (high) id |= 1U << (at - kFaultLevel);
-    edge = branch(edge, at, high);
+  for (uint32_t at = 0; (at = sets_.top(faults)) != 0;) {
+    const bool high = sets_.branch(faults, at, false) == kFalseEdge;
+    if (high) id |= 1U << (at - 1);
+    faults = sets_.branch(faults, at, high);
   }
   return id;
 }
 
-uint32_t Logic::branch(uint32_t edge, uint32_t at, bool high) const {
-  const Node& node = nodes_[edge >> 1U];
-  return node.level != at ? edge : (high ? node.high : node.low) ^ (edge & 1U);
+Cond Logic::fault(FaultId id) {
+  const Group own{setOf(id), kTrueEdge};
+  const Group others{own.faults ^ 1U, kFalseEdge};
+  return {this, gather(id == 0 ? Groups{own, others} : Groups{others, own})};
 }
 
-uint32_t Logic::make(uint32_t level, uint32_t low, uint32_t high) {
-  if (low == high) return low;
-  const uint32_t negated = low & 1U;  // The canonical node has a plain low edge.
-  low ^= negated;
-  high ^= negated;
-  const auto [entry, isNew] =
-      unique_.try_emplace({uint64_t{low} << 32U | high, level}, nodes_.size());
-  if (isNew) {
-    nodes_.push_back({level, low, high});
-    if (nodes_.size() > kMaxNodes) throw BudgetExceeded("its conditions grew too large");
-    if (nodes_.size() > memos_.size() / 2 && memos_.size() < kMostMemos)
-      memos_.assign(memos_.size() * 4, {});
-  }
-  return entry->second << 1U | negated;
+Cond Logic::addFault(Cond reached) {
+  reached_.push_back(reached.withoutFault().edge_);
+  return fault(reached_.size() - 1);
 }
 
-Logic::Memo& Logic::memo(Operation operation, uint32_t left, uint32_t right) {
-  const uint64_t key = (uint64_t{left} << 32U | right) * 4 + static_cast<uint32_t>(operation);
-  return memos_[(key * 0x9E3779B97F4A7C15ULL >> 40U) & (memos_.size() - 1)];
+llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition) const {
+  llvm::SmallVector<Edge> roots;
+  for (const Group& group : groupsOf(condition.edge_)) roots.push_back(group.holds);
+  llvm::SmallVector<AtomId> atoms = atoms_.variablesOf(roots, atoms_.size());
+  llvm::sort(atoms);
+  atoms.erase(llvm::unique(atoms), atoms.end());
+  for (AtomId& id : atoms) --id;
+  return atoms;
 }
 
-void Logic::spend() {
-  if (++work_ % kMaxWork == 0) throw BudgetExceeded("its conditions took too long to combine");
+size_t Logic::sizeOf(Cond condition, size_t limit) const {
+  return atoms_.variablesOf(condition.withoutFault().edge_, limit).size();
 }
 
-uint32_t Logic::conjoin(uint32_t left, uint32_t right) {
+FaultId Logic::firstFault(Cond condition) {
+  Edge faults = kFalseEdge;
+  for (const Group& group : groupsOf(condition.pruned().edge_))
+    if (group.holds != kFalseEdge) faults = sets_.disjoin(faults, group.faults);
+  return lowest(faults);
+}
+
+Edge Logic::conjoin(Edge left, Edge right) {
   if (left > right) std::swap(left, right);
-  if (left == Cond::kFalse || left == (right ^ 1U)) return Cond::kFalse;
-  if (left == Cond::kTrue || left == right) return right;
-  if (const Memo& known = memo(Operation::And, left, right);
-      known.operation == Operation::And && known.left == left && known.right == right)
-    return known.result;
-  spend();
-  const uint32_t at = std::max(level(left), level(right));
-  const uint32_t low = conjoin(branch(left, at, false), branch(right, at, false));
-  const uint32_t result = make(at, low, conjoin(branch(left, at, true), branch(right, at, true)));
-  memo(Operation::And, left, right) = {Operation::And, left, right, result};
-  return result;
+  if (right < Cond::kGrouped) return atoms_.conjoin(left, right);
+  if (const Edge* known = memos_.find(Operation::And, left, right)) return *known;
+  Groups both;
+  const Groups others = groupsOf(right);
+  for (const Group& a : groupsOf(left))
+    for (const Group& b : others)
+      if (const Edge faults = sets_.conjoin(a.faults, b.faults); faults != kFalseEdge)
+        both.push_back({faults, atoms_.conjoin(a.holds, b.holds)});
+  return memos_.keep(Operation::And, left, right, gather(both));
 }
 
-bool Logic::excludes(uint32_t left, uint32_t right) {
+bool Logic::excludes(Edge left, Edge right) {
   if (left > right) std::swap(left, right);
-  if (left == Cond::kFalse || left == (right ^ 1U)) return true;
-  if (left == Cond::kTrue || left == right) return false;
-  if (const Memo& known = memo(Operation::Excludes, left, right);
-      known.operation == Operation::Excludes && known.left == left && known.right == right)
-    return known.result != 0;
-  spend();
-  const uint32_t at = std::max(level(left), level(right));
-  const bool result = excludes(branch(left, at, false), branch(right, at, false)) &&
-                      excludes(branch(left, at, true), branch(right, at, true));
-  memo(Operation::Excludes, left, right) = {Operation::Excludes, left, right, result ? 1U : 0U};
-  return result;
+  if (right < Cond::kGrouped) return atoms_.excludes(left, right);
+  if (const Edge* known = memos_.find(Operation::Excludes, left, right)) return *known != 0;
+  const Groups others = groupsOf(right);
+  const bool result = llvm::all_of(groupsOf(left), [&](const Group& a) {
+    return a.holds == kFalseEdge || llvm::all_of(others, [&](const Group& b) {
+             return b.holds == kFalseEdge || sets_.excludes(a.faults, b.faults) || atoms_.excludes(a.holds, b.holds);
+           });
+  });
+  return memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
 }
 
-// Coudert and Madre's restrict operator.
-uint32_t Logic::given(uint32_t edge, uint32_t care) {
-  if (edge <= Cond::kTrue || care <= Cond::kTrue) return edge;
-  if (edge == care) return Cond::kTrue;
-  if (edge == (care ^ 1U)) return Cond::kFalse;
-  if (const Memo& known = memo(Operation::Given, edge, care);
-      known.operation == Operation::Given && known.left == edge && known.right == care)
-    return known.result;
-  spend();
-  const uint32_t at = std::max(level(edge), level(care));
-  const uint32_t careLow = branch(care, at, false);
-  const uint32_t careHigh = branch(care, at, true);
-  uint32_t result = 0;
-  if (careLow == Cond::kFalse) {
-    result = given(branch(edge, at, true), careHigh);
-  } else if (careHigh == Cond::kFalse) {
-    result = given(branch(edge, at, false), careLow);
-  } else if (level(edge) < at) {
-    result = given(edge, conjoin(careLow ^ 1U, careHigh ^ 1U) ^ 1U);
-  } else {
-    const uint32_t low = given(branch(edge, at, false), careLow);
-    result = make(at, low, given(branch(edge, at, true), careHigh));
+Edge Logic::given(Edge edge, Edge care) {
+  if (edge < Cond::kGrouped && care < Cond::kGrouped) return atoms_.given(edge, care);
+  if (const Edge* known = memos_.find(Operation::Given, edge, care)) return *known;
+  const Groups cares = groupsOf(care);
+  Groups result;
+  Edge idle = kFalseEdge;  // The faults of which nothing matters.
+  for (const Group& group : groupsOf(edge)) {
+    Edge matters = kFalseEdge;
+    for (const Group& part : cares)
+      if (!sets_.excludes(group.faults, part.faults)) matters = atoms_.disjoin(matters, part.holds);
+    if (matters == kFalseEdge) idle = sets_.disjoin(idle, group.faults);
+    else result.push_back({group.faults, atoms_.given(group.holds, matters)});
   }
-  memo(Operation::Given, edge, care) = {Operation::Given, edge, care, result};
-  return result;
+  // Whether or not the faultless run was idle, it is now in the first group.
+  result[0].faults = sets_.disjoin(result[0].faults, idle);
+  return memos_.keep(Operation::Given, edge, care, gather(result));
+}
+
+Edge Logic::prune(Edge edge) {
+  if (const Edge* known = memos_.find(Operation::Prune, edge, 0)) return *known;
+  Groups groups = groupsOf(edge);
+  Edge unreached = kFalseEdge;
+  for (Group& group : llvm::drop_begin(groups)) {
+    Edge left = group.holds > kTrueEdge ? group.faults : kFalseEdge;
+    for (int seen = 0; left != kFalseEdge && seen < kMaxPruned; ++seen) {
+      const FaultId id = lowest(left);
+      if (id >= reached_.size()) break;
+      const Edge own = setOf(id);
+      left = sets_.conjoin(left, own ^ 1U);
+      if (!atoms_.excludes(group.holds, reached_[id])) continue;
+      unreached = sets_.disjoin(unreached, own);
+      seen = 0;
+    }
+    group.faults = sets_.conjoin(group.faults, unreached ^ 1U);
+  }
+  if (unreached == kFalseEdge) return memos_.keep(Operation::Prune, edge, 0, edge);
+  llvm::erase_if(groups, [](const Group& group) { return group.faults == kFalseEdge; });
+  groups.push_back({unreached, kFalseEdge});
+  return memos_.keep(Operation::Prune, edge, 0, gather(groups));
 }
 
 }  // namespace vramscope

@@ -1,36 +1,29 @@
 #pragma once
 
-// Conditions as reduced ordered binary decision diagrams. Equal conditions are equal values, so
-// "allocated if x" and "freed if x" cancel exactly, however far apart they stand.
+// Conditions. Equal conditions are equal values, so "allocated if x" and "freed if x" cancel
+// exactly, however far apart they stand.
 //
 // Besides atoms, a condition can speak of the *fault*: the number of the one CUDA call that fails
-// in a run, or none. Its bits come first in the order, which keeps thousands of error paths small.
+// in a run, or none. Such a condition sorts the faults into a few groups, and has one diagram over
+// the atoms for each. So a thousand error paths cost little more than one.
 
-#include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/Allocator.h>
 
-#include <cstdint>
-#include <stdexcept>
-#include <vector>
+#include "analyzer/symbolic/diagrams.h"
 
 namespace vramscope {
 
 class Logic;
 
-/// Thrown when a limit of the analysis is reached; the message says which.
-class BudgetExceeded : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
 class Cond {
  public:
   Cond() = default;
-  static Cond of(bool truth) { return {nullptr, truth ? kTrue : kFalse}; }
+  static Cond of(bool truth) { return {nullptr, truth ? kTrueEdge : kFalseEdge}; }
 
-  bool isFalse() const { return edge_ == kFalse; }
-  bool isTrue() const { return edge_ == kTrue; }
-  bool isConstant() const { return edge_ <= kTrue; }
+  bool isFalse() const { return edge_ == kFalseEdge; }
+  bool isTrue() const { return edge_ == kTrueEdge; }
+  bool isConstant() const { return edge_ <= kTrueEdge; }
   uint32_t id() const { return edge_; }
 
   bool operator==(Cond other) const { return edge_ == other.edge_; }
@@ -46,15 +39,21 @@ class Cond {
   Cond given(Cond care) const;
   /// This condition in a run where no call fails.
   Cond withoutFault() const;
+  /// Without the faults whose call it never reaches: such a run is the faultless one over again.
+  Cond pruned() const;
+  /// True for each fault whose every real run it covers. That merges the groups of error paths.
+  Cond widened() const;
+  /// Whether, faults aside, it speaks of data: of values that no input decides.
+  bool isOnData() const;
 
  private:
   friend class Logic;
-  static constexpr uint32_t kFalse = 0;
-  static constexpr uint32_t kTrue = 1;
-  Cond(Logic* logic, uint32_t edge) : logic_(logic), edge_(edge) {}
+  /// Set in the edge of a condition that depends on the fault; the rest numbers its groups.
+  static constexpr Edge kGrouped = 1U << 30U;
+  Cond(Logic* logic, Edge edge) : logic_(logic), edge_(edge) {}
 
   Logic* logic_ = nullptr;
-  uint32_t edge_ = kFalse;  ///< Twice the node's index, plus one when negated.
+  Edge edge_ = kFalseEdge;
 };
 
 using AtomId = uint32_t;
@@ -65,48 +64,55 @@ class Logic {
   static constexpr unsigned kFaultBits = 12;
   static constexpr FaultId kMaxFault = (1U << kFaultBits) - 1;
 
-  Logic();
+  Logic() = default;
   Logic(const Logic&) = delete;
   Logic& operator=(const Logic&) = delete;
 
   /// Later atoms come earlier in the order, so narrowing a path by a new test takes one node.
-  Cond atom(AtomId id) { return {this, make(id + 1, Cond::kFalse, Cond::kTrue)}; }
+  Cond atom(AtomId id) { return {this, atoms_.make(id + 1, kFalseEdge, kTrueEdge)}; }
+  /// Call before the atom's first use.
+  void markAsData(AtomId id) { atoms_.mark(id + 1); }
+  /// The next fault, of a call that is made where `reached` holds.
+  Cond addFault(Cond reached);
   Cond fault(FaultId id);
 
   /// The atoms that a condition depends on, oldest first.
   llvm::SmallVector<AtomId> atomsOf(Cond condition) const;
+  /// The nodes of a condition, faults aside, counted up to `limit`.
+  size_t sizeOf(Cond condition, size_t limit) const;
+  size_t size() const { return atoms_.size() + grouped_.size(); }
   /// The lowest fault with which a condition can hold.
-  FaultId firstFault(Cond condition) const;
+  FaultId firstFault(Cond condition);
 
  private:
   friend class Cond;
-  struct Node {
-    uint32_t level;
-    uint32_t low;
-    uint32_t high;
+  /// With any of these faults, the condition is `holds`.
+  struct Group {
+    Edge faults;
+    Edge holds;
   };
-  enum class Operation : uint32_t { None, And, Excludes, Given };
-  struct Memo {
-    Operation operation = Operation::None;
-    uint32_t left = 0;
-    uint32_t right = 0;
-    uint32_t result = 0;
-  };
-  static constexpr uint32_t kFaultLevel = 1U << 30U;
+  using Groups = llvm::SmallVector<Group, 6>;
 
-  uint32_t level(uint32_t edge) const { return nodes_[edge >> 1U].level; }
-  uint32_t branch(uint32_t edge, uint32_t at, bool high) const;
-  uint32_t make(uint32_t level, uint32_t low, uint32_t high);
-  Memo& memo(Operation operation, uint32_t left, uint32_t right);
-  uint32_t conjoin(uint32_t left, uint32_t right);
-  bool excludes(uint32_t left, uint32_t right);
-  uint32_t given(uint32_t edge, uint32_t care);
-  void spend();
+  /// The first group has the faultless run. Together they have every fault.
+  Groups groupsOf(Edge edge) const;
+  Edge usual(Edge edge) const { return static_cast<Edge>(grouped_[(edge & ~Cond::kGrouped) >> 1U][0]) ^ (edge & 1U); }
+  /// `groups` must begin with that of the faultless run.
+  Edge gather(const Groups& groups);
+  Edge setOf(FaultId id);
+  FaultId lowest(Edge faults) const;
+  Edge conjoin(Edge left, Edge right);
+  bool excludes(Edge left, Edge right);
+  Edge given(Edge edge, Edge care);
+  Edge prune(Edge edge);
+  
 
-  std::vector<Node> nodes_;
-  llvm::DenseMap<std::pair<uint64_t, uint32_t>, uint32_t> unique_;
-  std::vector<Memo> memos_;
-  uint64_t work_ = 0;
+  Diagrams atoms_;
+  Diagrams sets_;  ///< Sets of faults, over the bits of their numbers.
+  std::vector<Edge> reached_{kTrueEdge};
+  llvm::BumpPtrAllocator arena_;
+  std::vector<llvm::ArrayRef<uint64_t>> grouped_;
+  llvm::DenseMap<llvm::ArrayRef<uint64_t>, uint32_t> groupedIds_;
+  Memos memos_;
 };
 
 inline Cond Cond::operator&(Cond other) const {
@@ -117,11 +123,19 @@ inline Cond Cond::operator&(Cond other) const {
 
 inline bool Cond::excludes(Cond other) const {
   if (isFalse() || other.isFalse() || *this == ~other) return true;
-  return !isTrue() && !other.isTrue() && logic_->excludes(edge_, other.edge_);
+  return !isTrue() && !other.isTrue() && *this != other && logic_->excludes(edge_, other.edge_);
 }
 
 inline Cond Cond::given(Cond care) const {
   return isConstant() || care.isConstant() ? *this : Cond(logic_, logic_->given(edge_, care.edge_));
 }
+
+inline Cond Cond::withoutFault() const { return edge_ < kGrouped ? *this : Cond(logic_, logic_->usual(edge_)); }
+
+inline Cond Cond::pruned() const { return edge_ < kGrouped ? *this : Cond(logic_, logic_->prune(edge_)); }
+
+inline Cond Cond::widened() const { return ~(~*this).pruned(); }
+
+inline bool Cond::isOnData() const { return !isConstant() && logic_->atoms_.hasMarked(withoutFault().edge_); }
 
 }  // namespace vramscope

@@ -79,6 +79,8 @@ struct Term {
   uint32_t weight = 1;  ///< Its size as a tree, saturated.
   bool varies = false;  ///< It depends on which turn of a summarised loop this is.
   bool points = false;  ///< It is an address or a function in some case.
+  bool fromData = false;  ///< It depends on a value that is no input of the entry.
+  uint8_t tangle = 0;     ///< The size of its largest choice on data, saturated.
   Wide low = 0;         ///< Bounds of an integer.
   Wide high = 0;
 

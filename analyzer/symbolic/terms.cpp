@@ -12,6 +12,7 @@ namespace {
 /// About 300 MiB.
 constexpr size_t kMaxTerms = 2'500'000;
 constexpr uint32_t kMaxWeight = 1U << 20U;
+constexpr size_t kMaxTangle = 64;
 
 }  // namespace
 
@@ -81,6 +82,12 @@ Value Terms::intern(Term term) {
     if (part == nullptr) continue;
     made->weight = std::min(made->weight + part->weight, kMaxWeight);
     made->varies |= part->varies;
+    made->fromData |= part->fromData;
+    made->tangle = std::max(made->tangle, part->tangle);
+  }
+  if (const Cond usual = term.when.withoutFault(); usual.isOnData()) {
+    made->fromData = true;
+    made->tangle = std::max<size_t>(made->tangle, logic_.sizeOf(usual, kMaxTangle));
   }
   made->points = term.form == Form::Address || term.form == Form::Function ||
                  (term.form == Form::Choice && (term.a->points || term.b->points));
@@ -120,7 +127,7 @@ Value Terms::symbol(Symbol symbol, Scalar type) {
 Value Terms::symbol(Symbol symbol, Scalar type, Wide low, Wide high) {
   symbol.term = intern({.form = Form::Symbol, .type = type,
                         .value = static_cast<int64_t>(symbols_.size()),
-                        .varies = symbol.witness != nullptr, .low = low, .high = high});
+                        .varies = symbol.witness != nullptr, .fromData = symbol.source >= Source::Unseen, .low = low, .high = high});
   return symbols_.emplace_back(std::move(symbol)).term;
 }
 

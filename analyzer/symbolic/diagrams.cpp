@@ -1,0 +1,106 @@
+#include "analyzer/symbolic/diagrams.h"
+
+namespace vramscope {
+namespace {
+
+/// About 120 MiB and ten seconds.
+constexpr size_t kMaxNodes = 4'000'000;
+constexpr uint64_t kMaxWork = 150'000'000;
+
+using Operation = Memos::Operation;
+
+}  // namespace
+
+uint32_t& Diagrams::bucket(uint32_t variable, Edge low, Edge high) {
+  const uint64_t key = ((uint64_t{low} << 32U | high) + variable * 0x632BE59BD9B4E019ULL) * 0x9E3779B97F4A7C15ULL;
+  for (uint64_t at = key >> 36U;; ++at) {
+    uint32_t& index = buckets_[at & (buckets_.size() - 1)];
+    const Node& node = nodes_[index];
+    if (index == 0 || (node.variable == variable && node.low == low && node.high == high)) return index;
+  }
+}
+
+Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
+  if (low == high) return low;
+  const uint32_t negated = low & 1U;  // The canonical node has a plain low edge.
+  low ^= negated;
+  high ^= negated;
+  uint32_t& known = bucket(variable, low, high);
+  if (known != 0) return known << 1U | negated;
+  if (nodes_.size() >= kMaxNodes) throw BudgetExceeded("its conditions grew too large");
+  const uint32_t index = known = nodes_.size();
+  nodes_.push_back({variable, hasMarked(low) || hasMarked(high) || marked_.contains(variable), low, high});
+  if (nodes_.size() > buckets_.size() / 2) {
+    buckets_.assign(buckets_.size() * 4, 0);
+    for (uint32_t i = 1; i < nodes_.size(); ++i) bucket(nodes_[i].variable, nodes_[i].low, nodes_[i].high) = i;
+    memos_.growFor(nodes_.size());
+  }
+  return index << 1U | negated;
+}
+
+llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const {
+  llvm::SmallVector<uint32_t> variables;
+  llvm::SmallDenseSet<uint32_t, 64> seen;
+  llvm::SmallVector<Edge, 32> pending(roots);
+  while (!pending.empty() && variables.size() < limit) {
+    const uint32_t index = pending.pop_back_val() >> 1U;
+    if (index == 0 || !seen.insert(index).second) continue;
+    variables.push_back(nodes_[index].variable);
+    pending.append({nodes_[index].low, nodes_[index].high});
+  }
+  return variables;
+}
+
+void Diagrams::spend() {
+  if (++work_ % kMaxWork == 0) throw BudgetExceeded("its conditions took too long to combine");
+}
+
+Edge Diagrams::conjoin(Edge left, Edge right) {
+  if (left > right) std::swap(left, right);
+  if (left == kFalseEdge || left == (right ^ 1U)) return kFalseEdge;
+  if (left == kTrueEdge || left == right) return right;
+  if (const Edge* known = memos_.find(Operation::And, left, right)) return *known;
+  spend();
+  const uint32_t at = std::max(top(left), top(right));
+  const Edge low = conjoin(branch(left, at, false), branch(right, at, false));
+  const Edge high = conjoin(branch(left, at, true), branch(right, at, true));
+  return memos_.keep(Operation::And, left, right, make(at, low, high));
+}
+
+bool Diagrams::excludes(Edge left, Edge right) {
+  if (left > right) std::swap(left, right);
+  if (left == kFalseEdge || left == (right ^ 1U)) return true;
+  if (left == kTrueEdge || left == right) return false;
+  if (const Edge* known = memos_.find(Operation::Excludes, left, right)) return *known != 0;
+  spend();
+  const uint32_t at = std::max(top(left), top(right));
+  const bool result = excludes(branch(left, at, false), branch(right, at, false)) &&
+                      excludes(branch(left, at, true), branch(right, at, true));
+  return memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
+}
+
+// Coudert and Madre's restrict operator.
+Edge Diagrams::given(Edge edge, Edge care) {
+  if (edge <= kTrueEdge || care <= kTrueEdge) return edge;
+  if (edge == care) return kTrueEdge;
+  if (edge == (care ^ 1U)) return kFalseEdge;
+  if (const Edge* known = memos_.find(Operation::Given, edge, care)) return *known;
+  spend();
+  const uint32_t at = std::max(top(edge), top(care));
+  const Edge careLow = branch(care, at, false);
+  const Edge careHigh = branch(care, at, true);
+  Edge result = kFalseEdge;
+  if (careLow == kFalseEdge) {
+    result = given(branch(edge, at, true), careHigh);
+  } else if (careHigh == kFalseEdge) {
+    result = given(branch(edge, at, false), careLow);
+  } else if (top(edge) < at) {
+    result = given(edge, disjoin(careLow, careHigh));
+  } else {
+    const Edge low = given(branch(edge, at, false), careLow);
+    result = make(at, low, given(branch(edge, at, true), careHigh));
+  }
+  return memos_.keep(Operation::Given, edge, care, result);
+}
+
+}  // namespace vramscope

@@ -1,0 +1,102 @@
+#pragma once
+
+// Boolean functions as reduced ordered binary decision diagrams, with complemented edges.
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+namespace vramscope {
+
+/// Thrown when a limit of the analysis is reached; the message says which.
+class BudgetExceeded : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Twice a node's index, plus one when negated.
+using Edge = uint32_t;
+inline constexpr Edge kFalseEdge = 0;
+inline constexpr Edge kTrueEdge = 1;
+
+/// Remembers recent results of operations on pairs of edges.
+class Memos {
+ public:
+  enum class Operation : uint32_t { None, And, Excludes, Given, Prune };
+  struct Memo {
+    Operation operation = Operation::None;
+    Edge left = 0;
+    Edge right = 0;
+    Edge result = 0;
+  };
+
+  const Edge* find(Operation operation, Edge left, Edge right) {
+    const Memo& known = slot(operation, left, right);
+    return known.operation == operation && known.left == left && known.right == right ? &known.result : nullptr;
+  }
+  Edge keep(Operation operation, Edge left, Edge right, Edge result) {
+    slot(operation, left, right) = {operation, left, right, result};
+    return result;
+  }
+  void growFor(size_t nodes) {
+    if (nodes > memos_.size() && memos_.size() < kMost) memos_.assign(memos_.size() * 4, {});
+  }
+
+ private:
+  static constexpr size_t kFewest = 1U << 10U;
+  static constexpr size_t kMost = 1U << 18U;
+
+  Memo& slot(Operation operation, Edge left, Edge right) {
+    const uint64_t key = (uint64_t{left} << 32U | right) * 5 + static_cast<uint32_t>(operation);
+    return memos_[(key * 0x9E3779B97F4A7C15ULL >> 40U) & (memos_.size() - 1)];
+  }
+
+  std::vector<Memo> memos_{kFewest};
+};
+
+class Diagrams {
+ public:
+  /// Variables count from 1. Higher ones stand nearer the root.
+  Edge make(uint32_t variable, Edge low, Edge high);
+  Edge conjoin(Edge left, Edge right);
+  Edge disjoin(Edge left, Edge right) { return conjoin(left ^ 1U, right ^ 1U) ^ 1U; }
+  bool excludes(Edge left, Edge right);
+  /// A small function that equals `edge` wherever `care` holds.
+  Edge given(Edge edge, Edge care);
+
+  uint32_t top(Edge edge) const { return nodes_[edge >> 1U].variable; }
+  Edge branch(Edge edge, uint32_t variable, bool high) const {
+    const Node& node = nodes_[edge >> 1U];
+    return node.variable != variable ? edge : (high ? node.high : node.low) ^ (edge & 1U);
+  }
+  /// The variable of each node below `roots`, for up to `limit` nodes.
+  llvm::SmallVector<uint32_t> variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const;
+
+  /// Call before the variable's first use.
+  void mark(uint32_t variable) { marked_.insert(variable); }
+  bool hasMarked(Edge edge) const { return nodes_[edge >> 1U].marked; }
+  size_t size() const { return nodes_.size(); }
+
+ private:
+  struct Node {
+    uint32_t variable : 31 = 0;
+    uint32_t marked : 1 = 0;
+    Edge low = 0;
+    Edge high = 0;
+  };
+
+  uint32_t& bucket(uint32_t variable, Edge low, Edge high);
+  void spend();
+
+  std::vector<Node> nodes_{Node{}};
+  std::vector<uint32_t> buckets_ = std::vector<uint32_t>(256);  ///< Open addressing into nodes_.
+  llvm::DenseSet<uint32_t> marked_;
+  Memos memos_;
+  uint64_t work_ = 0;
+};
+
+}  // namespace vramscope
