@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/cache/map_cache.h"
 #include "cli/entries.h"
 #include "cli/project/compiler_flags.h"
 #include "cli/project/sources.h"
@@ -28,6 +29,17 @@ void useProfile(const Profile& profile, AnalysisOptions& options) {
     if (std::erase(options.entries, name) != 0) options.setupEntries.push_back(name);
   if (options.locks.empty()) options.locks = profile.locks;
   llvm::append_range(options.hostOnly, profile.hostOnly);
+}
+
+Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options,
+              const Config& config) {
+  const MapCache cache(cacheFolder(config.run), units, options, config.scope.rules);
+  if (std::optional<Map> known = cache.find()) return std::move(*known);
+  const Progress progress;
+  progress.show("analysing");
+  Map map = mapAndCheck(units, options, config.scope.rules);
+  cache.store(map);
+  return map;
 }
 
 bool isMissingHeader(const Gap& gap) {
@@ -110,10 +122,9 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
 }
 
 Map buildMap(const Project& project, std::span<const ir::Unit> units,
-             const AnalysisOptions& options, const ScopeConfig& scope, const InputValues& inputs) {
-  const Progress progress;
-  progress.show("analysing");
-  Map map = mapAndCheck(units, options, scope.rules);
+             const AnalysisOptions& options, const Config& config, const InputValues& inputs) {
+  const ScopeConfig& scope = config.scope;
+  Map map = cachedMap(units, options, config);
   if (project.profile != nullptr) {
     map.profile = project.profile->name;
     map.unit = project.profile->unit;
@@ -131,7 +142,7 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
   const auto units = readProjects(std::array{&project}, config.run);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
   const std::optional<std::string> lost = replaceLostEntry({units.front(), options});
-  Map map = buildMap(project, units.front(), options, config.scope, inputs);
+  Map map = buildMap(project, units.front(), options, config, inputs);
   if (lost)
     map.warnings.push_back("the profile's entry `" + *lost +
                            "` does not exist, so every uncalled function was followed");

@@ -36,8 +36,9 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
 AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,
                                 const InputValues& inputs);
 
+/// Analyses the units, or takes the result from the cache. Several threads may call it at once.
 Map buildMap(const Project& project, std::span<const ir::Unit> units,
-             const AnalysisOptions& options, const ScopeConfig& scope, const InputValues& inputs);
+             const AnalysisOptions& options, const Config& config, const InputValues& inputs);
 
 /// Maps one project from its sources.
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs);

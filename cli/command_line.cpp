@@ -85,7 +85,8 @@ void addCommand(CLI::App& app, const CommandSpec& command) {
   known.reserve(command.options.size());
   for (const OptionSpec& option : command.options) known.emplace_back(option.name);
   std::string problem = "`" + std::string(command.name) + "` has no option " + name;
-  if (!nearMatches(name, known).empty())
+  const bool isCompilerFlag = !command.rest.empty() && !word.starts_with("--");
+  if (!isCompilerFlag && !nearMatches(name, known).empty())
     problem += "; " + suggest(name, known);
   else if (!command.rest.empty())
     problem += "; put " + llvm::StringRef(command.rest).lower() + " after `--`";

@@ -4,6 +4,8 @@
 #include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 #include "cli/paths.h"
 
 namespace vramscope {
@@ -55,7 +57,11 @@ Progress::Progress() : visible_(isTerminal(STDERR_FILENO)) {}
 Progress::~Progress() { show(""); }
 
 void Progress::show(std::string_view text) const {
-  if (visible_) llvm::errs() << kClearLine << text.substr(0, kProgressWidth);
+  if (visible_) {
+    // One write of the C library, because the two sides of `check` are analysed by two threads.
+    const std::string line = std::string(kClearLine).append(text.substr(0, kProgressWidth));
+    static_cast<void>(std::fputs(line.c_str(), stderr));
+  }
 }
 
 }  // namespace vramscope

@@ -22,10 +22,15 @@ function(vramscope_tests folder)
 endfunction()
 
 vramscope_tests(support vramscope_workspace)
-vramscope_tests(analyzer vramscope_matchers vramscope_rules)
-vramscope_tests(matchers vramscope_matchers)
-vramscope_tests(rules vramscope_matchers vramscope_rules)
+vramscope_tests(analyzer vramscope_workspace)
+vramscope_tests(matchers vramscope_workspace)
+vramscope_tests(rules vramscope_workspace)
 vramscope_tests(reports vramscope_workspace)
 vramscope_tests(harness vramscope_workspace)
 vramscope_tests(cli vramscope_workspace)
 vramscope_tests(gate vramscope_workspace)
+
+# cli_tests installs the build.
+if(TARGET vramscope-tracer)
+  add_dependencies(cli_tests vramscope-tracer)
+endif()

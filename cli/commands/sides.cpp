@@ -3,8 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <future>
+
 #include "cli/entries.h"
 #include "cli/git/snapshot.h"
+#include "cli/project/toolkit.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -129,9 +132,12 @@ class SideMapper {
     if (!units[0].empty() && replaceLostEntry({units[0], before}))
       replaceLostEntry({units[1], after});
 
-    if (!units[0].empty())
-      base.map = buildMap(base.project, units[0], before, policy.scope, inputs);
-    head.map = buildMap(head.project, units[1], after, policy.scope, inputs);
+    const auto launch = jobCount(policy.run) > 1 ? std::launch::async : std::launch::deferred;
+    std::future<Map> baseMap = std::async(launch, [&] {
+      return units[0].empty() ? Map() : buildMap(base.project, units[0], before, policy, inputs);
+    });
+    head.map = buildMap(head.project, units[1], after, policy, inputs);
+    base.map = baseMap.get();
   }
 
   const Invocation& invocation_;

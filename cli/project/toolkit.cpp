@@ -30,14 +30,6 @@ Path toolkitOfNvcc() {
   return nvcc ? resolvePath(".", *nvcc).parent_path().parent_path() : Path();
 }
 
-Path cacheFolder() {
-  if (const std::string chosen = environment("VRAMSCOPE_CACHE_DIR"); !chosen.empty())
-    return resolvePath(".", chosen);
-  llvm::SmallString<128> caches;
-  if (!llvm::sys::path::cache_directory(caches) || caches.empty()) return {};
-  return Path(caches.str().str()) / "vramscope";
-}
-
 }  // namespace
 
 Path findToolkit(const RunConfig& run, const Path& hint) {
@@ -58,10 +50,22 @@ Path findToolkit(const RunConfig& run, const Path& hint) {
   return {};
 }
 
+Path cacheFolder(const RunConfig& run) {
+  if (!run.cache.value_or(true)) return {};
+  if (const std::string chosen = environment("VRAMSCOPE_CACHE_DIR"); !chosen.empty())
+    return resolvePath(".", chosen);
+  llvm::SmallString<128> caches;
+  if (!llvm::sys::path::cache_directory(caches) || caches.empty()) return {};
+  return Path(caches.str().str()) / "vramscope";
+}
+
+unsigned jobCount(const RunConfig& run) {
+  return run.jobs.value_or(llvm::hardware_concurrency().compute_thread_count());
+}
+
 FrontendOptions frontendOptions(const RunConfig& run, const Path& toolkitInclude) {
-  return {.toolkitInclude = toolkitInclude,
-          .cacheDirectory = run.cache.value_or(true) ? cacheFolder() : Path(),
-          .jobs = run.jobs.value_or(llvm::hardware_concurrency().compute_thread_count())};
+  return {
+      .toolkitInclude = toolkitInclude, .cacheDirectory = cacheFolder(run), .jobs = jobCount(run)};
 }
 
 }  // namespace vramscope

@@ -12,6 +12,11 @@ namespace vramscope {
 /// when `run` asks for none. Throws UserError when the configured folder is no toolkit.
 Path findToolkit(const RunConfig& run, const Path& hint);
 
+/// Empty when `run` asks for no cache, or there is no place for one.
+Path cacheFolder(const RunConfig& run);
+
+unsigned jobCount(const RunConfig& run);
+
 /// Everything but `progress`.
 FrontendOptions frontendOptions(const RunConfig& run, const Path& toolkitInclude);
 
