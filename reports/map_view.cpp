@@ -51,7 +51,9 @@ Text sizeText(const Event& event) {
   if (size.bytes || !size.minBytes || !size.maxBytes) return bytesText(size.bytes);
   const std::string low = formatBytes(*size.minBytes);
   const std::string high = formatBytes(*size.maxBytes);
-  return doc::sortedBy(size.maxBytes, low == high ? "about " + high : low + " to " + high);
+  constexpr uint64_t kCloseParts = 100;
+  const bool close = *size.maxBytes - *size.minBytes <= *size.maxBytes / kCloseParts;
+  return doc::sortedBy(size.maxBytes, close ? "about " + high : low + " to " + high);
 }
 
 Text countText(const Event& event) {

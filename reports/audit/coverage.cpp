@@ -11,6 +11,7 @@ namespace {
 
 using namespace doc;
 
+/// Empty for a lock that is not guarded and holds nothing that the table counts.
 Row regionRow(const MapView& view, const Region& region) {
   std::map<Op, size_t> paths;
   for (const Event& event : view.map().events) {
@@ -21,6 +22,7 @@ Row regionRow(const MapView& view, const Region& region) {
     if (std::ranges::any_of(event.locks, isThis))
       ++paths[takesMemory(event) ? Op::Alloc : event.op];
   }
+  if (!region.guarded && paths[Op::Alloc] + paths[Op::Copy] + paths[Op::Sync] == 0) return {};
   std::vector<Text> released;
   released.reserve(region.released.size());
   for (const Location& at : region.released) released.push_back(code(view.place(at)));
@@ -53,7 +55,6 @@ void addQuietFiles(Document& out, const MapView& view) {
 }  // namespace
 
 void addLockRegions(Document& out, const MapView& view) {
-  if (view.map().regions.empty()) return;
   Table table{{{"Lock"},
                {"Mutex"},
                {"Taken"},
@@ -62,7 +63,9 @@ void addLockRegions(Document& out, const MapView& view) {
                {"Copies", true},
                {"Syncs", true},
                {"Entry"}}};
-  for (const Region& region : view.map().regions) table.rows.push_back(regionRow(view, region));
+  for (const Region& region : view.map().regions)
+    if (Row row = regionRow(view, region); !row.cells.empty()) table.rows.push_back(std::move(row));
+  if (table.rows.empty()) return;
   out.emplace_back(Heading{2, "Lock regions"});
   out.emplace_back(
       Paragraph{"The figures count call paths. Threads that are started and joined inside a region "

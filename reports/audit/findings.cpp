@@ -14,14 +14,19 @@ namespace {
 using namespace doc;
 
 void addDefect(Document& out, const MapView& view, const Finding& finding) {
+  constexpr size_t kStepsInView = 4;
   out.emplace_back(Paragraph{strong(std::string(nameOf(finding.level)) + ": " + finding.rule) +
                              " at " + code(view.place(finding.at)) + ". " +
-                             prose(asSentence(finding.message))});
+                             prose(asSentence(finding.message)) +
+                             (finding.fix.empty() ? Text() : " Fix: " + prose(finding.fix))});
   List steps{{}, /*numbered=*/true};
   for (const Step& step : finding.related)
     steps.items.push_back(join({code(view.place(step.at)), prose(step.message)}, ": "));
-  out.emplace_back(std::move(steps));
-  if (!finding.fix.empty()) out.emplace_back(Paragraph{"Fix: " + prose(finding.fix)});
+  if (steps.items.size() <= kStepsInView)
+    out.emplace_back(std::move(steps));
+  else
+    out.emplace_back(
+        Folded{"The " + counted(steps.items.size(), "step") + " that lead there", {steps}});
 }
 
 void addDefects(Document& out, const MapView& view) {

@@ -1,6 +1,6 @@
 // The formulas of the allocations, and the inputs that they depend on.
 
-#include <llvm/Support/FormatVariadic.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -24,10 +24,11 @@ std::string asToml(const Json& value) {
 
 std::string scenarioLine(const MapView& view, const Input& input) {
   const std::string key = asToml(input.name);
-  std::string remark = input.type;
-  if (!input.at.file.empty()) remark += ", " + view.place(input.at);
-  if (input.source == "device" || input.source == "default") remark += ", from the " + input.source;
-  remark = "  # " + terminal::printable(remark) + "\n";
+  std::vector<std::string> facts{input.type, view.place(input.at)};
+  if (input.source == "device" || input.source == "default")
+    facts.push_back("from the " + input.source);
+  std::erase(facts, "");
+  const std::string remark = "  # " + terminal::printable(llvm::join(facts, ", ")) + "\n";
   if (!input.value) return "# " + key + " =" + remark;
   return key + " = " + std::visit([](auto value) { return asToml(value); }, *input.value) + remark;
 }

@@ -83,9 +83,10 @@ Table syncTotals(const Map& map, const Events& waits) {
 Table eachWait(const MapView& view, const Events& shown, const Events& all) {
   Table table{{{"Where"}, {"Call"}, {"Count", true}, {"When"}, {"Stream"}, {"Lock"}, {"Entry"}}};
   for (const Event* wait : shown) {
-    const Text when = join({view.phaseName(wait->phase), wait->inLoop ? "in a loop" : "",
-                            wait->scopeEnd ? "at scope end" : ""},
-                           ", ");
+    const Text when =
+        join({view.phaseName(wait->phase), wait->inLoop && wait->count != 1 ? "in a loop" : "",
+              wait->scopeEnd ? "at scope end" : ""},
+             ", ");
     table.rows.push_back({{view.shortPath(*wait), callText(*wait), countText(*wait), when,
                            abridged(wait->stream), locksText(wait->locks), entryText(*wait, all)},
                           wait->id});

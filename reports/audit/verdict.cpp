@@ -76,12 +76,18 @@ Text copiesText(const Events& events, Direction direction, const char* where) {
     return "copies " + std::string(where) + " on " + counted(copies.paths, "path");
   Text text = counted(copies.count.known, "copy", "copies") + " " + where;
   if (!copies.bytes.complete) return text;
-  const Tally pageable = tally(events, [&](const Event& event) {
-    return event.direction == direction && event.hostMemory == HostMemory::Pageable;
-  });
-  return text + " (" + bytesText(copies.bytes) +
-         (pageable.paths == 0 ? Text() : ", " + bytesText(pageable.bytes) + " of it pageable") +
-         ")";
+  const auto from = [&](HostMemory memory) {
+    return tally(events, [&](const Event& event) {
+      return event.direction == direction && event.hostMemory == memory;
+    });
+  };
+  const Tally pageable = from(HostMemory::Pageable);
+  const Tally unknown = from(HostMemory::Unknown);
+  text += " (" + bytesText(copies.bytes);
+  if (pageable.paths == copies.paths) return text + ", all pageable)";
+  if (pageable.paths > 0) text += ", " + bytesText(pageable.bytes) + " of it pageable";
+  if (unknown.paths > 0) text += ", " + bytesText(unknown.bytes) + " not known to be pinned";
+  return text + ")";
 }
 
 Text scopeLine(const MapView& view, const Scope& scope, const Events& all) {

@@ -113,8 +113,8 @@ struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Fol
   }
 };
 
-/// GitHub-flavoured markdown of at most `limit` bytes: tables, lists and folded parts are cut
-/// evenly until it fits, and each cut says so.
+/// GitHub-flavoured markdown of at most `limit` bytes: the longest tables, lists, listings and
+/// folded parts are cut until it fits, and each cut says so.
 std::string toMarkdown(const Document& document, size_t limit = SIZE_MAX);
 
 /// Aligned text for a terminal.

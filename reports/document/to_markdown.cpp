@@ -31,9 +31,10 @@ std::string mermaidLabel(std::string_view label) {
   return out;
 }
 
+/// Gives no table, list, listing or folded part much more than `room` bytes.
 class Renderer {
  public:
-  explicit Renderer(size_t maxRows) : maxRows_(maxRows) {}
+  explicit Renderer(size_t room) : room_(room) {}
 
   std::string render(const Document& document) && {
     for (const Block& block : document) block.visit(*this);
@@ -48,10 +49,12 @@ class Renderer {
 
   void operator()(const List& list) {
     if (list.items.empty()) return;
-    for (size_t i = 0; i < std::min(list.items.size(), maxRows_); ++i)
-      out_ += (list.numbered ? std::to_string(i + 1) + ". " : "- ") +
-              inlineMarkdown(list.items[i]) + "\n";
-    out_ += "\n" + remainder(list.items.size());
+    const size_t start = out_.size();
+    size_t shown = 0;
+    for (; shown < list.items.size() && out_.size() - start < room_; ++shown)
+      out_ += (list.numbered ? std::to_string(shown + 1) + ". " : "- ") +
+              inlineMarkdown(list.items[shown]) + "\n";
+    out_ += "\n" + remainder(list.items.size() - shown);
   }
 
   void operator()(const Table& table) {
@@ -61,16 +64,22 @@ class Renderer {
       columns.push_back({markdown::escape(column.title),
                          column.numeric ? markdown::Align::Right : markdown::Align::Left});
     markdown::Table rendered(std::move(columns));
-    for (size_t i = 0; i < std::min(table.rows.size(), maxRows_); ++i) {
+    size_t shown = 0;
+    for (size_t bytes = 0; shown < table.rows.size() && bytes < room_; ++shown) {
       std::vector<std::string> cells;
-      for (const Text& cell : table.rows[i].cells) cells.push_back(inlineMarkdown(cell));
+      for (const Text& cell : table.rows[shown].cells)
+        bytes += cells.emplace_back(inlineMarkdown(cell)).size() + 1;
       rendered.add(std::move(cells));
     }
-    out_ += rendered.render() + remainder(table.rows.size());
+    out_ += rendered.render() + remainder(table.rows.size() - shown);
   }
 
   void operator()(const Listing& listing) {
-    out_ += markdown::codeBlock(listing.text, listing.language);
+    const llvm::StringRef text = listing.text;
+    const llvm::StringRef shown =
+        text.size() <= room_ ? text : text.substr(0, text.rfind('\n', room_) + 1);
+    if (!shown.empty()) out_ += markdown::codeBlock(shown, listing.language);
+    if (shown.size() < text.size()) out_ += kMore;
   }
 
   void operator()(const Chart& chart) {
@@ -88,34 +97,37 @@ class Renderer {
   }
 
   void operator()(const Folded& folded) {
-    // A folded part holds an item as a few blocks: a title, its steps, a remark.
-    constexpr size_t kBlocksPerItem = 3;
-    const size_t kept = maxRows_ >= folded.body.size()
-                            ? folded.body.size()
-                            : std::min(folded.body.size(), maxRows_ * kBlocksPerItem);
-    Renderer inner(maxRows_);
-    for (size_t i = 0; i < kept; ++i) folded.body[i].visit(inner);
-    if (kept < folded.body.size()) inner.out_ += "…and more; `--format html` has it all.\n\n";
+    Renderer inner(room_);
+    for (const Block& block : folded.body) {
+      // An item begins with a paragraph, and is not parted from what follows that.
+      if (inner.out_.size() >= room_ && std::holds_alternative<Paragraph>(block)) {
+        inner.out_ += kMore;
+        break;
+      }
+      block.visit(inner);
+    }
     if (!inner.out_.empty()) out_ += markdown::details(folded.summary, inner.out_);
   }
 
  private:
-  std::string remainder(size_t total) const {
-    if (total <= maxRows_) return "";
-    return llvm::formatv("…and {0} more; `--format html` has them all.\n\n", total - maxRows_);
+  static constexpr std::string_view kMore = "…and more; `--format html` has it all.\n\n";
+
+  static std::string remainder(size_t left) {
+    if (left == 0) return "";
+    return llvm::formatv("…and {0} more; `--format html` has them all.\n\n", left);
   }
 
-  size_t maxRows_;
+  size_t room_;
   std::string out_;
 };
 
 /// The last resort: as many whole blocks as fit.
-std::string leadingBlocks(const Document& document, size_t maxRows, size_t limit) {
+std::string leadingBlocks(const Document& document, size_t room, size_t limit) {
   constexpr std::string_view kCut =
       "The report ends here to fit a comment; `--format html` has it all.\n";
   std::string out;
   for (const Block& block : document) {
-    const std::string next = Renderer(maxRows).render({block});
+    const std::string next = Renderer(room).render({block});
     if (out.size() + next.size() + kCut.size() > limit) break;
     out += next;
   }
@@ -125,14 +137,13 @@ std::string leadingBlocks(const Document& document, size_t maxRows, size_t limit
 }  // namespace
 
 std::string toMarkdown(const Document& document, size_t limit) {
-  constexpr size_t kFewestRows = 8;
-  for (const size_t maxRows :
-       std::initializer_list<size_t>{SIZE_MAX, 200, 120, 80, 60, 45, 30, 20, 12, kFewestRows}) {
-    std::string out = Renderer(maxRows).render(document);
+  constexpr size_t kLeastRoom = 1000;
+  for (size_t room = limit; room >= kLeastRoom; room -= room / 5) {
+    std::string out = Renderer(room).render(document);
     if (out.ends_with("\n\n")) out.pop_back();
     if (out.size() <= limit) return out;
   }
-  return leadingBlocks(document, kFewestRows, limit);
+  return leadingBlocks(document, kLeastRoom, limit);
 }
 
 }  // namespace vramscope::doc

@@ -135,5 +135,39 @@ TEST(Markdown, AHugeMapStillFitsACommentAndKeepsEverySection) {
 
 TEST(Markdown, AnEmptyMapSaysSo) { EXPECT_THAT(report(Map()), HasSubstr("0 allocations")); }
 
+TEST(Markdown, LongFormulasGiveWayToTheAllocations) {
+  Map map = sampleMap();
+  Event event = eventOf(map, "d_work");
+  event.size.where.assign(40, {"step", std::string(100, 'x')});
+  for (int i = 0; i < 40; ++i) {
+    event.id = event.variable = "d_" + std::to_string(i);
+    map.events.push_back(event);
+  }
+  const std::string text = report(map);
+  EXPECT_LE(text.size(), markdown::kCommentLimit);
+  EXPECT_THAT(sectionOf(text, "Per-proof"), HasSubstr("`d_39`"));
+  EXPECT_THAT(sectionOf(text, "Formulas"), HasSubstr("and more; `--format html`"));
+}
+
+TEST(Markdown, TheVerdictDoesNotPassOffUnknownHostMemoryAsPinned) {
+  Map map = sampleMap();
+  eventOf(map, "d_points").hostMemory = HostMemory::Unknown;
+  EXPECT_THAT(lineWith(report(map), "**Inside**"),
+              HasSubstr("(11 GiB, 3 GiB of it pageable, 8 GiB not known to be pinned)"));
+}
+
+TEST(Markdown, FoldsTheStepsOfALongFinding) {
+  Map map = sampleMap();
+  map.findings.front().related.resize(9, {{"src/prove.cu", 3}, "calls on"});
+  EXPECT_THAT(report(map), HasSubstr("<summary>The 9 steps that lead there</summary>"));
+}
+
+TEST(Markdown, LeavesOutLocksThatHoldNothing) {
+  Map map = sampleMap();
+  map.regions.push_back({.lock = "idle_lock"});
+  EXPECT_THAT(sectionOf(report(map), "Lock regions"),
+              testing::AllOf(HasSubstr("gpu_lock"), Not(HasSubstr("idle_lock"))));
+}
+
 }  // namespace
 }  // namespace vramscope::test
