@@ -18,6 +18,18 @@ bool congruent(int64_t a, int64_t b, uint64_t stride) {
   return stride == 0 ? a == b : static_cast<uint64_t>(std::abs(a - b)) % stride == 0;
 }
 
+/// Whether an offset is at its least in the first of the turns that it stands for.
+bool risesWithTurn(Terms& terms, Value offset) {
+  using ir::Operator;
+  if (!offset->varies) return true;
+  if (offset->form == Form::Symbol) return offset->low >= terms.symbolOf(offset).witness->high;
+  if (offset->form == Form::Cast) return risesWithTurn(terms, offset->a);
+  if (offset->form != Form::Binary || offset->weight > 32) return false;
+  const bool scales = offset->op == Operator::Multiply || offset->op == Operator::Divide;
+  return (offset->op == Operator::Add || (scales && offset->b->isConstant() && offset->b->number() > 0)) &&
+         risesWithTurn(terms, offset->a) && risesWithTurn(terms, offset->b);
+}
+
 }  // namespace
 
 Value Machine::create(Object object) {
@@ -129,8 +141,27 @@ Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
     Memory::write(memory_.cell(address), {care, unknown});
     return unknown;
   }
+  // A correct program does not read a number that it never wrote.
+  if (!wanted.isPointer && writes.size() > 1 && writes.back().value->form == Form::Undefined &&
+      llvm::none_of(writes, [](const Case& write) { return write.value->points; })) {
+    writes.pop_back();
+    writes.back().when = Cond::of(true);
+  }
   std::ranges::reverse(writes);
-  return terms_.latest(writes, care);
+  const Value merged = terms_.latest(writes, care);
+  const auto* named = llvm::find_if(writes, [](const Case& write) { return write.value->form == Form::Named; });
+  if (merged->form != Form::Choice || merged->points || named == writes.end()) return merged;
+  return terms_.named({terms_.nameOf(named->value).text, terms_.nameOf(named->value).at}, merged);
+}
+
+/// An element that a loop filled. Whoever reads it knows that the loop came that far.
+Value Machine::readFilled(Value address, const Wanted& wanted, Cond care) {
+  llvm::SmallVector<Case, 2> last;
+  for (const Case& write : llvm::reverse(memory_.cell(address).writes))
+    if (last.size() < 2 && !care.excludes(write.when)) last.push_back(write);
+  const bool overwrites = last.size() == 2 && last[0].value->form < Form::Undefined &&
+                          (last[1].value->form >= Form::Undefined || (last[1].value->isConstant() && last[1].value->number() == 0));
+  return readCell(address, wanted, overwrites ? care & last[0].when : care);
 }
 
 Value Machine::readAliased(Value address, const Wanted& wanted, Cond care) {
@@ -142,10 +173,13 @@ Value Machine::readAliased(Value address, const Wanted& wanted, Cond care) {
         congruent(cell.offset, address->value, std::gcd(step(cell.index), step(address->a))))
       others.push_back(terms_.address(address->object, cell.offset, cell.index));
   if (others.size() > kMaxAliases) return nothing_;
-  Value result = readCell(address, wanted, care);
+  // What a summarised turn wrote stands for all the elements that are not known one by one.
+  const auto* typical = llvm::find_if(others, [&](Value other) { return address->a != nullptr && memory_.cell(other).typical; });
+  const bool filled = typical != others.end() && !readFilled(*typical, wanted, care)->varies;
+  Value result = filled ? readFilled(*typical, wanted, care) : readCell(address, wanted, care);
   for (const Value other : others)
     if (const Cond same = terms_.equal(address, other); !same.isFalse())
-      result = terms_.choice(same, readCell(other, wanted, care), result);
+      result = terms_.choice(same, filled ? readFilled(other, wanted, care) : readCell(other, wanted, care), result);
   return result;
 }
 
@@ -162,11 +196,13 @@ void Machine::store(Value pointer, Value value) {
     Object& object = memory_[place.value->object];
     const Case unknown{place.when, forgotten(program_.node(0))};
     memory_.cell(place.value).journaled = stamp_;
+    memory_.cell(place.value).typical = true;
     if (object.ranges.empty() || object.ranges.back().write.value->form != Form::Forgotten)
       object.ranges.push_back({place.value->value + 1, kWholeObject, unknown});
     if (!inHostSummary_ || value->points || pointer->form != Form::Address) continue;
+    const bool rises = risesWithTurn(terms_, pointer->a);
     for (Cell& cell : object.cells)
-      if (cell.offset != place.value->value && cell.journaled < stamp_ - 1 &&
+      if ((rises ? cell.offset > place.value->value : cell.offset != place.value->value) && cell.journaled < stamp_ - 1 &&
           congruent(cell.offset, place.value->value, Terms::multipleOf(pointer->a)))
         Memory::write(cell, unknown);
   }

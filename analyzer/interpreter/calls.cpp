@@ -30,10 +30,13 @@ Value Machine::evaluateCall(const ir::Node& node) {
   if (node.kind == ir::Kind::CallIndirect)
     return invokePointer(node, values[0], llvm::ArrayRef(values).drop_front(), node.type);
 
+  const size_t firstSymbol = terms_.symbolCount();
   const FunctionId id = program_.findFunction(node.name);
   const Value result = node.kind == ir::Kind::CallVirtual ? dispatchVirtual(node, id, values, node.value, nodes) : invoke(node, id, values, nodes);
   nameAcquired(since, node, id, values);
-  return program_.type(node.type).isNumber() && !path_.isFalse() ? observe(node, result) : result;
+  if (!program_.type(node.type).isNumber() || path_.isFalse()) return result;
+  const Value number = observe(node, terms_.symbolCount() > firstSymbol + 1 ? withoutParsing(node, result, firstSymbol) : result);
+  return number->varies && !variesNow(number->bare) ? withName(node, node.text, number) : number;
 }
 
 Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,

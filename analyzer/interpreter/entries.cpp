@@ -58,10 +58,10 @@ void Machine::callEntry(FunctionId entry, Round round) {
   round_ = round;
   ordinals_.clear();
   // Later calls follow a first one that went well.
-  path_ = round == Round::First || mode_ == Mode::Count
-              ? ~halted_
-              : terms_.logic().fault(0) & ~history_.errors & ~halted_;
-  if (path_.isFalse()) return;
+  if ((~halted_ & ~history_.errors).withoutFault().isFalse()) return;
+  // The survey also runs them after one that did not, which keeps their conditions small.
+  if (round != Round::First && mode_ == Mode::Survey) halted_ = {};
+  path_ = round == Round::First || mode_ == Mode::Count ? ~halted_ : terms_.logic().fault(0);
   if (round == Round::Other) {
     minted_.clear();
     forgetGlobals();

@@ -89,6 +89,7 @@ struct Block {
   Cond escaped;         ///< Unseen code, or arithmetic that was not followed, has its address.
   Cond keptByCaller;    ///< At the end of the call that made it.
   Cond keptByGlobal;
+  bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
   Cond keptLater;       ///< After one more call.
 };
 

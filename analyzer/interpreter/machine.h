@@ -235,6 +235,7 @@ class Machine {
   // access.cpp
   Value read(Value pointer, const Wanted& wanted);
   Value readCell(Value address, const Wanted& wanted, Cond care);
+  Value readFilled(Value address, const Wanted& wanted, Cond care);
   Value readAliased(Value address, const Wanted& wanted, Cond care);
   void writeCell(Value address, Value value, Cond when);
   /// Trades a number that many tests of data went into for one symbol.
@@ -254,10 +255,12 @@ class Machine {
   // naming.cpp
   llvm::SmallVector<Spelling, 4> spellings(llvm::StringRef text, bool throughScalars);
   Value withName(const ir::Node& node, ir::StringId text, Value value);
+  /// Makes an input of a number that a call has pieced together from the bytes of a buffer.
+  Value withoutParsing(const ir::Node& call, Value result, size_t firstSymbol);
   Mark mark() const { return {history_.blocks.size(), history_.holds.size()}; }
   void nameStored(Mark since, const ir::Node& store, Value value);
   void nameAcquired(Mark since, const ir::Node& call, FunctionId callee, llvm::ArrayRef<Value> values);
-  void nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct);
+  void nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct, bool byOwner = false);
 
   // expressions.cpp
   Value evaluate(ir::NodeId id);
@@ -387,6 +390,7 @@ class Machine {
   llvm::StringMap<Value> deviceInputs_;
   llvm::DenseSet<std::pair<SymbolId, ir::NodeId>> observed_;
   llvm::DenseMap<ir::NodeId, bool> nameable_;
+  llvm::DenseMap<std::pair<uint64_t, Value>, Value> named_;
   llvm::DenseMap<PathId, const Setting*> settingAt_;
   llvm::SmallVector<Value> arguments_;
   llvm::SmallVector<Value> entrySlots_;
@@ -406,7 +410,8 @@ class Machine {
 
 /// Combines two hashes, the same way in every run.
 inline uint64_t mix(uint64_t a, uint64_t b) {
-  a = (a ^ (b + 0x632BE59BD9B4E019ULL)) * 0x9E3779B97F4A7C15ULL;
+  a = (a + 0x632BE59BD9B4E019ULL) * 0xBF58476D1CE4E5B9ULL;
+  a = ((a ^ a >> 31U) + b) * 0x9E3779B97F4A7C15ULL;
   return (a ^ a >> 29U) >> 2U;
 }
 

@@ -33,6 +33,7 @@ struct Cell {
   int64_t offset = 0;
   Value index = nullptr;
   bool written = false;
+  bool typical = false;               ///< A summarised turn wrote it, in the stead of later elements.
   uint32_t journaled = 0;             ///< The loop turn that last noted its change.
   llvm::SmallVector<Case, 1> writes;  ///< Oldest first; the first always applies.
 };

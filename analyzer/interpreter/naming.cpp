@@ -14,6 +14,22 @@ constexpr int kMaxRewrites = 16;
 /// A wrapper may hold its pointer through a shared control block, or inside a vector's element.
 constexpr int kMaxIndirections = 3;
 
+constexpr Wide kMaxControlBlock = 64;
+
+/// Whether a formula would show the variable of a summarised turn.
+bool showsTurn(Value value) {
+  if (value == nullptr || !value->varies || value->form == Form::Named) return false;
+  return value->form == Form::Symbol || value->weight > 4096 || showsTurn(value->a) || showsTurn(value->b);
+}
+
+/// Whether a name says no more than "the memory", as those inside wrappers do.
+bool isNondescript(llvm::StringRef name) {
+  for (const llvm::StringRef prefix : {"m_", "d_", "h_", "dev_", "device_"}) name.consume_front(prefix);
+  return name.trim('_').size() <= 1 ||
+         llvm::is_contained({"ptr", "pointer", "data", "buf", "buffer", "mem", "memory", "raw", "base", "impl", "storage",
+                             "block", "handle", "owner", "bytes", "result", "ret", "out", "tmp"}, name.trim('_'));
+}
+
 llvm::StringRef withoutThis(llvm::StringRef text) {
   text.consume_front("this->");
   return text;
@@ -90,9 +106,32 @@ Value Machine::withName(const ir::Node& node, ir::StringId text, Value value) {
                                                                               : toString(value->real()));
     return value;
   }
+  if (value->form == Form::Named && (terms_.nameOf(value).site == 0 || (terms_.nameOf(value).isOpaque && node.kind == ir::Kind::Call &&
+                                                                        node.childCount == 0)))
+    value = value->a;
   if (value->form == Form::Named || withoutWidening(value)->form == Form::Symbol) return value;
+  // Nobody reads the formulas of loops over data.
+  if (inHostLoop_ && value->fromData) return value;
+  const uint64_t site = mix(frame_->path, id);
+  if (const Value known = named_.lookup({site, value})) return known;
+  const llvm::StringRef spelled = withoutThis(program_.text(text));
+  if (spelled.ends_with(")") && !spelled.ends_with("()")) return value;
   if (mode_ == Mode::Survey) notebook_.namingNodes.insert(id);
-  return terms_.named({withoutThis(program_.text(text)).str(), node.at, mix(frame_->path, id)}, value);
+  const ir::Node& place = program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
+  const bool isParameter = place.kind == ir::Kind::Local && place.value < frame_->function->parameterCount;
+  const bool isOpaque = !isParameter && showsTurn(value) && !variesNow(value->bare);
+  return named_[{site, value}] = terms_.named({spelled.str(), node.at, site, isParameter, isOpaque}, value);
+}
+
+Value Machine::withoutParsing(const ir::Node& call, Value result, size_t firstSymbol) {
+  if (!result->fromData || result->points || result->type == kBool || result->is(Form::Symbol) || result->is(Form::Choice) || call.at.file == 0)
+    return result;
+  Terms::SymbolSet symbols;
+  terms_.collectSymbols(result, symbols);
+  const bool parsed = symbols.size() > 1 && llvm::all_of(symbols, [&](SymbolId id) {
+    return id >= firstSymbol && llvm::StringRef(terms_.symbolAt(id).name).ends_with("]");
+  });
+  return parsed ? unknown(call, call.type) : result;
 }
 
 void Machine::nameStored(Mark since, const ir::Node& store, Value value) {
@@ -112,7 +151,7 @@ void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm
       inPlace || callee.hasThis ? llvm::StringRef(program_.text(program_.node(nodes[0]).text)) : "";
 
   if (!holder.empty() && holder != "this" && program_.type(inPlace ? callee.result : callee.owner).wrapper)
-    nameBlock(since, call, holder, values[0], false);
+    nameBlock(since, call, holder, values[0], false, callee.origin == ir::Origin::User);
   // `allocate(&p)`: the caller's name for an out-parameter.
   for (size_t i = callee.hasThis ? 1 : 0; !inPlace && callee.body != 0 && i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
     const ir::Type& pointee = program_.type(program_.type(callee.slots[i].type).element);
@@ -135,7 +174,7 @@ void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm
 }
 
 /// Names the new blocks that `holder` points to: at their start if `direct`, else through a wrapper.
-void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct) {
+void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct, bool byOwner) {
   if (name.empty() || site.at.file == 0 || !holder->points) return;
   llvm::SmallSetVector<BlockId, 2> found;
   llvm::SmallVector<Case, 2> level = terms_.cases(holder, path_);
@@ -147,7 +186,7 @@ void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, 
       if (object.storage == Storage::Block) {
         if (object.number >= since.blocks && target.value == terms_.address(target.value->object))
           found.insert(object.number);
-      } else if (!direct) {
+      } else if (!direct && (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock)) {
         memory_.forEachPointer(target.value->object, terms_, target.when,
                                [&](const Case& inner, const Cell&) { next.push_back(inner); });
       }
@@ -160,6 +199,8 @@ void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, 
     if (made(id).path != made(found.front()).path && !made(id).when.excludes(made(found.front()).when)) return;
   for (const BlockId id : found) {
     Block& block = history_.blocks[id];
+    if (!direct && block.namedByOwner && !isNondescript(block.variable)) continue;
+    block.namedByOwner = byOwner;
     block.variable = withoutThis(name).str();
     block.userSite = workspace_.paths.prefix(made(id).path, workspace_.paths[frame_->path].depth + 1);
   }

@@ -132,7 +132,9 @@ Value Machine::observe(const ir::Node& node, Value value) {
   const llvm::StringRef text = program_.text(node.text);
   // A local copy is one more alias of an input, but a poor name for it. So is a private member.
   const bool plainVariable = text.find_first_of(".>[(") == llvm::StringRef::npos;
-  const bool poor = (plainVariable && symbol.source == Source::Parameter && symbol.shape != 0) ||
+  const ir::Node& place = program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
+  const bool parameter = place.kind == ir::Kind::Local && place.value < frame_->function->parameterCount;
+  const bool poor = (plainVariable && symbol.source == Source::Parameter && symbol.shape != 0) || parameter ||
                     (text.starts_with("this->") && node.kind == ir::Kind::Load && frame_->depth > 1);
   Aliases& aliases = notebook_.aliases[symbol.origin];
   for (const Spelling& spelling : spellings(text, false)) aliases.add(spelling, !poor, node.at);

@@ -46,7 +46,7 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
   const Cond care = occurrence.when & history.mainPath;
   Terms::SymbolSet symbols;
   if (occurrence.size != nullptr) terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
-  terms.collectSymbols(occurrence.when.given(history.mainPath), symbols);
+  terms.collectSymbols(terms.essence(occurrence.when, history.mainPath), symbols);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
     if (history.turns[id].summary && history.turns[id].times != nullptr)
       terms.collectSymbols(terms.simplify(history.turns[id].times, care), symbols);

@@ -20,7 +20,7 @@ void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
       }
       const bool counted = machine == &runs.count;
       if (!groupOf.contains(key) &&
-          (counted ? chanceOf(*machine, occurrence.when) == Chance::Never : !machine->terms().possible(occurrence.when)))
+          (counted ? chanceOf(*machine, occurrence.when) == Chance::Never : !machine->terms().possible(occurrence.when & (occurrence.round > Round::First ? machine->history().mainPath : Cond::of(true)))))
         continue;
       const auto [entry, isNew] = groupOf.try_emplace(key, runs.groups.size());
       if (isNew) runs.groups.emplace_back();
@@ -132,6 +132,9 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   }
   describeSize(runs, group, event);
   countEvent(runs, group, event);
+  // The values of names belong to the branches that the scenario takes.
+  if (group.count.empty())
+    for (Definition& definition : event.size.where) definition.value.clear();
   return event;
 }
 

@@ -12,8 +12,8 @@ namespace {
 constexpr size_t kMaxListedCases = 4;
 constexpr size_t kMaxConditionLength = 240;
 
-Printer printerFor(EntryRuns& runs, Machine& machine) {
-  return {machine.terms(), [&runs](const Symbol& symbol) { return runs.nameOf(symbol); }};
+Printer printerFor(EntryRuns& runs, Machine& machine, Cond care = Cond::of(true)) {
+  return {machine.terms(), [&runs](const Symbol& symbol) { return runs.nameOf(symbol); }, care};
 }
 
 /// The narrowest of the usual assumptions that leaves an occurrence possible.
@@ -66,9 +66,10 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   const bool surveyed = !group.survey.empty();
   Machine& machine = surveyed ? runs.survey : runs.count;
   const Occurrence& chosen = representative(runs, group);
-  const Value size = machine.terms().simplify(chosen.size, surveyed ? contextOf(runs, chosen) : chosen.when);
+  const Cond care = surveyed ? contextOf(runs, chosen) : chosen.when;
+  const Value size = machine.terms().simplify(chosen.size, care);
 
-  Printer printer = printerFor(runs, machine);
+  Printer printer = printerFor(runs, machine, care);
   event.size.expr = printer.formula(size);
   for (const Printer::Defined& defined : printer.definitions())
     event.size.where.push_back({defined.name, defined.expr, runs.program.location(defined.source->at),

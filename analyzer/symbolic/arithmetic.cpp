@@ -130,6 +130,7 @@ Value Terms::binary(Operator op, Value a, Value b, Scalar type) {
     return withNarrowing(bare, narrowing);
   if (bare == a->bare) return a;
   if (bare == b->bare) return b;
+  if (op == Operator::Subtract && a->form == Form::Binary && bare == a->b->bare) return a->b;
   // `(n + 32) - 1` reads better as `n + 31`.
   if (a->form == Form::Binary && a->b->isConstant() && b->isConstant() &&
       bare->form == Form::Binary && bare->a == a->a->bare)
@@ -198,6 +199,7 @@ Value Terms::identity(Operator op, Value a, Value b, Scalar type) {
 
 Value Terms::cast(Value a, Scalar type) {
   if (a->type == type) return a;
+  if (type == kBool && a->form < Form::Undefined) return boolean(truth(a));
   const Value bare = bareCast(a->bare, type);
   if (bare->isKnown() || a == a->bare) return withNarrowing(bare, a->narrowing);
   return show({.form = Form::Cast, .narrowing = a->narrowing, .a = a}, bare);
@@ -226,6 +228,7 @@ Value Terms::bareCast(Value a, Scalar type) {
 
 Value Terms::advance(Value pointer, int64_t bytes) {
   if (bytes == 0) return pointer;
+  if (pointer->form == Form::Address) return address(pointer->object, static_cast<int64_t>(Wide{pointer->value} + bytes), pointer->a);
   return mapChoice(pointer->bare, [&](Value leaf) {
     // Null stays null, so that a test of it still works after a cast to a base class.
     if (leaf->form != Form::Address) return leaf;

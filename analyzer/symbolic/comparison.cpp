@@ -36,7 +36,7 @@ Cond Terms::compare(Operator op, Value a, Value b) {
 Cond Terms::truth(Value value) {
   if (value->isConstant()) return Cond::of(value->number() != 0);
   const Cond result = ~bareCompare(Operator::Equal, value->bare, constant(0, value->type));
-  if (value->form == Form::Named) label(result, value);
+  if (value != value->bare && (value->form == Form::Named || value->type != kBool)) label(result, value);
   return result;
 }
 
@@ -149,6 +149,23 @@ Cond Terms::axioms(Cond condition) {
 
 bool Terms::possible(Cond condition) { condition = condition.pruned();
   return !condition.excludes(axioms(condition)); }
+
+Cond Terms::essence(Cond when, Cond care) {
+  constexpr size_t kMaxAtoms = 64;
+  Cond result = when.given(care);
+  if (result.isConstant()) return result;
+  const Cond wanted = when & care;
+  llvm::SmallVector<AtomId> atoms = logic_.atomsOf(wanted);
+  if (atoms.size() > kMaxAtoms) return result;
+  std::ranges::reverse(atoms);
+  std::ranges::stable_partition(atoms, [&](AtomId id) { return logic_.atom(id).isOnData(); });
+  result = wanted;
+  for (const AtomId id : atoms) {
+    const Cond either = result.given(logic_.atom(id)) | result.given(~logic_.atom(id));
+    if ((either & care) == wanted) result = either;
+  }
+  return result;
+}
 
 bool Terms::isBounded(Value term) const {
   const auto found = thresholds_.find(withoutWidening(term));

@@ -49,8 +49,34 @@ Value skipHidden(Value term) {
 
 std::string Printer::formula(Value term) {
   budget_ = kMaxOperators;
-  for (term = skipHidden(term); term->form == Form::Named;) term = skipHidden(term->a);
+  llvm::DenseSet<Value> seen;
+  survey(term, seen);
+  for (term = skipHidden(term); term->form == Form::Named && !terms_.nameOf(term).isOpaque; term = skipHidden(term->a))
+    defining_ = terms_.nameOf(term).text;
   return print(term).text;
+}
+
+void Printer::survey(Value term, llvm::DenseSet<Value>& seen) {
+  constexpr size_t kMaxSurveyed = 2000;
+  if (term == nullptr || seen.size() > kMaxSurveyed) return;
+  if (term->form == Form::Symbol) uses_[namer_(terms_.symbolOf(term))] = 1;
+  if (term->form == Form::Named) ++references_[term->bare];
+  if (term->form == Form::Named && terms_.nameOf(term).site != 0) sited_.try_emplace(term->bare, &terms_.nameOf(term));
+  if ((term->form == Form::Named || term->form == Form::Choice) && !seen.insert(term).second) return;
+  if (term->form == Form::Named && terms_.nameOf(term).isOpaque) return;
+  if (term->form == Form::Choice)
+    for (const Cond when : {term->when, ~term->when}) survey(labelOf(when), seen);
+  if (term->weight > 4 * kMaxSurveyed) seen.insert(term);
+  survey(term->a, seen);
+  survey(term->b, seen);
+}
+
+Value Printer::labelOf(Cond when) {
+  const Value label = terms_.labelOf(when);
+  if (label == nullptr || care_.isTrue()) return label;
+  if (const Value known = labels_.lookup(label)) return known;
+  const Value simpler = terms_.simplify(label, care_);
+  return labels_[label] = simpler->form == label->form ? simpler : label;
 }
 
 std::string Printer::operand(Value term) {
@@ -84,7 +110,7 @@ Printer::Text Printer::print(Value term) {
   if (--budget_ < 0) return {"...", kPrimary};
   switch (term->form) {
     case Form::Binary: return binary(term);
-    case Form::Choice: return choice(term);
+    case Form::Choice: return choice(term, Cond::of(true), 0);
     case Form::Cast: return {term->type.name() + "(" + print(term->a).text + ")", kPrimary};
     case Form::Apply: {
       std::vector<std::string> arguments;
@@ -98,15 +124,19 @@ Printer::Text Printer::print(Value term) {
 Printer::Text Printer::named(Value term) {
   // A name for a name adds nothing, and a value has one name however it is reached.
   const Value inner = skipHidden(term->a);
+  const Name& source = terms_.nameOf(term).site == 0 && sited_.contains(term->bare) ? *sited_[term->bare] : terms_.nameOf(term);
+  if (source.isOpaque) return {source.text, kPrimary};
+  // A wrapper's parameter, or a step of `n = f(n)`, reads best in the one place that uses it.
+  if (references_.lookup(term->bare) == 1 && (source.isParameter || source.text == defining_)) return print(inner);
   if (inner->form == Form::Named || inner->form == Form::Symbol) return print(inner);
   if (const auto known = names_.find(term->bare); known != names_.end()) return {known->second, kPrimary};
   if (definitions_.size() + open_.size() >= kMaxDefinitions) return {terms_.nameOf(term).text, kPrimary};
 
   const llvm::SaveAndRestore budget(budget_, kMaxOperators);
+  const llvm::SaveAndRestore defining(defining_, llvm::StringRef(source.text));
   const bool fresh = open_.insert(term).second;
   const std::string expr = fresh ? print(inner).text : "...";
   open_.erase(term);
-  const Name& source = terms_.nameOf(term);
   std::string name = source.text;
   for (const Defined& earlier : definitions_)
     if (earlier.source->text == name && earlier.expr == expr) return {earlier.name, kPrimary};
@@ -117,49 +147,80 @@ Printer::Text Printer::named(Value term) {
 
 Printer::Text Printer::binary(Value term) {
   const Operator op = term->op;
-  const Text left = print(term->a);
-  const bool mask = op == Operator::BitAnd && term->b->isConstant() &&
-                    (term->b->number() < 0 || term->b->number() > term->b->type.max() / 2);
-  if (mask) {
-    const Wide cleared = Scalar{Scalar::Unsigned, term->b->type.bits}.wrap(~term->b->number());
+  const Wide bits = op == Operator::BitAnd && term->b->isConstant() ? term->b->number() : 0;
+  const bool narrow = term->b->type.bits > 32 && bits >> 16 == 0xFFFF;  // A 32-bit mask on 64 bits.
+  if (narrow || bits < 0 || bits > term->b->type.max() / 2) {
+    const Wide cleared = Scalar{Scalar::Unsigned, narrow ? kInt.bits : term->b->type.bits}.wrap(~bits);
+    auto cut = [&](const Text& text) { return narrow ? Text{"uint32(" + text.text + ")", kPrimary} : text; };
     const Value sum = skipHidden(term->a);
     if ((cleared & (cleared + 1)) == 0 && sum->form == Form::Binary && sum->op == Operator::Add &&
         sum->b->isConstant() && sum->b->number() == cleared)
-      return {"round_up(" + print(sum->a).text + ", " + toString(cleared + 1) + ")", kPrimary};
-    return infix(left, "&", kBits, {"~" + toString(cleared), kUnary});
+      return cut({"round_up(" + print(sum->a).text + ", " + toString(cleared + 1) + ")", kPrimary});
+    return cut(infix(print(term->a), "&", kBits, {"~" + toString(cleared), kUnary}));
   }
   const int precedence = op >= Operator::Less        ? kCompare
                          : op >= Operator::ShiftLeft ? kBits
                          : op >= Operator::Multiply  ? kProduct
                                                      : kSum;
+  const Text left = print(term->a);
   return infix(left, spelling(op), precedence, print(term->b));
 }
 
-Printer::Text Printer::choice(Value term) {
+/// Goes into the branches of a choice as far as `known` decides them.
+Value Printer::settle(Value term, Cond known) {
+  for (term = skipHidden(term); term->form == Form::Choice;) {
+    const bool first = !terms_.possible(known & ~term->when.withoutFault());
+    if (!first && terms_.possible(known & term->when.withoutFault())) break;
+    term = skipHidden(first ? term->a : term->b);
+  }
+  return term;
+}
+
+/// A choice of the smaller or the greater of two values.
+std::optional<Printer::Text> Printer::extreme(Cond when, Value a, Value b) {
+  for (const bool holds : {true, false}) {
+    const Value test = labelOf(holds ? when : ~when);
+    if (test == nullptr || test->form != Form::Binary || test->op < Operator::Less || test->op > Operator::GreaterEqual) continue;
+    auto same = [](Value x, Value y) {
+      return x->isConstant() ? y->isConstant() && x->number() == y->number() : withoutWidening(x) == withoutWidening(y);
+    };
+    const bool inOrder = same(test->a, a) && same(test->b, b);
+    if (!inOrder && !(same(test->a, b) && same(test->b, a))) continue;
+    const bool less = test->op == Operator::Less || test->op == Operator::LessEqual;
+    if (a->isKnown()) std::swap(a, b);
+    const Text first = print(a);
+    return Text{((less == inOrder) == holds ? "min(" : "max(") + first.text + ", " + print(b).text + ")", kPrimary};
+  }
+  return std::nullopt;
+}
+
+Printer::Text Printer::choice(Value term, Cond known, int splits) {
+  constexpr int kMaxSplits = 4;
+  term = settle(term, known);
+  if (term->form != Form::Choice) return print(term);
   if (term->type == kBool) return print(terms_.truth(term));
-  Value a = term->a;
-  Value b = term->b;
-  Cond when = term->when;
-  for (const auto& [x, y] : {std::pair{a, b}, std::pair{b, a}}) {
-    if (!x->is(Form::Choice) && !y->is(Form::Choice) && terms_.labelOf(when) == nullptr &&
-        terms_.labelOf(~when) == nullptr)
-      break;
-    const Cond smaller = terms_.less(x, y);
-    if (when == smaller || when == ~smaller) {
-      const bool picksSmaller = (when == smaller) == (x == a);
-      const Text first = print(a->isKnown() ? b : a);
-      return {(picksSmaller ? "min(" : "max(") + first.text + ", " + print(a->isKnown() ? a : b).text + ")",
-              kPrimary};
-    }
+  auto isLabelled = [&](Cond when) { return terms_.labelOf(when) != nullptr || terms_.labelOf(~when) != nullptr; };
+  Cond when = term->when.withoutFault();
+  if (!isLabelled(when)) when = when.given(known & terms_.axioms(when & known));
+
+  // Assignments under nested ifs come out as one test of many parts; the oldest was the outermost.
+  llvm::SmallVector<AtomId> atoms = terms_.logic().atomsOf(when);
+  if (!isLabelled(when) && atoms.size() > 1 && atoms.size() + splits <= kMaxSplits) {
+    const llvm::ArrayRef<Cond> written = terms_.labelledWith(atoms.front());
+    const Cond oldest = terms_.logic().atom(atoms.front());
+    if (!written.empty()) when = llvm::is_contained(written, ~oldest) ? ~oldest : oldest;
   }
-  if (terms_.labelOf(when) == nullptr && terms_.labelOf(~when) != nullptr) {
-    when = ~when;
-    std::swap(a, b);
-  }
-  auto operand = [](const Text& part) { return part.precedence == kChoice ? "(" + part.text + ")" : part.text; };
+  if (terms_.labelOf(when) == nullptr && terms_.labelOf(~when) != nullptr) when = ~when;
+  const Value a = settle(term, known & when);
+  const Value b = settle(term, known & ~when);
+  if (splits > 2 * kMaxSplits || when.isConstant()) return {"...", kPrimary};
+  if (a != term && b != term)
+    if (const std::optional<Text> text = extreme(when, a, b)) return *text;
+  const auto operand = [](const Text& part) { return part.precedence == kChoice ? "(" + part.text + ")" : part.text; };
   const std::string test = operand(print(when));
-  const std::string first = operand(print(a));
-  return {test + " ? " + first + " : " + print(b).text, kChoice};
+  const std::string first = operand(--budget_ < 0 ? Text{"...", kPrimary} : choice(a, known & when, splits + (a == term ? 1 : 0)));
+  const Text second = budget_ < 0 ? Text{"...", kPrimary} : choice(b, known & ~when, splits + (b == term ? 1 : 0));
+  return {test + " ? " + first + " : " + second.text, kChoice};
 }
 
 Printer::Text Printer::print(Cond when) {
@@ -178,8 +239,8 @@ Printer::Text Printer::print(Cond when) {
 
 std::optional<Printer::Text> Printer::labelled(Cond when) {
   auto usable = [&](Value label) { return label != nullptr && !open_.contains(label); };
-  const Value plain = terms_.labelOf(when);
-  const Value opposite = terms_.labelOf(~when);
+  const Value plain = labelOf(when);
+  const Value opposite = labelOf(~when);
   const bool flag = usable(opposite) && opposite->form == Form::Named && opposite->type == kBool;
   if (usable(plain) && (!flag || plain->form == Form::Named))
     return plain->type == kBool ? print(plain) : infix(print(plain), "!=", kCompare, {"0", kPrimary});
@@ -212,10 +273,10 @@ std::optional<Printer::Text> Printer::factored(Cond when, bool conjunction) {
 
 Printer::Text Printer::atom(AtomId id, bool holds) {
   const Atom test = terms_.atomAt(id);
-  const Text left = print(test.left);
+  const Text left = print(terms_.simplify(test.left, care_));
   if (test.left->type == kBool && test.right->isConstant())
     return holds ? Text{"!" + left.text, kUnary} : left;
-  return infix(left, spelling(holds ? test.op : negated(test.op)), kCompare, print(test.right));
+  return infix(left, spelling(holds ? test.op : negated(test.op)), kCompare, print(terms_.simplify(test.right, care_)));
 }
 
 uint64_t shapeOf(Terms& terms, Value term) {

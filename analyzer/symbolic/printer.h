@@ -20,7 +20,8 @@ class Printer {
   };
   using SymbolNamer = std::function<std::string(const Symbol&)>;
 
-  Printer(Terms& terms, SymbolNamer namer) : terms_(terms), namer_(std::move(namer)) {}
+  /// What is written only needs to hold where `care` does.
+  Printer(Terms& terms, SymbolNamer namer, Cond care = Cond::of(true)) : terms_(terms), namer_(std::move(namer)), care_(care) {}
 
   /// A formula. If it is nothing but a name, that name's definition.
   std::string formula(Value term);
@@ -39,7 +40,13 @@ class Printer {
   Text print(Cond when);
   Text named(Value term);
   Text binary(Value term);
-  Text choice(Value term);
+  /// Counts how often each name is used, and reserves those of the inputs.
+  void survey(Value term, llvm::DenseSet<Value>& seen);
+  Value labelOf(Cond when);
+  /// `known` has what the tests around the term have settled.
+  Text choice(Value term, Cond known, int splits);
+  Value settle(Value term, Cond known);
+  std::optional<Text> extreme(Cond when, Value a, Value b);
   Text atom(AtomId id, bool holds);
   std::optional<Text> labelled(Cond when);
   std::optional<Text> factored(Cond when, bool conjunction);
@@ -47,6 +54,11 @@ class Printer {
 
   Terms& terms_;
   SymbolNamer namer_;
+  Cond care_;
+  llvm::DenseMap<Value, int> references_;
+  llvm::DenseMap<Value, const Name*> sited_;
+  llvm::DenseMap<Value, Value> labels_;
+  llvm::StringRef defining_;
   std::vector<Defined> definitions_;
   llvm::DenseMap<Value, std::string> names_;
   std::map<std::string, int> uses_;

@@ -55,29 +55,29 @@ double Term::real() const {
   return isConstant() ? static_cast<double>(number()) : std::bit_cast<double>(bare->value);
 }
 
-unsigned Terms::TermInfo::getHashValue(Value term) {
-  auto id = [](Value part) { return part != nullptr ? uint64_t{part->id} : 0; };
-  uint64_t hash = static_cast<uint64_t>(term->form) << 16U | static_cast<uint64_t>(term->op) << 8U |
-                  (term->type.bits + term->type.kind);
-  for (const uint64_t part : {static_cast<uint64_t>(term->value), id(term->a) << 32U | id(term->b),
-                              uint64_t{term->object} << 32U | (term->when.id() + term->narrowing)})
-    hash = std::rotl((hash ^ part) * 0x9E3779B97F4A7C15ULL, 29);
-  return static_cast<unsigned>(hash * 0x9E3779B97F4A7C15ULL >> 32U);
+Value Terms::intern(const Term& term) {
+  // The table's order is never looked at, so addresses may go into the hash.
+  auto bits = [](Value part) { return static_cast<uint64_t>(reinterpret_cast<uintptr_t>(part)); };
+  uint64_t hash = uint64_t{term.narrowing} << 32U | static_cast<uint64_t>(term.form) << 24U |
+                  static_cast<uint64_t>(term.op) << 16U | uint64_t{term.type.kind} << 8U | term.type.bits;
+  for (const uint64_t part : {static_cast<uint64_t>(term.value), bits(term.a), bits(term.b), uint64_t{term.object} << 32U | term.when.id()})
+    hash = std::rotl(hash * 0x9E3779B97F4A7C15ULL, 29) ^ part;
+  hash *= 0x9E3779B97F4A7C15ULL;
+  for (uint64_t at = hash >> 36U;; ++at) {
+    const Slot& slot = interned_[at & (interned_.size() - 1)];
+    const Value known = slot.term;
+    if (known == nullptr) return insert(term, hash);
+    if (slot.hash == hash && known->form == term.form && known->value == term.value && known->a == term.a && known->b == term.b &&
+        known->type == term.type && known->op == term.op && known->object == term.object && known->when == term.when &&
+        known->narrowing == term.narrowing)
+      return known;
+  }
 }
 
-bool Terms::TermInfo::isEqual(Value a, Value b) {
-  auto isKey = [](Value term) { return term == getEmptyKey() || term == getTombstoneKey(); };
-  if (isKey(a) || isKey(b)) return a == b;
-  return a->form == b->form && a->value == b->value && a->a == b->a && a->b == b->b &&
-         a->type == b->type && a->op == b->op && a->object == b->object && a->when == b->when &&
-         a->narrowing == b->narrowing;
-}
-
-Value Terms::intern(Term term) {
-  if (const auto found = interned_.find(&term); found != interned_.end()) return *found;
-  if (interned_.size() > kMaxTerms) throw BudgetExceeded("it computes too many distinct values");
+Value Terms::insert(const Term& term, uint64_t hash) {
+  if (termCount_ > kMaxTerms) throw BudgetExceeded("it computes too many distinct values");
   Term* made = new (arena_) Term(term);
-  made->id = interned_.size() + 1;
+  made->id = ++termCount_;
   for (const Value part : {term.a, term.b}) {
     if (part == nullptr) continue;
     made->weight = std::min(made->weight + part->weight, kMaxWeight);
@@ -94,7 +94,15 @@ Value Terms::intern(Term term) {
   if (made->bare == nullptr) made->bare = made;
   made->low = made->bare->low;
   made->high = made->bare->high;
-  interned_.insert(made);
+  auto place = [&](Slot slot) {
+    uint64_t at = slot.hash >> 36U;
+    while (interned_[at & (interned_.size() - 1)].term != nullptr) ++at;
+    interned_[at & (interned_.size() - 1)] = slot;
+  };
+  if (termCount_ > interned_.size() / 2)
+    for (const Slot& slot : std::exchange(interned_, std::vector<Slot>(interned_.size() * 4)))
+      if (slot.term != nullptr) place(slot);
+  place({hash, made});
   return made;
 }
 
@@ -107,7 +115,11 @@ Value Terms::show(Term shown, Value bare) {
 Value Terms::constant(Wide value, Scalar type) {
   if (type.kind == Scalar::Float) return real(static_cast<double>(value), type);
   value = type.wrap(value);
-  return intern({.type = type, .value = static_cast<int64_t>(value), .low = value, .high = value});
+  const auto bits = static_cast<int64_t>(value);
+  Value& recent = recentConstants_[(static_cast<uint64_t>(bits) * 131 + type.bits + type.kind) * 0x9E3779B97F4A7C15ULL >> 54U];
+  if (recent == nullptr || recent->value != bits || recent->type != type)
+    recent = intern({.type = type, .value = bits, .low = value, .high = value});
+  return recent;
 }
 
 Value Terms::real(double value, Scalar type) {

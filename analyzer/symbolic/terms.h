@@ -6,6 +6,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/Allocator.h>
 
+#include <array>
 #include <deque>
 #include <optional>
 
@@ -17,7 +18,9 @@ namespace vramscope {
 struct Name {
   std::string text;
   ir::Position at;
-  uint64_t site = 0;  ///< Where it was given, by call path; 0 for a function's name.
+  uint64_t site = 0;  ///< Where it was given, by call path; 0 when the name is only inferred.
+  bool isParameter = false;
+  bool isOpaque = false;  ///< It comes out of a summarised loop, and no formula describes it.
 };
 
 /// `left op right`, on the mathematical values. `op` is Less or Equal.
@@ -80,6 +83,8 @@ class Terms {
   /// What the order of numbers says about the atoms of `condition`: `x < 5` implies `x < 9`.
   Cond axioms(Cond condition);
   bool possible(Cond condition);
+  /// A condition that equals `when` within `care`, on as few atoms as can be; data's go first.
+  Cond essence(Cond when, Cond care);
   const Atom& atomAt(AtomId id) const { return atoms_[id]; }
   /// Whether the code has compared a term with some constant other than 0.
   bool isBounded(Value term) const;
@@ -102,13 +107,15 @@ class Terms {
   void collectSymbols(Cond condition, SymbolSet& into);
 
  private:
-  struct TermInfo : llvm::DenseMapInfo<Value> {
-    static unsigned getHashValue(Value term);
-    static bool isEqual(Value a, Value b);
+  /// A place in the table of terms, which is open addressed.
+  struct Slot {
+    uint64_t hash = 0;
+    Value term = nullptr;
   };
   using Rewritten = llvm::DenseMap<Value, Value>;
 
-  Value intern(Term term);
+  Value intern(const Term& term);
+  Value insert(const Term& term, uint64_t hash);
   /// `shown` as the readable face of `bare`.
   Value show(Term shown, Value bare);
   Value bareChoice(Cond when, Value a, Value b);
@@ -131,7 +138,9 @@ class Terms {
 
   Logic logic_;
   llvm::BumpPtrAllocator arena_;
-  llvm::DenseSet<Value, TermInfo> interned_;
+  std::vector<Slot> interned_{1024};
+  uint32_t termCount_ = 0;
+  std::array<Value, 1024> recentConstants_{};
   std::deque<Symbol> symbols_;
   std::deque<Name> names_;
   llvm::DenseMap<std::pair<uint64_t, Value>, uint32_t> nameIds_;

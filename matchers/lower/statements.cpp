@@ -207,6 +207,10 @@ bool FunctionLowering::looksLikeFailure(const Expr* result) const {
     }
     return std::nullopt;
   };
+  // A size is no error code.
+  if (result != nullptr && result->getType()->isUnsignedIntegerType() && !result->getType()->isBooleanType() &&
+      !result->getType()->isEnumeralType())
+    return false;
   const std::optional<int64_t> returned = code(result);
   if (!returned || *returned == 0) return false;
   return lastReturn_ == nullptr || code(lastReturn_->getRetValue()).value_or(0) == 0;
