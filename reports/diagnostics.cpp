@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "reports/distinct_changes.h"
 #include "rules/rules.h"
 
 namespace vramscope {
@@ -48,6 +49,8 @@ Diagnostic fromFinding(const Finding& finding, const Map& map, const RepositoryP
                         .at = paths.anchor(site, event),
                         .flow = finding.related,
                         .accepted = finding.reason};
+  if (diagnostic.at.at != finding.at)
+    diagnostic.message += " (at " + finding.at.file + ":" + std::to_string(finding.at.line) + ")";
   if (!finding.fix.empty()) diagnostic.message += "\nFix: " + finding.fix;
   if (diagnostic.flow.empty() && event != nullptr) diagnostic.flow = callFlow(*event, "");
   if (!diagnostic.flow.empty() && diagnostic.flow.back().at != finding.at &&
@@ -125,7 +128,7 @@ std::vector<Diagnostic> diagnosticsOf(const Map& map, const RepositoryPaths& pat
 std::vector<Diagnostic> diagnosticsOf(const gate::Verdict& verdict, const Map& head,
                                       const RepositoryPaths& paths) {
   std::vector<Diagnostic> diagnostics;
-  for (const gate::Change& change : verdict.changes)
+  for (const gate::Change& change : distinctChanges(verdict))
     if (change.fails || !change.accepted.empty() || change.finding)
       diagnostics.push_back(fromChange(change, head, paths));
   for (const gate::Doubt& doubt : verdict.doubts)

@@ -2,6 +2,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "reports/diff_reports.h"
+#include "reports/distinct_changes.h"
 #include "reports/markdown_text.h"
 #include "support/text.h"
 
@@ -32,7 +33,7 @@ std::string callPath(const Event& event) {
 }
 
 std::string sizeLine(const Size& size) {
-  if (size.expr.empty()) return "";
+  if (size.expr.empty() || llvm::all_of(size.expr, llvm::isDigit)) return "";
   std::string line = "  - Size: " + code(size.expr);
   if (size.bytes) line += " = " + formatBytes(*size.bytes);
   if (!size.bytes && !size.cases.empty()) line += " (" + markdown::escape(size.cases) + ")";
@@ -77,7 +78,7 @@ std::string render(const gate::Verdict& verdict, size_t limit) {
   std::vector<std::string> accepted;
   std::vector<std::string> others;
   std::vector<std::string> doubts;
-  for (const Change& change : verdict.changes) {
+  for (const Change& change : distinctChanges(verdict)) {
     const std::string line = lead(change.site.at) + prose(change.message);
     if (change.fails)
       failures.push_back(failure(change));

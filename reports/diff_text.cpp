@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reports/diff_reports.h"
+#include "reports/distinct_changes.h"
 #include "support/text.h"
 
 namespace vramscope {
@@ -41,7 +42,7 @@ void printChange(llvm::raw_ostream& out, const gate::Change& change) {
 }  // namespace
 
 std::string diffSummary(const gate::Verdict& verdict) {
-  const auto failing = std::ranges::count_if(verdict.changes, &gate::Change::fails);
+  const auto failing = std::ranges::count_if(distinctChanges(verdict), &gate::Change::fails);
   const bool accepts = llvm::any_of(
       verdict.changes, [](const gate::Change& change) { return !change.accepted.empty(); });
   switch (verdict.outcome) {
@@ -58,6 +59,8 @@ std::string diffSummary(const gate::Verdict& verdict) {
 std::string diffPeak(const gate::Verdict& verdict) {
   const Peak& before = verdict.peakBefore;
   const Peak& after = verdict.peakAfter;
+  if (peakText(before) == "unknown" && peakText(after) == "unknown")
+    return "Peak device memory: not known without a `--scenario` that sets the inputs.";
   std::string sentence =
       "Peak device memory: " + peakText(before) + " before, " + peakText(after) + " after";
   if (!before.bytes || !after.bytes) return sentence + "; `--scenario` gives exact figures.";
@@ -72,7 +75,7 @@ std::string diffText(const gate::Verdict& verdict, bool color) {
   std::string text;
   llvm::raw_string_ostream out(text);
   out.enable_colors(color);
-  for (const gate::Change& change : verdict.changes) printChange(out, change);
+  for (const gate::Change& change : distinctChanges(verdict)) printChange(out, change);
   for (const gate::Doubt& doubt : verdict.doubts)
     printLine(out, doubt.at, "error", Color::RED, doubt.message);
   for (const std::string& note : verdict.notes) printLine(out, {}, "note", Color::CYAN, note);

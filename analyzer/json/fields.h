@@ -73,6 +73,7 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("wrapper", event.wrapper);
   a.always("phase", event.phase);
   a.ifSet("phase_reason", event.phaseReason);
+  a.ifSet("once", event.once);
   a.always("locks", event.locks);
   a.always("size", event.size);
   a.always("count", event.count);

@@ -51,14 +51,15 @@ void doubtNewGaps(const Comparison& comparison, Verdict& verdict) {
   });
   for (const Gap* gap : head) {
     const LockState* lock = comparison.locks.firstGuarded(gap->locks);
-    std::string message = "New code" + (lock == nullptr ? "" : " inside " + ticked(lock->name)) +
-                          " was not understood: " + llvm::StringRef(gap->message).rtrim('.').str() +
-                          ".";
-    if (gap->kind == GapKind::UnseenCall)
-      message +=
-          " If it never touches the GPU, add it to `host_only` in vramscope.toml, in a "
-          "change of its own.";
-    verdict.doubts.push_back({gap->at, std::move(message)});
+    const std::string subject =
+        "New code" + (lock == nullptr ? "" : " inside " + ticked(lock->name));
+    const std::string problem =
+        gap->kind == GapKind::UnseenCall
+            ? " calls " + ticked(gap->subject) +
+                  ", whose body is not in sight. Add its source or, if it never touches the GPU, "
+                  "add it to `host_only` in vramscope.toml, in a change of its own."
+            : " was not understood: " + llvm::StringRef(gap->message).rtrim('.').str() + ".";
+    verdict.doubts.push_back({gap->at, subject + problem});
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "analyzer/json/names.h"
 #include "rules/gate/comparison.h"
+#include "rules/gate/turns.h"
 #include "support/text.h"
 
 namespace vramscope::gate {
@@ -31,8 +32,24 @@ std::string describeWithSize(const Event& event) {
   return describe(event) + (event.op == Op::Sync ? "" : " (" + describeSize(event.size) + ")");
 }
 
-std::string describeCount(const Event& event) {
-  if (event.count) return *event.count == 1 ? "once" : std::to_string(*event.count) + " times";
+/// "went from 4 KiB to 8 KiB". Formulas that read alike differ in a name that they use.
+std::string describeResizing(const Size& before, const Size& after) {
+  if (describeSize(before) != describeSize(after))
+    return "went from " + describeSize(before) + " to " + describeSize(after);
+  if (before.bytes && after.bytes)
+    return "went from " + std::to_string(*before.bytes) + " to " + std::to_string(*after.bytes) +
+           " bytes";
+  for (const Definition& step : after.where) {
+    const auto former = std::ranges::find(before.where, step.name, &Definition::name);
+    if (former == before.where.end() || former->expr != step.expr)
+      return "has a new size formula, starting at " + ticked(step.name);
+  }
+  return "has a new size formula";
+}
+
+std::string describeCount(const Event& event, bool asNumber) {
+  if (event.count && (asNumber || !event.inLoop))
+    return *event.count == 1 ? "once" : std::to_string(*event.count) + " times";
   if (!event.inLoop) return "at most once";
   return event.countExpr.empty() ? "in a loop" : ticked(event.countExpr) + " times";
 }
@@ -41,14 +58,28 @@ std::string inside(const LockState& lock) {
   return (lock.held == Held::Always ? "inside " : "sometimes inside ") + ticked(lock.name);
 }
 
-/// The part of an event's path from the function that takes `lock`; empty when it is not on it.
-std::span<const Frame> criticalSection(const Event& event, const LockState& lock) {
-  std::span<const Frame> section;
+/// The part of an event's path from its first call at or below `start`; empty when it has none.
+std::span<const Frame> pathFrom(const Event& event, const Location& start) {
+  std::span<const Frame> part;
   for (const auto& [index, frame] : llvm::enumerate(event.path))
-    if (frame.at.file == lock.acquired.file && frame.at.line >= lock.acquired.line &&
-        (section.empty() || frame.at.line < section.front().at.line))
-      section = std::span(event.path).subspan(index);
-  return section;
+    if (frame.at.file == start.file && frame.at.line >= start.line &&
+        (part.empty() || frame.at.line < part.front().at.line))
+      part = std::span(event.path).subspan(index);
+  return part;
+}
+
+/// Whether both paths pass `start` and are the same from there on.
+bool sameFrom(const Event& a, const Event& b, const Location& start) {
+  const std::span<const Frame> part = pathFrom(a, start);
+  return !part.empty() && a.op == b.op &&
+         std::ranges::equal(part, pathFrom(b, start), {}, &Frame::at, &Frame::at);
+}
+
+/// The function that holds the static or once flag of Event::once; empty when there is none.
+Location holderOfOnce(const Event& event) {
+  const auto [file, line] = llvm::StringRef(event.once).split('@').second.rsplit(':');
+  Location place{file.str()};
+  return line.getAsInteger(10, place.line) ? Location() : place;
 }
 
 class EventCheck {
@@ -85,6 +116,7 @@ class EventCheck {
   void checkAdded(const Event& event) {
     const LockState* lock = locks_.firstGuarded(event.locks);
     std::string message = "New " + describeWithSize(event);
+    if (lock != nullptr && isNewRouteToOldStatic(event)) return;
     const bool fails = lock != nullptr && !isOldSectionFromNewEntry(event, *lock);
     if (lock == nullptr)
       message += " outside the guarded locks.";
@@ -102,20 +134,39 @@ class EventCheck {
       return match.before != nullptr && match.after->entry == event.entry &&
              match.after->program == event.program;
     };
-    const std::span<const Frame> section = criticalSection(event, lock);
-    if (section.empty() || llvm::any_of(comparison_.matching.matches, isSameEntry)) return false;
+    if (llvm::any_of(comparison_.matching.matches, isSameEntry)) return false;
     return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
-      return match.before != nullptr && match.after->op == event.op &&
-             std::ranges::equal(section, criticalSection(*match.after, lock), {}, &Frame::at,
-                                &Frame::at);
+      return match.before != nullptr && sameFrom(event, *match.after, lock.acquired);
     });
+  }
+
+  /// A static is initialised once, however many calls could be the first to meet it.
+  bool isNewRouteToOldStatic(const Event& event) const {
+    if (event.once.empty() || event.phase == Phase::PerCall) return false;
+    const Location holder = holderOfOnce(event);
+    return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
+      return match.before != nullptr && match.after->once == event.once &&
+             locks_.firstGuarded(match.after->locks) != nullptr &&
+             sameFormula(match.after->size, event.size) && sameFrom(event, *match.after, holder);
+    });
+  }
+
+  /// The user's line or, if that is in a dependency, the project's call that leads there.
+  const Frame& ownLine(const Event& event) const {
+    for (const Frame& frame : llvm::reverse(std::span(event.path).first(event.userFrame + 1))) {
+      const auto holds = [&](const Dependency& dependency) {
+        return frame.at.file.starts_with(dependency.name + "/");
+      };
+      if (llvm::none_of(comparison_.head.dependencies, holds)) return frame;
+    }
+    return event.userLine();
   }
 
   /// When the user's line is an old one, what is new is a call further out.
   const Frame& newCall(const Event& event) const {
     for (const Frame& frame : llvm::reverse(std::span(event.path).first(event.userFrame + 1)))
       if (!oldCalls_.contains(frame.at)) return frame;
-    return event.userLine();
+    return ownLine(event);
   }
 
   void checkMatched(const Event& before, const Event& after) {
@@ -168,35 +219,41 @@ class EventCheck {
 
     const bool limited = comparison_.limits(Limit::SizeGrowth);
     add(ChangeKind::SizeChanged, &before, after, limited && known && is > was,
-        "The " + describe(after) + " went from " + describeSize(before.size) + " to " +
-            describeSize(after.size) + ".");
+        "The " + describe(after) + " " + describeResizing(before.size, after.size) + ".");
     if (limited && !known)
       verdict_.doubts.push_back(
-          {after.userLine().at, "The " + describe(after) +
-                                    " may have grown; give both sides one scenario that sets "
-                                    "its inputs."});
+          {ownLine(after).at, "The " + describe(after) +
+                                  " may have grown; give both sides one scenario that sets "
+                                  "its inputs."});
   }
 
+  /// A new loop counts even when the scenario's values turn it only once.
   void checkCount(const Event& before, const Event& after) {
     const bool known = comparison_.sameValues && before.count && after.count;
-    if (known ? before.count == after.count : before.inLoop == after.inLoop) return;
-    const bool grew = known ? after.count > before.count : after.inLoop;
+    const bool byNumber = known && before.count != after.count;
+    const bool sameAlways = known && turnsOf(before).openFactors == turnsOf(after).openFactors;
+    if (!byNumber && (sameAlways || turnsOf(before) == turnsOf(after))) return;
+    const bool grew = byNumber ? after.count > before.count : turnsOf(after) > turnsOf(before);
     const bool matters = locks_.firstGuarded(after.locks) != nullptr ||
                          (isAllocation(after) && comparison_.limits(Limit::SizeGrowth));
-    add(ChangeKind::CountChanged, &before, after, grew && matters && !isRolledUp(before, after),
-        "The " + describeWithSize(after) + " happened " + describeCount(before) +
-            " and now happens " + describeCount(after) + ".");
+    add(ChangeKind::CountChanged, &before, after,
+        grew && matters && !isRolledUp(before, after, byNumber),
+        "The " + describeWithSize(after) + " happened " + describeCount(before, byNumber) +
+            " and now happens " + describeCount(after, byNumber) + ".");
   }
 
-  /// Equal calls that were written out and are now a loop happen no more often than before.
-  bool isRolledUp(const Event& before, const Event& after) const {
-    if (!before.count || !after.count) return false;
-    uint64_t count = *before.count;
-    for (const Event* gone : comparison_.matching.removed)
-      if (gone->api == after.api && sameFormula(gone->size, after.size) &&
-          locks_.unchanged(*gone, after))
-        count += gone->count.value_or(0);
-    return *after.count <= count;
+  /// Like calls that were written out and are now a loop happen no more often than before.
+  bool isRolledUp(const Event& before, const Event& after, bool byNumber) const {
+    uint64_t count = before.count.value_or(0);
+    Turns turns = turnsOf(before);
+    for (const Event* gone : comparison_.matching.removed) {
+      const bool alike = sameFormula(gone->size, after.size) || gone->variable == after.variable;
+      if (gone->api != after.api || !alike || !locks_.unchanged(*gone, after)) continue;
+      count += gone->count.value_or(0);
+      if (turnsOf(*gone).openFactors >= turns.openFactors)
+        turns.constant += turnsOf(*gone).constant;
+    }
+    return byNumber ? after.count <= count : turnsOf(after) <= turns;
   }
 
   /// The reason of the `allow` comment on an event of the head, or nothing.
@@ -212,7 +269,7 @@ class EventCheck {
   Change& add(ChangeKind kind, const Event* before, const Event& event, bool fails,
               std::string message) {
     Change change{
-        .kind = kind, .message = std::move(message), .site = event.userLine(), .event = event};
+        .kind = kind, .message = std::move(message), .site = ownLine(event), .event = event};
     if (before != nullptr) change.before = *before;
     if (const LockState* lock = locks_.firstGuarded(event.locks)) change.lock = lock->name;
     // The comment accepts the allocation's place, not its size.

@@ -159,5 +159,50 @@ TEST(DiffReports, AnnotationsCannotStartAnotherCommand) {
             "::warning file=a%2Cb%3Ac.cu,line=2,col=3,title=vramscope%3A leak::50%25%0A::stop\n");
 }
 
+TEST(Compare, AChangeStandsAtTheProjectsLineNotADependencys) {
+  Event inside = allocation("x", "n");
+  inside.userFrame = 1;
+  Event outside = inside;
+  outside.locks.clear();
+  const Verdict verdict = judge(mapOf({outside}), mapOf({inside}));
+  ASSERT_THAT(summary(verdict), ElementsAre("FAIL entered-lock x"));
+  EXPECT_EQ(verdict.changes.front().site.at.file, "a.cu");
+}
+
+TEST(Compare, FormulasThatReadAlikeAreToldApartByTheStepThatChanged) {
+  Event before = allocation("x", "n");
+  before.size.where = {{"rows", "h"}, {"n", "rows * w"}};
+  Event after = before;
+  after.size.where.back().expr = "rows * w + 1";
+  after.size.shape = "another";
+  EXPECT_EQ(judge(mapOf({before}), mapOf({after})).changes.at(0).message,
+            "The allocation `x` has a new size formula, starting at `n`.");
+}
+
+TEST(Compare, OneMoreLoopIsGrowthWithoutAnyValues) {
+  const auto outcome = [](const char* before, const char* after) {
+    Map base = mapOf({allocation("x", "n")});
+    base.events.front().count.reset();
+    base.events.front().inLoop = true;
+    Map head = base;
+    base.events.front().countExpr = before;
+    head.events.front().countExpr = after;
+    return judge(base, head).outcome;
+  };
+  EXPECT_EQ(outcome("cards", "cards * 2"), Outcome::Failed);
+  EXPECT_EQ(outcome("cards * 2", "3 * cards"), Outcome::Failed);
+  EXPECT_EQ(outcome("cards * 2", "cards * rows"), Outcome::Failed);
+  EXPECT_EQ(outcome("cards", "gpus"), Outcome::Passed);
+  EXPECT_EQ(outcome("cards", "min(a * b, cards)"), Outcome::Passed);
+  EXPECT_EQ(outcome("cards * rows", "cards"), Outcome::Passed);
+}
+
+TEST(Compare, OneLineOnManyPathsIsReportedOnce) {
+  const Verdict verdict = judge(mapOf({}), mapOf(std::vector(3, allocation("x", "n"))));
+  EXPECT_EQ(verdict.changes.size(), 3U);
+  EXPECT_THAT(diffMarkdown(verdict),
+              AllOf(HasSubstr("1 change fails"), HasSubstr("holds on 2 more call paths")));
+}
+
 }  // namespace
 }  // namespace vramscope::gate
