@@ -63,6 +63,18 @@ std::string explanations(const MapView& view, const ReportOptions& options) {
   return out;
 }
 
+/// The first chart, with its caption, goes between the verdict and the first section.
+doc::Document withChartFirst(doc::Document page) {
+  const auto chart = std::ranges::find_if(
+      page, [](const doc::Block& block) { return std::holds_alternative<doc::Chart>(block); });
+  if (chart == page.end()) return page;
+  const auto section = std::find_if(page.begin() + 1, chart, [](const doc::Block& block) {
+    return std::holds_alternative<doc::Heading>(block);
+  });
+  std::rotate(section, chart - 1, chart + 1);
+  return page;
+}
+
 }  // namespace
 
 std::string htmlReport(const Map& map, const ReportOptions& options) {
@@ -77,7 +89,7 @@ std::string htmlReport(const Map& map, const ReportOptions& options) {
 <title>GPU memory map</title>
 )";
   out.append("<style>\n").append(resource("html/report.css")).append("</style>\n</head>\n<body>\n");
-  out += "<main>\n" + doc::toHtml(audit::compose(view, options)) + "</main>\n";
+  out += "<main>\n" + doc::toHtml(withChartFirst(audit::compose(view, options))) + "</main>\n";
   out += R"(<aside id="panel" hidden><button type="button">Close</button><div></div></aside>)";
   out += "\n" + explanations(view, options) + timelinesScript(view);
   out.append("<script>\n").append(resource("html/report.js")).append("</script>\n");

@@ -26,6 +26,11 @@ Text sizeOrCases(const Event& event) {
   return event.size.cases.empty() ? Text() : prose(event.size.cases);
 }
 
+/// A formula that is only a number says nothing that the size does not.
+Text formulaText(const Size& size) {
+  return size.bytes && size.expr == std::to_string(*size.bytes) ? Text() : abridged(size.expr);
+}
+
 /// Locks that the table's heading does not already name.
 Text furtherLocks(const Map& map, const Event& event) {
   const bool plain = event.locks.size() == 1 && event.locks.front().held == Held::Always &&
@@ -56,7 +61,7 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
         {{variableText(*event), sizeOrCases(*event), allOnce ? Text() : countText(*event),
           view.shortPath(*event), callText(*event),
           group == Group::Once ? view.phaseName(event->phase) : "", locks, view.releaseText(*event),
-          abridged(event->size.expr), entryText(*event, events)},
+          formulaText(event->size), entryText(*event, events)},
          event->id});
   }
   return table;
@@ -122,7 +127,12 @@ void addAllocations(Document& out, const MapView& view) {
       {Group::Once, "First-use and init allocations"}};
   for (const auto& [group, events] : groups) {
     out.emplace_back(Heading{2, titles.at(group)});
-    out.emplace_back(allocationTable(view, events, group));
+    // Start-up has other entries than the hot path, so one table for both would be wider.
+    for (const Phase phase : {Phase::PerCall, Phase::FirstUse, Phase::Init}) {
+      Events part = events;
+      std::erase_if(part, [&](const Event* event) { return event->phase != phase; });
+      out.emplace_back(allocationTable(view, part, group));
+    }
   }
   addRuledOut(out, view);
 }

@@ -41,18 +41,31 @@ Text allocationsHeadline(const MapView& view) {
   return text;
 }
 
-Text missingLocksText(const Map& map) {
+Text missingLocksText(const MapView& view) {
+  const Map& map = view.map();
   std::vector<Text> names;
   for (const std::string& name : map.missingLocks) names.push_back(code(name));
-  return strong("This code has no") + " " + join(names, " and no ") +
-         ": no entry takes a lock of that name, so nothing can be inside it.";
+  Text text = strong("This code has no") + " " + join(names, " and no ") +
+              ": no entry takes a lock of that name, so nothing can be inside it.";
+  std::set<std::pair<std::string, Location>> seen;
+  std::vector<Text> others;
+  for (const Event* event : view.select(takesMemory))
+    for (const LockState& lock : event->locks)
+      if (event->phase == Phase::PerCall && guardedLock(map, {lock}) == nullptr &&
+          seen.emplace(lock.name, lock.acquired).second)
+        others.push_back(code(lock.name) + " (" + code(view.place(lock.acquired)) + ")");
+  if (!others.empty())
+    text += " It allocates inside " + series(others, 3) + "; " + code("--lock") +
+            " guards another name.";
+  return text;
 }
 
 Text peakLine(const MapView& view) {
   const Peaks& peak = view.map().peak;
   Text text = strong("Peak:") + " " + bytesText(peak.device);
   if (peak.device.bytes) {
-    text += " of device memory (" + counted(*peak.device.bytes, "byte") + ")";
+    text += " of device memory";
+    if (*peak.device.bytes >= 1024) text += " (" + counted(*peak.device.bytes, "byte") + ")";
     std::vector<Text> names;
     for (const Event* event : liveAt(view, peak.device))
       if (!event->variable.empty()) names.push_back(code(event->variable));
@@ -165,7 +178,7 @@ Text guardedLocksText(const Map& map) {
 void addVerdict(Document& out, const MapView& view, const ReportOptions& options) {
   const Map& map = view.map();
   out.emplace_back(Heading{1, join({"GPU memory map", map.profile}, ": ")});
-  if (!map.missingLocks.empty()) out.emplace_back(Paragraph{missingLocksText(map)});
+  if (!map.missingLocks.empty()) out.emplace_back(Paragraph{missingLocksText(view)});
   out.emplace_back(Paragraph{allocationsHeadline(view)});
 
   List list;

@@ -23,6 +23,8 @@ TEST(Html, NeedsNoOtherFile) {
   EXPECT_THAT(page(), Not(ContainsRegex("(src|href)=|@import|url\\(")));
 }
 
+TEST(Html, OpensWithTheChart) { EXPECT_LT(page().find("<figure"), page().find("<h2")); }
+
 TEST(Html, NamesStayText) {
   EXPECT_THAT(page(), Not(HasSubstr("<script>document.title")));
   EXPECT_THAT(page(), HasSubstr("&lt;/script&gt;&lt;script&gt;"));

@@ -169,5 +169,11 @@ TEST(Markdown, LeavesOutLocksThatHoldNothing) {
               testing::AllOf(HasSubstr("gpu_lock"), Not(HasSubstr("idle_lock"))));
 }
 
+TEST(Markdown, NamesTheLocksThatCouldStandForAMissingOne) {
+  Map map = sampleMap();
+  map.guardedLocks = map.missingLocks = {"card_lock"};
+  EXPECT_THAT(lineWith(report(map), "This code has no"), HasAll("inside `gpu_lock`", "`--lock`"));
+}
+
 }  // namespace
 }  // namespace vramscope::test
