@@ -149,11 +149,13 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
   return map;
 }
 
-bool printParseErrors(const Map& map, const Project& project) {
+bool printParseErrors(const Map& map, const Project& project, bool errorsShown) {
   size_t errors = 0;
   for (const Gap& gap : map.coverage.gaps)
-    if (gap.kind == GapKind::Parse && ++errors <= kErrorsShown) printError(gap.message, gap.at);
-  if (errors > kErrorsShown) printNote(std::to_string(errors - kErrorsShown) + " more errors");
+    if (gap.kind == GapKind::Parse && ++errors <= kErrorsShown && !errorsShown)
+      printError(gap.message, gap.at);
+  if (errors > kErrorsShown && !errorsShown)
+    printNote(std::to_string(errors - kErrorsShown) + " more errors");
   if (llvm::any_of(map.coverage.gaps, isMissingHeader))
     printNote(
         "name a missing header's folder after `--`, as in `-- -Iinclude`, or with --dep "

@@ -43,8 +43,9 @@ Map buildMap(const Project& project, std::span<const ir::Unit> units,
 /// Maps one project from its sources.
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs);
 
-/// Prints a map's parse errors and how to fix them. Returns whether it has any.
-bool printParseErrors(const Map& map, const Project& project);
+/// Prints a map's parse errors, unless a report has shown them, and how to fix them. Returns
+/// whether it has any.
+bool printParseErrors(const Map& map, const Project& project, bool errorsShown = false);
 
 /// Where the project's files are in the git checkout that holds it. `tree` is its revision's.
 RepositoryPaths repositoryPaths(const Map& map, const Project& project,

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
@@ -38,6 +39,13 @@ bool usesColor(int descriptor) {
   if (!environment("NO_COLOR").empty()) return false;
   const std::string forced = environment("CLICOLOR_FORCE");
   return (!forced.empty() && forced != "0") || isTerminal(descriptor);
+}
+
+bool streamsAreJoined() {
+  llvm::sys::fs::file_status out;
+  llvm::sys::fs::file_status errors;
+  return !llvm::sys::fs::status(STDOUT_FILENO, out) &&
+         !llvm::sys::fs::status(STDERR_FILENO, errors) && llvm::sys::fs::equivalent(out, errors);
 }
 
 void printError(std::string_view message, const Location& at) {

@@ -13,6 +13,9 @@ namespace vramscope {
 /// set.
 bool usesColor(int descriptor);
 
+/// Whether standard output and standard error go to one terminal, pipe or file.
+bool streamsAreJoined();
+
 /// Each starts with the place, or with the program's name when `at` has no file.
 void printError(std::string_view message, const Location& at = {});
 void printWarning(std::string_view message, const Location& at = {});

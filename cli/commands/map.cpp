@@ -72,9 +72,9 @@ void printGaps(const Map& map) {
 }
 
 /// Prints what is wrong besides the findings, and returns the exit status that it earns.
-int finish(const Mapped& mapped) {
+int finish(const Mapped& mapped, bool errorsShown = false) {
   for (const std::string& warning : mapped.map.warnings) printWarning(warning);
-  if (printParseErrors(mapped.map, mapped.project)) {
+  if (printParseErrors(mapped.map, mapped.project, errorsShown)) {
     printError("some code does not parse, so the result is incomplete");
     return kCannotRun;
   }
@@ -144,7 +144,9 @@ int runLint(const CommandSpec& command, const Invocation& invocation) {
   });
   const bool found = llvm::any_of(
       mapped.map.findings, [](const Finding& finding) { return finding.level != Level::Note; });
-  return std::max<int>(finish(mapped), found ? kFailed : kPassed);
+  const bool errorsShown =
+      !run.output && run.format.value_or(Format::Text) == Format::Text && streamsAreJoined();
+  return std::max<int>(finish(mapped, errorsShown), found ? kFailed : kPassed);
 }
 
 int runExplain(const CommandSpec& command, const Invocation& invocation) {

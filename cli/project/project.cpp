@@ -1,7 +1,7 @@
 #include "cli/project/project.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -86,8 +86,17 @@ class Discovery {
 
   void addProfileDependencies(const Path& sourceFolder) {
     profileFlags_ = project_.profile->flags;
+    std::vector<std::pair<const DependencySpec&, DependencyCopy>> found;
+    std::vector<std::string> problems;
     for (const DependencySpec& spec : project_.profile->dependencies) {
-      const DependencyCopy copy = locate(spec, sourceFolder);
+      try {
+        found.emplace_back(spec, locate(spec, sourceFolder));
+      } catch (const UserError& problem) {
+        problems.emplace_back(problem.what());
+      }
+    }
+    if (!problems.empty()) throw UserError(llvm::join(problems, "\nAlso: "));
+    for (const auto& [spec, copy] : found) {
       addDependency(copy);
       for (const std::string& checkout : spec.checkouts)
         foreignFolders_.push_back(resolvePath(sourceFolder, checkout));

@@ -81,6 +81,12 @@ TEST_F(Commands, CodeThatDoesNotParseStillGivesAMapButExitsTwo) {
   EXPECT_EQ(work_.run("lint app --exclude broken.cu").status, 0);
 }
 
+TEST_F(Commands, LintShowsAParseErrorOnceOnOneScreen) {
+  work_.write("app/broken.cu", "int broken = undeclared;\n");
+  EXPECT_EQ(work_.shell("vramscope lint app 2>&1 | grep -c broken.cu:1").out, "1\n");
+  EXPECT_THAT(work_.run("lint app > report.txt"), Exits(2, "broken.cu:1"));
+}
+
 TEST_F(Commands, ValuesAndFlagsReachTheAnalysis) {
   EXPECT_THAT(work_.run("map app --format json --set count=1000 -- -DWIDTH=7 -arch sm_90"),
               Exits(0, "\"bytes\": 7000"));

@@ -216,6 +216,9 @@ TEST_F(ProfileDiscovery, AMissingDependencyComesWithTheCommandThatGetsIt) {
   publish("cargo/registry/src/index/sppark-0.1.9", "0.1.9");
   EXPECT_THAT(errorOf([&] { discover("curio"); }),
               AllOf(HasSubstr("cargo vendor"), HasSubstr("git clone --branch v0.1.14")));
+  work_.must("rm -r cargo/registry/src/index/blst-*");
+  EXPECT_THAT(errorOf([&] { discover("curio"); }),
+              AllOf(HasSubstr("--dep sppark="), HasSubstr("--dep blst=")));
   EXPECT_THAT(errorOf([&] { discover("curio", "deps.sppark = 'cargo'"); }),
               HasSubstr("no copy of sppark"));
 }
