@@ -34,3 +34,6 @@ vramscope_tests(gate vramscope_workspace)
 if(TARGET vramscope-tracer)
   add_dependencies(cli_tests vramscope-tracer)
 endif()
+
+# The random size programs are compiled with the build's own compiler.
+target_compile_definitions(analyzer_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")

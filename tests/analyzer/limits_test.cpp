@@ -1,0 +1,133 @@
+// Inputs that are wrong, and programs that are too large, end with a message.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+using Json = nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Mapping : public testing::Test {
+ protected:
+  Outcome map(const std::string& code, const std::string& options = "") const {
+    work.write("a.cu",
+               "#include <cuda_runtime.h>\n"
+               "static void take(size_t n) { void* d; cudaMalloc(&d, n); cudaFree(d); }\n" +
+                   code);
+    // The limit on CPU time turns a hang into a failure.
+    return work.shell("ulimit -t 120; vramscope map a.cu --no-toolkit --format json " + options);
+  }
+
+  /// The warnings and gaps of a map that must have been written.
+  std::string remarks(const std::string& code, const std::string& options = "") const {
+    const Outcome outcome = map(code, options);
+    if (outcome.out.empty()) return outcome.err;
+    const Json json = Json::parse(outcome.out);
+    return json["warnings"].dump() + json["coverage"]["gaps"].dump();
+  }
+
+  void expectIncomplete(const std::string& code, const std::string& options = "") const {
+    const Outcome outcome = map(code, options);
+    ASSERT_THAT(outcome.status, testing::AnyOf(0, 2)) << outcome.err;
+    const Json json = Json::parse(outcome.out);
+    EXPECT_EQ(json["coverage"]["complete"], false);
+    EXPECT_THAT(json["coverage"]["gaps"].dump(), HasSubstr(R"("kind":"budget")"));
+  }
+
+  Workspace work;
+};
+
+TEST_F(Mapping, AMisspeltInputIsNamedWithItsNearMatch) {
+  EXPECT_THAT(remarks("void f(int batch_size) { take(batch_size); }", "--set batch_sise=4"),
+              AllOf(HasSubstr("batch_sise"), HasSubstr("batch_size")));
+}
+
+TEST_F(Mapping, ANegativeCountIsNamed) {
+  EXPECT_THAT(remarks("void f(size_t count) { take(count); }", "--set count=-4"),
+              AllOf(HasSubstr("count"), HasSubstr("-4")));
+}
+
+TEST_F(Mapping, ANegativeSizeIsNamed) {
+  EXPECT_THAT(remarks("void f(int count) { take(count * sizeof(float)); }", "--set count=-4"),
+              AllOf(HasSubstr("count"), HasSubstr("negative")));
+}
+
+TEST_F(Mapping, AValueThatDoesNotFitItsTypeIsNamed) {
+  EXPECT_THAT(remarks("void f(short count) { take(count); }", "--set count=70000"),
+              AllOf(HasSubstr("count"), HasSubstr("70000")));
+}
+
+TEST_F(Mapping, ADivisionByZeroIsNamed) {
+  EXPECT_THAT(remarks("void f(int total, int parts) { take(total / parts); }",
+                      "--set total=8 --set parts=0"),
+              AllOf(HasSubstr("zero"), HasSubstr("parts")));
+}
+
+TEST_F(Mapping, AScenarioThatBreaksAnAssertionIsPointedOut) {
+  EXPECT_THAT(
+      remarks("#include <cassert>\nvoid f(int n) { assert(n < 10); take(n); }", "--set n=11"),
+      HasSubstr("a.cu:4"));
+}
+
+TEST_F(Mapping, AMisspeltEntryIsAnError) {
+  EXPECT_THAT(map("void render() { take(1); }", "--entry rendr"), Exits(2, "did you mean render"));
+}
+
+TEST_F(Mapping, APeakWithAnUnsetInputIsABoundThatNamesIt) {
+  const Json peak =
+      Json::parse(map("void f(size_t n) { void* d; cudaMalloc(&d, 100); take(n); cudaFree(d); }")
+                      .out)["peak"]["device"];
+  EXPECT_EQ(peak["bytes"], nullptr);
+  EXPECT_EQ(peak["at_least"], 100);
+  EXPECT_EQ(peak["missing"].dump(), R"(["n"])");
+}
+
+TEST_F(Mapping, EndlessRecursionEnds) {
+  expectIncomplete("static void down(size_t n) { take(n); down(n + 1); }\nvoid f() { down(1); }");
+}
+
+TEST_F(Mapping, RecursionOnAnUnsetInputEnds) {
+  EXPECT_THAT(remarks("static void sort(size_t n) { if (n < 2) return; take(n); sort(n / 2); "
+                      "sort(n - n / 2); }\n"
+                      "void f(size_t n) { sort(n); }"),
+              HasSubstr("sort"));
+}
+
+TEST_F(Mapping, AnExponentialCallTreeEnds) {
+  std::string code = "static void f0() { take(1); }\n";
+  for (int i = 1; i <= 40; ++i) {
+    const std::string call = " f" + std::to_string(i - 1) + "();";
+    code += "void f" + std::to_string(i) + "() {" + call + call + " }\n";
+  }
+  expectIncomplete(code);
+}
+
+TEST_F(Mapping, ALoopWithoutAnEndHasNoCount) {
+  const Json json = Json::parse(map("void serve() { for (;;) take(8); }").out);
+  EXPECT_EQ(json["events"][0]["count"], nullptr);
+  EXPECT_EQ(json["peak"]["device"]["bytes"], 8);
+}
+
+TEST_F(Mapping, AFunctionOfThousandsOfBranchesIsMappedWhole) {
+  constexpr size_t kBranches = 2000;
+  std::string code = "void f(const int* wanted) {\n";
+  for (size_t i = 1; i <= kBranches; ++i)
+    code += "  if (wanted[" + std::to_string(i) + "]) take(" + std::to_string(i) + ");\n";
+  const Json json = Json::parse(map(code + "}").out);
+  EXPECT_EQ(json["coverage"]["gaps"].dump(), "[]");
+  EXPECT_EQ(json["events"].size(), 2 * kBranches);
+}
+
+TEST_F(Mapping, AnExpressionOfThousandsOfTermsEnds) {
+  std::string sum = "n";
+  for (int i = 0; i < 20000; ++i) sum += " + n";
+  const Outcome outcome = map("void f(size_t n) { take(" + sum + "); }", "--set n=2");
+  EXPECT_THAT(outcome, testing::AnyOf(Exits(0, R"("bytes": 40002)"), Exits(2, "a.cu")));
+}
+
+}  // namespace
+}  // namespace vramscope::test
