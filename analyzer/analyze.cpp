@@ -152,7 +152,7 @@ class Analysis {
     for (const auto& [origin, aliases] : runs.notebook.aliases) {
       const auto bound = runs.notebook.bound.find(origin);
       if (bound != runs.notebook.bound.end() && bound->second.second != "device" && !runs.groups.empty())
-        runs.inputs.try_emplace(aliases.best, Input{aliases.best, "", runs.program.location(aliases.at), bound->second.first, bound->second.second});
+        runs.inputs.try_emplace(aliases.best, Input{aliases.best, runs.notebook.types.lookup(origin).name(), runs.program.location(aliases.at), bound->second.first, bound->second.second});
     }
     for (const auto* found : {&runs.notebook.boundByName, &runs.inputs})
       for (const auto& [name, input] : *found) inputs_.try_emplace(name, input);

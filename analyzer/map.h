@@ -90,6 +90,7 @@ struct Event {
   std::string wrapper;      ///< The function that the user's line calls; empty for a direct call.
   Phase phase = Phase::PerCall;
   std::string phaseReason;
+  std::string once;  ///< Identifies the static or once_flag whose initialisation it is part of.
   std::vector<LockState> locks;
   Size size;
   Amount count;  ///< Occurrences in the entry's first call.

@@ -155,6 +155,7 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
     add({"-isystem", builtin + "/cuda"});
   else
     add({"-isystem", toolkit, "-isystem", toolkit + "/cccl"});
+  add({"-idirafter", builtin + "/fallback"});
   add({"-Wno-everything", "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
        "-fbracket-depth=4096", request.file});
   return line;

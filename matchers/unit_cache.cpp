@@ -9,9 +9,9 @@
 #include <filesystem>
 
 #include "analyzer/ir/serialize.h"
+#include "support/build_identity.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/resources.h"
 
 namespace vramscope {
 namespace {
@@ -22,15 +22,6 @@ namespace fs = std::filesystem;
 constexpr size_t kVersionsKept = 8;
 
 std::string hashText(llvm::StringRef text) { return llvm::utohexstr(llvm::xxh3_64bits(text)); }
-
-/// Changes whenever the program does, since the IR is no stored format.
-std::string buildIdentity() {
-  llvm::sys::fs::file_status status;
-  if (llvm::sys::fs::status(llvm::sys::fs::getMainExecutable(nullptr, nullptr), status))
-    return std::string(toolVersion());
-  return std::to_string(status.getSize()) + "@" +
-         std::to_string(status.getLastModificationTime().time_since_epoch().count());
-}
 
 std::vector<fs::path> newestFirst(const std::string& folder) {
   std::vector<std::pair<fs::file_time_type, fs::path>> dated;

@@ -41,6 +41,7 @@ Api readApi(const std::string& name, const toml::table& table) {
   if (const toml::array* factors = table["size"].as_array())
     for (const toml::node& factor : *factors) api.size.push_back(factor.value_or(0));
   if (table["size"].is_integer()) api.size.push_back(table["size"].value_or(0));
+  api.unit = table["unit"].value_or(1);
   api.pointer = table["pointer"].value_or(kAbsent);
   api.to = table["to"].value_or(kAbsent);
   api.from = table["from"].value_or(kAbsent);

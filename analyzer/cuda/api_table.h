@@ -42,6 +42,7 @@ struct Api {
   BlockKind kind = BlockKind::Linear;  ///< Of what it allocates or frees.
   Shape shape = Shape::Product;
   llvm::SmallVector<int, 2> size;
+  int unit = 1;  ///< The bytes that `size` counts in.
   int pointer = kAbsent;
   int to = kAbsent;
   int from = kAbsent;

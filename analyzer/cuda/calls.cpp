@@ -65,6 +65,16 @@ void launchByCall(Machine& machine, const Call& call, const Api& api) {
   forgetShared(machine, call.node, used);
 }
 
+/// Right after an allocation whose own result was not looked at, it tells whether that failed.
+Value lastError(Machine& machine, const Call& call) {
+  std::deque<Occurrence>& earlier = machine.history().occurrences;
+  const bool checksAllocation = !earlier.empty() && earlier.back().api != nullptr && earlier.back().api->acquires() &&
+                                earlier.back().succeeded == earlier.back().when;
+  const Cond fails = machine.fault(call.node, checksAllocation);
+  if (checksAllocation) earlier.back().succeeded &= ~fails;
+  return status(machine, call, fails);
+}
+
 void createHandle(Machine& machine, const Call& call, const Api& api) {
   const Value flags = argument(call, api.from);
   const bool nonBlocking = flags != nullptr && flags->isConstant() && (flags->number() & kNonBlockingFlag) != 0;
@@ -124,7 +134,7 @@ Value call(Machine& machine, const Call& call, const Api& api) {
     case Operation::CreateEvent: createHandle(machine, call, api); break;
     case Operation::Record: recordCall(machine, call, api, Action::Record); break;
     case Operation::Wait: recordCall(machine, call, api, Action::Wait); break;
-    case Operation::LastError: break;
+    case Operation::LastError: return lastError(machine, call);
     case Operation::Unmodelled:
       machine.reportGap(call.node, GapKind::Unsupported, api.name, api.name + " is not modelled");
       return machine.unseenCall(call);

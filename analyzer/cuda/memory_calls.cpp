@@ -12,7 +12,7 @@ constexpr Wide kUsualPitchAlignment = 512;
 
 Value product(Machine& machine, const Call& call, const Api& api) {
   Terms& terms = machine.terms();
-  Value size = terms.size(1);
+  Value size = terms.size(api.unit);
   for (const int index : api.size) {
     const Value factor = argument(call, index);
     if (factor == nullptr || factor->points || factor->form >= Form::Undefined)

@@ -191,6 +191,7 @@ void Machine::store(Value pointer, Value value) {
   const bool anyElement = variesNow(pointer->bare);
   for (const Case& place : places) {
     writeCell(place.value, value, place.when);
+    if (value->points) noteDereference(place.value);
     if (!anyElement) continue;
     // The other turns write other elements, which are unknown from here on.
     Object& object = memory_[place.value->object];
@@ -206,6 +207,11 @@ void Machine::store(Value pointer, Value value) {
           congruent(cell.offset, place.value->value, Terms::multipleOf(pointer->a)))
         Memory::write(cell, unknown);
   }
+}
+
+void Machine::noteDereference(Value address) {
+  for (ObjectId id = address->object; id != 0; id = memory_[id].parent)
+    if (!path_.excludes(memory_[id].absent)) history_.crashes |= memory_[id].absent;
 }
 
 void Machine::writeCell(Value address, Value value, Cond when) {

@@ -55,7 +55,9 @@ Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<
       Value value = nothing_;
       if (option.value->form == Form::Function) {
         value = invoke(site, option.value->value, values);
-      } else if (!option.value->isConstant()) {
+      } else if (option.value->isConstant()) {
+        history_.crashes |= path_;
+      } else {
         const std::string name = site.childCount > 0 ? outermostSpelling(program_.children(site)[0], false) : "";
         reportGap(site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
                   "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");

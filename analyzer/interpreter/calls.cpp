@@ -57,7 +57,13 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
     if (const Model found = model->second)
       if (const Value result = found(*this, call)) return result;
   }
-  const Value result = callee.body != 0 ? interpret(call, values) : unseenCall(call);
+  Value result = nullptr;
+  if (callee.body == 0)
+    result = unseenCall(call);
+  else if (attempting_ || (facts.effects & (kCuda | kThreads | kIndirect)) != 0 || (facts.effects & kRepeats) == 0)
+    result = interpret(call, values);
+  else if (!attempt(site, [&] { result = interpret(call, values); }))
+    result = skipCall(call);
   return call.place != nullptr ? call.place : result;
 }
 
@@ -99,7 +105,7 @@ Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   if (callee.noThrow) terminateOnThrow(thrown);
   path_ = halted == halted_ && thrown == thrown_.size() ? frame.entered : ((path_ | frame.returned) & ~halted_).pruned();
   if (watched && path_ == frame.entered) learnFromCall(call, values, watch);
-  if (watched && --watches_ == 0) writtenObjects_.clear();
+  watches_ -= watched ? 1 : 0;
   if (callee.noReturn && !path_.isFalse()) halt(call.node, true);
   if (frame.depth == 1 && program_.text(callee.name) == "main") {
     llvm::copy_if(frame.slots, std::back_inserter(entrySlots_), [](Value slot) { return slot != nullptr; });
@@ -108,7 +114,7 @@ Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
       if (address != nullptr && !facts.slotEscapes[slot]) freeScalars_.push_back(address->object);
   }
   // A destructor has had its chance to free what the object holds.
-  if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self->form == Form::Address && mode_ == Mode::Survey)
+  if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self != nullptr && call.self->form == Form::Address && mode_ == Mode::Survey)
     memory_[call.self->object].dead |= path_ & terms_.logic().fault(0) & ~history_.errors;
   if (frame.results.size() == 1) return terms_.resolve(frame.results[0].value, path_);
   return path_.isFalse() ? nothing_ : terms_.latest(frame.results, path_);

@@ -38,6 +38,7 @@ void Machine::run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
         callEntry(entry, Round::Other);
     }
   } catch (const BudgetExceeded& limit) {
+    terms_.logic().allow(0);
     history_.finished = false;
     Unread gap{{.path = workspace_.paths.extend(0, entry == kNoFunction ? 0 : program_.function(entry).body, entry),
                 .when = Cond::of(true), .time = ++history_.clock},
@@ -189,6 +190,7 @@ Value Machine::globalAddress(ir::StringId link) {
   const llvm::SaveAndRestore frame(frame_, &outside);
   const llvm::SaveAndRestore path(path_, ~halted_);
   const llvm::SaveAndRestore deadline(hostDeadline_, uint64_t{0});
+  const llvm::SaveAndRestore host(inHostLoop_, false);
   const llvm::SaveAndRestore turn(turn_, TurnId{0});
   const size_t journaled = journal_.size();
   const size_t thrown = thrown_.size();

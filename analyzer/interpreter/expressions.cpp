@@ -16,6 +16,8 @@ using ir::Operator;
 
 /// About ten seconds.
 constexpr uint64_t kMaxSteps = 40'000'000;
+/// A few thousand of these overflow 32 bits.
+constexpr Wide kLargeFactor = 1 << 20;
 
 }  // namespace
 
@@ -121,6 +123,8 @@ Value Machine::evaluateStore(const ir::Node& node) {
   storesRun_[program_.idOf(node)] = true;
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = withName(node, text, value);
+  // What a call returns is best known by the variable that first receives it.
+  if (value->form == Form::Symbol && text != 0 && node.at.file != 0 && mode_ == Mode::Survey) nameResult(node, text, value);
   if (node.has(ir::kAccumulates) && loopDepth_ > 0)
     update(address, load(address, node.type, text), value, &node);
   else
@@ -187,6 +191,9 @@ Value Machine::arithmetic(const ir::Node& node, Value left, Value right, Scalar 
                       : node.op == Operator::Add    ? left->number() + right->number()
                                                     : left->number() << std::min<Wide>(right->number(), 64);
     if (narrowing.exact == result->number()) return result;
+  } else if (const Value product = result->bare; node.op == Operator::Multiply && result->narrowing == 0 && product->form == Form::Binary &&
+             product->op == Operator::Multiply && product->b->isConstant() && product->b->number() >= kLargeFactor) {
+    narrowing.left = narrowing.right = product->a;
   } else if (node.op != Operator::Multiply || left->isConstant() || right->isConstant() || result->narrowing != 0 ||
              (result->low > type.min() || result->high < type.max())) {
     return result;

@@ -161,6 +161,7 @@ struct History {
   Cond errors;     ///< The paths without a fault that throw, abort or return an error.
   Cond halted;     ///< The paths that the first call never returns on.
   Cond completed;  ///< Those of them that exit in good order.
+  Cond crashes;    ///< Those that write or call through a null pointer from the caller.
   Cond mainPath = Cond::of(true);
   uint32_t clock = 0;
   bool finished = true;  ///< False when a budget ended the run.

@@ -46,6 +46,9 @@ struct Notebook {
   /// The inputs that the counting run gave a value, by origin and else by name.
   llvm::DenseMap<uint64_t, std::pair<Number, std::string>> bound;
   std::map<std::string, Input> boundByName;
+  llvm::DenseMap<uint64_t, Scalar> types;  ///< Of the bound inputs, by origin.
+  /// The functions that have a static or a once_flag of each name.
+  std::map<ir::StringId, std::set<FunctionId>> guards;
 };
 
 class Scenario {

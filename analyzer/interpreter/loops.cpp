@@ -58,7 +58,8 @@ void Machine::evaluateLoop(const ir::Node& node) {
     // The loops that lowering adds count in a variable without a name; a range-for is the user's.
     code.written = counter->text != 0 || program_.node(parts[1]).kind == ir::Kind::Scope;
   }
-  runLoop(code);
+  if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0 ) return runLoop(code);
+  if (!attempt(node, [&] { runLoop(code); })) forgetAssignedLocals(node);
 }
 
 Value Machine::remainingTurns(const ir::Node& node) {

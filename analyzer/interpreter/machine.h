@@ -237,6 +237,7 @@ class Machine {
   Value readCell(Value address, const Wanted& wanted, Cond care);
   Value readFilled(Value address, const Wanted& wanted, Cond care);
   Value readAliased(Value address, const Wanted& wanted, Cond care);
+  void noteDereference(Value address);
   void writeCell(Value address, Value value, Cond when);
   /// Trades a number that many tests of data went into for one symbol.
   Value untangle(Value value);
@@ -250,6 +251,7 @@ class Machine {
   Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
   /// Notes the name that an unknown is read under, or gives it the scenario's value.
   Value observe(const ir::Node& node, Value value);
+  void nameResult(const ir::Node& store, ir::StringId text, Value value);
   Value bindByName(const ir::Node& node, Value value);
 
   // naming.cpp
@@ -327,6 +329,12 @@ class Machine {
     if (watches_ != 0 && !memory_[id].isScalarSlot && (writtenObjects_.empty() || writtenObjects_.back() != id)) writtenObjects_.push_back(id);
   }
 
+  // abandoning.cpp
+  /// Runs code without CUDA in it. False when it was given up; the current paths then go on.
+  bool attempt(const ir::Node& node, llvm::function_ref<void()> code);
+  void forgetWritten(const ir::Node& cause, ObjectId id);
+  void forgetAssignedLocals(const ir::Node& code);
+
   // callables.cpp
   Value dispatchVirtual(const ir::Node& node, FunctionId target, llvm::MutableArrayRef<Value> values, size_t self, llvm::ArrayRef<ir::NodeId> nodes);
   Value callAdapted(const ir::Node& site, FunctionId id, Value self, llvm::ArrayRef<Typed> arguments,
@@ -335,6 +343,7 @@ class Machine {
   // unseen.cpp
   Value skipCall(const Call& call);
   void forgetArgument(const Call& call, size_t index, Value value);
+  void forgetCaptures(const Call& call, Value closure, const ir::Type& type);
   void invokeCallbacks(const Call& call);
   bool isHostOnly(const ir::Function& function) const;
 
@@ -403,6 +412,8 @@ class Machine {
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
   llvm::DenseSet<PathId> gapPaths_;
   llvm::DenseMap<FunctionId, Model> models_;
+  bool attempting_ = false;
+  llvm::DenseSet<ir::NodeId> abandoned_;
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watched call began.
   std::vector<bool> storesRun_;           ///< By node.

@@ -59,6 +59,7 @@ struct Object {
   Value size = nullptr;        ///< In bytes; null when not known.
   Value fill = nullptr;        ///< What it holds before any write.
   Cond dead;                   ///< Where its life has ended.
+  Cond absent;                 ///< Where the pointer that stands for it is null instead.
   // For an External object: how to know it again in another run, revision and entry.
   uint64_t origin = 0;
   uint64_t shape = 0;

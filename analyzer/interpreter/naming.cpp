@@ -88,7 +88,7 @@ std::string Machine::outermostSpelling(ir::NodeId id, bool sole) {
   if (text.empty()) return "";
   const llvm::SmallVector<Spelling, 4> all = spellings(text, true);
   for (const Spelling& spelling : llvm::reverse(all))
-    if (spelling.text != "this") return spelling.text;
+    if (spelling.text != "this" && !llvm::StringRef(spelling.text).starts_with("__")) return spelling.text;
   return withoutThis(program_.text(program_.node(id).text)).str();
 }
 

@@ -100,6 +100,7 @@ void Machine::await(const ir::Node& node, llvm::function_ref<Cond()> ready) {
 void Machine::once(Value flag, ir::StringId name, llvm::function_ref<void()> body) {
   for (const Case& target : targets(flag)) {
     when(target.when & ~onceDone_.lookup(target.value), [&] {
+      notebook_.guards[name].insert(frame_->id);
       const Cond first = path_;
       const Cond before = onceDone_[target.value];
       onceDone_[target.value] = before | first;  // It may be reached again from inside.

@@ -89,7 +89,9 @@ Value Machine::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> 
     if (wanted.nullable) {
       symbol.isPointer = true;
       if (mode_ == Mode::Survey) notebook_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
-      value = terms_.choice(terms_.truth(mintNumber(std::move(symbol), kBool, element)), value, terms_.size(0));
+      const Cond present = terms_.truth(mintNumber(std::move(symbol), kBool, element));
+      memory_[value->object].absent = ~present;
+      value = terms_.choice(present, value, terms_.size(0));
     }
   } else {
     value = mintNumber(std::move(symbol), wanted.type, element);
@@ -101,6 +103,7 @@ Value Machine::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> 
 Value Machine::mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) {
   if (mode_ == Mode::Survey) return terms_.symbol(std::move(symbol), type);
   if (const auto known = notebook_.aliases.find(symbol.origin); known != notebook_.aliases.end()) {
+    notebook_.types[symbol.origin] = type;
     const Setting* setting = nullptr;
     for (const auto& [text, function] : known->second.all) {
       const Setting* found = workspace_.scenario.find({text, function}, element);
@@ -135,10 +138,23 @@ Value Machine::observe(const ir::Node& node, Value value) {
   const ir::Node& place = program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
   const bool parameter = place.kind == ir::Kind::Local && place.value < frame_->function->parameterCount;
   const bool poor = (plainVariable && symbol.source == Source::Parameter && symbol.shape != 0) || parameter ||
+                    
                     (text.starts_with("this->") && node.kind == ir::Kind::Load && frame_->depth > 1);
   Aliases& aliases = notebook_.aliases[symbol.origin];
   for (const Spelling& spelling : spellings(text, false)) aliases.add(spelling, !poor, node.at);
   return value;
+}
+
+void Machine::nameResult(const ir::Node& store, ir::StringId text, Value value) {
+  Symbol& symbol = terms_.symbolOf(value);
+  const llvm::StringRef name = symbol.name;
+  if ((symbol.source != Source::Unseen && symbol.source != Source::Parsed) || !name.ends_with(")") || name.ends_with("()")) return;
+  const Spelling target = spellings(program_.text(text), false).front();
+  Aliases& aliases = notebook_.aliases[symbol.origin];
+  aliases.add(target, false, store.at);
+  aliases.best = symbol.name = target.text;
+  aliases.rank = {-1, 0};
+  aliases.at = store.at;
 }
 
 Value Machine::bindByName(const ir::Node& node, Value value) {

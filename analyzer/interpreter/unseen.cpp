@@ -81,6 +81,7 @@ void Machine::forgetArgument(const Call& call, size_t index, Value value) {
   if (!value->points) return;
   const bool declared = index < call.callee.parameterCount;
   const ir::Type& type = program_.type(declared ? call.callee.slots[index].type : 0);
+  forgetCaptures(call, value, program_.type(type.element));
   if (type.readOnly || type.handle || (declared && !type.isAddress())) return;
   const ir::Type& pointee = program_.type(type.element);
   const ir::Node& node = program_.node(index < call.nodes.size() ? call.nodes[index] : 0);
@@ -93,6 +94,22 @@ void Machine::forgetArgument(const Call& call, size_t index, Value value) {
     if (node.kind == ir::Kind::Field && node.type != 0) bytes = static_cast<int64_t>(program_.type(node.type).size);
     if (pointee.kind == ir::TypeKind::Record && pointee.size <= 1) continue;
     when(target.when, [&] { forget(call.node, target.value, bytes); });
+  }
+}
+
+/// Code that is given a closure may have it write to the variables that it refers to.
+void Machine::forgetCaptures(const Call& call, Value closure, const ir::Type& type) {
+  const FunctionId id = program_.findFunction(type.callOperator);
+  if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0 || !llvm::StringRef(program_.text(type.family)).ends_with("lambda")) return;
+  for (llvm::SmallVector<ir::NodeId> pending = {program_.function(id).body}; !pending.empty();) {
+    const ir::Node& node = program_.node(pending.pop_back_val());
+    llvm::append_range(pending, program_.children(node));
+    if (node.kind != ir::Kind::Store && node.kind != ir::Kind::Update) continue;
+    // A captured variable is a load of a member of the closure.
+    const ir::Node& target = program_.node(program_.children(node)[0]);
+    const ir::Node& member = program_.node(target.kind == ir::Kind::Load ? program_.children(target)[0] : 0);
+    if (member.kind == ir::Kind::Field && program_.type(member.type).kind == ir::TypeKind::Reference)
+      forget(call.node, loadPointer(terms_.advance(closure, member.value), 0, "", false), 1);
   }
 }
 

@@ -6,7 +6,7 @@ Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
     for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-                           addAtomicModels, addStringModels, addCModels, addMathModels})
+                           addAtomicModels, addStringModels, addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;
   }();

@@ -28,6 +28,7 @@ void addAtomicModels(ModelTable& table);
 void addStringModels(ModelTable& table);
 void addCModels(ModelTable& table);
 void addMathModels(ModelTable& table);
+void addAlgorithmModels(ModelTable& table);
 
 /// What the class of a call's object holds.
 ir::TypeId elementType(const Machine& machine, const Call& call);

@@ -42,12 +42,14 @@ class Sequence {
     if (old->isConstant() && wanted->isConstant() && size()->isConstant())
       capacity = wanted->number() <= old->number() ? old
                                                    : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
+    else if (!old->isConstant() && terms_.less(old, wanted).isFalse())
+      return;
     for (const Case& target : machine_.targets(data())) {
       Object& storage = machine_.memory()[target.value->object];
-      if (storage.storage != Storage::Heap) continue;
       const bool exact = capacity->isConstant() || (old->isConstant() && old->number() == 0);
-      storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
-                         ? terms_.multiply(capacity->bare, terms_.size(stride_)) : nullptr;
+      if (storage.storage == Storage::Heap)
+        storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
+                           ? terms_.multiply(capacity->bare, terms_.size(stride_)) : nullptr;
       if (storage.registered && isVector() && machine_.mode() == Mode::Survey)
         machine_.when(target.when & terms_.less(old, wanted), [&] {
           Occurrence& moved = machine_.record(call_.node, Action::Release);

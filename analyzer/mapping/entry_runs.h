@@ -36,6 +36,7 @@ struct EntryRuns {
   /// The survey's main path, with the caller's pointers set unless an allocation says otherwise.
   Cond usual;
   std::vector<Group> groups;
+  llvm::DenseMap<PathId, unsigned> eventsBelow;
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
   std::map<std::string, Input> inputs;  ///< Those that sizes and counts were found to depend on.
 

@@ -24,6 +24,7 @@ void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
         continue;
       const auto [entry, isNew] = groupOf.try_emplace(key, runs.groups.size());
       if (isNew) runs.groups.emplace_back();
+      for (PathId path = occurrence.path; isNew && path != 0; path = runs.workspace.paths[path].parent) ++runs.eventsBelow[path];
       (counted ? runs.groups[entry->second].count : runs.groups[entry->second].survey).push_back(&occurrence);
     }
   }
@@ -100,6 +101,8 @@ unsigned callersFrame(const EntryRuns& runs, PathId path, size_t frames) {
     const Paths::Site& site = runs.workspace.paths[path];
     if (runs.program.node(site.node).at.file == 0) continue;
     const ir::Function& holder = runs.program.function(site.holder);
+    // A small free function that makes several CUDA calls is doing a job of its own.
+    if (!holder.hasThis && runs.eventsBelow.lookup(site.parent) > 1) break;
     if (holder.endLine - holder.at.line >= kWrapperLines || llvm::StringRef(runs.program.text(holder.name)).ends_with("lambda")) break;
     --index;
   }
@@ -155,6 +158,13 @@ void linkReleases(EntryRuns& runs, Map& map) {
         Event& source = map.events[index];
         if ((source.op == Op::Pin) != (event.op == Op::Unpin) || llvm::is_contained(source.freedBy, event.id)) continue;
         source.freedBy.push_back(event.id);
+        // The function that has the name of the memory is the user's, when it frees it too.
+        const auto owner = static_cast<ptrdiff_t>(source.userFrame);
+        if (source.userFrame < event.path.size() && source.entry == event.entry && event.path[owner].function == source.userLine().function &&
+            std::equal(source.path.begin(), source.path.begin() + owner, event.path.begin(), [](const Frame& a, const Frame& b) { return a.at == b.at; })) {
+          event.userFrame = source.userFrame;
+          event.wrapper = event.userFrame + 1 < event.path.size() ? event.path[event.userFrame + 1].function : "";
+        }
         event.variable = source.variable;
         event.space = source.space;
         if (llvm::StringRef(source.api).contains("Async")) event.blocking = false;

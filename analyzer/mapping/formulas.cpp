@@ -32,7 +32,7 @@ const Occurrence& representative(EntryRuns& runs, const Group& group) {
     if (best == nullptr) best = one;
     const Turn& turn = runs.survey.history().turns[one->turn];
     const Turn& first = runs.survey.history().turns[best->turn];
-    if (turn.summary && turn.parent == first.parent && one->round == best->round && one->size->varies && !best->size->varies &&
+    if (turn.summary && turn.parent == first.parent && one->round == best->round && one->size->bare != best->size->bare && one->size->varies && !best->size->varies &&
         (best->size->isConstant() || one->size->bare->weight <= best->size->bare->weight + 4))
       return *one;
   }
@@ -84,7 +84,8 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
 
   event.hoistable = event.op == Op::Alloc && llvm::all_of(symbols, [&](SymbolId id) {
     const Source source = machine.terms().symbolAt(id).source;
-    return source != Source::Unseen && source != Source::Turn;
+    // Outside a summarised turn, a turn's variable is what an earlier loop left.
+    return source != Source::Unseen && (source != Source::Turn || !machine.history().inSummary(chosen));
   });
 }
 

@@ -89,6 +89,19 @@ Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
   return {Phase::FirstUse, "it runs once, when " + runs.program.text(group.first().once) + " is initialised"};
 }
 
+/// A guard's name, and the innermost function on the path that has a guard of that name.
+std::string guardOf(const EntryRuns& runs, PathId path, ir::StringId name) {
+  const Program& program = runs.program;
+  const auto known = runs.notebook.guards.find(name);
+  for (; path != 0 && known != runs.notebook.guards.end(); path = runs.workspace.paths[path].parent) {
+    const FunctionId holder = runs.workspace.paths[path].holder;
+    if (!known->second.contains(holder)) continue;
+    const Location at = program.location(program.function(holder).at);
+    return program.text(name) + "@" + at.file + ":" + std::to_string(at.line);
+  }
+  return program.text(name);
+}
+
 /// An entry sets things up if it hands back what it allocates on every call; or, without taking a
 /// lock or freeing anything, only stores it in globals.
 bool looksLikeSetup(const EntryRuns& runs, const Map& map) {
@@ -117,6 +130,7 @@ void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
       Verdict verdict = phaseOf(runs, group, event);
       event.phase = verdict.phase;
       event.phaseReason = std::move(verdict.reason);
+      if (const ir::StringId guard = group.first().once; guard != 0) event.once = guardOf(runs, group.first().path, guard);
     }
   };
   assign();

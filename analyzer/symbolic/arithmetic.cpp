@@ -244,7 +244,11 @@ Value Terms::advance(Value pointer, Value index, int64_t stride) {
   const Value bytes = multiply(cast(index->bare, kLong), constant(stride, kLong))->bare;
   return mapChoice(pointer->bare, [&](Value leaf) {
     if (leaf->form != Form::Address) return leaf;
-    return address(leaf->object, leaf->value, leaf->a != nullptr ? add(leaf->a, bytes) : bytes);
+    if (leaf->a == nullptr) return address(leaf->object, leaf->value, bytes);
+    // A step back undoes the same step forward.
+    const Value rest = subtract(leaf->a, multiply(cast(index->bare, kLong), constant(-stride, kLong)))->bare;
+    if (is(rest, 0)) return address(leaf->object, leaf->value);
+    return address(leaf->object, leaf->value, rest->weight < leaf->a->weight ? rest : add(leaf->a, bytes));
   });
 }
 

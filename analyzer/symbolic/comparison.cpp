@@ -59,8 +59,21 @@ Cond Terms::bareCompare(Operator op, Value a, Value b) {
   const std::tuple key{static_cast<int>(op), a, b};
   if (const auto known = comparisons_.find(key); known != comparisons_.end()) return known->second;
 
+  // Whether a term is the smaller of two values, or the greater.
+  auto extreme = [&](Value term) -> std::optional<bool> {
+    if (op != Operator::Less || term->form != Form::Choice) return {};
+    for (const auto& [x, y] : {std::pair{term->a, term->b}, std::pair{term->b, term->a}})
+      if (const auto known = comparisons_.find({static_cast<int>(op), x, y});
+          known != comparisons_.end() && (known->second == term->when || known->second == ~term->when))
+        return (known->second == term->when) == (x == term->a);
+    return {};
+  };
   Cond result;
-  if (splits(a, b))
+  if (const std::optional<bool> smaller = b->isConstant() ? extreme(a) : std::nullopt)
+    result = *smaller ? bareCompare(op, a->a, b) | bareCompare(op, a->b, b) : bareCompare(op, a->a, b) & bareCompare(op, a->b, b);
+  else if (const std::optional<bool> least = a->isConstant() ? extreme(b) : std::nullopt)
+    result = *least ? bareCompare(op, a, b->a) & bareCompare(op, a, b->b) : bareCompare(op, a, b->a) | bareCompare(op, a, b->b);
+  else if (splits(a, b))
     result = (a->when & bareCompare(op, a->a, b)) | (~a->when & bareCompare(op, a->b, b));
   else if (splits(b, a))
     result = (b->when & bareCompare(op, a, b->a)) | (~b->when & bareCompare(op, a, b->b));
@@ -100,6 +113,10 @@ Cond Terms::compareNumbers(Operator op, Value a, Value b) {
     return atom(op, a, constant(b->number(), a->type));
   }
   if (a->high < b->low || a->low >= b->high) return Cond::of(a->high < b->low);
+  // Dividing, shifting or masking a number makes it no greater.
+  if (b->form == Form::Binary && b->a == a && a->low >= 0 && b->b->low >= 0 &&
+      llvm::is_contained({Operator::Divide, Operator::Remainder, Operator::ShiftRight, Operator::BitAnd}, b->op))
+    return Cond::of(false);
   if (a->isConstant()) return ~compareNumbers(op, b, constant(a->number() + 1, b->type));
   if (!b->isConstant()) return atom(op, a, b);
   if (b->number() == a->low + 1) return compareNumbers(Operator::Equal, a, constant(a->low, a->type));

@@ -18,6 +18,12 @@ class BudgetExceeded : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown when more nodes are made than Diagrams::allow allowed.
+class AllowanceExceeded : public BudgetExceeded {
+ public:
+  AllowanceExceeded() : BudgetExceeded("its conditions grew too large") {}
+};
+
 /// Twice a node's index, plus one when negated.
 using Edge = uint32_t;
 inline constexpr Edge kFalseEdge = 0;
@@ -80,6 +86,8 @@ class Diagrams {
   void mark(uint32_t variable) { marked_.insert(variable); }
   bool hasMarked(Edge edge) const { return nodes_[edge >> 1U].marked; }
   size_t size() const { return nodes_.size(); }
+  /// Limits how many more nodes may be made; 0 lifts the limit.
+  void allow(size_t nodes) { allowed_ = nodes == 0 ? 0 : nodes_.size() + nodes; }
 
  private:
   struct Node {
@@ -97,6 +105,7 @@ class Diagrams {
   llvm::DenseSet<uint32_t> marked_;
   Memos memos_;
   uint64_t work_ = 0;
+  size_t allowed_ = 0;
 };
 
 }  // namespace vramscope

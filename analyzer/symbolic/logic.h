@@ -81,6 +81,7 @@ class Logic {
   /// The nodes of a condition, faults aside, counted up to `limit`.
   size_t sizeOf(Cond condition, size_t limit) const;
   size_t size() const { return atoms_.size() + grouped_.size(); }
+  void allow(size_t nodes) { atoms_.allow(nodes); }
   /// The lowest fault with which a condition can hold.
   FaultId firstFault(Cond condition);
 

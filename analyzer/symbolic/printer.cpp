@@ -139,8 +139,8 @@ Printer::Text Printer::named(Value term) {
   open_.erase(term);
   std::string name = source.text;
   for (const Defined& earlier : definitions_)
-    if (earlier.source->text == name && earlier.expr == expr) return {earlier.name, kPrimary};
-  if (const int use = ++uses_[name]; use > 1) name += "#" + std::to_string(use);
+    if (earlier.source->text == name && (earlier.expr == expr || references_.empty())) return {earlier.name, kPrimary};
+  if (const int use = ++uses_[name]; use > 1 && !references_.empty()) name += "#" + std::to_string(use);
   definitions_.push_back({name, expr, &source});
   return {names_[term->bare] = name, kPrimary};
 }

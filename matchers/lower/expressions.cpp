@@ -166,6 +166,9 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
   const QualType type = cast->getType();
   switch (cast->getCastKind()) {
     case CK_LValueToRValue:
+      // A local constant is computed like any variable, so that an overflow in it is seen.
+      if (const auto* named = dyn_cast<DeclRefExpr>(essence(operand)); named && places_.contains(named->getDecl()))
+        return load(value(operand), type);
       if (operand->getType().isConstQualified() && isa<DeclRefExpr, MemberExpr>(essence(operand)))
         if (const std::optional<int64_t> number = constant(cast)) return integer(*number, type);
       return load(value(operand), type);

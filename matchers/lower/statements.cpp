@@ -117,6 +117,11 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
     for (const BindingDecl* binding : decomposed->flat_bindings())
       if (const VarDecl* holder = binding->getHoldingVar()) steps.push_back(variable(holder));
   steps.push_back(cleanup(place, type, returned ? ir::kOnThrow : ir::Flag{}));
+  if (const auto* attribute = declaration->getAttr<CleanupAttr>()) {
+    const At end(*this, scopeEnd_);
+    const ir::Node call{.kind = Kind::Call, .flags = ir::kScopeEnd | ir::kDiscarded, .name = builder_.function(attribute->getFunctionDecl())};
+    steps.push_back(emit({.kind = Kind::Cleanup}, {emit(call, {place})}));
+  }
   return sequence(steps);
 }
 

@@ -33,9 +33,17 @@ bool mayBeOrdered(const Inquiry& inquiry, const Touch& use, const Touch& release
     const bool orders = next.action == Action::Sync || next.action == Action::Wait;
     if (orders && (!known || (history.inSummary(next) && (history.inSummary(*use.by) || !history.inFirstTurn(*use.by))))) return true;
     order.see(next);
-    if (!order.awaited().excludes(both)) return true;
+    if (both.implies(order.awaited())) return true;
   }
-  return !(release.by->stream != nullptr ? order.before(release.by->stream) : order.awaited()).excludes(both);
+  const Cond ordered = release.by->stream != nullptr ? order.before(release.by->stream) : order.awaited();
+  if (ordered.excludes(both)) return false;
+  // A wait that only some paths make counts, unless a flag from the caller turns it off.
+  Terms::SymbolSet flags;
+  inquiry.terms().collectSymbols(inquiry.terms().essence(ordered, both), flags);
+  return flags.empty() || llvm::any_of(flags, [&](SymbolId id) {
+           const Symbol& flag = inquiry.terms().symbolAt(id);
+           return flag.source != Source::Parameter || flag.isPointer || flag.term->type != kBool;
+         });
 }
 
 bool isCaptured(const Inquiry& inquiry, const Occurrence& use) {

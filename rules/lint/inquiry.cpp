@@ -65,7 +65,18 @@ bool Inquiry::coincide(Cond a, Cond b) const {
 bool Inquiry::restsOnInputs(Cond condition) const {
   Terms::SymbolSet symbols;
   terms().collectSymbols(condition, symbols);
-  return llvm::all_of(symbols, [&](SymbolId id) { return terms().symbolAt(id).source <= Source::Parsed; });
+  if (llvm::any_of(symbols, [&](SymbolId id) { return terms().symbolAt(id).source > Source::Parsed; })) return false;
+  // Two tests of one input, through different arithmetic, may contradict each other unnoticed.
+  llvm::DenseMap<SymbolId, std::pair<Value, Value>> tested;
+  for (const AtomId id : terms().logic().atomsOf(condition)) {
+    const Atom atom = terms().atomAt(id);
+    const std::pair sides{atom.left, atom.right->isConstant() ? nullptr : atom.right};
+    Terms::SymbolSet own;
+    terms().collectSymbols(terms().logic().atom(id), own);
+    for (const SymbolId symbol : own)
+      if (tested.try_emplace(symbol, sides).first->second != sides) return false;
+  }
+  return true;
 }
 
 bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {

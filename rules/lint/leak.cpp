@@ -10,7 +10,7 @@ constexpr size_t kMaxConditionLength = 80;
 void checkLost(Inquiry& inquiry, const Loss& loss) {
   const History& history = inquiry.history();
   const Cond usual = loss.made->succeeded & history.mainPath & ~(history.halted & ~loss.lost);
-  const Cond when = loss.lost.given(usual.excludes(loss.lost) ? loss.made->succeeded : usual);
+  const Cond when = inquiry.terms().essence(loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
   const bool everFreed = !loss.frees.empty() || !(loss.block->keptByCaller | loss.block->keptByGlobal | loss.block->escaped).isFalse();
   // A condition on values that were not followed may be one that never holds.
   if (everFreed && !inquiry.restsOnInputs(when)) return;

@@ -43,7 +43,7 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
     const Occurrence& made = history.occurrences[block.occurrence];
     // What a summarised turn allocates, turns that were not run may free.
     if (made.round != Round::First || history.inSummary(made)) continue;
-    Loss loss{&block, &made, made.succeeded & ~block.escaped & ~block.keptByCaller & ~block.keptByGlobal,
+    Loss loss{&block, &made, made.succeeded & ~history.crashes & ~block.escaped & ~block.keptByCaller & ~block.keptByGlobal,
               freesOf(inquiry, block, series[made.path])};
     // The end of the process frees everything, but is no excuse for losing memory turn after turn.
     const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0;
