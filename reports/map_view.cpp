@@ -58,8 +58,10 @@ Text sizeText(const Event& event) {
 
 Text countText(const Event& event) {
   if (event.count) return doc::sortedBy(event.count, withCommas(*event.count));
-  if (!event.countExpr.empty()) return abridged(event.countExpr);
-  return event.inLoop || event.condition.empty() ? "unknown" : "0 or 1";
+  if (!event.inLoop) return "0 or 1";
+  // A cache is filled on some turns of the loops around it, most often only the first.
+  if (event.phase == Phase::FirstUse && event.once.empty()) return "until cached";
+  return event.countExpr.empty() ? Text("unknown") : abridged(event.countExpr);
 }
 
 Text callText(const Event& event) {

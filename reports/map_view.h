@@ -26,7 +26,7 @@ inline bool happens(const Event& event) {
 /// The size of one occurrence: "8 GiB", "1 MiB to 4 MiB" or "unknown".
 doc::Text sizeText(const Event& event);
 
-/// The occurrences in the first call: a number, else the turns of its loops, else "unknown".
+/// The occurrences in the first call: a number, else the turns of its loops, else "0 or 1".
 doc::Text countText(const Event& event);
 
 /// The wrapper and the CUDA call that it comes down to.

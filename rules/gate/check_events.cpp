@@ -232,7 +232,9 @@ class EventCheck {
     const bool known = comparison_.sameValues && before.count && after.count;
     const bool byNumber = known && before.count != after.count;
     const bool sameAlways = known && turnsOf(before).openFactors == turnsOf(after).openFactors;
-    if (!byNumber && (sameAlways || turnsOf(before) == turnsOf(after))) return;
+    // The loops around a cache say nothing of how often it is filled.
+    const bool cached = after.phase == Phase::FirstUse && after.once.empty();
+    if (!byNumber && (cached || sameAlways || turnsOf(before) == turnsOf(after))) return;
     const bool grew = byNumber ? after.count > before.count : turnsOf(after) > turnsOf(before);
     const bool matters = locks_.firstGuarded(after.locks) != nullptr ||
                          (isAllocation(after) && comparison_.limits(Limit::SizeGrowth));
