@@ -83,11 +83,19 @@ void addRuledOut(Document& out, const MapView& view) {
       {table}});
 }
 
-Text dependenceText(const Event& event) {
+/// A card's properties are no input of the source's, and do not change between calls.
+Text dependenceText(const Map& map, const Event& event) {
   std::vector<Text> inputs;
-  inputs.reserve(event.size.inputs.size());
-  for (const std::string& input : event.size.inputs) inputs.push_back(code(input));
-  return inputs.empty() ? Text("nothing: it is a constant") : series(inputs, 4);
+  bool onCard = false;
+  for (const std::string& name : event.size.inputs) {
+    const auto input = std::ranges::find(map.inputs, name, &Input::name);
+    if (input != map.inputs.end() && input->at.file.empty())
+      onCard = true;
+    else
+      inputs.push_back(code(name));
+  }
+  if (onCard) inputs.emplace_back("the card");
+  return inputs.empty() ? Text("nothing: it is a constant") : series(inputs, 5);
 }
 
 Amount largestSize(const Event& event) {
@@ -152,7 +160,7 @@ void addHoisting(Document& out, const MapView& view) {
   for (const Event* event : ranked)
     table.rows.push_back(
         {{variableText(*event), view.shortPath(*event), bytesText(largestSize(*event)),
-          countText(*event), locksText(event->locks), dependenceText(*event),
+          countText(*event), locksText(event->locks), dependenceText(view.map(), *event),
           entryText(*event, events)},
          event->id});
 

@@ -178,7 +178,14 @@ Text guardedLocksText(const Map& map) {
 void addVerdict(Document& out, const MapView& view, const ReportOptions& options) {
   const Map& map = view.map();
   out.emplace_back(Heading{1, join({"GPU memory map", map.profile}, ": ")});
-  if (!map.missingLocks.empty()) out.emplace_back(Paragraph{missingLocksText(view)});
+  // Code that does not parse may hold the lock that seems to be missing.
+  const auto error = std::ranges::find(map.coverage.gaps, GapKind::Parse, &Gap::kind);
+  if (error != map.coverage.gaps.end())
+    out.emplace_back(Paragraph{
+        strong("Some code does not parse, and what it allocates is missing below.") +
+        " The first error is at " + code(view.place(error->at)) + ": " + error->message + "."});
+  else if (!map.missingLocks.empty())
+    out.emplace_back(Paragraph{missingLocksText(view)});
   out.emplace_back(Paragraph{allocationsHeadline(view)});
 
   List list;

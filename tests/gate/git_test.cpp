@@ -190,6 +190,14 @@ TEST_F(Check, ComparesWithABaselineUntilThatIsUpdated) {
   EXPECT_THAT(work_.run("diff new.json old.json"), Exits(0, "is gone"));
 }
 
+TEST_F(Check, StillComparesWithABaselineOfVersionOne) {
+  work_.must(
+      R"(cp -r "$SOURCE/fixtures/gate/project" "$SOURCE/tests/gate/samples/baseline-v1.json" .)");
+  EXPECT_THAT(work_.run("check project --baseline baseline-v1.json"), Exits(0, "passed"));
+  work_.replace("project/src/render.cu", "  measure(frame);", "measure(frame); measure(frame);");
+  EXPECT_THAT(work_.run("check project --baseline baseline-v1.json"), Exits(1, "`histogram`"));
+}
+
 TEST_F(Check, RefusesABaselineThatIsCutShortOrNewer) {
   work_.must("vramscope map repo --format json -o map.json; head -c 400 map.json > cut.json");
   work_.replace("map.json", "\"version\": 1", "\"version\": 2");

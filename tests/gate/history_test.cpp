@@ -31,6 +31,8 @@ TEST_F(CurioHistory, PrestagingInsideTheLockFails) {
   EXPECT_EQ(outcome.status, 1) << outcome;
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("groth16_cuda.cu:692:"), HasSubstr("`d_a_prestaged`"),
                                  HasSubstr("groth16_cuda.cu:694:"), HasSubstr("`d_bc_prestaged`")));
+  // The new function is only a second route to the static that holds these.
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("twiddles")));
 }
 
 TEST_F(CurioHistory, TimingCodeChangesNothing) {

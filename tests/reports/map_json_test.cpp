@@ -110,7 +110,11 @@ TEST(MapJson, SchemaNamesEveryFieldThatIsWritten) {
   workspace.write("schema.json", schema.dump());
   workspace.write("good.json", mapToJson(sampleMap()));
   workspace.write("bad.json", edited("/events/0/phase", "often"));
-  EXPECT_THAT(workspace.shell("/usr/bin/python3 -m jsonschema -i good.json schema.json"),
+  workspace.must(R"(cp -r "$SOURCE/fixtures/prover" .
+    vramscope map prover --format json -o open.json
+    vramscope map prover --format json -o sized.json --scenario prover/scenarios/batch.toml)");
+  EXPECT_THAT(workspace.shell("/usr/bin/python3 -m jsonschema -i good.json -i open.json "
+                              "-i sized.json schema.json"),
               Exits(0, ""));
   EXPECT_THAT(workspace.shell("/usr/bin/python3 -m jsonschema -i bad.json schema.json"),
               Exits(1, "often"));

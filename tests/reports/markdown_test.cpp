@@ -175,5 +175,31 @@ TEST(Markdown, NamesTheLocksThatCouldStandForAMissingOne) {
   EXPECT_THAT(lineWith(report(map), "This code has no"), HasAll("inside `gpu_lock`", "`--lock`"));
 }
 
+TEST(Markdown, AMapOfCodeThatDoesNotParseDoesNotLookClean) {
+  Map map;
+  map.missingLocks = {"gpu_lock"};
+  map.coverage = {.complete = false, .gaps = {{GapKind::Parse, {"a.cu", 3}, "", "no such type"}}};
+  const std::string text = report(map);
+  EXPECT_THAT(text.substr(0, text.find("0 allocations")),
+              HasAll("does not parse", "`a.cu:3`: no such type"));
+  EXPECT_THAT(text, Not(HasSubstr("This code has no")));
+}
+
+TEST(Markdown, HoistingNamesTheCardInPlaceOfItsProperties) {
+  Map map = sampleMap();
+  map.inputs.push_back({.name = "major"});
+  eventOf(map, "d_work").size.inputs = {"major", "lg"};
+  EXPECT_THAT(sectionOf(report(map), "Could be"), HasSubstr("`lg` and the card"));
+}
+
+TEST(Markdown, ACacheIsNotCountedByTheLoopsAroundIt) {
+  Map map = sampleMap();
+  Event& cache = eventOf(map, "d_cache");
+  cache.count.reset();
+  cache.inLoop = true;
+  cache.countExpr = "batches";
+  EXPECT_THAT(lineWith(report(map), "| `d_cache`"), HasSubstr("| until cached |"));
+}
+
 }  // namespace
 }  // namespace vramscope::test
