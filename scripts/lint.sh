@@ -29,6 +29,15 @@ check_javascript() {
       --lib es2020,dom,dom.iterable
 }
 
+# Debian 12 has no actionlint; conda-forge does.
+find_actionlint() {
+  PATH=$PATH:$PWD/build/actionlint/bin
+  command -v actionlint > /dev/null && return
+  command -v micromamba > /dev/null &&
+    micromamba create --yes --quiet --prefix "$PWD/build/actionlint" --channel conda-forge \
+      actionlint=1.7.12 > /dev/null
+}
+
 # actionlint reads an action through a workflow that uses it.
 check_action() {
   local project status
@@ -52,10 +61,10 @@ check_tidy() {
 run clang-format check_format
 run shellcheck check_shell
 run tsc check_javascript
-if command -v actionlint > /dev/null; then
+if find_actionlint; then
   run actionlint check_action
 else
-  echo "== actionlint: skipped, it is not installed"
+  echo "== actionlint: skipped, it is not installed and micromamba could not get it"
 fi
 run clang-tidy check_tidy
 
