@@ -49,12 +49,18 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
     facts.api = &found->second;
   const llvm::StringRef family = text(type(declared.owner).family);
   // Thrust keeps most of a vector's members in a base class.
-  const bool onDevice = llvm::StringRef(text(type(declared.owner).name)).contains("device_allocator");
+  const llvm::StringRef instance = text(type(declared.owner).name);
+  const bool onDevice = instance.contains("device_allocator") || instance.contains("device_ptr");
   const auto owner = allocators.owners.find(
       family == "thrust::detail::vector_base" && onDevice ? "thrust::device_vector" : family);
   if (owner != allocators.owners.end()) facts.owner = &owner->second;
 
-  if (facts.api != nullptr || facts.owner != nullptr) {
+  if (family == "thrust::host_vector" || (family == "thrust::detail::vector_base" && !onDevice)) {
+    static const cuda::Api kHostVector{.name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
+    facts.owner = &kHostVector;
+    for (const ir::Slot& parameter : declared.slots)
+      if (llvm::StringRef(text(type(type(parameter.type).element).name)).contains("device_")) facts.effects |= kEvents | kCuda;
+  } else if (facts.api != nullptr || facts.owner != nullptr) {
     const bool listed = facts.api == nullptr || facts.api->operation <= cuda::Operation::SyncDevice ||
                         facts.api->operation == cuda::Operation::Unmodelled;
     facts.effects |= listed ? kEvents | kCuda : kCuda;

@@ -12,7 +12,7 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
   static const llvm::StringSet<> kHeaders = {
       "algorithm", "array", "bit", "cmath", "enable_special_members.h", "functional",
       "initializer_list", "invoke.h", "limits", "move.h", "mutex", "numeric", "optional",
-      "predefined_ops.h", "range_access.h", "refwrap.h", "shared_mutex", "span", "std_abs.h",
+      "predefined_ops.h", "ptr_traits.h", "ranges_base.h", "range_access.h", "refwrap.h", "shared_mutex", "span", "std_abs.h",
       "std_mutex.h", "stl_algo.h", "stl_algobase.h", "stl_construct.h", "stl_function.h",
       "stl_iterator_base_funcs.h", "stl_numeric.h", "stl_pair.h", "tuple", "unique_lock.h",
       "unique_ptr.h", "utility", "utility.h"};
@@ -55,7 +55,7 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   if (isBelow(path, builtin + "/prelude")) return {ir::Origin::System, true, {}};
   if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))
     return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
-  if (path.contains("/lib/clang/")) return {};
+  if (path.contains("/lib/clang/") || isBelow(path, builtin + "/fallback")) return {};
   // Debian puts the toolkit's headers beside the C library's, so there the name has to tell.
   const bool toolkitName = name.starts_with("cu") || name.starts_with("nv") ||
                            path.contains("/thrust/") || path.contains("/cub/") ||

@@ -36,7 +36,7 @@ Api readApi(const std::string& name, const toml::table& table) {
   readEnum(table["space"], {"", "device", "pinned", "managed"}, api.space);
   readEnum(table["kind"], kinds, api.kind);
   readEnum(table["frees"], kinds, api.kind);
-  readEnum(table["shape"], {"", "pitched", "extent", "channels", "channel-extent", "opaque"}, api.shape);
+  readEnum(table["shape"], {"", "pitched", "extent", "channels", "channel-extent", "descriptor", "opaque"}, api.shape);
   readEnum(table["direction"], {"", "host-to-device", "device-to-host", "device-to-device"}, api.direction);
   if (const toml::array* factors = table["size"].as_array())
     for (const toml::node& factor : *factors) api.size.push_back(factor.value_or(0));

@@ -30,7 +30,8 @@ enum class Shape : uint8_t {
   Extent,         ///< A cudaExtent in bytes; the result is a cudaPitchedPtr.
   Channels,       ///< Width and height in elements that argument 1 describes.
   ChannelExtent,  ///< A cudaExtent in elements that argument 1 describes.
-  Opaque,         ///< Hidden in a descriptor.
+  Descriptor,     ///< Members of a struct that the call is given.
+  Opaque,         ///< Not known.
 };
 
 inline constexpr int kAbsent = -1;

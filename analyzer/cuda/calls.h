@@ -33,6 +33,17 @@ Occurrence& recordCall(Machine& machine, const Call& call, const Api& api, Actio
 /// Allocates a block of `size` bytes on the paths where `fails` does not hold.
 Value allocate(Machine& machine, const Call& call, const Api& api, Value size, Cond fails, const std::string& name);
 void release(Machine& machine, const Call& call, const Api& api, Value pointer, const std::string& name);
+/// What is known of a copy; a value that is not is null.
+struct CopyShape {
+  Value to = nullptr;
+  Value from = nullptr;
+  Value size = nullptr;
+  Direction direction = Direction::Unknown;
+};
+Direction directionOfKind(Value kind);
+CopyShape readCopyDescriptor(Machine& machine, const Call& call);
+/// The bytes of the CUDA array that argument 1 describes, or null.
+Value readArrayDescriptor(Machine& machine, const Call& call);
 Value memoryCall(Machine& machine, const Call& call, const Api& api);
 Value deviceCall(Machine& machine, const Call& call, const Api& api);
 

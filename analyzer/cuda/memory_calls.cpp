@@ -66,8 +66,10 @@ Value allocationSize(Machine& machine, const Call& call, const Api& api) {
       const Value plane = terms.multiply(extent(0), atLeastOne(terms, extent(1)));
       return terms.multiply(terms.multiply(plane, atLeastOne(terms, extent(2))), elementBytes(machine, argument(call, 1)));
     }
-    default: return machine.unknownNumber(call.node, kSize, "size of " + api.name);
+    default: break;
   }
+  const Value described = api.shape == Shape::Descriptor ? readArrayDescriptor(machine, call) : nullptr;
+  return described != nullptr ? described : machine.unknownNumber(call.node, kSize, "size of " + api.name);
 }
 
 /// The innermost spelling of an argument; statements further out may rename a block.
@@ -90,14 +92,11 @@ Value allocateCall(Machine& machine, const Call& call, const Api& api) {
   return status(machine, call, fails);
 }
 
-Direction directionOf(const Call& call, const Api& api) {
+CopyShape shapeOfCopy(Machine& machine, const Call& call, const Api& api) {
+  if (api.shape == Shape::Descriptor) return readCopyDescriptor(machine, call);
   const Value kind = argument(call, api.directionArgument);
-  if (kind == nullptr) return api.direction;
-  static constexpr std::array kKinds = {Direction::HostToHost, Direction::HostToDevice, Direction::DeviceToHost,
-                                        Direction::DeviceToDevice};
-  return kind->isConstant() && kind->number() >= 0 && kind->number() < std::ssize(kKinds)
-             ? kKinds[static_cast<size_t>(kind->number())]
-             : Direction::Unknown;
+  return {argument(call, api.to), argument(call, api.from), api.shape == Shape::Opaque ? nullptr : product(machine, call, api),
+          kind != nullptr ? directionOfKind(kind) : api.direction};
 }
 
 void addRooms(Machine& machine, Value pointer, bool isSource, std::vector<Room>& rooms) {
@@ -117,19 +116,19 @@ void addRooms(Machine& machine, Value pointer, bool isSource, std::vector<Room>&
 }
 
 void copyOrFill(Machine& machine, const Call& call, const Api& api) {
-  const Value size = api.shape == Shape::Opaque ? machine.unknownNumber(call.node, kSize, "size of " + api.name)
-                                                : product(machine, call, api);
+  const CopyShape shape = shapeOfCopy(machine, call, api);
+  const Value size = shape.size != nullptr ? shape.size : machine.unknownNumber(call.node, kSize, "size of " + api.name);
   Occurrence& copy = recordCall(machine, call, api, api.operation == Operation::Copy ? Action::Copy : Action::Fill);
   copy.size = size;
-  copy.pointer = argument(call, api.to);
-  copy.from = argument(call, api.from);
-  copy.direction = directionOf(call, api);
+  copy.pointer = shape.to;
+  copy.from = shape.from;
+  copy.direction = shape.direction;
   if (copy.pointer == nullptr) return;
   if (!llvm::StringRef(api.name).contains("Array")) {
     addRooms(machine, copy.pointer, false, copy.rooms);
     addRooms(machine, copy.from, true, copy.rooms);
   }
-  if (copy.action == Action::Copy)
+  if (copy.action == Action::Copy && api.shape == Shape::Product)
     copy.variable = machine.spellingOf(call, copy.direction == Direction::DeviceToHost ? api.from : api.to);
   // Pointers that are copied to the device may be freed from there, or after a copy back.
   if (copy.from != nullptr && copy.direction != Direction::DeviceToHost)

@@ -27,7 +27,13 @@ class Owner {
     if (member == "data" || member == "get" || member == "begin" || member == "cbegin") return give(data(call_.self));
     if (member == "end" || member == "cend") return give(terms_.advance(data(call_.self), length(call_.self), stride_));
     if (member == "swap") return swap();
-    if (member == "push_back" || member == "insert" || member == "shrink_to_fit")
+    if (api_.space == Space::None && call_.place == nullptr && member == "operator[]")
+      return terms_.advance(data(call_.self), call_.arguments[0], stride_);
+    const bool reallocates = member == "push_back" || member == "insert" || member == "shrink_to_fit";
+    if (reallocates || member == "erase" || member == "pop_back") machine_.forget(call_.node, count(call_.self), 1);
+    if (reallocates && api_.space == Space::None)
+      for (const Case& storage : machine_.targets(data(call_.self))) machine_.memory()[storage.value->object].size = nullptr;
+    else if (reallocates)
       machine_.reportGap(call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),
                          api_.name + "::" + member.str() + " may allocate again, which is not modelled");
     if (call_.place != nullptr) return give(data(call_.self));
@@ -47,13 +53,16 @@ class Owner {
 
   Value allocateFor(Value elements) {
     const Value bytes = terms_.multiply(elements, terms_.size(stride_));
+    if (api_.space == Space::None)
+      return machine_.create({.storage = Storage::Heap, .isArray = true, .size = bytes, .fill = terms_.marker(Form::Forgotten), .name = name_});
     return machine_.branch(terms_.truth(elements), [&] { return allocate(machine_, call_, api_, bytes, {}, name_); },
                            [&] { return terms_.size(0); });
   }
 
   /// Frees what the object holds, and gives it other memory.
   Value assign(Value pointer, Value elements) {
-    release(machine_, call_, api_, data(call_.self), name_);
+    if (api_.space == Space::None) releaseHostMemory(machine_, call_.node, data(call_.self), "destructor");
+    else release(machine_, call_, api_, data(call_.self), name_);
     machine_.store(call_.self, pointer);
     machine_.store(count(call_.self), elements);
     return machine_.nothing();
@@ -70,7 +79,7 @@ class Owner {
     const ir::Type& source = program.type(first.element);
     const bool same = source.family == program.type(call_.callee.owner).family;
     if (same && !first.readOnly) return nullptr;
-    if (same || familyOf(program.text(source.family)) == Family::Sequence) return length(call_.arguments[0]);
+    if (same || isVector(source)) return length(call_.arguments[0]);
     if (call_.arguments.size() >= 2 && machine_.parameterType(call_, 0) == machine_.parameterType(call_, 1)) {
       auto position = [&](size_t i) {
         return first.kind == ir::TypeKind::Pointer ? call_.arguments[i] : machine_.loadPointer(call_.arguments[i], 0, "");
@@ -90,7 +99,32 @@ class Owner {
       machine_.when(reuses ? terms_.less(length(call_.self), wanted) : Cond::of(true),
                     [&] { assign(allocateFor(wanted), wanted); });
       machine_.store(count(call_.self), wanted);
+      copyFromVector(wanted);
     }
+  }
+
+  bool isVector(const ir::Type& type) const {
+    const llvm::StringRef family = machine_.program().text(type.family);
+    return familyOf(family) == Family::Sequence || (family.starts_with("thrust::") && family.contains("vector"));
+  }
+
+  /// Thrust copies with the runtime, and waits for the copy.
+  void copyFromVector(Value elements) {
+    static const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
+    const Program& program = machine_.program();
+    const ir::Type& source = program.type(program.type(machine_.parameterType(call_, 0)).element);
+    const bool down = llvm::StringRef(program.text(source.name)).contains("device_");
+    if (!isVector(source) || down == (api_.space != Space::None)) return;
+    machine_.when(terms_.truth(elements), [&] {
+      const Value to = data(call_.self);
+      const Value from = data(call_.arguments[0]);
+      Occurrence& copy = recordCall(machine_, call_, kCopy, Action::Copy);
+      copy.size = terms_.multiply(elements, terms_.size(stride_));
+      copy.pointer = to;
+      copy.from = from;
+      copy.direction = down ? Direction::DeviceToHost : Direction::HostToDevice;
+      copy.variable = down ? machine_.spellingOf(call_, 0, false) : name_;
+    });
   }
 
   Value construct() {

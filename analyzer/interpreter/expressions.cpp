@@ -31,7 +31,7 @@ Value Machine::evaluate(ir::NodeId id) {
     case Kind::String: {
       Value& literal = literals_[node.name];
       if (literal == nullptr)
-        literal = create({.storage = Storage::Literal, .fill = terms_.marker(Form::Forgotten),
+        literal = create({.storage = Storage::Literal, .size = node.value != 0 ? terms_.size(node.value) : nullptr, .fill = terms_.marker(Form::Forgotten),
                           .name = program_.text(node.name)});
       return literal;
     }
@@ -172,7 +172,7 @@ Value Machine::arithmetic(const ir::Node& node, Value left, Value right, Scalar 
   const Value result = terms_.binary(node.op, left, right, type);
   if (result->form == Form::Undefined) {
     if (mode_ == Mode::Count && round_ == Round::First && node.at.file != 0 &&
-        (~halted_).implies(path_) && !notebook_.bound.empty()) {
+        (~halted_).implies(path_) && workspace_.scenario.hasOwnValues()) {
       const ir::Node& divisor = program_.node(program_.children(node)[1]);
       throw UserError("with these inputs, " + program_.text(node.at.file) + ":" + std::to_string(node.at.line) +
                       " divides by zero" + (divisor.text != 0 ? ": " + spellings(program_.text(divisor.text), true).back().text + " is 0" : "") +

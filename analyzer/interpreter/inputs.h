@@ -55,6 +55,10 @@ class Scenario {
  public:
   explicit Scenario(std::span<const Setting> settings);
 
+  bool hasOwnValues() const {
+    return std::ranges::any_of(settings_, [](const Setting& setting) { return setting.source == "scenario"; });
+  }
+
   /// A quick test: false when no spelling that ends like `text` can match.
   bool mayName(llvm::StringRef text) const;
 

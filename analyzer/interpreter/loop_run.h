@@ -24,6 +24,7 @@ struct Machine::LoopRun {
   uint32_t turns = 0;
   uint64_t firstStep = 0;
   uint64_t turnSteps = 0;  ///< What the last turn took.
+  size_t blocksAtStart = 0;
   size_t journalAtStart = 0;
   size_t journalAtTurn = 0;
   uint32_t stampAtStart = 0;

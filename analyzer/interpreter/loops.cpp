@@ -20,6 +20,8 @@ constexpr uint64_t kCountSteps = 1'000'000;
 constexpr uint64_t kSurveySteps = 60'000;
 constexpr uint64_t kDataSteps = 1'500;
 constexpr uint64_t kElementSteps = 5'000;
+/// The blocks that one loop may allocate one by one.
+constexpr size_t kLoopBlocks = 4'096;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
 
@@ -94,7 +96,7 @@ void Machine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(
 }
 
 void Machine::runLoop(const LoopCode& code) {
-  LoopRun run{.entered = path_, .firstStep = steps_, .journalAtStart = journal_.size(), .stampAtStart = stamp_ + 1};
+  LoopRun run{.entered = path_, .firstStep = steps_, .blocksAtStart = history_.blocks.size(), .journalAtStart = journal_.size(), .stampAtStart = stamp_ + 1};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
   const Cond halted = halted_;
   const size_t thrown = thrown_.size();
@@ -153,6 +155,7 @@ bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) 
     return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
   if (trips != nullptr && trips->number() == run.turns + 1) return false;
+  if (history_.blocks.size() > run.blocksAtStart + kLoopBlocks && run.turns >= kSurveyTurns) return true;
 
   uint64_t budget = mode_ == Mode::Count && steps_ < kGenerousSteps ? kCountSteps : kSurveySteps;
   if (!run.hasEvents && run.touchesData) budget = kDataSteps;

@@ -262,6 +262,7 @@ class Machine {
   Mark mark() const { return {history_.blocks.size(), history_.holds.size()}; }
   void nameStored(Mark since, const ir::Node& store, Value value);
   void nameAcquired(Mark since, const ir::Node& call, FunctionId callee, llvm::ArrayRef<Value> values);
+  void nameAdopted(const ir::Node& call, const ir::Function& callee, llvm::ArrayRef<Value> values);
   void nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct, bool byOwner = false);
 
   // expressions.cpp
@@ -410,6 +411,7 @@ class Machine {
   uint64_t hostDeadline_ = 0;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
+  std::array<llvm::DenseSet<PathId>, 2> eventPaths_;  ///< Of allocations, and of all that is listed.
   llvm::DenseSet<PathId> gapPaths_;
   llvm::DenseMap<FunctionId, Model> models_;
   bool attempting_ = false;

@@ -141,9 +141,10 @@ void Machine::nameStored(Mark since, const ir::Node& store, Value value) {
 }
 
 void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm::ArrayRef<Value> values) {
-  if ((history_.blocks.size() == since.blocks && history_.holds.size() == since.holds) || call.at.file == 0)
-    return;
+  if (call.at.file == 0) return;
   const ir::Function& callee = program_.function(id);
+  if (!openHolds_.empty() && callee.origin == ir::Origin::System) nameAdopted(call, callee, values);
+  if (history_.blocks.size() == since.blocks && history_.holds.size() == since.holds) return;
   const std::span<const ir::NodeId> nodes = program_.children(call);
   const bool inPlace = callee.returnsRecord(program_.code().types);
   const bool builds = inPlace || program_.text(callee.member) == "new";
@@ -171,6 +172,17 @@ void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm
       if (values[i]->bare == hold.mutex && program_.node(nodes[i]).text != 0)
         hold.mutexName = withoutThis(program_.text(program_.node(nodes[i]).text)).str();
   }
+}
+
+/// A guard that is built with std::adopt_lock gives its name to the locks that it takes over.
+void Machine::nameAdopted(const ir::Node& call, const ir::Function& callee, llvm::ArrayRef<Value> values) {
+  if (program_.text(callee.member) != "new" || llvm::none_of(callee.slots, [&](const ir::Slot& slot) {
+        return program_.text(program_.type(program_.type(slot.type).element).family) == "std::adopt_lock_t";
+      }))
+    return;
+  const llvm::StringRef guard = withoutThis(program_.text(program_.node(program_.children(call)[0]).text));
+  for (const uint32_t index : openHolds_)
+    if (Hold& hold = history_.holds[index]; !guard.empty() && llvm::is_contained(values, hold.mutex)) hold.name = guard.str();
 }
 
 /// Names the new blocks that `holder` points to: at their start if `direct`, else through a wrapper.

@@ -7,6 +7,9 @@ namespace {
 
 /// About 100 MiB.
 constexpr size_t kMaxOccurrences = 300'000;
+/// A map with more events than this is of no use to anyone.
+constexpr size_t kMaxAllocationPaths = 5'000;
+constexpr size_t kMaxEventPaths = 30'000;
 /// Two, so that a loop can fail after its first turn.
 constexpr uint8_t kFaultsPerSite = 2;
 
@@ -23,6 +26,10 @@ Moment Machine::now(const ir::Node& node) {
 Occurrence& Machine::record(const ir::Node& node, Action action) {
   if (history_.occurrences.size() >= kMaxOccurrences)
     throw BudgetExceeded("it makes more than " + std::to_string(kMaxOccurrences) + " CUDA calls");
+  if (action == Action::Alloc && eventPaths_[0].insert(pathTo(node)).second && eventPaths_[0].size() > kMaxAllocationPaths)
+    throw BudgetExceeded("it allocates on more than " + std::to_string(kMaxAllocationPaths) + " call paths");
+  if (action <= Action::Launch && eventPaths_[1].insert(pathTo(node)).second && eventPaths_[1].size() > kMaxEventPaths)
+    throw BudgetExceeded("it calls CUDA on more than " + std::to_string(kMaxEventPaths) + " call paths");
   if (action <= Action::Unpin) ++epoch_;
   return history_.occurrences.emplace_back(Occurrence{now(node), action, nullptr, {}, path_});
 }

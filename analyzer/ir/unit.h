@@ -75,7 +75,7 @@ enum class Kind : uint8_t {
   Nothing,
   Integer,      ///< `value`.
   Real,         ///< `value` holds a double's bits.
-  String,       ///< The address of the literal `name`.
+  String,       ///< The address of the literal `name`, of `value` bytes.
   Function,     ///< The address of the function `name`.
   Opaque,       ///< (operands...) Some value that does not matter to the analysis.
   Unsupported,  ///< (operands...) A construct, `name`, that could not be lowered.

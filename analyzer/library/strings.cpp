@@ -1,5 +1,7 @@
 // std::string, as far as a cache's key needs it: the first word tells where the text came from.
 
+#include <cstring>
+
 #include "analyzer/library/models.h"
 
 namespace vramscope {
@@ -33,9 +35,19 @@ Value compare(Machine& machine, const Call& call) {
   return terms.boolean(memberName(machine, call) == "operator==" ? same : ~same);
 }
 
+/// Only the length of a literal is known.
+Value length(Machine& machine, const Call& call) {
+  const Value text = call.self != nullptr ? machine.loadPointer(call.self, 1, "", false) : call.arguments[0];
+  if (text->form != Form::Address || text->value != 0 || text->a != nullptr) return nullptr;
+  const Object& object = machine.memory()[text->object];
+  if (object.storage != Storage::Literal || object.size == nullptr) return nullptr;
+  return machine.terms().size(std::strlen(object.name.c_str()));
+}
+
 }  // namespace
 
 void addStringModels(ModelTable& table) {
+  addModels(table, "", {"string::size", "string::length", "strlen"}, length);
   addModels(table, "string::", {"new", "operator="}, assign);
   addModels(table, "string::", {"operator==", "operator!="}, compare);
   table["string::delete"] = [](Machine& machine, const Call&) { return machine.nothing(); };

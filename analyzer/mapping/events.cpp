@@ -141,6 +141,15 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   return event;
 }
 
+void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
+  if (event.size.bytes.value_or(0) <= kLong.max() || event.count == 0) return;
+  const Location& at = event.userLine().at;
+  const std::string inputs = event.size.inputs.empty() ? "" : "; check " + llvm::join(event.size.inputs, ", ");
+  const std::string warning = "with these inputs, the size at " + at.file + ":" + std::to_string(at.line) + " is negative (" +
+                              toString(kLong.wrap(*event.size.bytes)) + ")" + inputs;
+  if (runs.count.history().finished && !llvm::is_contained(map.warnings, warning)) map.warnings.push_back(warning);
+}
+
 /// Ties each release to what it releases, and gives it that name.
 void linkReleases(EntryRuns& runs, Map& map) {
   Machine& machine = runs.survey;
@@ -210,6 +219,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
     Event& event = map.events.emplace_back(describe(runs, group, conditions));
     const std::vector<const Occurrence*>& seen = group.survey.empty() ? group.count : group.survey;
     event.locks = (group.survey.empty() ? countLocks : surveyLocks).locksOf(llvm::SmallVector<const Moment*>(seen.begin(), seen.end()));
+    warnIfNegative(runs, event, map);
     for (const auto* occurrences : {&group.survey, &group.count})
       for (const Occurrence* occurrence : *occurrences) runs.eventOf[occurrence] = group.event;
     if (runs.entry == kNoFunction) statics[{group.first().path, group.first().name()}] = group.event;

@@ -26,6 +26,12 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
     if (const std::optional<int64_t> number = constant(invocation))
       return integer(*number, invocation->getType());
 
+  // Of a channel format, sizes need the bits of all its channels together.
+  if (const TemplateArgumentList* texel = callee->getTemplateSpecializationArgs();
+      texel != nullptr && place != 0 && plainName(callee) == "cudaCreateChannelDesc")
+    return sequence({zero(place, invocation->getType()),
+                     store(place, integer(8 * builder_.sizeOf(texel->get(0).getAsType()), context_.IntTy), context_.IntTy)});
+
   const llvm::SmallVector<const Expr*> written(invocation->arguments());
   llvm::ArrayRef<const Expr*> arguments = written;
   Nodes leading;

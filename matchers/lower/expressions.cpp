@@ -46,7 +46,7 @@ NodeId FunctionLowering::value(const Expr* expression) {
 
 NodeId FunctionLowering::unnamedValue(const Expr* expression) {
   const QualType type = expression->getType();
-  if (expression->isTypeDependent() || isa<RecoveryExpr>(expression))
+  if (type.isNull() || expression->isTypeDependent() || isa<RecoveryExpr>(expression))
     return unsupported(expression);
   if (expression->isPRValue() && isAggregateValue(type) && !isa<MemberExpr>(expression))
     return temporary(expression, SD_FullExpression);
@@ -101,7 +101,7 @@ NodeId FunctionLowering::literal(const Expr* expression) {
                  .type = builder_.type(type),
                  .value = std::bit_cast<int64_t>(real->getValueAsApproximateDouble())});
   if (const auto* text = dyn_cast<StringLiteral>(expression))
-    return emit({.kind = Kind::String, .name = builder_.string(text->getBytes().take_front(80))});
+    return emit({.kind = Kind::String, .name = builder_.string(text->getBytes()), .value = text->getByteLength() + text->getCharByteWidth()});
   if (const std::optional<int64_t> number = constant(expression)) return integer(*number, type);
   if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
   if (isa<CXXTypeidExpr, VAArgExpr, AtomicExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
@@ -166,6 +166,7 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
   const QualType type = cast->getType();
   switch (cast->getCastKind()) {
     case CK_LValueToRValue:
+      if (const FieldDecl* bits = operand->getSourceBitField()) return bitField(load(value(operand), type), bits);
       // A local constant is computed like any variable, so that an overflow in it is seen.
       if (const auto* named = dyn_cast<DeclRefExpr>(essence(operand)); named && places_.contains(named->getDecl()))
         return load(value(operand), type);
@@ -178,7 +179,7 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_UncheckedDerivedToBase:
     case CK_BaseToDerived: return baseCast(cast);
     case CK_NullToPointer:
-    case CK_NullToMemberPointer: return integer(0, type);
+    case CK_NullToMemberPointer: return sequence({operand->HasSideEffects(context_) ? discarded(operand) : 0, integer(0, type)});
     case CK_IntegralCast:
     case CK_IntegralToBoolean:
     case CK_IntegralToFloating:
@@ -192,6 +193,14 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_BooleanToSignedIntegral: return convert(value(operand), type);
     default: return value(operand);
   }
+}
+
+/// A bit-field is stored whole, and cut to its width when it is read.
+NodeId FunctionLowering::bitField(NodeId stored, const FieldDecl* member) {
+  const QualType wide = member->getType()->isSignedIntegerOrEnumerationType() ? context_.LongTy : context_.UnsignedLongTy;
+  const NodeId spare = integer(64 - std::clamp<int64_t>(member->getBitWidthValue(), 1, 64), context_.IntTy);
+  const NodeId high = binary(ir::Operator::ShiftLeft, convert(stored, wide), spare, wide);
+  return convert(binary(ir::Operator::ShiftRight, high, spare, wide), member->getType());
 }
 
 NodeId FunctionLowering::baseCast(const CastExpr* cast) {

@@ -110,6 +110,7 @@ class FunctionLowering {
   NodeId declared(const clang::ValueDecl* declaration);
   NodeId memberAccess(const clang::MemberExpr* access);
   NodeId castValue(const clang::CastExpr* cast);
+  NodeId bitField(NodeId stored, const clang::FieldDecl* member);
   NodeId baseCast(const clang::CastExpr* cast);
   NodeId conditional(const clang::AbstractConditionalOperator* choice,
                      llvm::function_ref<NodeId(const Expr*)> branch);

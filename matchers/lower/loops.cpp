@@ -134,8 +134,15 @@ NodeId FunctionLowering::rangeLoop(const CXXForRangeStmt* range) {
     }));
   } else {
     steps.append({statement(range->getBeginStmt()), statement(range->getEndStmt())});
-    steps.push_back(emit({.kind = Kind::Loop}, {fullExpression(condition(range->getCond())), turn(),
-                                                statement(range->getInc())}));
+    Nodes parts = {fullExpression(condition(range->getCond())), turn(), statement(range->getInc())};
+    const auto* begin = cast<VarDecl>(range->getBeginStmt()->getSingleDecl());
+    const auto* last = cast<VarDecl>(range->getEndStmt()->getSingleDecl());
+    if (const QualType pointer = begin->getType(); pointer->isPointerType() && last->getType()->isPointerType()) {
+      const QualType count = context_.LongTy;
+      const ir::Node apart{.kind = Kind::Distance, .type = builder_.type(count), .value = builder_.sizeOf(pointer->getPointeeType())};
+      parts.append({integer(0, count), emit(apart, {load(places_[last], pointer), load(places_[begin], pointer)}), integer(1, count)});
+    }
+    steps.push_back(emit({.kind = Kind::Loop, .op = ir::Operator::Less}, parts));
   }
   return emit({.kind = Kind::Scope}, steps);
 }

@@ -30,6 +30,7 @@ NodeId FunctionLowering::initialize(NodeId place, QualType type, const Expr* ini
 NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
   expression = essence(expression);
   const QualType type = expression->getType();
+  if (type.isNull()) return unsupported(expression);
   auto copyOf = [&](NodeId source) {
     return emit({.kind = Kind::Copy, .type = builder_.type(type)}, {place, source});
   };

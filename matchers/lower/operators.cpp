@@ -102,10 +102,10 @@ NodeId FunctionLowering::arithmetic(const BinaryOperator* operation, Operator op
                 {value(left), value(right)});
   if (right->getType()->isPointerType()) std::swap(left, right);
   const NodeId base = value(left);
-  NodeId steps = value(right);
-  if (op == Operator::Subtract)
-    steps = binary(op, integer(0, context_.LongTy), convert(steps, context_.LongTy), context_.LongTy);
-  return element(base, steps, type->getPointeeType());
+  const NodeId steps = value(right);
+  const NodeId moved = element(base, steps, type->getPointeeType());
+  if (op == Operator::Subtract) builder_.unit().nodes[moved].value *= -1;
+  return moved;
 }
 
 NodeId FunctionLowering::assignment(const BinaryOperator* operation) {
