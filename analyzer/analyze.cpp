@@ -30,7 +30,8 @@ Peak together(Peak a, const Peak& b) {
 
 /// One or the other.
 void raise(Peak& highest, const Peak& other) {
-  if (other.atLeast > highest.atLeast || (highest.live.empty() && other.atLeast == highest.atLeast)) {
+  if (other.atLeast > highest.atLeast ||
+      (highest.live.empty() && other.atLeast == highest.atLeast)) {
     highest.atLeast = other.atLeast;
     highest.live = other.live;
   }
@@ -41,11 +42,16 @@ void raise(Peak& highest, const Peak& other) {
 class Analysis {
  public:
   Analysis(const AnalysisOptions& options, const Checker& checker)
-      : options_(options), checker_(checker), allocators_(cuda::loadAllocators(options.allocators)),
-        scenario_(options.settings), choice_(options) {
+      : options_(options),
+        checker_(checker),
+        allocators_(cuda::loadAllocators(options.allocators)),
+        scenario_(options.settings),
+        choice_(options) {
     for (const std::string& glob : options.hostOnly) {
       llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
-      if (!pattern) throw UserError("host_only: '" + glob + "' is no glob: " + llvm::toString(pattern.takeError()));
+      if (!pattern)
+        throw UserError("host_only: '" + glob +
+                        "' is no glob: " + llvm::toString(pattern.takeError()));
       hostOnly_.push_back(std::move(*pattern));
     }
     map_.toolVersion = toolVersion();
@@ -56,9 +62,11 @@ class Analysis {
 
   Map run(std::span<const ir::Unit> units) {
     const auto programs = splitIntoPrograms(units);
-    for (const auto& members : programs) mapProgram(Program(members, allocators_), programs.size() > 1);
+    for (const auto& members : programs)
+      mapProgram(Program(members, allocators_), programs.size() > 1);
     // A name may be missing only because its code did not parse.
-    const bool parsed = llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
+    const bool parsed =
+        llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
     if (parsed) choice_.requireAllFound();
     coverage_.finish(units, options_.files, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
@@ -74,7 +82,8 @@ class Analysis {
     bool initializes = false;
     for (const ir::Global& global : program.code().globals) {
       const FunctionId initializer = program.findFunction(global.initializer);
-      if (initializer == kNoFunction || (program.facts(initializer).effects & kEvents) == 0) continue;
+      if (initializer == kNoFunction || (program.facts(initializer).effects & kEvents) == 0)
+        continue;
       roots.push_back(initializer);
       initializes = true;
     }
@@ -82,7 +91,8 @@ class Analysis {
     coverage_.addProgram(program, roots);
     if (!options_.settings.empty())
       for (const ir::Node& node : program.code().nodes)
-        if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber()) scenario_.noteName(program.text(node.text));
+        if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber())
+          scenario_.noteName(program.text(node.text));
 
     Workspace workspace{program, scenario_, hostOnly_};
     StaticEvents statics;
@@ -106,13 +116,16 @@ class Analysis {
       }
     }
     for (const Peaks& peaks : working)
-      for (const auto member : {&Peaks::device, &Peaks::pinned}) raise(map_.peak.*member, together(peaks.*member, setUp.*member));
+      for (const auto member : {&Peaks::device, &Peaks::pinned})
+        raise(map_.peak.*member, together(peaks.*member, setUp.*member));
   }
 
-  Peaks mapEntry(Workspace& workspace, const ChosenEntry& entry, const std::string& programName, StaticEvents& statics) {
+  Peaks mapEntry(Workspace& workspace, const ChosenEntry& entry, const std::string& programName,
+                 StaticEvents& statics) {
     const Program& program = workspace.program;
     EntryRuns runs(workspace, entry.function);
-    runs.name = entry.function == kNoFunction ? "static initialisation" : program.text(program.function(entry.function).name);
+    runs.name = entry.function == kNoFunction ? "static initialisation"
+                                              : program.text(program.function(entry.function).name);
     runs.programName = programName;
     runs.kind = entry.kind;
     const llvm::DenseSet<ir::StringId> foreign = foreignGlobals(program, entry);
@@ -127,14 +140,17 @@ class Analysis {
       if (runs.kind == EntryKind::Setup) runs.survey.publishResults();
       const Peaks left = addPeaks(runs, map_);
       noteLocksAndInputs(runs);
-      llvm::append_range(map_.findings, checker_({program, workspace.paths, runs.survey, runs.count, map_, firstEvent,
-                                                  runs.kind, std::move(runs.eventOf)}));
+      llvm::append_range(map_.findings,
+                         checker_({program, workspace.paths, runs.survey, runs.count, map_,
+                                   firstEvent, runs.kind, std::move(runs.eventOf)}));
       return left;
     } catch (const BudgetExceeded& limit) {
-      const Location at = entry.function == kNoFunction ? Location{program.code().file, 1, 1}
-                                                        : program.location(program.function(entry.function).at);
+      const Location at = entry.function == kNoFunction
+                              ? Location{program.code().file, 1, 1}
+                              : program.location(program.function(entry.function).at);
       map_.coverage.gaps.push_back({GapKind::Budget, at, "analysis",
-                                    runs.name + " was not analysed in full because " + limit.what(), runs.name});
+                                    runs.name + " was not analysed in full because " + limit.what(),
+                                    runs.name});
       if (map_.entries.size() == entryCount) {
         map_.events.resize(firstEvent);
         map_.entries.push_back({runs.name, programName, runs.kind, at});
@@ -145,14 +161,20 @@ class Analysis {
 
   void noteLocksAndInputs(EntryRuns& runs) {
     for (const Hold& hold : runs.survey.history().holds)
-      std::erase_if(map_.missingLocks, [&](const std::string& name) { return name == hold.name || name == hold.mutexName; });
+      std::erase_if(map_.missingLocks, [&](const std::string& name) {
+        return name == hold.name || name == hold.mutexName;
+      });
     mergeNames(map_.warnings, runs.count.history().warnings);
     for (const auto& [origin, aliases] : runs.notebook.aliases) scenario_.noteName(aliases.best);
     // A setting may name a value that no formula does, such as one that picks a branch.
     for (const auto& [origin, aliases] : runs.notebook.aliases) {
       const auto bound = runs.notebook.bound.find(origin);
-      if (bound != runs.notebook.bound.end() && bound->second.second != "device" && !runs.groups.empty())
-        runs.inputs.try_emplace(aliases.best, Input{aliases.best, runs.notebook.types.lookup(origin).name(), runs.program.location(aliases.at), bound->second.first, bound->second.second});
+      if (bound != runs.notebook.bound.end() && bound->second.second != "device" &&
+          !runs.groups.empty())
+        runs.inputs.try_emplace(
+            aliases.best,
+            Input{aliases.best, runs.notebook.types.lookup(origin).name(),
+                  runs.program.location(aliases.at), bound->second.first, bound->second.second});
     }
     for (const auto* found : {&runs.notebook.boundByName, &runs.inputs})
       for (const auto& [name, input] : *found) inputs_.try_emplace(name, input);
@@ -171,7 +193,8 @@ class Analysis {
 
 }  // namespace
 
-Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options, const Checker& checker) {
+Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
+            const Checker& checker) {
   Map map;
   std::exception_ptr failure;
   llvm::thread(std::optional(kStackBytes), [&] {

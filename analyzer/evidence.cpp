@@ -10,8 +10,8 @@ std::vector<Frame> framesOf(const Program& program, const Paths& paths, PathId p
     const ir::Node& node = program.node(site.node);
     startsThread |= site.startsThread;
     if (site.holder == kNoFunction || node.at.file == 0) continue;
-    frames.push_back({program.location(node.at), program.text(program.function(site.holder).name), node.endLine,
-                      node.endColumn, std::exchange(startsThread, false)});
+    frames.push_back({program.location(node.at), program.text(program.function(site.holder).name),
+                      node.endLine, node.endColumn, std::exchange(startsThread, false)});
   }
   std::ranges::reverse(frames);
   return frames;
@@ -19,7 +19,8 @@ std::vector<Frame> framesOf(const Program& program, const Paths& paths, PathId p
 
 Location siteOf(const Program& program, const Paths& paths, PathId path) {
   for (; path != 0; path = paths[path].parent)
-    if (const ir::Position at = program.node(paths[path].node).at; at.file != 0) return program.location(at);
+    if (const ir::Position at = program.node(paths[path].node).at; at.file != 0)
+      return program.location(at);
   return {program.code().file, 1, 1};
 }
 

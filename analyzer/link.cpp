@@ -44,7 +44,8 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::
   for (const ir::Unit& unit : units) {
     symbols.push_back(symbolsOf(unit));
     if (symbols.back().hasMain) continue;
-    for (const auto& name : symbols.back().defined) definers[name.getKey()].push_back(symbols.size() - 1);
+    for (const auto& name : symbols.back().defined)
+      definers[name.getKey()].push_back(symbols.size() - 1);
   }
   const auto mains = std::ranges::count_if(symbols, &Symbols::hasMain);
 
@@ -65,11 +66,13 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::
       llvm::sort(needed);
       for (const llvm::StringRef name : needed) {
         const auto found = definers.find(name);
-        if (found == definers.end() ||
-            llvm::any_of(members, [&](size_t member) { return symbols[member].defined.contains(name); }))
+        if (found == definers.end() || llvm::any_of(members, [&](size_t member) {
+              return symbols[member].defined.contains(name);
+            }))
           continue;
-        members.insert(*std::ranges::max_element(
-            found->second, {}, [&](size_t other) { return closeness(units[first], units[other]); }));
+        members.insert(*std::ranges::max_element(found->second, {}, [&](size_t other) {
+          return closeness(units[first], units[other]);
+        }));
       }
     }
     programs.emplace_back();

@@ -40,7 +40,11 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
   ir::TypeId subject = declared.owner;
   if (subject == 0 && member.starts_with("operator") && declared.origin != ir::Origin::User &&
       !declared.slots.empty())
-    subject = type(declared.slots[declared.returnsRecord(code_.types) && declared.slots.size() > 1 ? 1 : 0].type).element;
+    subject =
+        type(
+            declared.slots[declared.returnsRecord(code_.types) && declared.slots.size() > 1 ? 1 : 0]
+                .type)
+            .element;
   facts.family = familyOf(text(type(subject).family));
 
   if (declared.body == 0 || declared.origin != ir::Origin::User)
@@ -56,12 +60,15 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
   if (owner != allocators.owners.end()) facts.owner = &owner->second;
 
   if (family == "thrust::host_vector" || (family == "thrust::detail::vector_base" && !onDevice)) {
-    static const cuda::Api kHostVector{.name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
+    static const cuda::Api kHostVector{
+        .name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
     facts.owner = &kHostVector;
     for (const ir::Slot& parameter : declared.slots)
-      if (llvm::StringRef(text(type(type(parameter.type).element).name)).contains("device_")) facts.effects |= kEvents | kCuda;
+      if (llvm::StringRef(text(type(type(parameter.type).element).name)).contains("device_"))
+        facts.effects |= kEvents | kCuda;
   } else if (facts.api != nullptr || facts.owner != nullptr) {
-    const bool listed = facts.api == nullptr || facts.api->operation <= cuda::Operation::SyncDevice ||
+    const bool listed = facts.api == nullptr ||
+                        facts.api->operation <= cuda::Operation::SyncDevice ||
                         facts.api->operation == cuda::Operation::Unmodelled;
     facts.effects |= listed ? kEvents | kCuda : kCuda;
   } else if (declared.body == 0) {
@@ -69,7 +76,8 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
     if (facts.family == Family::Thread || facts.family == Family::Future || name == "std::async" ||
         name == "pthread_create" || name == "pthread_join")
       facts.effects |= kThreads;
-    if (facts.family == Family::Condition || name.starts_with("pthread_cond_")) facts.effects |= kWaits;
+    if (facts.family == Family::Condition || name.starts_with("pthread_cond_"))
+      facts.effects |= kWaits;
     if (facts.family == Family::Function && member == "operator()") facts.effects |= kIndirect;
   }
 
@@ -93,8 +101,8 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
   constexpr int kMaxNesting = 6;
   for (int depth = 0; id != 0 && depth < kMaxNesting; id = type(id).element, ++depth) {
     const bool destroys = facts_[caller].family != Family::None &&
-                          llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop", "pop_back",
-                                              "pop_front", "operator=", "assign"},
+                          llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop",
+                                              "pop_back", "pop_front", "operator=", "assign"},
                                              llvm::StringRef(text(function(caller).member)));
     if (destroys) addCallee(caller, findFunction(type(id).destructor));
     const FunctionId call = findFunction(type(id).callOperator);
@@ -132,13 +140,15 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
     case Kind::Initializer: addCallables(id, current.type); break;
     default: break;
   }
-  const bool access = current.kind == Kind::Load || current.kind == Kind::Store || current.kind == Kind::Update;
+  const bool access =
+      current.kind == Kind::Load || current.kind == Kind::Store || current.kind == Kind::Update;
   const bool part = current.kind == Kind::Field || current.kind == Kind::Index;
   for (const auto [index, child] : llvm::enumerate(children(current))) {
     const bool constArgument = target != kNoFunction && index < function(target).parameterCount &&
                                type(function(target).slots[index].type).readOnly;
     scan(id, child,
-         current.kind == Kind::Load || constArgument || (part && readOnly) || (current.kind == Kind::Copy && index == 1),
+         current.kind == Kind::Load || constArgument || (part && readOnly) ||
+             (current.kind == Kind::Copy && index == 1),
          access && index == 0);
   }
 }
@@ -169,11 +179,14 @@ uint8_t Program::gatherEffects(ir::NodeId id) {
   if (current.kind == Kind::Launch) effects |= kEvents | kCuda;
   if (current.kind == Kind::CallIndirect) effects |= kIndirect;
   const bool calls = current.kind == Kind::Call || current.kind == Kind::CallVirtual;
-  const FunctionId target = findFunction(
-      current.kind == Kind::Initializer ? type(current.type).callOperator : calls ? current.name : 0);
+  const FunctionId target =
+      findFunction(current.kind == Kind::Initializer ? type(current.type).callOperator
+                   : calls                           ? current.name
+                                                     : 0);
   if (target == kNoFunction) return effects;
   if (current.kind == Kind::CallVirtual)
-    for (const FunctionId overrider : facts_[target].overriders) effects |= facts_[overrider].effects;
+    for (const FunctionId overrider : facts_[target].overriders)
+      effects |= facts_[overrider].effects;
   return effects | facts_[target].effects;
 }
 

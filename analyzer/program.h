@@ -18,14 +18,14 @@ inline constexpr FunctionId kNoFunction = ~0U;
 
 /// What running some code may do, through any calls.
 enum Effect : uint8_t {
-  kEvents = 1U << 0U,     ///< Makes a CUDA call that the map lists.
-  kCuda = 1U << 1U,       ///< Makes any CUDA call.
-  kThreads = 1U << 2U,    ///< Starts or joins a thread.
-  kWaits = 1U << 3U,      ///< Waits on a condition variable.
-  kUnseen = 1U << 4U,     ///< Calls a function of the project whose body is not in sight.
-  kIndirect = 1U << 5U,   ///< Calls through a pointer.
-  kRepeats = 1U << 6U,    ///< Holds a loop.
-  kGlobals = 1U << 7U,    ///< Touches a variable with static storage that is not const.
+  kEvents = 1U << 0U,    ///< Makes a CUDA call that the map lists.
+  kCuda = 1U << 1U,      ///< Makes any CUDA call.
+  kThreads = 1U << 2U,   ///< Starts or joins a thread.
+  kWaits = 1U << 3U,     ///< Waits on a condition variable.
+  kUnseen = 1U << 4U,    ///< Calls a function of the project whose body is not in sight.
+  kIndirect = 1U << 5U,  ///< Calls through a pointer.
+  kRepeats = 1U << 6U,   ///< Holds a loop.
+  kGlobals = 1U << 7U,   ///< Touches a variable with static storage that is not const.
 };
 
 /// Units linked into one program, with what can be known of its functions without running them.
@@ -48,7 +48,9 @@ class Program {
   const ir::Unit& code() const { return code_; }
   const ir::Node& node(ir::NodeId id) const { return code_.nodes[id]; }
   ir::NodeId idOf(const ir::Node& node) const { return &node - code_.nodes.data(); }
-  std::span<const ir::NodeId> children(const ir::Node& node) const { return code_.childrenOf(node); }
+  std::span<const ir::NodeId> children(const ir::Node& node) const {
+    return code_.childrenOf(node);
+  }
   const ir::Type& type(ir::TypeId id) const { return code_.types[id]; }
   const std::string& text(ir::StringId id) const { return code_.strings[id]; }
   const ir::Function& function(FunctionId id) const { return code_.functions[id]; }

@@ -23,8 +23,9 @@ void replaceFolder(std::string& text, const std::string& from, const std::string
 FileNames::FileNames(const UnitRequest& request)
     : directory_(request.directory), roots_(request.roots) {
   for (SourceRoot& root : roots_) root.directory = absolute(root.directory);
-  std::ranges::sort(roots_, std::greater{},
-                           [](const SourceRoot& root) { return std::pair(root.directory.size(), root.name); });
+  std::ranges::sort(roots_, std::greater{}, [](const SourceRoot& root) {
+    return std::pair(root.directory.size(), root.name);
+  });
 }
 
 std::string FileNames::absolute(std::string_view path) const {

@@ -77,7 +77,8 @@ class AdaptingFileSystem : public vfs::ProxyFileSystem {
 
 /// Whether `rest` begins with a name such as `T::` or `T<U>::`.
 bool startsQualifiedName(llvm::StringRef rest) {
-  const llvm::StringRef after = rest.drop_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
+  const llvm::StringRef after =
+      rest.drop_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
   if (after.size() == rest.size()) return false;
   if (after.starts_with("<")) return after.take_front(after.find_first_of(";{\n")).contains(">::");
   return after.starts_with("::");

@@ -9,13 +9,40 @@ namespace {
 /// The standard headers whose code is small and plain enough to interpret as it stands. Guards and
 /// unique_ptr need no model this way, and a project's own guard class is followed just like them.
 bool isInterpretedStandardHeader(llvm::StringRef name) {
-  static const llvm::StringSet<> kHeaders = {
-      "algorithm", "array", "bit", "cmath", "enable_special_members.h", "functional",
-      "initializer_list", "invoke.h", "limits", "move.h", "mutex", "numeric", "optional",
-      "predefined_ops.h", "ptr_traits.h", "ranges_base.h", "range_access.h", "refwrap.h", "shared_mutex", "span", "std_abs.h",
-      "std_mutex.h", "stl_algo.h", "stl_algobase.h", "stl_construct.h", "stl_function.h",
-      "stl_iterator_base_funcs.h", "stl_numeric.h", "stl_pair.h", "tuple", "unique_lock.h",
-      "unique_ptr.h", "utility", "utility.h"};
+  static const llvm::StringSet<> kHeaders = {"algorithm",
+                                             "array",
+                                             "bit",
+                                             "cmath",
+                                             "enable_special_members.h",
+                                             "functional",
+                                             "initializer_list",
+                                             "invoke.h",
+                                             "limits",
+                                             "move.h",
+                                             "mutex",
+                                             "numeric",
+                                             "optional",
+                                             "predefined_ops.h",
+                                             "ptr_traits.h",
+                                             "ranges_base.h",
+                                             "range_access.h",
+                                             "refwrap.h",
+                                             "shared_mutex",
+                                             "span",
+                                             "std_abs.h",
+                                             "std_mutex.h",
+                                             "stl_algo.h",
+                                             "stl_algobase.h",
+                                             "stl_construct.h",
+                                             "stl_function.h",
+                                             "stl_iterator_base_funcs.h",
+                                             "stl_numeric.h",
+                                             "stl_pair.h",
+                                             "tuple",
+                                             "unique_lock.h",
+                                             "unique_ptr.h",
+                                             "utility",
+                                             "utility.h"};
   return kHeaders.contains(name);
 }
 

@@ -20,7 +20,8 @@ Span bodyAfter(llvm::StringRef text, size_t offset) {
 }
 
 bool covers(const std::vector<Span>& spans, size_t offset) {
-  return llvm::any_of(spans, [&](Span span) { return span.first <= offset && offset < span.second; });
+  return llvm::any_of(spans,
+                      [&](Span span) { return span.first <= offset && offset < span.second; });
 }
 
 ir::Context contextOf(const ApiMention& mention, const std::vector<Span>& inactive,
@@ -57,8 +58,10 @@ void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
     const llvm::StringRef text = sources.getBufferData(id);
     const TextScan scan = scanText(text);
     for (const AllowComment& comment : scan.allowances)
-      unit.allowances.push_back({{file, comment.line, 1}, comment.appliesTo,
-                                 builder.string(comment.rule), builder.string(comment.reason)});
+      unit.allowances.push_back({{file, comment.line, 1},
+                                 comment.appliesTo,
+                                 builder.string(comment.rule),
+                                 builder.string(comment.reason)});
     if (scan.mentions.empty()) continue;
 
     std::vector<Span> inactive;
@@ -71,7 +74,8 @@ void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
       if (const auto [in, offset] = sources.getDecomposedLoc(function->getLocation()); in == id)
         device.push_back(bodyAfter(text, offset));
     for (const ApiMention& mention : scan.mentions)
-      unit.mentions.push_back({{file, mention.line, mention.column}, builder.string(mention.name),
+      unit.mentions.push_back({{file, mention.line, mention.column},
+                               builder.string(mention.name),
                                contextOf(mention, inactive, device)});
   }
 }

@@ -16,10 +16,11 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
   // In a run that was cut short, nothing that seems to be missing is known to be.
   if (!evidence.survey.history().finished) return {};
   lint::Inquiry inquiry(evidence);
-  for (const auto check : {lint::checkLeak, lint::checkLeakOnErrorPath, lint::checkDoubleFree, lint::checkUseAfterFree,
-                           lint::checkMismatchedFree, lint::checkMissingUnregister, lint::checkStaleRegistration,
-                           lint::checkAsyncLifetime, lint::checkDeferredFree, lint::checkSizeOverflow,
-                           lint::checkCopyOverflow, lint::checkCopyDirection})
+  for (const auto check :
+       {lint::checkLeak, lint::checkLeakOnErrorPath, lint::checkDoubleFree, lint::checkUseAfterFree,
+        lint::checkMismatchedFree, lint::checkMissingUnregister, lint::checkStaleRegistration,
+        lint::checkAsyncLifetime, lint::checkDeferredFree, lint::checkSizeOverflow,
+        lint::checkCopyOverflow, lint::checkCopyDirection})
     check(inquiry);
   return inquiry.findings();
 }
@@ -45,10 +46,12 @@ Allowed readAllowances(std::span<const ir::Unit> units, Map& map) {
         continue;
       }
       const std::vector<std::string> near = nearMatches(rule, names);
-      const std::string warning = file + ":" + std::to_string(comment.at.line) + ": allow(" + rule + ") is ignored: " +
-                                  (findRule(rule) != nullptr ? "it needs a reason after the parenthesis"
-                                   : near.empty()            ? "there is no such rule"
-                                                             : "there is no such rule; did you mean " + llvm::join(near, " or ") + "?");
+      const std::string warning =
+          file + ":" + std::to_string(comment.at.line) + ": allow(" + rule + ") is ignored: " +
+          (findRule(rule) != nullptr ? "it needs a reason after the parenthesis"
+           : near.empty()
+               ? "there is no such rule"
+               : "there is no such rule; did you mean " + llvm::join(near, " or ") + "?");
       if (!llvm::is_contained(map.warnings, warning)) map.warnings.push_back(warning);
     }
   }
@@ -60,19 +63,23 @@ std::string reasonFor(const Finding& finding, const Event* event, const Allowed&
   std::vector<Frame> places = {{finding.at}};
   if (event != nullptr) llvm::append_range(places, llvm::reverse(event->path));
   for (const Frame& place : places)
-    if (const auto found = allowed.find({place.at.file, place.at.line, finding.rule}); found != allowed.end()) return found->second;
+    if (const auto found = allowed.find({place.at.file, place.at.line, finding.rule});
+        found != allowed.end())
+      return found->second;
   return "";
 }
 
 }  // namespace
 
-Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options, const RuleLevels& levels) {
+Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
+                const RuleLevels& levels) {
   Map map = analyze(units, options, checkEntry);
   std::vector<Finding> found = std::exchange(map.findings, {});
   llvm::StringMap<const Event*> events;
   for (const Event& event : map.events) {
     events[event.id] = &event;
-    for (const auto note : {notes::allocUnderLock, notes::syncUnderLock, notes::pageableCopyUnderLock, notes::allocInLoop})
+    for (const auto note : {notes::allocUnderLock, notes::syncUnderLock,
+                            notes::pageableCopyUnderLock, notes::allocInLoop})
       if (std::optional<Finding> finding = note(map, event)) found.push_back(std::move(*finding));
   }
 
@@ -88,11 +95,17 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
     finding.reason = reasonFor(finding, event, allowed);
     // The gate asks of each event whether a note on it was accepted.
     const bool forGate = !finding.reason.empty() && rule.level == Level::Note;
-    const bool idle = rule.level == Level::Note && event != nullptr && (event->errorPath || (event->count == 0 && event->steadyCount == 0));
-    if (!forGate && (!level || idle || !seen.emplace(finding.rule, finding.at.file, finding.at.line, finding.reason).second)) continue;
+    const bool idle = rule.level == Level::Note && event != nullptr &&
+                      (event->errorPath || (event->count == 0 && event->steadyCount == 0));
+    if (!forGate &&
+        (!level || idle ||
+         !seen.emplace(finding.rule, finding.at.file, finding.at.line, finding.reason).second))
+      continue;
     (finding.reason.empty() ? map.findings : map.accepted).push_back(std::move(finding));
   }
-  llvm::stable_sort(map.findings, [](const Finding& a, const Finding& b) { return std::tie(b.level, a.at) < std::tie(a.level, b.at); });
+  llvm::stable_sort(map.findings, [](const Finding& a, const Finding& b) {
+    return std::tie(b.level, a.at) < std::tie(a.level, b.at);
+  });
   return map;
 }
 

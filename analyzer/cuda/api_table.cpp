@@ -19,8 +19,9 @@ void readEnum(toml::node_view<const toml::node> key, Names names, Enum& into) {
   if (!text) return;
   const auto* found = llvm::find(names, *text);
   if (found == names.end() || text->empty())
-    throw UserError("allocator: '" + *text + "' is none of " +
-                    llvm::join(llvm::make_filter_range(names, std::not_fn(&llvm::StringRef::empty)), ", "));
+    throw UserError(
+        "allocator: '" + *text + "' is none of " +
+        llvm::join(llvm::make_filter_range(names, std::not_fn(&llvm::StringRef::empty)), ", "));
   into = static_cast<Enum>(found - names.begin());
 }
 
@@ -28,16 +29,21 @@ Api readApi(const std::string& name, const toml::table& table) {
   const Names kinds = {"linear", "host", "array", "mipmap", "handle"};
   Api api{.name = table["as"].value_or(name)};
   readEnum(table["op"],
-           {"alloc", "free", "pin", "unpin", "copy", "fill", "launch", "sync-stream", "sync-event",
-            "sync-device", "poll-stream", "poll-event", "reset", "create-stream", "destroy-stream",
-            "capture", "create-event", "record", "wait", "last-error", "device-count", "get-device",
-            "set-device", "properties", "attribute", "memory-info", "alias", "unmodelled"},
+           {"alloc",        "free",         "pin",         "unpin",         "copy",
+            "fill",         "launch",       "sync-stream", "sync-event",    "sync-device",
+            "poll-stream",  "poll-event",   "reset",       "create-stream", "destroy-stream",
+            "capture",      "create-event", "record",      "wait",          "last-error",
+            "device-count", "get-device",   "set-device",  "properties",    "attribute",
+            "memory-info",  "alias",        "unmodelled"},
            api.operation);
   readEnum(table["space"], {"", "device", "pinned", "managed"}, api.space);
   readEnum(table["kind"], kinds, api.kind);
   readEnum(table["frees"], kinds, api.kind);
-  readEnum(table["shape"], {"", "pitched", "extent", "channels", "channel-extent", "descriptor", "opaque"}, api.shape);
-  readEnum(table["direction"], {"", "host-to-device", "device-to-host", "device-to-device"}, api.direction);
+  readEnum(table["shape"],
+           {"", "pitched", "extent", "channels", "channel-extent", "descriptor", "opaque"},
+           api.shape);
+  readEnum(table["direction"], {"", "host-to-device", "device-to-host", "device-to-device"},
+           api.direction);
   if (const toml::array* factors = table["size"].as_array())
     for (const toml::node& factor : *factors) api.size.push_back(factor.value_or(0));
   if (table["size"].is_integer()) api.size.push_back(table["size"].value_or(0));
@@ -77,10 +83,12 @@ llvm::ArrayRef<Api> overloadsOf(llvm::StringRef name) {
 
 void addAllocator(const toml::table& table, Allocators& into) {
   for (const auto& [key, value] : table)
-    if (!llvm::is_contained(Names{"function", "class", "op", "space", "size", "elements", "pointer", "stream"},
-                            llvm::StringRef(key.str())))
-      throw UserError("allocator: unknown key '" + std::string(key.str()) +
-                      "'; the keys are function, class, op, space, size, elements, pointer, stream");
+    if (!llvm::is_contained(
+            Names{"function", "class", "op", "space", "size", "elements", "pointer", "stream"},
+            llvm::StringRef(key.str())))
+      throw UserError(
+          "allocator: unknown key '" + std::string(key.str()) +
+          "'; the keys are function, class, op, space, size, elements, pointer, stream");
   const bool owner = table.contains("class");
   const std::string name = table[owner ? "class" : "function"].value_or("");
   if (name.empty()) throw UserError("allocator: a table needs `function` or `class`");
@@ -100,7 +108,8 @@ void addAllocator(const toml::table& table, Allocators& into) {
 
 const Api* findApi(llvm::StringRef name, size_t argumentCount) {
   for (const Api& api : overloadsOf(name))
-    if (api.arguments == kAbsent || static_cast<size_t>(api.arguments) == argumentCount) return &api;
+    if (api.arguments == kAbsent || static_cast<size_t>(api.arguments) == argumentCount)
+      return &api;
   return nullptr;
 }
 

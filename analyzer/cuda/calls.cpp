@@ -23,19 +23,23 @@ std::string streamName(Value stream, std::string spelled) {
 }
 
 /// Adds the GPU memory that a value is, or that it leads to through `depth` pointers.
-void addUsed(Machine& machine, Value value, int depth, int64_t bytes, llvm::SmallVectorImpl<Value>& used) {
+void addUsed(Machine& machine, Value value, int depth, int64_t bytes,
+             llvm::SmallVectorImpl<Value>& used) {
   if (value == nullptr || !value->points) return;
   Terms& terms = machine.terms();
   bool direct = false;
   for (const Case& target : machine.targets(value)) {
     const Object& object = machine.memory()[target.value->object];
     direct |= object.storage == Storage::Block;
-    if (depth == 0 || (object.storage != Storage::Local && object.storage != Storage::Heap)) continue;
+    if (depth == 0 || (object.storage != Storage::Local && object.storage != Storage::Heap))
+      continue;
     llvm::SmallVector<Value> inner;
-    machine.memory().forEachPointer(target.value->object, terms, target.when, [&](const Case& held, const Cell& cell) {
-      if (cell.offset >= target.value->value && cell.offset - target.value->value < bytes)
-        inner.push_back(terms.choice(held.when.given(machine.path()), held.value, terms.size(0)));
-    });
+    machine.memory().forEachPointer(
+        target.value->object, terms, target.when, [&](const Case& held, const Cell& cell) {
+          if (cell.offset >= target.value->value && cell.offset - target.value->value < bytes)
+            inner.push_back(
+                terms.choice(held.when.given(machine.path()), held.value, terms.size(0)));
+        });
     for (const Value pointer : inner) addUsed(machine, pointer, depth - 1, kWholeObject, used);
   }
   if (direct) used.push_back(value);
@@ -51,7 +55,8 @@ void forgetShared(Machine& machine, const ir::Node& node, llvm::ArrayRef<Value> 
 
 void launchByCall(Machine& machine, const Call& call, const Api& api) {
   llvm::SmallVector<Value, 2> used;
-  if (machine.mode() == Mode::Survey) addUsed(machine, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
+  if (machine.mode() == Mode::Survey)
+    addUsed(machine, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
   Occurrence& launch = recordCall(machine, call, api, Action::Launch);
   const Value kernel = argument(call, api.from);
   launch.variable = kernel != nullptr && kernel->form == Form::Function
@@ -68,7 +73,8 @@ void launchByCall(Machine& machine, const Call& call, const Api& api) {
 /// Right after an allocation whose own result was not looked at, it tells whether that failed.
 Value lastError(Machine& machine, const Call& call) {
   std::deque<Occurrence>& earlier = machine.history().occurrences;
-  const bool checksAllocation = !earlier.empty() && earlier.back().api != nullptr && earlier.back().api->acquires() &&
+  const bool checksAllocation = !earlier.empty() && earlier.back().api != nullptr &&
+                                earlier.back().api->acquires() &&
                                 earlier.back().succeeded == earlier.back().when;
   const Cond fails = machine.fault(call.node, checksAllocation);
   if (checksAllocation) earlier.back().succeeded &= ~fails;
@@ -77,16 +83,19 @@ Value lastError(Machine& machine, const Call& call) {
 
 void createHandle(Machine& machine, const Call& call, const Api& api) {
   const Value flags = argument(call, api.from);
-  const bool nonBlocking = flags != nullptr && flags->isConstant() && (flags->number() & kNonBlockingFlag) != 0;
+  const bool nonBlocking =
+      flags != nullptr && flags->isConstant() && (flags->number() & kNonBlockingFlag) != 0;
   machine.store(argument(call, api.pointer),
-                machine.create({.storage = Storage::Handle, .nonBlocking = nonBlocking,
+                machine.create({.storage = Storage::Handle,
+                                .nonBlocking = nonBlocking,
                                 .name = machine.spellingOf(call, api.pointer)}));
 }
 
 }  // namespace
 
 Value argument(const Call& call, int index) {
-  return index >= 0 && static_cast<size_t>(index) < call.arguments.size() ? call.arguments[index] : nullptr;
+  return index >= 0 && static_cast<size_t>(index) < call.arguments.size() ? call.arguments[index]
+                                                                          : nullptr;
 }
 
 Value status(Machine& machine, const Call& call, Cond fails) {
@@ -102,8 +111,10 @@ Occurrence& recordCall(Machine& machine, const Call& call, const Api& api, Actio
   occurrence.event = argument(call, api.event);
   if (api.stream != kAbsent || queued) {
     occurrence.stream = streamOf(machine, argument(call, api.stream));
-    if (occurrence.isListed() && (machine.mode() == Mode::Survey || occurrence.round == Round::First))
-      occurrence.streamName = streamName(occurrence.stream, api.stream != kAbsent ? machine.spellingOf(call, api.stream) : "");
+    if (occurrence.isListed() &&
+        (machine.mode() == Mode::Survey || occurrence.round == Round::First))
+      occurrence.streamName = streamName(
+          occurrence.stream, api.stream != kAbsent ? machine.spellingOf(call, api.stream) : "");
   }
   return occurrence;
 }
@@ -123,13 +134,18 @@ Value call(Machine& machine, const Call& call, const Api& api) {
     case Operation::PollStream:
     case Operation::PollEvent: {
       recordCall(machine, call, api, Action::Finish);
-      const Cond busy = machine.terms().truth(machine.unknownNumber(call.node, kBool, api.name + " is not ready"));
+      const Cond busy = machine.terms().truth(
+          machine.unknownNumber(call.node, kBool, api.name + " is not ready"));
       const Value done = status(machine, call, {});
       return machine.terms().choice(busy, machine.terms().constant(kNotReady, done->type), done);
     }
     case Operation::DestroyStream:
-    case Operation::Capture: recordCall(machine, call, api, Action::Finish); return status(machine, call, {});
-    case Operation::Reset: recordCall(machine, call, api, Action::Reset); return status(machine, call, {});
+    case Operation::Capture:
+      recordCall(machine, call, api, Action::Finish);
+      return status(machine, call, {});
+    case Operation::Reset:
+      recordCall(machine, call, api, Action::Reset);
+      return status(machine, call, {});
     case Operation::CreateStream:
     case Operation::CreateEvent: createHandle(machine, call, api); break;
     case Operation::Record: recordCall(machine, call, api, Action::Record); break;
@@ -150,7 +166,8 @@ void launchKernel(Machine& machine, const ir::Node& node, llvm::ArrayRef<Value> 
   llvm::SmallVector<Value, 2> used;
   for (size_t i = 2; i < values.size(); ++i) {
     const ir::Type& type = program.type(program.node(children[i]).type);
-    addUsed(machine, values[i], type.kind == ir::TypeKind::Record ? 1 : 0, static_cast<int64_t>(type.size), used);
+    addUsed(machine, values[i], type.kind == ir::TypeKind::Record ? 1 : 0,
+            static_cast<int64_t>(type.size), used);
   }
   Occurrence& launch = machine.record(node, Action::Launch);
   launch.api = &kLaunch;

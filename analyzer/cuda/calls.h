@@ -31,8 +31,10 @@ Value argument(const Call& call, int index);
 /// Starts the record of a call, with its stream.
 Occurrence& recordCall(Machine& machine, const Call& call, const Api& api, Action action);
 /// Allocates a block of `size` bytes on the paths where `fails` does not hold.
-Value allocate(Machine& machine, const Call& call, const Api& api, Value size, Cond fails, const std::string& name);
-void release(Machine& machine, const Call& call, const Api& api, Value pointer, const std::string& name);
+Value allocate(Machine& machine, const Call& call, const Api& api, Value size, Cond fails,
+               const std::string& name);
+void release(Machine& machine, const Call& call, const Api& api, Value pointer,
+             const std::string& name);
 /// What is known of a copy; a value that is not is null.
 struct CopyShape {
   Value to = nullptr;

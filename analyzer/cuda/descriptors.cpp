@@ -8,13 +8,16 @@ namespace {
 class Descriptor {
  public:
   Descriptor(Machine& machine, const Call& call, size_t argument)
-      : machine_(machine), address_(call.arguments[argument]),
-        type_(machine.program().type(machine.program().type(machine.parameterType(call, argument)).element)) {}
+      : machine_(machine),
+        address_(call.arguments[argument]),
+        type_(machine.program().type(
+            machine.program().type(machine.parameterType(call, argument)).element)) {}
 
   /// A member's value; null when the struct has no such member.
   Value operator[](llvm::StringRef name) const {
     for (const ir::Leaf& leaf : type_.leaves)
-      if (machine_.program().text(leaf.name) == name) return machine_.load(machine_.terms().advance(address_, leaf.offset), leaf.type);
+      if (machine_.program().text(leaf.name) == name)
+        return machine_.load(machine_.terms().advance(address_, leaf.offset), leaf.type);
     return nullptr;
   }
 
@@ -26,7 +29,9 @@ class Descriptor {
       const Value factor = (*this)[name];
       if (factor == nullptr) continue;
       if (factor->form >= Form::Undefined) return nullptr;
-      result = terms.multiply(terms.choice(padded ? terms.truth(factor) : Cond::of(true), terms.cast(factor, kSize), terms.size(1)), result);
+      result = terms.multiply(terms.choice(padded ? terms.truth(factor) : Cond::of(true),
+                                           terms.cast(factor, kSize), terms.size(1)),
+                              result);
     }
     return result;
   }
@@ -44,9 +49,11 @@ std::optional<Wide> numberOf(Value value) {
 }  // namespace
 
 Direction directionOfKind(Value kind) {
-  static constexpr std::array kKinds = {Direction::HostToHost, Direction::HostToDevice, Direction::DeviceToHost, Direction::DeviceToDevice};
+  static constexpr std::array kKinds = {Direction::HostToHost, Direction::HostToDevice,
+                                        Direction::DeviceToHost, Direction::DeviceToDevice};
   const Wide number = numberOf(kind).value_or(-1);
-  return number >= 0 && number < std::ssize(kKinds) ? kKinds[static_cast<size_t>(number)] : Direction::Unknown;
+  return number >= 0 && number < std::ssize(kKinds) ? kKinds[static_cast<size_t>(number)]
+                                                    : Direction::Unknown;
 }
 
 CopyShape readCopyDescriptor(Machine& machine, const Call& call) {
@@ -54,8 +61,11 @@ CopyShape readCopyDescriptor(Machine& machine, const Call& call) {
   if (copy["extent.width"] != nullptr) {
     // With a CUDA array at either end, the width counts that array's elements.
     const bool linear = numberOf(copy["srcArray"]) == 0 && numberOf(copy["dstArray"]) == 0;
-    return {copy[numberOf(copy["dstArray"]) == 0 ? "dstPtr.ptr" : "dstArray"], copy[numberOf(copy["srcArray"]) == 0 ? "srcPtr.ptr" : "srcArray"],
-            linear ? copy.product({"extent.depth", "extent.height", "extent.width"}, false) : nullptr, directionOfKind(copy["kind"])};
+    return {
+        copy[numberOf(copy["dstArray"]) == 0 ? "dstPtr.ptr" : "dstArray"],
+        copy[numberOf(copy["srcArray"]) == 0 ? "srcPtr.ptr" : "srcArray"],
+        linear ? copy.product({"extent.depth", "extent.height", "extent.width"}, false) : nullptr,
+        directionOfKind(copy["kind"])};
   }
   constexpr Wide kHost = 1;
   constexpr Wide kDevice = 2;
@@ -65,17 +75,22 @@ CopyShape readCopyDescriptor(Machine& machine, const Call& call) {
   if (copy["WidthInBytes"] == nullptr) return {};
   CopyShape shape{.size = copy.product({"Depth", "Height", "WidthInBytes"}, false)};
   if (std::min(to, from) < kHost || std::max(to, from) > kArray) return shape;
-  auto end = [&](const std::string& side, Wide type) { return copy[side + (type == kHost ? "Host" : type == kDevice ? "Device" : "Array")]; };
-  return {end("dst", to), end("src", from), shape.size, directionOfKind(machine.terms().size((from != kHost ? 2 : 0) + (to != kHost ? 1 : 0)))};
+  auto end = [&](const std::string& side, Wide type) {
+    return copy[side + (type == kHost ? "Host" : type == kDevice ? "Device" : "Array")];
+  };
+  return {end("dst", to), end("src", from), shape.size,
+          directionOfKind(machine.terms().size((from != kHost ? 2 : 0) + (to != kHost ? 1 : 0)))};
 }
 
 Value readArrayDescriptor(Machine& machine, const Call& call) {
   // The bytes of a channel, by CUarray_format.
-  static constexpr std::array<std::pair<int, int>, 8> kFormats = {{{0x01, 1}, {0x02, 2}, {0x03, 4}, {0x08, 1}, {0x09, 2}, {0x0A, 4}, {0x10, 2}, {0x20, 4}}};
+  static constexpr std::array<std::pair<int, int>, 8> kFormats = {
+      {{0x01, 1}, {0x02, 2}, {0x03, 4}, {0x08, 1}, {0x09, 2}, {0x0A, 4}, {0x10, 2}, {0x20, 4}}};
   const Descriptor array(machine, call, 1);
   const Value channels = array.product({"NumChannels", "Depth", "Height", "Width"}, true);
   for (const auto& [format, bytes] : kFormats)
-    if (channels != nullptr && numberOf(array["Format"]) == format) return machine.terms().multiply(channels, machine.terms().size(bytes));
+    if (channels != nullptr && numberOf(array["Format"]) == format)
+      return machine.terms().multiply(channels, machine.terms().size(bytes));
   return nullptr;
 }
 

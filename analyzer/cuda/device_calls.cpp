@@ -9,18 +9,28 @@ constexpr Wide kWarpSize = 32;
 
 /// The cudaDeviceAttr values that sizes tend to depend on; the driver API numbers them the same.
 const char* attributeName(Wide attribute) {
-  static constexpr std::array<std::pair<int, const char*>, 13> kNames = {{
-      {1, "maxThreadsPerBlock"}, {8, "sharedMemPerBlock"}, {10, "warpSize"}, {14, "textureAlignment"},
-      {16, "multiProcessorCount"}, {38, "l2CacheSize"}, {39, "maxThreadsPerMultiProcessor"}, {75, "major"},
-      {76, "minor"}, {81, "sharedMemPerMultiprocessor"}, {95, "cooperativeLaunch"},
-      {97, "sharedMemPerBlockOptin"}, {106, "maxBlocksPerMultiProcessor"}}};
+  static constexpr std::array<std::pair<int, const char*>, 13> kNames = {
+      {{1, "maxThreadsPerBlock"},
+       {8, "sharedMemPerBlock"},
+       {10, "warpSize"},
+       {14, "textureAlignment"},
+       {16, "multiProcessorCount"},
+       {38, "l2CacheSize"},
+       {39, "maxThreadsPerMultiProcessor"},
+       {75, "major"},
+       {76, "minor"},
+       {81, "sharedMemPerMultiprocessor"},
+       {95, "cooperativeLaunch"},
+       {97, "sharedMemPerBlockOptin"},
+       {106, "maxBlocksPerMultiProcessor"}}};
   for (const auto& [number, name] : kNames)
     if (number == attribute) return name;
   return nullptr;
 }
 
 Value property(Machine& machine, const std::string& name, Scalar type) {
-  return name == "warpSize" ? machine.terms().constant(kWarpSize, type) : machine.deviceInput(name, type);
+  return name == "warpSize" ? machine.terms().constant(kWarpSize, type)
+                            : machine.deviceInput(name, type);
 }
 
 void fillProperties(Machine& machine, const Call& call, Value properties) {
@@ -39,17 +49,20 @@ Value freeMemory(Machine& machine) {
   if (machine.mode() == Mode::Survey || given->isKnown()) return given;
   const History& history = machine.history();
   std::vector<Cond> live;
-  for (const Block& block : history.blocks) live.push_back(history.occurrences[block.occurrence].when);
+  for (const Block& block : history.blocks)
+    live.push_back(history.occurrences[block.occurrence].when);
   for (const Occurrence& occurrence : history.occurrences)
     if (occurrence.action == Action::Free)
       for (const Case& target : terms.cases(occurrence.pointer, occurrence.when))
-        if (target.value->form == Form::Address && machine.memory()[target.value->object].storage == Storage::Block)
+        if (target.value->form == Form::Address &&
+            machine.memory()[target.value->object].storage == Storage::Block)
           live[machine.memory()[target.value->object].number] &= ~target.when;
   Value left = machine.deviceInput("totalGlobalMem", kSize);
   for (const auto [block, when] : llvm::zip(history.blocks, live)) {
     const Object& object = machine.memory()[block.object];
     if (object.space != Space::Pinned && !when.excludes(machine.path()))
-      left = terms.subtract(left, terms.choice(when.given(machine.path()), object.size, terms.size(0)));
+      left = terms.subtract(left,
+                            terms.choice(when.given(machine.path()), object.size, terms.size(0)));
   }
   return left;
 }
@@ -60,7 +73,9 @@ Value deviceCall(Machine& machine, const Call& call, const Api& api) {
   const Value out = argument(call, api.pointer);
   const Value in = argument(call, api.from);
   switch (api.operation) {
-    case Operation::DeviceCount: machine.store(out, machine.deviceInput("deviceCount", kInt, 1)); break;
+    case Operation::DeviceCount:
+      machine.store(out, machine.deviceInput("deviceCount", kInt, 1));
+      break;
     case Operation::GetDevice: machine.store(out, machine.currentDevice); break;
     case Operation::SetDevice:
       machine.currentDevice = machine.terms().choice(machine.path(), in, machine.currentDevice);
@@ -68,8 +83,10 @@ Value deviceCall(Machine& machine, const Call& call, const Api& api) {
     case Operation::Properties: fillProperties(machine, call, out); break;
     case Operation::Attribute: {
       const char* name = in->isConstant() ? attributeName(in->number()) : nullptr;
-      if (name != nullptr) machine.store(out, property(machine, name, kInt));
-      else machine.forget(call.node, out, 4);
+      if (name != nullptr)
+        machine.store(out, property(machine, name, kInt));
+      else
+        machine.forget(call.node, out, 4);
       break;
     }
     case Operation::MemoryInfo:
@@ -77,7 +94,8 @@ Value deviceCall(Machine& machine, const Call& call, const Api& api) {
       machine.store(argument(call, api.to), machine.deviceInput("totalGlobalMem", kSize));
       break;
     default:
-      for (const Case& target : machine.targets(in)) machine.memory()[target.value->object].mapped = true;
+      for (const Case& target : machine.targets(in))
+        machine.memory()[target.value->object].mapped = true;
       machine.store(out, in);
   }
   return status(machine, call, {});

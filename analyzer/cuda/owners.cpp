@@ -11,7 +11,8 @@ class Owner {
   Owner(Machine& machine, const Call& call, const Api& api)
       : machine_(machine), terms_(machine.terms()), call_(call), api_(api) {
     const Program& program = machine.program();
-    if (api.elements) stride_ = static_cast<int64_t>(program.type(program.type(call.callee.owner).element).size);
+    if (api.elements)
+      stride_ = static_cast<int64_t>(program.type(program.type(call.callee.owner).element).size);
     const size_t self = call.hidden() - 1;
     if (self < call.nodes.size()) name_ = machine.outermostSpelling(call.nodes[self], false);
   }
@@ -20,22 +21,31 @@ class Owner {
     if (member == "new") return construct();
     if (member == "delete") return assign(terms_.size(0), terms_.size(0));
     if (member == "operator=") return take(true), call_.self;
-    if (member == "resize" || member == "reserve" || member == "assign") return grow(member != "reserve");
-    if (member == "clear") return machine_.store(count(call_.self), terms_.size(0)), machine_.nothing();
+    if (member == "resize" || member == "reserve" || member == "assign")
+      return grow(member != "reserve");
+    if (member == "clear")
+      return machine_.store(count(call_.self), terms_.size(0)), machine_.nothing();
     if (member == "size") return length(call_.self);
-    if (member == "empty" || member == "is_empty") return terms_.boolean(~terms_.truth(length(call_.self)));
-    if (member == "data" || member == "get" || member == "begin" || member == "cbegin") return give(data(call_.self));
-    if (member == "end" || member == "cend") return give(terms_.advance(data(call_.self), length(call_.self), stride_));
+    if (member == "empty" || member == "is_empty")
+      return terms_.boolean(~terms_.truth(length(call_.self)));
+    if (member == "data" || member == "get" || member == "begin" || member == "cbegin")
+      return give(data(call_.self));
+    if (member == "end" || member == "cend")
+      return give(terms_.advance(data(call_.self), length(call_.self), stride_));
     if (member == "swap") return swap();
     if (api_.space == Space::None && call_.place == nullptr && member == "operator[]")
       return terms_.advance(data(call_.self), call_.arguments[0], stride_);
-    const bool reallocates = member == "push_back" || member == "insert" || member == "shrink_to_fit";
-    if (reallocates || member == "erase" || member == "pop_back") machine_.forget(call_.node, count(call_.self), 1);
+    const bool reallocates =
+        member == "push_back" || member == "insert" || member == "shrink_to_fit";
+    if (reallocates || member == "erase" || member == "pop_back")
+      machine_.forget(call_.node, count(call_.self), 1);
     if (reallocates && api_.space == Space::None)
-      for (const Case& storage : machine_.targets(data(call_.self))) machine_.memory()[storage.value->object].size = nullptr;
+      for (const Case& storage : machine_.targets(data(call_.self)))
+        machine_.memory()[storage.value->object].size = nullptr;
     else if (reallocates)
-      machine_.reportGap(call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),
-                         api_.name + "::" + member.str() + " may allocate again, which is not modelled");
+      machine_.reportGap(
+          call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),
+          api_.name + "::" + member.str() + " may allocate again, which is not modelled");
     if (call_.place != nullptr) return give(data(call_.self));
     return machine_.unknown(call_.node, call_.callee.result);
   }
@@ -43,7 +53,9 @@ class Owner {
  private:
   Value count(Value object) { return terms_.advance(object, 8); }
   Value data(Value object) { return machine_.loadPointer(object, stride_, name_); }
-  Value length(Value object) { return machine_.loadNumber(count(object), kSize, name_ + ".size()"); }
+  Value length(Value object) {
+    return machine_.loadNumber(count(object), kSize, name_ + ".size()");
+  }
 
   Value give(Value pointer) {
     if (call_.place == nullptr) return pointer;
@@ -54,15 +66,22 @@ class Owner {
   Value allocateFor(Value elements) {
     const Value bytes = terms_.multiply(elements, terms_.size(stride_));
     if (api_.space == Space::None)
-      return machine_.create({.storage = Storage::Heap, .isArray = true, .size = bytes, .fill = terms_.marker(Form::Forgotten), .name = name_});
-    return machine_.branch(terms_.truth(elements), [&] { return allocate(machine_, call_, api_, bytes, {}, name_); },
-                           [&] { return terms_.size(0); });
+      return machine_.create({.storage = Storage::Heap,
+                              .isArray = true,
+                              .size = bytes,
+                              .fill = terms_.marker(Form::Forgotten),
+                              .name = name_});
+    return machine_.branch(
+        terms_.truth(elements), [&] { return allocate(machine_, call_, api_, bytes, {}, name_); },
+        [&] { return terms_.size(0); });
   }
 
   /// Frees what the object holds, and gives it other memory.
   Value assign(Value pointer, Value elements) {
-    if (api_.space == Space::None) releaseHostMemory(machine_, call_.node, data(call_.self), "destructor");
-    else release(machine_, call_, api_, data(call_.self), name_);
+    if (api_.space == Space::None)
+      releaseHostMemory(machine_, call_.node, data(call_.self), "destructor");
+    else
+      release(machine_, call_, api_, data(call_.self), name_);
     machine_.store(call_.self, pointer);
     machine_.store(count(call_.self), elements);
     return machine_.nothing();
@@ -73,18 +92,23 @@ class Owner {
     const Program& program = machine_.program();
     const int index = api_.size.front();
     const Value given = argument(call_, index);
-    if (given != nullptr && program.type(machine_.parameterType(call_, index)).isNumber()) return terms_.cast(given, kSize);
+    if (given != nullptr && program.type(machine_.parameterType(call_, index)).isNumber())
+      return terms_.cast(given, kSize);
     if (call_.arguments.empty()) return terms_.size(0);
     const ir::Type& first = program.type(machine_.parameterType(call_, 0));
     const ir::Type& source = program.type(first.element);
     const bool same = source.family == program.type(call_.callee.owner).family;
     if (same && !first.readOnly) return nullptr;
     if (same || isVector(source)) return length(call_.arguments[0]);
-    if (call_.arguments.size() >= 2 && machine_.parameterType(call_, 0) == machine_.parameterType(call_, 1)) {
+    if (call_.arguments.size() >= 2 &&
+        machine_.parameterType(call_, 0) == machine_.parameterType(call_, 1)) {
       auto position = [&](size_t i) {
-        return first.kind == ir::TypeKind::Pointer ? call_.arguments[i] : machine_.loadPointer(call_.arguments[i], 0, "");
+        return first.kind == ir::TypeKind::Pointer
+                   ? call_.arguments[i]
+                   : machine_.loadPointer(call_.arguments[i], 0, "");
       };
-      if (const Value apart = terms_.distance(position(1), position(0), stride_)) return terms_.cast(apart, kSize);
+      if (const Value apart = terms_.distance(position(1), position(0), stride_))
+        return terms_.cast(apart, kSize);
     }
     return machine_.unknownNumber(call_.node, kSize, name_ + ".size()");
   }
@@ -105,7 +129,8 @@ class Owner {
 
   bool isVector(const ir::Type& type) const {
     const llvm::StringRef family = machine_.program().text(type.family);
-    return familyOf(family) == Family::Sequence || (family.starts_with("thrust::") && family.contains("vector"));
+    return familyOf(family) == Family::Sequence ||
+           (family.starts_with("thrust::") && family.contains("vector"));
   }
 
   /// Thrust copies with the runtime, and waits for the copy.

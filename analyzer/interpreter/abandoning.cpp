@@ -21,8 +21,10 @@ bool Machine::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
     return true;
   }
   const llvm::SaveAndRestore outermost(attempting_, true);
-  const auto saved = std::tuple(path_, halted_, loopDepth_, watches_, history_.errors, frame_->returned);
-  const auto sizes = std::tuple(cleanups_.size(), thrown_.size(), handling_.size(), frame_->breakables.size(), frame_->results.size());
+  const auto saved =
+      std::tuple(path_, halted_, loopDepth_, watches_, history_.errors, frame_->returned);
+  const auto sizes = std::tuple(cleanups_.size(), thrown_.size(), handling_.size(),
+                                frame_->breakables.size(), frame_->results.size());
   const size_t objects = memory_.size();
   const size_t writes = writtenObjects_.size();
   const size_t holds = history_.holds.size();
@@ -46,8 +48,10 @@ bool Machine::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
     handling_.resize(std::get<2>(sizes));
     frame_->breakables.resize(std::get<3>(sizes));
     frame_->results.resize(std::get<4>(sizes));
-    for (size_t index = holds; index < history_.holds.size(); ++index) unlock(node, history_.holds[index].mutex);
-    const llvm::SetVector<ObjectId> written(writtenObjects_.begin() + static_cast<ptrdiff_t>(writes), writtenObjects_.end());
+    for (size_t index = holds; index < history_.holds.size(); ++index)
+      unlock(node, history_.holds[index].mutex);
+    const llvm::SetVector<ObjectId> written(
+        writtenObjects_.begin() + static_cast<ptrdiff_t>(writes), writtenObjects_.end());
     for (const ObjectId id : written)
       if (id != 0 && id < objects) forgetWritten(node, id);
   }
@@ -58,10 +62,13 @@ bool Machine::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
 /// Of an array, anything may have changed; of another object, what has been written at some time
 /// on a condition about data.
 void Machine::forgetWritten(const ir::Node& cause, ObjectId id) {
-  if (memory_[id].isArray || memory_[id].cells.size() == 1) return forget(cause, terms_.address(id), kWholeObject);
+  if (memory_[id].isArray || memory_[id].cells.size() == 1)
+    return forget(cause, terms_.address(id), kWholeObject);
   llvm::SmallVector<int64_t> offsets;
   for (const Cell& cell : memory_[id].cells)
-    if (cell.written && (cell.writes.back().value->fromData || !path_.implies(cell.writes.back().when))) offsets.push_back(cell.offset);
+    if (cell.written &&
+        (cell.writes.back().value->fromData || !path_.implies(cell.writes.back().when)))
+      offsets.push_back(cell.offset);
   for (const int64_t offset : offsets) forget(cause, terms_.address(id, offset), 1);
 }
 
@@ -71,7 +78,8 @@ void Machine::forgetAssignedLocals(const ir::Node& code) {
     for (const ir::NodeId child : program_.children(node)) pending.push_back(&program_.node(child));
     if (node.kind != ir::Kind::Store && node.kind != ir::Kind::Update) continue;
     const ir::Node& target = program_.node(program_.children(node)[0]);
-    if (target.kind == ir::Kind::Local && frame_->slots[target.value] != nullptr) forget(code, frame_->slots[target.value], kWholeObject);
+    if (target.kind == ir::Kind::Local && frame_->slots[target.value] != nullptr)
+      forget(code, frame_->slots[target.value], kWholeObject);
   }
 }
 

@@ -26,7 +26,8 @@ bool risesWithTurn(Terms& terms, Value offset) {
   if (offset->form == Form::Cast) return risesWithTurn(terms, offset->a);
   if (offset->form != Form::Binary || offset->weight > 32) return false;
   const bool scales = offset->op == Operator::Multiply || offset->op == Operator::Divide;
-  return (offset->op == Operator::Add || (scales && offset->b->isConstant() && offset->b->number() > 0)) &&
+  return (offset->op == Operator::Add ||
+          (scales && offset->b->isConstant() && offset->b->number() > 0)) &&
          risesWithTurn(terms, offset->a) && risesWithTurn(terms, offset->b);
 }
 
@@ -49,8 +50,9 @@ llvm::SmallVector<Case, 2> Machine::targets(Value pointer) {
     }
     // A summarised turn works on the element of the first turn that it stands for.
     const Value start = terms_.address(target.value->object, target.value->value);
-    llvm::append_range(found, terms_.cases(terms_.advance(start, terms_.representative(target.value->a), 1),
-                                           target.when));
+    llvm::append_range(
+        found, terms_.cases(terms_.advance(start, terms_.representative(target.value->a), 1),
+                            target.when));
   }
   return found;
 }
@@ -94,14 +96,16 @@ Value Machine::read(Value pointer, const Wanted& wanted) {
       watchedReads_->emplace_back(place.value, wanted.type);
     result = places.size() == 1 ? value : terms_.choice(place.when.given(path_), value, result);
   }
-  if (result == nothing_ || (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
+  if (result == nothing_ ||
+      (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
     return materialize(forgotten(program_.node(0)), nullptr, wanted);
   if (result->tangle != 0 && !result->points && !wanted.isPointer) result = untangle(result);
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
                       result->type.bits < wanted.type.bits;
   const bool zero = result->isConstant() && result->number() == 0;
-  if (punned && !zero && !result->is(Form::Choice) && result->type != kBool && result->form != Form::Undefined)
+  if (punned && !zero && !result->is(Form::Choice) && result->type != kBool &&
+      result->form != Form::Undefined)
     return materialize(forgotten(program_.node(0)), nullptr, wanted);
   return terms_.cast(result, wanted.type);
 }
@@ -112,14 +116,16 @@ Value Machine::untangle(Value value) {
   if (light) return value;
   const auto [entry, isNew] = untangled_.try_emplace(value->bare);
   if (isNew)
-    entry->second = terms_.symbol({.name = "unknown", .source = Source::Derived, .from = {value->bare}},
-                                  value->type, value->low, value->high);
+    entry->second =
+        terms_.symbol({.name = "unknown", .source = Source::Derived, .from = {value->bare}},
+                      value->type, value->low, value->high);
   return entry->second;
 }
 
 Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
   Cell* cell = &memory_.cell(address);
-  if (const Case& last = cell->writes.back(); last.value->form < Form::Undefined && care.implies(last.when))
+  if (const Case& last = cell->writes.back();
+      last.value->form < Form::Undefined && care.implies(last.when))
     return terms_.resolve(last.value, care);
   llvm::SmallVector<Case, 4> writes;
   for (size_t i = cell->writes.size(); i-- > 0;) {
@@ -135,8 +141,11 @@ Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
     writes.push_back(write);
     if (care.implies(write.when)) break;
   }
-  if (!wanted.isPointer && llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
-      llvm::count_if(writes, [](const Case& write) { return write.when.withoutFault().isOnData(); }) > kMaxDataWrites) {
+  if (!wanted.isPointer &&
+      llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
+      llvm::count_if(writes, [](const Case& write) {
+        return write.when.withoutFault().isOnData();
+      }) > kMaxDataWrites) {
     const Value unknown = materialize(forgotten(program_.node(0)), address, wanted);
     Memory::write(memory_.cell(address), {care, unknown});
     return unknown;
@@ -149,7 +158,8 @@ Value Machine::readCell(Value address, const Wanted& wanted, Cond care) {
   }
   std::ranges::reverse(writes);
   const Value merged = terms_.latest(writes, care);
-  const auto* named = llvm::find_if(writes, [](const Case& write) { return write.value->form == Form::Named; });
+  const auto* named =
+      llvm::find_if(writes, [](const Case& write) { return write.value->form == Form::Named; });
   if (merged->form != Form::Choice || merged->points || named == writes.end()) return merged;
   return terms_.named({terms_.nameOf(named->value).text, terms_.nameOf(named->value).at}, merged);
 }
@@ -160,7 +170,8 @@ Value Machine::readFilled(Value address, const Wanted& wanted, Cond care) {
   for (const Case& write : llvm::reverse(memory_.cell(address).writes))
     if (last.size() < 2 && !care.excludes(write.when)) last.push_back(write);
   const bool overwrites = last.size() == 2 && last[0].value->form < Form::Undefined &&
-                          (last[1].value->form >= Form::Undefined || (last[1].value->isConstant() && last[1].value->number() == 0));
+                          (last[1].value->form >= Form::Undefined ||
+                           (last[1].value->isConstant() && last[1].value->number() == 0));
   return readCell(address, wanted, overwrites ? care & last[0].when : care);
 }
 
@@ -174,12 +185,14 @@ Value Machine::readAliased(Value address, const Wanted& wanted, Cond care) {
       others.push_back(terms_.address(address->object, cell.offset, cell.index));
   if (others.size() > kMaxAliases) return nothing_;
   // What a summarised turn wrote stands for all the elements that are not known one by one.
-  const auto* typical = llvm::find_if(others, [&](Value other) { return address->a != nullptr && memory_.cell(other).typical; });
+  const auto* typical = llvm::find_if(
+      others, [&](Value other) { return address->a != nullptr && memory_.cell(other).typical; });
   const bool filled = typical != others.end() && !readFilled(*typical, wanted, care)->varies;
   Value result = filled ? readFilled(*typical, wanted, care) : readCell(address, wanted, care);
   for (const Value other : others)
     if (const Cond same = terms_.equal(address, other); !same.isFalse())
-      result = terms_.choice(same, filled ? readFilled(other, wanted, care) : readCell(other, wanted, care), result);
+      result = terms_.choice(
+          same, filled ? readFilled(other, wanted, care) : readCell(other, wanted, care), result);
   return result;
 }
 
@@ -203,7 +216,8 @@ void Machine::store(Value pointer, Value value) {
     if (!inHostSummary_ || value->points || pointer->form != Form::Address) continue;
     const bool rises = risesWithTurn(terms_, pointer->a);
     for (Cell& cell : object.cells)
-      if ((rises ? cell.offset > place.value->value : cell.offset != place.value->value) && cell.journaled < stamp_ - 1 &&
+      if ((rises ? cell.offset > place.value->value : cell.offset != place.value->value) &&
+          cell.journaled < stamp_ - 1 &&
           congruent(cell.offset, place.value->value, Terms::multipleOf(pointer->a)))
         Memory::write(cell, unknown);
   }
@@ -246,13 +260,15 @@ void Machine::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
   uint64_t covered = 0;
   for (const ir::Leaf& leaf : type.leaves) {
     auto name = [&] {
-      return (text != 0 ? spellings(program_.text(text), false).back().text + "." : "") + program_.text(leaf.name);
+      return (text != 0 ? spellings(program_.text(text), false).back().text + "." : "") +
+             program_.text(leaf.name);
     };
     // Reading gives the unknown members an identity, which the copy then shares.
     const Value member = terms_.advance(from, leaf.offset);
     const bool blank = member->form == Form::Address && member->a == nullptr &&
                        memory_.cell(member).writes.back().value->form == Form::Undefined;
-    values.push_back(blank ? terms_.marker(Form::Undefined) : read(member, wantedFor(leaf.type, name)));
+    values.push_back(blank ? terms_.marker(Form::Undefined)
+                           : read(member, wantedFor(leaf.type, name)));
     covered += program_.type(leaf.type).size;
   }
   if (covered < type.size) copyBytes(to, from, static_cast<int64_t>(type.size));
@@ -268,18 +284,23 @@ void Machine::copyBytes(Value to, Value from, int64_t bytes) {
     const int64_t begin = source.value->value;
     llvm::SmallVector<std::pair<int64_t, Value>> known;
     for (const Cell& cell : object.cells) {
-      if (cell.index != source.value->a || cell.offset < begin || cell.offset >= begin + bytes) continue;
+      if (cell.index != source.value->a || cell.offset < begin || cell.offset >= begin + bytes)
+        continue;
       if (llvm::none_of(cell.writes, [&](const Case& write) {
-            return write.value->form == Form::Forgotten && !source.when.implies(cell.writes.back().when);
+            return write.value->form == Form::Forgotten &&
+                   !source.when.implies(cell.writes.back().when);
           }))
         known.emplace_back(cell.offset - begin, terms_.latest(cell.writes, source.when));
     }
     const bool plain = object.ranges.empty() && object.fill->form != Form::Forgotten &&
-                       object.fill != nothing_ && !object.hasIndexedCells && source.value->a == nullptr;
+                       object.fill != nothing_ && !object.hasIndexedCells &&
+                       source.value->a == nullptr;
     const bool cleared = object.ranges.size() == 1 && object.ranges[0].write.value->isConstant() &&
                          source.when.implies(object.ranges[0].write.when) &&
                          object.ranges[0].begin <= begin && begin + bytes <= object.ranges[0].end;
-    const Value rest = plain ? object.fill : cleared ? object.ranges[0].write.value : forgotten(program_.node(0));
+    const Value rest = plain     ? object.fill
+                       : cleared ? object.ranges[0].write.value
+                                 : forgotten(program_.node(0));
     when(source.when, [&] {
       fill(to, bytes, rest);
       for (const auto& [offset, value] : known)
@@ -296,7 +317,8 @@ void Machine::fill(Value pointer, int64_t bytes, Value value) {
     if (object.fill == value && object.cells.empty() && object.ranges.empty()) continue;
     if (place.value->a != nullptr) {  // Only the cells at this very index are known to be in it.
       for (Cell& cell : object.cells)
-        if (cell.index == place.value->a && cell.offset >= place.value->value && cell.offset < place.value->value + bytes)
+        if (cell.index == place.value->a && cell.offset >= place.value->value &&
+            cell.offset < place.value->value + bytes)
           Memory::write(cell, {place.when, value});
       continue;
     }
@@ -314,11 +336,14 @@ Value Machine::forgotten(const ir::Node& cause) {
 }
 
 void Machine::forget(const ir::Node& cause, Value pointer, int64_t bytes) {
-  for (const Case& place : history_.blocks.empty() ? llvm::SmallVector<Case, 2>() : targets(pointer)) {
+  for (const Case& place :
+       history_.blocks.empty() ? llvm::SmallVector<Case, 2>() : targets(pointer)) {
     llvm::SmallVector<Value> held;
-    memory_.forEachPointer(place.value->object, terms_, place.when, [&](const Case& target, const Cell& cell) {
-      if (cell.offset >= place.value->value && cell.offset - place.value->value < bytes) held.push_back(target.value);
-    });
+    memory_.forEachPointer(
+        place.value->object, terms_, place.when, [&](const Case& target, const Cell& cell) {
+          if (cell.offset >= place.value->value && cell.offset - place.value->value < bytes)
+            held.push_back(target.value);
+        });
     for (const Value value : held) escape(value);
   }
   fill(pointer, bytes, forgotten(cause));

@@ -6,7 +6,9 @@
 
 namespace vramscope {
 
-Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target, llvm::MutableArrayRef<Value> values, size_t self, llvm::ArrayRef<ir::NodeId> nodes) {
+Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target,
+                               llvm::MutableArrayRef<Value> values, size_t self,
+                               llvm::ArrayRef<ir::NodeId> nodes) {
   const Value object = values[self];
   llvm::SmallVector<FunctionId> candidates = {target};
   llvm::append_range(candidates, program_.facts(target).overriders);
@@ -19,25 +21,30 @@ Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target, llvm::Mu
     return invoke(node, chosen, values, nodes);
   };
   // An object of unknown class may be of any that implements the function.
-  const std::function<Value(llvm::ArrayRef<FunctionId>)> any = [&](llvm::ArrayRef<FunctionId> left) {
-    if (left.size() == 1) return callOn(left[0], 0);
-    const std::string name = "is " + program_.text(program_.type(program_.function(left[0]).owner).family);
-    return branch(terms_.truth(unknownNumber(node, kBool, name)), [&] { return callOn(left[0], 0); },
-                  [&] { return any(left.drop_front()); });
-  };
+  const std::function<Value(llvm::ArrayRef<FunctionId>)> any =
+      [&](llvm::ArrayRef<FunctionId> left) {
+        if (left.size() == 1) return callOn(left[0], 0);
+        const std::string name =
+            "is " + program_.text(program_.type(program_.function(left[0]).owner).family);
+        return branch(
+            terms_.truth(unknownNumber(node, kBool, name)), [&] { return callOn(left[0], 0); },
+            [&] { return any(left.drop_front()); });
+      };
   const std::function<Value(llvm::ArrayRef<Case>)> dispatch = [&](llvm::ArrayRef<Case> tags) {
     auto one = [&] {
       const Value tag = tags[0].value;
       const Wide type = tag->isConstant() ? tag->number() >> 32 : 0;
       if (type == 0 || type >= static_cast<Wide>(program_.code().types.size())) {
         llvm::SmallVector<FunctionId> defined;
-        llvm::copy_if(candidates, std::back_inserter(defined), [&](FunctionId id) { return program_.function(id).body != 0; });
+        llvm::copy_if(candidates, std::back_inserter(defined),
+                      [&](FunctionId id) { return program_.function(id).body != 0; });
         return defined.empty() ? callOn(target, 0) : any(defined);
       }
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
         if (const ir::TypeId owner = program_.function(candidate).owner;
-            derives(static_cast<ir::TypeId>(type), owner) && derives(owner, program_.function(best).owner))
+            derives(static_cast<ir::TypeId>(type), owner) &&
+            derives(owner, program_.function(best).owner))
           best = candidate;
       return callOn(best, static_cast<int64_t>(tag->number() & 0xFFFFFFFF));
     };
@@ -47,7 +54,8 @@ Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target, llvm::Mu
   return dispatch(terms_.cases(loadNumber(object, kSize, "class"), path_));
 }
 
-Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values, ir::TypeId result) {
+Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
+                             ir::TypeId result) {
   Value merged = nothing_;
   const Cond whole = path_;
   for (const Case& option : terms_.cases(callee, path_)) {
@@ -58,9 +66,11 @@ Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<
       } else if (option.value->isConstant()) {
         history_.crashes |= path_;
       } else {
-        const std::string name = site.childCount > 0 ? outermostSpelling(program_.children(site)[0], false) : "";
-        reportGap(site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
-                  "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
+        const std::string name =
+            site.childCount > 0 ? outermostSpelling(program_.children(site)[0], false) : "";
+        reportGap(
+            site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
+            "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
         for (const Value argument : values) escape(argument);
         value = unknown(site, result);
       }
@@ -70,10 +80,12 @@ Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<
   return merged;
 }
 
-Value Machine::invokeCallable(const ir::Node& site, Typed callable, llvm::ArrayRef<Typed> arguments, Value place) {
+Value Machine::invokeCallable(const ir::Node& site, Typed callable, llvm::ArrayRef<Typed> arguments,
+                              Value place) {
   const ir::Type& type = program_.type(callable.type);
   if (program_.text(type.family) == "std::reference_wrapper")
-    return invokeCallable(site, {loadPointer(callable.address, 0, "", false), type.element}, arguments, place);
+    return invokeCallable(site, {loadPointer(callable.address, 0, "", false), type.element},
+                          arguments, place);
   if (familyOf(program_.text(type.family)) == Family::Function)
     return callStoredFunction(*this, site, callable.address, arguments, place);
   if (const FunctionId id = program_.findFunction(type.callOperator); id != kNoFunction)
@@ -81,7 +93,8 @@ Value Machine::invokeCallable(const ir::Node& site, Typed callable, llvm::ArrayR
 
   // A reference to a function is its address; anything else is a variable that holds one.
   const Value callee = type.kind == ir::TypeKind::Void ? callable.address
-                       : type.isAddress() ? load(callable.address, callable.type) : terms_.marker(Form::Undefined);
+                       : type.isAddress()              ? load(callable.address, callable.type)
+                                                       : terms_.marker(Form::Undefined);
   Value merged = nothing_;
   const Cond whole = path_;
   for (const Case& option : terms_.cases(callee, path_)) {
@@ -96,10 +109,12 @@ Value Machine::invokeCallable(const ir::Node& site, Typed callable, llvm::ArrayR
 }
 
 /// Passes objects to a function in whatever way its parameters take them.
-Value Machine::callAdapted(const ir::Node& site, FunctionId id, Value self, llvm::ArrayRef<Typed> arguments, Value place) {
+Value Machine::callAdapted(const ir::Node& site, FunctionId id, Value self,
+                           llvm::ArrayRef<Typed> arguments, Value place) {
   const ir::Function& callee = program_.function(id);
   llvm::SmallVector<Value> values;
-  if (callee.returnsRecord(program_.code().types)) values.push_back(place != nullptr ? place : create({}));
+  if (callee.returnsRecord(program_.code().types))
+    values.push_back(place != nullptr ? place : create({}));
   if (callee.hasThis && self != nullptr) values.push_back(self);
   while (values.size() < callee.parameterCount) {
     const ir::TypeId wanted = callee.slots[values.size()].type;
@@ -115,7 +130,8 @@ Value Machine::callAdapted(const ir::Node& site, FunctionId id, Value self, llvm
         (isThis && (program_.type(given.type).isAddress() || family == Family::Shared)))
       given = {loadPointer(given.address, 0, "", false), program_.type(given.type).element};
     const ir::TypeKind kind = program_.type(given.type).kind;
-    if (parameter.kind == ir::TypeKind::Reference || kind == ir::TypeKind::Record || kind == ir::TypeKind::Void)
+    if (parameter.kind == ir::TypeKind::Reference || kind == ir::TypeKind::Record ||
+        kind == ir::TypeKind::Void)
       values.push_back(given.address);
     else
       values.push_back(terms_.cast(load(given.address, given.type), Scalar::of(parameter)));
@@ -124,11 +140,14 @@ Value Machine::callAdapted(const ir::Node& site, FunctionId id, Value self, llvm
 }
 
 void Machine::destroy(const ir::Node& site, Value object, ir::TypeId type) {
-  if (const FunctionId id = program_.findFunction(program_.type(type).destructor); id != kNoFunction) {
+  if (const FunctionId id = program_.findFunction(program_.type(type).destructor);
+      id != kNoFunction) {
     // The class may be a base of the object's own.
     llvm::SmallVector<Value> values = {object};
-    if (program_.facts(id).overriders.empty()) invoke(site, id, values);
-    else dispatchVirtual(site, id, values, 0, {});
+    if (program_.facts(id).overriders.empty())
+      invoke(site, id, values);
+    else
+      dispatchVirtual(site, id, values, 0, {});
   }
 }
 

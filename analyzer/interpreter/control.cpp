@@ -23,7 +23,8 @@ Value Machine::evaluateControl(const ir::Node& node) {
       const Value test = evaluateChild(node, 0);
       const Cond holds = test->form >= Form::Undefined ? Cond::of(true) : terms_.truth(test);
       if (!node.has(ir::kHasLabel))
-        return branch(holds, [&] { return evaluateChild(node, 1); }, [&] { return evaluateChild(node, 2); });
+        return branch(
+            holds, [&] { return evaluateChild(node, 1); }, [&] { return evaluateChild(node, 2); });
       // A jump may enter a branch that the test does not.
       const auto [then, otherwise] = split(holds);
       path_ = then;
@@ -34,7 +35,9 @@ Value Machine::evaluateControl(const ir::Node& node) {
       break;
     }
     case Kind::Cleanup: cleanups_.push_back({&node, path_, thrown_.size()}); break;
-    case Kind::Once: once(evaluateChild(node, 0), node.text, [&] { evaluateChild(node, 1); }); break;
+    case Kind::Once:
+      once(evaluateChild(node, 0), node.text, [&] { evaluateChild(node, 1); });
+      break;
     case Kind::Assert: evaluateAssert(node); break;
     case Kind::Loop: evaluateLoop(node); break;
     case Kind::Switch: evaluateSwitch(node); break;
@@ -46,8 +49,9 @@ Value Machine::evaluateControl(const ir::Node& node) {
       break;
     case Kind::Break: frame_->breakables.back().breaks |= std::exchange(path_, {}); break;
     case Kind::Continue:
-      llvm::find_if(llvm::reverse(frame_->breakables), [](const Breakable& one) { return one.isLoop; })
-          ->continues |= std::exchange(path_, {});
+      llvm::find_if(llvm::reverse(frame_->breakables), [](const Breakable& one) {
+        return one.isLoop;
+      })->continues |= std::exchange(path_, {});
       break;
     case Kind::Return: evaluateReturn(node); break;
     case Kind::Try: evaluateTry(node); break;
@@ -58,14 +62,16 @@ Value Machine::evaluateControl(const ir::Node& node) {
 }
 
 std::pair<Cond, Cond> Machine::split(Cond condition) {
-  if (condition.isConstant()) return condition.isTrue() ? std::pair(path_, Cond()) : std::pair(Cond(), path_);
+  if (condition.isConstant())
+    return condition.isTrue() ? std::pair(path_, Cond()) : std::pair(Cond(), path_);
   const Cond laws = terms_.axioms(condition);
   if (path_.excludes(condition & laws)) return {Cond(), path_};
   if (path_.excludes(~condition & laws)) return {path_, Cond()};
   return {path_ & condition, path_ & ~condition};
 }
 
-Value Machine::branch(Cond condition, llvm::function_ref<Value()> then, llvm::function_ref<Value()> otherwise) {
+Value Machine::branch(Cond condition, llvm::function_ref<Value()> then,
+                      llvm::function_ref<Value()> otherwise) {
   if (path_.isFalse()) return nothing_;
   const auto [first, second] = split(condition);
   if (second.isFalse()) return then();
@@ -90,7 +96,13 @@ Value Machine::branch(Cond condition, llvm::function_ref<Value()> then, llvm::fu
 void Machine::when(Cond condition, llvm::function_ref<void()> action) {
   if (path_.excludes(condition)) return;
   if (path_.implies(condition)) return action();
-  branch(condition.given(path_), [&] { action(); return nothing_; }, [&] { return nothing_; });
+  branch(
+      condition.given(path_),
+      [&] {
+        action();
+        return nothing_;
+      },
+      [&] { return nothing_; });
 }
 
 Value Machine::evaluateSteps(const ir::Node& node) {
@@ -166,8 +178,9 @@ void Machine::evaluateSwitch(const ir::Node& node) {
     if (label.childCount == 0 || path_.isFalse()) continue;
     const Value low = terms_.cast(evaluateChild(label, 0), selector->type);
     const Value high = terms_.cast(evaluateChild(label, 1), selector->type);
-    const Cond matches = low == high ? terms_.truth(terms_.comparison(ir::Operator::Equal, selector, low))
-                                     : ~terms_.less(selector, low) & ~terms_.less(high, selector);
+    const Cond matches = low == high
+                             ? terms_.truth(terms_.comparison(ir::Operator::Equal, selector, low))
+                             : ~terms_.less(selector, low) & ~terms_.less(high, selector);
     std::tie(frame_->jumps[label.value], path_) = split(matches);
   }
   if (fallback != nullptr) frame_->jumps[fallback->value] = std::exchange(path_, {});
@@ -197,8 +210,10 @@ void Machine::evaluateAssert(const ir::Node& node) {
   if (path_.isFalse() || test->form >= Form::Undefined) return;
   const Cond holds = terms_.truth(test);
   Cond failing = path_ & ~holds;
-  if (!holds.isFalse() && mode_ == Mode::Survey) failing &= holds.withoutFault() & ~terms_.logic().fault(0);
-  else if (!holds.isFalse()) return;
+  if (!holds.isFalse() && mode_ == Mode::Survey)
+    failing &= holds.withoutFault() & ~terms_.logic().fault(0);
+  else if (!holds.isFalse())
+    return;
   const Cond rest = path_ & ~failing;
   path_ = failing;
   if (markFailure(node, "fails the assertion")) halted_ |= std::exchange(path_, {}).widened();

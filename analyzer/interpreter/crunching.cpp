@@ -11,7 +11,8 @@ constexpr uint64_t kHeavySteps = 600;
 
 /// A record that holds nothing but arrays of numbers.
 bool isData(const Program& program, const ir::Type& type) {
-  return type.kind == ir::TypeKind::Record && type.leaves.empty() && type.size > 1 && !program.type(type.element).isAddress();
+  return type.kind == ir::TypeKind::Record && type.leaves.empty() && type.size > 1 &&
+         !program.type(type.element).isAddress();
 }
 
 bool writesData(const Program& program, const ir::Slot& parameter) {
@@ -37,14 +38,16 @@ bool Machine::onlyCrunchesData(FunctionId id) {
   for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount)) {
     const ir::Type& type = program_.type(slot.type);
     const ir::Type& pointee = program_.type(type.element);
-    if (type.isAddress() && !isData(program_, pointee) && !(type.readOnly && pointee.isNumber())) return false;
+    if (type.isAddress() && !isData(program_, pointee) && !(type.readOnly && pointee.isNumber()))
+      return false;
     anyData |= isData(program_, pointee);
   }
   const bool allHostOnly = llvm::all_of(program_.reachableFrom(id), [&](FunctionId callee) {
     const ir::Function& reached = program_.function(callee);
     return reached.body != 0 || reached.origin != ir::Origin::User || isHostOnly(reached);
   });
-  return workspace_.crunchers[id] = anyData && allHostOnly && program_.type(function.result).kind != ir::TypeKind::Pointer;
+  return workspace_.crunchers[id] =
+             anyData && allHostOnly && program_.type(function.result).kind != ir::TypeKind::Pointer;
 }
 
 /// Whether every store that might write to a member has been run, so that none can surprise later.
@@ -53,7 +56,8 @@ bool Machine::hasRunAllStores(FunctionId root) {
   functions.insert(root);
   for (size_t i = 0; i < functions.size(); ++i) {
     const ir::Function& function = program_.function(functions[i]);
-    if (onlyCrunchesData(functions[i]) || workspace_.watchedCrunchers.contains(functions[i])) continue;
+    if (onlyCrunchesData(functions[i]) || workspace_.watchedCrunchers.contains(functions[i]))
+      continue;
     functions.insert_range(program_.facts(functions[i]).callees);
     if (function.origin != ir::Origin::User || program_.text(function.member) == "new") continue;
     for (llvm::SmallVector<ir::NodeId> pending = {function.body}; !pending.empty();) {
@@ -71,24 +75,29 @@ bool Machine::hasRunAllStores(FunctionId root) {
 /// Judges by what a long call of a function without CUDA was seen to write.
 void Machine::learnFromCall(const Call& call, llvm::ArrayRef<Value> values, const Watch& watch) {
   const ir::Type& result = program_.type(call.callee.result);
-  if (steps_ - watch.steps < kHeavySteps || history_.unread.size() != watch.gaps || !pendingJobs_.empty() ||
-      (result.kind != ir::TypeKind::Void && call.place == nullptr) || values.size() < call.callee.parameterCount)
+  if (steps_ - watch.steps < kHeavySteps || history_.unread.size() != watch.gaps ||
+      !pendingJobs_.empty() || (result.kind != ir::TypeKind::Void && call.place == nullptr) ||
+      values.size() < call.callee.parameterCount)
     return;
   llvm::SmallVector<Value> outputs;
-  for (const auto [slot, value] : llvm::zip(llvm::ArrayRef(call.callee.slots).take_front(call.callee.parameterCount), values))
+  for (const auto [slot, value] :
+       llvm::zip(llvm::ArrayRef(call.callee.slots).take_front(call.callee.parameterCount), values))
     if (writesData(program_, slot))
       for (const Case& target : targets(value)) outputs.push_back(target.value);
   if (outputs.empty() || (call.place != nullptr && !isData(program_, result))) return;
   for (const ObjectId written : llvm::drop_begin(writtenObjects_, watch.writes))
-    if (written != 0 && written < watch.objects && llvm::none_of(outputs, [&](Value output) { return output->object == written; }))
+    if (written != 0 && written < watch.objects &&
+        llvm::none_of(outputs, [&](Value output) { return output->object == written; }))
       return;
   if (hasRunAllStores(call.id)) workspace_.watchedCrunchers.insert(call.id);
 }
 
 Value Machine::skipCruncher(const Call& call, llvm::ArrayRef<Value> values) {
-  for (const auto [slot, value] : llvm::zip(llvm::ArrayRef(call.callee.slots).take_front(call.callee.parameterCount), values))
+  for (const auto [slot, value] :
+       llvm::zip(llvm::ArrayRef(call.callee.slots).take_front(call.callee.parameterCount), values))
     if (writesData(program_, slot))
-      forget(call.node, value, static_cast<int64_t>(program_.type(program_.type(slot.type).element).size));
+      forget(call.node, value,
+             static_cast<int64_t>(program_.type(program_.type(slot.type).element).size));
   return nothing_;
 }
 

@@ -40,9 +40,12 @@ void Machine::run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
   } catch (const BudgetExceeded& limit) {
     terms_.logic().allow(0);
     history_.finished = false;
-    Unread gap{{.path = workspace_.paths.extend(0, entry == kNoFunction ? 0 : program_.function(entry).body, entry),
-                .when = Cond::of(true), .time = ++history_.clock},
-               GapKind::Budget, "analysis",
+    Unread gap{{.path = workspace_.paths.extend(
+                    0, entry == kNoFunction ? 0 : program_.function(entry).body, entry),
+                .when = Cond::of(true),
+                .time = ++history_.clock},
+               GapKind::Budget,
+               "analysis",
                std::string("the analysis stopped early because ") + limit.what() +
                    "; map smaller entries with --entry"};
     history_.unread.push_back(std::move(gap));
@@ -90,13 +93,19 @@ llvm::SmallVector<Value> Machine::makeArguments(FunctionId entry) {
   llvm::SmallVector<Value> values;
   for (uint32_t i = 0; i < function.parameterCount; ++i) {
     const ir::Slot& slot = function.slots[i];
-    auto name = [&] { return slot.name != 0 ? program_.text(slot.name) : "argument " + std::to_string(i); };
+    auto name = [&] {
+      return slot.name != 0 ? program_.text(slot.name) : "argument " + std::to_string(i);
+    };
     const ir::Type& type = program_.type(slot.type);
-    const Symbol symbol{.name = name(), .source = Source::Parameter, .origin = mix(entry, i),
-                        .shape = i + 1, .at = slot.at};
+    const Symbol symbol{.name = name(),
+                        .source = Source::Parameter,
+                        .origin = mix(entry, i),
+                        .shape = i + 1,
+                        .at = slot.at};
     Object pointee{.typeKey = llvm::xxh3_64bits(program_.text(program_.type(type.element).name))};
     if (program_.type(type.element).name == 0) pointee.typeKey = 0;
-    notebook_.aliases[symbol.origin].add({symbol.name, program_.text(function.name), 0}, true, slot.at);
+    notebook_.aliases[symbol.origin].add({symbol.name, program_.text(function.name), 0}, true,
+                                         slot.at);
     values.push_back(mint(symbol, wantedFor(slot.type, name), {}, pointee));
   }
   return values;
@@ -108,12 +117,14 @@ void Machine::forgetGlobals() {
     if (program_.function(id).member != 0) written.insert_range(program_.facts(id).globalsWritten);
   for (const ir::Global& global : program_.code().globals) {
     const Value address = globals_.lookup(global.link);
-    if (address == nullptr || !written.contains(global.link) || onceDone_.contains(address)) continue;
+    if (address == nullptr || !written.contains(global.link) || onceDone_.contains(address))
+      continue;
     // Pointers keep their blocks, so that a cache can be seen to free the old one.
     const Value unknown = forgotten(program_.node(0));
     for (Cell& cell : memory_[address->object].cells)
       if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; }) &&
-          (cell.written || memory_[address->object].cells.size() == 1 || !memory_[address->object].isArray))
+          (cell.written || memory_[address->object].cells.size() == 1 ||
+           !memory_[address->object].isArray))
         Memory::write(cell, {Cond::of(true), unknown});
   }
 }
@@ -144,23 +155,28 @@ void Machine::noteSurvivors(Round round, Value result) {
 void Machine::publishResults() {
   llvm::DenseSet<ObjectId> seen;
   const std::function<void(ObjectId, uint64_t)> walk = [&](ObjectId id, uint64_t key) {
-    memory_.forEachPointer(id, terms_, history_.mainPath, [&](const Case& target, const Cell& cell) {
-      const Object& pointee = memory_[target.value->object];
-      const uint64_t next = mix(key, cell.offset);
-      if (pointee.storage == Storage::Block) workspace_.handedOut[next] = pointee.space;
-      else if (seen.insert(target.value->object).second) walk(target.value->object, next);
-    });
+    memory_.forEachPointer(id, terms_, history_.mainPath,
+                           [&](const Case& target, const Cell& cell) {
+                             const Object& pointee = memory_[target.value->object];
+                             const uint64_t next = mix(key, cell.offset);
+                             if (pointee.storage == Storage::Block)
+                               workspace_.handedOut[next] = pointee.space;
+                             else if (seen.insert(target.value->object).second)
+                               walk(target.value->object, next);
+                           });
   };
   auto from = [&](Value pointer, uint64_t key) {
     for (const Case& target : terms_.cases(pointer, history_.mainPath))
-      if (target.value->form == Form::Address) walk(target.value->object, key != 0 ? key : memory_[target.value->object].typeKey);
+      if (target.value->form == Form::Address)
+        walk(target.value->object, key != 0 ? key : memory_[target.value->object].typeKey);
   };
   for (const Value argument : arguments_) from(argument, 0);
   for (const ir::Global& global : program_.code().globals)
     if (const Value address = globals_.lookup(global.link)) from(address, 0);
   // An object that the entry made and handed back, by its result or through a pointer.
   for (ObjectId id = 1; id < memory_.size(); ++id)
-    if (memory_[id].storage == Storage::Heap && memory_[id].typeKey != 0) walk(id, memory_[id].typeKey);
+    if (memory_[id].storage == Storage::Heap && memory_[id].typeKey != 0)
+      walk(id, memory_[id].typeKey);
 }
 
 Value Machine::globalAddress(ir::StringId link) {
@@ -168,7 +184,8 @@ Value Machine::globalAddress(ir::StringId link) {
   static const ir::Global kMissing;
   const ir::Global& global = program_.findGlobal(link) ? *program_.findGlobal(link) : kMissing;
   const FunctionId initializer = program_.findFunction(global.initializer);
-  const bool acquires = initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
+  const bool acquires =
+      initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
   const bool unknown = !global.defined || global.onDevice || (foreign_.contains(link) && !acquires);
   const ir::Type& type = program_.type(global.type);
   const uint64_t key = llvm::xxh3_64bits(program_.text(link));

@@ -42,7 +42,8 @@ void Machine::evaluateTry(const ir::Node& node) {
     Thrown caught{};
     std::erase_if(pending, [&](const Thrown& one) {
       const ir::Type& type = program_.type(one.type);
-      const bool matches = handler.type == 0 || (type.kind == wanted.kind && type.name == wanted.name) ||
+      const bool matches = handler.type == 0 ||
+                           (type.kind == wanted.kind && type.name == wanted.name) ||
                            (wanted.name != 0 && llvm::is_contained(type.bases, wanted.name));
       if (matches) {
         objects.push_back({one.when, one.object});

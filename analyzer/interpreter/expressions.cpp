@@ -24,14 +24,17 @@ constexpr Wide kLargeFactor = 1 << 20;
 Value Machine::evaluate(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
   if (id == 0 || (path_.isFalse() && !node.has(ir::kHasLabel))) return nothing_;
-  if (++steps_ > kMaxSteps) throw BudgetExceeded("it takes more than " + std::to_string(kMaxSteps) + " steps");
+  if (++steps_ > kMaxSteps)
+    throw BudgetExceeded("it takes more than " + std::to_string(kMaxSteps) + " steps");
   switch (node.kind) {
     case Kind::Integer: return terms_.constant(node.value, scalar(node.type));
     case Kind::Real: return terms_.real(std::bit_cast<double>(node.value), scalar(node.type));
     case Kind::String: {
       Value& literal = literals_[node.name];
       if (literal == nullptr)
-        literal = create({.storage = Storage::Literal, .size = node.value != 0 ? terms_.size(node.value) : nullptr, .fill = terms_.marker(Form::Forgotten),
+        literal = create({.storage = Storage::Literal,
+                          .size = node.value != 0 ? terms_.size(node.value) : nullptr,
+                          .fill = terms_.marker(Form::Forgotten),
                           .name = program_.text(node.name)});
       return literal;
     }
@@ -50,14 +53,16 @@ Value Machine::evaluate(ir::NodeId id) {
       const Value address = evaluateChild(node, 0);
       if (path_.isFalse()) return nothing_;
       const Value value = load(address, node.type, node.text);
-      return program_.type(node.type).isNumber() ? withName(node, node.text, observe(node, value)) : value;
+      return program_.type(node.type).isNumber() ? withName(node, node.text, observe(node, value))
+                                                 : value;
     }
     case Kind::Store: return evaluateStore(node);
     case Kind::Update: return evaluateUpdate(node);
     case Kind::Copy: {
       const Value from = evaluateChild(node, 1);
       const Value to = evaluateChild(node, 0);
-      if (!path_.isFalse()) copy(to, from, node.type, program_.node(program_.children(node)[1]).text);
+      if (!path_.isFalse())
+        copy(to, from, node.type, program_.node(program_.children(node)[1]).text);
       return to;
     }
     case Kind::Zero: fill(evaluateChild(node, 0), node.value, terms_.size(0)); return nothing_;
@@ -82,7 +87,8 @@ Value Machine::evaluate(ir::NodeId id) {
     }
     case Kind::New: return evaluateNew(node);
     case Kind::Delete:
-      cuda::releaseHostMemory(*this, node, evaluateChild(node, 0), node.has(ir::kArray) ? "delete[]" : "delete");
+      cuda::releaseHostMemory(*this, node, evaluateChild(node, 0),
+                              node.has(ir::kArray) ? "delete[]" : "delete");
       return nothing_;
     case Kind::Declare: declare(node.value); return nothing_;
     default: return evaluateControl(node);
@@ -98,7 +104,8 @@ void Machine::declare(size_t slot) {
   const ir::Slot& declared = frame_->function->slots[slot];
   Value& address = frame_->slots[slot];
   // Most variables are scalars that nothing points to; their objects are used again.
-  if (!program_.facts(frame_->id).slotEscapes[slot] && (address != nullptr || !freeScalars_.empty())) {
+  if (!program_.facts(frame_->id).slotEscapes[slot] &&
+      (address != nullptr || !freeScalars_.empty())) {
     if (address == nullptr) {
       address = terms_.address(freeScalars_.back());
       freeScalars_.pop_back();
@@ -109,10 +116,11 @@ void Machine::declare(size_t slot) {
     return;
   }
   const ir::Type& type = program_.type(declared.type);
-  address = create({.isArray = type.kind == ir::TypeKind::Record && type.name == 0,
-                    .isScalarSlot = !program_.facts(frame_->id).slotEscapes[slot],
-                    .size = type.size != 0 ? terms_.size(type.size) : nullptr,
-                    .name = program_.facts(frame_->id).slotEscapes[slot] ? program_.text(declared.name) : ""});
+  address = create(
+      {.isArray = type.kind == ir::TypeKind::Record && type.name == 0,
+       .isScalarSlot = !program_.facts(frame_->id).slotEscapes[slot],
+       .size = type.size != 0 ? terms_.size(type.size) : nullptr,
+       .name = program_.facts(frame_->id).slotEscapes[slot] ? program_.text(declared.name) : ""});
 }
 
 Value Machine::evaluateStore(const ir::Node& node) {
@@ -124,7 +132,8 @@ Value Machine::evaluateStore(const ir::Node& node) {
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = withName(node, text, value);
   // What a call returns is best known by the variable that first receives it.
-  if (value->form == Form::Symbol && text != 0 && node.at.file != 0 && mode_ == Mode::Survey) nameResult(node, text, value);
+  if (value->form == Form::Symbol && text != 0 && node.at.file != 0 && mode_ == Mode::Survey)
+    nameResult(node, text, value);
   if (node.has(ir::kAccumulates) && loopDepth_ > 0)
     update(address, load(address, node.type, text), value, &node);
   else
@@ -149,7 +158,8 @@ Value Machine::evaluateUpdate(const ir::Node& node) {
     // The operand has been converted to the type that the operation is done in, unless it shifts.
     const bool shifts = node.op == Operator::ShiftLeft || node.op == Operator::ShiftRight;
     const Scalar wide = !shifts ? operand->type : type.bits < kInt.bits ? kInt : type;
-    value = withName(node, target.text, terms_.cast(arithmetic(node, terms_.cast(old, wide), operand, wide), type));
+    value = withName(node, target.text,
+                     terms_.cast(arithmetic(node, terms_.cast(old, wide), operand, wide), type));
   }
   update(address, old, value, &node);
   return node.has(ir::kPostfix) ? old : address;
@@ -174,28 +184,38 @@ Value Machine::arithmetic(const ir::Node& node, Value left, Value right, Scalar 
     if (mode_ == Mode::Count && round_ == Round::First && node.at.file != 0 &&
         (~halted_).implies(path_) && workspace_.scenario.hasOwnValues()) {
       const ir::Node& divisor = program_.node(program_.children(node)[1]);
-      throw UserError("with these inputs, " + program_.text(node.at.file) + ":" + std::to_string(node.at.line) +
-                      " divides by zero" + (divisor.text != 0 ? ": " + spellings(program_.text(divisor.text), true).back().text + " is 0" : "") +
-                      "; correct the scenario");
+      throw UserError(
+          "with these inputs, " + program_.text(node.at.file) + ":" + std::to_string(node.at.line) +
+          " divides by zero" +
+          (divisor.text != 0
+               ? ": " + spellings(program_.text(divisor.text), true).back().text + " is 0"
+               : "") +
+          "; correct the scenario");
     }
     return garbage();
   }
 
-  const bool grows = node.op == Operator::Multiply || node.op == Operator::ShiftLeft || node.op == Operator::Add;
-  if (!grows || type.kind == Scalar::Float || type.bits != kInt.bits || node.at.file == 0) return result;
+  const bool grows =
+      node.op == Operator::Multiply || node.op == Operator::ShiftLeft || node.op == Operator::Add;
+  if (!grows || type.kind == Scalar::Float || type.bits != kInt.bits || node.at.file == 0)
+    return result;
   Narrowing narrowing{.when = path_, .left = left, .right = right};
   if (left->isConstant() && right->isConstant()) {
-    if (left->number() < 0 || right->number() < 0 || (node.op == Operator::Add && right->number() > kInt.max()))
+    if (left->number() < 0 || right->number() < 0 ||
+        (node.op == Operator::Add && right->number() > kInt.max()))
       return result;
     narrowing.exact = node.op == Operator::Multiply ? left->number() * right->number()
-                      : node.op == Operator::Add    ? left->number() + right->number()
-                                                    : left->number() << std::min<Wide>(right->number(), 64);
+                      : node.op == Operator::Add
+                          ? left->number() + right->number()
+                          : left->number() << std::min<Wide>(right->number(), 64);
     if (narrowing.exact == result->number()) return result;
-  } else if (const Value product = result->bare; node.op == Operator::Multiply && result->narrowing == 0 && product->form == Form::Binary &&
-             product->op == Operator::Multiply && product->b->isConstant() && product->b->number() >= kLargeFactor) {
+  } else if (const Value product = result->bare;
+             node.op == Operator::Multiply && result->narrowing == 0 &&
+             product->form == Form::Binary && product->op == Operator::Multiply &&
+             product->b->isConstant() && product->b->number() >= kLargeFactor) {
     narrowing.left = narrowing.right = product->a;
-  } else if (node.op != Operator::Multiply || left->isConstant() || right->isConstant() || result->narrowing != 0 ||
-             (result->low > type.min() || result->high < type.max())) {
+  } else if (node.op != Operator::Multiply || left->isConstant() || right->isConstant() ||
+             result->narrowing != 0 || (result->low > type.min() || result->high < type.max())) {
     return result;
   }
   narrowing.path = pathTo(node);
@@ -206,12 +226,15 @@ Value Machine::arithmetic(const ir::Node& node, Value left, Value right, Scalar 
 Value Machine::convert(const ir::Node& node, Value operand) {
   if (operand == nothing_) return operand;
   const Scalar type = scalar(node.type);
-  if (operand->form == Form::Undefined) return type == kSize ? operand : unknownNumber(node, type, "");
-  if (operand->points && type != kBool && type.bits < kSize.bits) return unknownNumber(node, type, "");
+  if (operand->form == Form::Undefined)
+    return type == kSize ? operand : unknownNumber(node, type, "");
+  if (operand->points && type != kBool && type.bits < kSize.bits)
+    return unknownNumber(node, type, "");
   const Value result = terms_.cast(operand, type);
-  const bool truncates = type.bits == kInt.bits && type.kind != Scalar::Float && operand->isConstant() &&
-                         operand->number() > type.max() && operand->number() <= kLong.max() &&
-                         operand->type.bits > type.bits && node.at.file != 0;
+  const bool truncates = type.bits == kInt.bits && type.kind != Scalar::Float &&
+                         operand->isConstant() && operand->number() > type.max() &&
+                         operand->number() <= kLong.max() && operand->type.bits > type.bits &&
+                         node.at.file != 0;
   if (!truncates) return result;
   history_.narrowings.push_back({pathTo(node), path_, operand->number(), operand, nullptr});
   return terms_.withNarrowing(result, history_.narrowings.size() - 1);

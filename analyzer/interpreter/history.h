@@ -26,12 +26,18 @@ enum class Round : uint8_t {
 
 enum class Action : uint8_t {
   // The actions that the map lists, in the order of Op.
-  Alloc, Free, Pin, Unpin, Copy, Sync, Launch,
-  Fill,     ///< A memset.
-  Use,      ///< A library call is given GPU memory.
+  Alloc,
+  Free,
+  Pin,
+  Unpin,
+  Copy,
+  Sync,
+  Launch,
+  Fill,  ///< A memset.
+  Use,   ///< A library call is given GPU memory.
   Record,
   Wait,
-  Finish,   ///< The host learns, without a sync, that a stream or an event is done.
+  Finish,  ///< The host learns, without a sync, that a stream or an event is done.
   Reset,
   Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
   Leave,    ///< An early return, a goto or a throw.
@@ -68,7 +74,7 @@ struct Occurrence : Moment {
   Value from = nullptr;
   llvm::SmallVector<Value, 2> used;  ///< By a launch or a library.
   std::vector<Room> rooms;
-  Value stream = nullptr;            ///< 0 is the default stream; null when none applies.
+  Value stream = nullptr;  ///< 0 is the default stream; null when none applies.
   Value event = nullptr;
   Direction direction = Direction::None;
   BlockId block = kNoBlock;
@@ -86,16 +92,16 @@ struct Block {
   std::string variable;
   PathId userSite = 0;  ///< The line that gives it its name.
   int device = 0;
-  Cond escaped;         ///< Unseen code, or arithmetic that was not followed, has its address.
-  Cond keptByCaller;    ///< At the end of the call that made it.
+  Cond escaped;       ///< Unseen code, or arithmetic that was not followed, has its address.
+  Cond keptByCaller;  ///< At the end of the call that made it.
   Cond keptByGlobal;
   bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
-  Cond keptLater;       ///< After one more call.
+  Cond keptLater;             ///< After one more call.
 };
 
 struct Turn {
   TurnId parent = 0;
-  PathId path = 0;     ///< Of the loop.
+  PathId path = 0;  ///< Of the loop.
   uint32_t index = 0;
   bool summary = false;   ///< It stands for all the remaining turns,
   Value times = nullptr;  ///< which are this many; null when not known.

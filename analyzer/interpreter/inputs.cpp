@@ -97,16 +97,19 @@ const Setting* Scenario::find(const Spelling& spelling, std::optional<int64_t> e
 
 Value Scenario::use(const Setting& setting, Scalar type, Terms& terms) {
   stateOf(setting).used = true;
-  const double real = std::visit([](auto number) { return static_cast<double>(number); }, setting.value);
+  const double real =
+      std::visit([](auto number) { return static_cast<double>(number); }, setting.value);
   if (type.kind == Scalar::Float) return terms.real(real, type);
   if (real != std::floor(real) || std::abs(real) > 0x1p64)
     throw UserError("the input " + setting.name + " is an integer (" + type.name() +
                     "); give it a whole number");
-  const Wide number = std::visit([](auto value) { return static_cast<Wide>(value); }, setting.value);
+  const Wide number =
+      std::visit([](auto value) { return static_cast<Wide>(value); }, setting.value);
   if (number < type.min() || number > type.max())
     throw UserError("the input " + setting.name + " cannot be " + toString(number) + ": it is a " +
                     type.name() + (number < 0 ? ", which is never negative" : "") +
-                    "; give it a value from " + toString(type.min()) + " to " + toString(type.max()));
+                    "; give it a value from " + toString(type.min()) + " to " +
+                    toString(type.max()));
   return terms.constant(number, type);
 }
 
@@ -116,7 +119,8 @@ std::vector<std::string> Scenario::warnings() const {
   for (const auto [setting, state] : llvm::zip(settings_, states_)) {
     if (setting.source != "scenario" || state.used) continue;
     if (state.overruled) {
-      messages.push_back("the input " + setting.name + " has no effect: the source gives it another value");
+      messages.push_back("the input " + setting.name +
+                         " has no effect: the source gives it another value");
     } else if (!state.matched && !known_.contains(setting.name)) {
       const std::vector<std::string> near = nearMatches(setting.name, names);
       messages.push_back("the input " + setting.name + " matches nothing in the source" +

@@ -39,9 +39,9 @@ enum class Nullness : uint8_t { Set, Unset, Unknown };
 
 /// What the runs of one entry tell each other.
 struct Notebook {
-  std::map<uint64_t, Aliases> aliases;          ///< By origin.
-  llvm::DenseMap<uint64_t, Nullness> pointers;  ///< By origin; Set when absent.
-  llvm::DenseSet<ir::NodeId> namingNodes;       ///< Those that gave a name in the survey.
+  std::map<uint64_t, Aliases> aliases;           ///< By origin.
+  llvm::DenseMap<uint64_t, Nullness> pointers;   ///< By origin; Set when absent.
+  llvm::DenseSet<ir::NodeId> namingNodes;        ///< Those that gave a name in the survey.
   llvm::DenseMap<uint64_t, std::string> values;  ///< Of those names under the scenario, by site.
   /// The inputs that the counting run gave a value, by origin and else by name.
   llvm::DenseMap<uint64_t, std::pair<Number, std::string>> bound;
@@ -56,7 +56,8 @@ class Scenario {
   explicit Scenario(std::span<const Setting> settings);
 
   bool hasOwnValues() const {
-    return std::ranges::any_of(settings_, [](const Setting& setting) { return setting.source == "scenario"; });
+    return std::ranges::any_of(settings_,
+                               [](const Setting& setting) { return setting.source == "scenario"; });
   }
 
   /// A quick test: false when no spelling that ends like `text` can match.

@@ -33,9 +33,11 @@ void Machine::evaluateLoop(const ir::Node& node) {
   const ir::Node& holds = program_.node(parts[0]);
   // `do { ... } while (0)` wraps a macro; it is no loop.
   if (node.has(ir::kBodyFirst) && (program_.effectsOf(parts[0]) & kCuda) == 0 &&
-      (holds.kind == ir::Kind::Integer ? holds.value == 0
-       : holds.kind == ir::Kind::Convert && program_.node(program_.children(holds)[0]).kind == ir::Kind::Integer &&
-             program_.node(program_.children(holds)[0]).value == 0)) {
+      (holds.kind == ir::Kind::Integer
+           ? holds.value == 0
+           : holds.kind == ir::Kind::Convert &&
+                 program_.node(program_.children(holds)[0]).kind == ir::Kind::Integer &&
+                 program_.node(program_.children(holds)[0]).value == 0)) {
     frame_->breakables.emplace_back();
     evaluate(parts[1]);
     const Breakable left = frame_->breakables.pop_back_val();
@@ -55,33 +57,39 @@ void Machine::evaluateLoop(const ir::Node& node) {
   LoopCode code{node, test, body, step, remaining};
   if (parts.size() > 3) {
     const ir::Node* counter = &program_.node(parts[3]);
-    if (counter->kind == ir::Kind::Convert) counter = &program_.node(program_.children(*counter)[0]);
+    if (counter->kind == ir::Kind::Convert)
+      counter = &program_.node(program_.children(*counter)[0]);
     if (counter->kind == ir::Kind::Load) code.counter = evaluateChild(*counter, 0);
     // The loops that lowering adds count in a variable without a name; a range-for is the user's.
     code.written = counter->text != 0 || program_.node(parts[1]).kind == ir::Kind::Scope;
   }
-  if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0 ) return runLoop(code);
+  if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0)
+    return runLoop(code);
   if (!attempt(node, [&] { runLoop(code); })) forgetAssignedLocals(node);
 }
 
 Value Machine::remainingTurns(const ir::Node& node) {
-  if (node.childCount <= 3 || (program_.effectsOf(program_.children(node)[4]) & kEvents) != 0) return nullptr;
+  if (node.childCount <= 3 || (program_.effectsOf(program_.children(node)[4]) & kEvents) != 0)
+    return nullptr;
   Value from = evaluateChild(node, 3);
   Value to = evaluateChild(node, 4);
   Value stride = evaluateChild(node, 5);
   if (path_.isFalse() || from->type != to->type) return nullptr;
   const bool down = stride->high < 0;
   if (stride->isConstant() && stride->number() == 0) return nullptr;
-  if (node.op != Operator::NotEqual && down != (node.op == Operator::Greater || node.op == Operator::GreaterEqual))
+  if (node.op != Operator::NotEqual &&
+      down != (node.op == Operator::Greater || node.op == Operator::GreaterEqual))
     return nullptr;
   if (down) {
     std::swap(from, to);
     stride = terms_.subtract(terms_.constant(0, stride->type), stride);
   }
   Value span = terms_.subtract(terms_.cast(to, kSize), terms_.cast(from, kSize));
-  if (node.op == Operator::LessEqual || node.op == Operator::GreaterEqual) span = terms_.add(span, terms_.size(1));
+  if (node.op == Operator::LessEqual || node.op == Operator::GreaterEqual)
+    span = terms_.add(span, terms_.size(1));
   stride = terms_.cast(stride, kSize);
-  return terms_.binary(Operator::Divide, terms_.add(span, terms_.subtract(stride, terms_.size(1))), stride, kSize);
+  return terms_.binary(Operator::Divide, terms_.add(span, terms_.subtract(stride, terms_.size(1))),
+                       stride, kSize);
 }
 
 void Machine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
@@ -96,19 +104,25 @@ void Machine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(
 }
 
 void Machine::runLoop(const LoopCode& code) {
-  LoopRun run{.entered = path_, .firstStep = steps_, .blocksAtStart = history_.blocks.size(), .journalAtStart = journal_.size(), .stampAtStart = stamp_ + 1};
+  LoopRun run{.entered = path_,
+              .firstStep = steps_,
+              .blocksAtStart = history_.blocks.size(),
+              .journalAtStart = journal_.size(),
+              .stampAtStart = stamp_ + 1};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
   const Cond halted = halted_;
   const size_t thrown = thrown_.size();
   const llvm::SaveAndRestore branch(branch_);
-  const llvm::SaveAndRestore host(inHostLoop_, (program_.effectsOf(program_.idOf(code.node)) & kCuda) == 0 &&
-                                                   (code.written || inHostLoop_));
+  const llvm::SaveAndRestore host(
+      inHostLoop_,
+      (program_.effectsOf(program_.idOf(code.node)) & kCuda) == 0 && (code.written || inHostLoop_));
   ++loopDepth_;
   for (;; ++run.turns) {
     bool undecided = false;
     if (run.turns > 0 || !code.node.has(ir::kBodyFirst)) {
       // What the test does belongs to the turn that it opens.
-      history_.turns.push_back({turn_, pathTo(code.node), run.turns, false, nullptr, run.trips, code.written});
+      history_.turns.push_back(
+          {turn_, pathTo(code.node), run.turns, false, nullptr, run.trips, code.written});
       const size_t turns = history_.turns.size();
       const uint32_t clock = history_.clock;
       Cond holds;
@@ -130,7 +144,8 @@ void Machine::runLoop(const LoopCode& code) {
     if (path_.isFalse()) break;
     if (run.turns == 0) run.trips = code.remaining();
     // A later call is there to show what the first one left behind. One turn of a heavy loop does.
-    if (run.turns > 0 && mode_ == Mode::Survey && round_ > Round::First && run.turnSteps > kSurveySteps) {
+    if (run.turns > 0 && mode_ == Mode::Survey && round_ > Round::First &&
+        run.turnSteps > kSurveySteps) {
       history_.abridged.push_back(pathTo(code.node));
       run.exits |= path_;
       break;
@@ -155,14 +170,17 @@ bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) 
     return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
   if (trips != nullptr && trips->number() == run.turns + 1) return false;
-  if (history_.blocks.size() > run.blocksAtStart + kLoopBlocks && run.turns >= kSurveyTurns) return true;
+  if (history_.blocks.size() > run.blocksAtStart + kLoopBlocks && run.turns >= kSurveyTurns)
+    return true;
 
   uint64_t budget = mode_ == Mode::Count && steps_ < kGenerousSteps ? kCountSteps : kSurveySteps;
   if (!run.hasEvents && run.touchesData) budget = kDataSteps;
   if (!code.written && !run.hasEvents) budget = std::min(budget, kElementSteps);
-  const Wide expected = trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
+  const Wide expected =
+      trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.
-  return steps_ - run.firstStep + expected > budget && (!run.hasEvents || run.turns >= kSurveyTurns);
+  return steps_ - run.firstStep + expected > budget &&
+         (!run.hasEvents || run.turns >= kSurveyTurns);
 }
 
 void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
@@ -192,7 +210,8 @@ void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
     const Cond gone = before & ~path_ & ~halted_;
     const Cond main = ~history_.errors;
     run.leaves |= !gone.isFalse();
-    run.leavesUnevenly |= !(gone.withoutFault() & main).isFalse() && !path_.withoutFault().isFalse();
+    run.leavesUnevenly |=
+        !(gone.withoutFault() & main).isFalse() && !path_.withoutFault().isFalse();
   }
   run.exits |= left.breaks;
   code.step();
@@ -201,7 +220,8 @@ void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
     // of its body, the paths that are still in it take that way sooner or later.
     const Cond holds = code.test();
     const Cond leaving = (before & ~path_ & ~halted_).withoutFault() & ~history_.errors;
-    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() && thread_ == 0 && !inHostLoop_)
+    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() && thread_ == 0 &&
+        !inHostLoop_)
       halted_ |= std::exchange(path_, {});
   }
   if (run.leavesUnevenly) history_.turns[id].times = nullptr;

@@ -124,7 +124,8 @@ class Machine {
 
   // control.cpp
   /// Runs one or both parts, each on its share of the current paths, and merges their values.
-  Value branch(Cond condition, llvm::function_ref<Value()> then, llvm::function_ref<Value()> otherwise);
+  Value branch(Cond condition, llvm::function_ref<Value()> then,
+               llvm::function_ref<Value()> otherwise);
   void when(Cond condition, llvm::function_ref<void()> action);
 
   // loops.cpp
@@ -261,13 +262,17 @@ class Machine {
   Value withoutParsing(const ir::Node& call, Value result, size_t firstSymbol);
   Mark mark() const { return {history_.blocks.size(), history_.holds.size()}; }
   void nameStored(Mark since, const ir::Node& store, Value value);
-  void nameAcquired(Mark since, const ir::Node& call, FunctionId callee, llvm::ArrayRef<Value> values);
+  void nameAcquired(Mark since, const ir::Node& call, FunctionId callee,
+                    llvm::ArrayRef<Value> values);
   void nameAdopted(const ir::Node& call, const ir::Function& callee, llvm::ArrayRef<Value> values);
-  void nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct, bool byOwner = false);
+  void nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct,
+                 bool byOwner = false);
 
   // expressions.cpp
   Value evaluate(ir::NodeId id);
-  Value evaluateChild(const ir::Node& node, size_t index) { return evaluate(program_.children(node)[index]); }
+  Value evaluateChild(const ir::Node& node, size_t index) {
+    return evaluate(program_.children(node)[index]);
+  }
   Value slotAddress(size_t slot);
   void declare(size_t slot);
   Value evaluateStore(const ir::Node& node);
@@ -313,7 +318,7 @@ class Machine {
   Value interpret(const Call& call, llvm::ArrayRef<Value> values);
   /// The result of a call that need not, or cannot, be entered; else null.
   Value shortcut(const Call& call, PathId& path);
-  
+
   // crunching.cpp
   /// The state of the run when a call without CUDA began.
   struct Watch {
@@ -327,7 +332,9 @@ class Machine {
   void learnFromCall(const Call& call, llvm::ArrayRef<Value> values, const Watch& watch);
   Value skipCruncher(const Call& call, llvm::ArrayRef<Value> values);
   void noteWrite(ObjectId id) {
-    if (watches_ != 0 && !memory_[id].isScalarSlot && (writtenObjects_.empty() || writtenObjects_.back() != id)) writtenObjects_.push_back(id);
+    if (watches_ != 0 && !memory_[id].isScalarSlot &&
+        (writtenObjects_.empty() || writtenObjects_.back() != id))
+      writtenObjects_.push_back(id);
   }
 
   // abandoning.cpp
@@ -337,9 +344,11 @@ class Machine {
   void forgetAssignedLocals(const ir::Node& code);
 
   // callables.cpp
-  Value dispatchVirtual(const ir::Node& node, FunctionId target, llvm::MutableArrayRef<Value> values, size_t self, llvm::ArrayRef<ir::NodeId> nodes);
-  Value callAdapted(const ir::Node& site, FunctionId id, Value self, llvm::ArrayRef<Typed> arguments,
-                    Value place);
+  Value dispatchVirtual(const ir::Node& node, FunctionId target,
+                        llvm::MutableArrayRef<Value> values, size_t self,
+                        llvm::ArrayRef<ir::NodeId> nodes);
+  Value callAdapted(const ir::Node& site, FunctionId id, Value self,
+                    llvm::ArrayRef<Typed> arguments, Value place);
 
   // unseen.cpp
   Value skipCall(const Call& call);
@@ -411,7 +420,8 @@ class Machine {
   uint64_t hostDeadline_ = 0;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
-  std::array<llvm::DenseSet<PathId>, 2> eventPaths_;  ///< Of allocations, and of all that is listed.
+  std::array<llvm::DenseSet<PathId>, 2>
+      eventPaths_;  ///< Of allocations, and of all that is listed.
   llvm::DenseSet<PathId> gapPaths_;
   llvm::DenseMap<FunctionId, Model> models_;
   bool attempting_ = false;

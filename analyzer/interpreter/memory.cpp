@@ -24,7 +24,8 @@ Cell& Memory::cell(Value address) {
       object.cells, [&](const Cell& cell) { return key(cell.index, cell.offset) < wanted; });
   if (found != object.cells.end() && key(found->index, found->offset) == wanted) return *found;
 
-  Cell made{.offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};
+  Cell made{
+      .offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};
   for (const Object::Range& range : object.ranges)
     if (range.begin <= made.offset && made.offset < range.end) write(made, range.write);
   object.hasIndexedCells |= address->a != nullptr;
@@ -33,7 +34,8 @@ Cell& Memory::cell(Value address) {
 
 void Memory::write(Cell& cell, Case write) {
   if (write.when.isTrue()) cell.writes.clear();
-  while (cell.writes.size() > 1 && cell.writes.back().when.implies(write.when)) cell.writes.pop_back();
+  while (cell.writes.size() > 1 && cell.writes.back().when.implies(write.when))
+    cell.writes.pop_back();
   if (!cell.writes.empty() && cell.writes.back().value == write.value)
     cell.writes.back().when |= write.when;
   else

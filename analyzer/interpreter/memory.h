@@ -33,8 +33,8 @@ struct Cell {
   int64_t offset = 0;
   Value index = nullptr;
   bool written = false;
-  bool typical = false;               ///< A summarised turn wrote it, in the stead of later elements.
-  uint32_t journaled = 0;             ///< The loop turn that last noted its change.
+  bool typical = false;    ///< A summarised turn wrote it, in the stead of later elements.
+  uint32_t journaled = 0;  ///< The loop turn that last noted its change.
   llvm::SmallVector<Case, 1> writes;  ///< Oldest first; the first always applies.
 };
 
@@ -51,9 +51,9 @@ struct Object {
   bool isArray = false;
   bool isScalarSlot = false;  ///< A variable that nothing points to.
   bool hasIndexedCells = false;
-  bool registered = false;  ///< cudaHostRegister has been called on it.
-  bool mapped = false;      ///< The program has asked for its address on the device.
-  bool nonBlocking = false;  ///< A stream that does not wait for the default stream.
+  bool registered = false;     ///< cudaHostRegister has been called on it.
+  bool mapped = false;         ///< The program has asked for its address on the device.
+  bool nonBlocking = false;    ///< A stream that does not wait for the default stream.
   uint32_t number = kNoBlock;  ///< Of its block, or of its thread.
   uint32_t born = 0;           ///< The loop turn that it was made in or after.
   Value size = nullptr;        ///< In bytes; null when not known.

@@ -19,15 +19,19 @@ constexpr Wide kMaxControlBlock = 64;
 /// Whether a formula would show the variable of a summarised turn.
 bool showsTurn(Value value) {
   if (value == nullptr || !value->varies || value->form == Form::Named) return false;
-  return value->form == Form::Symbol || value->weight > 4096 || showsTurn(value->a) || showsTurn(value->b);
+  return value->form == Form::Symbol || value->weight > 4096 || showsTurn(value->a) ||
+         showsTurn(value->b);
 }
 
 /// Whether a name says no more than "the memory", as those inside wrappers do.
 bool isNondescript(llvm::StringRef name) {
-  for (const llvm::StringRef prefix : {"m_", "d_", "h_", "dev_", "device_"}) name.consume_front(prefix);
+  for (const llvm::StringRef prefix : {"m_", "d_", "h_", "dev_", "device_"})
+    name.consume_front(prefix);
   return name.trim('_').size() <= 1 ||
-         llvm::is_contained({"ptr", "pointer", "data", "buf", "buffer", "mem", "memory", "raw", "base", "impl", "storage",
-                             "block", "handle", "owner", "bytes", "result", "ret", "out", "tmp"}, name.trim('_'));
+         llvm::is_contained(
+             {"ptr", "pointer", "data", "buf", "buffer", "mem", "memory", "raw", "base", "impl",
+              "storage", "block", "handle", "owner", "bytes", "result", "ret", "out", "tmp"},
+             name.trim('_'));
 }
 
 llvm::StringRef withoutThis(llvm::StringRef text) {
@@ -71,8 +75,10 @@ llvm::SmallVector<Spelling, 4> Machine::spellings(llvm::StringRef original, bool
       if (outer.ends_with(")")) break;
     }
     if (outer.empty()) break;
-    if (outer == "this" && rest.consume_front(".")) outer += "->";
-    else if (!isPointer && rest.consume_front("->")) outer += ".";
+    if (outer == "this" && rest.consume_front("."))
+      outer += "->";
+    else if (!isPointer && rest.consume_front("->"))
+      outer += ".";
     text = outer + rest.str();
   }
   return found;
@@ -83,12 +89,14 @@ std::string Machine::outermostSpelling(ir::NodeId id, bool sole) {
   llvm::StringRef text = program_.text(node->text);
   while ((node->kind == ir::Kind::Load || node->kind == ir::Kind::Convert) && node->childCount > 0)
     node = &program_.node(program_.children(*node)[0]);
-  if (sole && node->has(ir::kSole) && text.starts_with("this->") && text.count("->") == 1 && !text.contains('.'))
+  if (sole && node->has(ir::kSole) && text.starts_with("this->") && text.count("->") == 1 &&
+      !text.contains('.'))
     text = "this";
   if (text.empty()) return "";
   const llvm::SmallVector<Spelling, 4> all = spellings(text, true);
   for (const Spelling& spelling : llvm::reverse(all))
-    if (spelling.text != "this" && !llvm::StringRef(spelling.text).starts_with("__")) return spelling.text;
+    if (spelling.text != "this" && !llvm::StringRef(spelling.text).starts_with("__"))
+      return spelling.text;
   return withoutThis(program_.text(program_.node(id).text)).str();
 }
 
@@ -98,16 +106,19 @@ std::string Machine::spellingOf(const Call& call, size_t argument, bool sole) {
 }
 
 Value Machine::withName(const ir::Node& node, ir::StringId text, Value value) {
-  if (text == 0 || node.at.file == 0 || value->points || value->form >= Form::Undefined) return value;
+  if (text == 0 || node.at.file == 0 || value->points || value->form >= Form::Undefined)
+    return value;
   const ir::NodeId id = program_.idOf(node);
   if (value->isKnown()) {
     if (mode_ == Mode::Count && notebook_.namingNodes.contains(id))
-      notebook_.values.try_emplace(mix(frame_->path, id), value->isConstant() ? toString(value->number())
-                                                                              : toString(value->real()));
+      notebook_.values.try_emplace(mix(frame_->path, id), value->isConstant()
+                                                              ? toString(value->number())
+                                                              : toString(value->real()));
     return value;
   }
-  if (value->form == Form::Named && (terms_.nameOf(value).site == 0 || (terms_.nameOf(value).isOpaque && node.kind == ir::Kind::Call &&
-                                                                        node.childCount == 0)))
+  if (value->form == Form::Named &&
+      (terms_.nameOf(value).site == 0 ||
+       (terms_.nameOf(value).isOpaque && node.kind == ir::Kind::Call && node.childCount == 0)))
     value = value->a;
   if (value->form == Form::Named || withoutWidening(value)->form == Form::Symbol) return value;
   // Nobody reads the formulas of loops over data.
@@ -117,20 +128,25 @@ Value Machine::withName(const ir::Node& node, ir::StringId text, Value value) {
   const llvm::StringRef spelled = withoutThis(program_.text(text));
   if (spelled.ends_with(")") && !spelled.ends_with("()")) return value;
   if (mode_ == Mode::Survey) notebook_.namingNodes.insert(id);
-  const ir::Node& place = program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
-  const bool isParameter = place.kind == ir::Kind::Local && place.value < frame_->function->parameterCount;
+  const ir::Node& place =
+      program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
+  const bool isParameter =
+      place.kind == ir::Kind::Local && place.value < frame_->function->parameterCount;
   const bool isOpaque = !isParameter && showsTurn(value) && !variesNow(value->bare);
-  return named_[{site, value}] = terms_.named({spelled.str(), node.at, site, isParameter, isOpaque}, value);
+  return named_[{site, value}] =
+             terms_.named({spelled.str(), node.at, site, isParameter, isOpaque}, value);
 }
 
 Value Machine::withoutParsing(const ir::Node& call, Value result, size_t firstSymbol) {
-  if (!result->fromData || result->points || result->type == kBool || result->is(Form::Symbol) || result->is(Form::Choice) || call.at.file == 0)
+  if (!result->fromData || result->points || result->type == kBool || result->is(Form::Symbol) ||
+      result->is(Form::Choice) || call.at.file == 0)
     return result;
   Terms::SymbolSet symbols;
   terms_.collectSymbols(result, symbols);
-  const bool parsed = symbols.size() > 1 && llvm::all_of(symbols, [&](SymbolId id) {
-    return id >= firstSymbol && llvm::StringRef(terms_.symbolAt(id).name).ends_with("]");
-  });
+  const bool parsed =
+      symbols.size() > 1 && llvm::all_of(symbols, [&](SymbolId id) {
+        return id >= firstSymbol && llvm::StringRef(terms_.symbolAt(id).name).ends_with("]");
+      });
   return parsed ? unknown(call, call.type) : result;
 }
 
@@ -140,7 +156,8 @@ void Machine::nameStored(Mark since, const ir::Node& store, Value value) {
   nameBlock(since, store, program_.text(target.text), value, true);
 }
 
-void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm::ArrayRef<Value> values) {
+void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id,
+                           llvm::ArrayRef<Value> values) {
   if (call.at.file == 0) return;
   const ir::Function& callee = program_.function(id);
   if (!openHolds_.empty() && callee.origin == ir::Origin::System) nameAdopted(call, callee, values);
@@ -151,13 +168,17 @@ void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm
   const llvm::StringRef holder =
       inPlace || callee.hasThis ? llvm::StringRef(program_.text(program_.node(nodes[0]).text)) : "";
 
-  if (!holder.empty() && holder != "this" && program_.type(inPlace ? callee.result : callee.owner).wrapper)
+  if (!holder.empty() && holder != "this" &&
+      program_.type(inPlace ? callee.result : callee.owner).wrapper)
     nameBlock(since, call, holder, values[0], false, callee.origin == ir::Origin::User);
   // `allocate(&p)`: the caller's name for an out-parameter.
-  for (size_t i = callee.hasThis ? 1 : 0; !inPlace && callee.body != 0 && i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
+  for (size_t i = callee.hasThis ? 1 : 0;
+       !inPlace && callee.body != 0 && i < std::min<size_t>(callee.parameterCount, values.size());
+       ++i) {
     const ir::Type& pointee = program_.type(program_.type(callee.slots[i].type).element);
     if (history_.blocks.size() > since.blocks && values[i]->form == Form::Address &&
-        (pointee.kind == ir::TypeKind::Pointer || (pointee.kind == ir::TypeKind::Unsigned && pointee.size == 8)))
+        (pointee.kind == ir::TypeKind::Pointer ||
+         (pointee.kind == ir::TypeKind::Unsigned && pointee.size == 8)))
       for (const Case& write : llvm::to_vector(memory_.cell(values[i]).writes))
         nameBlock(since, call, program_.text(program_.node(nodes[i]).text), write.value, true);
   }
@@ -175,18 +196,26 @@ void Machine::nameAcquired(Mark since, const ir::Node& call, FunctionId id, llvm
 }
 
 /// A guard that is built with std::adopt_lock gives its name to the locks that it takes over.
-void Machine::nameAdopted(const ir::Node& call, const ir::Function& callee, llvm::ArrayRef<Value> values) {
-  if (program_.text(callee.member) != "new" || llvm::none_of(callee.slots, [&](const ir::Slot& slot) {
-        return program_.text(program_.type(program_.type(slot.type).element).family) == "std::adopt_lock_t";
+void Machine::nameAdopted(const ir::Node& call, const ir::Function& callee,
+                          llvm::ArrayRef<Value> values) {
+  if (program_.text(callee.member) != "new" ||
+      llvm::none_of(callee.slots, [&](const ir::Slot& slot) {
+        return program_.text(program_.type(program_.type(slot.type).element).family) ==
+               "std::adopt_lock_t";
       }))
     return;
-  const llvm::StringRef guard = withoutThis(program_.text(program_.node(program_.children(call)[0]).text));
+  const llvm::StringRef guard =
+      withoutThis(program_.text(program_.node(program_.children(call)[0]).text));
   for (const uint32_t index : openHolds_)
-    if (Hold& hold = history_.holds[index]; !guard.empty() && llvm::is_contained(values, hold.mutex)) hold.name = guard.str();
+    if (Hold& hold = history_.holds[index];
+        !guard.empty() && llvm::is_contained(values, hold.mutex))
+      hold.name = guard.str();
 }
 
-/// Names the new blocks that `holder` points to: at their start if `direct`, else through a wrapper.
-void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder, bool direct, bool byOwner) {
+/// Names the new blocks that `holder` points to: at their start if `direct`, else through a
+/// wrapper.
+void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder,
+                        bool direct, bool byOwner) {
   if (name.empty() || site.at.file == 0 || !holder->points) return;
   llvm::SmallSetVector<BlockId, 2> found;
   llvm::SmallVector<Case, 2> level = terms_.cases(holder, path_);
@@ -198,7 +227,8 @@ void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, 
       if (object.storage == Storage::Block) {
         if (object.number >= since.blocks && target.value == terms_.address(target.value->object))
           found.insert(object.number);
-      } else if (!direct && (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock)) {
+      } else if (!direct &&
+                 (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock)) {
         memory_.forEachPointer(target.value->object, terms_, target.when,
                                [&](const Case& inner, const Cell&) { next.push_back(inner); });
       }
@@ -206,15 +236,20 @@ void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, 
     level = std::move(next);
   }
   // Alternatives share the name; several blocks that one object holds at once keep their own.
-  auto made = [&](BlockId id) -> const Occurrence& { return history_.occurrences[history_.blocks[id].occurrence]; };
+  auto made = [&](BlockId id) -> const Occurrence& {
+    return history_.occurrences[history_.blocks[id].occurrence];
+  };
   for (const BlockId id : found)
-    if (made(id).path != made(found.front()).path && !made(id).when.excludes(made(found.front()).when)) return;
+    if (made(id).path != made(found.front()).path &&
+        !made(id).when.excludes(made(found.front()).when))
+      return;
   for (const BlockId id : found) {
     Block& block = history_.blocks[id];
     if (!direct && block.namedByOwner && !isNondescript(block.variable)) continue;
     block.namedByOwner = byOwner;
     block.variable = withoutThis(name).str();
-    block.userSite = workspace_.paths.prefix(made(id).path, workspace_.paths[frame_->path].depth + 1);
+    block.userSite =
+        workspace_.paths.prefix(made(id).path, workspace_.paths[frame_->path].depth + 1);
   }
 }
 

@@ -26,10 +26,14 @@ Moment Machine::now(const ir::Node& node) {
 Occurrence& Machine::record(const ir::Node& node, Action action) {
   if (history_.occurrences.size() >= kMaxOccurrences)
     throw BudgetExceeded("it makes more than " + std::to_string(kMaxOccurrences) + " CUDA calls");
-  if (action == Action::Alloc && eventPaths_[0].insert(pathTo(node)).second && eventPaths_[0].size() > kMaxAllocationPaths)
-    throw BudgetExceeded("it allocates on more than " + std::to_string(kMaxAllocationPaths) + " call paths");
-  if (action <= Action::Launch && eventPaths_[1].insert(pathTo(node)).second && eventPaths_[1].size() > kMaxEventPaths)
-    throw BudgetExceeded("it calls CUDA on more than " + std::to_string(kMaxEventPaths) + " call paths");
+  if (action == Action::Alloc && eventPaths_[0].insert(pathTo(node)).second &&
+      eventPaths_[0].size() > kMaxAllocationPaths)
+    throw BudgetExceeded("it allocates on more than " + std::to_string(kMaxAllocationPaths) +
+                         " call paths");
+  if (action <= Action::Launch && eventPaths_[1].insert(pathTo(node)).second &&
+      eventPaths_[1].size() > kMaxEventPaths)
+    throw BudgetExceeded("it calls CUDA on more than " + std::to_string(kMaxEventPaths) +
+                         " call paths");
   if (action <= Action::Unpin) ++epoch_;
   return history_.occurrences.emplace_back(Occurrence{now(node), action, nullptr, {}, path_});
 }
@@ -39,7 +43,8 @@ void Machine::recordLeave(const ir::Node& node, llvm::StringRef what) {
     record(node, Action::Leave).what = what;
 }
 
-void Machine::reportGap(const ir::Node& node, GapKind kind, std::string subject, std::string message) {
+void Machine::reportGap(const ir::Node& node, GapKind kind, std::string subject,
+                        std::string message) {
   if (path_.isFalse() || !gapPaths_.insert(pathTo(node)).second) return;
   history_.unread.push_back({now(node), kind, std::move(subject), std::move(message)});
 }
@@ -49,7 +54,8 @@ Cond Machine::fault(const ir::Node& node, bool acquires) {
       history_.faults.size() > Logic::kMaxFault || path_.withoutFault().isFalse())
     return {};
   // While the same memory is live, one failure at a line shows all that another could.
-  const std::pair key = acquires ? std::pair(pathTo(node), ~1U - 1) : std::pair(program_.idOf(node), epoch_);
+  const std::pair key =
+      acquires ? std::pair(pathTo(node), ~1U - 1) : std::pair(program_.idOf(node), epoch_);
   uint8_t& count = faultsAt_[key];
   if (count >= kFaultsPerSite) return {};
   ++count;
@@ -60,7 +66,8 @@ Cond Machine::fault(const ir::Node& node, bool acquires) {
 bool Machine::markFailure(const ir::Node& node, llvm::StringRef what) {
   const Cond failing = path_.withoutFault();
   if (failing.isFalse()) return true;
-  if (terms_.possible((~halted_ | history_.completed).withoutFault() & ~history_.errors & ~failing)) {
+  if (terms_.possible((~halted_ | history_.completed).withoutFault() & ~history_.errors &
+                      ~failing)) {
     history_.errors |= failing;
     if (mode_ == Mode::Count) {
       halted_ |= path_;
@@ -68,7 +75,8 @@ bool Machine::markFailure(const ir::Node& node, llvm::StringRef what) {
     }
     return true;
   }
-  if (mode_ == Mode::Count && round_ == Round::First && node.at.file != 0 && history_.warnings.empty())
+  if (mode_ == Mode::Count && round_ == Round::First && node.at.file != 0 &&
+      history_.warnings.empty())
     history_.warnings.push_back("with these inputs, every path " + what.str() + " at " +
                                 program_.text(node.at.file) + ":" + std::to_string(node.at.line));
   return false;

@@ -27,7 +27,8 @@ void Machine::unlock(const ir::Node& node, Value mutex) {
     left &= ~release.when;
     if (left.isFalse()) break;
   }
-  std::erase_if(openHolds_, [&](uint32_t index) { return history_.holds[index].open.implies(halted_); });
+  std::erase_if(openHolds_,
+                [&](uint32_t index) { return history_.holds[index].open.implies(halted_); });
 }
 
 bool Machine::holdsLock() const {
@@ -68,8 +69,11 @@ void Machine::join(const ir::Node& node, Value handle) {
     if (turn_ == 0) continue;
     const Moment start = history_.threads[object.number].start;
     for (Thread& sibling : history_.threads) {
-      if (sibling.start.path != start.path || sibling.start.round != start.round || !history_.inSummary(moment)) continue;
-      if (!sibling.joins.empty() && sibling.start.when.implies(sibling.joins.front().when)) continue;
+      if (sibling.start.path != start.path || sibling.start.round != start.round ||
+          !history_.inSummary(moment))
+        continue;
+      if (!sibling.joins.empty() && sibling.start.when.implies(sibling.joins.front().when))
+        continue;
       sibling.joins.push_back(moment);
       sibling.joins.back().when = sibling.start.when;
     }

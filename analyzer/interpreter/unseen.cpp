@@ -10,11 +10,13 @@ namespace {
 
 /// The libraries of the toolkit that may allocate GPU memory of their own.
 bool isClosedLibraryCall(llvm::StringRef name) {
-  for (const llvm::StringRef prefix : {"cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn", "nccl", "npp", "nvjpeg", "cutensor"})
+  for (const llvm::StringRef prefix : {"cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn",
+                                       "nccl", "npp", "nvjpeg", "cutensor"})
     if (name.starts_with(prefix))
       return !name.contains("Destroy") && !name.contains("Get") && !name.contains("Set");
-  const bool algorithm = name.starts_with("thrust::") && name.count("::") == 1 && !name.contains("operator") &&
-                         !name.contains("make_") && !name.contains("cast");
+  const bool algorithm = name.starts_with("thrust::") && name.count("::") == 1 &&
+                         !name.contains("operator") && !name.contains("make_") &&
+                         !name.contains("cast");
   return algorithm || name.starts_with("cub::Device");
 }
 
@@ -22,7 +24,8 @@ bool isClosedLibraryCall(llvm::StringRef name) {
 
 bool Machine::isHostOnly(const ir::Function& function) const {
   return llvm::any_of(workspace_.hostOnly, [&](const llvm::GlobPattern& pattern) {
-    return pattern.match(program_.text(function.name)) || pattern.match(program_.text(function.at.file));
+    return pattern.match(program_.text(function.name)) ||
+           pattern.match(program_.text(function.at.file));
   });
 }
 
@@ -38,12 +41,15 @@ Value Machine::unseenCall(const Call& call) {
   if (callee.origin == ir::Origin::User) {
     if (!isHostOnly(callee))
       reportGap(call.node, GapKind::UnseenCall, name,
-                "the body of " + name + " is not in sight; add its source, or list it under host_only if it never uses the GPU");
+                "the body of " + name +
+                    " is not in sight; add its source, or list it under host_only if it never uses "
+                    "the GPU");
     cuda::useInLibrary(*this, call, given);
     for (const Value value : given) escape(value);
   } else if (callee.origin == ir::Origin::Toolkit) {
     if (isClosedLibraryCall(name))
-      reportGap(call.node, GapKind::UnseenCall, name, name + " is library code, which may allocate GPU memory of its own");
+      reportGap(call.node, GapKind::UnseenCall, name,
+                name + " is library code, which may allocate GPU memory of its own");
     cuda::useInLibrary(*this, call, given);
     if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr)
       for (const Value value : call.arguments) escape(value);
@@ -54,18 +60,22 @@ Value Machine::unseenCall(const Call& call) {
   invokeCallbacks(call);
   const Value result = skipCall(call);
   // The toolkit's functions return a status, and on the main path that is success.
-  const bool status = callee.origin == ir::Origin::Toolkit && program_.type(callee.result).size == 4 &&
-                      program_.type(callee.result).kind != ir::TypeKind::Float && program_.type(callee.result).isNumber() &&
-                      !llvm::StringRef(name).contains("::");
+  const bool status =
+      callee.origin == ir::Origin::Toolkit && program_.type(callee.result).size == 4 &&
+      program_.type(callee.result).kind != ir::TypeKind::Float &&
+      program_.type(callee.result).isNumber() && !llvm::StringRef(name).contains("::");
   return status ? cuda::status(*this, call, fault(call.node, false)) : result;
 }
 
 Value Machine::skipCall(const Call& call) {
-  if (call.place != nullptr) forget(call.node, call.place, static_cast<int64_t>(program_.type(call.callee.result).size));
+  if (call.place != nullptr)
+    forget(call.node, call.place, static_cast<int64_t>(program_.type(call.callee.result).size));
   const size_t first = call.place != nullptr ? 1 : 0;
   const bool destructs = program_.text(call.callee.member) == "delete";
-  if (call.self != nullptr && !(destructs && call.callee.origin == ir::Origin::System)) forgetArgument(call, first, call.self);
-  for (const auto [index, value] : llvm::enumerate(call.arguments)) forgetArgument(call, call.hidden() + index, value);
+  if (call.self != nullptr && !(destructs && call.callee.origin == ir::Origin::System))
+    forgetArgument(call, first, call.self);
+  for (const auto [index, value] : llvm::enumerate(call.arguments))
+    forgetArgument(call, call.hidden() + index, value);
   if (call.callee.body != 0 && (program_.facts(call.id).effects & kGlobals) != 0)
     for (const FunctionId id : program_.reachableFrom(call.id))
       for (const ir::StringId global : program_.facts(id).globalsWritten)
@@ -73,7 +83,9 @@ Value Machine::skipCall(const Call& call) {
   if (call.place != nullptr) return call.place;
   // `a += b` and the like return their object.
   const ir::Type& result = program_.type(call.callee.result);
-  if (call.self != nullptr && result.kind == ir::TypeKind::Reference && result.element == call.callee.owner) return call.self;
+  if (call.self != nullptr && result.kind == ir::TypeKind::Reference &&
+      result.element == call.callee.owner)
+    return call.self;
   return unknown(call.node, call.callee.result);
 }
 
@@ -87,11 +99,17 @@ void Machine::forgetArgument(const Call& call, size_t index, Value value) {
   const ir::Node& node = program_.node(index < call.nodes.size() ? call.nodes[index] : 0);
   for (const Case& target : targets(value)) {
     const Object& object = memory_[target.value->object];
-    if (object.storage == Storage::Handle || object.storage == Storage::Literal || object.space == Space::Device) continue;
+    if (object.storage == Storage::Handle || object.storage == Storage::Literal ||
+        object.space == Space::Device)
+      continue;
     // A pointer to a number may be the start of an array; one to a class is taken to be one object.
-    int64_t bytes = pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;
-    if (type.kind != ir::TypeKind::Reference && pointee.kind != ir::TypeKind::Record && object.isArray) bytes = kWholeObject;
-    if (node.kind == ir::Kind::Field && node.type != 0) bytes = static_cast<int64_t>(program_.type(node.type).size);
+    int64_t bytes =
+        pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;
+    if (type.kind != ir::TypeKind::Reference && pointee.kind != ir::TypeKind::Record &&
+        object.isArray)
+      bytes = kWholeObject;
+    if (node.kind == ir::Kind::Field && node.type != 0)
+      bytes = static_cast<int64_t>(program_.type(node.type).size);
     if (pointee.kind == ir::TypeKind::Record && pointee.size <= 1) continue;
     when(target.when, [&] { forget(call.node, target.value, bytes); });
   }
@@ -100,15 +118,19 @@ void Machine::forgetArgument(const Call& call, size_t index, Value value) {
 /// Code that is given a closure may have it write to the variables that it refers to.
 void Machine::forgetCaptures(const Call& call, Value closure, const ir::Type& type) {
   const FunctionId id = program_.findFunction(type.callOperator);
-  if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0 || !llvm::StringRef(program_.text(type.family)).ends_with("lambda")) return;
+  if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0 ||
+      !llvm::StringRef(program_.text(type.family)).ends_with("lambda"))
+    return;
   for (llvm::SmallVector<ir::NodeId> pending = {program_.function(id).body}; !pending.empty();) {
     const ir::Node& node = program_.node(pending.pop_back_val());
     llvm::append_range(pending, program_.children(node));
     if (node.kind != ir::Kind::Store && node.kind != ir::Kind::Update) continue;
     // A captured variable is a load of a member of the closure.
     const ir::Node& target = program_.node(program_.children(node)[0]);
-    const ir::Node& member = program_.node(target.kind == ir::Kind::Load ? program_.children(target)[0] : 0);
-    if (member.kind == ir::Kind::Field && program_.type(member.type).kind == ir::TypeKind::Reference)
+    const ir::Node& member =
+        program_.node(target.kind == ir::Kind::Load ? program_.children(target)[0] : 0);
+    if (member.kind == ir::Kind::Field &&
+        program_.type(member.type).kind == ir::TypeKind::Reference)
       forget(call.node, loadPointer(terms_.advance(closure, member.value), 0, "", false), 1);
   }
 }
@@ -125,7 +147,8 @@ void Machine::invokeCallbacks(const Call& call) {
     const bool stored = familyOf(program_.text(held.family)) == Family::Function;
     if (!stored && (program_.facts(id).effects & kEvents) == 0) continue;
     const Typed callable{value, value->form == Form::Function ? 0 : type.element};
-    repeat(call.node, unknownNumber(call.node, kSize, "calls by " + program_.text(call.callee.member)),
+    repeat(call.node,
+           unknownNumber(call.node, kSize, "calls by " + program_.text(call.callee.member)),
            [&](Value) { invokeCallable(call.node, callable, {}); });
   }
 }

@@ -42,7 +42,7 @@ struct Type {
   StringId destructor = 0;    ///< A link name; 0 when trivial.
   StringId callOperator = 0;  ///< A link name, for closures and function objects.
   bool readOnly = false;      ///< The pointee is const.
-  bool handle = false;  ///< The pointee is an incomplete class or a function.
+  bool handle = false;        ///< The pointee is an incomplete class or a function.
   bool wrapper = false;       ///< A record around one data pointer.
   std::vector<Leaf> leaves;   ///< Outside arrays.
   std::vector<StringId> bases;
@@ -99,18 +99,18 @@ enum class Kind : uint8_t {
   Call,          ///< (arguments...) of the function `name`: [result place] [this] parameters.
   CallIndirect,  ///< (callee, arguments...)
   CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
-  SetClass,  ///< (address) The object there is now the part at offset `value` of a `type`.
-  Launch,  ///< (stream, configuration, arguments...) of the kernel `name`.
-  Assert,  ///< (condition)
+  SetClass,      ///< (address) The object there is now the part at offset `value` of a `type`.
+  Launch,        ///< (stream, configuration, arguments...) of the kernel `name`.
+  Assert,        ///< (condition)
   /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
   Initializer,
-  New,           ///< (count) Heap memory for objects of `type`'s pointee.
-  Delete,        ///< (address) Releases heap memory.
+  New,     ///< (count) Heap memory for objects of `type`'s pointee.
+  Delete,  ///< (address) Releases heap memory.
 
   Scope,    ///< (statements...) Runs its clean-ups on every way out. Yields the last.
   Declare,  ///< Begins the life of slot `value`.
   Cleanup,  ///< (action) Registers with the innermost scope.
-  Once,  ///< (address, body) The initialiser of a function's static.
+  Once,     ///< (address, body) The initialiser of a function's static.
   Loop,     ///< (condition, body, step [, counter address, bound, stride]) `op` compares.
   Switch,   ///< (selector, body, cases...)
   Case,     ///< (low, high) or none for `default`; jumps to label `value`.
@@ -169,7 +169,7 @@ struct Slot {
 enum class Origin : uint8_t { User, System, Toolkit };
 
 struct Function {
-  StringId link = 0;   ///< Unique in a program.
+  StringId link = 0;  ///< Unique in a program.
   StringId name = 0;  ///< Qualified, without template arguments.
   /// The last part of the name; "new" for a constructor, "delete" for a destructor.
   StringId member = 0;

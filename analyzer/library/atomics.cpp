@@ -26,14 +26,17 @@ Value modify(Machine& machine, const Call& call) {
   const Value old = load(machine, call);
   if (old->points) return nullptr;
   const bool steps = name == "operator++" || name == "operator--";
-  const Value value = terms.binary(kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type), old->type);
+  const Value value = terms.binary(
+      kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
+      old->type);
   machine.update(call.self, old, value);
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 
 Value compareExchange(Machine& machine, const Call& call) {
   const Value old = load(machine, call);
-  const Cond expected = machine.terms().equal(old, machine.load(call.arguments[0], elementType(machine, call)));
+  const Cond expected =
+      machine.terms().equal(old, machine.load(call.arguments[0], elementType(machine, call)));
   machine.when(expected, [&] { machine.store(call.self, call.arguments[1]); });
   machine.when(~expected, [&] { machine.store(call.arguments[0], old); });
   return machine.terms().boolean(expected);
@@ -41,14 +44,17 @@ Value compareExchange(Machine& machine, const Call& call) {
 
 template <Model kModel>
 Value ofScalars(Machine& machine, const Call& call) {
-  const ir::Type& type = machine.program().type(call.self != nullptr ? elementType(machine, call) : 0);
+  const ir::Type& type =
+      machine.program().type(call.self != nullptr ? elementType(machine, call) : 0);
   return type.isNumber() || type.isAddress() ? kModel(machine, call) : nullptr;
 }
 
 }  // namespace
 
 void addAtomicModels(ModelTable& table) {
-  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) { addModels(table, "atomic::", names, one); };
+  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
+    addModels(table, "atomic::", names, one);
+  };
   add({"load", "operator cast"}, ofScalars<load>);
   add({"new", "store", "operator=", "exchange"}, ofScalars<store>);
   add({"fetch_add", "operator++", "operator+="}, ofScalars<modify<Operator::Add>>);

@@ -7,11 +7,15 @@ namespace vramscope {
 namespace {
 
 Value heap(Machine& machine, Value size, bool zeroed) {
-  return machine.create({.storage = Storage::Heap, .isArray = true, .size = machine.terms().cast(size, kSize),
+  return machine.create({.storage = Storage::Heap,
+                         .isArray = true,
+                         .size = machine.terms().cast(size, kSize),
                          .fill = zeroed ? machine.terms().size(0) : nullptr});
 }
 
-int64_t bytesAtMost(Value size) { return static_cast<int64_t>(std::min<Wide>(size->high, kWholeObject)); }
+int64_t bytesAtMost(Value size) {
+  return static_cast<int64_t>(std::min<Wide>(size->high, kWholeObject));
+}
 
 Value reallocate(Machine& machine, const Call& call) {
   const Value moved = heap(machine, call.arguments[1], false);
@@ -26,7 +30,8 @@ Value copyMemory(Machine& machine, const Call& call) {
     machine.copyBytes(call.arguments[0], call.arguments[1], bytesAtMost(size));
   } else {
     for (const Case& source : machine.targets(call.arguments[1]))
-      if (machine.memory()[source.value->object].storage != Storage::Block) machine.escape(source.value);
+      if (machine.memory()[source.value->object].storage != Storage::Block)
+        machine.escape(source.value);
     machine.forget(call.node, call.arguments[0], bytesAtMost(size));
   }
   return call.arguments[0];
@@ -55,8 +60,11 @@ Value arrayLength(Machine& machine, const Call& call) {
     Value size = machine.memory()[target.value->object].size;
     if (size == nullptr) return machine.unknownNumber(call.node, kSize, "array length");
     size = size->bare;
-    const bool scaled = size->form == Form::Binary && size->op == ir::Operator::Multiply && size->b == stride;
-    length = terms.choice(target.when.given(machine.path()), scaled ? size->a : terms.binary(ir::Operator::Divide, size, stride, kSize), length);
+    const bool scaled =
+        size->form == Form::Binary && size->op == ir::Operator::Multiply && size->b == stride;
+    length = terms.choice(
+        target.when.given(machine.path()),
+        scaled ? size->a : terms.binary(ir::Operator::Divide, size, stride, kSize), length);
   }
   return length == machine.nothing() ? terms.size(0) : length;
 }
@@ -64,16 +72,21 @@ Value arrayLength(Machine& machine, const Call& call) {
 }  // namespace
 
 void addCModels(ModelTable& table) {
-  addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]"}, [](Machine& machine, const Call& call) {
-    return call.arguments.size() > 1 && call.arguments[1]->points && memberName(machine, call).starts_with("operator") &&
-                   machine.program().type(machine.parameterType(call, 1)).kind == ir::TypeKind::Pointer
-               ? call.arguments[1] : heap(machine, call.arguments[0], false);
-  });
-  addModels(table, "", {"aligned_alloc", "memalign", "mmap"}, [](Machine& machine, const Call& call) {
-    const Value memory = heap(machine, call.arguments[1], false);
-    machine.forget(call.node, memory, kWholeObject);
-    return memory;
-  });
+  addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]"},
+            [](Machine& machine, const Call& call) {
+              return call.arguments.size() > 1 && call.arguments[1]->points &&
+                             memberName(machine, call).starts_with("operator") &&
+                             machine.program().type(machine.parameterType(call, 1)).kind ==
+                                 ir::TypeKind::Pointer
+                         ? call.arguments[1]
+                         : heap(machine, call.arguments[0], false);
+            });
+  addModels(table, "", {"aligned_alloc", "memalign", "mmap"},
+            [](Machine& machine, const Call& call) {
+              const Value memory = heap(machine, call.arguments[1], false);
+              machine.forget(call.node, memory, kWholeObject);
+              return memory;
+            });
   table["calloc"] = [](Machine& machine, const Call& call) {
     return heap(machine, machine.terms().multiply(call.arguments[0], call.arguments[1]), true);
   };
@@ -82,22 +95,31 @@ void addCModels(ModelTable& table) {
     return machine.terms().constant(0, kInt);
   };
   table["realloc"] = reallocate;
-  addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]"}, [](Machine& machine, const Call& call) {
-    cuda::releaseHostMemory(machine, call.node, call.arguments[0], memberName(machine, call));
-    return machine.terms().constant(0, kInt);
-  });
+  addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]"},
+            [](Machine& machine, const Call& call) {
+              cuda::releaseHostMemory(machine, call.node, call.arguments[0],
+                                      memberName(machine, call));
+              return machine.terms().constant(0, kInt);
+            });
   table["heap::length"] = arrayLength;
   addModels(table, "", {"memcpy", "memmove"}, copyMemory);
   table["memset"] = setMemory;
   addModels(table, "", {"exit", "_exit", "_Exit", "quick_exit"}, exitProcess);
-  addModels(table, "", {"printf", "fprintf", "puts", "fputs", "perror", "fflush", "fwrite", "putchar"},
+  addModels(table, "",
+            {"printf", "fprintf", "puts", "fputs", "perror", "fflush", "fwrite", "putchar"},
             [](Machine& machine, const Call& call) {
-              return call.node.has(ir::kDiscarded) ? machine.nothing() : machine.unknown(call.node, call.callee.result);
+              return call.node.has(ir::kDiscarded) ? machine.nothing()
+                                                   : machine.unknown(call.node, call.callee.result);
             });
-  addModels(table, "", {"std::operator<<", "string::operator<<"},
-            [](Machine&, const Call& call) { return call.self != nullptr ? call.self : call.arguments[0]; });
-  addModels(table, "", {"atoi", "atol", "atoll", "strtol", "strtoul", "strtoll", "strtoull", "stoi", "stol", "stoul", "stoll", "stoull"},
-            [](Machine& machine, const Call& call) { return machine.unknown(call.node, call.callee.result, Source::Parsed); });
+  addModels(table, "", {"std::operator<<", "string::operator<<"}, [](Machine&, const Call& call) {
+    return call.self != nullptr ? call.self : call.arguments[0];
+  });
+  addModels(table, "",
+            {"atoi", "atol", "atoll", "strtol", "strtoul", "strtoll", "strtoull", "stoi", "stol",
+             "stoul", "stoll", "stoull"},
+            [](Machine& machine, const Call& call) {
+              return machine.unknown(call.node, call.callee.result, Source::Parsed);
+            });
   // Not toolkit code that is worth reading, but sizes of arrays depend on it.
   table["cudaCreateChannelDesc"] = [](Machine& machine, const Call& call) -> Value {
     constexpr size_t kMembers = 5;
@@ -106,10 +128,15 @@ void addCModels(ModelTable& table) {
       machine.store(machine.terms().advance(call.place, 4 * static_cast<int64_t>(index)), value);
     return call.place;
   };
-  addModels(table, "thrust::", {"raw_pointer_cast", "pointer::get", "device_ptr::get"}, [](Machine& machine, const Call& call) {
-    const bool wrapped = call.self != nullptr || machine.program().type(machine.parameterType(call, 0)).kind != ir::TypeKind::Pointer;
-    return wrapped ? machine.loadPointer(call.self != nullptr ? call.self : call.arguments[0], 0, "") : call.arguments[0];
-  });
+  addModels(table, "thrust::", {"raw_pointer_cast", "pointer::get", "device_ptr::get"},
+            [](Machine& machine, const Call& call) {
+              const bool wrapped = call.self != nullptr ||
+                                   machine.program().type(machine.parameterType(call, 0)).kind !=
+                                       ir::TypeKind::Pointer;
+              return wrapped ? machine.loadPointer(
+                                   call.self != nullptr ? call.self : call.arguments[0], 0, "")
+                             : call.arguments[0];
+            });
 }
 
 }  // namespace vramscope

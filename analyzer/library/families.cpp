@@ -52,9 +52,9 @@ Family familyOf(llvm::StringRef name) {
 }
 
 llvm::StringRef familyPrefix(Family family) {
-  static constexpr std::array kPrefixes = {"",       "sequence",  "table",  "iterator",
-                                           "function", "shared",  "thread", "future",
-                                           "mutex",  "condition", "atomic", "string"};
+  static constexpr std::array kPrefixes = {"",         "sequence",  "table",  "iterator",
+                                           "function", "shared",    "thread", "future",
+                                           "mutex",    "condition", "atomic", "string"};
   return kPrefixes[static_cast<size_t>(family)];
 }
 

@@ -8,17 +8,22 @@ namespace {
 using ir::Operator;
 
 /// The iterator that a member or a free operator works on, and its other operand.
-Value subject(const Call& call) { return call.self != nullptr ? call.self : call.arguments.front(); }
+Value subject(const Call& call) {
+  return call.self != nullptr ? call.self : call.arguments.front();
+}
 
 const ir::Type& iteratorType(Machine& machine, const Call& call) {
-  return call.self != nullptr ? machine.program().type(call.callee.owner) : referredType(machine, call, 0);
+  return call.self != nullptr ? machine.program().type(call.callee.owner)
+                              : referredType(machine, call, 0);
 }
 
 int64_t strideOf(Machine& machine, const Call& call) {
   return static_cast<int64_t>(machine.program().type(iteratorType(machine, call).element).size);
 }
 
-Value position(Machine& machine, Value iterator) { return machine.loadPointer(iterator, 0, "", false); }
+Value position(Machine& machine, Value iterator) {
+  return machine.loadPointer(iterator, 0, "", false);
+}
 
 Value step(Machine& machine, const Call& call) {
   const llvm::StringRef name = memberName(machine, call);
@@ -29,8 +34,9 @@ Value step(Machine& machine, const Call& call) {
     if (name != "operator++") return nullptr;
     machine.store(call.self, nextEntry(machine, old));
   } else {
-    machine.update(call.self, old, name.ends_with("=") ? machine.terms().advance(old, call.arguments[0], stride)
-                                                       : machine.terms().advance(old, stride));
+    machine.update(call.self, old,
+                   name.ends_with("=") ? machine.terms().advance(old, call.arguments[0], stride)
+                                       : machine.terms().advance(old, stride));
   }
   return call.place != nullptr ? returnPointer(machine, call, old) : call.self;
 }
@@ -43,23 +49,30 @@ Value offset(Machine& machine, const Call& call) {
     const Value apart = terms.distance(from, position(machine, call.arguments.back()), stride);
     return apart != nullptr ? apart : machine.unknown(call.node, call.callee.result);
   }
-  return returnPointer(machine, call, terms.advance(from, call.arguments.back(), memberName(machine, call) == "operator-" ? -stride : stride));
+  return returnPointer(machine, call,
+                       terms.advance(from, call.arguments.back(),
+                                     memberName(machine, call) == "operator-" ? -stride : stride));
 }
 
 template <Operator kOp>
 Value compare(Machine& machine, const Call& call) {
-  return machine.terms().boolean(machine.terms().compare(kOp, position(machine, subject(call)), position(machine, call.arguments.back())));
+  return machine.terms().boolean(machine.terms().compare(kOp, position(machine, subject(call)),
+                                                         position(machine, call.arguments.back())));
 }
 
 }  // namespace
 
 void addIteratorModels(ModelTable& table) {
-  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) { addModels(table, "iterator::", names, one); };
+  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
+    addModels(table, "iterator::", names, one);
+  };
   add({"new", "operator="}, [](Machine& machine, const Call& call) {
-    machine.store(call.self, call.arguments.empty() ? machine.terms().size(0) : position(machine, call.arguments[0]));
+    machine.store(call.self, call.arguments.empty() ? machine.terms().size(0)
+                                                    : position(machine, call.arguments[0]));
     return call.self;
   });
-  add({"operator*", "operator->"}, [](Machine& machine, const Call& call) { return position(machine, call.self); });
+  add({"operator*", "operator->"},
+      [](Machine& machine, const Call& call) { return position(machine, call.self); });
   add({"base"}, [](Machine&, const Call& call) { return call.self; });
   add({"operator++", "operator--", "operator+=", "operator-="}, step);
   add({"operator+", "operator-", "operator[]"}, offset);

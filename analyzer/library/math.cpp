@@ -11,13 +11,16 @@ namespace {
 Value formula(Machine& machine, const Call& call) {
   llvm::StringRef name = memberName(machine, call);
   name.consume_front("__builtin_");
-  if (llvm::any_of(call.arguments, [](Value one) { return one->points || one->form >= Form::Undefined; }))
+  if (llvm::any_of(call.arguments,
+                   [](Value one) { return one->points || one->form >= Form::Undefined; }))
     return machine.unknown(call.node, call.callee.result);
-  return machine.terms().apply(name.str(), call.arguments, Scalar::of(machine.program().type(call.callee.result)));
+  return machine.terms().apply(name.str(), call.arguments,
+                               Scalar::of(machine.program().type(call.callee.result)));
 }
 
 bool allKnown(const Call& call) {
-  return !call.arguments.empty() && llvm::all_of(call.arguments, [](Value one) { return one->isKnown(); });
+  return !call.arguments.empty() &&
+         llvm::all_of(call.arguments, [](Value one) { return one->isKnown(); });
 }
 
 template <auto kFunction>
@@ -25,7 +28,8 @@ Value real(Machine& machine, const Call& call) {
   if (!allKnown(call)) return formula(machine, call);
   const Scalar type = Scalar::of(machine.program().type(call.callee.result));
   const double result = kFunction(call.arguments.front()->real(), call.arguments.back()->real());
-  return machine.terms().cast(machine.terms().real(result, type.kind == Scalar::Float ? type : kDouble), type);
+  return machine.terms().cast(
+      machine.terms().real(result, type.kind == Scalar::Float ? type : kDouble), type);
 }
 
 /// `kFunction` gets the argument's bits, and how many it has.
@@ -33,7 +37,8 @@ template <auto kFunction>
 Value bits(Machine& machine, const Call& call) {
   if (!allKnown(call)) return formula(machine, call);
   const Scalar type{Scalar::Unsigned, call.arguments[0]->type.bits};
-  return machine.terms().constant(kFunction(static_cast<uint64_t>(type.wrap(call.arguments[0]->number())), type.bits), kInt);
+  return machine.terms().constant(
+      kFunction(static_cast<uint64_t>(type.wrap(call.arguments[0]->number())), type.bits), kInt);
 }
 
 Value absolute(Machine& machine, const Call& call) {
@@ -46,12 +51,16 @@ Value absolute(Machine& machine, const Call& call) {
 }  // namespace
 
 void addMathModels(ModelTable& table) {
-  auto addReal = [&](llvm::StringRef name, Model model) { addModels(table, name, {"", "f", "l"}, model); };
+  auto addReal = [&](llvm::StringRef name, Model model) {
+    addModels(table, name, {"", "f", "l"}, model);
+  };
   addReal("ceil", real<[](double x, double) { return std::ceil(x); }>);
   addReal("floor", real<[](double x, double) { return std::floor(x); }>);
   addReal("trunc", real<[](double x, double) { return std::trunc(x); }>);
-  for (const char* name : {"round", "lround", "llround"}) addReal(name, real<[](double x, double) { return std::round(x); }>);
-  for (const char* name : {"rint", "lrint", "nearbyint"}) addReal(name, real<[](double x, double) { return std::rint(x); }>);
+  for (const char* name : {"round", "lround", "llround"})
+    addReal(name, real<[](double x, double) { return std::round(x); }>);
+  for (const char* name : {"rint", "lrint", "nearbyint"})
+    addReal(name, real<[](double x, double) { return std::rint(x); }>);
   addReal("sqrt", real<[](double x, double) { return std::sqrt(x); }>);
   addReal("cbrt", real<[](double x, double) { return std::cbrt(x); }>);
   addReal("log", real<[](double x, double) { return std::log(x); }>);
@@ -66,9 +75,12 @@ void addMathModels(ModelTable& table) {
   addReal("fmax", real<[](double x, double y) { return std::fmax(x, y); }>);
   addReal("ldexp", real<[](double x, double y) { return x * std::exp2(y); }>);
 
-  auto addBits = [&](llvm::StringRef name, Model model) { addModels(table, name, {"", "l", "ll"}, model); };
+  auto addBits = [&](llvm::StringRef name, Model model) {
+    addModels(table, name, {"", "l", "ll"}, model);
+  };
   addBits("popcount", bits<[](uint64_t x, int) { return std::popcount(x); }>);
-  addBits("clz", bits<[](uint64_t x, int width) { return width - static_cast<int>(std::bit_width(x)); }>);
+  addBits("clz",
+          bits<[](uint64_t x, int width) { return width - static_cast<int>(std::bit_width(x)); }>);
   addBits("ctz", bits<[](uint64_t x, int width) { return std::min(std::countr_zero(x), width); }>);
   addBits("ffs", bits<[](uint64_t x, int) { return x == 0 ? 0 : std::countr_zero(x) + 1; }>);
   addModels(table, "", {"abs", "labs", "llabs"}, absolute);

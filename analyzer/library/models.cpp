@@ -5,8 +5,9 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
-    for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-                           addAtomicModels, addStringModels, addCModels, addMathModels, addAlgorithmModels})
+    for (const auto add :
+         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
+          addAtomicModels, addStringModels, addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;
   }();
@@ -16,19 +17,22 @@ Model findModel(const Program& program, FunctionId id) {
   llvm::StringRef name = program.text(function.name);
   if (const Model exact = kModels.lookup(name)) return exact;
   if (function.body != 0) return nullptr;
-  if (program.text(function.member) == "operator<<" && name.starts_with("std::")) return kModels.lookup("std::operator<<");
+  if (program.text(function.member) == "operator<<" && name.starts_with("std::"))
+    return kModels.lookup("std::operator<<");
   name.consume_front("__builtin_");
   name.consume_front("std::");
   return kModels.lookup(name);
 }
 
-void addModels(ModelTable& table, llvm::StringRef prefix, std::initializer_list<llvm::StringRef> names, Model model) {
+void addModels(ModelTable& table, llvm::StringRef prefix,
+               std::initializer_list<llvm::StringRef> names, Model model) {
   for (const llvm::StringRef name : names) table[(prefix + name).str()] = model;
 }
 
 ir::TypeId elementType(const Machine& machine, const Call& call) {
   const Program& program = machine.program();
-  return call.self != nullptr ? program.type(call.callee.owner).element : referredType(machine, call, 0).element;
+  return call.self != nullptr ? program.type(call.callee.owner).element
+                              : referredType(machine, call, 0).element;
 }
 
 const ir::Type& referredType(const Machine& machine, const Call& call, size_t argument) {
@@ -38,15 +42,19 @@ const ir::Type& referredType(const Machine& machine, const Call& call, size_t ar
 
 bool isSibling(const Machine& machine, const Call& call, size_t argument) {
   return argument < call.arguments.size() &&
-         machine.program().type(machine.parameterType(call, argument)).kind == ir::TypeKind::Reference &&
-         familyOf(machine.program().text(referredType(machine, call, argument).family)) == machine.program().facts(call.id).family;
+         machine.program().type(machine.parameterType(call, argument)).kind ==
+             ir::TypeKind::Reference &&
+         familyOf(machine.program().text(referredType(machine, call, argument).family)) ==
+             machine.program().facts(call.id).family;
 }
 
 bool isMovable(const Machine& machine, const Call& call, size_t argument) {
   return !machine.program().type(machine.parameterType(call, argument)).readOnly;
 }
 
-llvm::StringRef memberName(const Machine& machine, const Call& call) { return machine.program().text(call.callee.member); }
+llvm::StringRef memberName(const Machine& machine, const Call& call) {
+  return machine.program().text(call.callee.member);
+}
 
 Value returnPointer(Machine& machine, const Call& call, Value pointer) {
   if (call.place == nullptr) return pointer;

@@ -18,7 +18,8 @@ Value callStoredFunction(Machine& machine, const ir::Node& site, Value function,
 
 // For the files of this folder. A member's model is listed as "family::member".
 using ModelTable = llvm::StringMap<Model>;
-void addModels(ModelTable& table, llvm::StringRef prefix, std::initializer_list<llvm::StringRef> names, Model model);
+void addModels(ModelTable& table, llvm::StringRef prefix,
+               std::initializer_list<llvm::StringRef> names, Model model);
 void addSequenceModels(ModelTable& table);
 void addTableModels(ModelTable& table);
 void addIteratorModels(ModelTable& table);

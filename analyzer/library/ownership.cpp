@@ -19,7 +19,8 @@ Value pointerAt(Machine& machine, Value base, int64_t offset) {
 /// Runs `action` for each box that an owner may have and that was made in sight.
 void forEachBox(Machine& machine, Value owner, llvm::function_ref<void(Value)> action) {
   for (const Case& box : machine.targets(pointerAt(machine, owner, kBox)))
-    if (machine.memory()[box.value->object].storage == Storage::Heap) machine.when(box.when, [&] { action(box.value); });
+    if (machine.memory()[box.value->object].storage == Storage::Heap)
+      machine.when(box.when, [&] { action(box.value); });
 }
 
 ir::TypeId typeIn(Machine& machine, Value box, Field field) {
@@ -55,7 +56,8 @@ void dispose(Machine& machine, const Call& call, Value box) {
   if (deleter->points) {
     // The deleter gets the stored pointer; any pointer type will do to say so.
     const ir::TypeId pointer = call.callee.slots[call.hidden() - 1].type;
-    machine.invokeCallable(call.node, {deleter, typeIn(machine, box, kDeleterType)}, {{terms.advance(box, kObject), pointer}});
+    machine.invokeCallable(call.node, {deleter, typeIn(machine, box, kDeleterType)},
+                           {{terms.advance(box, kObject), pointer}});
     return;
   }
   machine.when(terms.truth(object), [&] {
@@ -66,12 +68,14 @@ void dispose(Machine& machine, const Call& call, Value box) {
 
 void drop(Machine& machine, const Call& call, Value owner) {
   forEachBox(machine, owner, [&](Value box) {
-    machine.when(~machine.terms().truth(addToCount(machine, box, -1)), [&] { dispose(machine, call, box); });
+    machine.when(~machine.terms().truth(addToCount(machine, box, -1)),
+                 [&] { dispose(machine, call, box); });
   });
 }
 
 void transfer(Machine& machine, Value to, Value from) {
-  for (const int64_t offset : {int64_t{0}, kBox}) machine.store(machine.terms().advance(to, offset), pointerAt(machine, from, offset));
+  for (const int64_t offset : {int64_t{0}, kBox})
+    machine.store(machine.terms().advance(to, offset), pointerAt(machine, from, offset));
 }
 
 /// A deleter that is copied bit by bit; a function is passed as it is.
@@ -93,13 +97,20 @@ void acquire(Machine& machine, const Call& call, Value owner) {
     own(machine, owner, {object, call.initializer->type});
   } else if (isSibling(machine, call, 0)) {
     transfer(machine, owner, call.arguments[0]);
-    if (isMovable(machine, call, 0)) machine.fill(call.arguments[0], kOwnerBytes, machine.terms().size(0));
-    else forEachBox(machine, owner, [&](Value box) { addToCount(machine, box, 1); });
+    if (isMovable(machine, call, 0))
+      machine.fill(call.arguments[0], kOwnerBytes, machine.terms().size(0));
+    else
+      forEachBox(machine, owner, [&](Value box) { addToCount(machine, box, 1); });
     if (call.arguments.size() > 1) machine.store(owner, call.arguments[1]);
-  } else if (!call.arguments.empty() && program.type(machine.parameterType(call, 0)).kind == ir::TypeKind::Pointer) {
+  } else if (!call.arguments.empty() &&
+             program.type(machine.parameterType(call, 0)).kind == ir::TypeKind::Pointer) {
     const ir::TypeId given = program.type(machine.parameterType(call, 0)).element;
-    if (call.arguments.size() > 1) own(machine, owner, {call.arguments[0], given}, keptDeleter(machine, call));
-    else if (call.arguments[0]->points) own(machine, owner, {call.arguments[0], program.type(given).destructor != 0 ? given : elementType(machine, call)});
+    if (call.arguments.size() > 1)
+      own(machine, owner, {call.arguments[0], given}, keptDeleter(machine, call));
+    else if (call.arguments[0]->points)
+      own(machine, owner,
+          {call.arguments[0],
+           program.type(given).destructor != 0 ? given : elementType(machine, call)});
   } else if (!call.arguments.empty()) {
     machine.escape(call.arguments[0]);
     machine.forget(call.node, owner, kOwnerBytes);
@@ -133,28 +144,35 @@ Value swap(Machine& machine, const Call& call) {
 }
 
 Value held(Machine& machine, const Call& call, Value owner) {
-  const std::string name = call.nodes.empty() ? "" : machine.outermostSpelling(call.nodes[0], false);
+  const std::string name =
+      call.nodes.empty() ? "" : machine.outermostSpelling(call.nodes[0], false);
   return machine.loadPointer(owner, 0, name);
 }
 
 Value compare(Machine& machine, const Call& call) {
   if (call.arguments.size() != 2) return nullptr;
-  const Value other = isSibling(machine, call, 1) ? held(machine, call, call.arguments[1]) : machine.terms().size(0);
+  const Value other = isSibling(machine, call, 1) ? held(machine, call, call.arguments[1])
+                                                  : machine.terms().size(0);
   const Cond same = machine.terms().equal(held(machine, call, call.arguments[0]), other);
   return machine.terms().boolean(memberName(machine, call) == "operator==" ? same : ~same);
 }
 
 }  // namespace
 
-Value callStoredFunction(Machine& machine, const ir::Node& site, Value function, llvm::ArrayRef<Typed> arguments, Value place) {
+Value callStoredFunction(Machine& machine, const ir::Node& site, Value function,
+                         llvm::ArrayRef<Typed> arguments, Value place) {
   Terms& terms = machine.terms();
   const Cond whole = machine.path();
   Value result = machine.nothing();
   for (const Case& box : machine.targets(pointerAt(machine, function, kBox))) {
     machine.when(box.when, [&] {
       const bool seen = machine.memory()[box.value->object].storage == Storage::Heap;
-      const Value value = seen ? machine.invokeCallable(site, {pointerAt(machine, box.value, kObject), typeIn(machine, box.value, kType)}, arguments, place)
-                               : machine.invokePointer(site, box.value, {}, place != nullptr ? 0 : site.type);
+      const Value value =
+          seen ? machine.invokeCallable(
+                     site,
+                     {pointerAt(machine, box.value, kObject), typeIn(machine, box.value, kType)},
+                     arguments, place)
+               : machine.invokePointer(site, box.value, {}, place != nullptr ? 0 : site.type);
       if (!seen)
         for (const Typed& argument : arguments) machine.escape(argument.address);
       result = terms.choice(box.when.given(whole), value, result);
@@ -175,14 +193,19 @@ void addOwnershipModels(ModelTable& table) {
     });
   }
   table["std::make_shared"] = construct;
-  addModels(table, "shared::", {"get", "operator*", "operator->"}, [](Machine& machine, const Call& call) { return held(machine, call, call.self); });
+  addModels(table, "shared::", {"get", "operator*", "operator->"},
+            [](Machine& machine, const Call& call) { return held(machine, call, call.self); });
   table["shared::operator[]"] = [](Machine& machine, const Call& call) {
-    const auto stride = static_cast<int64_t>(machine.program().type(elementType(machine, call)).size);
+    const auto stride =
+        static_cast<int64_t>(machine.program().type(elementType(machine, call)).size);
     return machine.terms().advance(held(machine, call, call.self), call.arguments[0], stride);
   };
-  table["function::get_future"] = [](Machine& machine, const Call& call) { return returnPointer(machine, call, machine.terms().size(0)); };
+  table["function::get_future"] = [](Machine& machine, const Call& call) {
+    return returnPointer(machine, call, machine.terms().size(0));
+  };
   table["function::operator()"] = [](Machine& machine, const Call& call) {
-    const Value result = callStoredFunction(machine, call.node, call.self, machine.typedArguments(call, 0), call.place);
+    const Value result = callStoredFunction(machine, call.node, call.self,
+                                            machine.typedArguments(call, 0), call.place);
     if (call.place != nullptr) return call.place;
     const ir::Type& type = machine.program().type(call.callee.result);
     if (result == machine.nothing()) return machine.unknown(call.node, call.callee.result);

@@ -16,14 +16,21 @@ constexpr Wide kFewElements = 16;
 class Sequence {
  public:
   Sequence(Machine& machine, const Call& call, Value object = nullptr)
-      : machine_(machine), terms_(machine.terms()), call_(call), type_(elementType(machine, call)),
-        element_(machine.program().type(type_)), stride_(static_cast<int64_t>(element_.size)),
-        self_(object != nullptr ? object : call.self != nullptr ? call.self : call.arguments[0]) {}
+      : machine_(machine),
+        terms_(machine.terms()),
+        call_(call),
+        type_(elementType(machine, call)),
+        element_(machine.program().type(type_)),
+        stride_(static_cast<int64_t>(element_.size)),
+        self_(object != nullptr      ? object
+              : call.self != nullptr ? call.self
+                                     : call.arguments[0]) {}
 
   /// vector<bool> hands out proxies, which are not modelled.
   bool isModelled() const { return element_.kind != ir::TypeKind::Bool && stride_ > 0; }
   bool isVector() const {
-    return machine_.program().text(machine_.program().type(call_.callee.owner).family) == "std::vector";
+    return machine_.program().text(machine_.program().type(call_.callee.owner).family) ==
+           "std::vector";
   }
 
   Value size() { return number(kSizeAt, "size()"); }
@@ -35,13 +42,17 @@ class Sequence {
 
   void reserve(Value wanted, bool doubles) {
     machine_.when(~terms_.truth(data()), [&] {
-      machine_.store(self_, machine_.create({.storage = Storage::Heap, .isArray = true, .fill = machine_.nothing(), .name = name()}));
+      machine_.store(self_, machine_.create({.storage = Storage::Heap,
+                                             .isArray = true,
+                                             .fill = machine_.nothing(),
+                                             .name = name()}));
     });
     const Value old = number(kCapacityAt, "capacity()");
     Value capacity = wanted;
     if (old->isConstant() && wanted->isConstant() && size()->isConstant())
-      capacity = wanted->number() <= old->number() ? old
-                                                   : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
+      capacity = wanted->number() <= old->number()
+                     ? old
+                     : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
     else if (!old->isConstant() && terms_.less(old, wanted).isFalse())
       return;
     for (const Case& target : machine_.targets(data())) {
@@ -49,7 +60,8 @@ class Sequence {
       const bool exact = capacity->isConstant() || (old->isConstant() && old->number() == 0);
       if (storage.storage == Storage::Heap)
         storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
-                           ? terms_.multiply(capacity->bare, terms_.size(stride_)) : nullptr;
+                           ? terms_.multiply(capacity->bare, terms_.size(stride_))
+                           : nullptr;
       if (storage.registered && isVector() && machine_.mode() == Mode::Survey)
         machine_.when(target.when & terms_.less(old, wanted), [&] {
           Occurrence& moved = machine_.record(call_.node, Action::Release);
@@ -58,8 +70,8 @@ class Sequence {
         });
     }
     // A push onto a vector of unknown size is taken to fit what was reserved, if anything was.
-    if (capacity->isConstant() || memberName(machine_, call_) == "reserve" || memberName(machine_, call_) == "resize" ||
-        memberName(machine_, call_) == "new")
+    if (capacity->isConstant() || memberName(machine_, call_) == "reserve" ||
+        memberName(machine_, call_) == "resize" || memberName(machine_, call_) == "new")
       machine_.store(terms_.advance(self_, kCapacityAt), capacity->bare);
   }
 
@@ -86,9 +98,11 @@ class Sequence {
     const bool wasEmpty = old->isConstant() && old->number() == 0;
     if (!wasEmpty && hasDestructorThatMatters(old))
       machine_.when(terms_.less(count, old), [&] { destroy(count, terms_.subtract(old, count)); });
-    if (count->isConstant() && count->number() == 0) return machine_.store(terms_.advance(self_, kSizeAt), count);
+    if (count->isConstant() && count->number() == 0)
+      return machine_.store(terms_.advance(self_, kSizeAt), count);
     reserve(count, true);
-    machine_.when(wasEmpty ? Cond::of(true) : terms_.less(old, count), [&] { build(at(old), terms_.subtract(count, old)); });
+    machine_.when(wasEmpty ? Cond::of(true) : terms_.less(old, count),
+                  [&] { build(at(old), terms_.subtract(count, old)); });
     machine_.store(terms_.advance(self_, kSizeAt), count);
   }
 
@@ -104,7 +118,8 @@ class Sequence {
 
   void takeFrom(Value other) {
     Sequence source(machine_, call_, other);
-    const std::array header = {source.data(), source.size(), source.number(kCapacityAt, "capacity()")};
+    const std::array header = {source.data(), source.size(),
+                               source.number(kCapacityAt, "capacity()")};
     source.reset();
     for (const auto [index, value] : llvm::enumerate(header))
       machine_.store(terms_.advance(self_, static_cast<int64_t>(index) * kSizeAt), value);
@@ -143,10 +158,14 @@ class Sequence {
   /// The start and length of the range that two arguments give.
   std::pair<Value, Value> range(size_t first) {
     auto position = [&](size_t i) {
-      const bool pointer = machine_.program().type(machine_.parameterType(call_, i)).kind == ir::TypeKind::Pointer;
-      return pointer ? call_.arguments[i] : machine_.loadPointer(call_.arguments[i], stride_, "", false);
+      const bool pointer =
+          machine_.program().type(machine_.parameterType(call_, i)).kind == ir::TypeKind::Pointer;
+      return pointer ? call_.arguments[i]
+                     : machine_.loadPointer(call_.arguments[i], stride_, "", false);
     };
-    const Value apart = call_.arguments.size() > first + 1 ? terms_.distance(position(first + 1), position(first), stride_) : nullptr;
+    const Value apart = call_.arguments.size() > first + 1
+                            ? terms_.distance(position(first + 1), position(first), stride_)
+                            : nullptr;
     if (apart != nullptr) return {position(first), terms_.cast(apart, kSize)};
     return {terms_.size(0), machine_.unknownNumber(call_.node, kSize, name() + ".size()")};
   }
@@ -182,17 +201,22 @@ class Sequence {
   bool hasDestructorThatMatters(Value count) const {
     const FunctionId id = machine_.program().findFunction(element_.destructor);
     return id != kNoFunction &&
-           ((machine_.program().facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 || (count->high <= kFewElements && !count->varies));
+           ((machine_.program().facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 ||
+            (count->high <= kFewElements && !count->varies));
   }
 
   void destroy(Value from, Value count) {
     const Value first = at(from);
-    machine_.repeat(call_.node, count, [&](Value index) { machine_.destroy(call_.node, terms_.advance(first, index, stride_), type_); });
+    machine_.repeat(call_.node, count, [&](Value index) {
+      machine_.destroy(call_.node, terms_.advance(first, index, stride_), type_);
+    });
   }
 
   void build(Value first, Value count) {
     const Program& program = machine_.program();
-    const int64_t bytes = count->high < kWholeObject / stride_ ? static_cast<int64_t>(count->high) * stride_ : kWholeObject;
+    const int64_t bytes = count->high < kWholeObject / stride_
+                              ? static_cast<int64_t>(count->high) * stride_
+                              : kWholeObject;
     const ir::Node& body = program.node(program.children(*call_.initializer)[1]);
     if (body.kind == ir::Kind::Zero) return machine_.fill(first, bytes, terms_.size(0));
     if (element_.kind != ir::TypeKind::Record) {
@@ -200,7 +224,9 @@ class Sequence {
       machine_.construct(call_, sample);
       return machine_.fill(first, bytes, machine_.load(sample, type_));
     }
-    machine_.repeat(call_.node, count, [&](Value index) { machine_.construct(call_, terms_.advance(first, index, stride_)); });
+    machine_.repeat(call_.node, count, [&](Value index) {
+      machine_.construct(call_, terms_.advance(first, index, stride_));
+    });
   }
 
   Machine& machine_;
@@ -226,8 +252,10 @@ Value model(Machine& machine, const Call& call) {
 }
 
 bool actsInFront(Machine& machine, const Call& call) {
-  const llvm::StringRef family = machine.program().text(machine.program().type(call.callee.owner).family);
-  return memberName(machine, call).ends_with("front") || (memberName(machine, call) == "pop" && family == "std::queue");
+  const llvm::StringRef family =
+      machine.program().text(machine.program().type(call.callee.owner).family);
+  return memberName(machine, call).ends_with("front") ||
+         (memberName(machine, call) == "pop" && family == "std::queue");
 }
 
 void construct(Sequence& sequence, Machine&, const Call&) {
@@ -251,7 +279,8 @@ Value push(Sequence& sequence, Machine& machine, const Call& call) {
     sequence.scramble();
     return returnPointer(machine, call, sequence.data());
   }
-  if (!sequence.isWorkQueue() || !machine.holdsLock()) return sequence.push(actsInFront(machine, call));
+  if (!sequence.isWorkQueue() || !machine.holdsLock())
+    return sequence.push(actsInFront(machine, call));
   const Value task = machine.create({.storage = Storage::Heap});
   machine.construct(call, task);
   machine.spawn(call.node, true, [&] {
@@ -263,12 +292,14 @@ Value push(Sequence& sequence, Machine& machine, const Call& call) {
 
 Value front(Sequence& sequence, Machine& machine, const Call&) {
   // The worker's share of a queued task has been run already.
-  if (sequence.isWorkQueue() && machine.onSpawnedThread()) return machine.create({.fill = machine.terms().size(0)});
+  if (sequence.isWorkQueue() && machine.onSpawnedThread())
+    return machine.create({.fill = machine.terms().size(0)});
   return sequence.data();
 }
 
 void pop(Sequence& sequence, Machine& machine, const Call& call) {
-  if (!sequence.isWorkQueue() || !machine.onSpawnedThread()) sequence.pop(actsInFront(machine, call));
+  if (!sequence.isWorkQueue() || !machine.onSpawnedThread())
+    sequence.pop(actsInFront(machine, call));
 }
 
 void swap(Sequence& sequence, Machine& machine, const Call& call) {
@@ -284,13 +315,23 @@ Value rearrange(Sequence& sequence, Machine& machine, const Call& call) {
 }
 
 Value size(Sequence& sequence, Machine&, const Call&) { return sequence.size(); }
-Value empty(Sequence& sequence, Machine& machine, const Call&) { return machine.terms().boolean(~machine.terms().truth(sequence.size())); }
-Value index(Sequence& sequence, Machine&, const Call& call) { return sequence.at(call.arguments.back()); }
+Value empty(Sequence& sequence, Machine& machine, const Call&) {
+  return machine.terms().boolean(~machine.terms().truth(sequence.size()));
+}
+Value index(Sequence& sequence, Machine&, const Call& call) {
+  return sequence.at(call.arguments.back());
+}
 Value back(Sequence& sequence, Machine&, const Call&) { return sequence.last(); }
-Value begin(Sequence& sequence, Machine& machine, const Call& call) { return returnPointer(machine, call, sequence.data()); }
-Value end(Sequence& sequence, Machine& machine, const Call& call) { return returnPointer(machine, call, sequence.at(sequence.size())); }
+Value begin(Sequence& sequence, Machine& machine, const Call& call) {
+  return returnPointer(machine, call, sequence.data());
+}
+Value end(Sequence& sequence, Machine& machine, const Call& call) {
+  return returnPointer(machine, call, sequence.at(sequence.size()));
+}
 void resize(Sequence& sequence, Machine&, const Call& call) { sequence.resize(call.arguments[0]); }
-void reserve(Sequence& sequence, Machine&, const Call& call) { sequence.reserve(call.arguments[0], false); }
+void reserve(Sequence& sequence, Machine&, const Call& call) {
+  sequence.reserve(call.arguments[0], false);
+}
 void clear(Sequence& sequence, Machine&, const Call&) { sequence.clear(); }
 void release(Sequence& sequence, Machine&, const Call&) { sequence.release(); }
 void keep(Sequence&, Machine&, const Call&) {}
@@ -298,7 +339,9 @@ void keep(Sequence&, Machine&, const Call&) {}
 }  // namespace
 
 void addSequenceModels(ModelTable& table) {
-  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) { addModels(table, "sequence::", names, one); };
+  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
+    addModels(table, "sequence::", names, one);
+  };
   add({"new"}, model<construct>);
   add({"delete"}, model<release>);
   add({"operator=", "assign"}, model<assign>);

@@ -9,17 +9,22 @@ namespace {
 
 /// The origin of a string or `const char*` argument; null for anything else.
 Value textOf(Machine& machine, const Call& call, size_t argument) {
-  if (isSibling(machine, call, argument)) return machine.loadPointer(call.arguments[argument], 1, "", false);
-  const bool pointer = machine.program().type(machine.parameterType(call, argument)).kind == ir::TypeKind::Pointer;
+  if (isSibling(machine, call, argument))
+    return machine.loadPointer(call.arguments[argument], 1, "", false);
+  const bool pointer =
+      machine.program().type(machine.parameterType(call, argument)).kind == ir::TypeKind::Pointer;
   return pointer ? call.arguments[argument] : nullptr;
 }
 
 Value assign(Machine& machine, const Call& call) {
   const bool whole = call.arguments.size() == 1 ||
-                     (call.arguments.size() == 2 && !machine.program().type(machine.parameterType(call, 1)).isNumber());
+                     (call.arguments.size() == 2 &&
+                      !machine.program().type(machine.parameterType(call, 1)).isNumber());
   const Value text = whole ? textOf(machine, call, 0) : nullptr;
-  if (text != nullptr) machine.store(call.self, text);
-  else machine.forget(call.node, call.self, 1);
+  if (text != nullptr)
+    machine.store(call.self, text);
+  else
+    machine.forget(call.node, call.self, 1);
   return call.self;
 }
 
@@ -27,17 +32,22 @@ Value compare(Machine& machine, const Call& call) {
   const Value a = call.arguments.size() == 2 ? textOf(machine, call, 0) : nullptr;
   const Value b = a != nullptr ? textOf(machine, call, 1) : nullptr;
   if (b == nullptr) return nullptr;
-  auto isLiteral = [&](Value text) { return text->form == Form::Address && machine.memory()[text->object].storage == Storage::Literal; };
+  auto isLiteral = [&](Value text) {
+    return text->form == Form::Address &&
+           machine.memory()[text->object].storage == Storage::Literal;
+  };
   Terms& terms = machine.terms();
   Cond same = terms.equal(a, b);
   if (!machine.path().implies(same) && !(isLiteral(a) && isLiteral(b)))
-    same |= terms.truth(machine.unknownNumber(call.node, kBool, machine.spellingOf(call, 0) + " matches"));
+    same |= terms.truth(
+        machine.unknownNumber(call.node, kBool, machine.spellingOf(call, 0) + " matches"));
   return terms.boolean(memberName(machine, call) == "operator==" ? same : ~same);
 }
 
 /// Only the length of a literal is known.
 Value length(Machine& machine, const Call& call) {
-  const Value text = call.self != nullptr ? machine.loadPointer(call.self, 1, "", false) : call.arguments[0];
+  const Value text =
+      call.self != nullptr ? machine.loadPointer(call.self, 1, "", false) : call.arguments[0];
   if (text->form != Form::Address || text->value != 0 || text->a != nullptr) return nullptr;
   const Object& object = machine.memory()[text->object];
   if (object.storage != Storage::Literal || object.size == nullptr) return nullptr;
@@ -51,7 +61,9 @@ void addStringModels(ModelTable& table) {
   addModels(table, "string::", {"new", "operator="}, assign);
   addModels(table, "string::", {"operator==", "operator!="}, compare);
   table["string::delete"] = [](Machine& machine, const Call&) { return machine.nothing(); };
-  table["string::c_str"] = [](Machine& machine, const Call& call) { return machine.loadPointer(call.self, 1, "", false); };
+  table["string::c_str"] = [](Machine& machine, const Call& call) {
+    return machine.loadPointer(call.self, 1, "", false);
+  };
 }
 
 }  // namespace vramscope

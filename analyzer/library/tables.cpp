@@ -17,17 +17,21 @@ int64_t slotCount(Machine& machine, ObjectId list) {
   return count == kNoBlock ? 0 : count;
 }
 
-Value slotAt(Machine& machine, ObjectId list, int64_t index) { return machine.terms().address(list, index * kSlotBytes); }
+Value slotAt(Machine& machine, ObjectId list, int64_t index) {
+  return machine.terms().address(list, index * kSlotBytes);
+}
 
 /// The first entry from slot `from` on that `accepts`.
-Value firstEntry(Machine& machine, ObjectId list, int64_t from, llvm::function_ref<Cond(Value)> accepts) {
+Value firstEntry(Machine& machine, ObjectId list, int64_t from,
+                 llvm::function_ref<Cond(Value)> accepts) {
   Terms& terms = machine.terms();
   Value found = terms.size(0);
   const int64_t count = slotCount(machine, list);
   for (int64_t index = std::min(count, from + kMaxSlotsSearched); index-- > from;) {
     const Value entry = machine.loadPointer(slotAt(machine, list, index), 0, "");
     const Cond present = terms.truth(entry);
-    if (!present.excludes(machine.path())) found = terms.choice(present & accepts(entry), entry, found);
+    if (!present.excludes(machine.path()))
+      found = terms.choice(present & accepts(entry), entry, found);
   }
   return terms.resolve(found, machine.path());
 }
@@ -35,9 +39,14 @@ Value firstEntry(Machine& machine, ObjectId list, int64_t from, llvm::function_r
 class Table {
  public:
   Table(Machine& machine, const Call& call)
-      : machine_(machine), terms_(machine.terms()), call_(call), type_(elementType(machine, call)) {}
+      : machine_(machine),
+        terms_(machine.terms()),
+        call_(call),
+        type_(elementType(machine, call)) {}
 
-  Value begin() { return search([](Value) { return Cond::of(true); }); }
+  Value begin() {
+    return search([](Value) { return Cond::of(true); });
+  }
 
   Value find(Value key) {
     return search([&](Value entry) { return sameKey(entry, key); });
@@ -45,20 +54,25 @@ class Table {
 
   Value size() {
     Value count = terms_.size(0);
-    forEachEntry([&](Value entry) { count = terms_.add(count, terms_.cast(terms_.boolean(terms_.truth(entry)), kSize)); });
+    forEachEntry([&](Value entry) {
+      count = terms_.add(count, terms_.cast(terms_.boolean(terms_.truth(entry)), kSize));
+    });
     return count;
   }
 
   /// The entry for a key, made by the call's initialiser if there is none.
   Value findOrAdd(Value key) {
     const Value known = find(key);
-    return machine_.branch(terms_.truth(known), [&] { return known; }, [&] {
-      const Value entry = newEntry();
-      for (const ir::Leaf& leaf : keyLeaves())
-        machine_.store(terms_.advance(entry, leaf.offset), machine_.load(terms_.advance(key, leaf.offset), leaf.type));
-      machine_.construct(call_, terms_.advance(entry, call_.initializer->value));
-      return link(entry);
-    });
+    return machine_.branch(
+        terms_.truth(known), [&] { return known; },
+        [&] {
+          const Value entry = newEntry();
+          for (const ir::Leaf& leaf : keyLeaves())
+            machine_.store(terms_.advance(entry, leaf.offset),
+                           machine_.load(terms_.advance(key, leaf.offset), leaf.type));
+          machine_.construct(call_, terms_.advance(entry, call_.initializer->value));
+          return link(entry);
+        });
   }
 
   /// Builds an entry, and keeps it unless its key is taken.
@@ -66,8 +80,13 @@ class Table {
     const Value entry = newEntry();
     machine_.construct(call_, entry);
     const Value known = find(entry);
-    return machine_.branch(terms_.truth(known), [&] { machine_.destroy(call_.node, entry, type_); return known; },
-                           [&] { return link(entry); });
+    return machine_.branch(
+        terms_.truth(known),
+        [&] {
+          machine_.destroy(call_.node, entry, type_);
+          return known;
+        },
+        [&] { return link(entry); });
   }
 
   void erase(Value entry) {
@@ -92,7 +111,8 @@ class Table {
     const ir::Type& entry = program.type(type_);
     if (entry.kind != ir::TypeKind::Record) return {{0, type_, 0}};
     llvm::SmallVector<ir::Leaf> leaves;
-    const bool isMap = llvm::StringRef(program.text(program.type(call_.callee.owner).family)).ends_with("map");
+    const bool isMap =
+        llvm::StringRef(program.text(program.type(call_.callee.owner).family)).ends_with("map");
     for (const ir::Leaf& leaf : entry.leaves)
       if (const llvm::StringRef name = program.text(leaf.name);
           (!isMap || name.starts_with("first")) && !name.ends_with("_M_string_length"))
@@ -108,7 +128,9 @@ class Table {
     return same;
   }
 
-  llvm::SmallVector<Case, 2> lists() { return machine_.targets(machine_.loadPointer(call_.self, 0, "", false)); }
+  llvm::SmallVector<Case, 2> lists() {
+    return machine_.targets(machine_.loadPointer(call_.self, 0, "", false));
+  }
 
   Value search(llvm::function_ref<Cond(Value)> accepts) {
     Value found = terms_.size(0);
@@ -116,10 +138,14 @@ class Table {
       const Object& slots = machine_.memory()[list.value->object];
       Value entry = firstEntry(machine_, list.value->object, 0, accepts);
       // A table that unseen code has filled may hold any other entry too.
-      if (slots.storage == Storage::External && slots.shape == 0 && !machine_.path().implies(terms_.truth(entry))) {
-        const Value other = machine_.create({.storage = Storage::External, .fill = terms_.marker(Form::Forgotten)});
-        const Cond present = terms_.truth(machine_.unknownNumber(call_.node, kBool, "key is present"));
-        entry = terms_.choice(terms_.truth(entry), entry, terms_.choice(present, other, terms_.size(0)));
+      if (slots.storage == Storage::External && slots.shape == 0 &&
+          !machine_.path().implies(terms_.truth(entry))) {
+        const Value other =
+            machine_.create({.storage = Storage::External, .fill = terms_.marker(Form::Forgotten)});
+        const Cond present =
+            terms_.truth(machine_.unknownNumber(call_.node, kBool, "key is present"));
+        entry = terms_.choice(terms_.truth(entry), entry,
+                              terms_.choice(present, other, terms_.size(0)));
       }
       found = terms_.choice(list.when.given(machine_.path()), entry, found);
     }
@@ -143,7 +169,8 @@ class Table {
       machine_.memory()[id].number = index + 1;
       machine_.memory()[entry->object].number = index;
       machine_.memory()[entry->object].parent = id;
-      machine_.memory().cell(slotAt(machine_, id, index)).writes = {{Cond::of(true), terms_.size(0)}, {list.when, entry}};
+      machine_.memory().cell(slotAt(machine_, id, index)).writes = {
+          {Cond::of(true), terms_.size(0)}, {list.when, entry}};
     }
     return entry;
   }
@@ -157,7 +184,8 @@ class Table {
 Value assign(Machine& machine, const Call& call) {
   const bool moves = isSibling(machine, call, 0) && isMovable(machine, call, 0);
   if (memberName(machine, call) != "new") Table(machine, call).clear();
-  machine.store(call.self, moves ? machine.loadPointer(call.arguments[0], 0, "", false) : machine.terms().size(0));
+  machine.store(call.self, moves ? machine.loadPointer(call.arguments[0], 0, "", false)
+                                 : machine.terms().size(0));
   if (moves) machine.store(call.arguments[0], machine.terms().size(0));
   // What a copy or a list puts in is not followed.
   if (!moves && !call.arguments.empty()) machine.forget(call.node, call.self, kSlotBytes);
@@ -186,10 +214,13 @@ Value at(Machine& machine, const Call& call) {
 Value erase(Machine& machine, const Call& call) {
   Table table(machine, call);
   const bool byIterator = call.place != nullptr;
-  const Value entry = byIterator ? machine.loadPointer(call.arguments[0], 0, "") : table.find(call.arguments[0]);
+  const Value entry =
+      byIterator ? machine.loadPointer(call.arguments[0], 0, "") : table.find(call.arguments[0]);
   const Value next = nextEntry(machine, entry);
   table.erase(entry);
-  return byIterator ? returnPointer(machine, call, next) : machine.terms().cast(machine.terms().boolean(machine.terms().truth(entry)), kSize);
+  return byIterator
+             ? returnPointer(machine, call, next)
+             : machine.terms().cast(machine.terms().boolean(machine.terms().truth(entry)), kSize);
 }
 
 }  // namespace
@@ -198,14 +229,19 @@ Value nextEntry(Machine& machine, Value entry) {
   Terms& terms = machine.terms();
   Value next = terms.size(0);
   for (const Case& target : machine.targets(entry))
-    if (const Object& object = machine.memory()[target.value->object]; object.storage == Storage::Heap && object.number != kNoBlock)
+    if (const Object& object = machine.memory()[target.value->object];
+        object.storage == Storage::Heap && object.number != kNoBlock)
       next = terms.choice(target.when.given(machine.path()),
-                          firstEntry(machine, object.parent, object.number + 1, [](Value) { return Cond::of(true); }), next);
+                          firstEntry(machine, object.parent, object.number + 1,
+                                     [](Value) { return Cond::of(true); }),
+                          next);
   return next;
 }
 
 void addTableModels(ModelTable& table) {
-  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) { addModels(table, "table::", names, one); };
+  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
+    addModels(table, "table::", names, one);
+  };
   add({"new", "operator="}, assign);
   add({"operator[]", "try_emplace", "emplace", "insert"}, insert);
   add({"at"}, at);
@@ -214,16 +250,24 @@ void addTableModels(ModelTable& table) {
     Table(machine, call).clear();
     return machine.nothing();
   });
-  add({"find"}, [](Machine& machine, const Call& call) { return returnPointer(machine, call, Table(machine, call).find(call.arguments[0])); });
+  add({"find"}, [](Machine& machine, const Call& call) {
+    return returnPointer(machine, call, Table(machine, call).find(call.arguments[0]));
+  });
   add({"count", "contains"}, [](Machine& machine, const Call& call) {
     Terms& terms = machine.terms();
     return terms.cast(terms.boolean(terms.truth(Table(machine, call).find(call.arguments[0]))),
                       Scalar::of(machine.program().type(call.callee.result)));
   });
-  add({"begin", "cbegin"}, [](Machine& machine, const Call& call) { return returnPointer(machine, call, Table(machine, call).begin()); });
-  add({"end", "cend"}, [](Machine& machine, const Call& call) { return returnPointer(machine, call, machine.terms().size(0)); });
+  add({"begin", "cbegin"}, [](Machine& machine, const Call& call) {
+    return returnPointer(machine, call, Table(machine, call).begin());
+  });
+  add({"end", "cend"}, [](Machine& machine, const Call& call) {
+    return returnPointer(machine, call, machine.terms().size(0));
+  });
   add({"size"}, [](Machine& machine, const Call& call) { return Table(machine, call).size(); });
-  add({"empty"}, [](Machine& machine, const Call& call) { return machine.terms().boolean(~machine.terms().truth(Table(machine, call).begin())); });
+  add({"empty"}, [](Machine& machine, const Call& call) {
+    return machine.terms().boolean(~machine.terms().truth(Table(machine, call).begin()));
+  });
   add({"reserve", "rehash"}, [](Machine& machine, const Call&) { return machine.nothing(); });
 }
 

@@ -16,7 +16,8 @@ Value success(Machine& machine, const Call& call) {
 Value handleIn(Machine& machine, Value owner) { return machine.loadPointer(owner, 0, ""); }
 
 /// Starts a thread on a callable and its arguments, and keeps its handle and result at `owner`.
-void start(Machine& machine, const Call& call, Value owner, llvm::ArrayRef<Typed> given, bool keepsResult) {
+void start(Machine& machine, const Call& call, Value owner, llvm::ArrayRef<Typed> given,
+           bool keepsResult) {
   Value result = machine.nothing();
   const Value handle = machine.spawn(call.node, false, [&] {
     result = machine.invokeCallable(call.node, given.front(), given.drop_front());
@@ -29,7 +30,8 @@ Value assign(Machine& machine, const Call& call) {
   if (isSibling(machine, call, 0)) {
     machine.store(call.self, handleIn(machine, call.arguments[0]));
     if (machine.program().facts(call.id).family == Family::Future)
-      machine.copyBytes(machine.terms().advance(call.self, kResultAt), machine.terms().advance(call.arguments[0], kResultAt), kResultAt);
+      machine.copyBytes(machine.terms().advance(call.self, kResultAt),
+                        machine.terms().advance(call.arguments[0], kResultAt), kResultAt);
     if (isMovable(machine, call, 0)) machine.store(call.arguments[0], machine.terms().size(0));
   } else if (call.arguments.empty()) {
     machine.store(call.self, machine.terms().size(0));
@@ -66,11 +68,15 @@ Value awaitFuture(Machine& machine, const Call& call) {
 Value mutexOf(const Call& call) { return call.self != nullptr ? call.self : call.arguments[0]; }
 
 std::string lastSpelling(Machine& machine, const Call& call, size_t index, Value mutex) {
-  llvm::StringRef text = index < call.nodes.size() ? machine.program().text(machine.program().node(call.nodes[index]).text) : llvm::StringRef();
+  llvm::StringRef text =
+      index < call.nodes.size()
+          ? machine.program().text(machine.program().node(call.nodes[index]).text)
+          : llvm::StringRef();
   text.consume_front("this->");
   const auto targets = machine.targets(mutex);
   // Inside a standard guard, the mutex's own variable says more than the guard's member does.
-  if ((text.empty() || call.node.at.file == 0) && !targets.empty()) text = machine.memory()[targets.front().value->object].name;
+  if ((text.empty() || call.node.at.file == 0) && !targets.empty())
+    text = machine.memory()[targets.front().value->object].name;
   return text.empty() ? "mutex" : text.str();
 }
 
@@ -82,8 +88,11 @@ Value lock(Machine& machine, const Call& call) {
 Value tryLock(Machine& machine, const Call& call) {
   Terms& terms = machine.terms();
   const Value won = success(machine, call);
-  const Cond free = terms.truth(machine.unknownNumber(call.node, kBool, lastSpelling(machine, call, 0, mutexOf(call)) + " is free"));
-  return machine.branch(free, [&] { return lock(machine, call); }, [&] { return terms.constant(1 - won->number(), won->type); });
+  const Cond free = terms.truth(machine.unknownNumber(
+      call.node, kBool, lastSpelling(machine, call, 0, mutexOf(call)) + " is free"));
+  return machine.branch(
+      free, [&] { return lock(machine, call); },
+      [&] { return terms.constant(1 - won->number(), won->type); });
 }
 
 Value unlock(Machine& machine, const Call& call) {
@@ -94,10 +103,12 @@ Value unlock(Machine& machine, const Call& call) {
 /// std::lock takes mutexes, or guards that have not locked theirs: a pointer and a flag.
 Value lockAll(Machine& machine, const Call& call) {
   for (const auto [index, given] : llvm::enumerate(call.arguments)) {
-    const bool bare = familyOf(machine.program().text(referredType(machine, call, index).family)) == Family::Mutex;
+    const bool bare = familyOf(machine.program().text(referredType(machine, call, index).family)) ==
+                      Family::Mutex;
     const Value mutex = bare ? given : machine.loadPointer(given, 0, "", false);
     machine.lock(call, mutex, lastSpelling(machine, call, index, mutex));
-    if (!bare) machine.store(machine.terms().advance(given, kResultAt), machine.terms().constant(1, kBool));
+    if (!bare)
+      machine.store(machine.terms().advance(given, kResultAt), machine.terms().constant(1, kBool));
   }
   return machine.nothing();
 }
@@ -123,8 +134,9 @@ ir::StringId flagName(Machine& machine, const Call& call) {
 
 Value callOnce(Machine& machine, const Call& call) {
   const llvm::SmallVector<Typed> given = machine.typedArguments(call, 1);
-  machine.once(call.arguments[0], flagName(machine, call),
-               [&] { machine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front()); });
+  machine.once(call.arguments[0], flagName(machine, call), [&] {
+    machine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front());
+  });
   return success(machine, call);
 }
 
@@ -132,19 +144,22 @@ Value callOnce(Machine& machine, const Call& call) {
 
 void addThreadModels(ModelTable& table) {
   const Model ignore = [](Machine& machine, const Call& call) { return success(machine, call); };
-  addModels(table, "", {"thread::new", "thread::operator=", "future::new", "future::operator="}, assign);
+  addModels(table, "", {"thread::new", "thread::operator=", "future::new", "future::operator="},
+            assign);
   table["thread::join"] = join;
   table["thread::delete"] = [](Machine& machine, const Call& call) {
-    const bool joins = machine.program().text(machine.program().type(call.callee.owner).family) == "std::jthread";
+    const bool joins =
+        machine.program().text(machine.program().type(call.callee.owner).family) == "std::jthread";
     return joins ? join(machine, call) : machine.nothing();
   };
   table["thread::detach"] = [](Machine& machine, const Call& call) {
     machine.store(call.self, machine.terms().size(0));
     return machine.nothing();
   };
-  addModels(table, "", {"thread::joinable", "future::valid"}, [](Machine& machine, const Call& call) {
-    return machine.terms().boolean(machine.terms().truth(handleIn(machine, call.self)));
-  });
+  addModels(table, "", {"thread::joinable", "future::valid"},
+            [](Machine& machine, const Call& call) {
+              return machine.terms().boolean(machine.terms().truth(handleIn(machine, call.self)));
+            });
   table["std::async"] = async;
   addModels(table, "future::", {"get", "wait", "delete"}, awaitFuture);
   table["pthread_create"] = [](Machine& machine, const Call& call) {
@@ -157,16 +172,26 @@ void addThreadModels(ModelTable& table) {
   };
 
   addModels(table, "mutex::", {"lock", "lock_shared"}, lock);
-  addModels(table, "mutex::", {"try_lock", "try_lock_shared", "try_lock_for", "try_lock_until"}, tryLock);
+  addModels(table, "mutex::", {"try_lock", "try_lock_shared", "try_lock_for", "try_lock_until"},
+            tryLock);
   addModels(table, "mutex::", {"unlock", "unlock_shared"}, unlock);
   addModels(table, "pthread_", {"mutex_lock", "rwlock_rdlock", "rwlock_wrlock", "spin_lock"}, lock);
-  addModels(table, "pthread_", {"mutex_trylock", "mutex_timedlock", "rwlock_tryrdlock", "rwlock_trywrlock", "spin_trylock"}, tryLock);
+  addModels(
+      table, "pthread_",
+      {"mutex_trylock", "mutex_timedlock", "rwlock_tryrdlock", "rwlock_trywrlock", "spin_trylock"},
+      tryLock);
   addModels(table, "pthread_", {"mutex_unlock", "rwlock_unlock", "spin_unlock"}, unlock);
   table["std::lock"] = lockAll;
-  addModels(table, "", {"condition::wait", "condition::wait_for", "condition::wait_until", "pthread_cond_wait", "pthread_cond_timedwait"}, wait);
+  addModels(table, "",
+            {"condition::wait", "condition::wait_for", "condition::wait_until", "pthread_cond_wait",
+             "pthread_cond_timedwait"},
+            wait);
   addModels(table, "", {"std::call_once", "pthread_once"}, callOnce);
-  addModels(table, "", {"mutex::new", "mutex::delete", "condition::new", "condition::delete", "condition::notify_one",
-                        "condition::notify_all", "pthread_mutex_init", "pthread_mutex_destroy"}, ignore);
+  addModels(table, "",
+            {"mutex::new", "mutex::delete", "condition::new", "condition::delete",
+             "condition::notify_one", "condition::notify_all", "pthread_mutex_init",
+             "pthread_mutex_destroy"},
+            ignore);
 }
 
 }  // namespace vramscope

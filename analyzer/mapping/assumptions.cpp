@@ -18,7 +18,8 @@ void assumePointers(EntryRuns& runs) {
   const History& history = runs.survey.history();
   std::vector<const Symbol*> pointers;
   for (SymbolId id = 0; id < terms.symbolCount(); ++id)
-    if (const Symbol& symbol = terms.symbolAt(id); symbol.isPointer && symbol.source == Source::Parameter)
+    if (const Symbol& symbol = terms.symbolAt(id);
+        symbol.isPointer && symbol.source == Source::Parameter)
       pointers.push_back(&symbol);
 
   for (const Block& block : history.blocks) {
@@ -27,13 +28,16 @@ void assumePointers(EntryRuns& runs) {
     if (made.round != Round::First || when.isFalse()) continue;
     for (const Symbol* pointer : pointers) {
       const Cond set = terms.truth(pointer->term);
-      if (when.excludes(set)) runs.notebook.pointers[pointer->origin] = staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
+      if (when.excludes(set))
+        runs.notebook.pointers[pointer->origin] =
+            staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
     }
   }
   runs.usual = history.mainPath;
   for (const Symbol* pointer : pointers) {
     const Cond set = terms.truth(pointer->term);
-    if (runs.usual.excludes(set)) runs.notebook.pointers.try_emplace(pointer->origin, Nullness::Unset);
+    if (runs.usual.excludes(set))
+      runs.notebook.pointers.try_emplace(pointer->origin, Nullness::Unset);
     if (runs.notebook.pointers.lookup(pointer->origin) == Nullness::Set) runs.usual &= set;
   }
 }
@@ -41,7 +45,8 @@ void assumePointers(EntryRuns& runs) {
 std::string EntryRuns::nameOf(const Symbol& symbol) const {
   if (symbol.source == Source::Turn) return symbol.name;
   const auto known = notebook.aliases.find(symbol.origin);
-  return known != notebook.aliases.end() && !known->second.best.empty() ? known->second.best : symbol.name;
+  return known != notebook.aliases.end() && !known->second.best.empty() ? known->second.best
+                                                                        : symbol.name;
 }
 
 std::vector<std::string> EntryRuns::noteInputs(Machine& machine, const Terms::SymbolSet& symbols) {
@@ -51,8 +56,11 @@ std::vector<std::string> EntryRuns::noteInputs(Machine& machine, const Terms::Sy
     if (symbol.source == Source::Turn || symbol.source == Source::Derived) continue;
     Input input{nameOf(symbol), symbol.term->type.name()};
     const auto aliases = notebook.aliases.find(symbol.origin);
-    input.at = program.location(aliases != notebook.aliases.end() && aliases->second.at.file != 0 ? aliases->second.at : symbol.at);
-    if (const auto bound = notebook.bound.find(symbol.origin); bound != notebook.bound.end() && &machine == &survey)
+    input.at = program.location(aliases != notebook.aliases.end() && aliases->second.at.file != 0
+                                    ? aliases->second.at
+                                    : symbol.at);
+    if (const auto bound = notebook.bound.find(symbol.origin);
+        bound != notebook.bound.end() && &machine == &survey)
       std::tie(input.value, input.source) = bound->second;
     names.insert(input.name);
     // The survey also meets unknowns that the scenario makes irrelevant, or that follow from it.

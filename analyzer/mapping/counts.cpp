@@ -8,11 +8,14 @@ namespace vramscope {
 namespace {
 
 Amount sum(Amount a, Amount b) { return a && b ? llvm::checkedAddUnsigned(*a, *b) : std::nullopt; }
-Amount product(Amount a, Amount b) { return a && b ? llvm::checkedMulUnsigned(*a, *b) : std::nullopt; }
+Amount product(Amount a, Amount b) {
+  return a && b ? llvm::checkedMulUnsigned(*a, *b) : std::nullopt;
+}
 
 bool isTruncated(const EntryRuns& runs, const History& history, PathId path) {
   const Paths& paths = runs.workspace.paths;
-  return llvm::any_of(history.truncated, [&](PathId cut) { return paths.prefix(path, paths[cut].depth) == cut; });
+  return llvm::any_of(history.truncated,
+                      [&](PathId cut) { return paths.prefix(path, paths[cut].depth) == cut; });
 }
 
 }  // namespace
@@ -25,14 +28,17 @@ Chance chanceOf(Machine& count, Cond when) {
 }
 
 Amount amountOf(Machine& count, Value& term, Cond when) {
-  if (!term->isConstant()) term = count.terms().simplify(term->bare, when & count.history().mainPath);
+  if (!term->isConstant())
+    term = count.terms().simplify(term->bare, when & count.history().mainPath);
   return term->isConstant() ? Amount(static_cast<uint64_t>(term->number())) : std::nullopt;
 }
 
 Amount timesOf(Machine& count, const Moment& moment, TurnId outer) {
   const History& history = count.history();
   Amount times = 1;
-  for (TurnId id = moment.turn; id != outer && id != 0 && (moment.once == 0 || id != moment.onceTurn); id = history.turns[id].parent) {
+  for (TurnId id = moment.turn;
+       id != outer && id != 0 && (moment.once == 0 || id != moment.onceTurn);
+       id = history.turns[id].parent) {
     if (!history.turns[id].summary) continue;
     Value turns = history.turns[id].times;
     times = product(times, turns != nullptr ? amountOf(count, turns, moment.when) : std::nullopt);
@@ -45,7 +51,8 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
   const History& history = runs.count.history();
   const Cond care = occurrence.when & history.mainPath;
   Terms::SymbolSet symbols;
-  if (occurrence.size != nullptr) terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
+  if (occurrence.size != nullptr)
+    terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
   terms.collectSymbols(terms.essence(occurrence.when, history.mainPath), symbols);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
     if (history.turns[id].summary && history.turns[id].times != nullptr)
@@ -67,12 +74,15 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
     if (chance == Chance::Never) continue;
     Value size = occurrence->size;
     const Amount bytes = sized ? amountOf(count, size, occurrence->when) : 0;
-    const Amount times = chance == Chance::Always && !isTruncated(runs, history, occurrence->path) ? timesOf(count, *occurrence, 0) : std::nullopt;
+    const Amount times = chance == Chance::Always && !isTruncated(runs, history, occurrence->path)
+                             ? timesOf(count, *occurrence, 0)
+                             : std::nullopt;
     const size_t round = occurrence->round == Round::Repeat ? 1 : 0;
     counts[round] = sum(counts[round], times);
     totals[round] = sum(totals[round], product(times, bytes));
     sizes.insert(bytes);
-    if ((!bytes || !times) && event.op != Op::Launch && event.op != Op::Free && !std::exchange(asked, true))
+    if ((!bytes || !times) && event.op != Op::Launch && event.op != Op::Free &&
+        !std::exchange(asked, true))
       missingInputs(runs, *occurrence);
   }
   const size_t steady = runs.kind == EntryKind::Main ? 0 : 1;

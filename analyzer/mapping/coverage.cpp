@@ -18,7 +18,8 @@ void addErrors(std::span<const ir::Unit> units, Coverage& coverage) {
   for (const ir::Unit& unit : units) {
     for (const ir::Diagnostic& error : llvm::ArrayRef(unit.errors).take_front(kMaxErrorsPerUnit)) {
       const Location at{error.file, error.line, error.column};
-      if (seen.emplace(at, error.message).second) gaps.push_back({GapKind::Parse, at, unit.file, error.message});
+      if (seen.emplace(at, error.message).second)
+        gaps.push_back({GapKind::Parse, at, unit.file, error.message});
     }
   }
   coverage.gaps.insert(coverage.gaps.begin(), gaps.begin(), gaps.end());
@@ -47,7 +48,8 @@ void countEventsByFile(std::span<const ir::Unit> units, Map& map) {
       if (event.op == Op::Alloc || event.op == Op::Pin) ++file.allocations;
     }
   }
-  for (auto& [name, file] : files) map.coverage.files.push_back({name, file.events, file.allocations});
+  for (auto& [name, file] : files)
+    map.coverage.files.push_back({name, file.events, file.allocations});
 }
 
 struct Call {
@@ -61,7 +63,8 @@ std::map<Location, Call> mentionsOf(std::span<const ir::Unit> units) {
   for (const ir::Unit& unit : units) {
     for (const ir::Mention& mention : unit.mentions) {
       const Location at{unit.strings[mention.at.file], mention.at.line, mention.at.column};
-      const auto [entry, isNew] = calls.try_emplace(at, Call{unit.strings[mention.name], mention.context});
+      const auto [entry, isNew] =
+          calls.try_emplace(at, Call{unit.strings[mention.name], mention.context});
       if (entry->second.context == ir::Context::Inactive) entry->second.context = mention.context;
     }
   }
@@ -79,10 +82,13 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
     } catch (const UserError&) {
       continue;  // A dangling link, say; nothing compiles it.
     }
-    if (!llvm::StringRef(text).contains("cuda") && !llvm::StringRef(text).contains("cuMem")) continue;
+    if (!llvm::StringRef(text).contains("cuda") && !llvm::StringRef(text).contains("cuMem"))
+      continue;
     for (const ApiMention& mention : scanText(text).mentions)
       if (cuda::isAllocationApi(mention.name))
-        coverage.unreached.push_back({{file.name, mention.line, mention.column}, mention.name, "no unit includes this file"});
+        coverage.unreached.push_back({{file.name, mention.line, mention.column},
+                                      mention.name,
+                                      "no unit includes this file"});
   }
 }
 
@@ -91,9 +97,11 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
 void CoverageBuilder::addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries) {
   const llvm::SetVector<FunctionId> reachable = program.reachableFrom(entries);
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
-    if (function.at.file != 0 && function.body != 0 && ((program.facts(id).effects & kEvents) != 0 || function.isBroken))
+    if (function.at.file != 0 && function.body != 0 &&
+        ((program.facts(id).effects & kEvents) != 0 || function.isBroken))
       functions_[program.text(function.at.file)].push_back(
-          {function.at.line, function.endLine, program.text(function.name), reachable.contains(id), function.isBroken});
+          {function.at.line, function.endLine, program.text(function.name), reachable.contains(id),
+           function.isBroken});
 }
 
 std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context context) const {
@@ -104,7 +112,8 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
   if (const auto file = functions_.find(at.file); file != functions_.end())
     for (const Extent& extent : file->second)
       if (extent.first <= at.line && at.line <= extent.last &&
-          (around == nullptr || std::pair(extent.first, extent.reachable) > std::pair(around->first, around->reachable)))
+          (around == nullptr ||
+           std::pair(extent.first, extent.reachable) > std::pair(around->first, around->reachable)))
         around = &extent;
   if (around == nullptr) return "it is no call, or stands in a template that is never instantiated";
   if (around->broken) return around->name + " has a compile error";
@@ -112,7 +121,8 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
                            : "no entry calls " + around->name;
 }
 
-void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files, Map& map) const {
+void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files,
+                             Map& map) const {
   Coverage& coverage = map.coverage;
   addErrors(units, coverage);
   mergeGaps(coverage);
@@ -121,7 +131,8 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
 
   const std::map<Location, Call> calls = mentionsOf(units);
   auto canonical = [](const std::string& name) {
-    const llvm::StringRef api = cuda::findApi(name, 0) != nullptr ? llvm::StringRef(cuda::findApi(name, 0)->name) : "";
+    const llvm::StringRef api =
+        cuda::findApi(name, 0) != nullptr ? llvm::StringRef(cuda::findApi(name, 0)->name) : "";
     return api == "cudaMallocFromPoolAsync" ? "cudaMallocAsync" : api;
   };
   std::set<Location> reached;
@@ -131,7 +142,9 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
     const Frame& site = event.path.back();
     bool named = false;
     for (auto call = calls.lower_bound({site.at.file, site.at.line, 0});
-         call != calls.end() && call->first <= Location{site.at.file, std::max(site.endLine, site.at.line), ~0U}; ++call) {
+         call != calls.end() &&
+         call->first <= Location{site.at.file, std::max(site.endLine, site.at.line), ~0U};
+         ++call) {
       if (canonical(call->second.api) != canonical(event.api)) continue;
       reached.insert(call->first);
       named = true;
@@ -139,13 +152,19 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
     if (!named) expanded.insert(canonical(event.api));
   }
   for (const auto& [at, call] : calls) {
-    if (call.context == ir::Context::Inactive) coverage.inactive.push_back({at, call.api, whyUnreached(at, call.context)});
+    if (call.context == ir::Context::Inactive)
+      coverage.inactive.push_back({at, call.api, whyUnreached(at, call.context)});
     if (!cuda::isAllocationApi(call.api) || reached.contains(at)) continue;
-    const bool viaMacro = call.context == ir::Context::Macro && expanded.contains(canonical(call.api));
-    coverage.unreached.push_back({at, call.api, viaMacro ? "it stands in a macro; the map lists each line that expands it" : whyUnreached(at, call.context)});
+    const bool viaMacro =
+        call.context == ir::Context::Macro && expanded.contains(canonical(call.api));
+    coverage.unreached.push_back(
+        {at, call.api,
+         viaMacro ? "it stands in a macro; the map lists each line that expands it"
+                  : whyUnreached(at, call.context)});
   }
   addUnreadFiles(files, coverage);
-  llvm::sort(coverage.unreached, [](const Unreached& a, const Unreached& b) { return a.at < b.at; });
+  llvm::sort(coverage.unreached,
+             [](const Unreached& a, const Unreached& b) { return a.at < b.at; });
 }
 
 }  // namespace vramscope

@@ -10,10 +10,15 @@ namespace vramscope {
 std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   std::vector<FunctionId> defined;
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
-    if (function.body != 0 && function.origin == ir::Origin::User && function.member != 0) defined.push_back(id);
-  auto place = [&](FunctionId id) { return std::pair(program.location(program.function(id).at), id); };
+    if (function.body != 0 && function.origin == ir::Origin::User && function.member != 0)
+      defined.push_back(id);
+  auto place = [&](FunctionId id) {
+    return std::pair(program.location(program.function(id).at), id);
+  };
   llvm::sort(defined, [&](FunctionId a, FunctionId b) { return place(a) < place(b); });
-  auto nameOf = [&](FunctionId id) { return llvm::StringRef(program.text(program.function(id).name)); };
+  auto nameOf = [&](FunctionId id) {
+    return llvm::StringRef(program.text(program.function(id).name));
+  };
 
   std::vector<ChosenEntry> entries;
   auto add = [&](FunctionId id, EntryKind kind, bool declared) {
@@ -42,7 +47,8 @@ std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   for (const FunctionId id : defined) {
     const ir::Function& function = program.function(id);
     const Program::Facts& facts = program.facts(id);
-    if (function.isRoot && !facts.called && (facts.effects & kEvents) != 0) add(id, EntryKind::Hot, false);
+    if (function.isRoot && !facts.called && (facts.effects & kEvents) != 0)
+      add(id, EntryKind::Hot, false);
   }
   return entries;
 }
@@ -55,7 +61,8 @@ void EntryChoice::requireAllFound() const {
       if (found_.contains(name)) continue;
       const std::vector<std::string> near = nearMatches(name, names);
       throw UserError("the entry " + name + " is no host function with a body" +
-                      (near.empty() ? "; a template needs an instantiation" : "; did you mean " + llvm::join(near, " or ") + "?"));
+                      (near.empty() ? "; a template needs an instantiation"
+                                    : "; did you mean " + llvm::join(near, " or ") + "?"));
     }
   }
 }

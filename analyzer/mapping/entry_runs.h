@@ -21,8 +21,11 @@ struct Group {
 
 struct EntryRuns {
   EntryRuns(Workspace& workspace, FunctionId entry)
-      : workspace(workspace), program(workspace.program), entry(entry),
-        survey(workspace, notebook, Mode::Survey), count(workspace, notebook, Mode::Count) {}
+      : workspace(workspace),
+        program(workspace.program),
+        entry(entry),
+        survey(workspace, notebook, Mode::Survey),
+        count(workspace, notebook, Mode::Count) {}
 
   Workspace& workspace;
   const Program& program;
@@ -89,7 +92,8 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
 // locks.cpp
 class LockAnalysis {
  public:
-  LockAnalysis(EntryRuns& runs, Machine& machine) : runs_(runs), history_(machine.history()), terms_(machine.terms()) {}
+  LockAnalysis(EntryRuns& runs, Machine& machine)
+      : runs_(runs), history_(machine.history()), terms_(machine.terms()) {}
   /// The locks around the moments, which are those of one event or gap.
   std::vector<LockState> locksOf(llvm::ArrayRef<const Moment*> moments);
 

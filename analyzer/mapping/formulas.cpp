@@ -32,7 +32,8 @@ const Occurrence& representative(EntryRuns& runs, const Group& group) {
     if (best == nullptr) best = one;
     const Turn& turn = runs.survey.history().turns[one->turn];
     const Turn& first = runs.survey.history().turns[best->turn];
-    if (turn.summary && turn.parent == first.parent && one->round == best->round && one->size->bare != best->size->bare && one->size->varies && !best->size->varies &&
+    if (turn.summary && turn.parent == first.parent && one->round == best->round &&
+        one->size->bare != best->size->bare && one->size->varies && !best->size->varies &&
         (best->size->isConstant() || one->size->bare->weight <= best->size->bare->weight + 4))
       return *one;
   }
@@ -47,13 +48,16 @@ std::string casesOf(EntryRuns& runs, const Occurrence& occurrence) {
   if (options.size() < 2 || options.size() > kMaxListedCases ||
       llvm::any_of(options, [](const Case& option) { return !option.value->isConstant(); }))
     return "";
-  llvm::sort(options, [](const Case& a, const Case& b) { return a.value->number() > b.value->number(); });
+  llvm::sort(options,
+             [](const Case& a, const Case& b) { return a.value->number() > b.value->number(); });
   Printer printer = printerFor(runs, count);
   std::string text;
   Cond left = Cond::of(true);
   for (const Case& option : options) {
     const std::string bytes = formatBytes(static_cast<uint64_t>(option.value->number()));
-    text += &option == &options.back() ? "else " + bytes : bytes + " if " + printer.condition(option.when.given(left)) + ", ";
+    text += &option == &options.back()
+                ? "else " + bytes
+                : bytes + " if " + printer.condition(option.when.given(left)) + ", ";
     left &= ~option.when;
   }
   return text;
@@ -72,41 +76,51 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   Printer printer = printerFor(runs, machine, care);
   event.size.expr = printer.formula(size);
   for (const Printer::Defined& defined : printer.definitions())
-    event.size.where.push_back({defined.name, defined.expr, runs.program.location(defined.source->at),
+    event.size.where.push_back({defined.name, defined.expr,
+                                runs.program.location(defined.source->at),
                                 runs.notebook.values.lookup(defined.source->site)});
   event.size.shape = llvm::utohexstr(shapeOf(machine.terms(), size), true, 16);
   Terms::SymbolSet symbols;
   machine.terms().collectSymbols(size, symbols);
   event.size.inputs = runs.noteInputs(machine, symbols);
-  if (size->isConstant() && llvm::all_of(group.survey, [&](const Occurrence* one) { return one->size->bare == chosen.size->bare; }))
+  if (size->isConstant() && llvm::all_of(group.survey, [&](const Occurrence* one) {
+        return one->size->bare == chosen.size->bare;
+      }))
     event.size.bytes = static_cast<uint64_t>(size->number());
   if (!group.count.empty()) event.size.cases = casesOf(runs, *group.count.front());
 
   event.hoistable = event.op == Op::Alloc && llvm::all_of(symbols, [&](SymbolId id) {
-    const Source source = machine.terms().symbolAt(id).source;
-    // Outside a summarised turn, a turn's variable is what an earlier loop left.
-    return source != Source::Unseen && (source != Source::Turn || !machine.history().inSummary(chosen));
-  });
+                      const Source source = machine.terms().symbolAt(id).source;
+                      // Outside a summarised turn, a turn's variable is what an earlier loop left.
+                      return source != Source::Unseen &&
+                             (source != Source::Turn || !machine.history().inSummary(chosen));
+                    });
 }
 
 std::string Conditions::conditionOf(const Occurrence& occurrence) {
-  if (const auto known = conditions_.find(occurrence.branch); known != conditions_.end()) return known->second;
+  if (const auto known = conditions_.find(occurrence.branch); known != conditions_.end())
+    return known->second;
   const History& history = runs_.survey.history();
   llvm::SmallVector<const Branch*> chain;
-  for (BranchId id = occurrence.branch; id != 0; id = history.branches[id].parent) chain.push_back(&history.branches[id]);
+  for (BranchId id = occurrence.branch; id != 0; id = history.branches[id].parent)
+    chain.push_back(&history.branches[id]);
   Cond known = occurrence.when.excludes(runs_.usual) ? history.mainPath : runs_.usual;
   Printer printer = printerFor(runs_, runs_.survey);
   std::vector<std::string> parts;
   for (const Branch* branch : llvm::reverse(chain)) {
     if (!branch->isLoop && !known.implies(branch->taken)) {
-      const bool labelled = runs_.survey.terms().labelOf(branch->taken) || runs_.survey.terms().labelOf(~branch->taken);
-      const std::string part = printer.condition(labelled ? branch->taken : branch->taken.given(known));
-      parts.push_back(chain.size() > 1 && llvm::StringRef(part).contains("||") ? "(" + part + ")" : part);
+      const bool labelled = runs_.survey.terms().labelOf(branch->taken) ||
+                            runs_.survey.terms().labelOf(~branch->taken);
+      const std::string part =
+          printer.condition(labelled ? branch->taken : branch->taken.given(known));
+      parts.push_back(chain.size() > 1 && llvm::StringRef(part).contains("||") ? "(" + part + ")"
+                                                                               : part);
     }
     known &= branch->taken;
   }
   std::string text = llvm::join(parts, " && ");
-  if (text.size() > kMaxConditionLength) text = text.substr(0, text.rfind(' ', kMaxConditionLength)) + " ...";
+  if (text.size() > kMaxConditionLength)
+    text = text.substr(0, text.rfind(' ', kMaxConditionLength)) + " ...";
   return conditions_[occurrence.branch] = text;
 }
 
@@ -119,7 +133,8 @@ std::string Conditions::turnsOf(const Occurrence& occurrence) {
     const auto [entry, isNew] = trips_.try_emplace(turn.trips);
     if (isNew && turn.trips != nullptr) {
       Printer printer = printerFor(runs_, runs_.survey);
-      entry->second = printer.operand(runs_.survey.terms().simplify(turn.trips, contextOf(runs_, occurrence)));
+      entry->second =
+          printer.operand(runs_.survey.terms().simplify(turn.trips, contextOf(runs_, occurrence)));
     }
     factors.insert(factors.begin(), turn.trips != nullptr ? entry->second : "turns");
   }

@@ -17,20 +17,24 @@ bool isOver(const Hold& hold, uint32_t time) {
 }  // namespace
 
 const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
-  if (const auto known = inherited_.find(id); known != inherited_.end() || id == 0) return inherited_[id];
+  if (const auto known = inherited_.find(id); known != inherited_.end() || id == 0)
+    return inherited_[id];
   const Thread& thread = history_.threads[id];
   Cond joined;
   for (const Moment& join : thread.joins) joined |= join.when;
   // One loop starts threads and another joins them. Which turn joins which is not known, but a
   // thread that nothing joined would end the process.
-  const bool swept = thread.start.turn != 0 && llvm::any_of(thread.joins, [](const Moment& join) { return join.turn != 0; });
+  const bool swept = thread.start.turn != 0 &&
+                     llvm::any_of(thread.joins, [](const Moment& join) { return join.turn != 0; });
   if (swept) joined = Cond::of(true);
 
   std::vector<Cover> covers;
   for (const Cover& outer : inheritedBy(thread.start.thread))
     covers.push_back({outer.hold, outer.always & joined, outer.sometimes, outer.through});
   for (const Hold& hold : history_.holds) {
-    if (hold.thread != thread.start.thread || hold.round != thread.start.round || isOver(hold, thread.start.time)) continue;
+    if (hold.thread != thread.start.thread || hold.round != thread.start.round ||
+        isOver(hold, thread.start.time))
+      continue;
     Cond throughout;
     Cond overBefore;
     Cond outlives;
@@ -42,7 +46,8 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
     if (swept && !throughout.isFalse()) throughout = ~outlives;
     const Cond atStart = hold.heldAt(thread.start.time);
     const Cond overlaps = hold.time < thread.start.time ? atStart : hold.when & ~overBefore;
-    covers.push_back({&hold, atStart & throughout, hold.signalling ? atStart & throughout : overlaps, id});
+    covers.push_back(
+        {&hold, atStart & throughout, hold.signalling ? atStart & throughout : overlaps, id});
   }
   return inherited_[id] = std::move(covers);
 }
@@ -51,7 +56,8 @@ std::vector<LockAnalysis::Cover> LockAnalysis::coversOf(const Moment& moment) {
   std::vector<Cover> covers = inheritedBy(moment.thread);
   for (const Hold& hold : history_.holds) {
     if (hold.time > moment.time) break;
-    if (hold.thread != moment.thread || hold.round != moment.round || isOver(hold, moment.time)) continue;
+    if (hold.thread != moment.thread || hold.round != moment.round || isOver(hold, moment.time))
+      continue;
     const Cond held = hold.heldAt(moment.time);
     covers.push_back({&hold, held, held});
   }
@@ -59,7 +65,8 @@ std::vector<LockAnalysis::Cover> LockAnalysis::coversOf(const Moment& moment) {
 }
 
 std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> moments) {
-  const bool usual = llvm::any_of(moments, [&](const Moment* one) { return !one->when.excludes(history_.mainPath); });
+  const bool usual = llvm::any_of(
+      moments, [&](const Moment* one) { return !one->when.excludes(history_.mainPath); });
   struct Tally {
     Cover cover;
     size_t always = 0;
@@ -73,7 +80,8 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
     llvm::SmallDenseMap<size_t, Cond> covered;
     for (const Cover& cover : coversOf(*moment)) {
       if (when.excludes(cover.sometimes)) continue;
-      auto tally = llvm::find_if(tallies, [&](const Tally& one) { return one.cover.hold->name == cover.hold->name; });
+      auto tally = llvm::find_if(
+          tallies, [&](const Tally& one) { return one.cover.hold->name == cover.hold->name; });
       if (tally == tallies.end()) tally = tallies.insert(tally, {cover});
       covered[tally - tallies.begin()] |= cover.always;
     }
@@ -84,21 +92,26 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
   for (const Tally& tally : tallies) {
     const Hold& hold = *tally.cover.hold;
     const Held held = tally.always == considered ? Held::Always : Held::Sometimes;
-    locks.push_back({hold.name, hold.mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
+    locks.push_back(
+        {hold.name, hold.mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
   }
   return locks;
 }
 
 std::string LockAnalysis::reasonFor(const Cover& cover, Held held) const {
-  const std::string taken = cover.hold->name + ", taken at " + shortPlace(runs_.site(cover.hold->site));
+  const std::string taken =
+      cover.hold->name + ", taken at " + shortPlace(runs_.site(cover.hold->site));
   if (cover.through == 0)
-    return held == Held::Always ? "its thread holds " + taken : "on some paths, its thread holds " + taken;
+    return held == Held::Always ? "its thread holds " + taken
+                                : "on some paths, its thread holds " + taken;
   const Thread& thread = history_.threads[cover.through];
-  const std::string started = std::string(thread.isJob ? "its task is queued at " : "its thread is started at ") +
-                              shortPlace(runs_.site(thread.start.path));
-  if (held == Held::Sometimes || thread.joins.empty()) return started + " and may be running while the starter holds " + taken;
-  return started + (thread.isJob ? " and awaited at " : " and joined at ") + shortPlace(runs_.site(thread.joins.front().path)) +
-         " while the starter holds " + taken;
+  const std::string started =
+      std::string(thread.isJob ? "its task is queued at " : "its thread is started at ") +
+      shortPlace(runs_.site(thread.start.path));
+  if (held == Held::Sometimes || thread.joins.empty())
+    return started + " and may be running while the starter holds " + taken;
+  return started + (thread.isJob ? " and awaited at " : " and joined at ") +
+         shortPlace(runs_.site(thread.joins.front().path)) + " while the starter holds " + taken;
 }
 
 }  // namespace vramscope

@@ -34,7 +34,8 @@ struct Watch {
   void see(int card, const Usage& usage, const std::vector<Value>& held) {
     open[card].insert(usage.open.begin(), usage.open.end());
     Usage& best = highest[card];
-    if (std::pair(usage.bytes, usage.open.size()) <= std::pair(best.bytes, best.open.size())) return;
+    if (std::pair(usage.bytes, usage.open.size()) <= std::pair(best.bytes, best.open.size()))
+      return;
     best = usage;
     mutexes[card] = held;
   }
@@ -58,14 +59,17 @@ struct Running {
 
 class Walk {
  public:
-  Walk(EntryRuns& runs, Map& map) : runs_(runs), map_(map), count_(runs.count), history_(runs.count.history()) {}
+  Walk(EntryRuns& runs, Map& map)
+      : runs_(runs), map_(map), count_(runs.count), history_(runs.count.history()) {}
 
   Peaks run(Entry& entry) {
     schedule();
     for (const auto& [time, action] : agenda_) action();
     if (round_ != Round::Repeat) left_ = cards_;
     entry.firstCall = peaksOf(rounds_[0]);
-    entry.steadyState = runs_.kind == EntryKind::Hot && round_ == Round::Repeat ? peaksOf(rounds_[1]) : entry.firstCall;
+    entry.steadyState = runs_.kind == EntryKind::Hot && round_ == Round::Repeat
+                            ? peaksOf(rounds_[1])
+                            : entry.firstCall;
     timeline_.steps = step_;
     for (LockSpan& span : timeline_.locks) span.end = span.end == 0 ? step_ : span.end;
     entry.timeline = std::move(timeline_);
@@ -74,7 +78,9 @@ class Walk {
     return peaksOf(left);
   }
 
-  Peaks regionPeaks(PathId site, bool steady) { return peaksOf(regions_[site][steady && round_ == Round::Repeat ? 1 : 0]); }
+  Peaks regionPeaks(PathId site, bool steady) {
+    return peaksOf(regions_[site][steady && round_ == Round::Repeat ? 1 : 0]);
+  }
 
  private:
   bool happens(const Moment& moment) { return chanceOf(count_, moment.when) != Chance::Never; }
@@ -84,15 +90,18 @@ class Walk {
       if (occurrence.round == Round::Repeat && repeatAt_ == 0) repeatAt_ = occurrence.time;
       if (occurrence.action > Action::Unpin || !happens(occurrence)) continue;
       if (occurrence.action == Action::Free)
-        for (const Case& target : targetsOf(count_, occurrence.pointer, occurrence.when & history_.mainPath))
+        for (const Case& target :
+             targetsOf(count_, occurrence.pointer, occurrence.when & history_.mainPath))
           frees_[target.value->object].push_back(&occurrence);
       const bool acquires = occurrence.action == Action::Alloc || occurrence.action == Action::Pin;
-      plan(occurrence, [this, &occurrence, acquires] { acquires ? acquire(occurrence) : release(occurrence); });
+      plan(occurrence,
+           [this, &occurrence, acquires] { acquires ? acquire(occurrence) : release(occurrence); });
     }
     for (const Hold& hold : history_.holds) {
       if (!happens(hold)) continue;
       plan(hold, [this, &hold] { enter(hold); });
-      const auto last = llvm::find_if(llvm::reverse(hold.releases), [&](const Moment& one) { return happens(one); });
+      const auto last = llvm::find_if(llvm::reverse(hold.releases),
+                                      [&](const Moment& one) { return happens(one); });
       if (last != hold.releases.rend()) plan(*last, [this, &hold] { leave(hold); });
     }
     for (ThreadId id = 1; id < history_.threads.size(); ++id) {
@@ -101,7 +110,10 @@ class Walk {
       plan(thread.start, [this] { threads_.push_back({{}, running_.size()}); });
       agenda_.emplace(thread.end, [this, id] { finishThread(id); });
       for (const Moment& join : thread.joins)
-        if (happens(join)) plan(join, [this, id] { std::erase_if(running_, [&](const Running& one) { return one.thread == id; }); });
+        if (happens(join))
+          plan(join, [this, id] {
+            std::erase_if(running_, [&](const Running& one) { return one.thread == id; });
+          });
     }
     if (repeatAt_ != 0) agenda_.emplace(repeatAt_, [this] { beginRound(Round::Repeat); });
   }
@@ -137,7 +149,9 @@ class Walk {
         for (TurnId id = made.turn; id != 0; id = history_.turns[id].parent)
           if (around(*release, id)) shared = std::max(shared, id);
     }
-    for (TurnId id = made.turn; id != 0 && made.action == Action::Pin; id = history_.turns[id].parent) shared = std::max(shared, id);
+    for (TurnId id = made.turn; id != 0 && made.action == Action::Pin;
+         id = history_.turns[id].parent)
+      shared = std::max(shared, id);
     return timesOf(count_, made, shared);
   }
 
@@ -156,8 +170,10 @@ class Walk {
     if (!certain || !bytes || !copies) usage.open.insert(&made);
 
     if (round_ != Round::Repeat && timeline_.blocks.size() < kMaxTimelineBlocks)
-      timeline_.blocks.push_back({map_.events[runs_.eventOf.lookup(&made)].id,
-                                  bytes && copies ? Amount(llvm::SaturatingMultiply(*bytes, *copies)) : std::nullopt, step_++});
+      timeline_.blocks.push_back(
+          {map_.events[runs_.eventOf.lookup(&made)].id,
+           bytes && copies ? Amount(llvm::SaturatingMultiply(*bytes, *copies)) : std::nullopt,
+           step_++});
     else
       live_.back().lifetime = kMaxTimelineBlocks;
     timeline_.truncated |= round_ != Round::Repeat && live_.back().lifetime == kMaxTimelineBlocks;
@@ -168,16 +184,22 @@ class Walk {
     for (const Case& target : targetsOf(count_, freed.pointer, freed.when & history_.mainPath)) {
       const auto found = llvm::find_if(llvm::reverse(live_), [&](const Live& one) {
         if ((one.made->action == Action::Pin) != (freed.action == Action::Unpin)) return false;
-        return llvm::any_of(targetsOf(count_, one.made->pointer, Cond::of(true)), [&](const Case& own) { return own.value->object == target.value->object; });
+        return llvm::any_of(
+            targetsOf(count_, one.made->pointer, Cond::of(true)),
+            [&](const Case& own) { return own.value->object == target.value->object; });
       });
       if (found == live_.rend()) continue;
       // A summarised loop that frees one element of an older series frees the rest of it too.
-      const PathId series = history_.inSummary(freed) && freed.pointer->points && !history_.inSummary(*found->made) &&
-                                    history_.turns[freed.turn].path != history_.turns[found->made->turn].path && found->made->turn != 0
-                                ? found->made->path : 0;
+      const PathId series =
+          history_.inSummary(freed) && freed.pointer->points && !history_.inSummary(*found->made) &&
+                  history_.turns[freed.turn].path != history_.turns[found->made->turn].path &&
+                  found->made->turn != 0
+              ? found->made->path
+              : 0;
       const Occurrence* made = found->made;
       for (Live& one : live_)
-        if (one.made == made || one.made->path == series) settle(one, one.made == made ? target.when : Cond::of(true));
+        if (one.made == made || one.made->path == series)
+          settle(one, one.made == made ? target.when : Cond::of(true));
       std::erase_if(live_, [](const Live& one) { return one.exists.isFalse(); });
     }
   }
@@ -192,23 +214,29 @@ class Walk {
       return;
     }
     usage.open.erase(block.made);
-    if (const size_t event = runs_.eventOf.lookup(block.made); --usage.events[event] == 0) usage.events.erase(event);
-    if (round_ != Round::Repeat && block.lifetime < timeline_.blocks.size()) timeline_.blocks[block.lifetime].end = step_++;
+    if (const size_t event = runs_.eventOf.lookup(block.made); --usage.events[event] == 0)
+      usage.events.erase(event);
+    if (round_ != Round::Repeat && block.lifetime < timeline_.blocks.size())
+      timeline_.blocks[block.lifetime].end = step_++;
   }
 
   void enter(const Hold& hold) {
     held_.push_back({&hold, timeline_.locks.size()});
     const bool guarded = guardedLock(map_, {{hold.name, hold.mutexName}}) != nullptr;
-    const bool shown = guarded && round_ != Round::Repeat && timeline_.locks.size() < kMaxTimelineBlocks &&
-                       llvm::any_of(map_.regions, [&](const Region& region) { return region.lock == hold.name; });
-    if (shown) timeline_.locks.push_back({hold.name, step_++, 0});
-    else held_.back().second = kMaxTimelineBlocks;
+    const bool shown =
+        guarded && round_ != Round::Repeat && timeline_.locks.size() < kMaxTimelineBlocks &&
+        llvm::any_of(map_.regions, [&](const Region& region) { return region.lock == hold.name; });
+    if (shown)
+      timeline_.locks.push_back({hold.name, step_++, 0});
+    else
+      held_.back().second = kMaxTimelineBlocks;
     for (const auto& [card, usage] : cards_) observe(card);
   }
 
   void leave(const Hold& hold) {
     std::erase_if(held_, [&](const auto& one) {
-      if (one.first == &hold && one.second < timeline_.locks.size()) timeline_.locks[one.second].end = step_++;
+      if (one.first == &hold && one.second < timeline_.locks.size())
+        timeline_.locks[one.second].end = step_++;
       return one.first == &hold;
     });
   }
@@ -219,8 +247,10 @@ class Walk {
     const Amount copies = timesOf(count_, history_.threads[id].start, 0);
     for (const auto& [card, highest] : watch.highest) {
       const Usage& now = cards_[card];
-      Running running{id, card, {highest.bytes - std::min(highest.bytes, now.bytes), {}, watch.open.at(card)}};
-      if (const auto held = watch.mutexes.find(card); held != watch.mutexes.end()) running.mutexes = held->second;
+      Running running{
+          id, card, {highest.bytes - std::min(highest.bytes, now.bytes), {}, watch.open.at(card)}};
+      if (const auto held = watch.mutexes.find(card); held != watch.mutexes.end())
+        running.mutexes = held->second;
       for (const auto& [event, count] : highest.events)
         if (!now.events.contains(event)) running.extra.events[event] = count;
       if (copies != 1 && running.mutexes.empty()) {
@@ -247,7 +277,9 @@ class Walk {
       Usage usage = cards_[card];
       for (const Running& other : llvm::drop_begin(running_, std::min(from, running_.size())))
         // Two threads that peak inside one lock take turns.
-        if (other.card == card && llvm::none_of(other.mutexes, [&](Value mutex) { return llvm::is_contained(held, mutex); }))
+        if (other.card == card && llvm::none_of(other.mutexes, [&](Value mutex) {
+              return llvm::is_contained(held, mutex);
+            }))
           usage.add(other.extra);
       return usage;
     };
@@ -279,7 +311,8 @@ class Walk {
     peaks.device.missing.assign(missing[0].begin(), missing[0].end());
     peaks.pinned.missing.assign(missing[1].begin(), missing[1].end());
     const bool cut = llvm::any_of(runs_.groups, [&](const Group& group) {
-      return map_.events[group.event].op == Op::Alloc && !history_.truncated.empty() && !map_.events[group.event].count;
+      return map_.events[group.event].op == Op::Alloc && !history_.truncated.empty() &&
+             !map_.events[group.event].count;
     });
     if (!history_.finished || cut) peaks.device.bytes = peaks.pinned.bytes = std::nullopt;
     return peaks;
@@ -320,16 +353,20 @@ std::vector<PathId> addRegions(EntryRuns& runs, Map& map) {
     if (!used.contains(hold.name) && (!guarded || map.guardedLocks.empty())) continue;
     if (hold.round == Round::StaticInit && runs.entry != kNoFunction) continue;
     const Location at = runs.site(hold.site);
-    auto region = std::find_if(map.regions.begin() + static_cast<ptrdiff_t>(first), map.regions.end(),
-                               [&](const Region& one) { return one.acquired == at && one.lock == hold.name; });
+    auto region = std::find_if(
+        map.regions.begin() + static_cast<ptrdiff_t>(first), map.regions.end(),
+        [&](const Region& one) { return one.acquired == at && one.lock == hold.name; });
     if (region == map.regions.end()) {
-      region = map.regions.insert(region, {hold.name, hold.mutexName, runs.name, runs.programName, guarded, at});
+      region = map.regions.insert(
+          region, {hold.name, hold.mutexName, runs.name, runs.programName, guarded, at});
       sites.push_back(hold.site);
     }
     for (const Moment& release : hold.releases) {
-      const uint32_t depth = runs.workspace.paths[runs.workspace.paths.common(hold.site, release.path)].depth;
+      const uint32_t depth =
+          runs.workspace.paths[runs.workspace.paths.common(hold.site, release.path)].depth;
       const Location where = runs.site(runs.workspace.paths.prefix(release.path, depth + 1));
-      if (!release.when.excludes(history.mainPath) && !llvm::is_contained(region->released, where)) region->released.push_back(where);
+      if (!release.when.excludes(history.mainPath) && !llvm::is_contained(region->released, where))
+        region->released.push_back(where);
     }
   }
   return sites;
@@ -341,7 +378,8 @@ Peaks addPeaks(EntryRuns& runs, Map& map) {
   const size_t firstRegion = map.regions.size();
   const std::vector<PathId> sites = addRegions(runs, map);
   Entry entry{runs.name, runs.programName, runs.kind};
-  if (runs.entry != kNoFunction) entry.at = runs.program.location(runs.program.function(runs.entry).at);
+  if (runs.entry != kNoFunction)
+    entry.at = runs.program.location(runs.program.function(runs.entry).at);
   Walk walk(runs, map);
   Peaks left = walk.run(entry);
   for (const auto [index, site] : llvm::enumerate(sites)) {

@@ -17,29 +17,38 @@ Cond whenAny(const Group& group, llvm::function_ref<bool(const Occurrence&)> wan
   return any;
 }
 
-bool outlivesCall(const Event& event) { return event.keptBy == "global" || event.keptBy == "caller"; }
+bool outlivesCall(const Event& event) {
+  return event.keptBy == "global" || event.keptBy == "caller";
+}
 
 Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event) {
   const History& history = runs.survey.history();
   auto inRound = [&](Round round) {
-    return whenAny(group, [&](const Occurrence& one) { return one.round == round; }) & history.mainPath;
+    return whenAny(group, [&](const Occurrence& one) { return one.round == round; }) &
+           history.mainPath;
   };
   const Cond first = inRound(Round::First);
   const Cond again = inRound(Round::Repeat);
   auto wasRepeated = [&](const Occurrence& one) {
     for (TurnId id = one.turn; id != 0; id = history.turns[id].parent)
-      if (history.turns[id].index > 0 && llvm::is_contained(history.abridged, history.turns[id].path)) return false;
+      if (history.turns[id].index > 0 &&
+          llvm::is_contained(history.abridged, history.turns[id].path))
+        return false;
     return one.round == Round::First;
   };
   const Cond compared = whenAny(group, wasRepeated) & history.mainPath;
   if (!compared.isFalse() && history.finished && !runs.survey.terms().possible(compared & again))
-    return {Phase::FirstUse, "a second call with the same inputs finds what the first left, and does not come here"};
-  if (!first.isFalse()) return {Phase::PerCall, "a second call with the same inputs comes here again"};
+    return {Phase::FirstUse,
+            "a second call with the same inputs finds what the first left, and does not come here"};
+  if (!first.isFalse())
+    return {Phase::PerCall, "a second call with the same inputs comes here again"};
   if (!again.isFalse()) return {Phase::PerCall, "every call after the first comes here"};
   if (event.errorPath) return {Phase::PerCall, "any call that meets the failure comes here"};
-  if (event.op == Op::Alloc && !outlivesCall(event) && group.first().round == Round::Other && !event.freedBy.empty())
+  if (event.op == Op::Alloc && !outlivesCall(event) && group.first().round == Round::Other &&
+      !event.freedBy.empty())
     return {Phase::PerCall, "a call comes here when the program's globals say so"};
-  return {event.op == Op::Free ? Phase::FirstUse : Phase::PerCall, "a later call comes here when its inputs or the program's globals have changed"};
+  return {event.op == Op::Free ? Phase::FirstUse : Phase::PerCall,
+          "a later call comes here when its inputs or the program's globals have changed"};
 }
 
 Verdict phaseInMain(EntryRuns& runs, const Group& group) {
@@ -48,52 +57,69 @@ Verdict phaseInMain(EntryRuns& runs, const Group& group) {
   const TurnId outermost = history.outermostTurn(group.first());
   if (outermost == 0) return {Phase::Init, "main comes here outside any loop"};
   const Turn& loop = history.turns[outermost];
-  const std::string where = "the loop at " + runs.site(loop.path).file + ":" + std::to_string(runs.site(loop.path).line);
+  const std::string where =
+      "the loop at " + runs.site(loop.path).file + ":" + std::to_string(runs.site(loop.path).line);
 
   // A loop below main that only builds up what the program then keeps is part of starting up.
   if (group.first().action == Action::Alloc && runs.workspace.paths[loop.path].depth > 2) {
     const ObjectId block = group.first().pointer->object;
     const bool freedInLoop = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
-      return one.action == Action::Free && history.turns[history.outermostTurn(one)].path == loop.path &&
-             llvm::any_of(targetsOf(machine, one.pointer, one.when & history.mainPath), [&](const Case& target) { return target.value->object == block; });
+      return one.action == Action::Free &&
+             history.turns[history.outermostTurn(one)].path == loop.path &&
+             llvm::any_of(targetsOf(machine, one.pointer, one.when & history.mainPath),
+                          [&](const Case& target) { return target.value->object == block; });
     });
     const Block& made = history.blocks[group.first().block];
     const bool freedLater = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
-      return one.action == Action::Free && llvm::any_of(targetsOf(machine, one.pointer, one.when), [&](const Case& target) { return target.value->object == block; });
+      return one.action == Action::Free &&
+             llvm::any_of(targetsOf(machine, one.pointer, one.when),
+                          [&](const Case& target) { return target.value->object == block; });
     });
     if (!freedInLoop && (freedLater || !made.keptByGlobal.isFalse()) && group.first().once == 0 &&
-        llvm::any_of(group.survey, [&](const Occurrence* one) { return history.turns[history.outermostTurn(*one)].index > 0; }))
+        llvm::any_of(group.survey, [&](const Occurrence* one) {
+          return history.turns[history.outermostTurn(*one)].index > 0;
+        }))
       return {Phase::Init, "it outlives " + where + ", which runs once"};
   }
   if (group.survey.empty()) return {Phase::PerCall, "turns of " + where + " come here"};
-  auto inFirst = [&](const Occurrence& one) { return history.turns[history.outermostTurn(one)].index == 0; };
+  auto inFirst = [&](const Occurrence& one) {
+    return history.turns[history.outermostTurn(one)].index == 0;
+  };
   const Cond first = whenAny(group, inFirst) & history.mainPath;
   const Cond later = whenAny(group, std::not_fn(inFirst));
-  const bool repeats = llvm::any_of(history.turns, [&](const Turn& turn) { return turn.path == loop.path && turn.index > 0; });
+  const bool repeats = llvm::any_of(
+      history.turns, [&](const Turn& turn) { return turn.path == loop.path && turn.index > 0; });
   if (repeats && !first.isFalse() && !runs.survey.terms().possible(first & later))
     return {Phase::FirstUse, "only the first turn of " + where + " comes here"};
   return {Phase::PerCall, "every turn of " + where + " comes here"};
 }
 
 Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
-  if (runs.kind == EntryKind::StaticInit) return {Phase::Init, "it is part of static initialisation"};
+  if (runs.kind == EntryKind::StaticInit)
+    return {Phase::Init, "it is part of static initialisation"};
   if (runs.kind == EntryKind::Setup) return {Phase::Init, runs.name + " is a set-up entry"};
   const Verdict verdict = runs.kind == EntryKind::Main ? phaseInMain(runs, group)
-                          : group.survey.empty()       ? Verdict{Phase::PerCall, "the scenario leads here"}
-                                                       : phaseInHotEntry(runs, group, event);
+                          : group.survey.empty()
+                              ? Verdict{Phase::PerCall, "the scenario leads here"}
+                              : phaseInHotEntry(runs, group, event);
   if (group.first().once == 0 || verdict.phase == Phase::Init) return verdict;
   // A once_flag on the stack guards nothing beyond its call.
-  if (verdict.phase == Phase::PerCall && !event.errorPath && group.survey.size() > 1 && runs.kind != EntryKind::Main &&
-      llvm::any_of(group.survey, [&](const Occurrence* one) { return one->round == Round::Repeat && !one->when.excludes(group.first().when & runs.survey.history().mainPath); }))
+  if (verdict.phase == Phase::PerCall && !event.errorPath && group.survey.size() > 1 &&
+      runs.kind != EntryKind::Main && llvm::any_of(group.survey, [&](const Occurrence* one) {
+        return one->round == Round::Repeat &&
+               !one->when.excludes(group.first().when & runs.survey.history().mainPath);
+      }))
     return verdict;
-  return {Phase::FirstUse, "it runs once, when " + runs.program.text(group.first().once) + " is initialised"};
+  return {Phase::FirstUse,
+          "it runs once, when " + runs.program.text(group.first().once) + " is initialised"};
 }
 
 /// A guard's name, and the innermost function on the path that has a guard of that name.
 std::string guardOf(const EntryRuns& runs, PathId path, ir::StringId name) {
   const Program& program = runs.program;
   const auto known = runs.notebook.guards.find(name);
-  for (; path != 0 && known != runs.notebook.guards.end(); path = runs.workspace.paths[path].parent) {
+  for (; path != 0 && known != runs.notebook.guards.end();
+       path = runs.workspace.paths[path].parent) {
     const FunctionId holder = runs.workspace.paths[path].holder;
     if (!known->second.contains(holder)) continue;
     const Location at = program.location(program.function(holder).at);
@@ -112,11 +138,13 @@ bool looksLikeSetup(const EntryRuns& runs, const Map& map) {
     if (event.errorPath) continue;
     const bool renewed = event.op == Op::Alloc && event.phase == Phase::PerCall;
     const bool replaced = llvm::any_of(runs.groups, [&](const Group& other) {
-      return !map.events[other.event].errorPath && llvm::is_contained(event.freedBy, map.events[other.event].id);
+      return !map.events[other.event].errorPath &&
+             llvm::is_contained(event.freedBy, map.events[other.event].id);
     });
     if (renewed && event.keptBy == "caller" && !replaced) return true;
     stores |= renewed && event.keptBy == "global";
-    works |= event.op == Op::Free || event.op == Op::Launch || !event.locks.empty() || (renewed && event.keptBy.empty());
+    works |= event.op == Op::Free || event.op == Op::Launch || !event.locks.empty() ||
+             (renewed && event.keptBy.empty());
   }
   return stores && !works;
 }
@@ -130,7 +158,8 @@ void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
       Verdict verdict = phaseOf(runs, group, event);
       event.phase = verdict.phase;
       event.phaseReason = std::move(verdict.reason);
-      if (const ir::StringId guard = group.first().once; guard != 0) event.once = guardOf(runs, group.first().path, guard);
+      if (const ir::StringId guard = group.first().once; guard != 0)
+        event.once = guardOf(runs, group.first().path, guard);
     }
   };
   assign();

@@ -15,7 +15,8 @@ constexpr uint32_t kMaxFoldedWeight = 15;
 
 bool hasConstantLeaves(Value term) {
   if (term->form != Form::Choice) return term->isKnown();
-  return term->weight <= kMaxFoldedWeight && hasConstantLeaves(term->a) && hasConstantLeaves(term->b);
+  return term->weight <= kMaxFoldedWeight && hasConstantLeaves(term->a) &&
+         hasConstantLeaves(term->b);
 }
 
 bool isCommutative(Operator op) {
@@ -115,8 +116,9 @@ Value Terms::mapChoice(Value term, llvm::function_ref<Value(Value)> leaf) {
   Rewritten done;
   const std::function<Value(Value)> visit = [&](Value part) {
     if (const Value known = done.lookup(part)) return known;
-    const Value mapped = part->form == Form::Choice ? choice(part->when, visit(part->a), visit(part->b))
-                                                    : leaf(part);
+    const Value mapped = part->form == Form::Choice
+                             ? choice(part->when, visit(part->a), visit(part->b))
+                             : leaf(part);
     return done[part] = mapped;
   };
   return visit(term);
@@ -162,8 +164,13 @@ Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
   Bounds bounds = exactBounds(op, a, b).value_or(Bounds{type.min(), type.max()});
   if (!fits(bounds, type)) bounds = {type.min(), type.max()};
   if (bounds.first == bounds.second) return constant(bounds.first, type);
-  return intern({.form = Form::Binary, .type = type, .op = op, .a = a, .b = b,
-                 .low = bounds.first, .high = bounds.second});
+  return intern({.form = Form::Binary,
+                 .type = type,
+                 .op = op,
+                 .a = a,
+                 .b = b,
+                 .low = bounds.first,
+                 .high = bounds.second});
 }
 
 /// Applies the laws that hold in modular arithmetic; null when none does.
@@ -222,13 +229,17 @@ Value Terms::bareCast(Value a, Scalar type) {
       (type.bits <= a->type.bits || withoutWidening(a) != a))
     return bareCast(a->a, type);
   const bool keeps = integers && fits({a->low, a->high}, type);
-  return intern({.form = Form::Cast, .type = type, .a = a, .low = keeps ? a->low : type.min(),
+  return intern({.form = Form::Cast,
+                 .type = type,
+                 .a = a,
+                 .low = keeps ? a->low : type.min(),
                  .high = keeps ? a->high : type.max()});
 }
 
 Value Terms::advance(Value pointer, int64_t bytes) {
   if (bytes == 0) return pointer;
-  if (pointer->form == Form::Address) return address(pointer->object, static_cast<int64_t>(Wide{pointer->value} + bytes), pointer->a);
+  if (pointer->form == Form::Address)
+    return address(pointer->object, static_cast<int64_t>(Wide{pointer->value} + bytes), pointer->a);
   return mapChoice(pointer->bare, [&](Value leaf) {
     // Null stays null, so that a test of it still works after a cast to a base class.
     if (leaf->form != Form::Address) return leaf;
@@ -246,9 +257,11 @@ Value Terms::advance(Value pointer, Value index, int64_t stride) {
     if (leaf->form != Form::Address) return leaf;
     if (leaf->a == nullptr) return address(leaf->object, leaf->value, bytes);
     // A step back undoes the same step forward.
-    const Value rest = subtract(leaf->a, multiply(cast(index->bare, kLong), constant(-stride, kLong)))->bare;
+    const Value rest =
+        subtract(leaf->a, multiply(cast(index->bare, kLong), constant(-stride, kLong)))->bare;
     if (is(rest, 0)) return address(leaf->object, leaf->value);
-    return address(leaf->object, leaf->value, rest->weight < leaf->a->weight ? rest : add(leaf->a, bytes));
+    return address(leaf->object, leaf->value,
+                   rest->weight < leaf->a->weight ? rest : add(leaf->a, bytes));
   });
 }
 
@@ -259,8 +272,9 @@ Value Terms::distance(Value a, Value b, int64_t stride) {
     if (place->a == nullptr) return fixed;
     const bool scaled = place->a->form == Form::Binary && place->a->op == Operator::Multiply &&
                         is(place->a->b, stride);
-    return add(scaled ? place->a->a : binary(Operator::Divide, place->a, constant(stride, kLong), kLong),
-               fixed);
+    return add(
+        scaled ? place->a->a : binary(Operator::Divide, place->a, constant(stride, kLong), kLong),
+        fixed);
   };
   const Value result = mapChoice(a->bare, [&](Value left) {
     return mapChoice(b->bare, [&](Value right) {

@@ -36,7 +36,8 @@ Cond Terms::compare(Operator op, Value a, Value b) {
 Cond Terms::truth(Value value) {
   if (value->isConstant()) return Cond::of(value->number() != 0);
   const Cond result = ~bareCompare(Operator::Equal, value->bare, constant(0, value->type));
-  if (value != value->bare && (value->form == Form::Named || value->type != kBool)) label(result, value);
+  if (value != value->bare && (value->form == Form::Named || value->type != kBool))
+    label(result, value);
   return result;
 }
 
@@ -64,15 +65,18 @@ Cond Terms::bareCompare(Operator op, Value a, Value b) {
     if (op != Operator::Less || term->form != Form::Choice) return {};
     for (const auto& [x, y] : {std::pair{term->a, term->b}, std::pair{term->b, term->a}})
       if (const auto known = comparisons_.find({static_cast<int>(op), x, y});
-          known != comparisons_.end() && (known->second == term->when || known->second == ~term->when))
+          known != comparisons_.end() &&
+          (known->second == term->when || known->second == ~term->when))
         return (known->second == term->when) == (x == term->a);
     return {};
   };
   Cond result;
   if (const std::optional<bool> smaller = b->isConstant() ? extreme(a) : std::nullopt)
-    result = *smaller ? bareCompare(op, a->a, b) | bareCompare(op, a->b, b) : bareCompare(op, a->a, b) & bareCompare(op, a->b, b);
+    result = *smaller ? bareCompare(op, a->a, b) | bareCompare(op, a->b, b)
+                      : bareCompare(op, a->a, b) & bareCompare(op, a->b, b);
   else if (const std::optional<bool> least = a->isConstant() ? extreme(b) : std::nullopt)
-    result = *least ? bareCompare(op, a, b->a) & bareCompare(op, a, b->b) : bareCompare(op, a, b->a) | bareCompare(op, a, b->b);
+    result = *least ? bareCompare(op, a, b->a) & bareCompare(op, a, b->b)
+                    : bareCompare(op, a, b->a) | bareCompare(op, a, b->b);
   else if (splits(a, b))
     result = (a->when & bareCompare(op, a->a, b)) | (~a->when & bareCompare(op, a->b, b));
   else if (splits(b, a))
@@ -86,15 +90,14 @@ Cond Terms::bareCompare(Operator op, Value a, Value b) {
 
 Cond Terms::compareAddresses(Operator op, Value a, Value b) {
   if (a->form == Form::Address && b->form == Form::Address && a->object == b->object) {
-    auto offset = [&](Value place) {
-      return place->a == nullptr ? 0 : multipleOf(place->a);
-    };
+    auto offset = [&](Value place) { return place->a == nullptr ? 0 : multipleOf(place->a); };
     const uint64_t stride = std::gcd(std::gcd(offset(a), offset(b)),
                                      static_cast<uint64_t>(std::gcd(a->value, b->value)));
     const Value start = address(a->object);
     const auto step = static_cast<int64_t>(std::max<uint64_t>(stride, 1));
     // As counts of elements from the start, the two compare like the sizes they were made from.
-    return compare(op, cast(distance(a, start, step), kSize), cast(distance(b, start, step), kSize));
+    return compare(op, cast(distance(a, start, step), kSize),
+                   cast(distance(b, start, step), kSize));
   }
   const bool distinct = (a->points || a->isConstant()) && (b->points || b->isConstant());
   return op == Operator::Equal && distinct ? Cond::of(false) : atom(op, a, b);
@@ -115,11 +118,13 @@ Cond Terms::compareNumbers(Operator op, Value a, Value b) {
   if (a->high < b->low || a->low >= b->high) return Cond::of(a->high < b->low);
   // Dividing, shifting or masking a number makes it no greater.
   if (b->form == Form::Binary && b->a == a && a->low >= 0 && b->b->low >= 0 &&
-      llvm::is_contained({Operator::Divide, Operator::Remainder, Operator::ShiftRight, Operator::BitAnd}, b->op))
+      llvm::is_contained(
+          {Operator::Divide, Operator::Remainder, Operator::ShiftRight, Operator::BitAnd}, b->op))
     return Cond::of(false);
   if (a->isConstant()) return ~compareNumbers(op, b, constant(a->number() + 1, b->type));
   if (!b->isConstant()) return atom(op, a, b);
-  if (b->number() == a->low + 1) return compareNumbers(Operator::Equal, a, constant(a->low, a->type));
+  if (b->number() == a->low + 1)
+    return compareNumbers(Operator::Equal, a, constant(a->low, a->type));
   return atom(op, a, constant(b->number(), a->type));
 }
 
@@ -137,7 +142,8 @@ Cond Terms::atom(Operator op, Value a, Value b) {
   for (const AtomId otherId : known.atoms) {
     std::pair first{atoms_[otherId], logic_.atom(otherId)};
     std::pair second{atoms_[id], made};
-    if (first.first.op == Operator::Less && (op == Operator::Equal || b->number() < first.first.right->number()))
+    if (first.first.op == Operator::Less &&
+        (op == Operator::Equal || b->number() < first.first.right->number()))
       std::swap(first, second);
     // Now `first` is an equality or the lower threshold, and its truth decides `second`.
     const bool follows = second.first.op == Operator::Less &&
@@ -164,8 +170,10 @@ Cond Terms::axioms(Cond condition) {
   return axioms_[condition.id()] = all;
 }
 
-bool Terms::possible(Cond condition) { condition = condition.pruned();
-  return !condition.excludes(axioms(condition)); }
+bool Terms::possible(Cond condition) {
+  condition = condition.pruned();
+  return !condition.excludes(axioms(condition));
+}
 
 Cond Terms::essence(Cond when, Cond care) {
   constexpr size_t kMaxAtoms = 64;

@@ -12,11 +12,13 @@ using Operation = Memos::Operation;
 }  // namespace
 
 uint32_t& Diagrams::bucket(uint32_t variable, Edge low, Edge high) {
-  const uint64_t key = ((uint64_t{low} << 32U | high) + variable * 0x632BE59BD9B4E019ULL) * 0x9E3779B97F4A7C15ULL;
+  const uint64_t key =
+      ((uint64_t{low} << 32U | high) + variable * 0x632BE59BD9B4E019ULL) * 0x9E3779B97F4A7C15ULL;
   for (uint64_t at = key >> 36U;; ++at) {
     uint32_t& index = buckets_[at & (buckets_.size() - 1)];
     const Node& node = nodes_[index];
-    if (index == 0 || (node.variable == variable && node.low == low && node.high == high)) return index;
+    if (index == 0 || (node.variable == variable && node.low == low && node.high == high))
+      return index;
   }
 }
 
@@ -30,10 +32,12 @@ Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
   if (allowed_ != 0 && nodes_.size() >= allowed_) throw AllowanceExceeded();
   if (nodes_.size() >= kMaxNodes) throw BudgetExceeded("its conditions grew too large");
   const uint32_t index = known = nodes_.size();
-  nodes_.push_back({variable, hasMarked(low) || hasMarked(high) || marked_.contains(variable), low, high});
+  nodes_.push_back(
+      {variable, hasMarked(low) || hasMarked(high) || marked_.contains(variable), low, high});
   if (nodes_.size() > buckets_.size() / 2) {
     buckets_.assign(buckets_.size() * 4, 0);
-    for (uint32_t i = 1; i < nodes_.size(); ++i) bucket(nodes_[i].variable, nodes_[i].low, nodes_[i].high) = i;
+    for (uint32_t i = 1; i < nodes_.size(); ++i)
+      bucket(nodes_[i].variable, nodes_[i].low, nodes_[i].high) = i;
     memos_.growFor(nodes_.size());
   }
   return index << 1U | negated;

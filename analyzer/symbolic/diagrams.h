@@ -42,7 +42,9 @@ class Memos {
 
   const Edge* find(Operation operation, Edge left, Edge right) {
     const Memo& known = slot(operation, left, right);
-    return known.operation == operation && known.left == left && known.right == right ? &known.result : nullptr;
+    return known.operation == operation && known.left == left && known.right == right
+               ? &known.result
+               : nullptr;
   }
   Edge keep(Operation operation, Edge left, Edge right, Edge result) {
     slot(operation, left, right) = {operation, left, right, result};

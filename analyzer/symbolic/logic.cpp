@@ -26,18 +26,22 @@ Edge Logic::gather(const Groups& groups) {
   Groups merged;
   for (const Group& group : groups) {
     auto* same = llvm::find_if(merged, [&](const Group& one) { return one.holds == group.holds; });
-    if (same == merged.end()) merged.push_back(group);
-    else same->faults = sets_.disjoin(same->faults, group.faults);
+    if (same == merged.end())
+      merged.push_back(group);
+    else
+      same->faults = sets_.disjoin(same->faults, group.faults);
   }
   if (merged.size() == 1) return merged[0].holds;
   const uint32_t negated = merged[0].holds & 1U;
   llvm::SmallVector<uint64_t, 6> words;
-  for (const Group& group : merged) words.push_back(uint64_t{group.faults} << 32U | (group.holds ^ negated));
+  for (const Group& group : merged)
+    words.push_back(uint64_t{group.faults} << 32U | (group.holds ^ negated));
   std::sort(words.begin() + 1, words.end());
 
   auto known = groupedIds_.find(words);
   if (known == groupedIds_.end()) {
-    if (arena_.getBytesAllocated() > kMaxGroupWords * sizeof(uint64_t)) throw BudgetExceeded("it has too many error paths");
+    if (arena_.getBytesAllocated() > kMaxGroupWords * sizeof(uint64_t))
+      throw BudgetExceeded("it has too many error paths");
     grouped_.push_back(llvm::ArrayRef(words).copy(arena_));
     known = groupedIds_.try_emplace(grouped_.back(), grouped_.size() - 1).first;
     memos_.growFor(grouped_.size());
@@ -48,7 +52,8 @@ Edge Logic::gather(const Groups& groups) {
 Edge Logic::setOf(FaultId id) {
   Edge edge = kTrueEdge;
   for (unsigned bit = 0; bit < kFaultBits; ++bit)
-    edge = (id >> bit & 1U) != 0 ? sets_.make(bit + 1, kFalseEdge, edge) : sets_.make(bit + 1, edge, kFalseEdge);
+    edge = (id >> bit & 1U) != 0 ? sets_.make(bit + 1, kFalseEdge, edge)
+                                 : sets_.make(bit + 1, edge, kFalseEdge);
   return edge;
 }
 
@@ -114,7 +119,8 @@ bool Logic::excludes(Edge left, Edge right) {
   const Groups others = groupsOf(right);
   const bool result = llvm::all_of(groupsOf(left), [&](const Group& a) {
     return a.holds == kFalseEdge || llvm::all_of(others, [&](const Group& b) {
-             return b.holds == kFalseEdge || sets_.excludes(a.faults, b.faults) || atoms_.excludes(a.holds, b.holds);
+             return b.holds == kFalseEdge || sets_.excludes(a.faults, b.faults) ||
+                    atoms_.excludes(a.holds, b.holds);
            });
   });
   return memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
@@ -130,8 +136,10 @@ Edge Logic::given(Edge edge, Edge care) {
     Edge matters = kFalseEdge;
     for (const Group& part : cares)
       if (!sets_.excludes(group.faults, part.faults)) matters = atoms_.disjoin(matters, part.holds);
-    if (matters == kFalseEdge) idle = sets_.disjoin(idle, group.faults);
-    else result.push_back({group.faults, atoms_.given(group.holds, matters)});
+    if (matters == kFalseEdge)
+      idle = sets_.disjoin(idle, group.faults);
+    else
+      result.push_back({group.faults, atoms_.given(group.holds, matters)});
   }
   // Whether or not the faultless run was idle, it is now in the first group.
   result[0].faults = sets_.disjoin(result[0].faults, idle);

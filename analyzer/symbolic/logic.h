@@ -96,7 +96,9 @@ class Logic {
 
   /// The first group has the faultless run. Together they have every fault.
   Groups groupsOf(Edge edge) const;
-  Edge usual(Edge edge) const { return static_cast<Edge>(grouped_[(edge & ~Cond::kGrouped) >> 1U][0]) ^ (edge & 1U); }
+  Edge usual(Edge edge) const {
+    return static_cast<Edge>(grouped_[(edge & ~Cond::kGrouped) >> 1U][0]) ^ (edge & 1U);
+  }
   /// `groups` must begin with that of the faultless run.
   Edge gather(const Groups& groups);
   Edge setOf(FaultId id);
@@ -105,7 +107,6 @@ class Logic {
   bool excludes(Edge left, Edge right);
   Edge given(Edge edge, Edge care);
   Edge prune(Edge edge);
-  
 
   Diagrams atoms_;
   Diagrams sets_;  ///< Sets of faults, over the bits of their numbers.
@@ -131,12 +132,18 @@ inline Cond Cond::given(Cond care) const {
   return isConstant() || care.isConstant() ? *this : Cond(logic_, logic_->given(edge_, care.edge_));
 }
 
-inline Cond Cond::withoutFault() const { return edge_ < kGrouped ? *this : Cond(logic_, logic_->usual(edge_)); }
+inline Cond Cond::withoutFault() const {
+  return edge_ < kGrouped ? *this : Cond(logic_, logic_->usual(edge_));
+}
 
-inline Cond Cond::pruned() const { return edge_ < kGrouped ? *this : Cond(logic_, logic_->prune(edge_)); }
+inline Cond Cond::pruned() const {
+  return edge_ < kGrouped ? *this : Cond(logic_, logic_->prune(edge_));
+}
 
 inline Cond Cond::widened() const { return ~(~*this).pruned(); }
 
-inline bool Cond::isOnData() const { return !isConstant() && logic_->atoms_.hasMarked(withoutFault().edge_); }
+inline bool Cond::isOnData() const {
+  return !isConstant() && logic_->atoms_.hasMarked(withoutFault().edge_);
+}
 
 }  // namespace vramscope

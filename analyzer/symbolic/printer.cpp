@@ -18,7 +18,7 @@ constexpr int kMaxOperators = 120;
 constexpr size_t kMaxDefinitions = 40;
 
 const char* spelling(Operator op) {
-  static constexpr std::array kSpellings = {"+", "-", "*", "/", "%", "<<", ">>", "&",
+  static constexpr std::array kSpellings = {"+", "-", "*", "/", "%",  "<<", ">>", "&",
                                             "|", "^", "<", ">", "<=", ">=", "==", "!="};
   return kSpellings[static_cast<size_t>(op)];
 }
@@ -51,7 +51,8 @@ std::string Printer::formula(Value term) {
   budget_ = kMaxOperators;
   llvm::DenseSet<Value> seen;
   survey(term, seen);
-  for (term = skipHidden(term); term->form == Form::Named && !terms_.nameOf(term).isOpaque; term = skipHidden(term->a))
+  for (term = skipHidden(term); term->form == Form::Named && !terms_.nameOf(term).isOpaque;
+       term = skipHidden(term->a))
     defining_ = terms_.nameOf(term).text;
   return print(term).text;
 }
@@ -61,8 +62,10 @@ void Printer::survey(Value term, llvm::DenseSet<Value>& seen) {
   if (term == nullptr || seen.size() > kMaxSurveyed) return;
   if (term->form == Form::Symbol) uses_[namer_(terms_.symbolOf(term))] = 1;
   if (term->form == Form::Named) ++references_[term->bare];
-  if (term->form == Form::Named && terms_.nameOf(term).site != 0) sited_.try_emplace(term->bare, &terms_.nameOf(term));
-  if ((term->form == Form::Named || term->form == Form::Choice) && !seen.insert(term).second) return;
+  if (term->form == Form::Named && terms_.nameOf(term).site != 0)
+    sited_.try_emplace(term->bare, &terms_.nameOf(term));
+  if ((term->form == Form::Named || term->form == Form::Choice) && !seen.insert(term).second)
+    return;
   if (term->form == Form::Named && terms_.nameOf(term).isOpaque) return;
   if (term->form == Form::Choice)
     for (const Cond when : {term->when, ~term->when}) survey(labelOf(when), seen);
@@ -93,10 +96,12 @@ std::string Printer::condition(Cond when) {
 Printer::Text Printer::infix(const Text& left, const char* op, int precedence, const Text& right) {
   // Shifts and bit operators get parentheses on both sides, as most people write them.
   auto side = [&](const Text& part, bool onRight) {
-    const bool loose = precedence == kBits ? part.precedence < kUnary
-                                           : part.precedence < precedence ||
-                                                 (onRight && part.precedence == precedence && precedence > kAnd);
-    return loose || (part.precedence == kBits && precedence <= kCompare) ? "(" + part.text + ")" : part.text;
+    const bool loose = precedence == kBits
+                           ? part.precedence < kUnary
+                           : part.precedence < precedence ||
+                                 (onRight && part.precedence == precedence && precedence > kAnd);
+    return loose || (part.precedence == kBits && precedence <= kCompare) ? "(" + part.text + ")"
+                                                                         : part.text;
   };
   return {side(left, false) + " " + op + " " + side(right, true), precedence};
 }
@@ -114,7 +119,8 @@ Printer::Text Printer::print(Value term) {
     case Form::Cast: return {term->type.name() + "(" + print(term->a).text + ")", kPrimary};
     case Form::Apply: {
       std::vector<std::string> arguments;
-      for (Value list = term->a; list != nullptr; list = list->b) arguments.push_back(print(list->a).text);
+      for (Value list = term->a; list != nullptr; list = list->b)
+        arguments.push_back(print(list->a).text);
       return {terms_.nameOf(term).text + "(" + llvm::join(arguments, ", ") + ")", kPrimary};
     }
     default: return {term->points ? "pointer" : "undefined", kPrimary};
@@ -124,13 +130,18 @@ Printer::Text Printer::print(Value term) {
 Printer::Text Printer::named(Value term) {
   // A name for a name adds nothing, and a value has one name however it is reached.
   const Value inner = skipHidden(term->a);
-  const Name& source = terms_.nameOf(term).site == 0 && sited_.contains(term->bare) ? *sited_[term->bare] : terms_.nameOf(term);
+  const Name& source = terms_.nameOf(term).site == 0 && sited_.contains(term->bare)
+                           ? *sited_[term->bare]
+                           : terms_.nameOf(term);
   if (source.isOpaque) return {source.text, kPrimary};
   // A wrapper's parameter, or a step of `n = f(n)`, reads best in the one place that uses it.
-  if (references_.lookup(term->bare) == 1 && (source.isParameter || source.text == defining_)) return print(inner);
+  if (references_.lookup(term->bare) == 1 && (source.isParameter || source.text == defining_))
+    return print(inner);
   if (inner->form == Form::Named || inner->form == Form::Symbol) return print(inner);
-  if (const auto known = names_.find(term->bare); known != names_.end()) return {known->second, kPrimary};
-  if (definitions_.size() + open_.size() >= kMaxDefinitions) return {terms_.nameOf(term).text, kPrimary};
+  if (const auto known = names_.find(term->bare); known != names_.end())
+    return {known->second, kPrimary};
+  if (definitions_.size() + open_.size() >= kMaxDefinitions)
+    return {terms_.nameOf(term).text, kPrimary};
 
   const llvm::SaveAndRestore budget(budget_, kMaxOperators);
   const llvm::SaveAndRestore defining(defining_, llvm::StringRef(source.text));
@@ -139,8 +150,10 @@ Printer::Text Printer::named(Value term) {
   open_.erase(term);
   std::string name = source.text;
   for (const Defined& earlier : definitions_)
-    if (earlier.source->text == name && (earlier.expr == expr || references_.empty())) return {earlier.name, kPrimary};
-  if (const int use = ++uses_[name]; use > 1 && !references_.empty()) name += "#" + std::to_string(use);
+    if (earlier.source->text == name && (earlier.expr == expr || references_.empty()))
+      return {earlier.name, kPrimary};
+  if (const int use = ++uses_[name]; use > 1 && !references_.empty())
+    name += "#" + std::to_string(use);
   definitions_.push_back({name, expr, &source});
   return {names_[term->bare] = name, kPrimary};
 }
@@ -150,8 +163,11 @@ Printer::Text Printer::binary(Value term) {
   const Wide bits = op == Operator::BitAnd && term->b->isConstant() ? term->b->number() : 0;
   const bool narrow = term->b->type.bits > 32 && bits >> 16 == 0xFFFF;  // A 32-bit mask on 64 bits.
   if (narrow || bits < 0 || bits > term->b->type.max() / 2) {
-    const Wide cleared = Scalar{Scalar::Unsigned, narrow ? kInt.bits : term->b->type.bits}.wrap(~bits);
-    auto cut = [&](const Text& text) { return narrow ? Text{"uint32(" + text.text + ")", kPrimary} : text; };
+    const Wide cleared =
+        Scalar{Scalar::Unsigned, narrow ? kInt.bits : term->b->type.bits}.wrap(~bits);
+    auto cut = [&](const Text& text) {
+      return narrow ? Text{"uint32(" + text.text + ")", kPrimary} : text;
+    };
     const Value sum = skipHidden(term->a);
     if ((cleared & (cleared + 1)) == 0 && sum->form == Form::Binary && sum->op == Operator::Add &&
         sum->b->isConstant() && sum->b->number() == cleared)
@@ -180,16 +196,21 @@ Value Printer::settle(Value term, Cond known) {
 std::optional<Printer::Text> Printer::extreme(Cond when, Value a, Value b) {
   for (const bool holds : {true, false}) {
     const Value test = labelOf(holds ? when : ~when);
-    if (test == nullptr || test->form != Form::Binary || test->op < Operator::Less || test->op > Operator::GreaterEqual) continue;
+    if (test == nullptr || test->form != Form::Binary || test->op < Operator::Less ||
+        test->op > Operator::GreaterEqual)
+      continue;
     auto same = [](Value x, Value y) {
-      return x->isConstant() ? y->isConstant() && x->number() == y->number() : withoutWidening(x) == withoutWidening(y);
+      return x->isConstant() ? y->isConstant() && x->number() == y->number()
+                             : withoutWidening(x) == withoutWidening(y);
     };
     const bool inOrder = same(test->a, a) && same(test->b, b);
     if (!inOrder && !(same(test->a, b) && same(test->b, a))) continue;
     const bool less = test->op == Operator::Less || test->op == Operator::LessEqual;
     if (a->isKnown()) std::swap(a, b);
     const Text first = print(a);
-    return Text{((less == inOrder) == holds ? "min(" : "max(") + first.text + ", " + print(b).text + ")", kPrimary};
+    return Text{
+        ((less == inOrder) == holds ? "min(" : "max(") + first.text + ", " + print(b).text + ")",
+        kPrimary};
   }
   return std::nullopt;
 }
@@ -199,7 +220,9 @@ Printer::Text Printer::choice(Value term, Cond known, int splits) {
   term = settle(term, known);
   if (term->form != Form::Choice) return print(term);
   if (term->type == kBool) return print(terms_.truth(term));
-  auto isLabelled = [&](Cond when) { return terms_.labelOf(when) != nullptr || terms_.labelOf(~when) != nullptr; };
+  auto isLabelled = [&](Cond when) {
+    return terms_.labelOf(when) != nullptr || terms_.labelOf(~when) != nullptr;
+  };
   Cond when = term->when.withoutFault();
   if (!isLabelled(when)) when = when.given(known & terms_.axioms(when & known));
 
@@ -216,10 +239,15 @@ Printer::Text Printer::choice(Value term, Cond known, int splits) {
   if (splits > 2 * kMaxSplits || when.isConstant()) return {"...", kPrimary};
   if (a != term && b != term)
     if (const std::optional<Text> text = extreme(when, a, b)) return *text;
-  const auto operand = [](const Text& part) { return part.precedence == kChoice ? "(" + part.text + ")" : part.text; };
+  const auto operand = [](const Text& part) {
+    return part.precedence == kChoice ? "(" + part.text + ")" : part.text;
+  };
   const std::string test = operand(print(when));
-  const std::string first = operand(--budget_ < 0 ? Text{"...", kPrimary} : choice(a, known & when, splits + (a == term ? 1 : 0)));
-  const Text second = budget_ < 0 ? Text{"...", kPrimary} : choice(b, known & ~when, splits + (b == term ? 1 : 0));
+  const std::string first =
+      operand(--budget_ < 0 ? Text{"...", kPrimary}
+                            : choice(a, known & when, splits + (a == term ? 1 : 0)));
+  const Text second =
+      budget_ < 0 ? Text{"...", kPrimary} : choice(b, known & ~when, splits + (b == term ? 1 : 0));
   return {test + " ? " + first + " : " + second.text, kChoice};
 }
 
@@ -243,7 +271,8 @@ std::optional<Printer::Text> Printer::labelled(Cond when) {
   const Value opposite = labelOf(~when);
   const bool flag = usable(opposite) && opposite->form == Form::Named && opposite->type == kBool;
   if (usable(plain) && (!flag || plain->form == Form::Named))
-    return plain->type == kBool ? print(plain) : infix(print(plain), "!=", kCompare, {"0", kPrimary});
+    return plain->type == kBool ? print(plain)
+                                : infix(print(plain), "!=", kCompare, {"0", kPrimary});
   if (!usable(opposite)) return std::nullopt;
   if (opposite->form == Form::Binary)
     return infix(print(opposite->a), spelling(negated(opposite->op)), kCompare, print(opposite->b));
@@ -265,7 +294,8 @@ std::optional<Printer::Text> Printer::factored(Cond when, bool conjunction) {
       const Cond rest = whole.given(part);
       if (terms_.logic().atomsOf(rest).size() >= atoms.size()) continue;
       const Text first = print(conjunction ? part : ~part);
-      return conjunction ? infix(first, "&&", kAnd, print(rest)) : infix(first, "||", kOr, print(~rest));
+      return conjunction ? infix(first, "&&", kAnd, print(rest))
+                         : infix(first, "||", kOr, print(~rest));
     }
   }
   return std::nullopt;
@@ -276,7 +306,8 @@ Printer::Text Printer::atom(AtomId id, bool holds) {
   const Text left = print(terms_.simplify(test.left, care_));
   if (test.left->type == kBool && test.right->isConstant())
     return holds ? Text{"!" + left.text, kUnary} : left;
-  return infix(left, spelling(holds ? test.op : negated(test.op)), kCompare, print(terms_.simplify(test.right, care_)));
+  return infix(left, spelling(holds ? test.op : negated(test.op)), kCompare,
+               print(terms_.simplify(test.right, care_)));
 }
 
 uint64_t shapeOf(Terms& terms, Value term) {
@@ -290,8 +321,10 @@ uint64_t shapeOf(Terms& terms, Value term) {
     if (const uint64_t known = done.lookup(part)) return known;
     uint64_t a = hash(part->a);
     uint64_t b = hash(part->b);
-    uint64_t own = part->isKnown() ? static_cast<uint64_t>(part->value) : static_cast<uint64_t>(part->op);
-    const bool unordered = part->form == Form::Choice || part->op == Operator::Add || part->op == Operator::Multiply;
+    uint64_t own =
+        part->isKnown() ? static_cast<uint64_t>(part->value) : static_cast<uint64_t>(part->op);
+    const bool unordered =
+        part->form == Form::Choice || part->op == Operator::Add || part->op == Operator::Multiply;
     if (unordered && a > b) std::swap(a, b);
     if (part->form == Form::Symbol) own = terms.symbolOf(part).shape;
     return done[part] = mix({static_cast<uint64_t>(part->form), own, a, b});

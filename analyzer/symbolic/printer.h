@@ -21,7 +21,8 @@ class Printer {
   using SymbolNamer = std::function<std::string(const Symbol&)>;
 
   /// What is written only needs to hold where `care` does.
-  Printer(Terms& terms, SymbolNamer namer, Cond care = Cond::of(true)) : terms_(terms), namer_(std::move(namer)), care_(care) {}
+  Printer(Terms& terms, SymbolNamer namer, Cond care = Cond::of(true))
+      : terms_(terms), namer_(std::move(namer)), care_(care) {}
 
   /// A formula. If it is nothing but a name, that name's definition.
   std::string formula(Value term);

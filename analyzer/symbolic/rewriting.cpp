@@ -65,7 +65,8 @@ Value Terms::rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value
       break;
     case Form::Apply: {
       llvm::SmallVector<Value> arguments;
-      for (Value list = term->a; list != nullptr; list = list->b) arguments.push_back(part(list->a));
+      for (Value list = term->a; list != nullptr; list = list->b)
+        arguments.push_back(part(list->a));
       result = apply(nameOf(term).text, arguments, term->type);
       break;
     }
@@ -80,12 +81,14 @@ Value Terms::simplify(Value term, Cond care) {
   const std::function<Value(Value)> decide = [&](Value part) -> Value {
     if (part->type == kBool && part->is(Form::Choice)) {
       const Cond holds = truth(part);
-      if (care.implies(holds) || care.excludes(holds)) return boolean(Cond::of(care.implies(holds)));
+      if (care.implies(holds) || care.excludes(holds))
+        return boolean(Cond::of(care.implies(holds)));
     }
     if (part->form != Form::Choice) return nullptr;
     if (care.implies(part->when)) return rewrite(part->a, done, decide);
     if (care.excludes(part->when)) return rewrite(part->b, done, decide);
-    const Cond when = labelOf(part->when) || labelOf(~part->when) ? part->when : part->when.given(care);
+    const Cond when =
+        labelOf(part->when) || labelOf(~part->when) ? part->when : part->when.given(care);
     return choice(when, rewrite(part->a, done, decide), rewrite(part->b, done, decide));
   };
   return rewrite(term, done, decide);

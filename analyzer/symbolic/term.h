@@ -76,12 +76,12 @@ struct Term {
   // Derived from the fields above.
   const Term* bare = nullptr;
   uint32_t id = 0;
-  uint32_t weight = 1;  ///< Its size as a tree, saturated.
-  bool varies = false;  ///< It depends on which turn of a summarised loop this is.
-  bool points = false;  ///< It is an address or a function in some case.
+  uint32_t weight = 1;    ///< Its size as a tree, saturated.
+  bool varies = false;    ///< It depends on which turn of a summarised loop this is.
+  bool points = false;    ///< It is an address or a function in some case.
   bool fromData = false;  ///< It depends on a value that is no input of the entry.
   uint8_t tangle = 0;     ///< The size of its largest choice on data, saturated.
-  Wide low = 0;         ///< Bounds of an integer.
+  Wide low = 0;           ///< Bounds of an integer.
   Wide high = 0;
 
   bool is(Form wanted) const { return bare->form == wanted; }

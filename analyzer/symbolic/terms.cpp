@@ -59,16 +59,19 @@ Value Terms::intern(const Term& term) {
   // The table's order is never looked at, so addresses may go into the hash.
   auto bits = [](Value part) { return static_cast<uint64_t>(reinterpret_cast<uintptr_t>(part)); };
   uint64_t hash = uint64_t{term.narrowing} << 32U | static_cast<uint64_t>(term.form) << 24U |
-                  static_cast<uint64_t>(term.op) << 16U | uint64_t{term.type.kind} << 8U | term.type.bits;
-  for (const uint64_t part : {static_cast<uint64_t>(term.value), bits(term.a), bits(term.b), uint64_t{term.object} << 32U | term.when.id()})
+                  static_cast<uint64_t>(term.op) << 16U | uint64_t{term.type.kind} << 8U |
+                  term.type.bits;
+  for (const uint64_t part : {static_cast<uint64_t>(term.value), bits(term.a), bits(term.b),
+                              uint64_t{term.object} << 32U | term.when.id()})
     hash = std::rotl(hash * 0x9E3779B97F4A7C15ULL, 29) ^ part;
   hash *= 0x9E3779B97F4A7C15ULL;
   for (uint64_t at = hash >> 36U;; ++at) {
     const Slot& slot = interned_[at & (interned_.size() - 1)];
     const Value known = slot.term;
     if (known == nullptr) return insert(term, hash);
-    if (slot.hash == hash && known->form == term.form && known->value == term.value && known->a == term.a && known->b == term.b &&
-        known->type == term.type && known->op == term.op && known->object == term.object && known->when == term.when &&
+    if (slot.hash == hash && known->form == term.form && known->value == term.value &&
+        known->a == term.a && known->b == term.b && known->type == term.type &&
+        known->op == term.op && known->object == term.object && known->when == term.when &&
         known->narrowing == term.narrowing)
       return known;
   }
@@ -116,7 +119,9 @@ Value Terms::constant(Wide value, Scalar type) {
   if (type.kind == Scalar::Float) return real(static_cast<double>(value), type);
   value = type.wrap(value);
   const auto bits = static_cast<int64_t>(value);
-  Value& recent = recentConstants_[(static_cast<uint64_t>(bits) * 131 + type.bits + type.kind) * 0x9E3779B97F4A7C15ULL >> 54U];
+  Value& recent = recentConstants_[(static_cast<uint64_t>(bits) * 131 + type.bits + type.kind) *
+                                       0x9E3779B97F4A7C15ULL >>
+                                   54U];
   if (recent == nullptr || recent->value != bits || recent->type != type)
     recent = intern({.type = type, .value = bits, .low = value, .high = value});
   return recent;
@@ -128,8 +133,12 @@ Value Terms::real(double value, Scalar type) {
 }
 
 Value Terms::address(ObjectId object, int64_t offset, Value variable) {
-  return intern({.form = Form::Address, .object = object, .value = offset, .a = variable,
-                 .low = 1, .high = kSize.max()});
+  return intern({.form = Form::Address,
+                 .object = object,
+                 .value = offset,
+                 .a = variable,
+                 .low = 1,
+                 .high = kSize.max()});
 }
 
 Value Terms::symbol(Symbol symbol, Scalar type) {
@@ -137,18 +146,22 @@ Value Terms::symbol(Symbol symbol, Scalar type) {
 }
 
 Value Terms::symbol(Symbol symbol, Scalar type, Wide low, Wide high) {
-  symbol.term = intern({.form = Form::Symbol, .type = type,
+  symbol.term = intern({.form = Form::Symbol,
+                        .type = type,
                         .value = static_cast<int64_t>(symbols_.size()),
-                        .varies = symbol.witness != nullptr, .fromData = symbol.source >= Source::Unseen, .low = low, .high = high});
+                        .varies = symbol.witness != nullptr,
+                        .fromData = symbol.source >= Source::Unseen,
+                        .low = low,
+                        .high = high});
   return symbols_.emplace_back(std::move(symbol)).term;
 }
 
 Value Terms::named(Name name, Value value) {
   const auto [entry, isNew] = nameIds_.try_emplace({name.site, value}, names_.size());
   if (isNew) names_.push_back(std::move(name));
-  const Value result = show(
-      {.form = Form::Named, .narrowing = value->narrowing, .value = entry->second, .a = value},
-      value->bare);
+  const Value result =
+      show({.form = Form::Named, .narrowing = value->narrowing, .value = entry->second, .a = value},
+           value->bare);
   if (result->type == kBool && result->is(Form::Choice)) label(truth(result), result);
   return result;
 }
@@ -164,9 +177,12 @@ Value Terms::apply(const std::string& function, llvm::ArrayRef<Value> arguments,
     bare = intern({.form = Form::Arguments, .a = argument->bare, .b = bare});
     shown = show({.form = Form::Arguments, .a = argument, .b = shown}, bare);
   }
-  return show({.form = Form::Apply, .value = name, .a = shown},
-              intern({.form = Form::Apply, .type = type, .value = name, .a = bare,
-                      .low = type.min(), .high = type.max()}));
+  return show({.form = Form::Apply, .value = name, .a = shown}, intern({.form = Form::Apply,
+                                                                        .type = type,
+                                                                        .value = name,
+                                                                        .a = bare,
+                                                                        .low = type.min(),
+                                                                        .high = type.max()}));
 }
 
 Value Terms::withNarrowing(Value value, uint32_t narrowing) {
@@ -193,7 +209,11 @@ Value Terms::bareChoice(Cond when, Value a, Value b) {
     return boolean((when & truth(a)) | (~when & truth(b)));
   if (a->id > b->id) return bareChoice(~when, b, a);
   const bool numbers = a->form != Form::Undefined && b->form != Form::Undefined;
-  return intern({.form = Form::Choice, .type = type, .when = when, .a = a, .b = b,
+  return intern({.form = Form::Choice,
+                 .type = type,
+                 .when = when,
+                 .a = a,
+                 .b = b,
                  .low = numbers ? std::min(a->low, b->low) : type.min(),
                  .high = numbers ? std::max(a->high, b->high) : type.max()});
 }
@@ -205,8 +225,11 @@ Value Terms::choice(Cond when, Value a, Value b) {
   if (bare == a->bare) return a;
   if (bare == b->bare) return b;
   if ((a == a->bare && b == b->bare) || bare->type == kBool || bare->points) return bare;
-  return show({.form = Form::Choice, .narrowing = std::max(a->narrowing, b->narrowing),
-               .when = when, .a = a, .b = b},
+  return show({.form = Form::Choice,
+               .narrowing = std::max(a->narrowing, b->narrowing),
+               .when = when,
+               .a = a,
+               .b = b},
               bare);
 }
 

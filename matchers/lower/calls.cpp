@@ -29,8 +29,10 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
   // Of a channel format, sizes need the bits of all its channels together.
   if (const TemplateArgumentList* texel = callee->getTemplateSpecializationArgs();
       texel != nullptr && place != 0 && plainName(callee) == "cudaCreateChannelDesc")
-    return sequence({zero(place, invocation->getType()),
-                     store(place, integer(8 * builder_.sizeOf(texel->get(0).getAsType()), context_.IntTy), context_.IntTy)});
+    return sequence(
+        {zero(place, invocation->getType()),
+         store(place, integer(8 * builder_.sizeOf(texel->get(0).getAsType()), context_.IntTy),
+               context_.IntTy)});
 
   const llvm::SmallVector<const Expr*> written(invocation->arguments());
   llvm::ArrayRef<const Expr*> arguments = written;
@@ -43,8 +45,9 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
 
   const NodeId object = value(access != nullptr ? access->getBase() : arguments.consume_front());
   if (isTrivialAssignment(method))
-    return emit({.kind = Kind::Copy, .type = builder_.type(method->getFunctionObjectParameterType())},
-                {object, value(arguments.front())});
+    return emit(
+        {.kind = Kind::Copy, .type = builder_.type(method->getFunctionObjectParameterType())},
+        {object, value(arguments.front())});
   if (isa<CXXDestructorDecl>(method) && method->isTrivial()) return object;
   leading.push_back(object);
   return directCall(callee, leading, arguments,
@@ -78,9 +81,9 @@ NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) 
   if (place != 0) children.push_back(place);
   if (member != nullptr) children.push_back(value(member->getLHS()));
   for (const Expr* argument : invocation->arguments()) children.push_back(value(argument));
-  return emit({.kind = Kind::CallIndirect,
-               .type = builder_.type(invocation->getCallReturnType(context_))},
-              children);
+  return emit(
+      {.kind = Kind::CallIndirect, .type = builder_.type(invocation->getCallReturnType(context_))},
+      children);
 }
 
 NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {

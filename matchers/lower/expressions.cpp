@@ -101,7 +101,9 @@ NodeId FunctionLowering::literal(const Expr* expression) {
                  .type = builder_.type(type),
                  .value = std::bit_cast<int64_t>(real->getValueAsApproximateDouble())});
   if (const auto* text = dyn_cast<StringLiteral>(expression))
-    return emit({.kind = Kind::String, .name = builder_.string(text->getBytes()), .value = text->getByteLength() + text->getCharByteWidth()});
+    return emit({.kind = Kind::String,
+                 .name = builder_.string(text->getBytes()),
+                 .value = text->getByteLength() + text->getCharByteWidth()});
   if (const std::optional<int64_t> number = constant(expression)) return integer(*number, type);
   if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
   if (isa<CXXTypeidExpr, VAArgExpr, AtomicExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
@@ -144,7 +146,8 @@ NodeId FunctionLowering::declared(const ValueDecl* declaration) {
     return type->isReferenceType() ? load(place, type) : place;
   }
   // A lambda reads a constant of the enclosing function without capturing it.
-  if (variable != nullptr && variable->getInit() && variable->isUsableInConstantExpressions(context_))
+  if (variable != nullptr && variable->getInit() &&
+      variable->isUsableInConstantExpressions(context_))
     return type->isReferenceType() ? value(variable->getInit())
                                    : temporary(variable->getInit(), SD_Static);
   return emit({.kind = Kind::Opaque,
@@ -166,9 +169,11 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
   const QualType type = cast->getType();
   switch (cast->getCastKind()) {
     case CK_LValueToRValue:
-      if (const FieldDecl* bits = operand->getSourceBitField()) return bitField(load(value(operand), type), bits);
+      if (const FieldDecl* bits = operand->getSourceBitField())
+        return bitField(load(value(operand), type), bits);
       // A local constant is computed like any variable, so that an overflow in it is seen.
-      if (const auto* named = dyn_cast<DeclRefExpr>(essence(operand)); named && places_.contains(named->getDecl()))
+      if (const auto* named = dyn_cast<DeclRefExpr>(essence(operand));
+          named && places_.contains(named->getDecl()))
         return load(value(operand), type);
       if (operand->getType().isConstQualified() && isa<DeclRefExpr, MemberExpr>(essence(operand)))
         if (const std::optional<int64_t> number = constant(cast)) return integer(*number, type);
@@ -179,7 +184,9 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_UncheckedDerivedToBase:
     case CK_BaseToDerived: return baseCast(cast);
     case CK_NullToPointer:
-    case CK_NullToMemberPointer: return sequence({operand->HasSideEffects(context_) ? discarded(operand) : 0, integer(0, type)});
+    case CK_NullToMemberPointer:
+      return sequence(
+          {operand->HasSideEffects(context_) ? discarded(operand) : 0, integer(0, type)});
     case CK_IntegralCast:
     case CK_IntegralToBoolean:
     case CK_IntegralToFloating:
@@ -197,8 +204,11 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
 
 /// A bit-field is stored whole, and cut to its width when it is read.
 NodeId FunctionLowering::bitField(NodeId stored, const FieldDecl* member) {
-  const QualType wide = member->getType()->isSignedIntegerOrEnumerationType() ? context_.LongTy : context_.UnsignedLongTy;
-  const NodeId spare = integer(64 - std::clamp<int64_t>(member->getBitWidthValue(), 1, 64), context_.IntTy);
+  const QualType wide = member->getType()->isSignedIntegerOrEnumerationType()
+                            ? context_.LongTy
+                            : context_.UnsignedLongTy;
+  const NodeId spare =
+      integer(64 - std::clamp<int64_t>(member->getBitWidthValue(), 1, 64), context_.IntTy);
   const NodeId high = binary(ir::Operator::ShiftLeft, convert(stored, wide), spare, wide);
   return convert(binary(ir::Operator::ShiftRight, high, spare, wide), member->getType());
 }
@@ -222,7 +232,8 @@ NodeId FunctionLowering::conditional(const AbstractConditionalOperator* choice,
   if (const auto* shorthand = dyn_cast<BinaryConditionalOperator>(choice)) {
     const Expr* common = shorthand->getCommon();
     const bool address = common->isGLValue() || isAggregateValue(common->getType());
-    const NodeId read = remember(value(common), address ? context_.VoidPtrTy : common->getType(), steps);
+    const NodeId read =
+        remember(value(common), address ? context_.VoidPtrTy : common->getType(), steps);
     replaced_[shorthand->getOpaqueValue()] = read;
   }
   steps.push_back(emit({.kind = Kind::Select, .type = builder_.type(choice->getType())},

@@ -74,8 +74,8 @@ class FunctionLowering {
   void addCaptures(const clang::CXXRecordDecl* closure);
   void addMemberInitializers(const clang::CXXConstructorDecl* constructor, Nodes& steps);
   void addMemberDestructors(const clang::CXXDestructorDecl* destructor, Nodes& steps);
-  void addClassTags(const clang::CXXRecordDecl* whole, const clang::CXXRecordDecl* part,
-                    int64_t at, Nodes& steps);
+  void addClassTags(const clang::CXXRecordDecl* whole, const clang::CXXRecordDecl* part, int64_t at,
+                    Nodes& steps);
   NodeId forwardTo(const clang::FunctionDecl* target, NodeId object);
 
   // statements.cpp

@@ -41,13 +41,14 @@ void FunctionLowering::lowerBody(const FunctionDecl* declaration) {
   const auto* method = dyn_cast<CXXMethodDecl>(declaration);
   const auto* destructor = dyn_cast<CXXDestructorDecl>(declaration);
   if (method != nullptr && method->isLambdaStaticInvoker()) {
-    function_.body = forwardTo(method->getParent()->getLambdaCallOperator(),
-                               integer(0, context_.VoidPtrTy));
+    function_.body =
+        forwardTo(method->getParent()->getLambdaCallOperator(), integer(0, context_.VoidPtrTy));
     return;
   }
   const Stmt* body = declaration->getBody();
   if (body == nullptr && (destructor == nullptr || !destructor->isDefaulted())) return;
-  if (const auto* compound = dyn_cast_or_null<CompoundStmt>(body); compound && !compound->body_empty())
+  if (const auto* compound = dyn_cast_or_null<CompoundStmt>(body);
+      compound && !compound->body_empty())
     lastReturn_ = dyn_cast<ReturnStmt>(compound->body_back());
   scopeEnd_ = body != nullptr ? body->getEndLoc() : declaration->getLocation();
 
@@ -68,8 +69,8 @@ void FunctionLowering::lowerInitializer(const VarDecl* variable) {
   const NodeId place = emit({.kind = Kind::Global,
                              .name = builder_.global(variable),
                              .text = builder_.string(variable->getName())});
-  function_.body = emit({.kind = Kind::Scope},
-                        {initialize(place, variable->getType(), variable->getInit())});
+  function_.body =
+      emit({.kind = Kind::Scope}, {initialize(place, variable->getType(), variable->getInit())});
 }
 
 NodeId FunctionLowering::self() {
@@ -92,7 +93,8 @@ void FunctionLowering::addCaptures(const CXXRecordDecl* closure) {
     if (!capture.capturesVariable()) continue;
     const ValueDecl* variable = capture.getCapturedVar();
     if (const FieldDecl* member = captures.lookup(variable))
-      places_[variable] = captured(member, variable->getName(), member->getType()->isReferenceType());
+      places_[variable] =
+          captured(member, variable->getName(), member->getType()->isReferenceType());
   }
   if (capturedThis != nullptr)
     thisValue_ = captured(capturedThis, "this", capturedThis->getType()->isPointerType());
@@ -149,7 +151,8 @@ void FunctionLowering::addClassTags(const CXXRecordDecl* whole, const CXXRecordD
   for (const CXXMethodDecl* method : part->methods())
     if (method->isVirtual() && !method->isDeleted()) builder_.function(method);
   for (const CXXBaseSpecifier& base : part->bases())
-    if (const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl(); inner && inner->isPolymorphic())
+    if (const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl();
+        inner && inner->isPolymorphic())
       addClassTags(whole, inner, at + builder_.offsetOfBase(part, base), steps);
 }
 

@@ -42,7 +42,8 @@ std::optional<FunctionLowering::Element> FunctionLowering::elementBuiltBy(
         return std::nullopt;
       QualType held = arguments.front()->getType();
       if (held->isFunctionType()) held = context_.getPointerType(held);
-      if (held->isNullPtrType() || context_.hasSameUnqualifiedType(held, owner)) return std::nullopt;
+      if (held->isNullPtrType() || context_.hasSameUnqualifiedType(held, owner))
+        return std::nullopt;
       return Element{held};
     }
     default: return std::nullopt;
@@ -55,8 +56,8 @@ std::optional<FunctionLowering::Element> FunctionLowering::tableElement(const Fu
   if (isOneOf(callee, {"emplace"}) || (isOneOf(callee, {"insert"}) && callee->getNumParams() == 1))
     return Element{entry};
   const RecordDecl* pair = entry->getAsRecordDecl();
-  if (pair == nullptr || (callee->getOverloadedOperator() != OO_Subscript &&
-                          !isOneOf(callee, {"try_emplace", "at"})))
+  if (pair == nullptr ||
+      (callee->getOverloadedOperator() != OO_Subscript && !isOneOf(callee, {"try_emplace", "at"})))
     return std::nullopt;
   builder_.construction(entry, {}, callee->getLocation());  // Completes the pair's class.
   for (const FieldDecl* member : pair->fields())

@@ -25,9 +25,11 @@ bool mayChange(const Stmt* code, const ValueDecl* variable) {
                       (cast->getCastKind() == CK_NoOp && cast->getType().isConstQualified());
     if (read && variableIn(cast) == variable) return false;
   }
-  if (const auto* lambda = dyn_cast<LambdaExpr>(code)) return mayChange(lambda->getBody(), variable);
+  if (const auto* lambda = dyn_cast<LambdaExpr>(code))
+    return mayChange(lambda->getBody(), variable);
   if (const auto* reference = dyn_cast<DeclRefExpr>(code)) return reference->getDecl() == variable;
-  return llvm::any_of(code->children(), [&](const Stmt* child) { return mayChange(child, variable); });
+  return llvm::any_of(code->children(),
+                      [&](const Stmt* child) { return mayChange(child, variable); });
 }
 
 const Expr* dereferenceIn(const Stmt* code) {
@@ -123,24 +125,29 @@ NodeId FunctionLowering::rangeLoop(const CXXForRangeStmt* range) {
               .name = builder_.intrinsic("sequence::size", size, {container->getType()})},
              {object});
     const std::string name = spell(range->getRangeInit());
-    steps.push_back(countedLoop(withText(count, name.empty() ? "" : name + ".size()"),
-                                [&](NodeId index) {
-      replaced_[item] = emit({.kind = Kind::Call,
-                              .type = builder_.type(reference),
-                              .name = builder_.intrinsic("sequence::at", reference,
-                                                         {container->getType(), size})},
-                             {object, index});
-      return turn();
-    }));
+    steps.push_back(
+        countedLoop(withText(count, name.empty() ? "" : name + ".size()"), [&](NodeId index) {
+          replaced_[item] = emit(
+              {.kind = Kind::Call,
+               .type = builder_.type(reference),
+               .name = builder_.intrinsic("sequence::at", reference, {container->getType(), size})},
+              {object, index});
+          return turn();
+        }));
   } else {
     steps.append({statement(range->getBeginStmt()), statement(range->getEndStmt())});
     Nodes parts = {fullExpression(condition(range->getCond())), turn(), statement(range->getInc())};
     const auto* begin = cast<VarDecl>(range->getBeginStmt()->getSingleDecl());
     const auto* last = cast<VarDecl>(range->getEndStmt()->getSingleDecl());
-    if (const QualType pointer = begin->getType(); pointer->isPointerType() && last->getType()->isPointerType()) {
+    if (const QualType pointer = begin->getType();
+        pointer->isPointerType() && last->getType()->isPointerType()) {
       const QualType count = context_.LongTy;
-      const ir::Node apart{.kind = Kind::Distance, .type = builder_.type(count), .value = builder_.sizeOf(pointer->getPointeeType())};
-      parts.append({integer(0, count), emit(apart, {load(places_[last], pointer), load(places_[begin], pointer)}), integer(1, count)});
+      const ir::Node apart{.kind = Kind::Distance,
+                           .type = builder_.type(count),
+                           .value = builder_.sizeOf(pointer->getPointeeType())};
+      parts.append({integer(0, count),
+                    emit(apart, {load(places_[last], pointer), load(places_[begin], pointer)}),
+                    integer(1, count)});
     }
     steps.push_back(emit({.kind = Kind::Loop, .op = ir::Operator::Less}, parts));
   }

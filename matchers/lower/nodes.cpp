@@ -146,7 +146,8 @@ NodeId FunctionLowering::unsupported(const clang::Stmt* statement) {
   const auto* expression = dyn_cast<Expr>(statement);
   for (const clang::Stmt* child : statement->children()) {
     const auto* operand = dyn_cast_or_null<Expr>(child);
-    if (operand != nullptr && !operand->getType().isNull() && !operand->hasPlaceholderType()) operands.push_back(value(operand));
+    if (operand != nullptr && !operand->getType().isNull() && !operand->hasPlaceholderType())
+      operands.push_back(value(operand));
   }
   // A compile error is reported where it stands; other constructs only matter if they are reached.
   const bool reported = expression != nullptr && expression->containsErrors();

@@ -41,7 +41,8 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
   const At at(*this, expression->getSourceRange());
   if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(expression))
     return buildObject(place, bound->getSubExpr());
-  if (const auto* cast = dyn_cast<CastExpr>(expression)) return buildObject(place, cast->getSubExpr());
+  if (const auto* cast = dyn_cast<CastExpr>(expression))
+    return buildObject(place, cast->getSubExpr());
   if (const auto* invocation = dyn_cast<CallExpr>(expression)) return call(invocation, place);
   if (const auto* lambda = dyn_cast<LambdaExpr>(expression)) return closure(place, lambda);
   if (const auto* literal = dyn_cast<CompoundLiteralExpr>(expression))
@@ -61,8 +62,9 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
   if (const auto* list = dyn_cast<CXXStdInitializerListExpr>(expression)) {
     const auto* array = context_.getAsConstantArrayType(list->getSubExpr()->getType());
     const QualType size = context_.getSizeType();
-    return sequence({store(place, value(list->getSubExpr()), context_.VoidPtrTy),
-                     store(offset(place, builder_.sizeOf(size)), integer(array->getSExtSize(), size), size)});
+    return sequence(
+        {store(place, value(list->getSubExpr()), context_.VoidPtrTy),
+         store(offset(place, builder_.sizeOf(size)), integer(array->getSExtSize(), size), size)});
   }
   if (const auto* each = dyn_cast<ArrayInitLoopExpr>(expression)) {
     Nodes steps;
@@ -95,7 +97,8 @@ NodeId FunctionLowering::construct(NodeId place, QualType type,
                                    const CXXConstructExpr* construction) {
   const CXXConstructorDecl* constructor = construction->getConstructor();
   if (construction->isElidable())
-    if (const auto* made = dyn_cast<MaterializeTemporaryExpr>(construction->getArg(0)->IgnoreParens()))
+    if (const auto* made =
+            dyn_cast<MaterializeTemporaryExpr>(construction->getArg(0)->IgnoreParens()))
       return buildObject(place, made->getSubExpr());
   const At at(*this, {construction->getLocation(), construction->getEndLoc()});
   const NodeId cleared = construction->requiresZeroInitialization() ? zero(place, type) : 0;
@@ -132,7 +135,8 @@ NodeId FunctionLowering::listInitialize(NodeId place, QualType type,
       steps.push_back(initialize(offset(place, i * size), item, items[i]));
     if (filler != nullptr && !isa<ImplicitValueInitExpr>(filler) && size > 0)
       steps.push_back(countedLoop(
-          integer(std::max<int64_t>(builder_.sizeOf(type) / size - listed, 0), context_.getSizeType()),
+          integer(std::max<int64_t>(builder_.sizeOf(type) / size - listed, 0),
+                  context_.getSizeType()),
           [&](NodeId index) {
             return initialize(element(offset(place, listed * size), index, item), item, filler);
           }));
@@ -144,8 +148,8 @@ NodeId FunctionLowering::listInitialize(NodeId place, QualType type,
     if (items.empty()) return;
     // A default member initialiser may name the aggregate's other members.
     const Expr* item = items.consume_front();
-    const llvm::SaveAndRestore object(thisValue_,
-                                      isa_and_nonnull<CXXDefaultInitExpr>(item) ? place : thisValue_);
+    const llvm::SaveAndRestore object(
+        thisValue_, isa_and_nonnull<CXXDefaultInitExpr>(item) ? place : thisValue_);
     steps.push_back(initialize(part, partType, item));
   };
   if (record->isUnion()) {
@@ -165,7 +169,8 @@ NodeId FunctionLowering::closure(NodeId place, const LambdaExpr* lambda) {
   Nodes steps;
   const CXXRecordDecl* record = lambda->getLambdaClass();
   for (const auto [member, initializer] : llvm::zip(record->fields(), lambda->capture_inits()))
-    steps.push_back(initialize(offset(place, builder_.offsetOf(member)), member->getType(), initializer));
+    steps.push_back(
+        initialize(offset(place, builder_.offsetOf(member)), member->getType(), initializer));
   return sequence(steps);
 }
 
@@ -191,7 +196,8 @@ NodeId FunctionLowering::destroy(NodeId place, QualType type, uint16_t flags) {
   if (destructor == nullptr) return 0;
   if (familyOf(item) != Family::None) builder_.exposeToLibrary(item);
   auto one = [&](NodeId object) {
-    return emit({.kind = Kind::Call, .flags = flags, .name = builder_.function(destructor)}, {object});
+    return emit({.kind = Kind::Call, .flags = flags, .name = builder_.function(destructor)},
+                {object});
   };
   const ConstantArrayType* array = context_.getAsConstantArrayType(type);
   if (array == nullptr) return one(place);
@@ -214,20 +220,23 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
   const FunctionDecl* allocator = allocation->getOperatorNew();
   Nodes steps;
   const std::optional<const Expr*> length = allocation->getArraySize();
-  const NodeId count = length ? remember(convert(value(*length), size), size, steps) : integer(1, size);
+  const NodeId count =
+      length ? remember(convert(value(*length), size), size, steps) : integer(1, size);
 
   NodeId memory = 0;
   if (allocator != nullptr && allocator->isReservedGlobalPlacementOperator()) {
     memory = value(allocation->getPlacementArg(0));
   } else if (isa_and_nonnull<CXXMethodDecl>(allocator)) {
-    const NodeId bytes = binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
+    const NodeId bytes =
+        binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
     memory = directCall(allocator, {bytes}, listOf(allocation->placement_arguments()), false);
   } else {
     const bool zeroed = length && isa_and_nonnull<ImplicitValueInitExpr, InitListExpr>(initializer);
-    memory = emit({.kind = Kind::New,
-                   .flags = static_cast<uint16_t>((length ? ir::kArray : 0) | (zeroed ? ir::kZeroed : 0)),
-                   .type = builder_.type(pointer)},
-                  {count});
+    memory = emit(
+        {.kind = Kind::New,
+         .flags = static_cast<uint16_t>((length ? ir::kArray : 0) | (zeroed ? ir::kZeroed : 0)),
+         .type = builder_.type(pointer)},
+        {count});
   }
   const NodeId place = remember(memory, pointer, steps);
   const auto* construction = dyn_cast_or_null<CXXConstructExpr>(initializer);
@@ -249,11 +258,11 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
   if (const CXXDestructorDecl* destructor = type.isNull() ? nullptr : builder_.destructorOf(type)) {
     const QualType size = context_.getSizeType();
     if (release->isArrayForm()) {
-      const NodeId count = emit({.kind = Kind::Call,
-                                 .type = builder_.type(size),
-                                 .name = builder_.intrinsic("heap::length", size,
-                                                            {context_.getPointerType(type)})},
-                                {object});
+      const NodeId count =
+          emit({.kind = Kind::Call,
+                .type = builder_.type(size),
+                .name = builder_.intrinsic("heap::length", size, {context_.getPointerType(type)})},
+               {object});
       actions.push_back(countedLoop(
           count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
     } else {
@@ -263,8 +272,9 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
   if (const FunctionDecl* own = dyn_cast_or_null<CXXMethodDecl>(release->getOperatorDelete()))
     actions.push_back(directCall(own, {object}, {}, false));
   else
-    actions.push_back(emit(
-        {.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::Flag{}}, {object}));
+    actions.push_back(
+        emit({.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::Flag{}},
+             {object}));
   steps.push_back(
       emit({.kind = Kind::Select}, {convert(object, context_.BoolTy), sequence(actions), 0}));
   return sequence(steps);

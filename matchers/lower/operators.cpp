@@ -48,20 +48,22 @@ NodeId FunctionLowering::unary(const UnaryOperator* operation) {
   if (operation->isIncrementDecrementOp()) {
     const QualType target = operand->getType();
     const bool pointer = target->isPointerType();
-    const NodeId update =
-        emit({.kind = Kind::Update,
-              .op = operation->isIncrementOp() ? Operator::Add : Operator::Subtract,
-              .flags = operation->isPostfix() ? ir::kPostfix : ir::Flag{},
-              .type = builder_.type(target),
-              .value = pointer ? builder_.sizeOf(target->getPointeeType()) : 0},
-             {value(operand), convert(integer(1, context_.IntTy), pointer ? context_.LongTy : target)});
+    const NodeId update = emit(
+        {.kind = Kind::Update,
+         .op = operation->isIncrementOp() ? Operator::Add : Operator::Subtract,
+         .flags = operation->isPostfix() ? ir::kPostfix : ir::Flag{},
+         .type = builder_.type(target),
+         .value = pointer ? builder_.sizeOf(target->getPointeeType()) : 0},
+        {value(operand), convert(integer(1, context_.IntTy), pointer ? context_.LongTy : target)});
     return operation->isPrefix() && operation->isPRValue() ? load(update, type) : update;
   }
   switch (operation->getOpcode()) {
     case UO_Minus:
-      return binary(Operator::Subtract, convert(integer(0, context_.IntTy), type), value(operand), type);
+      return binary(Operator::Subtract, convert(integer(0, context_.IntTy), type), value(operand),
+                    type);
     case UO_Not: return binary(Operator::BitXor, value(operand), integer(-1, type), type);
-    case UO_LNot: return binary(Operator::Equal, condition(operand), integer(0, context_.BoolTy), type);
+    case UO_LNot:
+      return binary(Operator::Equal, condition(operand), integer(0, context_.BoolTy), type);
     case UO_AddrOf:
     case UO_Deref:
     case UO_Plus:

@@ -18,8 +18,9 @@ std::string operand(const Expr* expression, int depth) {
   if (const auto* literal = dyn_cast<IntegerLiteral>(expression))
     return llvm::toString(literal->getValue(), 10, false);
   if (const auto* literal = dyn_cast<StringLiteral>(expression))
-    return literal->isOrdinary() && literal->getLength() <= 40 ? '"' + literal->getString().str() + '"'
-                                                               : "";
+    return literal->isOrdinary() && literal->getLength() <= 40
+               ? '"' + literal->getString().str() + '"'
+               : "";
   if (const auto* binary = dyn_cast<BinaryOperator>(expression); binary && depth < kMaxDepth) {
     const std::string left = operand(binary->getLHS(), depth + 1);
     const std::string right = operand(binary->getRHS(), depth + 1);

@@ -66,9 +66,9 @@ NodeId FunctionLowering::statement(const Stmt* statement) {
     case Stmt::GCCAsmStmtClass: {
       Nodes steps;
       for (const Expr* output : cast<GCCAsmStmt>(statement)->outputs())
-        steps.push_back(store(value(output),
-                              emit({.kind = Kind::Opaque, .type = builder_.type(output->getType())}),
-                              output->getType()));
+        steps.push_back(store(
+            value(output), emit({.kind = Kind::Opaque, .type = builder_.type(output->getType())}),
+            output->getType()));
       return sequence(steps);
     }
     default: return unsupported(statement);
@@ -119,7 +119,9 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
   steps.push_back(cleanup(place, type, returned ? ir::kOnThrow : ir::Flag{}));
   if (const auto* attribute = declaration->getAttr<CleanupAttr>()) {
     const At end(*this, scopeEnd_);
-    const ir::Node call{.kind = Kind::Call, .flags = ir::kScopeEnd | ir::kDiscarded, .name = builder_.function(attribute->getFunctionDecl())};
+    const ir::Node call{.kind = Kind::Call,
+                        .flags = ir::kScopeEnd | ir::kDiscarded,
+                        .name = builder_.function(attribute->getFunctionDecl())};
     steps.push_back(emit({.kind = Kind::Cleanup}, {emit(call, {place})}));
   }
   return sequence(steps);
@@ -131,9 +133,9 @@ NodeId FunctionLowering::staticVariable(const VarDecl* declaration) {
   const NodeId place = emit({.kind = Kind::Global,
                              .name = builder_.global(declaration),
                              .text = builder_.string(declaration->getName())});
-  return emit({.kind = Kind::Once, .text = builder_.string(declaration->getName())},
-              {place,
-               fullExpression(initialize(place, declaration->getType(), declaration->getInit()))});
+  return emit(
+      {.kind = Kind::Once, .text = builder_.string(declaration->getName())},
+      {place, fullExpression(initialize(place, declaration->getType(), declaration->getInit()))});
 }
 
 NodeId FunctionLowering::ifStatement(const IfStmt* branch) {
@@ -145,8 +147,8 @@ NodeId FunctionLowering::ifStatement(const IfStmt* branch) {
     choice = scoped(branch->isNegatedConsteval() ? branch->getThen() : branch->getElse());
   } else {
     const NodeId test = fullExpression(condition(branch->getCond()));
-    choice = emit({.kind = Kind::Select},
-                  {test, scoped(branch->getThen()), scoped(branch->getElse())});
+    choice =
+        emit({.kind = Kind::Select}, {test, scoped(branch->getThen()), scoped(branch->getElse())});
   }
   return header == 0 ? choice : emit({.kind = Kind::Scope}, {header, choice});
 }
@@ -213,8 +215,8 @@ bool FunctionLowering::looksLikeFailure(const Expr* result) const {
     return std::nullopt;
   };
   // A size is no error code.
-  if (result != nullptr && result->getType()->isUnsignedIntegerType() && !result->getType()->isBooleanType() &&
-      !result->getType()->isEnumeralType())
+  if (result != nullptr && result->getType()->isUnsignedIntegerType() &&
+      !result->getType()->isBooleanType() && !result->getType()->isEnumeralType())
     return false;
   const std::optional<int64_t> returned = code(result);
   if (!returned || *returned == 0) return false;

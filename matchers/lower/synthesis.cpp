@@ -19,7 +19,8 @@ const clang::CXXDestructorDecl* UnitBuilder::destructorOf(clang::QualType type) 
 const clang::Expr* UnitBuilder::construction(clang::QualType type,
                                              llvm::MutableArrayRef<clang::Expr*> arguments,
                                              clang::SourceLocation location) {
-  if (type.isNull() || type->isDependentType() || !sema_.isCompleteType(location, type)) return nullptr;
+  if (type.isNull() || type->isDependentType() || !sema_.isCompleteType(location, type))
+    return nullptr;
   const auto entity = clang::InitializedEntity::InitializeNew(location, type.getUnqualifiedType());
   const auto kind = arguments.empty()
                         ? clang::InitializationKind::CreateValue(location, location, location)

@@ -164,7 +164,8 @@ bool UnitBuilder::isSolePointer(const clang::FieldDecl* field) {
     return unit_.types[id].handle;
   };
   return llvm::none_of(field->getParent()->fields(), [&](const clang::FieldDecl* other) {
-    return other != field && other->getType()->isPointerType() && isHandle(other) == isHandle(field);
+    return other != field && other->getType()->isPointerType() &&
+           isHandle(other) == isHandle(field);
   });
 }
 
@@ -173,8 +174,7 @@ clang::QualType UnitBuilder::elementOf(clang::QualType type) const {
       type.getNonReferenceType()->getAsRecordDecl());
   if (record == nullptr) return {};
   const Family family = familyOf(type);
-  if (family == Family::None &&
-      index_.fileAt(record->getLocation()).origin == ir::Origin::System &&
+  if (family == Family::None && index_.fileAt(record->getLocation()).origin == ir::Origin::System &&
       !record->isInStdNamespace())
     return {};
   if (family == Family::Table || family == Family::Iterator)

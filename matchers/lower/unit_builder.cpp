@@ -48,7 +48,8 @@ std::string plainName(const clang::NamedDecl* declaration) {
   return ownName(declaration);
 }
 
-UnitBuilder::UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index, ir::Unit& unit)
+UnitBuilder::UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index,
+                         ir::Unit& unit)
     : sema_(sema), context_(context), index_(index), unit_(unit), mangler_(context_) {
   strings_[""] = 0;
 }
@@ -151,7 +152,8 @@ ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result
 
 void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
-  const bool modelled = method != nullptr && familyOf(plainName(method->getParent())) != Family::None;
+  const bool modelled =
+      method != nullptr && familyOf(plainName(method->getParent())) != Family::None;
   const clang::FunctionDecl* pattern = declaration->getTemplateInstantiationPattern();
   const clang::FunctionDecl* written = pattern != nullptr ? pattern : declaration;
   if (written->getDefinition() != nullptr) written = written->getDefinition();
@@ -160,19 +162,20 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   if (wanted) requireDefinition(declaration);
   if (declaration->getDefinition() != nullptr) declaration = declaration->getDefinition();
 
-  ir::Function lowered{.link = link,
-                       .name = string(plainName(declaration)),
-                       .member = string(memberName(declaration)),
-                       .at = position(written->getLocation()),
-                       .endLine = position(written->getEndLoc()).line,
-                       .origin = declaration->getBuiltinID() != 0 ? ir::Origin::System : file.origin};
+  ir::Function lowered{
+      .link = link,
+      .name = string(plainName(declaration)),
+      .member = string(memberName(declaration)),
+      .at = position(written->getLocation()),
+      .endLine = position(written->getEndLoc()).line,
+      .origin = declaration->getBuiltinID() != 0 ? ir::Origin::System : file.origin};
   lowered.noReturn = declaration->isNoReturn();
   lowered.isInline = declaration->isInlined() || pattern != nullptr;
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
   lowered.isBroken = wanted && hasErrorWithin(lowered);
   lowered.isRoot = file.origin == ir::Origin::User && !declaration->isImplicit() &&
-                   (method == nullptr || (!method->getParent()->isLambda() &&
-                                          method->getAccess() == clang::AS_public));
+                   (method == nullptr ||
+                    (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)
@@ -193,13 +196,14 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
   const clang::VarDecl* initialized = nullptr;
   const clang::Expr* value = declaration->getAnyInitializer(initialized);
   if (definition != nullptr) declaration = definition;
-  ir::Global lowered{.link = link,
-                     .name = string(declaration->getName()),
-                     .type = type(declaration->getType()),
-                     .at = position(declaration->getLocation()),
-                     .defined = definition != nullptr || value != nullptr,
-                     .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
-                     .onDevice = isOnDevice(declaration)};
+  ir::Global lowered{
+      .link = link,
+      .name = string(declaration->getName()),
+      .type = type(declaration->getType()),
+      .at = position(declaration->getLocation()),
+      .defined = definition != nullptr || value != nullptr,
+      .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
+      .onDevice = isOnDevice(declaration)};
   if (value != nullptr && !lowered.onDevice && !value->isValueDependent() &&
       !needsGuardedInitializer(initialized)) {
     lowered.initializer = string(unit_.strings[link] + ".init");

@@ -62,7 +62,8 @@ class UnitBuilder {
   // synthesis.cpp
   const clang::CXXDestructorDecl* destructorOf(clang::QualType type);
   /// The expression `type(arguments...)`, or null when it is ill-formed.
-  const clang::Expr* construction(clang::QualType type, llvm::MutableArrayRef<clang::Expr*> arguments,
+  const clang::Expr* construction(clang::QualType type,
+                                  llvm::MutableArrayRef<clang::Expr*> arguments,
                                   clang::SourceLocation location);
   /// Has Clang write the body of an implicit or templated function that no parsed code used.
   void requireDefinition(const clang::FunctionDecl* declaration);

@@ -13,11 +13,13 @@ constexpr uint32_t kMaxWeight = 48;
 /// A size as a sum of products, on the assumption that none of its arithmetic wraps.
 Polynomial expand(Value term) {
   term = term->bare;
-  while (term->form == Form::Cast && term->type.kind != Scalar::Float && term->type.bits >= kInt.bits &&
-         term->a->type.kind != Scalar::Float)
+  while (term->form == Form::Cast && term->type.kind != Scalar::Float &&
+         term->type.bits >= kInt.bits && term->a->type.kind != Scalar::Float)
     term = term->a;
-  if (term->isConstant()) return {{{}, term->type == kSize ? kLong.wrap(term->number()) : term->number()}};
-  if (term->form != Form::Binary || term->op > ir::Operator::Multiply || term->weight > kMaxWeight) return {{{term->id}, 1}};
+  if (term->isConstant())
+    return {{{}, term->type == kSize ? kLong.wrap(term->number()) : term->number()}};
+  if (term->form != Form::Binary || term->op > ir::Operator::Multiply || term->weight > kMaxWeight)
+    return {{{term->id}, 1}};
   Polynomial result = term->op == ir::Operator::Multiply ? Polynomial() : expand(term->a);
   for (const auto& [factors, coefficient] : expand(term->b)) {
     if (term->op != ir::Operator::Multiply) {
@@ -39,7 +41,10 @@ bool exceeds(Value size, Value room) {
   Polynomial excess = expand(size);
   const Polynomial available = expand(room);
   // A term that the buffer's size lacks may be zero whenever the copy happens.
-  if (llvm::any_of(excess, [&](const auto& one) { return !one.first.empty() && !available.contains(one.first); })) return false;
+  if (llvm::any_of(excess, [&](const auto& one) {
+        return !one.first.empty() && !available.contains(one.first);
+      }))
+    return false;
   for (const auto& [factors, coefficient] : available) excess[factors] -= coefficient;
   return llvm::all_of(excess, [](const auto& one) { return one.second >= 0; }) &&
          llvm::any_of(excess, [](const auto& one) { return one.second > 0; });
@@ -48,19 +53,27 @@ bool exceeds(Value size, Value room) {
 bool checkRoom(Inquiry& inquiry, Machine& machine, const Occurrence& copy, const Room& room) {
   Terms& terms = machine.terms();
   const Cond when = room.when & machine.history().mainPath;
-  if (!terms.possible(when) || copy.size->narrowing != 0 || room.bytes->narrowing != 0) return false;
+  if (!terms.possible(when) || copy.size->narrowing != 0 || room.bytes->narrowing != 0)
+    return false;
   const Value size = terms.simplify(copy.size, when);
   const Value bytes = terms.simplify(room.bytes, when);
   if (!exceeds(size, bytes)) return false;
 
   const Object& buffer = machine.memory()[room.object];
-  const Block* block = buffer.storage == Storage::Block ? &machine.history().blocks[buffer.number] : nullptr;
+  const Block* block =
+      buffer.storage == Storage::Block ? &machine.history().blocks[buffer.number] : nullptr;
   const std::string& variable = block != nullptr ? block->variable : buffer.name;
-  const std::string name = !variable.empty() ? "'" + variable + "'" : room.isSource ? "its source" : "its destination";
+  const std::string name = !variable.empty() ? "'" + variable + "'"
+                           : room.isSource   ? "its source"
+                                             : "its destination";
   Printer printer(terms, [](const Symbol& symbol) { return symbol.name; });
-  Report report{"copy-overflow", &copy, copy.name().str() + (room.isSource ? " reads " : " writes ") + printer.formula(size) +
-                                            " bytes where " + name + " has " + printer.formula(bytes)};
-  if (block != nullptr) inquiry.narrate(report.steps, machine.history().occurrences[block->occurrence], name + " is allocated");
+  Report report{"copy-overflow", &copy,
+                copy.name().str() + (room.isSource ? " reads " : " writes ") +
+                    printer.formula(size) + " bytes where " + name + " has " +
+                    printer.formula(bytes)};
+  if (block != nullptr)
+    inquiry.narrate(report.steps, machine.history().occurrences[block->occurrence],
+                    name + " is allocated");
   inquiry.narrate(report.steps, copy, "this runs past the end of " + name);
   report.fix = "Compute the allocation and the copy from the same size in bytes.";
   inquiry.report(std::move(report));
@@ -75,7 +88,8 @@ void checkCopyOverflow(Inquiry& inquiry) {
     for (const Occurrence& copy : machine->history().occurrences)
       for (const Room& room : copy.rooms)
         // Which of several buffers goes with which size may not have been followed.
-        if (inFirstCall(copy) && !reported.contains(copy.path) && (copy.when & machine->history().mainPath).implies(room.when) &&
+        if (inFirstCall(copy) && !reported.contains(copy.path) &&
+            (copy.when & machine->history().mainPath).implies(room.when) &&
             checkRoom(inquiry, *machine, copy, room))
           reported.insert(copy.path);
 }

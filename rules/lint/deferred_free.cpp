@@ -4,16 +4,20 @@
 namespace vramscope::lint {
 namespace {
 
-/// Whether the host waits for a free before the next call, or the next turn of main's loop, is over.
+/// Whether the host waits for a free before the next call, or the next turn of main's loop, is
+/// over.
 bool isAwaited(const Inquiry& inquiry, const Touch& free, bool reused) {
   const History& history = inquiry.history();
   const Cond usual = free.when & history.mainPath;
   const PathId loop = history.turns[history.outermostTurn(*free.by)].path;
   const Value stream = StreamOrder::identity(inquiry, free.by->stream);
   StreamOrder order(inquiry, *free.by);
-  const auto start = llvm::partition_point(history.occurrences, [&](const Occurrence& one) { return one.time <= free.by->time; });
+  const auto start = llvm::partition_point(
+      history.occurrences, [&](const Occurrence& one) { return one.time <= free.by->time; });
   for (const Occurrence& next : llvm::make_range(start, history.occurrences.end())) {
-    if (inquiry.evidence().kind == EntryKind::Main && !reused && history.turns[history.outermostTurn(next)].path != loop) break;
+    if (inquiry.evidence().kind == EntryKind::Main && !reused &&
+        history.turns[history.outermostTurn(next)].path != loop)
+      break;
     if (next.api != nullptr && next.api->operation == cuda::Operation::DestroyStream && !reused &&
         StreamOrder::identity(inquiry, next.stream) == stream)
       return true;
@@ -26,18 +30,26 @@ bool isAwaited(const Inquiry& inquiry, const Touch& free, bool reused) {
 void checkFree(Inquiry& inquiry, ObjectId id, const Touch& free) {
   const Occurrence& call = *free.by;
   const Event* event = inquiry.evidence().event(call);
-  if (event == nullptr || event->phase != Phase::PerCall || free.when.excludes(inquiry.history().mainPath)) return;
+  if (event == nullptr || event->phase != Phase::PerCall ||
+      free.when.excludes(inquiry.history().mainPath))
+    return;
   // The caller may synchronise its own stream.
   const Value stream = StreamOrder::identity(inquiry, call.stream);
-  if (!stream->isConstant() && (stream->form != Form::Address || inquiry.object(stream->object).storage != Storage::Handle)) return;
+  if (!stream->isConstant() &&
+      (stream->form != Form::Address || inquiry.object(stream->object).storage != Storage::Handle))
+    return;
   // A pool hands what is freed on a stream to the next allocation on it, so nothing piles up.
   const Occurrence* made = inquiry.allocationOf(id);
-  const bool reused = made != nullptr && made->stream != nullptr && StreamOrder::identity(inquiry, made->stream) == stream;
+  const bool reused = made != nullptr && made->stream != nullptr &&
+                      StreamOrder::identity(inquiry, made->stream) == stream;
   if (isAwaited(inquiry, free, reused)) return;
 
   const std::string name = inquiry.nameOf(id, call);
-  const std::string where = call.streamName == "default" ? "the default stream" : "stream " + call.streamName;
-  Report report{"deferred-free", &call, name + " is freed on " + where + ", which nothing then synchronises, so the memory is not given back"};
+  const std::string where =
+      call.streamName == "default" ? "the default stream" : "stream " + call.streamName;
+  Report report{"deferred-free", &call,
+                name + " is freed on " + where +
+                    ", which nothing then synchronises, so the memory is not given back"};
   inquiry.narrateAllocation(report.steps, id);
   inquiry.narrate(report.steps, call, call.name().str() + " only queues the free");
   report.fix = "Use cudaFree, or free on a stream that is synchronised afterwards.";
@@ -50,8 +62,9 @@ void checkFree(Inquiry& inquiry, ObjectId id, const Touch& free) {
 void checkDeferredFree(Inquiry& inquiry) {
   for (const auto& [id, touches] : inquiry.changes())
     for (const Touch& free : touches)
-      if (free.by->action == Action::Free && free.by->stream != nullptr && !free.by->api->declared &&
-          free.by->round == Round::First && inquiry.history().inFirstTurn(*free.by))
+      if (free.by->action == Action::Free && free.by->stream != nullptr &&
+          !free.by->api->declared && free.by->round == Round::First &&
+          inquiry.history().inFirstTurn(*free.by))
         checkFree(inquiry, id, free);
 }
 

@@ -3,18 +3,23 @@
 namespace vramscope::lint {
 namespace {
 
-bool isFree(const Touch& touch) { return touch.by->action == Action::Free && inFirstCall(*touch.by); }
+bool isFree(const Touch& touch) {
+  return touch.by->action == Action::Free && inFirstCall(*touch.by);
+}
 
 void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& second) {
   // Different addresses in one block are a mismatched free.
   if (first.address != second.address || !inquiry.coincide(first.when, second.when)) return;
   const std::string name = inquiry.nameOf(id, *first.by);
-  Report report{"double-free", second.by, name + " is freed again after its free at " + inquiry.place(*first.by)};
+  Report report{"double-free", second.by,
+                name + " is freed again after its free at " + inquiry.place(*first.by)};
   inquiry.narrateAllocation(report.steps, id);
   inquiry.narrateFault(report.steps, first.when & second.when);
   inquiry.narrate(report.steps, *first.by, first.by->name().str() + " frees it");
   inquiry.narrate(report.steps, *second.by, second.by->name().str() + " frees it again");
-  report.fix = "Free " + name + " in one place only, or set it to null once it is freed; make a class that owns it move-only.";
+  report.fix = "Free " + name +
+               " in one place only, or set it to null once it is freed; make a class that owns it "
+               "move-only.";
   inquiry.report(std::move(report));
 }
 
@@ -26,7 +31,8 @@ void checkDoubleFree(Inquiry& inquiry) {
     for (const auto [index, second] : llvm::enumerate(touches)) {
       if (!isFree(second)) continue;
       // Of the caller's pointers, a summarised turn knows one that stands for many.
-      if (inquiry.object(id).storage != Storage::Block && inquiry.history().inSummary(*second.by)) continue;
+      if (inquiry.object(id).storage != Storage::Block && inquiry.history().inSummary(*second.by))
+        continue;
       if (!freed.excludes(second.when))
         for (const Touch& first : llvm::ArrayRef(touches).take_front(index))
           if (isFree(first)) checkPair(inquiry, id, first, second);

@@ -10,12 +10,15 @@ std::string describeWayOut(const Occurrence& leave) {
 
 std::string Inquiry::nameOf(ObjectId id, const Occurrence& mention) const {
   const Occurrence* made = allocationOf(id);
-  const std::string& own = made != nullptr ? history().blocks[made->block].variable : mention.variable;
+  const std::string& own =
+      made != nullptr ? history().blocks[made->block].variable : mention.variable;
   const std::string& name = own.empty() ? object(id).name : own;
   return name.empty() ? "the buffer" : "'" + name + "'";
 }
 
-Location Inquiry::site(const Moment& moment) const { return siteOf(evidence_.program, evidence_.paths, moment.path); }
+Location Inquiry::site(const Moment& moment) const {
+  return siteOf(evidence_.program, evidence_.paths, moment.path);
+}
 
 std::string Inquiry::place(const Occurrence& occurrence) const {
   const Event* event = evidence_.event(occurrence);
@@ -26,8 +29,12 @@ std::string Inquiry::place(const Occurrence& occurrence) const {
 void Inquiry::narrate(std::vector<Step>& steps, const Moment& moment, std::string message) const {
   const std::vector<Frame> frames = framesOf(evidence_.program, evidence_.paths, moment.path);
   for (size_t i = 0; i + 1 < frames.size(); ++i) {
-    Step call{frames[i].at, frames[i].function + (frames[i].startsThread ? " starts a thread in " : " calls ") + frames[i + 1].function};
-    if (llvm::none_of(steps, [&](const Step& told) { return told.at == call.at && told.message == call.message; }))
+    Step call{frames[i].at, frames[i].function +
+                                (frames[i].startsThread ? " starts a thread in " : " calls ") +
+                                frames[i + 1].function};
+    if (llvm::none_of(steps, [&](const Step& told) {
+          return told.at == call.at && told.message == call.message;
+        }))
       steps.push_back(std::move(call));
   }
   steps.push_back({site(moment), std::move(message)});
@@ -39,11 +46,14 @@ void Inquiry::narrateFault(std::vector<Step>& steps, Cond condition) const {
   const Program& program = evidence_.program;
   const PathId path = history().faults[fault];
   const FunctionId callee = program.findFunction(program.node(evidence_.paths[path].node).name);
-  narrate(steps, {.path = path}, (callee != kNoFunction ? program.text(program.function(callee).name) : "a CUDA call") + " fails");
+  narrate(steps, {.path = path},
+          (callee != kNoFunction ? program.text(program.function(callee).name) : "a CUDA call") +
+              " fails");
 }
 
 void Inquiry::narrateAllocation(std::vector<Step>& steps, ObjectId id) const {
-  if (const Occurrence* made = allocationOf(id)) narrate(steps, *made, made->name().str() + " allocates " + nameOf(id, *made));
+  if (const Occurrence* made = allocationOf(id))
+    narrate(steps, *made, made->name().str() + " allocates " + nameOf(id, *made));
 }
 
 /// A wrapper in the user's own file is to blame if all its uses go wrong; else its caller is.
@@ -57,7 +67,8 @@ Location Inquiry::blame(const Report& report) const {
     if (other.path.back().at != call || other.errorPath) continue;
     const bool reported = llvm::any_of(reports_, [&](const Report& one) {
       const Event* about = evidence_.event(*one.about);
-      return one.rule == report.rule && about != nullptr && about->userLine().at == other.userLine().at;
+      return one.rule == report.rule && about != nullptr &&
+             about->userLine().at == other.userLine().at;
     });
     if (!reported) return event->userLine().at;
   }
@@ -70,8 +81,12 @@ std::vector<Finding> Inquiry::findings() const {
   for (const Report& report : reports_) {
     if (!report.at && !seen.emplace(report.rule, report.about->path).second) continue;
     const Event* event = evidence_.event(*report.about);
-    found.push_back({.rule = report.rule, .at = blame(report), .message = report.message, .related = report.steps,
-                     .fix = report.fix, .event = event != nullptr ? event->id : ""});
+    found.push_back({.rule = report.rule,
+                     .at = blame(report),
+                     .message = report.message,
+                     .related = report.steps,
+                     .fix = report.fix,
+                     .event = event != nullptr ? event->id : ""});
   }
   return found;
 }

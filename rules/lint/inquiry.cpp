@@ -65,7 +65,9 @@ bool Inquiry::coincide(Cond a, Cond b) const {
 bool Inquiry::restsOnInputs(Cond condition) const {
   Terms::SymbolSet symbols;
   terms().collectSymbols(condition, symbols);
-  if (llvm::any_of(symbols, [&](SymbolId id) { return terms().symbolAt(id).source > Source::Parsed; })) return false;
+  if (llvm::any_of(symbols,
+                   [&](SymbolId id) { return terms().symbolAt(id).source > Source::Parsed; }))
+    return false;
   // Two tests of one input, through different arithmetic, may contradict each other unnoticed.
   llvm::DenseMap<SymbolId, std::pair<Value, Value>> tested;
   for (const AtomId id : terms().logic().atomsOf(condition)) {
@@ -85,10 +87,12 @@ bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
     if (id == earlier.thread) return true;
     if (id == 0) break;
   }
-  return llvm::any_of(history().threads[earlier.thread].joins, [&](const Moment& join) { return precedes(join, later); });
+  return llvm::any_of(history().threads[earlier.thread].joins,
+                      [&](const Moment& join) { return precedes(join, later); });
 }
 
-const Occurrence* Inquiry::wayOut(const Moment& since, Cond lost, llvm::ArrayRef<Touch> skipped) const {
+const Occurrence* Inquiry::wayOut(const Moment& since, Cond lost,
+                                  llvm::ArrayRef<Touch> skipped) const {
   Cond done;
   uint32_t last = 0;
   for (const Touch& touch : skipped) {
@@ -97,12 +101,15 @@ const Occurrence* Inquiry::wayOut(const Moment& since, Cond lost, llvm::ArrayRef
   }
   const Paths& paths = evidence_.paths;
   const Occurrence* best = nullptr;
-  const auto first = llvm::partition_point(leaves_, [&](const Occurrence* one) { return one->time < since.time; });
+  const auto first =
+      llvm::partition_point(leaves_, [&](const Occurrence* one) { return one->time < since.time; });
   for (const Occurrence* leave : llvm::make_range(first, leaves_.end())) {
     if (leave->time > last) break;
     const Cond taken = leave->when & since.when;
-    if (leave->thread != since.thread || !taken.excludes(done) || !terms().possible(taken & lost)) continue;
-    if (best != nullptr && !taken.excludes(best->when) && paths[leave->path].depth < paths[best->path].depth)
+    if (leave->thread != since.thread || !taken.excludes(done) || !terms().possible(taken & lost))
+      continue;
+    if (best != nullptr && !taken.excludes(best->when) &&
+        paths[leave->path].depth < paths[best->path].depth)
       best = leave;  // The caller passes the failure on.
     else if (best == nullptr)
       best = leave;

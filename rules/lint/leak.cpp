@@ -10,8 +10,11 @@ constexpr size_t kMaxConditionLength = 80;
 void checkLost(Inquiry& inquiry, const Loss& loss) {
   const History& history = inquiry.history();
   const Cond usual = loss.made->succeeded & history.mainPath & ~(history.halted & ~loss.lost);
-  const Cond when = inquiry.terms().essence(loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
-  const bool everFreed = !loss.frees.empty() || !(loss.block->keptByCaller | loss.block->keptByGlobal | loss.block->escaped).isFalse();
+  const Cond when = inquiry.terms().essence(
+      loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
+  const bool everFreed =
+      !loss.frees.empty() ||
+      !(loss.block->keptByCaller | loss.block->keptByGlobal | loss.block->escaped).isFalse();
   // A condition on values that were not followed may be one that never holds.
   if (everFreed && !inquiry.restsOnInputs(when)) return;
 
@@ -23,11 +26,16 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
     report.message = name + " is not freed after a failure";
     inquiry.narrateFault(report.steps, loss.lost);
   } else if (everFreed && !when.isTrue()) {
-    const std::string text = Printer(inquiry.terms(), [](const Symbol& symbol) { return symbol.name; }).condition(when);
-    report.message = name + " is not freed " + (text.size() <= kMaxConditionLength ? "when " + text : "on every path");
+    const std::string text =
+        Printer(inquiry.terms(), [](const Symbol& symbol) { return symbol.name; }).condition(when);
+    report.message = name + " is not freed " +
+                     (text.size() <= kMaxConditionLength ? "when " + text : "on every path");
   }
-  if (!loss.frees.empty()) inquiry.narrate(report.steps, *loss.frees.back().by, "only other paths reach this free");
-  report.fix = "Free " + name + " before its last pointer is overwritten or goes out of scope, or in its owner's destructor.";
+  if (!loss.frees.empty())
+    inquiry.narrate(report.steps, *loss.frees.back().by, "only other paths reach this free");
+  report.fix =
+      "Free " + name +
+      " before its last pointer is overwritten or goes out of scope, or in its owner's destructor.";
   inquiry.report(std::move(report));
 }
 
@@ -36,8 +44,8 @@ void checkOverwritten(Inquiry& inquiry, const Block& block) {
   const History& history = inquiry.history();
   const Occurrence& made = history.occurrences[block.occurrence];
   const Cond kept = made.succeeded & history.mainPath & block.keptByGlobal;
-  if (made.round != Round::First || made.turn != 0 || kept.isFalse() || !inquiry.changesOf(block.object).empty() ||
-      !kept.excludes(block.keptLater | block.escaped))
+  if (made.round != Round::First || made.turn != 0 || kept.isFalse() ||
+      !inquiry.changesOf(block.object).empty() || !kept.excludes(block.keptLater | block.escaped))
     return;
   const std::string name = inquiry.nameOf(block.object, made);
   Report report{"leak", &made, "the next call overwrites " + name + " without freeing it"};

@@ -14,11 +14,13 @@ void checkLeakOnErrorPath(Inquiry& inquiry) {
     inquiry.narrateFault(report.steps, loss.lost & loss.wayOut->when);
     inquiry.narrate(report.steps, *loss.wayOut, way + " leaves here");
     for (const Touch& free : loss.frees) {
-      if (free.by->time < loss.wayOut->time || free.when.excludes(inquiry.history().mainPath)) continue;
+      if (free.by->time < loss.wayOut->time || free.when.excludes(inquiry.history().mainPath))
+        continue;
       inquiry.narrate(report.steps, *free.by, "this free is skipped");
       break;
     }
-    report.fix = "Give " + name + " to an owner whose destructor frees it, or free it on that way out too.";
+    report.fix =
+        "Give " + name + " to an owner whose destructor frees it, or free it on that way out too.";
     inquiry.report(std::move(report));
   }
 }

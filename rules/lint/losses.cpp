@@ -11,7 +11,8 @@ bool isInLoop(const History& history, const Moment& moment, PathId loop) {
 
 /// The frees of a block. One loop that fills an array and another that empties it need not meet at
 /// the same element in the turns that were run, so there a free of any element counts for all.
-std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block, llvm::ArrayRef<ObjectId> series) {
+std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
+                           llvm::ArrayRef<ObjectId> series) {
   const History& history = inquiry.history();
   const Occurrence& made = history.occurrences[block.occurrence];
   std::vector<Touch> frees;
@@ -33,7 +34,8 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block, llvm::Arr
 std::vector<Loss> findLosses(const Inquiry& inquiry) {
   const History& history = inquiry.history();
   llvm::DenseMap<PathId, std::vector<ObjectId>> series;
-  for (const Block& block : history.blocks) series[history.occurrences[block.occurrence].path].push_back(block.object);
+  for (const Block& block : history.blocks)
+    series[history.occurrences[block.occurrence].path].push_back(block.object);
   std::vector<const Occurrence*> resets;
   for (const Occurrence& one : history.occurrences)
     if (one.action == Action::Reset) resets.push_back(&one);
@@ -43,24 +45,29 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
     const Occurrence& made = history.occurrences[block.occurrence];
     // What a summarised turn allocates, turns that were not run may free.
     if (made.round != Round::First || history.inSummary(made)) continue;
-    Loss loss{&block, &made, made.succeeded & ~history.crashes & ~block.escaped & ~block.keptByCaller & ~block.keptByGlobal,
+    Loss loss{&block, &made,
+              made.succeeded & ~history.crashes & ~block.escaped & ~block.keptByCaller &
+                  ~block.keptByGlobal,
               freesOf(inquiry, block, series[made.path])};
     // The end of the process frees everything, but is no excuse for losing memory turn after turn.
     const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0;
     loss.lost &= ~history.halted | (repeats ? history.completed : Cond());
     for (const Touch& free : loss.frees) loss.lost &= ~free.when;
     for (const Occurrence* reset : resets)
-      if (reset->time > made.time && made.stream == nullptr && history.outermostTurn(made) == history.outermostTurn(*reset))
+      if (reset->time > made.time && made.stream == nullptr &&
+          history.outermostTurn(made) == history.outermostTurn(*reset))
         loss.lost &= ~reset->when;
     if (!inquiry.terms().possible(loss.lost)) continue;
 
-    const bool usuallyFreed = llvm::any_of(loss.frees, [&](const Touch& free) { return !free.when.excludes(history.mainPath); });
+    const bool usuallyFreed = llvm::any_of(
+        loss.frees, [&](const Touch& free) { return !free.when.excludes(history.mainPath); });
     if (usuallyFreed) {
       loss.wayOut = inquiry.wayOut(made, loss.lost, loss.frees);
     } else if (loss.lost.excludes(history.mainPath)) {
       // The main path hands the block on, and a way out comes before that.
       const Occurrence& end = history.occurrences.back();
-      loss.wayOut = inquiry.wayOut(made, loss.lost, {{&end, made.succeeded & ~loss.lost & ~history.halted}});
+      loss.wayOut =
+          inquiry.wayOut(made, loss.lost, {{&end, made.succeeded & ~loss.lost & ~history.halted}});
     }
     losses.push_back(std::move(loss));
   }

@@ -3,7 +3,8 @@
 namespace vramscope::lint {
 namespace {
 
-std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, const Touch& pin, llvm::ArrayRef<Touch> later) {
+std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, const Touch& pin,
+                                       llvm::ArrayRef<Touch> later) {
   const History& history = inquiry.history();
   OpenRegistration found{id, pin.by, pin.when};
   std::vector<Touch> unpins;
@@ -31,11 +32,14 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
   for (const Touch& unpin : unpins)
     if (found.unpin == nullptr && !unpin.when.excludes(history.mainPath)) found.unpin = unpin.by;
   // Only this registration's own unpinning can be skipped, not that of a later turn.
-  const auto* again = llvm::find_if(later, [&](const Touch& one) { return one.by->path == pin.by->path; });
-  if (again != later.end()) std::erase_if(unpins, [&](const Touch& one) { return one.by->time > again->by->time; });
+  const auto* again =
+      llvm::find_if(later, [&](const Touch& one) { return one.by->path == pin.by->path; });
+  if (again != later.end())
+    std::erase_if(unpins, [&](const Touch& one) { return one.by->time > again->by->time; });
   if (found.unpin != nullptr) found.wayOut = inquiry.wayOut(*pin.by, found.open, unpins);
   if (found.clash != nullptr && found.wayOut != nullptr) {
-    const bool explained = found.wayOut->time < found.clash->time && clashing.excludes(history.mainPath & ~found.wayOut->when);
+    const bool explained = found.wayOut->time < found.clash->time &&
+                           clashing.excludes(history.mainPath & ~found.wayOut->when);
     (explained ? found.clash : found.wayOut) = nullptr;
   }
   if (found.clash != nullptr) found.open = clashing;
@@ -48,8 +52,11 @@ std::vector<OpenRegistration> findOpenRegistrations(const Inquiry& inquiry) {
   std::vector<OpenRegistration> open;
   for (const auto& [id, touches] : inquiry.changes())
     for (const auto [index, pin] : llvm::enumerate(touches))
-      if (pin.by->action == Action::Pin && pin.by->round == Round::First && !inquiry.history().inSummary(*pin.by))
-        if (const auto found = follow(inquiry, id, pin, llvm::ArrayRef(touches).drop_front(index + 1))) open.push_back(*found);
+      if (pin.by->action == Action::Pin && pin.by->round == Round::First &&
+          !inquiry.history().inSummary(*pin.by))
+        if (const auto found =
+                follow(inquiry, id, pin, llvm::ArrayRef(touches).drop_front(index + 1)))
+          open.push_back(*found);
   return open;
 }
 

@@ -10,22 +10,29 @@ bool isUnbounded(Terms& terms, Value factor) {
   terms.collectSymbols(factor, symbols);
   return factor->high > kSmall && !symbols.empty() && llvm::all_of(symbols, [&](SymbolId id) {
            const Symbol& symbol = terms.symbolAt(id);
-           return (symbol.source == Source::Parameter || symbol.source == Source::Parsed) && !terms.isBounded(symbol.term);
+           return (symbol.source == Source::Parameter || symbol.source == Source::Parsed) &&
+                  !terms.isBounded(symbol.term);
          });
 }
 
 void checkSize(Inquiry& inquiry, Machine& machine, const Occurrence& call) {
   const Narrowing& narrowing = machine.history().narrowings[call.size->narrowing];
   if (!machine.terms().possible(narrowing.when & call.when)) return;
-  if (!narrowing.exact && (&machine != &inquiry.evidence().survey || !isUnbounded(machine.terms(), narrowing.left) ||
-                           !isUnbounded(machine.terms(), narrowing.right)))
+  if (!narrowing.exact &&
+      (&machine != &inquiry.evidence().survey || !isUnbounded(machine.terms(), narrowing.left) ||
+       !isUnbounded(machine.terms(), narrowing.right)))
     return;
-  const std::string what = narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"
-                                           : "wraps for large inputs before it is widened";
-  Report report{"size-overflow", &call, "the size for " + call.name().str() + " is computed in 32 bits and " + what};
-  inquiry.narrate(report.steps, {.path = narrowing.path}, narrowing.right != nullptr ? "this is computed in 32 bits" : "this is cut to 32 bits");
+  const std::string what =
+      narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"
+                      : "wraps for large inputs before it is widened";
+  Report report{"size-overflow", &call,
+                "the size for " + call.name().str() + " is computed in 32 bits and " + what};
+  inquiry.narrate(
+      report.steps, {.path = narrowing.path},
+      narrowing.right != nullptr ? "this is computed in 32 bits" : "this is cut to 32 bits");
   inquiry.narrate(report.steps, call, call.name().str() + " takes the result as a 64-bit size");
-  report.fix = narrowing.right != nullptr ? "Cast the first operand to size_t." : "Keep the value in a size_t.";
+  report.fix = narrowing.right != nullptr ? "Cast the first operand to size_t."
+                                          : "Keep the value in a size_t.";
   report.at = inquiry.site({.path = narrowing.path});
   inquiry.report(std::move(report));
 }

@@ -39,11 +39,13 @@ Cond StreamOrder::before(Value stream) const {
 /// A copy to pageable memory returns when it is done, even in its Async form.
 bool StreamOrder::blocksHost(const Occurrence& copy) const {
   const Event* event = inquiry_.evidence().event(copy);
-  return event != nullptr && (event->blocking || (event->direction == Direction::DeviceToHost && event->hostMemory != HostMemory::Pinned));
+  return event != nullptr && (event->blocking || (event->direction == Direction::DeviceToHost &&
+                                                  event->hostMemory != HostMemory::Pinned));
 }
 
 void StreamOrder::see(const Occurrence& next) {
-  const cuda::Operation operation = next.api != nullptr ? next.api->operation : cuda::Operation::Unmodelled;
+  const cuda::Operation operation =
+      next.api != nullptr ? next.api->operation : cuda::Operation::Unmodelled;
   if (operation == cuda::Operation::SyncDevice || next.action == Action::Reset) host_ |= next.when;
   if (operation == cuda::Operation::DestroyStream || operation == cuda::Operation::Capture) return;
   const Value event = next.event != nullptr ? identity(inquiry_, next.event) : nullptr;

@@ -26,7 +26,7 @@ class StreamOrder {
 
   const Inquiry& inquiry_;
   llvm::DenseMap<Value, Cond> after_;  ///< By stream or event.
-  Cond blocking_;                      ///< Some stream that the default stream waits for is after it.
+  Cond blocking_;  ///< Some stream that the default stream waits for is after it.
   Cond host_;
 };
 

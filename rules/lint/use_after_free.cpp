@@ -15,12 +15,14 @@ void checkUseAfterFree(Inquiry& inquiry) {
       if (free.by->action != Action::Free || !inFirstCall(*free.by)) continue;
       // The first use after a free stands for the rest.
       const auto* use = llvm::find_if(inquiry.usesOf(id), [&](const Touch& one) {
-        return inFirstCall(*one.by) && inquiry.precedes(*free.by, *one.by) && inquiry.coincide(free.when, one.when);
+        return inFirstCall(*one.by) && inquiry.precedes(*free.by, *one.by) &&
+               inquiry.coincide(free.when, one.when);
       });
       if (use == inquiry.usesOf(id).end()) continue;
       const std::string name = inquiry.nameOf(id, *free.by);
       Report report{"use-after-free", use->by,
-                    describeUse(*use->by) + " is given " + name + ", which was freed at " + inquiry.place(*free.by)};
+                    describeUse(*use->by) + " is given " + name + ", which was freed at " +
+                        inquiry.place(*free.by)};
       inquiry.narrateAllocation(report.steps, id);
       inquiry.narrateFault(report.steps, free.when & use->when);
       inquiry.narrate(report.steps, *free.by, free.by->name().str() + " frees it");

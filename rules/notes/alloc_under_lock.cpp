@@ -6,7 +6,9 @@ std::optional<Finding> allocUnderLock(const Map& map, const Event& event) {
   const LockState* lock = guardedLock(map, event.locks);
   if (lock == nullptr || (event.op != Op::Alloc && event.op != Op::Pin)) return {};
   const std::string how = event.op == Op::Pin ? " is pinned " : " is allocated ";
-  const std::string when = event.phase == Phase::PerCall ? ", on every " + map.unit : event.phase == Phase::FirstUse ? ", on first use" : "";
+  const std::string when = event.phase == Phase::PerCall    ? ", on every " + map.unit
+                           : event.phase == Phase::FirstUse ? ", on first use"
+                                                            : "";
   return noteOn(event, lock, "alloc-under-lock", bufferOf(event) + how + inside(*lock) + when);
 }
 
