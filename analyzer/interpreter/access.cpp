@@ -271,7 +271,7 @@ void Machine::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
                            : read(member, wantedFor(leaf.type, name)));
     covered += program_.type(leaf.type).size;
   }
-  if (covered < type.size) copyBytes(to, from, static_cast<int64_t>(type.size));
+  if (covered < type.dataSize) copyBytes(to, from, static_cast<int64_t>(type.dataSize));
   for (const auto [leaf, value] : llvm::zip(type.leaves, values))
     store(terms_.advance(to, leaf.offset), value);
 }

@@ -75,7 +75,10 @@ void Machine::callEntry(FunctionId entry, Round round) {
 
   // The body stands in for the call site, which gives each entry paths of its own.
   const Value result = invoke(program_.node(program_.function(entry).body), entry, arguments_);
-  if (program_.text(program_.function(entry).name) == "main") terminateOnThrow(0);
+  if (program_.text(program_.function(entry).name) == "main") {
+    terminateOnThrow(0);
+    runExitHandlers(program_.node(program_.function(entry).body));
+  }
   thrown_.clear();
   openHolds_.clear();
   pendingJobs_.clear();
@@ -109,6 +112,14 @@ llvm::SmallVector<Value> Machine::makeArguments(FunctionId entry) {
     values.push_back(mint(symbol, wantedFor(slot.type, name), {}, pointee));
   }
   return values;
+}
+
+void Machine::runExitHandlers(const ir::Node& site) {
+  path_ = (path_ | history_.completed).pruned();
+  const llvm::SaveAndRestore halted(halted_, halted_ & ~history_.completed);
+  for (const std::vector<Case> handlers = std::exchange(exitHandlers_, {});
+       const Case& handler : llvm::reverse(handlers))
+    when(handler.when, [&] { invokePointer(site, handler.value, {}, 0); });
 }
 
 void Machine::forgetGlobals() {

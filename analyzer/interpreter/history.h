@@ -54,6 +54,9 @@ struct Moment {
   Round round = Round::First;
   ir::StringId once = 0;  ///< The static or once_flag whose initialisation this is part of,
   TurnId onceTurn = 0;    ///< and the turn that began it. Loops around that do not repeat it.
+  /// Not 0 within a callback that unseen code was given: it numbers that run of the callback, whose
+  /// place in time is only assumed.
+  uint32_t callback = 0;
 };
 
 /// The bytes from one end of a copy to the end of its buffer.

@@ -80,6 +80,8 @@ class Machine {
   void run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign);
   /// Notes in the workspace which pointers of the entry's results lead to GPU memory.
   void publishResults();
+  /// Has `function` called when main returns.
+  void atExit(Value function) { exitHandlers_.push_back({path_, function}); }
 
   // records.cpp
   Moment now(const ir::Node& node);
@@ -223,6 +225,7 @@ class Machine {
   // entries.cpp
   void callEntry(FunctionId entry, Round round);
   llvm::SmallVector<Value> makeArguments(FunctionId entry);
+  void runExitHandlers(const ir::Node& site);
   void forgetGlobals();
   void noteSurvivors(Round round, Value result);
   Value globalAddress(ir::StringId link);
@@ -378,6 +381,8 @@ class Machine {
   ir::StringId once_ = 0;
   TurnId onceTurn_ = 0;
   llvm::DenseMap<Value, Cond> onceDone_;
+  uint32_t callback_ = 0;
+  std::vector<Case> exitHandlers_;
 
   // Loops.
   TurnId turn_ = 0;

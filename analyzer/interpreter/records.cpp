@@ -20,7 +20,8 @@ PathId Machine::pathTo(const ir::Node& node) {
 }
 
 Moment Machine::now(const ir::Node& node) {
-  return {pathTo(node), path_, ++history_.clock, thread_, turn_, branch_, round_, once_, onceTurn_};
+  return {pathTo(node), path_, ++history_.clock, thread_,  turn_, branch_,
+          round_,       once_, onceTurn_,        callback_};
 }
 
 Occurrence& Machine::record(const ir::Node& node, Action action) {

@@ -116,6 +116,10 @@ Value Machine::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> 
 
 Value Machine::mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) {
   if (mode_ == Mode::Survey) return terms_.symbol(std::move(symbol), type);
+  // What only library code reads has no spelling but the name that it was made under.
+  if (symbol.source == Source::Parameter && !symbol.isPointer &&
+      workspace_.scenario.mayName(symbol.name) && !notebook_.aliases.contains(symbol.origin))
+    notebook_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
   if (const auto known = notebook_.aliases.find(symbol.origin); known != notebook_.aliases.end()) {
     notebook_.types[symbol.origin] = type;
     const Setting* setting = nullptr;

@@ -1,6 +1,7 @@
 // Calls whose effect has to be assumed.
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/machine.h"
@@ -149,7 +150,10 @@ void Machine::invokeCallbacks(const Call& call) {
     const Typed callable{value, value->form == Form::Function ? 0 : type.element};
     repeat(call.node,
            unknownNumber(call.node, kSize, "calls by " + program_.text(call.callee.member)),
-           [&](Value) { invokeCallable(call.node, callable, {}); });
+           [&](Value) {
+             const llvm::SaveAndRestore assumed(callback_, stamp_);
+             invokeCallable(call.node, callable, {});
+           });
   }
 }
 

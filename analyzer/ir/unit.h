@@ -46,6 +46,8 @@ struct Type {
   bool wrapper = false;       ///< A record around one data pointer.
   std::vector<Leaf> leaves;   ///< Outside arrays.
   std::vector<StringId> bases;
+  /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
+  uint64_t dataSize = 0;
 
   bool isAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   bool isNumber() const { return kind >= TypeKind::Bool && kind <= TypeKind::Float; }

@@ -105,6 +105,10 @@ void addCModels(ModelTable& table) {
   addModels(table, "", {"memcpy", "memmove"}, copyMemory);
   table["memset"] = setMemory;
   addModels(table, "", {"exit", "_exit", "_Exit", "quick_exit"}, exitProcess);
+  table["atexit"] = [](Machine& machine, const Call& call) {
+    machine.atExit(call.arguments[0]);
+    return machine.terms().constant(0, kInt);
+  };
   addModels(table, "",
             {"printf", "fprintf", "puts", "fputs", "perror", "fflush", "fwrite", "putchar"},
             [](Machine& machine, const Call& call) {

@@ -1,6 +1,7 @@
 // Whether an event happens at start-up, on first use, or on every call.
 
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/symbolic/growth.h"
 
 namespace vramscope {
 namespace {
@@ -37,7 +38,9 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
     return one.round == Round::First;
   };
   const Cond compared = whenAny(group, wasRepeated) & history.mainPath;
-  if (!compared.isFalse() && history.finished && !runs.survey.terms().possible(compared & again))
+  Terms& terms = runs.survey.terms();
+  if (!compared.isFalse() && history.finished &&
+      !terms.possible(compared & again & withoutWrapping(terms, again)))
     return {Phase::FirstUse,
             "a second call with the same inputs finds what the first left, and does not come here"};
   if (!first.isFalse())

@@ -105,7 +105,6 @@ NodeId FunctionLowering::construct(NodeId place, QualType type,
   if (constructor->isTrivial() && construction->getNumArgs() == 0) return cleared;
   if (constructor->isTrivial()) {
     const NodeId source = value(construction->getArg(0));
-    if (constructor->getParent()->isEmpty()) return source;
     return emit({.kind = Kind::Copy, .type = builder_.type(type)}, {place, source});
   }
   auto build = [&](NodeId object) {

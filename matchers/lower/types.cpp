@@ -96,6 +96,7 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
     result.handle = true;
   } else if (!type->isFunctionType() && !type->isPlaceholderType() && !type->isDependentType()) {
     result.kind = TypeKind::Record;
+    result.dataSize = result.size;
     if (const clang::ArrayType* array = context_.getAsArrayType(type))
       result.element = this->type(array->getElementType());
     if (const clang::RecordDecl* named = type->getAsRecordDecl()) {
@@ -103,7 +104,13 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       result.family = string(plainName(named));
       result.element = this->type(elementOf(type));
     }
-    if (const clang::RecordDecl* record = completeRecord(type)) describeRecord(record, result);
+    if (const clang::RecordDecl* record = completeRecord(type)) {
+      const auto* declared = dyn_cast<clang::CXXRecordDecl>(record);
+      result.dataSize = declared != nullptr && declared->isEmpty()
+                            ? 0
+                            : context_.getTypeInfoDataSizeInChars(type).Width.getQuantity();
+      describeRecord(record, result);
+    }
   }
   return result;
 }

@@ -64,7 +64,9 @@ bool isCaptured(const Inquiry& inquiry, const Occurrence& use) {
 void checkRelease(Inquiry& inquiry, ObjectId id, const Touch& release) {
   size_t seen = 0;
   for (const Touch& use : llvm::reverse(inquiry.usesOf(id))) {
-    if (use.by->time > release.by->time || use.by->stream == nullptr) continue;
+    if (use.by->time > release.by->time || use.by->stream == nullptr ||
+        use.by->callback != release.by->callback)
+      continue;
     if (!inquiry.terms().possible(use.when & release.when & inquiry.history().mainPath)) continue;
     if (++seen > kMaxUses) return;
     if (release.by->action == Action::Unpin && release.address != use.address) continue;

@@ -8,6 +8,8 @@ bool isFree(const Touch& touch) {
 }
 
 void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& second) {
+  // Whether, and how often, unseen code runs a callback is not known.
+  if (first.by->callback != second.by->callback) return;
   // Different addresses in one block are a mismatched free.
   if (first.address != second.address || !inquiry.coincide(first.when, second.when)) return;
   const std::string name = inquiry.nameOf(id, *first.by);

@@ -82,7 +82,7 @@ bool Inquiry::restsOnInputs(Cond condition) const {
 }
 
 bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
-  if (earlier.time >= later.time) return false;
+  if (earlier.time >= later.time || earlier.callback != later.callback) return false;
   for (ThreadId id = later.thread;; id = history().threads[id].start.thread) {
     if (id == earlier.thread) return true;
     if (id == 0) break;
