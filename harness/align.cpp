@@ -15,15 +15,31 @@ Misfit operator+(Misfit a, const Misfit& b) {
           a.folders + b.folders};
 }
 
+/// The call's text holds the body of a lambda through which the path goes on.
+bool holdsLambda(std::span<const Frame> path, size_t index) {
+  const Frame& site = path[index];
+  return std::ranges::any_of(path.subspan(index + 1), [&](const Frame& inner) {
+    return inner.at.file == site.at.file && site.at.line < inner.at.line &&
+           inner.at.line < site.endLine;
+  });
+}
+
+/// A call is on any line of its text, except that the lines of a lambda are the lambda's own.
+unsigned linesOff(unsigned line, std::span<const Frame> path, size_t index) {
+  const auto gap = [&](unsigned other) { return std::max(line, other) - std::min(line, other); };
+  const unsigned first = path[index].at.line;
+  const unsigned last = std::max(first, path[index].endLine);
+  if (first <= line && line <= last && !holdsLambda(path, index)) return 0;
+  return std::min(gap(first), gap(last));
+}
+
 /// Files are compared by name, because the build and the map need not agree on any folder.
-std::optional<Misfit> compare(const SourceFrame& seen, const Frame& site) {
-  if (path::filename(seen.file) != path::filename(site.at.file)) return std::nullopt;
-  const auto folder = [](llvm::StringRef file) { return path::filename(path::parent_path(file)); };
-  const unsigned nearest =
-      std::clamp(seen.line, site.at.line, std::max(site.at.line, site.endLine));
-  const unsigned distance = std::max(nearest, seen.line) - std::min(nearest, seen.line);
-  return Misfit{distance > 0 ? 1U : 0U, 0, distance,
-                folder(seen.file) != folder(site.at.file) ? 1U : 0U};
+std::optional<Misfit> compare(const SourceFrame& seen, std::span<const Frame> sites, size_t index) {
+  const std::string& file = sites[index].at.file;
+  if (path::filename(seen.file) != path::filename(file)) return std::nullopt;
+  const auto folder = [](llvm::StringRef name) { return path::filename(path::parent_path(name)); };
+  const unsigned distance = linesOff(seen.line, sites, index);
+  return Misfit{distance > 0 ? 1U : 0U, 0, distance, folder(seen.file) != folder(file) ? 1U : 0U};
 }
 
 /// The stack may end at this frame of the path: it is the entry's or a thread's outermost.
@@ -69,7 +85,7 @@ class Alignment {
   void match(size_t seen, size_t sites, const Misfit& misfit) {
     if (seen == stack_.size() || sites == path_.size()) return;
     const size_t index = path_.size() - 1 - sites;
-    const std::optional<Misfit> step = compare(*stack_[seen], path_[index]);
+    const std::optional<Misfit> step = compare(*stack_[seen], path_, index);
     if (!step) return;
     keepBest(cell(seen + 1, sites + 1), misfit + *step);
     // What is left of the stack beyond a root is the entry's caller, or a thread pool's loop.

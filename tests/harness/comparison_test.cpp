@@ -80,6 +80,34 @@ TEST_F(Comparison, MergedBranchesGoToTheBranchThatIsPredicted) {
   EXPECT_EQ(compare().allocations.at(0).by, MatchedBy::NearbyLine);
 }
 
+TEST_F(Comparison, MergedBranchesInALongLambdaStayApart) {
+  const auto inThread = [&](const std::string& id, const Lines& path, uint64_t bytes) -> Event& {
+    Event& event = predict(id, path, bytes);
+    event.path[0].startsThread = true;
+    event.path[0].endLine = 60;
+    return event;
+  };
+  inThread("other", {10, 15, 90}, 50);
+  for (const unsigned line : {30U, 40U}) {
+    inThread("split " + std::to_string(line), {10, line, 90}, line);
+    Event& dense = inThread("dense", {10, line + 3, 90}, 900);
+    dense.count = dense.steadyCount = 0;
+  }
+  record({15, 90}, 50);
+  record({33, 90}, 30);
+  record({43, 90}, 40);
+  EXPECT_THAT(results(), ElementsAre("other: exact", "split 30: exact", "split 40: exact"));
+}
+
+TEST_F(Comparison, ALineInALambdaIsNotTheCallThatTakesTheLambda) {
+  predict("a", {10, 20, 90}, 100).path[0].endLine = 40;
+  record({10, 20, 90}, 100);
+  record({40, 20, 90}, 100);
+  record({10, 30, 90}, 100);
+  record({30, 90}, 100);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "?: not predicted", "?: not predicted"));
+}
+
 TEST_F(Comparison, ARuledOutAllocationThatRunsDiffers) {
   Event& event = predict("a", {10}, 100);
   event.count = event.steadyCount = 0;
