@@ -15,6 +15,7 @@ using markdown::prose;
 
 /// A comment that lists more is not read; the JSON report has everything.
 constexpr size_t kMaxItems = 30;
+constexpr size_t kMaxSteps = 3;
 
 std::string place(const Location& at) {
   if (at.file.empty()) return "";
@@ -37,7 +38,12 @@ std::string sizeLine(const Size& size) {
   std::string line = "  - Size: " + code(size.expr);
   if (size.bytes) line += " = " + formatBytes(*size.bytes);
   if (!size.bytes && !size.cases.empty()) line += " (" + markdown::escape(size.cases) + ")";
-  return line + "\n";
+  // A wrapper's own names, such as `n`, say nothing without the steps that lead to them.
+  std::vector<std::string> steps;
+  for (const Definition& step : llvm::reverse(size.where))
+    steps.push_back(steps.size() < kMaxSteps ? code(step.name + " = " + step.expr) : "…");
+  steps.resize(std::min(steps.size(), kMaxSteps + 1));
+  return line + (steps.empty() ? "" : ", where " + llvm::join(steps, ", ")) + "\n";
 }
 
 std::string failure(const Change& change) {
@@ -46,7 +52,8 @@ std::string failure(const Change& change) {
   const Event& event = *change.event;
   if (event.userLine().at != change.site.at)
     item += "  - This call reaches it at " + place(event.userLine().at) + ".\n";
-  if (event.size.bytes || !event.size.cases.empty()) item += sizeLine(event.size);
+  if (event.size.bytes || !event.size.cases.empty() || !event.size.where.empty())
+    item += sizeLine(event.size);
   return item + "  - Path: " + callPath(event) + "\n";
 }
 

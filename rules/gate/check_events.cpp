@@ -100,7 +100,7 @@ class EventCheck {
         checkMatched(*match.before, *match.after);
     }
     for (const Event* event : comparison_.matching.removed)
-      if (isWatched(*event))
+      if (isWatched(*event) && !isOtherRouteToStatic(*event, &Match::before))
         add(ChangeKind::Removed, nullptr, *event, false,
             "The " + describeWithSize(*event) + " is gone.");
   }
@@ -116,7 +116,7 @@ class EventCheck {
   void checkAdded(const Event& event) {
     const LockState* lock = locks_.firstGuarded(event.locks);
     std::string message = "New " + describeWithSize(event);
-    if (lock != nullptr && isNewRouteToOldStatic(event)) return;
+    if (lock != nullptr && isOtherRouteToStatic(event, &Match::after)) return;
     const bool fails = lock != nullptr && !isOldSectionFromNewEntry(event, *lock);
     if (lock == nullptr)
       message += " outside the guarded locks.";
@@ -140,14 +140,16 @@ class EventCheck {
     });
   }
 
-  /// A static is initialised once, however many calls could be the first to meet it.
-  bool isNewRouteToOldStatic(const Event& event) const {
+  /// A static is initialised once, however many calls could be the first to meet it. `side` is
+  /// the one that has `event`.
+  bool isOtherRouteToStatic(const Event& event, const Event* Match::* side) const {
     if (event.once.empty() || event.phase == Phase::PerCall) return false;
     const Location holder = holderOfOnce(event);
     return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
-      return match.before != nullptr && match.after->once == event.once &&
-             locks_.firstGuarded(match.after->locks) != nullptr &&
-             sameFormula(match.after->size, event.size) && sameFrom(event, *match.after, holder);
+      if (match.before == nullptr) return false;
+      const Event& kept = *(match.*side);
+      return kept.once == event.once && locks_.firstGuarded(kept.locks) != nullptr &&
+             sameFormula(kept.size, event.size) && sameFrom(event, kept, holder);
     });
   }
 
@@ -174,7 +176,10 @@ class EventCheck {
     checkLockState(before, after);
     checkPhase(before, after);
     checkSize(before, after);
-    checkCount(before, after);
+    // The change of phase has said it already.
+    if ((before.phase == Phase::PerCall) == (after.phase == Phase::PerCall) ||
+        (after.phase == Phase::PerCall && before.phase == Phase::Init))
+      checkCount(before, after);
     if (known == verdict_.changes.size() && isAllocation(after)) ++verdict_.unchanged;
   }
 

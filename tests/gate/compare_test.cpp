@@ -204,5 +204,31 @@ TEST(Compare, OneLineOnManyPathsIsReportedOnce) {
               AllOf(HasSubstr("1 change fails"), HasSubstr("holds on 2 more call paths")));
 }
 
+TEST(Compare, AStaticThatLosesOneOfItsRoutesIsNotGone) {
+  Event kept = allocation("table", "n", 10);
+  kept.phase = Phase::FirstUse;
+  kept.once = "table@lib/alloc.h:6";
+  Event lost = kept;
+  lost.path.front() = {{"a.cu", 20, 3}, "other"};
+  EXPECT_THAT(summary(judge(mapOf({kept, lost}), mapOf({kept}))), IsEmpty());
+  EXPECT_THAT(summary(judge(mapOf({kept}), mapOf({}))), ElementsAre("removed table"));
+}
+
+TEST(Compare, ANewPhaseIsNotReportedAgainAsANewCount) {
+  Event once = allocation("table", "n");
+  once.phase = Phase::FirstUse;
+  Event always = allocation("table", "n");
+  always.count = 3;
+  EXPECT_THAT(summary(judge(mapOf({once}), mapOf({always}))),
+              ElementsAre("FAIL phase-changed table"));
+}
+
+TEST(DiffReports, ASizeComesWithTheStepsThatLeadToIt) {
+  Event event = allocation("x", "n");
+  event.size.where = {{"n", "round_up(rows, 32)"}};
+  EXPECT_THAT(diffMarkdown(judge(mapOf({}), mapOf({event}))),
+              HasSubstr("Size: `4 * n`, where `n = round_up(rows, 32)`"));
+}
+
 }  // namespace
 }  // namespace vramscope::gate

@@ -41,5 +41,12 @@ TEST_F(CurioHistory, TimingCodeChangesNothing) {
   EXPECT_THAT(outcome.out, testing::Not(testing::ContainsRegex("\\[(added|removed)\\]")));
 }
 
+TEST_F(CurioHistory, DroppingThePrestagingKeepsTheTwiddles) {
+  const Outcome outcome = check("3c53695c", "b5962135");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("`d_a_prestaged`"), testing::Not(HasSubstr("twiddles"))));
+}
+
 }  // namespace
 }  // namespace vramscope::test
