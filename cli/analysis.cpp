@@ -149,6 +149,12 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
   return map;
 }
 
+std::string suggestedScenario(const Project& project, const Map& map) {
+  const bool wanted = map.scenario.empty() && !map.peak.device.missing.empty();
+  if (!wanted || project.profile == nullptr || project.profile->scenarios.empty()) return "";
+  return project.profile->scenarios.front().name;
+}
+
 bool printParseErrors(const Map& map, const Project& project, bool errorsShown) {
   size_t errors = 0;
   for (const Gap& gap : map.coverage.gaps)

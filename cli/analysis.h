@@ -43,6 +43,9 @@ Map buildMap(const Project& project, std::span<const ir::Unit> units,
 /// Maps one project from its sources.
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs);
 
+/// The profile's scenario, if the map has none and its peak needs one; else empty.
+std::string suggestedScenario(const Project& project, const Map& map);
+
 /// Prints a map's parse errors, unless a report has shown them, and how to fix them. Returns
 /// whether it has any.
 bool printParseErrors(const Map& map, const Project& project, bool errorsShown = false);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "analyzer/map.h"
@@ -19,7 +20,9 @@ struct ReportOptions {
   uint64_t headroom = 0;
   unsigned workers = 1;  ///< Calls that run at one time on one card.
   double busBytesPerSecond = kDefaultBusBytesPerSecond;
-  bool color = false;  ///< ANSI colours in the text formats.
+  bool color = false;              ///< ANSI colours in the text formats.
+  std::string suggestedScenario;   ///< A built-in one that sets the inputs which are missing.
+  std::set<std::string> rulesOff;  ///< Their silence proves nothing.
   /// The content of a file as the map names it, for quoting source lines. May be left empty.
   std::function<std::optional<std::string>(const std::string& mapFileName)> readSource;
 };

@@ -65,7 +65,11 @@ Text countText(const Event& event) {
 }
 
 Text callText(const Event& event) {
-  return doc::join({code(event.wrapper), code(event.api)}, " → ");
+  // A constructor reads better as its class.
+  const auto [owner, member] = llvm::StringRef(event.wrapper).rsplit("::");
+  const bool constructs =
+      !member.empty() && (owner == member || owner.ends_with("::" + member.str()));
+  return doc::join({code(constructs ? owner.str() : event.wrapper), code(event.api)}, " → ");
 }
 
 Text locksText(const std::vector<LockState>& locks) {

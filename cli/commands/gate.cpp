@@ -88,6 +88,8 @@ int checkRevision(const CommandSpec& command, const Invocation& invocation,
 
   gate::Verdict verdict = gate::compare(base.map, head.map, policy);
   llvm::append_range(verdict.notes, sides.notes);
+  if (const std::string scenario = suggestedScenario(head.project, head.map); !scenario.empty())
+    verdict.notes.push_back("`--scenario " + scenario + "` is built in, and gives the bytes.");
   addWarnings(base.project.warnings, verdict);
   addWarnings(head.map.warnings, verdict);
   if (!printParseErrors(head.map, head.project)) printParseErrors(base.map, base.project);

@@ -46,7 +46,10 @@ ReportOptions reportOptions(const Mapped& mapped, bool color) {
       .headroom = sizes.headroom.value_or(0),
       .workers = sizes.workers.value_or(1),
       .color = color,
+      .suggestedScenario = suggestedScenario(mapped.project, mapped.map),
       .readSource = [&](const std::string& name) { return mapped.project.readSource(name); }};
+  for (const auto& [rule, level] : mapped.config.scope.rules)
+    if (!level) options.rulesOff.insert(rule);
   if (sizes.busBandwidth.value_or(0) != 0)
     options.busBytesPerSecond = static_cast<double>(sizes.busBandwidth.value_or(0));
   return options;

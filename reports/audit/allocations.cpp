@@ -20,6 +20,20 @@ Text variableText(const Event& event) {
               " ");
 }
 
+/// The function tells apart rows whose variables are named alike.
+Text functionText(const Event& event, const Events& among) {
+  const std::string& function = event.userLine().function;
+  const bool ambiguous = std::ranges::any_of(among, [&](const Event* other) {
+    return other->variable == event.variable && other->userLine().function != function;
+  });
+  return ambiguous ? " in " + code(function) : Text();
+}
+
+/// Branches that exclude each other would otherwise read as if all of them ran.
+Text conditionText(const Event& event) {
+  return event.count || event.phase != Phase::PerCall ? Text() : abridged(event.condition);
+}
+
 /// The size, or failing that what is known of it.
 Text sizeOrCases(const Event& event) {
   if (event.size.bytes || event.size.maxBytes) return sizeText(event);
@@ -44,6 +58,7 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
   Table table{{{"Variable"},
                {"Size", true},
                {"Count", true},
+               {"Only if"},
                {"Where"},
                {"Call"},
                {"Phase"},
@@ -58,10 +73,10 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
         group == Group::PerCallInside ? furtherLocks(view.map(), *event) : locksText(event->locks);
     if (group == Group::Once && locks.empty() && hasGuardedRegion(view.map())) locks = "outside";
     table.rows.push_back(
-        {{variableText(*event), sizeOrCases(*event), allOnce ? Text() : countText(*event),
-          view.shortPath(*event), callText(*event),
-          group == Group::Once ? view.phaseName(event->phase) : "", locks, view.releaseText(*event),
-          formulaText(event->size), entryText(*event, events)},
+        {{variableText(*event) + functionText(*event, events), sizeOrCases(*event),
+          allOnce ? Text() : countText(*event), conditionText(*event), view.shortPath(*event),
+          callText(*event), group == Group::Once ? view.phaseName(event->phase) : "", locks,
+          view.releaseText(*event), formulaText(event->size), entryText(*event, events)},
          event->id});
   }
   return table;
@@ -171,6 +186,14 @@ void addHoisting(Document& out, const MapView& view) {
             hoistingSummary(view, events)},
            " ")});
   out.emplace_back(std::move(table));
+  const Events others = view.select([](const Event& event) {
+    return event.op == Op::Alloc && event.phase == Phase::PerCall && !event.hoistable;
+  });
+  if (!others.empty())
+    out.emplace_back(Paragraph{
+        "Not listed: " + counted(others.size(), view.phaseName(Phase::PerCall) + " allocation") +
+        " whose size follows the data or a loop, or that the " + view.map().unit +
+        " does not free."});
 }
 
 }  // namespace vramscope::audit

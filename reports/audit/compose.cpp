@@ -11,6 +11,7 @@ doc::Document compose(const MapView& view, const ReportOptions& options) {
   addTransfers(out, view, options);
   addSyncs(out, view);
   addHoisting(out, view);
+  addRegistrations(out, view, options);
   addFindings(out, view);
   addLockRegions(out, view);
   addFormulas(out, view);

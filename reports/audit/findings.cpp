@@ -70,6 +70,40 @@ void addAccepted(Document& out, const MapView& view) {
 
 }  // namespace
 
+void addRegistrations(Document& out, const MapView& view, const ReportOptions& options) {
+  const Map& map = view.map();
+  std::set<Location> sites;
+  for (const Event& event : map.events)
+    if (event.op == Op::Pin) sites.insert(event.userLine().at);
+  const bool copies = std::ranges::count(map.events, Op::Copy, &Event::op) != 0;
+  if (sites.empty() && !copies) return;
+  out.emplace_back(Heading{2, "Registered host memory"});
+  const char* const caveat = map.coverage.complete ? "" : "In the code that was understood: ";
+  if (sites.empty()) {
+    out.emplace_back(Paragraph{caveat + Text("Nothing calls ") + code("cudaHostRegister") +
+                               ", so nothing can be left registered."});
+    return;
+  }
+
+  const auto verdict = [&](const std::string& rule, const char* clean) -> Text {
+    if (options.rulesOff.contains(rule)) return code(rule) + " is off.";
+    const auto count = std::ranges::count(map.findings, rule, &Finding::rule) +
+                       std::ranges::count(map.accepted, rule, &Finding::rule);
+    if (count == 0) return clean;
+    return strong(counted(count, "finding")) + " of " + code(rule) + " below.";
+  };
+  std::vector<Text> places;
+  places.reserve(sites.size());
+  for (const Location& at : sites) places.push_back(code(view.place(at)));
+  out.emplace_back(
+      Paragraph{caveat + Text("Host memory is registered at ") + series(places, 8) + "."});
+  out.emplace_back(
+      List{{verdict("missing-unregister",
+                    "No way out, errors and exceptions included, loses a registration."),
+            verdict("stale-registration",
+                    "Nothing is freed, resized or registered again while it is registered.")}});
+}
+
 std::string findingTotals(const Map& map) {
   std::vector<std::string> parts;
   for (const Level level : {Level::Error, Level::Warning, Level::Note})

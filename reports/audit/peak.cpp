@@ -137,6 +137,19 @@ const char* fitWord(uint64_t need, uint64_t card, const ReportOptions& options) 
   return options.headroom == 0 && card - need < kUsualContext ? "barely" : "fits";
 }
 
+/// The memory of the card that the map was made for, if the code looks at it.
+Amount assumedCardMemory(const Map& map) {
+  for (const Input& input : map.inputs)
+    if (input.name.ends_with("totalGlobalMem") && input.value)
+      return std::visit([](auto value) { return static_cast<uint64_t>(value); }, *input.value);
+  return {};
+}
+
+/// Code that sizes its buffers by the card may ask a smaller one for less, and a larger for more.
+bool mayDifferOn(uint64_t card, uint64_t need, const Amount& assumed) {
+  return assumed && (need > card ? card < *assumed : card > *assumed);
+}
+
 Table fitTable(const Map& map, const ReportOptions& options) {
   static constexpr std::array<uint64_t, 6> kCardGibibytes = {8, 12, 16, 24, 48, 80};
   Table table{{{"Workers", true}, {"Need", true}}};
@@ -147,7 +160,9 @@ Table fitTable(const Map& map, const ReportOptions& options) {
     need.add(options.headroom);
     Row row{{sortedBy(workers, std::to_string(workers)), bytesText(need)}};
     for (const uint64_t card : kCardGibibytes)
-      row.cells.emplace_back(fitWord(need.known, card << 30, options));
+      row.cells.push_back(
+          fitWord(need.known, card << 30, options) +
+          Text(mayDifferOn(card << 30, need.known, assumedCardMemory(map)) ? " †" : ""));
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -213,13 +228,14 @@ void addFit(Document& out, const MapView& view, const ReportOptions& options) {
   text += options.headroom > 0
               ? Text(" The figures include " + formatBytes(options.headroom) + " of headroom.")
               : " Leave room for the context with " + code("--headroom") + ".";
-  if (std::ranges::any_of(
-          map.inputs, [](const Input& input) { return input.name.ends_with("totalGlobalMem"); }))
-    text += " Sizes depend on " + code("totalGlobalMem") +
-            ", so a smaller card may be asked for less: map again with its " + code("--device") +
-            ".";
   out.emplace_back(Heading{2, "Which cards it fits"});
   out.emplace_back(fitTable(map, options));
+  if (const Amount assumed = assumedCardMemory(map))
+    out.emplace_back(Paragraph{"† Not settled: the code reads " + code("totalGlobalMem") +
+                               ", and these sizes are for a card of " + formatBytes(*assumed) +
+                               ". For another card's own figures, map again with its " +
+                               code("--device") + " or with " + code("--set totalGlobalMem=SIZE") +
+                               "."});
   out.emplace_back(Paragraph{text});
 }
 

@@ -19,6 +19,7 @@ void addFit(doc::Document& out, const MapView& view, const ReportOptions& option
 void addTransfers(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addSyncs(doc::Document& out, const MapView& view);
 void addHoisting(doc::Document& out, const MapView& view);
+void addRegistrations(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addFindings(doc::Document& out, const MapView& view);
 void addLockRegions(doc::Document& out, const MapView& view);
 void addFormulas(doc::Document& out, const MapView& view);

@@ -34,7 +34,8 @@ Row transferRow(const Scope& scope, const Events& all, Direction direction, doub
   const Tally total = tally(copies);
   const bool timed = crossesBus(*copies.front()) && total.bytes.complete;
   const bool changes =
-      scope.repeats && total.laterCount.complete && total.laterCount != total.count;
+      scope.repeats && total.laterCount.complete &&
+      std::ranges::any_of(all, [](const Event* copy) { return copy->steadyCount != copy->count; });
   return {{scopeText(scope, all), std::string(nameOf(direction)),
            occurrences(total.count, total.paths), changes ? countText(total.laterCount) : Text(),
            bytesText(total.bytes), from(HostMemory::Pageable), from(HostMemory::Pinned),
@@ -123,6 +124,10 @@ void addTransfers(Document& out, const MapView& view, const ReportOptions& optio
                                            map.unit, options.busBytesPerSecond / 1e9)
                                  .str()});
   out.emplace_back(std::move(totals));
+  if (std::ranges::count(copies, HostMemory::Unknown, &Event::hostMemory) != 0)
+    out.emplace_back(Paragraph{
+        "Host memory is of unknown kind when its allocation is out of sight, as for a buffer that "
+        "the caller passes in: it is pageable unless the caller pinned it."});
   out.emplace_back(Folded{"Each copy, largest first (" + counted(copies.size(), "path") + ")",
                           {eachCopy(view, copies)}});
 }

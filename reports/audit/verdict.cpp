@@ -60,7 +60,7 @@ Text missingLocksText(const MapView& view) {
   return text;
 }
 
-Text peakLine(const MapView& view) {
+Text peakLine(const MapView& view, const ReportOptions& options) {
   const Peaks& peak = view.map().peak;
   Text text = strong("Peak:") + " " + bytesText(peak.device);
   if (peak.device.bytes) {
@@ -73,6 +73,8 @@ Text peakLine(const MapView& view) {
   } else if (!peak.device.missing.empty()) {
     text += ", until " + counted(peak.device.missing.size(), "input is", "inputs are") +
             " set (see Inputs)";
+    if (!options.suggestedScenario.empty())
+      text += "; " + code("--scenario " + options.suggestedScenario) + " is built in";
   }
   if (peak.pinned.bytes.value_or(0) != 0)
     text += "; " + bytesText(peak.pinned) + " pinned on the host";
@@ -107,7 +109,7 @@ Text scopeLine(const MapView& view, const Scope& scope, const Events& all) {
   std::vector<Text> parts;
   const Tally taken = tally(scope.events, takesMemory);
   if (taken.paths > 0 && taken.bytes.complete)
-    parts.push_back(bytesText(taken.bytes) + " requested");
+    parts.push_back(bytesText(taken.bytes) + " allocated in all");
   parts.push_back(copiesText(scope.events, Direction::HostToDevice, "to the device"));
   parts.push_back(copiesText(scope.events, Direction::DeviceToHost, "to the host"));
   const Tally syncs = tally(scope.events, [](const Event& event) { return event.op == Op::Sync; });
@@ -129,6 +131,18 @@ void addScopeLines(List& list, const MapView& view) {
     const Text line = scopeLine(view, scope, locked);
     if (!line.empty() && lines++ < kMostScopes) list.items.push_back(line);
   }
+}
+
+Text findingsLine(const Map& map) {
+  std::map<std::string, size_t> byRule;
+  for (const Finding& finding : map.findings)
+    if (finding.level != Level::Note) ++byRule[finding.rule];
+  std::vector<Text> defects;
+  defects.reserve(byRule.size());
+  for (const auto& [rule, count] : byRule) defects.push_back(withCommas(count) + " " + code(rule));
+  const Text totals =
+      strong("Findings:") + " " + (map.findings.empty() ? "none" : findingTotals(map)) + ".";
+  return defects.empty() ? totals : totals + " To look at: " + series(defects, 4) + ".";
 }
 
 Text coverageLine(const Map& map) {
@@ -195,10 +209,9 @@ void addVerdict(Document& out, const MapView& view, const ReportOptions& options
     list.items.push_back(strong(budget.passed ? "Budget met:" : "Budget failed:") + " " +
                          prose(budget.message) + ".");
   }
-  list.items.push_back(peakLine(view));
+  list.items.push_back(peakLine(view, options));
   addScopeLines(list, view);
-  list.items.push_back(strong("Findings:") + " " +
-                       (map.findings.empty() ? "none" : findingTotals(map)) + ".");
+  list.items.push_back(findingsLine(map));
   list.items.push_back(coverageLine(map));
   for (const std::string& warning : map.warnings)
     list.items.push_back(strong("Warning:") + " " + prose(warning));

@@ -201,5 +201,40 @@ TEST(Markdown, ACacheIsNotCountedByTheLoopsAroundIt) {
   EXPECT_THAT(lineWith(report(map), "| `d_cache`"), HasSubstr("| until cached |"));
 }
 
+TEST(Markdown, SaysWhetherRegistrationsAreUndone) {
+  Map map = sampleMap();
+  EXPECT_THAT(sectionOf(report(map), "Registered"), HasAll("was understood", "Nothing calls"));
+  eventOf(map, "table").op = Op::Pin;
+  EXPECT_THAT(sectionOf(report(map), "Registered"),
+              HasAll("`prove.cu:3`", "No way out", "resized"));
+  map.findings.front().rule = "missing-unregister";
+  EXPECT_THAT(sectionOf(report(map, {.rulesOff = {"stale-registration"}}), "Registered"),
+              HasAll("**1 finding** of `missing-unregister`", "`stale-registration` is off"));
+}
+
+TEST(Markdown, DoesNotRuleOutACardThatTheCodeAdaptsTo) {
+  Map map = sampleMap();
+  map.inputs.push_back({.name = "totalGlobalMem", .value = Number(24 * kGiB)});
+  EXPECT_THAT(report(map),
+              HasAll("| 1 | 12 GiB | no † | barely | fits | fits | fits † |", "a card of 24 GiB"));
+}
+
+TEST(Markdown, TellsApartBranchesAndNamesakes) {
+  Map map = sampleMap();
+  Event& dense = eventOf(map, "d_dense");
+  dense.count.reset();
+  dense.variable = "d_work";
+  dense.wrapper = "gpu::Buffer::Buffer";
+  dense.path[dense.userFrame].function = "dense";
+  EXPECT_THAT(lineWith(report(map), "`d_work` in `dense`"), HasAll("`!split`", "`gpu::Buffer` →"));
+}
+
+TEST(Markdown, PointsToABuiltInScenario) {
+  Map map = sampleMap();
+  map.peak.device = {.missing = {"lg"}};
+  EXPECT_THAT(lineWith(report(map, {.suggestedScenario = "large"}), "**Peak"),
+              HasSubstr("`--scenario large`"));
+}
+
 }  // namespace
 }  // namespace vramscope::test
