@@ -106,7 +106,8 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
   auto moveNode = [&](ir::NodeId id) { return id != 0 ? id + nodeBase : 0; };
 
   for (ir::Type type : llvm::drop_begin(unit.types)) {
-    moveStrings(type.name, type.family, type.destructor, type.callOperator);
+    moveStrings(type.name, type.family, type.destructor, type.callOperator, type.copier,
+                type.allocate, type.deallocate);
     moveTypes(type.element);
     for (ir::StringId& base : type.bases) moveStrings(base);
     for (ir::Leaf& leaf : type.leaves) {

@@ -99,12 +99,22 @@ void Program::addCallee(FunctionId caller, FunctionId callee) {
 /// Library code may call or destroy whatever it is given.
 void Program::addCallables(FunctionId caller, ir::TypeId id) {
   constexpr int kMaxNesting = 6;
+  const llvm::StringRef member = text(function(caller).member);
   for (int depth = 0; id != 0 && depth < kMaxNesting; id = type(id).element, ++depth) {
     const bool destroys = facts_[caller].family != Family::None &&
                           llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop",
                                               "pop_back", "pop_front", "operator=", "assign"},
-                                             llvm::StringRef(text(function(caller).member)));
+                                             member);
     if (destroys) addCallee(caller, findFunction(type(id).destructor));
+    if (facts_[caller].family != Family::None &&
+        llvm::is_contained({"new", "operator=", "assign", "insert"}, member))
+      addCallee(caller, findFunction(type(id).copier));
+    if (facts_[caller].family == Family::Sequence &&
+        llvm::is_contained({"new", "operator=", "assign", "insert", "emplace", "push_back",
+                            "emplace_back", "resize", "reserve", "shrink_to_fit"},
+                           member))
+      addCallee(caller, findFunction(type(id).allocate));
+    if (destroys) addCallee(caller, findFunction(type(id).deallocate));
     const FunctionId call = findFunction(type(id).callOperator);
     if (call != kNoFunction && function(call).body != 0) addCallee(caller, call);
   }
@@ -130,6 +140,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
         if (!readOnly) facts.globalsWritten.insert(current.name);
       }
       break;
+    case Kind::Function:
     case Kind::CallVirtual:
       if (target != kNoFunction)
         for (const FunctionId overrider : facts_[target].overriders) addCallee(id, overrider);

@@ -12,6 +12,7 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
   static const llvm::StringSet<> kHeaders = {"algorithm",
                                              "array",
                                              "bit",
+                                             "char_traits.h",
                                              "cmath",
                                              "enable_special_members.h",
                                              "functional",
@@ -35,14 +36,17 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
                                              "stl_algobase.h",
                                              "stl_construct.h",
                                              "stl_function.h",
+                                             "stl_iterator.h",
                                              "stl_iterator_base_funcs.h",
                                              "stl_numeric.h",
                                              "stl_pair.h",
+                                             "string_view",
                                              "tuple",
                                              "unique_lock.h",
                                              "unique_ptr.h",
                                              "utility",
-                                             "utility.h"};
+                                             "utility.h",
+                                             "variant"};
   return kHeaders.contains(name);
 }
 

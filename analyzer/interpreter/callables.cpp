@@ -6,16 +6,42 @@
 
 namespace vramscope {
 
+bool Machine::derives(ir::TypeId type, ir::TypeId base) const {
+  return program_.type(type).name == program_.type(base).name ||
+         llvm::is_contained(program_.type(type).bases, program_.type(base).name);
+}
+
+Value Machine::evaluateIsA(const ir::Node& node) {
+  const Value object = evaluateChild(node, 0);
+  Cond matches;
+  when(terms_.truth(object), [&] {
+    for (const Case& tag : terms_.cases(loadNumber(object, kSize, "class"), path_)) {
+      const Wide type = tag.value->isConstant() ? tag.value->number() >> 32 : 0;
+      if (type == 0 || type >= static_cast<Wide>(program_.code().types.size()))
+        matches |=
+            tag.when & terms_.truth(unknownNumber(
+                           node, kBool, "is " + program_.text(program_.type(node.type).family)));
+      else if (derives(static_cast<ir::TypeId>(type), node.type))
+        matches |= tag.when;
+    }
+  });
+  return terms_.boolean(matches.given(path_));
+}
+
+Value Machine::invokeByAddress(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values) {
+  const size_t self = program_.function(id).returnsRecord(program_.code().types) ? 1 : 0;
+  if (program_.facts(id).overriders.empty() || values.size() <= self)
+    return invoke(site, id, values);
+  llvm::SmallVector<Value> passed(values);
+  return dispatchVirtual(site, id, passed, self, {});
+}
+
 Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target,
                                llvm::MutableArrayRef<Value> values, size_t self,
                                llvm::ArrayRef<ir::NodeId> nodes) {
   const Value object = values[self];
   llvm::SmallVector<FunctionId> candidates = {target};
   llvm::append_range(candidates, program_.facts(target).overriders);
-  auto derives = [&](ir::TypeId type, ir::TypeId base) {
-    return program_.type(type).name == program_.type(base).name ||
-           llvm::is_contained(program_.type(type).bases, program_.type(base).name);
-  };
   auto callOn = [&](FunctionId chosen, int64_t offset) {
     values[self] = terms_.advance(object, chosen == target ? 0 : -offset);
     return invoke(node, chosen, values, nodes);
@@ -62,7 +88,7 @@ Value Machine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<
     when(option.when, [&] {
       Value value = nothing_;
       if (option.value->form == Form::Function) {
-        value = invoke(site, option.value->value, values);
+        value = invokeByAddress(site, option.value->value, values);
       } else if (option.value->isConstant()) {
         history_.crashes |= path_;
       } else {
@@ -136,19 +162,21 @@ Value Machine::callAdapted(const ir::Node& site, FunctionId id, Value self,
     else
       values.push_back(terms_.cast(load(given.address, given.type), Scalar::of(parameter)));
   }
-  return invoke(site, id, values);
+  return invokeByAddress(site, id, values);
 }
 
 void Machine::destroy(const ir::Node& site, Value object, ir::TypeId type) {
+  // The class may be a base of the object's own.
   if (const FunctionId id = program_.findFunction(program_.type(type).destructor);
-      id != kNoFunction) {
-    // The class may be a base of the object's own.
-    llvm::SmallVector<Value> values = {object};
-    if (program_.facts(id).overriders.empty())
-      invoke(site, id, values);
-    else
-      dispatchVirtual(site, id, values, 0, {});
-  }
+      id != kNoFunction)
+    invokeByAddress(site, id, {object});
+}
+
+void Machine::copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type) {
+  if (const FunctionId id = program_.findFunction(program_.type(type).copier); id != kNoFunction)
+    invoke(site, id, {place, from});
+  else
+    copy(place, from, type);
 }
 
 void Machine::construct(const Call& call, Value place) {

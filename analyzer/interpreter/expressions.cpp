@@ -79,6 +79,7 @@ Value Machine::evaluate(ir::NodeId id) {
     case Kind::SetClass:
       store(evaluateChild(node, 0), terms_.size(Wide{node.type} << 32 | node.value));
       return nothing_;
+    case Kind::IsA: return evaluateIsA(node);
     case Kind::Launch: {
       llvm::SmallVector<Value> values;
       for (const ir::NodeId child : program_.children(node)) values.push_back(evaluate(child));

@@ -145,6 +145,7 @@ class Machine {
   Value invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
                       ir::TypeId result);
   void destroy(const ir::Node& site, Value object, ir::TypeId type);
+  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type);
   /// Runs the call's Initializer at `place`.
   void construct(const Call& call, Value place);
   ir::TypeId parameterType(const Call& call, size_t argument) const;
@@ -350,6 +351,10 @@ class Machine {
   Value dispatchVirtual(const ir::Node& node, FunctionId target,
                         llvm::MutableArrayRef<Value> values, size_t self,
                         llvm::ArrayRef<ir::NodeId> nodes);
+  /// Calls a function whose address was taken, which for a virtual one is its overrider's.
+  Value invokeByAddress(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values);
+  Value evaluateIsA(const ir::Node& node);
+  bool derives(ir::TypeId type, ir::TypeId base) const;
   Value callAdapted(const ir::Node& site, FunctionId id, Value self,
                     llvm::ArrayRef<Typed> arguments, Value place);
 

@@ -5,6 +5,7 @@
 
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/machine.h"
+#include "analyzer/library/models.h"
 
 namespace vramscope {
 namespace {
@@ -55,7 +56,9 @@ Value Machine::unseenCall(const Call& call) {
     if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr)
       for (const Value value : call.arguments) escape(value);
   } else if (call.self != nullptr || call.place != nullptr) {
-    // A container that has no model may keep what it is given.
+    // A container that has no model may keep what it is given, and destroy what it holds.
+    if (call.self != nullptr && program_.text(callee.member) == "delete")
+      reportLostOwners(*this, call, program_.type(callee.owner).element);
     for (const Value value : call.arguments) escape(value);
   }
   invokeCallbacks(call);

@@ -41,10 +41,13 @@ struct Type {
   TypeId element = 0;         ///< The pointee, or what a modelled container holds.
   StringId destructor = 0;    ///< A link name; 0 when trivial.
   StringId callOperator = 0;  ///< A link name, for closures and function objects.
-  bool readOnly = false;      ///< The pointee is const.
-  bool handle = false;        ///< The pointee is an incomplete class or a function.
-  bool wrapper = false;       ///< A record around one data pointer.
-  std::vector<Leaf> leaves;   ///< Outside arrays.
+  StringId copier = 0;        ///< The link name of a copy constructor that a container calls.
+  StringId allocate = 0;      ///< The link names of the members of a container's own allocator.
+  StringId deallocate = 0;
+  bool readOnly = false;     ///< The pointee is const.
+  bool handle = false;       ///< The pointee is an incomplete class or a function.
+  bool wrapper = false;      ///< A record around one data pointer.
+  std::vector<Leaf> leaves;  ///< Outside arrays.
   std::vector<StringId> bases;
   /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
   uint64_t dataSize = 0;
@@ -102,8 +105,10 @@ enum class Kind : uint8_t {
   CallIndirect,  ///< (callee, arguments...)
   CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
   SetClass,      ///< (address) The object there is now the part at offset `value` of a `type`.
-  Launch,        ///< (stream, configuration, arguments...) of the kernel `name`.
-  Assert,        ///< (condition)
+  IsA,     ///< (address) Whether the object there is part of one whose class is, or derives from,
+           ///< `type`.
+  Launch,  ///< (stream, configuration, arguments...) of the kernel `name`.
+  Assert,  ///< (condition)
   /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
   Initializer,
   New,     ///< (count) Heap memory for objects of `type`'s pointee.

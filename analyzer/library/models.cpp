@@ -5,9 +5,9 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
-    for (const auto add :
-         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-          addAtomicModels, addStringModels, addCModels, addMathModels, addAlgorithmModels})
+    for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels,
+                           addThreadModels, addFutureModels, addAtomicModels, addStringModels,
+                           addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;
   }();
@@ -22,6 +22,15 @@ Model findModel(const Program& program, FunctionId id) {
   name.consume_front("__builtin_");
   name.consume_front("std::");
   return kModels.lookup(name);
+}
+
+void reportLostOwners(Machine& machine, const Call& call, ir::TypeId owner) {
+  const Program& program = machine.program();
+  const FunctionId destructor = program.findFunction(program.type(owner).destructor);
+  if (destructor == kNoFunction || (program.facts(destructor).effects & kEvents) == 0) return;
+  const std::string& name = program.text(call.callee.name);
+  machine.reportGap(call.node, GapKind::Unsupported, name,
+                    "what " + name + " does with the owners of GPU memory is not followed");
 }
 
 void addModels(ModelTable& table, llvm::StringRef prefix,

@@ -16,6 +16,9 @@ Model findModel(const Program& program, FunctionId id);
 Value callStoredFunction(Machine& machine, const ir::Node& site, Value function,
                          llvm::ArrayRef<Typed> arguments, Value place);
 
+/// For a call that is not followed: a gap, if it may move or destroy owners of GPU memory.
+void reportLostOwners(Machine& machine, const Call& call, ir::TypeId owner);
+
 // For the files of this folder. A member's model is listed as "family::member".
 using ModelTable = llvm::StringMap<Model>;
 void addModels(ModelTable& table, llvm::StringRef prefix,
@@ -25,6 +28,7 @@ void addTableModels(ModelTable& table);
 void addIteratorModels(ModelTable& table);
 void addOwnershipModels(ModelTable& table);
 void addThreadModels(ModelTable& table);
+void addFutureModels(ModelTable& table);
 void addAtomicModels(ModelTable& table);
 void addStringModels(ModelTable& table);
 void addCModels(ModelTable& table);
@@ -42,6 +46,8 @@ bool isMovable(const Machine& machine, const Call& call, size_t argument);
 llvm::StringRef memberName(const Machine& machine, const Call& call);
 /// Returns a pointer from a model: inside the result object if there is one.
 Value returnPointer(Machine& machine, const Call& call, Value pointer);
+/// Gives a future the place for its result, which is unknown until it is set.
+Value giveResultBox(Machine& machine, Value future);
 /// The table entry that follows `entry`, or null.
 Value nextEntry(Machine& machine, Value entry);
 

@@ -66,7 +66,24 @@ void dispose(Machine& machine, const Call& call, Value box) {
   });
 }
 
+bool isWeak(const Machine& machine, const ir::Type& type) {
+  return llvm::StringRef(machine.program().text(type.family)).ends_with("weak_ptr");
+}
+
+bool isOnWeak(const Machine& machine, const Call& call) {
+  return isWeak(machine, machine.program().type(call.callee.owner));
+}
+
+Value useCount(Machine& machine, const Call& call) {
+  Value count = machine.terms().constant(0, kLong);
+  for (const Case& box : machine.targets(pointerAt(machine, call.self, kBox)))
+    count = machine.terms().choice(box.when.given(machine.path()),
+                                   machine.loadNumber(box.value, kLong, "use_count()"), count);
+  return count;
+}
+
 void drop(Machine& machine, const Call& call, Value owner) {
+  if (isOnWeak(machine, call)) return;
   forEachBox(machine, owner, [&](Value box) {
     machine.when(~machine.terms().truth(addToCount(machine, box, -1)),
                  [&] { dispose(machine, call, box); });
@@ -78,6 +95,11 @@ void transfer(Machine& machine, Value to, Value from) {
     machine.store(machine.terms().advance(to, offset), pointerAt(machine, from, offset));
 }
 
+void share(Machine& machine, Value to, Value from) {
+  transfer(machine, to, from);
+  forEachBox(machine, to, [&](Value box) { addToCount(machine, box, 1); });
+}
+
 /// A deleter that is copied bit by bit; a function is passed as it is.
 Typed keptDeleter(Machine& machine, const Call& call) {
   const Typed given = machine.typedArguments(call, 1).front();
@@ -85,6 +107,10 @@ Typed keptDeleter(Machine& machine, const Call& call) {
   const Value kept = machine.create({.storage = Storage::Heap});
   machine.copy(kept, given.address, given.type);
   return {kept, given.type};
+}
+
+bool isUniqueWithoutState(const Machine& machine, const ir::Type& type) {
+  return machine.program().text(type.family) == "std::unique_ptr" && type.size == kBox;
 }
 
 /// Gives an empty owner what the call's arguments describe.
@@ -96,11 +122,11 @@ void acquire(Machine& machine, const Call& call, Value owner) {
     machine.construct(call, object);
     own(machine, owner, {object, call.initializer->type});
   } else if (isSibling(machine, call, 0)) {
-    transfer(machine, owner, call.arguments[0]);
-    if (isMovable(machine, call, 0))
-      machine.fill(call.arguments[0], kOwnerBytes, machine.terms().size(0));
-    else
-      forEachBox(machine, owner, [&](Value box) { addToCount(machine, box, 1); });
+    const bool weak = isOnWeak(machine, call);
+    const bool moves =
+        isMovable(machine, call, 0) && weak == isWeak(machine, referredType(machine, call, 0));
+    (moves || weak ? transfer : share)(machine, owner, call.arguments[0]);
+    if (moves) machine.fill(call.arguments[0], kOwnerBytes, machine.terms().size(0));
     if (call.arguments.size() > 1) machine.store(owner, call.arguments[1]);
   } else if (!call.arguments.empty() &&
              program.type(machine.parameterType(call, 0)).kind == ir::TypeKind::Pointer) {
@@ -111,7 +137,18 @@ void acquire(Machine& machine, const Call& call, Value owner) {
       own(machine, owner,
           {call.arguments[0],
            program.type(given).destructor != 0 ? given : elementType(machine, call)});
+  } else if (!call.arguments.empty() &&
+             isUniqueWithoutState(machine, referredType(machine, call, 0))) {
+    // The box keeps the unique_ptr itself, whose destructor knows the deleter.
+    const Typed given = machine.typedArguments(call, 0).front();
+    const Value kept = machine.create({.storage = Storage::Heap});
+    const Value pointer = machine.loadPointer(given.address, 0, "");
+    machine.store(kept, pointer);
+    machine.store(given.address, machine.terms().size(0));
+    own(machine, owner, {kept, given.type});
+    machine.store(owner, pointer);
   } else if (!call.arguments.empty()) {
+    reportLostOwners(machine, call, machine.typedArguments(call, 0).front().type);
     machine.escape(call.arguments[0]);
     machine.forget(call.node, owner, kOwnerBytes);
   }
@@ -193,6 +230,22 @@ void addOwnershipModels(ModelTable& table) {
     });
   }
   table["std::make_shared"] = construct;
+  addModels(table,
+            "std::", {"static_pointer_cast", "const_pointer_cast", "reinterpret_pointer_cast"},
+            [](Machine& machine, const Call& call) {
+              share(machine, call.place, call.arguments[0]);
+              return call.place;
+            });
+  table["shared::use_count"] = useCount;
+  table["shared::expired"] = [](Machine& machine, const Call& call) {
+    return machine.terms().boolean(~machine.terms().truth(useCount(machine, call)));
+  };
+  table["shared::lock"] = [](Machine& machine, const Call& call) {
+    machine.fill(call.place, kOwnerBytes, machine.terms().size(0));
+    machine.when(machine.terms().truth(useCount(machine, call)),
+                 [&] { share(machine, call.place, call.self); });
+    return call.place;
+  };
   addModels(table, "shared::", {"get", "operator*", "operator->"},
             [](Machine& machine, const Call& call) { return held(machine, call, call.self); });
   table["shared::operator[]"] = [](Machine& machine, const Call& call) {
@@ -201,7 +254,9 @@ void addOwnershipModels(ModelTable& table) {
     return machine.terms().advance(held(machine, call, call.self), call.arguments[0], stride);
   };
   table["function::get_future"] = [](Machine& machine, const Call& call) {
-    return returnPointer(machine, call, machine.terms().size(0));
+    machine.fill(call.place, kOwnerBytes, machine.terms().size(0));
+    giveResultBox(machine, call.place);
+    return call.place;
   };
   table["function::operator()"] = [](Machine& machine, const Call& call) {
     const Value result = callStoredFunction(machine, call.node, call.self,

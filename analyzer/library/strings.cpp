@@ -44,20 +44,34 @@ Value compare(Machine& machine, const Call& call) {
   return terms.boolean(memberName(machine, call) == "operator==" ? same : ~same);
 }
 
-/// Only the length of a literal is known.
-Value length(Machine& machine, const Call& call) {
-  const Value text =
-      call.self != nullptr ? machine.loadPointer(call.self, 1, "", false) : call.arguments[0];
+/// The characters that `text` points to. Only those of a literal are known; else null.
+const char* charactersAt(Machine& machine, Value text) {
   if (text->form != Form::Address || text->value != 0 || text->a != nullptr) return nullptr;
   const Object& object = machine.memory()[text->object];
-  if (object.storage != Storage::Literal || object.size == nullptr) return nullptr;
-  return machine.terms().size(std::strlen(object.name.c_str()));
+  return object.storage == Storage::Literal && object.size != nullptr ? object.name.c_str()
+                                                                      : nullptr;
+}
+
+Value length(Machine& machine, const Call& call) {
+  const char* text =
+      charactersAt(machine, call.self != nullptr ? machine.loadPointer(call.self, 1, "", false)
+                                                 : call.arguments[0]);
+  return text != nullptr ? machine.terms().size(std::strlen(text)) : nullptr;
+}
+
+Value order(Machine& machine, const Call& call) {
+  const char* a = charactersAt(machine, call.arguments[0]);
+  const char* b = charactersAt(machine, call.arguments[1]);
+  return a != nullptr && b != nullptr
+             ? machine.terms().constant(llvm::StringRef(a).compare(b), kInt)
+             : nullptr;
 }
 
 }  // namespace
 
 void addStringModels(ModelTable& table) {
   addModels(table, "", {"string::size", "string::length", "strlen"}, length);
+  table["strcmp"] = order;
   addModels(table, "string::", {"new", "operator="}, assign);
   addModels(table, "string::", {"operator==", "operator!="}, compare);
   table["string::delete"] = [](Machine& machine, const Call&) { return machine.nothing(); };

@@ -42,6 +42,7 @@ class Table {
       : machine_(machine),
         terms_(machine.terms()),
         call_(call),
+        self_(call.self),
         type_(elementType(machine, call)) {}
 
   Value begin() {
@@ -50,6 +51,55 @@ class Table {
 
   Value find(Value key) {
     return search([&](Value entry) { return sameKey(entry, key); });
+  }
+
+  /// The entry with the least key that is above `key`, or equal to it if `inclusive`.
+  Value bound(Value key, bool inclusive) {
+    const llvm::SmallVector<ir::Leaf> leaves = keyLeaves();
+    if (leaves.size() != 1 || !machine_.program().type(leaves[0].type).isNumber()) return nullptr;
+    auto number = [&](Value holder) {
+      return machine_.load(terms_.advance(holder, leaves[0].offset), leaves[0].type);
+    };
+    const Value wanted = number(key);
+    Value best = terms_.size(0);
+    Value least = wanted;
+    forEachEntry([&](Value entry) {
+      if (terms_.truth(entry).excludes(machine_.path())) return;
+      const Value own = number(entry);
+      const Cond better = terms_.truth(entry) &
+                          (inclusive ? ~terms_.less(own, wanted) : terms_.less(wanted, own)) &
+                          (~terms_.truth(best) | terms_.less(own, least));
+      best = terms_.choice(better, entry, best);
+      least = terms_.choice(better, own, least);
+    });
+    return terms_.resolve(best, machine_.path());
+  }
+
+  /// Adds a copy of each entry of a table or of a list in braces. False if they are not known.
+  bool copyFrom(Value source, bool isList) {
+    auto copy = [&](Value from) {
+      keep([&](Value entry) { machine_.copyConstruct(call_.node, entry, from, type_); });
+    };
+    if (machine_.program().type(type_).destructor != 0 &&
+        machine_.program().type(type_).copier == 0)
+      return false;
+    if (isList) {
+      const Value count = machine_.loadNumber(terms_.advance(source, kSlotBytes), kSize, "");
+      if (!count->isConstant() || count->number() > kMaxSlotsSearched) return false;
+      const auto stride = static_cast<int64_t>(machine_.program().type(type_).size);
+      for (int64_t index = 0; index < count->number(); ++index)
+        copy(terms_.advance(machine_.loadPointer(source, 0, "", false), index * stride));
+      return true;
+    }
+    Table other = *this;
+    other.self_ = source;
+    if (llvm::any_of(other.lists(), [&](const Case& list) {
+          return machine_.memory()[list.value->object].storage != Storage::Heap;
+        }))
+      return false;
+    other.forEachEntry(
+        [&](Value entry) { machine_.when(terms_.truth(entry), [&] { copy(entry); }); });
+    return true;
   }
 
   Value size() {
@@ -75,10 +125,17 @@ class Table {
         });
   }
 
-  /// Builds an entry, and keeps it unless its key is taken.
   Value add() {
+    return keep([&](Value entry) { machine_.construct(call_, entry); });
+  }
+
+  /// Builds an entry, and keeps it unless its key is taken and may not repeat.
+  Value keep(llvm::function_ref<void(Value)> build) {
     const Value entry = newEntry();
-    machine_.construct(call_, entry);
+    build(entry);
+    if (llvm::StringRef(machine_.program().text(machine_.program().type(call_.callee.owner).family))
+            .contains("multi"))
+      return link(entry);
     const Value known = find(entry);
     return machine_.branch(
         terms_.truth(known),
@@ -129,7 +186,7 @@ class Table {
   }
 
   llvm::SmallVector<Case, 2> lists() {
-    return machine_.targets(machine_.loadPointer(call_.self, 0, "", false));
+    return machine_.targets(machine_.loadPointer(self_, 0, "", false));
   }
 
   Value search(llvm::function_ref<Cond(Value)> accepts) {
@@ -178,6 +235,7 @@ class Table {
   Machine& machine_;
   Terms& terms_;
   const Call& call_;
+  Value self_;
   ir::TypeId type_;
 };
 
@@ -187,8 +245,12 @@ Value assign(Machine& machine, const Call& call) {
   machine.store(call.self, moves ? machine.loadPointer(call.arguments[0], 0, "", false)
                                  : machine.terms().size(0));
   if (moves) machine.store(call.arguments[0], machine.terms().size(0));
-  // What a copy or a list puts in is not followed.
-  if (!moves && !call.arguments.empty()) machine.forget(call.node, call.self, kSlotBytes);
+  if (moves || call.arguments.empty()) return call.self;
+  const bool isList =
+      machine.program().text(referredType(machine, call, 0).family) == "std::initializer_list";
+  if ((!isList && !isSibling(machine, call, 0)) ||
+      !Table(machine, call).copyFrom(call.arguments[0], isList))
+    machine.forget(call.node, call.self, kSlotBytes);
   return call.self;
 }
 
@@ -199,7 +261,10 @@ Value insert(Machine& machine, const Call& call) {
   const Cond existed = keyed ? machine.terms().truth(table.find(call.arguments[0])) : Cond();
   const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add();
   if (call.place == nullptr) return machine.terms().advance(entry, call.initializer->value);
-  machine.store(machine.terms().advance(call.place, kSlotBytes), machine.terms().boolean(~existed));
+  // Where keys may repeat, the result is the iterator alone.
+  if (machine.program().type(call.callee.result).size > kSlotBytes)
+    machine.store(machine.terms().advance(call.place, kSlotBytes),
+                  machine.terms().boolean(~existed));
   return returnPointer(machine, call, entry);
 }
 
@@ -252,6 +317,11 @@ void addTableModels(ModelTable& table) {
   });
   add({"find"}, [](Machine& machine, const Call& call) {
     return returnPointer(machine, call, Table(machine, call).find(call.arguments[0]));
+  });
+  add({"lower_bound", "upper_bound"}, [](Machine& machine, const Call& call) {
+    const Value entry =
+        Table(machine, call).bound(call.arguments[0], memberName(machine, call) == "lower_bound");
+    return entry != nullptr ? returnPointer(machine, call, entry) : nullptr;
   });
   add({"count", "contains"}, [](Machine& machine, const Call& call) {
     Terms& terms = machine.terms();

@@ -1,4 +1,4 @@
-// Threads, futures, mutexes, condition variables and call_once, in their C++ and POSIX forms.
+// Threads, mutexes, condition variables and call_once, in their C++ and POSIX forms.
 // Guard classes need no model: their code is interpreted, down to the mutex.
 
 #include "analyzer/library/models.h"
@@ -6,7 +6,8 @@
 namespace vramscope {
 namespace {
 
-constexpr int64_t kResultAt = 8;
+/// Where a guard says whether it holds its mutex.
+constexpr int64_t kOwnsAt = 8;
 
 Value success(Machine& machine, const Call& call) {
   const ir::Type& type = machine.program().type(call.callee.result);
@@ -15,28 +16,21 @@ Value success(Machine& machine, const Call& call) {
 
 Value handleIn(Machine& machine, Value owner) { return machine.loadPointer(owner, 0, ""); }
 
-/// Starts a thread on a callable and its arguments, and keeps its handle and result at `owner`.
-void start(Machine& machine, const Call& call, Value owner, llvm::ArrayRef<Typed> given,
-           bool keepsResult) {
-  Value result = machine.nothing();
-  const Value handle = machine.spawn(call.node, false, [&] {
-    result = machine.invokeCallable(call.node, given.front(), given.drop_front());
-  });
-  machine.store(owner, handle);
-  if (keepsResult) machine.store(machine.terms().advance(owner, kResultAt), result);
+/// Starts a thread on a callable and its arguments, and keeps its handle at `owner`.
+void start(Machine& machine, const Call& call, Value owner, llvm::ArrayRef<Typed> given) {
+  machine.store(owner, machine.spawn(call.node, false, [&] {
+    machine.invokeCallable(call.node, given.front(), given.drop_front());
+  }));
 }
 
 Value assign(Machine& machine, const Call& call) {
   if (isSibling(machine, call, 0)) {
     machine.store(call.self, handleIn(machine, call.arguments[0]));
-    if (machine.program().facts(call.id).family == Family::Future)
-      machine.copyBytes(machine.terms().advance(call.self, kResultAt),
-                        machine.terms().advance(call.arguments[0], kResultAt), kResultAt);
     if (isMovable(machine, call, 0)) machine.store(call.arguments[0], machine.terms().size(0));
   } else if (call.arguments.empty()) {
     machine.store(call.self, machine.terms().size(0));
   } else {
-    start(machine, call, call.self, machine.typedArguments(call, 0), false);
+    start(machine, call, call.self, machine.typedArguments(call, 0));
   }
   return call.self;
 }
@@ -45,24 +39,6 @@ Value join(Machine& machine, const Call& call) {
   machine.join(call.node, handleIn(machine, call.self));
   machine.store(call.self, machine.terms().size(0));
   return machine.nothing();
-}
-
-Value async(Machine& machine, const Call& call) {
-  const bool hasPolicy = machine.program().type(machine.parameterType(call, 0)).isNumber();
-  start(machine, call, call.place, machine.typedArguments(call, hasPolicy ? 1 : 0), true);
-  return call.place;
-}
-
-Value awaitFuture(Machine& machine, const Call& call) {
-  machine.join(call.node, handleIn(machine, call.self));
-  if (memberName(machine, call) == "delete") return machine.nothing();
-  machine.await(call.node, [] { return Cond::of(true); });
-  if (call.callee.result == 0) return machine.nothing();
-  if (memberName(machine, call) == "get" && call.place == nullptr)
-    return machine.load(machine.terms().advance(call.self, kResultAt), call.callee.result);
-  if (call.place == nullptr) return machine.unknown(call.node, call.callee.result);
-  machine.forget(call.node, call.place, kWholeObject);
-  return call.place;
 }
 
 Value mutexOf(const Call& call) { return call.self != nullptr ? call.self : call.arguments[0]; }
@@ -108,7 +84,7 @@ Value lockAll(Machine& machine, const Call& call) {
     const Value mutex = bare ? given : machine.loadPointer(given, 0, "", false);
     machine.lock(call, mutex, lastSpelling(machine, call, index, mutex));
     if (!bare)
-      machine.store(machine.terms().advance(given, kResultAt), machine.terms().constant(1, kBool));
+      machine.store(machine.terms().advance(given, kOwnsAt), machine.terms().constant(1, kBool));
   }
   return machine.nothing();
 }
@@ -144,8 +120,7 @@ Value callOnce(Machine& machine, const Call& call) {
 
 void addThreadModels(ModelTable& table) {
   const Model ignore = [](Machine& machine, const Call& call) { return success(machine, call); };
-  addModels(table, "", {"thread::new", "thread::operator=", "future::new", "future::operator="},
-            assign);
+  addModels(table, "thread::", {"new", "operator="}, assign);
   table["thread::join"] = join;
   table["thread::delete"] = [](Machine& machine, const Call& call) {
     const bool joins =
@@ -156,14 +131,11 @@ void addThreadModels(ModelTable& table) {
     machine.store(call.self, machine.terms().size(0));
     return machine.nothing();
   };
-  addModels(table, "", {"thread::joinable", "future::valid"},
-            [](Machine& machine, const Call& call) {
-              return machine.terms().boolean(machine.terms().truth(handleIn(machine, call.self)));
-            });
-  table["std::async"] = async;
-  addModels(table, "future::", {"get", "wait", "delete"}, awaitFuture);
+  table["thread::joinable"] = [](Machine& machine, const Call& call) {
+    return machine.terms().boolean(machine.terms().truth(handleIn(machine, call.self)));
+  };
   table["pthread_create"] = [](Machine& machine, const Call& call) {
-    start(machine, call, call.arguments[0], machine.typedArguments(call, 2), false);
+    start(machine, call, call.arguments[0], machine.typedArguments(call, 2));
     return success(machine, call);
   };
   table["pthread_join"] = [](Machine& machine, const Call& call) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <clang/AST/CXXInheritance.h>
+
 #include "matchers/lower/function_lowering.h"
 #include "matchers/lower/spelling.h"
 
@@ -183,6 +185,7 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_DerivedToBase:
     case CK_UncheckedDerivedToBase:
     case CK_BaseToDerived: return baseCast(cast);
+    case CK_Dynamic: return dynamicCast(cast);
     case CK_NullToPointer:
     case CK_NullToMemberPointer:
       return sequence(
@@ -211,6 +214,31 @@ NodeId FunctionLowering::bitField(NodeId stored, const FieldDecl* member) {
       integer(64 - std::clamp<int64_t>(member->getBitWidthValue(), 1, 64), context_.IntTy);
   const NodeId high = binary(ir::Operator::ShiftLeft, convert(stored, wide), spare, wide);
   return convert(binary(ir::Operator::ShiftRight, high, spare, wide), member->getType());
+}
+
+NodeId FunctionLowering::dynamicCast(const CastExpr* cast) {
+  const bool isPointer = cast->getType()->isPointerType();
+  auto classOf = [&](QualType type) {
+    return (isPointer ? type->getPointeeType() : type)->getAsCXXRecordDecl();
+  };
+  const CXXRecordDecl* wanted = classOf(cast->getType());
+  const CXXRecordDecl* given = classOf(cast->getSubExpr()->getType());
+  CXXBasePaths paths;
+  if (wanted == nullptr || given == nullptr || !wanted->hasDefinition() ||
+      !wanted->isDerivedFrom(given, paths))
+    return emit({.kind = Kind::Opaque, .type = builder_.type(context_.VoidPtrTy)},
+                {value(cast->getSubExpr())});
+  int64_t bytes = 0;
+  for (const CXXBasePathElement& step : paths.front())
+    bytes += builder_.offsetOfBase(step.Class, *step.Base);
+  if (!isPointer) return offset(value(cast->getSubExpr()), -bytes);
+  Nodes steps;
+  const NodeId object = remember(value(cast->getSubExpr()), context_.VoidPtrTy, steps);
+  const NodeId matches = emit(
+      {.kind = Kind::IsA, .type = builder_.type(context_.getCanonicalTagType(wanted))}, {object});
+  steps.push_back(emit({.kind = Kind::Select, .type = builder_.type(cast->getType())},
+                       {matches, offset(object, -bytes), integer(0, cast->getType())}));
+  return sequence(steps);
 }
 
 NodeId FunctionLowering::baseCast(const CastExpr* cast) {

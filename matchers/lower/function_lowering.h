@@ -112,6 +112,7 @@ class FunctionLowering {
   NodeId castValue(const clang::CastExpr* cast);
   NodeId bitField(NodeId stored, const clang::FieldDecl* member);
   NodeId baseCast(const clang::CastExpr* cast);
+  NodeId dynamicCast(const clang::CastExpr* cast);
   NodeId conditional(const clang::AbstractConditionalOperator* choice,
                      llvm::function_ref<NodeId(const Expr*)> branch);
 

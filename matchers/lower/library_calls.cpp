@@ -29,8 +29,12 @@ std::optional<FunctionLowering::Element> FunctionLowering::elementBuiltBy(
       const QualType item = builder_.elementOf(owner);
       if (isOneOf(method, {"push_back", "push_front", "push", "emplace_back", "emplace_front"}))
         return Element{item};
-      if (isOneOf(method, {"emplace"}) && plainName(method->getParent()) != "std::vector")
-        return Element{item};
+      const bool positioned =
+          !arguments.empty() && familyOf(arguments.front()->getType()) == Family::Iterator;
+      if (isOneOf(method, {"emplace"})) return Element{item, positioned ? 1U : 0U};
+      if (isOneOf(method, {"insert"}) && positioned &&
+          method->parameters().back()->getType()->isReferenceType())
+        return Element{item, arguments.size() - 1};
       const bool counted = !arguments.empty() && arguments.front()->getType()->isIntegerType();
       if (counted && (constructs || isOneOf(method, {"resize", "assign"}))) return Element{item, 1};
       return std::nullopt;

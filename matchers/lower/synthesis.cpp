@@ -7,6 +7,46 @@
 #include "matchers/lower/unit_builder.h"
 
 namespace vramscope {
+namespace {
+
+/// The allocator of a vector, unless it is one of the standard library's.
+const clang::CXXRecordDecl* ownAllocatorOf(
+    const clang::ClassTemplateSpecializationDecl* container) {
+  const clang::TemplateArgumentList& arguments = container->getTemplateArgs();
+  if (plainName(container) != "std::vector" || arguments.size() != 2) return nullptr;
+  const clang::CXXRecordDecl* allocator = arguments[1].getAsType()->getAsCXXRecordDecl();
+  return allocator != nullptr && !llvm::StringRef(plainName(allocator)).starts_with("std::")
+             ? allocator->getDefinition()
+             : nullptr;
+}
+
+const clang::CXXMethodDecl* findMember(const clang::CXXRecordDecl* record, llvm::StringRef name) {
+  if (record == nullptr || llvm::StringRef(plainName(record)).starts_with("std::")) return nullptr;
+  for (const clang::CXXMethodDecl* method : record->methods())
+    if (method->getIdentifier() != nullptr && method->getName() == name && !method->isStatic())
+      return method;
+  for (const clang::CXXBaseSpecifier& base : record->bases())
+    if (const clang::CXXMethodDecl* found = findMember(base.getType()->getAsCXXRecordDecl(), name))
+      return found;
+  return nullptr;
+}
+
+/// Whether a container's member takes another container, a list in braces, or a range to copy.
+bool copiesElements(const clang::CXXMethodDecl* member, clang::QualType container) {
+  const clang::ASTContext& context = member->getASTContext();
+  return llvm::any_of(member->parameters(), [&](const clang::ParmVarDecl* parameter) {
+    const clang::QualType given = parameter->getType();
+    const clang::CXXRecordDecl* record = given->getAsCXXRecordDecl();
+    return (given->isLValueReferenceType() &&
+            context.hasSameType(given->getPointeeType(), container.withConst())) ||
+           (record != nullptr && plainName(record) == "std::initializer_list") ||
+           (member->isTemplateInstantiation() && member->getPrimaryTemplate() != nullptr &&
+            parameter == member->parameters().back() && familyOf(given) == Family::Iterator &&
+            !given->isReferenceType());
+  });
+}
+
+}  // namespace
 
 const clang::CXXDestructorDecl* UnitBuilder::destructorOf(clang::QualType type) {
   clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
@@ -14,6 +54,38 @@ const clang::CXXDestructorDecl* UnitBuilder::destructorOf(clang::QualType type) 
       record->isDependentType() || record->hasTrivialDestructor())
     return nullptr;
   return sema_.LookupDestructor(record->getDefinition());
+}
+
+void UnitBuilder::exposeToContainer(const clang::CXXMethodDecl* member) {
+  const auto* container = dyn_cast<clang::ClassTemplateSpecializationDecl>(member->getParent());
+  const clang::QualType whole = context_.getCanonicalTagType(member->getParent());
+  const Family family = familyOf(whole);
+  if (container == nullptr || (family != Family::Sequence && family != Family::Table)) return;
+  const ir::TypeId id = type(whole);
+  if (const clang::CXXRecordDecl* allocator = ownAllocatorOf(container)) {
+    for (const auto& [name, link] : {std::pair{"allocate", &ir::Type::allocate},
+                                     std::pair{"deallocate", &ir::Type::deallocate}})
+      if (const clang::CXXMethodDecl* found = findMember(allocator, name)) {
+        const ir::StringId made = function(found);
+        unit_.types[id].*link = made;
+      }
+  }
+
+  // Asking for a copy that the program never makes could meet an error in a template.
+  const clang::QualType item = elementOf(whole);
+  clang::CXXRecordDecl* record = item.isNull() ? nullptr : item->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
+      !copiesElements(member, whole))
+    return;
+  exposeToLibrary(item);
+  const clang::CXXConstructorDecl* copier =
+      sema_.LookupCopyingConstructor(record->getDefinition(), clang::Qualifiers::Const);
+  if (copier == nullptr || copier->isDeleted() || copier->isTrivial() ||
+      copier->getNumParams() != 1)
+    return;
+  const ir::StringId made = function(copier);
+  const ir::TypeId element = type(item);
+  unit_.types[element].copier = made;
 }
 
 const clang::Expr* UnitBuilder::construction(clang::QualType type,

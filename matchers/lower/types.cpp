@@ -208,7 +208,7 @@ void UnitBuilder::exposeToLibrary(clang::QualType type) {
     const ir::StringId link = function(call);
     unit_.types[id].callOperator = link;
   }
-  if (familyOf(type) != Family::None || plainName(record) == "std::reference_wrapper")
+  if (familyOf(type) != Family::None || record->isInStdNamespace())
     exposeToLibrary(elementOf(type));
 }
 

@@ -184,6 +184,8 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
     for (const clang::CXXMethodDecl* overridden : method->overridden_methods())
       lowered.overrides.push_back(function(overridden));
 
+  if (modelled) exposeToContainer(method);
+
   FunctionLowering lowering(*this, lowered);
   lowering.lowerSignature(declaration);
   if (wanted) lowering.lowerBody(declaration);

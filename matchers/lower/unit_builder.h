@@ -61,6 +61,9 @@ class UnitBuilder {
 
   // synthesis.cpp
   const clang::CXXDestructorDecl* destructorOf(clang::QualType type);
+  /// Lowers what the model of a container's member calls besides: its allocator's members, and the
+  /// copy constructor of what it copies.
+  void exposeToContainer(const clang::CXXMethodDecl* member);
   /// The expression `type(arguments...)`, or null when it is ill-formed.
   const clang::Expr* construction(clang::QualType type,
                                   llvm::MutableArrayRef<clang::Expr*> arguments,

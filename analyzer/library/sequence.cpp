@@ -1,0 +1,341 @@
+#include "analyzer/library/sequence.h"
+
+#include "analyzer/cuda/calls.h"
+
+namespace vramscope {
+namespace {
+
+constexpr int64_t kSizeAt = 8;
+constexpr int64_t kCapacityAt = 16;
+constexpr int64_t kHeaderBytes = 24;
+/// So few elements are destroyed one by one even when that has nothing to do with CUDA.
+constexpr Wide kFewElements = 16;
+
+bool isZero(Value count) { return count->isConstant() && count->number() == 0; }
+
+}  // namespace
+
+Sequence::Sequence(Machine& machine, const Call& call, Value object)
+    : machine_(machine),
+      terms_(machine.terms()),
+      call_(call),
+      type_(call.self != nullptr ? machine.program().type(call.callee.owner)
+                                 : referredType(machine, call, 0)),
+      element_(machine.program().type(type_.element)),
+      stride_(static_cast<int64_t>(element_.size)),
+      self_(object != nullptr      ? object
+            : call.self != nullptr ? call.self
+                                   : call.arguments[0]) {}
+
+bool Sequence::isWorkQueue() const {
+  return family() != "std::vector" &&
+         familyOf(machine_.program().text(element_.family)) == Family::Function;
+}
+
+std::string Sequence::name() {
+  const size_t index = call_.place != nullptr ? 1 : 0;
+  return index < call_.nodes.size() ? machine_.outermostSpelling(call_.nodes[index], false) : "";
+}
+
+Value Sequence::number(int64_t offset, const char* accessor) {
+  const Value cell = terms_.advance(self_, offset);
+  const bool settled = cell->form == Form::Address && !cell->varies &&
+                       machine_.memory().cell(cell).writes.back().value->form != Form::Forgotten;
+  return machine_.loadNumber(cell, kSize, settled ? "" : name() + "." + accessor);
+}
+
+Value Sequence::size() { return number(kSizeAt, "size()"); }
+Value Sequence::capacity() { return number(kCapacityAt, "capacity()"); }
+void Sequence::setSize(Value count) { machine_.store(terms_.advance(self_, kSizeAt), count); }
+void Sequence::reset() { machine_.fill(self_, kHeaderBytes, terms_.size(0)); }
+
+int64_t Sequence::bytesOf(Value count) const {
+  return count->high < kWholeObject / stride_ ? static_cast<int64_t>(count->high) * stride_
+                                              : kWholeObject;
+}
+
+void Sequence::adoptAllocator() {
+  const int64_t bytes = static_cast<int64_t>(type_.size) - kHeaderBytes;
+  if (!hasAllocator() || bytes <= 0) return;
+  const Value own = terms_.advance(self_, kHeaderBytes);
+  if (isSibling(machine_, call_, 0))
+    machine_.copyBytes(own, terms_.advance(call_.arguments[0], kHeaderBytes), bytes);
+  else
+    machine_.forget(call_.node, own, bytes);
+  const Program& program = machine_.program();
+  const ir::TypeId allocator = program.function(program.findFunction(type_.allocate)).owner;
+  if (!call_.arguments.empty() && referredType(machine_, call_, call_.arguments.size() - 1).name ==
+                                      program.type(allocator).name)
+    machine_.copy(own, call_.arguments.back(), allocator);
+}
+
+void Sequence::deallocate() {
+  const FunctionId id = machine_.program().findFunction(type_.deallocate);
+  if (id == kNoFunction) return;
+  machine_.when(terms_.truth(data()), [&] {
+    machine_.invoke(call_.node, id, {terms_.advance(self_, kHeaderBytes), data(), capacity()});
+  });
+}
+
+void Sequence::reallocate(Value capacity) {
+  const FunctionId id = machine_.program().findFunction(type_.allocate);
+  const Value fresh = machine_.branch(
+      terms_.truth(capacity),
+      [&] {
+        // Some allocators take a hint as well.
+        llvm::SmallVector<Value> values = {terms_.advance(self_, kHeaderBytes), capacity};
+        values.resize(machine_.program().function(id).parameterCount, terms_.size(0));
+        return machine_.invoke(call_.node, id, values);
+      },
+      [&] { return terms_.size(0); });
+  if (machine_.path().isFalse()) return;
+  if (!isZero(size())) machine_.copyBytes(fresh, data(), bytesOf(size()));
+  deallocate();
+  machine_.store(self_, fresh);
+  machine_.update(terms_.advance(self_, kCapacityAt), this->capacity(), capacity);
+}
+
+void Sequence::reserve(Value wanted, bool doubles) {
+  if (hasAllocator())
+    return machine_.when(terms_.less(capacity(), wanted), [&] {
+      const Value twice = doubles ? terms_.multiply(size(), terms_.size(2)) : terms_.size(0);
+      reallocate(isZero(twice) ? wanted : terms_.choice(terms_.less(wanted, twice), twice, wanted));
+    });
+  machine_.when(~terms_.truth(data()), [&] {
+    machine_.store(self_, machine_.create({.storage = Storage::Heap,
+                                           .isArray = true,
+                                           .fill = machine_.nothing(),
+                                           .name = name()}));
+  });
+  const Value old = capacity();
+  Value room = wanted;
+  if (old->isConstant() && wanted->isConstant() && size()->isConstant())
+    room = wanted->number() <= old->number()
+               ? old
+               : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
+  else if (!old->isConstant() && terms_.less(old, wanted).isFalse())
+    return;
+  for (const Case& target : machine_.targets(data())) {
+    Object& storage = machine_.memory()[target.value->object];
+    const bool exact = room->isConstant() || isZero(old);
+    if (storage.storage == Storage::Heap)
+      storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
+                         ? terms_.multiply(room->bare, terms_.size(stride_))
+                         : nullptr;
+    if (storage.registered && family() == "std::vector" && machine_.mode() == Mode::Survey)
+      machine_.when(target.when & terms_.less(old, wanted), [&] {
+        Occurrence& moved = machine_.record(call_.node, Action::Release);
+        moved.what = "growth";
+        moved.pointer = target.value;
+      });
+  }
+  // A push onto a vector of unknown size is taken to fit what was reserved, if anything was.
+  if (room->isConstant() ||
+      llvm::is_contained({"reserve", "resize", "new"}, memberName(machine_, call_)))
+    machine_.store(terms_.advance(self_, kCapacityAt), room->bare);
+}
+
+void Sequence::shrinkToFit() {
+  if (hasAllocator()) machine_.when(terms_.less(size(), capacity()), [&] { reallocate(size()); });
+}
+
+Value Sequence::push(bool inFront) {
+  const Value count = size();
+  const Value more = terms_.add(count, terms_.size(1));
+  reserve(more, true);
+  if (inFront) machine_.store(self_, terms_.advance(data(), -stride_));
+  const Value place = inFront ? data() : at(count);
+  machine_.construct(call_, place);
+  if (!machine_.path().isFalse()) machine_.update(terms_.advance(self_, kSizeAt), size(), more);
+  return place;
+}
+
+void Sequence::pop(bool inFront) {
+  machine_.destroy(call_.node, inFront ? data() : last(), type_.element);
+  if (inFront) machine_.store(self_, terms_.advance(data(), stride_));
+  machine_.update(terms_.advance(self_, kSizeAt), size(), terms_.subtract(size(), terms_.size(1)));
+}
+
+void Sequence::resize(Value count) {
+  const Value old = size();
+  if (!isZero(old) && hasDestructorThatMatters(old))
+    machine_.when(terms_.less(count, old), [&] { destroy(count, terms_.subtract(old, count)); });
+  if (isZero(count)) return setSize(count);
+  reserve(count, true);
+  machine_.when(isZero(old) ? Cond::of(true) : terms_.less(old, count),
+                [&] { build(at(old), terms_.subtract(count, old)); });
+  setSize(count);
+}
+
+void Sequence::clear() {
+  if (hasDestructorThatMatters(size())) destroy(terms_.size(0), size());
+  setSize(terms_.size(0));
+}
+
+void Sequence::release() {
+  clear();
+  if (hasAllocator())
+    deallocate();
+  else
+    cuda::releaseHostMemory(machine_, call_.node, data(), "destructor");
+}
+
+void Sequence::takeFrom(Value other) {
+  Sequence from(machine_, call_, other);
+  const std::array header = {from.data(), from.size(), from.capacity()};
+  from.reset();
+  for (const auto [index, value] : llvm::enumerate(header))
+    machine_.store(terms_.advance(self_, static_cast<int64_t>(index) * kSizeAt), value);
+}
+
+void Sequence::copyTo(Value to, Value from, Value count) {
+  if (element_.destructor == 0) return machine_.copyBytes(to, from, bytesOf(count));
+  if (element_.copier != 0 && from->points && hasDestructorThatMatters(count))
+    return machine_.repeat(call_.node, count, [&](Value index) {
+      machine_.copyConstruct(call_.node, terms_.advance(to, index, stride_),
+                             terms_.advance(from, index, stride_), type_.element);
+    });
+  // A copy of the bits would have each owner destroyed twice.
+  machine_.escape(from);
+  machine_.forget(call_.node, to, bytesOf(count));
+}
+
+void Sequence::fillFromArguments() {
+  if (call_.arguments.empty()) return;
+  const Value first = call_.arguments[0];
+  if (call_.initializer != nullptr) return resize(terms_.cast(first, kSize));
+  if (isSibling(machine_, call_, 0) && isMovable(machine_, call_, 0)) return takeFrom(first);
+  const auto [begin, count] = source(0);
+  if (begin == nullptr) return;
+  reserve(count, false);
+  copyTo(data(), begin, count);
+  setSize(count);
+}
+
+Value Sequence::position(size_t argument) {
+  const bool pointer = machine_.program().type(machine_.parameterType(call_, argument)).kind ==
+                       ir::TypeKind::Pointer;
+  return pointer ? call_.arguments[argument]
+                 : machine_.loadPointer(call_.arguments[argument], stride_, "", false);
+}
+
+Value Sequence::indexOf(size_t argument) {
+  if (isZero(size())) return size();
+  const Value apart = terms_.distance(position(argument), data(), stride_);
+  return apart != nullptr ? terms_.cast(apart, kSize) : nullptr;
+}
+
+std::pair<Value, Value> Sequence::source(size_t first) {
+  const Program& program = machine_.program();
+  const ir::Type& given = referredType(machine_, call_, first);
+  if (isSibling(machine_, call_, first) || program.text(given.family) == "std::initializer_list") {
+    Sequence from(machine_, call_, call_.arguments[first]);
+    return {from.data(), from.size()};
+  }
+  if (call_.arguments.size() < first + 2) return {};  // An allocator.
+  // Only a plain run of the same elements can be copied as it stands.
+  const ir::Type& item = familyOf(program.text(given.family)) == Family::Iterator
+                             ? program.type(given.element)
+                             : given;
+  const bool alike =
+      item.kind == element_.kind && item.size == element_.size && item.family == element_.family;
+  const bool plain = &item != &given || program.type(machine_.parameterType(call_, first)).kind ==
+                                            ir::TypeKind::Pointer;
+  const Value apart = plain && item.size > 0 ? terms_.distance(position(first + 1), position(first),
+                                                               static_cast<int64_t>(item.size))
+                                             : nullptr;
+  if (apart == nullptr || !alike) machine_.escape(call_.arguments[first]);
+  return {apart != nullptr && alike ? position(first) : terms_.size(0),
+          apart != nullptr ? terms_.cast(apart, kSize)
+                           : machine_.unknownNumber(call_.node, kSize, name() + ".size()")};
+}
+
+bool Sequence::shift(Value index, Value by) {
+  const Value count = terms_.subtract(size(), index);
+  if (isZero(count)) return true;
+  // A list's iterators stay with their elements, so those must not move.
+  if (!index->isConstant() || !count->isConstant() || !by->isConstant() || family() == "std::list")
+    return false;
+  const Value spare = machine_.create({.isArray = true});
+  machine_.copyBytes(spare, at(index), bytesOf(count));
+  machine_.copyBytes(at(terms_.add(index, by)), spare, bytesOf(count));
+  return true;
+}
+
+Value Sequence::insert() {
+  const Value index = indexOf(0);
+  const bool counted = call_.arguments.size() > 1 &&
+                       machine_.program().type(machine_.parameterType(call_, 1)).isNumber();
+  if (index == nullptr || (call_.initializer == nullptr && counted)) return scramble();
+  const auto [begin, count] =
+      call_.initializer == nullptr
+          ? source(1)
+          : std::pair(Value(), counted ? terms_.cast(call_.arguments[1], kSize) : terms_.size(1));
+  if (count == nullptr) return scramble();
+  const Value old = size();
+  reserve(terms_.add(old, count), true);
+  if (!shift(index, count)) return scramble();
+  if (begin != nullptr)
+    copyTo(at(index), begin, count);
+  else
+    build(at(index), count);
+  machine_.update(terms_.advance(self_, kSizeAt), old, terms_.add(old, count));
+  return at(index);
+}
+
+Value Sequence::erase() {
+  const Value index = indexOf(0);
+  if (index == nullptr) return scramble();
+  const Value end = call_.arguments.size() > 1 ? indexOf(1) : terms_.add(index, terms_.size(1));
+  if (end == nullptr) return scramble();
+  const Value count = terms_.subtract(end, index);
+  const Value old = size();
+  if (hasDestructorThatMatters(count)) destroy(index, count);
+  if (isZero(index) && !hasAllocator() && (family() != "std::vector" || !old->isConstant()))
+    machine_.store(self_, at(count));
+  else if (!shift(end, terms_.subtract(index, end)))
+    return scramble();
+  machine_.update(terms_.advance(self_, kSizeAt), old, terms_.subtract(old, count));
+  return at(index);
+}
+
+Value Sequence::scramble() {
+  reportLostOwners(machine_, call_, type_.element);
+  machine_.escape(data());
+  for (const Value argument : call_.arguments) machine_.escape(argument);
+  const Value count = machine_.unknownNumber(call_.node, kSize, name() + ".size()");
+  if (memberName(machine_, call_) != "erase") reserve(terms_.add(size(), terms_.size(1)), true);
+  machine_.forget(call_.node, data(), kWholeObject);
+  setSize(count);
+  return data();
+}
+
+bool Sequence::hasDestructorThatMatters(Value count) const {
+  const FunctionId id = machine_.program().findFunction(element_.destructor);
+  return id != kNoFunction &&
+         ((machine_.program().facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 ||
+          (count->high <= kFewElements && !count->varies));
+}
+
+void Sequence::destroy(Value from, Value count) {
+  const Value first = at(from);
+  machine_.repeat(call_.node, count, [&](Value index) {
+    machine_.destroy(call_.node, terms_.advance(first, index, stride_), type_.element);
+  });
+}
+
+void Sequence::build(Value first, Value count) {
+  const Program& program = machine_.program();
+  const ir::Node& body = program.node(program.children(*call_.initializer)[1]);
+  if (body.kind == ir::Kind::Zero) return machine_.fill(first, bytesOf(count), terms_.size(0));
+  if (element_.kind != ir::TypeKind::Record) {
+    const Value sample = machine_.create({});
+    machine_.construct(call_, sample);
+    return machine_.fill(first, bytesOf(count), machine_.load(sample, type_.element));
+  }
+  machine_.repeat(call_.node, count, [&](Value index) {
+    machine_.construct(call_, terms_.advance(first, index, stride_));
+  });
+}
+
+}  // namespace vramscope
