@@ -88,14 +88,14 @@ ConfirmOutput confirm(const Map& map, const std::filesystem::path& trace,
     writeFileAtomically(options.saveTrace,
                         wholeRecords(text) + sourceRecords(run, symbolized.stacks));
 
-  const Map predicted = run.devices.empty() ? map : onDevice(map, run.devices.front());
+  const Map predicted = onTracedDevice(map, run);
   Comparison result = compare(predicted, run);
   if (!result.hasLines)
     result.notes.emplace_back(
         "No stack has a debug line in a file of the map, so allocations were matched by order and "
         "size, and copies and syncs only in total. "
         "For lines, compile the host code with `-g` (`nvcc -g`; in Cargo, "
-        "`CARGO_PROFILE_RELEASE_DEBUG=1`) and do not strip the binary.");
+        "`CXXFLAGS=-g`) and do not strip the binary.");
   result.notes.insert(result.notes.end(), symbolized.problems.begin(), symbolized.problems.end());
   noteTrace(run, result.notes);
   noteInputs(map, run, result);

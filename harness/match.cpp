@@ -77,7 +77,8 @@ class Matcher {
       rankEntries(&Matcher::onRuledOutPath);
       assign(&Matcher::onItsPath, MatchedBy::Path);
       setLibrariesApart();
-      assign(&Matcher::onNearbyLines, MatchedBy::NearbyLine);
+      findNearestCalls();
+      assign(&Matcher::nearestOnNearbyLines, MatchedBy::NearbyLine);
       assign(&Matcher::onRuledOutPath, MatchedBy::Path);
     } else {
       setLibrariesApart();
@@ -129,6 +130,26 @@ class Matcher {
       if (onRuledOutBranch || offByOne || sizeMayFit(event, call)) candidates.push_back(candidate);
     }
     preferBestFit(candidates);
+    return candidates;
+  }
+
+  void findNearestCalls() {
+    for (const Match& match : result_.matches) {
+      if (match.event != nullptr || !match.library.empty()) continue;
+      for (const auto& [event, misfit] : onNearbyLines(*match.call)) {
+        Misfit& nearest = nearest_.try_emplace(event, misfit).first->second;
+        nearest = std::min(nearest, misfit);
+      }
+    }
+  }
+
+  /// An event takes only the calls that resemble it most; another of its size is not predicted.
+  Candidates nearestOnNearbyLines(const Call& call) {
+    Candidates candidates = onNearbyLines(call);
+    std::erase_if(candidates, [&](const Candidate& candidate) {
+      const Misfit& nearest = nearest_.at(candidate.event);
+      return candidate.misfit.conflicts > nearest.conflicts || candidate.misfit.lost > nearest.lost;
+    });
     return candidates;
   }
 
@@ -214,6 +235,7 @@ class Matcher {
   std::map<EntryKey, std::pair<size_t, size_t>> rank_;
   std::map<std::pair<const Event*, size_t>, uint64_t> given_;  ///< Calls so far, by process.
   std::set<const Event*> claimed_;                             ///< In a pass that has ended.
+  std::map<const Event*, Misfit> nearest_;                     ///< Of the calls on nearby lines.
 };
 
 }  // namespace

@@ -3,7 +3,10 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <map>
+
 #include "harness/formula.h"
+#include "harness/match.h"
 
 namespace vramscope::harness {
 namespace {
@@ -49,6 +52,21 @@ Map onDevice(Map map, const Device& device) {
   if (gained)
     for (Event& event : map.events) fillSize(event, names);
   return map;
+}
+
+Map onTracedDevice(const Map& map, const Trace& trace) {
+  if (trace.devices.empty()) return map;
+  Map filled = onDevice(map, trace.devices.front());
+  std::map<const Event*, bool> firstFits;
+  for (const Match& match : matchCalls(filled, trace).matches) {
+    if (match.event == nullptr || !match.event->inLoop) continue;
+    const bool fits = sizeFits(*match.event, *match.call);
+    if (firstFits.try_emplace(match.event, fits).first->second && !fits) {
+      const auto index = static_cast<size_t>(match.event - filled.events.data());
+      filled.events[index] = map.events[index];
+    }
+  }
+  return filled;
 }
 
 }  // namespace vramscope::harness

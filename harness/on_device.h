@@ -9,4 +9,8 @@ namespace vramscope::harness {
 /// that follow from them. Nothing that the map already states is changed.
 Map onDevice(Map map, const Device& device);
 
+/// The same for the card of a trace. In a loop, a formula may hold for the first turn alone, so a
+/// size stays open where the first call has it and a later one does not.
+Map onTracedDevice(const Map& map, const Trace& trace);
+
 }  // namespace vramscope::harness

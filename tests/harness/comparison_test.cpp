@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "harness/on_device.h"
 #include "tests/harness/experiment.h"
 
 namespace vramscope::test {
@@ -106,6 +107,32 @@ TEST_F(Comparison, ALineInALambdaIsNotTheCallThatTakesTheLambda) {
   record({10, 30, 90}, 100);
   record({30, 90}, 100);
   EXPECT_THAT(results(), ElementsAre("a: exact", "?: not predicted", "?: not predicted"));
+}
+
+TEST_F(Comparison, AnEventOffItsLineDoesNotTakeEveryCallOfItsSize) {
+  predict("a", {10, 50, 90}, 100);
+  predict("b", {30}, 200);
+  record({20, 60, 90}, 100);
+  record({10, 46, 90}, 100);
+  record({30}, 200);
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: exact", "?: not predicted"));
+}
+
+TEST_F(Comparison, AFormulaInALoopMayHoldForTheFirstTurnAlone) {
+  map.inputs.push_back({.name = "multiProcessorCount"});
+  trace.devices = {{"card", {{"multiProcessorCount", 100}}}};
+  for (const unsigned line : {10U, 20U, 30U}) {
+    Event& event = predict(std::to_string(line), {line}, 0);
+    event.size = {.expr = "multiProcessorCount"};
+    event.totalBytes = event.steadyTotalBytes = std::nullopt;
+    event.count = event.steadyCount = 2;
+    event.inLoop = true;
+  }
+  for (const uint64_t bytes : {100, 100}) record({10}, bytes);
+  for (const uint64_t bytes : {100, 7}) record({20}, bytes);
+  for (const uint64_t bytes : {7, 100}) record({30}, bytes);
+  map = harness::onTracedDevice(map, trace);
+  EXPECT_THAT(results(), ElementsAre("10: exact", "20: unknown", "30: differs"));
 }
 
 TEST_F(Comparison, ARuledOutAllocationThatRunsDiffers) {
