@@ -101,10 +101,11 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
   constexpr int kMaxNesting = 6;
   const llvm::StringRef member = text(function(caller).member);
   for (int depth = 0; id != 0 && depth < kMaxNesting; id = type(id).element, ++depth) {
-    const bool destroys = facts_[caller].family != Family::None &&
-                          llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop",
-                                              "pop_back", "pop_front", "operator=", "assign"},
-                                             member);
+    const bool destroys =
+        facts_[caller].family != Family::None &&
+        llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop", "pop_back",
+                            "pop_front", "operator=", "assign", "insert_or_assign"},
+                           member);
     if (destroys) addCallee(caller, findFunction(type(id).destructor));
     if (facts_[caller].family != Family::None &&
         llvm::is_contained({"new", "operator=", "assign", "insert"}, member))

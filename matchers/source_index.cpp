@@ -14,6 +14,7 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
                                              "bit",
                                              "char_traits.h",
                                              "cmath",
+                                             "cpp_type_traits.h",
                                              "enable_special_members.h",
                                              "functional",
                                              "initializer_list",

@@ -57,7 +57,7 @@ Value Machine::unseenCall(const Call& call) {
       for (const Value value : call.arguments) escape(value);
   } else if (call.self != nullptr || call.place != nullptr) {
     // A container that has no model may keep what it is given, and destroy what it holds.
-    if (call.self != nullptr && program_.text(callee.member) == "delete")
+    if (program_.text(callee.member) == "delete" && program_.type(callee.owner).dataSize != 0)
       reportLostOwners(*this, call, program_.type(callee.owner).element);
     for (const Value value : call.arguments) escape(value);
   }

@@ -244,7 +244,10 @@ std::pair<Value, Value> Sequence::source(size_t first) {
   const Value apart = plain && item.size > 0 ? terms_.distance(position(first + 1), position(first),
                                                                static_cast<int64_t>(item.size))
                                              : nullptr;
-  if (apart == nullptr || !alike) machine_.escape(call_.arguments[first]);
+  if (apart == nullptr || !alike) {
+    reportLostOwners(machine_, call_, type_.element);
+    machine_.escape(call_.arguments[first]);
+  }
   return {apart != nullptr && alike ? position(first) : terms_.size(0),
           apart != nullptr ? terms_.cast(apart, kSize)
                            : machine_.unknownNumber(call_.node, kSize, name() + ".size()")};

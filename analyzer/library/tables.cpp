@@ -259,6 +259,7 @@ Value insert(Machine& machine, const Call& call) {
   Table table(machine, call);
   const bool keyed = !call.arguments.empty();
   const Cond existed = keyed ? machine.terms().truth(table.find(call.arguments[0])) : Cond();
+  if (memberName(machine, call) == "insert_or_assign") table.erase(table.find(call.arguments[0]));
   const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add();
   if (call.place == nullptr) return machine.terms().advance(entry, call.initializer->value);
   // Where keys may repeat, the result is the iterator alone.
@@ -308,7 +309,7 @@ void addTableModels(ModelTable& table) {
     addModels(table, "table::", names, one);
   };
   add({"new", "operator="}, assign);
-  add({"operator[]", "try_emplace", "emplace", "insert"}, insert);
+  add({"operator[]", "try_emplace", "emplace", "insert", "insert_or_assign"}, insert);
   add({"at"}, at);
   add({"erase"}, erase);
   add({"delete", "clear"}, [](Machine& machine, const Call& call) {

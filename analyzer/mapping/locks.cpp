@@ -44,6 +44,7 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
       if (join.time < hold.time) overBefore |= join.when;
     }
     if (swept && !throughout.isFalse()) throughout = ~outlives;
+    if (swept && thread.joins.back().time < hold.time) overBefore = Cond::of(true);
     const Cond atStart = hold.heldAt(thread.start.time);
     const Cond overlaps = hold.time < thread.start.time ? atStart : hold.when & ~overBefore;
     covers.push_back(
@@ -92,8 +93,13 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
   for (const Tally& tally : tallies) {
     const Hold& hold = *tally.cover.hold;
     const Held held = tally.always == considered ? Held::Always : Held::Sometimes;
+    // One mutex has one name, however each guard spells it.
+    const auto first = llvm::find_if(history_.holds, [&](const Hold& other) {
+      return &other == &hold || (other.mutex->points && hold.mutex->points &&
+                                 !terms_.equal(other.mutex, hold.mutex).excludes(hold.when));
+    });
     locks.push_back(
-        {hold.name, hold.mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
+        {hold.name, first->mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
   }
   return locks;
 }

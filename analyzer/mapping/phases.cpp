@@ -43,6 +43,18 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
       !terms.possible(compared & again & withoutWrapping(terms, again)))
     return {Phase::FirstUse,
             "a second call with the same inputs finds what the first left, and does not come here"};
+  // A summarised turn cannot tell whether it finds its own element of a cache again.
+  const Cond exactly = whenAny(group, [&](const Occurrence& one) {
+    return one.round == Round::Repeat && !history.inSummary(one);
+  });
+  if (event.op == Op::Alloc && outlivesCall(event) && !terms.possible(compared & exactly) &&
+      terms.possible(compared & ~again))
+    return {Phase::FirstUse, "whether a call comes here depends on what an earlier one left"};
+  if (event.count.value_or(0) > 0 && event.steadyCount == 0 &&
+      (event.op != Op::Alloc || outlivesCall(event)))
+    return {Phase::FirstUse,
+            "with the scenario's values, a second call finds what the first left, and does not "
+            "come here"};
   if (!first.isFalse())
     return {Phase::PerCall, "a second call with the same inputs comes here again"};
   if (!again.isFalse()) return {Phase::PerCall, "every call after the first comes here"};

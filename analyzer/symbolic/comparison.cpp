@@ -21,6 +21,14 @@ bool splits(Value term, Value other) {
          (term->weight <= kMaxSplitWeight && (term->a->isConstant() && term->b->isConstant()));
 }
 
+/// An integer without its conversions to 64 bits, which keep different values apart.
+Value beforeExtension(Value term) {
+  while (term->form == Form::Cast && term->type.bits == kSize.bits &&
+         term->a->type.kind != Scalar::Float)
+    term = term->a;
+  return term;
+}
+
 }  // namespace
 
 Cond Terms::compare(Operator op, Value a, Value b) {
@@ -109,6 +117,11 @@ Cond Terms::compareNumbers(Operator op, Value a, Value b) {
   if (a->form == Form::Choice && b->isConstant()) return bareCompare(op, a, b);
   if (op == Operator::Equal) {
     if (a == b || a->high < b->low || b->high < a->low) return Cond::of(a == b);
+    if (const Value x = beforeExtension(a), y = beforeExtension(b);
+        !a->isConstant() && !b->isConstant() && x->type == y->type &&
+        (a->type == b->type || (a == x && b == y)) && (a == x) == (b == y))
+      if (const Value apart = subtract(x, y); apart->isConstant())
+        return Cond::of(apart->number() == 0);
     if (a->isConstant() || (!b->isConstant() && a->id > b->id)) std::swap(a, b);
     if (!b->isConstant()) return atom(op, a, b);
     if (b->number() == a->high && a->high - a->low == 1)

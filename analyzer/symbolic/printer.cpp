@@ -135,7 +135,7 @@ Printer::Text Printer::named(Value term) {
                            : terms_.nameOf(term);
   if (source.isOpaque) return {source.text, kPrimary};
   // A wrapper's parameter, or a step of `n = f(n)`, reads best in the one place that uses it.
-  if (references_.lookup(term->bare) == 1 && (source.isParameter || source.text == defining_))
+  if (references_.lookup(term->bare) <= 1 && (source.isParameter || source.text == defining_))
     return print(inner);
   if (inner->form == Form::Named || inner->form == Form::Symbol) return print(inner);
   if (const auto known = names_.find(term->bare); known != names_.end())

@@ -68,8 +68,20 @@ NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builti
     case Builtin::BI__builtin_assume_aligned: return value(invocation->getArg(0));
     case Builtin::BI__builtin_is_constant_evaluated:
     case Builtin::BI__builtin_constant_p: return integer(0, invocation->getType());
+    case Builtin::BI__builtin_add_overflow: return checked(invocation, ir::Operator::Add);
+    case Builtin::BI__builtin_sub_overflow: return checked(invocation, ir::Operator::Subtract);
+    case Builtin::BI__builtin_mul_overflow: return checked(invocation, ir::Operator::Multiply);
     default: return 0;
   }
+}
+
+/// Arithmetic that tells whether it overflowed. On the main path it does not.
+NodeId FunctionLowering::checked(const CallExpr* invocation, ir::Operator op) {
+  const QualType type = invocation->getArg(2)->getType()->getPointeeType();
+  const NodeId result = binary(op, convert(value(invocation->getArg(0)), type),
+                               convert(value(invocation->getArg(1)), type), type);
+  return sequence(
+      {store(value(invocation->getArg(2)), result, type), integer(0, invocation->getType())});
 }
 
 NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) {

@@ -140,6 +140,7 @@ class FunctionLowering {
   /// `place` receives a result of class type.
   NodeId call(const clang::CallExpr* invocation, NodeId place);
   NodeId builtinCall(const clang::CallExpr* invocation, unsigned builtin);
+  NodeId checked(const clang::CallExpr* invocation, ir::Operator op);
   NodeId indirectCall(const clang::CallExpr* invocation, NodeId place);
   NodeId launch(const clang::CUDAKernelCallExpr* invocation);
   NodeId directCall(const clang::FunctionDecl* callee, Nodes leading,

@@ -60,10 +60,10 @@ std::optional<FunctionLowering::Element> FunctionLowering::tableElement(const Fu
   if (isOneOf(callee, {"emplace"}) || (isOneOf(callee, {"insert"}) && callee->getNumParams() == 1))
     return Element{entry};
   const RecordDecl* pair = entry->getAsRecordDecl();
-  if (pair == nullptr ||
-      (callee->getOverloadedOperator() != OO_Subscript && !isOneOf(callee, {"try_emplace", "at"})))
+  if (pair == nullptr || (callee->getOverloadedOperator() != OO_Subscript &&
+                          !isOneOf(callee, {"try_emplace", "insert_or_assign", "at"})))
     return std::nullopt;
-  builder_.construction(entry, {}, callee->getLocation());  // Completes the pair's class.
+  builder_.instantiate(entry);
   for (const FieldDecl* member : pair->fields())
     if (member->getName() == "second")
       return Element{member->getType(), 1, builder_.offsetOf(member)};

@@ -103,6 +103,14 @@ const clang::Expr* UnitBuilder::construction(clang::QualType type,
   return result.isUsable() ? result.get() : nullptr;
 }
 
+void UnitBuilder::instantiate(clang::QualType type) {
+  if (type->isDependentType()) return;
+  // A pointer to a class may be all that the program has; then its errors are none of the
+  // program's.
+  const clang::Sema::TentativeAnalysisScope quiet(sema_);
+  static_cast<void>(sema_.isCompleteType(type->getAsRecordDecl()->getLocation(), type));
+}
+
 void UnitBuilder::requireDefinition(const clang::FunctionDecl* declaration) {
   if (declaration->hasBody() || declaration->isInvalidDecl() || declaration->isDeleted()) return;
   const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(declaration);

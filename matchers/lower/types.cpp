@@ -75,6 +75,10 @@ ir::TypeId UnitBuilder::type(clang::QualType type) {
 ir::Type UnitBuilder::describe(clang::QualType type) {
   using ir::TypeKind;
   if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
+  // No code that was parsed may have needed a table's pair of key and value as a whole.
+  if (const clang::RecordDecl* pair = type->getAsRecordDecl();
+      pair != nullptr && plainName(pair) == "std::pair")
+    instantiate(type);
   ir::Type result{.size = static_cast<uint64_t>(sizeOf(type))};
   if (type->isBooleanType()) {
     result.kind = TypeKind::Bool;

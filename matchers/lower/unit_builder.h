@@ -68,6 +68,7 @@ class UnitBuilder {
   const clang::Expr* construction(clang::QualType type,
                                   llvm::MutableArrayRef<clang::Expr*> arguments,
                                   clang::SourceLocation location);
+  void instantiate(clang::QualType type);
   /// Has Clang write the body of an implicit or templated function that no parsed code used.
   void requireDefinition(const clang::FunctionDecl* declaration);
 
