@@ -162,12 +162,13 @@ bool printParseErrors(const Map& map, const Project& project, bool errorsShown) 
       printError(gap.message, gap.at);
   if (errors > kErrorsShown && !errorsShown)
     printNote(std::to_string(errors - kErrorsShown) + " more errors");
-  if (llvm::any_of(map.coverage.gaps, isMissingHeader))
+  const auto missing = llvm::find_if(map.coverage.gaps, isMissingHeader);
+  if (missing != map.coverage.gaps.end())
     printNote(
         "name a missing header's folder after `--`, as in `-- -Iinclude`, or with --dep "
         "NAME=DIR; or give the build's compile_commands.json with -p DIR; or leave the unit "
-        "out with --exclude. The units were found by " +
-        project.foundBy + ".");
+        "out, as in `--exclude " +
+        shellQuote(missing->subject) + "`. The units were found by " + project.foundBy + ".");
   return errors != 0;
 }
 

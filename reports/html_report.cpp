@@ -23,7 +23,7 @@ Json timelineData(const MapView& view, const Entry& entry) {
                       {"phase", view.phaseName(event->phase)},
                       {"once", event->phase != Phase::PerCall},
                       {"pinned", event->space == Space::Pinned},
-                      {"atPeak", std::ranges::count(entry.firstCall.device.live, block.event) > 0},
+                      {"atPeak", isAtKnownPeak(entry.firstCall.device, block.event)},
                       {"bytes", toJson(block.bytes)},
                       {"begin", block.begin},
                       {"end", block.end.value_or(entry.timeline.steps)}});

@@ -2,6 +2,7 @@
 
 // A map with the indexes and the short names that every report needs.
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
@@ -21,6 +22,11 @@ inline bool takesMemory(const Event& event) { return event.op == Op::Alloc || ev
 /// On the main path, and not ruled out by the scenario.
 inline bool happens(const Event& event) {
   return !event.errorPath && (event.count != 0 || event.steadyCount.value_or(0) != 0);
+}
+
+/// Where a peak falls is a guess until every size is known.
+inline bool isAtKnownPeak(const Peak& peak, const std::string& eventId) {
+  return peak.bytes && std::ranges::count(peak.live, eventId) > 0;
 }
 
 /// The size of one occurrence: "8 GiB", "1 MiB to 4 MiB" or "unknown".

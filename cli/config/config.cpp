@@ -114,7 +114,10 @@ class ConfigReader {
       scope.setupEntries = value->strings();
     if (const Toml* value = take("locks", "lock")) scope.locks = value->strings();
     if (const Toml* value = take("host_only")) scope.hostOnly = readGlobs(*value);
-    if (const Toml* value = take("unit")) scope.unit = value->string();
+    if (const Toml* value = take("unit")) {
+      scope.unit = value->string();
+      if (value->string().empty()) value->fail("`unit` needs a word, such as \"request\"");
+    }
     if (const Toml* table = take("rules")) scope.rules = readRules(*table);
   }
 

@@ -206,11 +206,11 @@ void DependencyFinder::warnOfDoubts(const DependencyCopy& chosen, const std::vec
   const Dependency& read = chosen.described;
   if (!pins.empty() && pins.front().version != read.version)
     warnings_.push_back(relativeName(pins.front().lockFile, root_) + " pins " + read.name + " " +
-                        pins.front().version + ", but " + describe(read) + " was read");
+                        pins.front().version + ", but what was read is " + describe(read));
   for (const DependencyCopy& other : others)
     if (const auto file = firstDifference(chosen.directory, other.directory))
-      warnings_.push_back("copies of " + read.name + " differ, first in " + *file + ": " +
-                          describe(read) + " was read, not " + describe(other.described));
+      warnings_.push_back("copies of " + read.name + " differ, first in " + *file +
+                          ". Read: " + describe(read) + ". Not read: " + describe(other.described));
 }
 
 }  // namespace vramscope

@@ -85,18 +85,18 @@ std::vector<Stretch> stretchesOf(const MapView& view, const Timeline& timeline) 
 Bar barOf(const Stretch& stretch, const Peak& peak) {
   const Event& event = *stretch.event;
   std::string label = event.variable.empty() ? event.api : event.variable;
-  if (stretch.bytes) label += " " + formatBytes(*stretch.bytes);
+  if (stretch.bytes) label += " (" + formatBytes(*stretch.bytes) + ")";
   if (event.space == Space::Pinned) label += " pinned";
   if (stretch.blocks > 1) label += " (" + std::to_string(stretch.blocks) + " times)";
-  return {label, stretch.begin, stretch.end, std::ranges::count(peak.live, event.id) > 0};
+  return {label, stretch.begin, stretch.end, isAtKnownPeak(peak, event.id)};
 }
 
 void addChart(Document& out, const MapView& view, size_t index) {
   const Entry& entry = view.map().entries[index];
   std::vector<Stretch> stretches = stretchesOf(view, entry.timeline);
   Text caption = "Lifetimes in the first call of " + entryName(entry.name, entry.program) +
-                 ". The axis counts allocations, frees and lock changes, not time; what is live at "
-                 "the peak is marked.";
+                 ". The axis counts allocations, frees and lock changes, not time.";
+  if (entry.firstCall.device.bytes) caption += " What is live at the peak is marked.";
   if (entry.timeline.truncated) caption += " The timeline had too many blocks and is cut short.";
   if (stretches.size() > kMostBars) {
     stretches = rankedBy(stretches,

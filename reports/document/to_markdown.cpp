@@ -88,7 +88,7 @@ class Renderer {
       if (!bars.empty()) source += llvm::formatv("  section {0}\n", title);
       for (const Bar& bar : bars)
         source += llvm::formatv("  {0} :{1}{2}, {3}\n", mermaidLabel(bar.label),
-                                bar.highlighted ? "crit, " : tag, bar.begin,
+                                bar.highlighted ? "crit, active, " : tag, bar.begin,
                                 std::max(bar.end, bar.begin + 1));
     };
     addSection("Lock", chart.locks, "done, ");

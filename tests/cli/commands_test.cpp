@@ -160,5 +160,18 @@ TEST_F(Commands, AnInstalledCopyWorksFromAnyFolder) {
   EXPECT_THAT(work_.read("prefix/share/vramscope/schemas/config.schema.json"), HasSubstr("locks"));
 }
 
+TEST(OtherSystems, AProgramForAnotherSystemCostsOnlyItselfAndCanBeLeftOut) {
+  const Workspace work;
+  const std::string program = "int main() { void* d_work; cudaMalloc(&d_work, 8); }\n";
+  work.write("burn.cu", program);
+  work.write("win/burn.cu", "#include <windows.h>\n" + program);
+  const Outcome outcome = work.run("map .");
+  EXPECT_THAT(outcome, Exits(2, "`--exclude win/burn.cu`"));
+  EXPECT_THAT(outcome.out, HasSubstr("`d_work`"));
+  EXPECT_THAT(work.run("map . --exclude win/burn.cu"), Exits(0, "`d_work`"));
+  work.write("vramscope.toml", "unit = \"\"\n");
+  EXPECT_THAT(work.run("map ."), Exits(2, "`unit` needs a word"));
+}
+
 }  // namespace
 }  // namespace vramscope::test

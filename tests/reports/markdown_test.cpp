@@ -76,8 +76,15 @@ TEST(Markdown, AdvisesHoistingWithItsCost) {
 }
 
 TEST(Markdown, ChartsLifetimes) {
-  EXPECT_THAT(report(), HasAll("```mermaid\ngantt", "gpu_lock :done, 0, 5",
-                               "d_cache 4 GiB :crit, 1, 6", "d_work 8 GiB :crit, 2, 4"));
+  EXPECT_THAT(report(),
+              HasAll("```mermaid\ngantt", "gpu_lock :done, 0, 5",
+                     "d_cache (4 GiB) :crit, active, 1, 6", "d_work (8 GiB) :crit, active, 2, 4"));
+}
+
+TEST(Markdown, MarksNothingAsLiveAtAPeakThatIsNotKnown) {
+  Map map = sampleMap();
+  map.entries.back().firstCall.device.bytes.reset();
+  EXPECT_THAT(report(map), Not(testing::AnyOf(HasSubstr(":crit"), HasSubstr("is marked"))));
 }
 
 TEST(Markdown, GivesFormulasAndAScenarioToFillIn) {
@@ -118,7 +125,7 @@ TEST(Markdown, NamesStayText) {
   map.profile = "<script>";
   eventOf(map, "d_work").variable = "a|b:<i>\n%%";
   EXPECT_THAT(report(map),
-              HasAll("map: &lt;script&gt;", "| `a\\|b:<i> %%` |", "a b  i     8 GiB :crit"));
+              HasAll("map: &lt;script&gt;", "| `a\\|b:<i> %%` |", "a b  i     (8 GiB) :crit"));
 }
 
 TEST(Markdown, AHugeMapStillFitsACommentAndKeepsEverySection) {

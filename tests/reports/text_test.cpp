@@ -46,7 +46,7 @@ TEST(LintMarkdown, HasFindingsAndGapsAlone) {
 TEST(TextReport, AlignsTablesAndDrawsBars) {
   const std::string text = textReport(sampleMap(), {});
   EXPECT_THAT(text, HasAll("  Variable   Size  Where", "  d_work    8 GiB  prove.cu:20"));
-  EXPECT_THAT(lineWith(text, "d_work 8 GiB"), HasSubstr("·██"));
+  EXPECT_THAT(lineWith(text, "d_work (8 GiB)"), HasSubstr("·██"));
 }
 
 TEST(Explain, GivesPathLockPhaseAndSize) {
