@@ -142,6 +142,7 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
   const auto units = readProjects(std::array{&project}, config.run);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
   const std::optional<std::string> lost = replaceLostEntry({units.front(), options});
+  addLockingEntries({units.front(), options});
   Map map = buildMap(project, units.front(), options, config, inputs);
   if (lost)
     map.warnings.push_back("the profile's entry `" + *lost +

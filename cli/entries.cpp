@@ -1,6 +1,7 @@
 #include "cli/entries.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringSet.h>
 
 #include <set>
@@ -53,6 +54,45 @@ class Definitions {
   std::set<std::string> uncalled_;
 };
 
+/// The link names of the functions and closures that a function mentions.
+std::set<ir::StringId> calleesOf(const ir::Unit& unit, const ir::Function& function) {
+  std::set<ir::StringId> callees;
+  for (std::vector<ir::NodeId> pending{function.body}; !pending.empty();) {
+    const ir::Node& node = unit.nodes[pending.back()];
+    pending.pop_back();
+    if (node.kind == ir::Kind::Call || node.kind == ir::Kind::Function) callees.insert(node.name);
+    callees.insert(unit.types[node.type].callOperator);
+    llvm::append_range(pending, unit.childrenOf(node));
+  }
+  callees.erase(0);
+  return callees;
+}
+
+/// The names of the functions that have a variable named as one of `locks`, or lead to one.
+std::set<std::string> functionsTaking(std::span<const ir::Unit> units,
+                                      const std::vector<std::string>& locks) {
+  llvm::StringMap<std::vector<llvm::StringRef>> callers;
+  llvm::StringMap<llvm::StringRef> names;
+  llvm::SetVector<llvm::StringRef> reached;
+  for (const ir::Unit& unit : units) {
+    for (const ir::Function& function : unit.functions) {
+      if (function.body == 0 || function.origin != ir::Origin::User) continue;
+      const llvm::StringRef link = unit.strings[function.link];
+      names[link] = unit.strings[function.name];
+      for (const ir::StringId callee : calleesOf(unit, function))
+        callers[unit.strings[callee]].push_back(link);
+      for (const ir::Slot& slot : function.slots)
+        if (llvm::is_contained(locks, unit.strings[slot.name])) reached.insert(link);
+    }
+  }
+  std::set<std::string> taking;
+  for (size_t i = 0; i < reached.size(); ++i) {
+    taking.insert(names[reached[i]].str());
+    reached.insert_range(callers[reached[i]]);
+  }
+  return taking;
+}
+
 /// Drops the entries that only the other side defines, and returns them. A name that neither side
 /// defines stays, for the analysis to report.
 std::vector<std::string> dropForeign(AnalysisOptions& options, const Definitions& own,
@@ -84,6 +124,14 @@ std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
   if (defined.has(first) || !defined.parses()) return std::nullopt;
   addEntries(side.options, defined.uncalledAndNotIn(Definitions({})));
   return first;
+}
+
+void addLockingEntries(const EntryChoice& side) {
+  if (!side.options.entriesOptional) return;
+  const std::set<std::string> taking = functionsTaking(side.units, side.options.locks);
+  std::vector<std::string> names = Definitions(side.units).uncalledAndNotIn(Definitions({}));
+  std::erase_if(names, [&](const std::string& name) { return !taking.contains(name); });
+  addEntries(side.options, names);
 }
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {

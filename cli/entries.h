@@ -18,6 +18,10 @@ struct EntryChoice {
 /// renaming does not empty the map. Returns the name that was lost.
 std::optional<std::string> replaceLostEntry(const EntryChoice& side);
 
+/// A profile cannot know the entries that later revisions add, so each uncalled function that leads
+/// to a guard with the name of a guarded lock becomes one.
+void addLockingEntries(const EntryChoice& side);
+
 /// Adapts named entries to a change. An entry that only one side defines is dropped from the
 /// other, and uncalled functions that came or went become entries of their side: when an entry was
 /// renamed, and always for a profile, whose list cannot know of them. Throws UserError when an

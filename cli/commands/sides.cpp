@@ -131,6 +131,8 @@ class SideMapper {
     alignEntries({units[0], before}, {units[1], after});
     if (!units[0].empty() && replaceLostEntry({units[0], before}))
       replaceLostEntry({units[1], after});
+    addLockingEntries({units[0], before});
+    addLockingEntries({units[1], after});
 
     const auto launch = jobCount(policy.run) > 1 ? std::launch::async : std::launch::deferred;
     std::future<Map> baseMap = std::async(launch, [&] {

@@ -246,5 +246,27 @@ chmod +x $hook)");
   EXPECT_THAT(work_.shell("git -C repo commit -qam harm"), Exits(1, "gpu/work.cu:10:"));
 }
 
+TEST(ProfileEntries, AnExportThatTheProfileDoesNotNameIsGuardedToo) {
+  const Workspace work;
+  work.write("sppark/util/gpu_t.cuh", "");
+  work.write("sppark/util/all_gpus.cpp", "");
+  work.write("blst/src/blst_t.hpp", "");
+  const std::string prover = R"(#include <mutex>
+extern "C" void generate_groth16_proofs_c(std::mutex* card) { std::lock_guard gpu_lock(*card); }
+static void fill(std::mutex* card) {
+  std::lock_guard gpu_lock(*card);
+  // BODY
+}
+extern "C" void warm_up(std::mutex* card) { [&] { fill(card); }(); }
+)";
+  work.write("c2/cuda/groth16_cuda.cu", prover);
+  work.commit();
+  const std::string project = " c2 --dep sppark=sppark --dep blst=blst ";
+  work.must("vramscope map" + project + "--format json -o map.json");
+  work.replace("c2/cuda/groth16_cuda.cu", "// BODY", "void* d_new; cudaMalloc(&d_new, 8);");
+  EXPECT_THAT(work.run("check" + project + "--baseline map.json"), Exits(1, "`d_new`"));
+  EXPECT_THAT(work.run("check" + project + "--base HEAD"), Exits(1, "`d_new`"));
+}
+
 }  // namespace
 }  // namespace vramscope::test
