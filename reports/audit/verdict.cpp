@@ -38,6 +38,11 @@ Text allocationsHeadline(const MapView& view) {
   if (all.size() > locked)
     text += " " + withCommas(all.size() - locked) + (all.size() - locked == 1 ? " is" : " are") +
             " outside.";
+  const auto undecided = [](const Event* event) {
+    return !event->count && !event->condition.empty();
+  };
+  if (std::ranges::count_if(all, undecided) > 1)
+    text += " These are call paths; the inputs decide which of them run.";
   return text;
 }
 

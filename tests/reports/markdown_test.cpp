@@ -234,6 +234,8 @@ TEST(Markdown, TellsApartBranchesAndNamesakes) {
   dense.wrapper = "gpu::Buffer::Buffer";
   dense.path[dense.userFrame].function = "dense";
   EXPECT_THAT(lineWith(report(map), "`d_work` in `dense`"), HasAll("`!split`", "`gpu::Buffer` →"));
+  map.events.push_back(Event(dense));
+  EXPECT_THAT(lineWith(report(map), "per-proof allocations**"), HasSubstr("the inputs decide"));
 }
 
 TEST(Markdown, PointsToABuiltInScenario) {
