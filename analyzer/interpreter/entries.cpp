@@ -191,13 +191,18 @@ void Machine::publishResults() {
 }
 
 Value Machine::globalAddress(ir::StringId link) {
-  if (const Value known = globals_.lookup(link)) return known;
   static const ir::Global kMissing;
-  const ir::Global& global = program_.findGlobal(link) ? *program_.findGlobal(link) : kMissing;
+  const ir::Global* declared = program_.findGlobal(link);
+  const ir::Global& global = declared != nullptr ? *declared : kMissing;
+  // The thread that runs a queued task is older than the task.
+  const bool own = global.perThread && thread_ != 0 && !history_.threads[thread_].isJob;
+  if (const Value known = own ? threadLocals_.lookup({link, thread_}) : globals_.lookup(link))
+    return known;
   const FunctionId initializer = program_.findFunction(global.initializer);
   const bool acquires =
       initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
-  const bool unknown = !global.defined || global.onDevice || (foreign_.contains(link) && !acquires);
+  const bool unknown =
+      !global.defined || global.onDevice || (foreign_.contains(link) && !acquires && !own);
   const ir::Type& type = program_.type(global.type);
   const uint64_t key = llvm::xxh3_64bits(program_.text(link));
   const Value address = create({.storage = Storage::Global,
@@ -209,7 +214,7 @@ Value Machine::globalAddress(ir::StringId link) {
                                 .typeKey = key,
                                 .name = program_.text(global.name)});
   memory_[address->object].born = 0;
-  globals_[link] = address;
+  (own ? threadLocals_[{link, thread_}] : globals_[link]) = address;
   if (initializer == kNoFunction || unknown) return address;
 
   // Whenever it is first needed, a global was initialised before anything else ran.

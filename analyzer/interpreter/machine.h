@@ -409,6 +409,7 @@ class Machine {
 
   // Memory and unknowns.
   llvm::DenseMap<ir::StringId, Value> globals_;
+  llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
   llvm::DenseMap<ir::StringId, Value> literals_;
   llvm::DenseSet<ir::StringId> foreign_;
   std::vector<ObjectId> freeScalars_;

@@ -211,6 +211,7 @@ struct Global {
   bool defined = false;
   bool isConst = false;
   bool onDevice = false;
+  bool perThread = false;
 };
 
 /// A compile error, or a crash of the compiler.

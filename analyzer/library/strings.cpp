@@ -28,17 +28,24 @@ Value assign(Machine& machine, const Call& call) {
   return call.self;
 }
 
+bool isLiteral(Machine& machine, Value text) {
+  return text->form == Form::Address && machine.memory()[text->object].storage == Storage::Literal;
+}
+
+/// A typeid is a literal, unless it asks an object for its class.
+Value compareTypes(Machine& machine, const Call& call) {
+  if (!isLiteral(machine, call.self) || !isLiteral(machine, call.arguments[0])) return nullptr;
+  return machine.terms().boolean(
+      Cond::of((call.self == call.arguments[0]) == (memberName(machine, call) == "operator==")));
+}
+
 Value compare(Machine& machine, const Call& call) {
   const Value a = call.arguments.size() == 2 ? textOf(machine, call, 0) : nullptr;
   const Value b = a != nullptr ? textOf(machine, call, 1) : nullptr;
   if (b == nullptr) return nullptr;
-  auto isLiteral = [&](Value text) {
-    return text->form == Form::Address &&
-           machine.memory()[text->object].storage == Storage::Literal;
-  };
   Terms& terms = machine.terms();
   Cond same = terms.equal(a, b);
-  if (!machine.path().implies(same) && !(isLiteral(a) && isLiteral(b)))
+  if (!machine.path().implies(same) && !(isLiteral(machine, a) && isLiteral(machine, b)))
     same |= terms.truth(
         machine.unknownNumber(call.node, kBool, machine.spellingOf(call, 0) + " matches"));
   return terms.boolean(memberName(machine, call) == "operator==" ? same : ~same);
@@ -72,6 +79,7 @@ Value order(Machine& machine, const Call& call) {
 void addStringModels(ModelTable& table) {
   addModels(table, "", {"string::size", "string::length", "strlen"}, length);
   table["strcmp"] = order;
+  addModels(table, "std::type_info::", {"operator==", "operator!="}, compareTypes);
   addModels(table, "string::", {"new", "operator="}, assign);
   addModels(table, "string::", {"operator==", "operator!="}, compare);
   table["string::delete"] = [](Machine& machine, const Call&) { return machine.nothing(); };

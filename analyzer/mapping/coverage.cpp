@@ -157,10 +157,14 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
     if (!cuda::isAllocationApi(call.api) || reached.contains(at)) continue;
     const bool viaMacro =
         call.context == ir::Context::Macro && expanded.contains(canonical(call.api));
+    const bool isGap = llvm::any_of(coverage.gaps, [&](const Gap& gap) {
+      return gap.at.file == at.file && gap.at.line == at.line && gap.subject == call.api;
+    });
     coverage.unreached.push_back(
         {at, call.api,
-         viaMacro ? "it stands in a macro; the map lists each line that expands it"
-                  : whyUnreached(at, call.context)});
+         isGap      ? "it is reached, but this function is not modelled"
+         : viaMacro ? "it stands in a macro; the map lists each line that expands it"
+                    : whyUnreached(at, call.context)});
   }
   addUnreadFiles(files, coverage);
   llvm::sort(coverage.unreached,

@@ -34,7 +34,7 @@ const Occurrence& representative(EntryRuns& runs, const Group& group) {
     const Turn& first = runs.survey.history().turns[best->turn];
     if (turn.summary && turn.parent == first.parent && one->round == best->round &&
         one->size->bare != best->size->bare && one->size->varies && !best->size->varies &&
-        (best->size->isConstant() || one->size->bare->weight <= best->size->bare->weight + 4))
+        (best->size->isConstant() || one->size->bare->weight <= 2 * best->size->bare->weight + 8))
       return *one;
   }
   return best != nullptr ? *best : group.first();

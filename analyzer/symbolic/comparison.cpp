@@ -124,6 +124,14 @@ Cond Terms::compareNumbers(Operator op, Value a, Value b) {
         return Cond::of(apart->number() == 0);
     if (a->isConstant() || (!b->isConstant() && a->id > b->id)) std::swap(a, b);
     if (!b->isConstant()) return atom(op, a, b);
+    // A conversion that loses no bits keeps different values apart.
+    if (const Value inner = a->a; a->form == Form::Cast && inner->type.kind != Scalar::Float &&
+                                  inner->type.bits <= a->type.bits && inner->type != kBool) {
+      const Wide before = inner->type.wrap(b->number());
+      return a->type.wrap(before) == b->number()
+                 ? bareCompare(op, inner, constant(before, inner->type))
+                 : Cond();
+    }
     if (b->number() == a->high && a->high - a->low == 1)
       return ~compareNumbers(op, a, constant(a->low, a->type));
     return atom(op, a, constant(b->number(), a->type));

@@ -107,6 +107,15 @@ NodeId FunctionLowering::literal(const Expr* expression) {
                  .name = builder_.string(text->getBytes()),
                  .value = text->getByteLength() + text->getCharByteWidth()});
   if (const std::optional<int64_t> number = constant(expression)) return integer(*number, type);
+  // One type has one literal, so that typeids compare by their addresses.
+  if (const auto* info = dyn_cast<CXXTypeidExpr>(expression);
+      info != nullptr && !info->isPotentiallyEvaluated()) {
+    const QualType named =
+        info->isTypeOperand() ? info->getTypeOperand(context_) : info->getExprOperand()->getType();
+    return emit({.kind = Kind::String,
+                 .name = builder_.string(
+                     "typeid " + named.getCanonicalType().getUnqualifiedType().getAsString())});
+  }
   if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
   if (isa<CXXTypeidExpr, VAArgExpr, AtomicExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
           OffsetOfExpr, ExtVectorElementExpr>(expression))

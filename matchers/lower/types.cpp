@@ -47,7 +47,10 @@ int64_t UnitBuilder::sizeOf(clang::QualType type) const {
 }
 
 int64_t UnitBuilder::offsetOf(const clang::FieldDecl* field) const {
-  if (field->getParent()->isInvalidDecl() || field->isInvalidDecl()) return 0;
+  // A class with an error has no layout, but its members are still different objects.
+  constexpr int64_t kRoomForAny = int64_t{1} << 24;
+  if (field->getParent()->isInvalidDecl() || field->isInvalidDecl())
+    return (field->getFieldIndex() + 1) * kRoomForAny;
   return static_cast<int64_t>(context_.getFieldOffset(field) / context_.getCharWidth());
 }
 

@@ -205,7 +205,8 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
       .at = position(declaration->getLocation()),
       .defined = definition != nullptr || value != nullptr,
       .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
-      .onDevice = isOnDevice(declaration)};
+      .onDevice = isOnDevice(declaration),
+      .perThread = declaration->getTLSKind() != clang::VarDecl::TLS_None};
   if (value != nullptr && !lowered.onDevice && !value->isValueDependent() &&
       !needsGuardedInitializer(initialized)) {
     lowered.initializer = string(unit_.strings[link] + ".init");

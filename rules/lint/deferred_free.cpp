@@ -6,18 +6,19 @@ namespace {
 
 /// Whether the host waits for a free before the next call, or the next turn of main's loop, is
 /// over.
-bool isAwaited(const Inquiry& inquiry, const Touch& free, bool reused) {
+bool isAwaited(const Inquiry& inquiry, const Touch& free, const Occurrence* made, bool reused) {
   const History& history = inquiry.history();
   const Cond usual = free.when & history.mainPath;
   const PathId loop = history.turns[history.outermostTurn(*free.by)].path;
   const Value stream = StreamOrder::identity(inquiry, free.by->stream);
+  // Nothing piles up in a loop that only cleans up.
+  const bool piles = inquiry.evidence().kind == EntryKind::Main && !reused && made != nullptr &&
+                     history.turns[history.outermostTurn(*made)].path == loop;
   StreamOrder order(inquiry, *free.by);
   const auto start = llvm::partition_point(
       history.occurrences, [&](const Occurrence& one) { return one.time <= free.by->time; });
   for (const Occurrence& next : llvm::make_range(start, history.occurrences.end())) {
-    if (inquiry.evidence().kind == EntryKind::Main && !reused &&
-        history.turns[history.outermostTurn(next)].path != loop)
-      break;
+    if (piles && history.turns[history.outermostTurn(next)].path != loop) break;
     if (next.api != nullptr && next.api->operation == cuda::Operation::DestroyStream && !reused &&
         StreamOrder::identity(inquiry, next.stream) == stream)
       return true;
@@ -42,7 +43,7 @@ void checkFree(Inquiry& inquiry, ObjectId id, const Touch& free) {
   const Occurrence* made = inquiry.allocationOf(id);
   const bool reused = made != nullptr && made->stream != nullptr &&
                       StreamOrder::identity(inquiry, made->stream) == stream;
-  if (isAwaited(inquiry, free, reused)) return;
+  if (isAwaited(inquiry, free, made, reused)) return;
 
   const std::string name = inquiry.nameOf(id, call);
   const std::string where =

@@ -9,7 +9,8 @@ bool isFree(const Touch& touch) {
 
 void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& second) {
   // Whether, and how often, unseen code runs a callback is not known.
-  if (first.by->callback != second.by->callback) return;
+  if (first.by->callback != second.by->callback || inquiry.mayBeRenewed(id, *first.by, *second.by))
+    return;
   // Different addresses in one block are a mismatched free.
   if (first.address != second.address || !inquiry.coincide(first.when, second.when)) return;
   const std::string name = inquiry.nameOf(id, *first.by);

@@ -22,6 +22,7 @@ Inquiry::Inquiry(const Evidence& evidence) : evidence_(evidence) {
         break;
       case Action::Launch:
       case Action::Use:
+        if (one.name().ends_with("GraphLaunch")) graphLaunches_.push_back(one.time);
         for (const Value pointer : one.used) note(uses_, pointer, one.when);
         break;
       case Action::Leave: leaves_.push_back(&one); break;
@@ -89,6 +90,14 @@ bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
   }
   return llvm::any_of(history().threads[earlier.thread].joins,
                       [&](const Moment& join) { return precedes(join, later); });
+}
+
+bool Inquiry::mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const {
+  // Only what an allocation node, or a captured stream, has made belongs to a graph.
+  if (const Occurrence* made = allocationOf(id); made != nullptr && made->stream == nullptr)
+    return false;
+  return llvm::any_of(graphLaunches_,
+                      [&](uint32_t time) { return from.time < time && time < to.time; });
 }
 
 const Occurrence* Inquiry::wayOut(const Moment& since, Cond lost,

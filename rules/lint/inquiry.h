@@ -50,6 +50,8 @@ class Inquiry {
   bool restsOnInputs(Cond condition) const;
   /// Whether `earlier` is over when `later` happens, whichever threads they are on.
   bool precedes(const Moment& earlier, const Moment& later) const;
+  /// Whether a graph that is launched between two moments may allocate an object anew.
+  bool mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const;
   /// The return, goto or throw after `since` that takes paths of `lost` past `skipped`, or null.
   const Occurrence* wayOut(const Moment& since, Cond lost, llvm::ArrayRef<Touch> skipped) const;
 
@@ -74,6 +76,7 @@ class Inquiry {
   llvm::MapVector<ObjectId, std::vector<Touch>> changes_;
   llvm::DenseMap<ObjectId, std::vector<Touch>> uses_;
   std::vector<const Occurrence*> leaves_;
+  std::vector<uint32_t> graphLaunches_;
   std::vector<Report> reports_;
 };
 

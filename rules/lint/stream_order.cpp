@@ -26,7 +26,16 @@ Value StreamOrder::identity(const Inquiry& inquiry, Value handle) {
 
 /// The legacy default stream and every stream without cudaStreamNonBlocking wait for each other.
 bool StreamOrder::waitsForDefault(Value stream) const {
-  return stream->form != Form::Address || !inquiry_.object(stream->object).nonBlocking;
+  // Of several streams, such as one for each card, those that were seen to be made speak for all.
+  bool created = false;
+  for (const Case& option : inquiry_.terms().cases(stream, inquiry_.history().mainPath)) {
+    if (option.value->form != Form::Address ||
+        inquiry_.object(option.value->object).storage != Storage::Handle)
+      continue;
+    if (!inquiry_.object(option.value->object).nonBlocking) return true;
+    created = true;
+  }
+  return !created;
 }
 
 Cond StreamOrder::before(Value stream) const {

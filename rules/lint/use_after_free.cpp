@@ -16,6 +16,7 @@ void checkUseAfterFree(Inquiry& inquiry) {
       // The first use after a free stands for the rest.
       const auto* use = llvm::find_if(inquiry.usesOf(id), [&](const Touch& one) {
         return inFirstCall(*one.by) && inquiry.precedes(*free.by, *one.by) &&
+               !inquiry.mayBeRenewed(id, *free.by, *one.by) &&
                inquiry.coincide(free.when, one.when);
       });
       if (use == inquiry.usesOf(id).end()) continue;

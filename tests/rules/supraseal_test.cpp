@@ -1,0 +1,46 @@
+// The rules on real code. Set VRAMSCOPE_CURIO to a clone that has fetched refs/pull/1043/head, and
+// VRAMSCOPE_SPPARK and VRAMSCOPE_BLST to checkouts.
+
+#include "cli/paths.h"
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class Supraseal : public testing::Test {
+ protected:
+  void SetUp() override {
+    for (const char* name : {"VRAMSCOPE_CURIO", "VRAMSCOPE_SPPARK", "VRAMSCOPE_BLST"})
+      if (environment(name).empty()) GTEST_SKIP() << name << " is not set";
+  }
+
+  static std::string lint(const std::string& revision) {
+    const Workspace work;
+    work.must(R"(git -C "$VRAMSCOPE_CURIO" archive )" + revision +
+              " extern/supraseal-c2 extern/supraseal/c2 | tar -x");
+    return work.run(R"(lint . --dep "sppark=$VRAMSCOPE_SPPARK" --dep "blst=$VRAMSCOPE_BLST")").out;
+  }
+};
+
+TEST_F(Supraseal, TheFreeThatRanNodesOutOfMemory) {
+  EXPECT_THAT(lint("2fac031f"), ContainsRegex("gpu_t.cuh:289:[^\n]*deferred-free"));
+}
+
+TEST_F(Supraseal, EveryRegistrationIsUndone) {
+  EXPECT_THAT(lint("c4effc85"),
+              testing::AllOf(HasSubstr("warning"), Not(HasSubstr("-unregister"))));
+}
+
+TEST_F(Supraseal, KnownDefects) {
+  const std::string findings = lint("3f74a5cd");
+  EXPECT_THAT(findings, ContainsRegex("groth16_ntt_h.cu:106:[^\n]*leak-on-error-path"));
+  EXPECT_THAT(findings, ContainsRegex("pippenger.cuh:497:[^\n]*copy-direction"));
+  EXPECT_THAT(findings, ContainsRegex("pippenger.cuh:533:[^\n]*copy-direction"));
+}
+
+}  // namespace
+}  // namespace vramscope::test
