@@ -240,13 +240,40 @@ class EventCheck {
     // The loops around a cache say nothing of how often it is filled.
     const bool cached = after.phase == Phase::FirstUse && after.once.empty();
     if (!byNumber && (cached || sameAlways || turnsOf(before) == turnsOf(after))) return;
+    if (byNumber && isSameStaticByAnotherRoute(before, after)) return;
     const bool grew = byNumber ? after.count > before.count : turnsOf(after) > turnsOf(before);
     const bool matters = locks_.firstGuarded(after.locks) != nullptr ||
                          (isAllocation(after) && comparison_.limits(Limit::SizeGrowth));
     add(ChangeKind::CountChanged, &before, after,
-        grew && matters && !isRolledUp(before, after, byNumber),
+        grew && matters && !isRolledUp(before, after, byNumber) && !takesOver(before, after),
         "The " + describeWithSize(after) + " happened " + describeCount(before, byNumber) +
             " and now happens " + describeCount(after, byNumber) + ".");
+  }
+
+  /// Which route meets a static first says nothing of how often it is initialised.
+  bool isSameStaticByAnotherRoute(const Event& before, const Event& after) const {
+    const auto initialises = [](const Map& map, const Event& event) {
+      return !event.once.empty() && llvm::any_of(map.events, [&](const Event& other) {
+        return other.once == event.once && other.entry == event.entry && other.count != 0;
+      });
+    };
+    return (before.count == 0 || after.count == 0) && initialises(comparison_.base, before) &&
+           initialises(comparison_.head, after);
+  }
+
+  /// A branch that the values ruled out runs in place of another, and the locks hold no more of
+  /// its kind than before.
+  bool takesOver(const Event& before, const Event& after) const {
+    const auto inLocks = [&](const Map& map, const Event& like) {
+      uint64_t total = 0;
+      for (const Event& event : map.events)
+        if (event.op == like.op && event.entry == like.entry && event.phase == like.phase &&
+            locks_.firstGuarded(event.locks) != nullptr)
+          total += event.count.value_or(0);
+      return total;
+    };
+    return before.count == 0 && after.count && locks_.firstGuarded(after.locks) != nullptr &&
+           inLocks(comparison_.head, after) <= inLocks(comparison_.base, before);
   }
 
   /// Like calls that were written out and are now a loop happen no more often than before.

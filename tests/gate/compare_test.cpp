@@ -230,5 +230,18 @@ TEST(DiffReports, ASizeComesWithTheStepsThatLeadToIt) {
               HasSubstr("Size: `4 * n`, where `n = round_up(rows, 32)`"));
 }
 
+TEST(Compare, AFallbackMayTakeOverButNotJoinIn) {
+  const Event staged = allocation("staged", "rows");
+  const Event fallback = allocation("fallback", "columns");
+  Event idle = fallback;
+  idle.count = 0;
+  Event other = staged;
+  other.api = "cudaMallocAsync";
+  EXPECT_THAT(summary(judge(mapOf({other, idle}), mapOf({fallback}))),
+              ElementsAre("count-changed fallback", "removed staged"));
+  EXPECT_THAT(summary(judge(mapOf({staged, idle}), mapOf({staged, fallback}))),
+              ElementsAre("FAIL count-changed fallback"));
+}
+
 }  // namespace
 }  // namespace vramscope::gate

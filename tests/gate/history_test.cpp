@@ -42,7 +42,7 @@ TEST_F(CurioHistory, TimingCodeChangesNothing) {
 }
 
 TEST_F(CurioHistory, DroppingThePrestagingKeepsTheTwiddles) {
-  const Outcome outcome = check("3c53695c", "b5962135");
+  const Outcome outcome = check("3c53695c", "b5962135 --scenario porep-32g");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr("`d_a_prestaged`"), testing::Not(HasSubstr("twiddles"))));
