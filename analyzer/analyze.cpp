@@ -1,5 +1,6 @@
 #include "analyzer/analyze.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/Support/thread.h>
 
 #include "analyzer/mapping/coverage.h"
@@ -13,6 +14,13 @@ namespace {
 
 /// The interpreter recurses as deeply as the code nests and calls.
 constexpr unsigned kStackBytes = 1024U << 20U;
+
+/// Once so many parts of an entry are too large as well, the others are not tried.
+constexpr size_t kMaxUnfinishedParts = 2;
+
+bool isEndOfAnalysis(const Gap& gap) {
+  return gap.kind == GapKind::Budget && gap.subject == "analysis";
+}
 
 void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& more) {
   for (const std::string& name : more)
@@ -77,6 +85,11 @@ class Analysis {
  private:
   void mapProgram(const Program& program, bool several) {
     std::vector<ChosenEntry> entries = choice_.choose(program);
+    // A tree's other programs, such as tools and tests for the host alone, are of no interest.
+    if (several &&
+        llvm::none_of(llvm::seq<FunctionId>(program.code().functions.size()),
+                      [&](FunctionId id) { return (program.facts(id).effects & kCuda) != 0; }))
+      return;
     std::vector<FunctionId> roots;
     for (const ChosenEntry& entry : entries) roots.push_back(entry.function);
     bool initializes = false;
@@ -88,7 +101,6 @@ class Analysis {
       initializes = true;
     }
     if (initializes) entries.insert(entries.begin(), {kNoFunction, EntryKind::StaticInit, true});
-    coverage_.addProgram(program, roots);
     if (!options_.settings.empty())
       for (const ir::Node& node : program.code().nodes)
         if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber())
@@ -99,8 +111,23 @@ class Analysis {
     Peaks staticMemory{{0}, {0}};
     Peaks setUp{{0}, {0}};
     std::vector<Peaks> working;
-    for (const ChosenEntry& entry : entries) {
+    std::vector<FunctionId> unfinished;
+    const size_t chosen = entries.size();
+    for (size_t i = 0; i < entries.size() && unfinished.size() <= kMaxUnfinishedParts + chosen;
+         ++i) {
+      const ChosenEntry entry = entries[i];
+      const size_t gaps = map_.coverage.gaps.size();
       const Peaks left = mapEntry(workspace, entry, several ? program.code().file : "", statics);
+      if (entry.function != kNoFunction &&
+          llvm::any_of(llvm::drop_begin(map_.coverage.gaps, gaps), isEndOfAnalysis)) {
+        unfinished.push_back(entry.function);
+        for (const ChosenEntry& part :
+             i < chosen ? partsOf(program, entry.function) : std::vector<ChosenEntry>())
+          if (llvm::none_of(entries,
+                            [&](const ChosenEntry& one) { return one.function == part.function; }))
+            entries.push_back(part);
+      }
+      if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
       const Entry& mapped = map_.entries.back();
       if (mapped.kind == EntryKind::StaticInit) staticMemory = left;
       if (mapped.kind == EntryKind::Setup) {
@@ -115,6 +142,7 @@ class Analysis {
         working.insert(working.end(), {mapped.firstCall, mapped.steadyState});
       }
     }
+    coverage_.addProgram(program, roots, unfinished);
     for (const Peaks& peaks : working)
       for (const auto member : {&Peaks::device, &Peaks::pinned})
         raise(map_.peak.*member, together(peaks.*member, setUp.*member));

@@ -59,6 +59,19 @@ bool Machine::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
   return finished;
 }
 
+void Machine::commitToAttempt() {
+  if (std::exchange(attempting_, false)) terms_.logic().allow(0);
+}
+
+Value Machine::skipAbandoned(const Call& call) {
+  if ((program_.facts(call.id).effects & kIndirect) != 0) {
+    const std::string& name = program_.text(call.callee.name);
+    reportGap(call.node, GapKind::Budget, name,
+              name + " is too intricate to follow, and so are its calls through pointers");
+  }
+  return skipCall(call);
+}
+
 /// Of an array, anything may have changed; of another object, what has been written at some time
 /// on a condition about data.
 void Machine::forgetWritten(const ir::Node& cause, ObjectId id) {

@@ -65,11 +65,11 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
   Value result = nullptr;
   if (callee.body == 0)
     result = unseenCall(call);
-  else if (attempting_ || (facts.effects & (kCuda | kThreads | kIndirect)) != 0 ||
+  else if (attempting_ || (facts.effects & (kCuda | kThreads)) != 0 ||
            (facts.effects & kRepeats) == 0)
     result = interpret(call, values);
   else if (!attempt(site, [&] { result = interpret(call, values); }))
-    result = skipCall(call);
+    result = skipAbandoned(call);
   return call.place != nullptr ? call.place : result;
 }
 
@@ -78,6 +78,7 @@ Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
     return skipCruncher(call, values);
   PathId path = pathTo(call.node);
   if (const Value result = shortcut(call, path)) return result;
+  if (call.node.at.file != 0) lastCall_ = path;
   const ir::Function& callee = call.callee;
   const Program::Facts& facts = program_.facts(call.id);
   const bool host = (facts.effects & (kCuda | kThreads | kIndirect)) == 0;

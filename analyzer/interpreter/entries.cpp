@@ -39,9 +39,11 @@ void Machine::run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
     }
   } catch (const BudgetExceeded& limit) {
     terms_.logic().allow(0);
+    terms_.logic().useReserve();
     history_.finished = false;
-    Unread gap{{.path = workspace_.paths.extend(
-                    0, entry == kNoFunction ? 0 : program_.function(entry).body, entry),
+    const PathId start =
+        workspace_.paths.extend(0, entry == kNoFunction ? 0 : program_.function(entry).body, entry);
+    Unread gap{{.path = lastCall_ != 0 ? lastCall_ : start,
                 .when = Cond::of(true),
                 .time = ++history_.clock},
                GapKind::Budget,

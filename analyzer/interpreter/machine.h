@@ -344,6 +344,9 @@ class Machine {
   // abandoning.cpp
   /// Runs code without CUDA in it. False when it was given up; the current paths then go on.
   bool attempt(const ir::Node& node, llvm::function_ref<void()> code);
+  /// The code has reached CUDA, or a thread, through a pointer: it can no longer be given up.
+  void commitToAttempt();
+  Value skipAbandoned(const Call& call);
   void forgetWritten(const ir::Node& cause, ObjectId id);
   void forgetAssignedLocals(const ir::Node& code);
 
@@ -429,6 +432,7 @@ class Machine {
   // Budgets.
   uint64_t steps_ = 0;
   uint64_t hostDeadline_ = 0;
+  PathId lastCall_ = 0;
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
   std::array<llvm::DenseSet<PathId>, 2>

@@ -36,6 +36,7 @@ Occurrence& Machine::record(const ir::Node& node, Action action) {
     throw BudgetExceeded("it calls CUDA on more than " + std::to_string(kMaxEventPaths) +
                          " call paths");
   if (action <= Action::Unpin) ++epoch_;
+  if (action < Action::Release) commitToAttempt();
   return history_.occurrences.emplace_back(Occurrence{now(node), action, nullptr, {}, path_});
 }
 

@@ -38,6 +38,7 @@ bool Machine::holdsLock() const {
 }
 
 Value Machine::spawn(const ir::Node& node, bool isJob, llvm::function_ref<void()> body) {
+  commitToAttempt();
   const auto id = static_cast<ThreadId>(history_.threads.size());
   history_.threads.push_back({.start = now(node), .isJob = isJob});
   workspace_.paths[pathTo(node)].startsThread = true;

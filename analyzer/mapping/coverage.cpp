@@ -94,14 +94,16 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
 
 }  // namespace
 
-void CoverageBuilder::addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries) {
+void CoverageBuilder::addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries,
+                                 llvm::ArrayRef<FunctionId> unfinished) {
+  const llvm::SetVector<FunctionId> cutOff = program.reachableFrom(unfinished);
   const llvm::SetVector<FunctionId> reachable = program.reachableFrom(entries);
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
     if (function.at.file != 0 && function.body != 0 &&
         ((program.facts(id).effects & kEvents) != 0 || function.isBroken))
       functions_[program.text(function.at.file)].push_back(
           {function.at.line, function.endLine, program.text(function.name), reachable.contains(id),
-           function.isBroken});
+           function.isBroken, cutOff.contains(id)});
 }
 
 std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context context) const {
@@ -117,6 +119,7 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
         around = &extent;
   if (around == nullptr) return "it is no call, or stands in a template that is never instantiated";
   if (around->broken) return around->name + " has a compile error";
+  if (around->unfinished) return "a limit ended the analysis before this line of " + around->name;
   return around->reachable ? "no path that an entry can take leads to this line of " + around->name
                            : "no entry calls " + around->name;
 }

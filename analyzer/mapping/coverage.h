@@ -12,8 +12,10 @@ namespace vramscope {
 /// Accounts for the text that the events do not cover.
 class CoverageBuilder {
  public:
-  /// Notes where a program's functions stand, and which of them its entries can call.
-  void addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries);
+  /// Notes where a program's functions stand, and which of them its entries can call. A limit ended
+  /// the analysis of the `unfinished` ones.
+  void addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries,
+                  llvm::ArrayRef<FunctionId> unfinished);
 
   /// Fills in `map.coverage`, keeping the gaps that it has.
   void finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files, Map& map) const;
@@ -25,6 +27,7 @@ class CoverageBuilder {
     std::string name;
     bool reachable;
     bool broken;
+    bool unfinished;
   };
   std::string whyUnreached(const Location& at, ir::Context context) const;
 

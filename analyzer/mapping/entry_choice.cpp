@@ -67,6 +67,45 @@ void EntryChoice::requireAllFound() const {
   }
 }
 
+std::vector<ChosenEntry> partsOf(const Program& program, FunctionId entry) {
+  std::vector<FunctionId> below;
+  llvm::copy_if(program.reachableFrom(entry), std::back_inserter(below), [&](FunctionId id) {
+    return id != entry && program.function(id).origin == ir::Origin::User &&
+           program.function(id).member != 0;
+  });
+  llvm::sort(below, [&](FunctionId a, FunctionId b) {
+    return std::pair(program.location(program.function(a).at), a) <
+           std::pair(program.location(program.function(b).at), b);
+  });
+  auto allocates = [&](FunctionId id) {
+    return llvm::any_of(program.facts(id).callees, [&](FunctionId callee) {
+      const Program::Facts& facts = program.facts(callee);
+      return facts.api != nullptr && (facts.api->operation == cuda::Operation::Alloc ||
+                                      facts.api->operation == cuda::Operation::Pin);
+    });
+  };
+  llvm::SetVector<FunctionId> parts;
+  for (const FunctionId holder : llvm::make_filter_range(below, allocates)) {
+    bool called = false;
+    for (const FunctionId caller : below) {
+      if (caller == holder || !program.facts(caller).callees.contains(holder)) continue;
+      called = true;
+      parts.insert(caller);
+    }
+    if (!called) parts.insert(holder);
+  }
+  std::vector<ChosenEntry> entries;
+  llvm::DenseMap<FunctionId, size_t> sizes;
+  for (const FunctionId id : parts) {
+    entries.push_back({id, EntryKind::Hot, false});
+    sizes[id] = program.reachableFrom(id).size();
+  }
+  llvm::stable_sort(entries, [&](const ChosenEntry& a, const ChosenEntry& b) {
+    return sizes[a.function] < sizes[b.function];
+  });
+  return entries;
+}
+
 llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const ChosenEntry& entry) {
   llvm::DenseSet<ir::StringId> foreign;
   if (entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit) return foreign;

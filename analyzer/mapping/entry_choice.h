@@ -30,6 +30,11 @@ class EntryChoice {
   std::set<std::string> known_;
 };
 
+/// Smaller entries for when `entry` is too much to analyse: the callers of the functions below it
+/// that allocate, or those functions themselves where it is their only caller. The smallest come
+/// first.
+std::vector<ChosenEntry> partsOf(const Program& program, FunctionId entry);
+
 /// The globals that other code may have set before `entry` is called, and that it only reads.
 llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const ChosenEntry& entry);
 

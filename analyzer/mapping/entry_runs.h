@@ -60,6 +60,18 @@ void assumePointers(EntryRuns& runs);
 // events.cpp
 void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
 
+// copies.cpp
+void describeCopy(EntryRuns& runs, const Group& group, Event& event);
+
+// releases.cpp
+/// Ties each release to what it releases, and gives it that name.
+void linkReleases(EntryRuns& runs, Map& map);
+
+// regions.cpp
+/// Adds a region for each line that takes a lock which is guarded or has events inside. Returns
+/// the path of each.
+std::vector<PathId> addRegions(EntryRuns& runs, Map& map);
+
 // phases.cpp
 void assignPhases(EntryRuns& runs, bool declaredKind, Map& map);
 

@@ -36,70 +36,6 @@ void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
   }
 }
 
-/// Whether an object's pages are registered at the time of an occurrence.
-bool isRegistered(Machine& machine, ObjectId object, const Occurrence& at, Cond when) {
-  if (!machine.memory()[object].registered) return false;
-  Cond pinned;
-  for (const Occurrence& earlier : machine.history().occurrences) {
-    if (earlier.time >= at.time) break;
-    if (earlier.action != Action::Pin && earlier.action != Action::Unpin) continue;
-    for (const Case& target : targetsOf(machine, earlier.pointer, earlier.succeeded))
-      if (target.value->object == object)
-        pinned = earlier.action == Action::Pin ? pinned | target.when : pinned & ~target.when;
-  }
-  return when.implies(pinned);
-}
-
-enum class Side : uint8_t { Device, Pinned, Pageable, Unknown };
-
-std::set<Side> sidesOf(Machine& machine, const Occurrence& copy, Value pointer) {
-  std::set<Side> sides;
-  const Cond main = copy.when & machine.history().mainPath;
-  for (const Case& target : targetsOf(machine, pointer, main.isFalse() ? copy.when : main)) {
-    const Object& object = machine.memory()[target.value->object];
-    if (object.space == Space::Device)
-      sides.insert(Side::Device);
-    else if (object.space != Space::None ||
-             isRegistered(machine, target.value->object, copy, target.when))
-      sides.insert(Side::Pinned);
-    else
-      sides.insert(object.storage == Storage::External ? Side::Unknown : Side::Pageable);
-  }
-  return sides;
-}
-
-void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
-  // Where the scenario decides which memory is copied, its answer is the sharper one.
-  const bool counted = !group.count.empty();
-  Machine& machine = counted ? runs.count : runs.survey;
-  std::set<Side> to;
-  std::set<Side> from;
-  for (const Occurrence* copy :
-       llvm::ArrayRef(counted ? group.count : group.survey).take_front(64)) {
-    to.merge(sidesOf(machine, *copy, copy->pointer));
-    from.merge(sidesOf(machine, *copy, copy->from));
-  }
-  auto only = [](const std::set<Side>& sides) {
-    return sides.size() == 1 ? *sides.begin() : Side::Unknown;
-  };
-  event.direction = (counted ? group.count : group.survey).front()->direction;
-  if (event.direction == Direction::Unknown && only(to) != Side::Unknown &&
-      only(from) != Side::Unknown) {
-    const bool up = only(to) == Side::Device;
-    event.direction = only(from) == Side::Device
-                          ? (up ? Direction::DeviceToDevice : Direction::DeviceToHost)
-                          : (up ? Direction::HostToDevice : Direction::HostToHost);
-  }
-  if (event.direction == Direction::DeviceToDevice) {
-    event.blocking = false;
-    return;
-  }
-  const Side host = only(event.direction == Direction::DeviceToHost ? to : from);
-  event.hostMemory = host == Side::Pinned     ? HostMemory::Pinned
-                     : host == Side::Pageable ? HostMemory::Pageable
-                                              : HostMemory::Unknown;
-}
-
 void nameAllocation(EntryRuns& runs, const Group& group, Event& event) {
   Machine& machine = group.survey.empty() ? runs.count : runs.survey;
   const Block& block = machine.history().blocks[group.first().block];
@@ -180,57 +116,6 @@ void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
                               toString(kLong.wrap(*event.size.bytes)) + ")" + inputs;
   if (runs.count.history().finished && !llvm::is_contained(map.warnings, warning))
     map.warnings.push_back(warning);
-}
-
-/// Ties each release to what it releases, and gives it that name.
-void linkReleases(EntryRuns& runs, Map& map) {
-  Machine& machine = runs.survey;
-  llvm::DenseMap<ObjectId, llvm::SmallSetVector<size_t, 2>> acquired;
-  for (const Occurrence& occurrence : machine.history().occurrences) {
-    const auto known = runs.eventOf.find(&occurrence);
-    if (known == runs.eventOf.end() || occurrence.action > Action::Unpin) continue;
-    Event& event = map.events[known->second];
-    for (const Case& target : targetsOf(machine, occurrence.pointer, occurrence.when)) {
-      if (occurrence.action == Action::Alloc || occurrence.action == Action::Pin) {
-        acquired[target.value->object].insert(known->second);
-        continue;
-      }
-      for (const size_t index : acquired.lookup(target.value->object)) {
-        Event& source = map.events[index];
-        if ((source.op == Op::Pin) != (event.op == Op::Unpin) ||
-            llvm::is_contained(source.freedBy, event.id))
-          continue;
-        source.freedBy.push_back(event.id);
-        // The function that has the name of the memory is the user's, when it frees it too.
-        const auto owner = static_cast<ptrdiff_t>(source.userFrame);
-        if (source.userFrame < event.path.size() && source.entry == event.entry &&
-            event.path[owner].function == source.userLine().function &&
-            std::equal(
-                source.path.begin(), source.path.begin() + owner, event.path.begin(),
-                [](const Frame& a, const Frame& b) { return a.at == b.at; })) {
-          event.userFrame = source.userFrame;
-          event.wrapper = event.userFrame + 1 < event.path.size()
-                              ? event.path[event.userFrame + 1].function
-                              : "";
-        }
-        event.variable = source.variable;
-        event.space = source.space;
-        if (llvm::StringRef(source.api).contains("Async")) event.blocking = false;
-      }
-    }
-  }
-  // The free that usually happens comes first.
-  llvm::StringSet<> rare;
-  for (const Group& group : runs.groups)
-    if (map.events[group.event].errorPath) rare.insert(map.events[group.event].id);
-  for (const Group& group : runs.groups) {
-    std::vector<std::string>& frees = map.events[group.event].freedBy;
-    std::vector<std::string> ordered;
-    for (const bool wanted : {false, true})
-      llvm::copy_if(frees, std::back_inserter(ordered),
-                    [&](const std::string& id) { return rare.contains(id) == wanted; });
-    frees = std::move(ordered);
-  }
 }
 
 /// An id is made of names alone, with a number to tell apart the events that share them all.

@@ -30,7 +30,8 @@ Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
   uint32_t& known = bucket(variable, low, high);
   if (known != 0) return known << 1U | negated;
   if (allowed_ != 0 && nodes_.size() >= allowed_) throw AllowanceExceeded();
-  if (nodes_.size() >= kMaxNodes) throw BudgetExceeded("its conditions grew too large");
+  if (nodes_.size() >= kMaxNodes + (inReserve_ ? kMaxNodes / 4 : 0))
+    throw BudgetExceeded("its conditions grew too large");
   const uint32_t index = known = nodes_.size();
   nodes_.push_back(
       {variable, hasMarked(low) || hasMarked(high) || marked_.contains(variable), low, high});

@@ -91,6 +91,9 @@ class Diagrams {
   /// Limits how many more nodes may be made; 0 lifts the limit.
   void allow(size_t nodes) { allowed_ = nodes == 0 ? 0 : nodes_.size() + nodes; }
 
+  /// Lifts the limit on all nodes by some more, so that what was found before it can be reported.
+  void useReserve() { inReserve_ = true; }
+
  private:
   struct Node {
     uint32_t variable : 31 = 0;
@@ -108,6 +111,7 @@ class Diagrams {
   Memos memos_;
   uint64_t work_ = 0;
   size_t allowed_ = 0;
+  bool inReserve_ = false;
 };
 
 }  // namespace vramscope

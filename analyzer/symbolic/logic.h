@@ -82,6 +82,7 @@ class Logic {
   size_t sizeOf(Cond condition, size_t limit) const;
   size_t size() const { return atoms_.size() + grouped_.size(); }
   void allow(size_t nodes) { atoms_.allow(nodes); }
+  void useReserve() { atoms_.useReserve(); }
   /// The lowest fault with which a condition can hold.
   FaultId firstFault(Cond condition);
 

@@ -22,6 +22,8 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
   Report report{"leak", loss.made, name + " is never freed"};
   inquiry.narrateAllocation(report.steps, loss.block->object);
   if (usual.excludes(loss.lost)) {
+    // With neither a call that fails nor a way out to show, there is no story to believe.
+    if (inquiry.terms().logic().firstFault(loss.lost) == 0) return;
     report.rule = "leak-on-error-path";
     report.message = name + " is not freed after a failure";
     inquiry.narrateFault(report.steps, loss.lost);

@@ -106,6 +106,19 @@ TEST_F(Mapping, AnExponentialCallTreeEnds) {
   expectIncomplete(code);
 }
 
+TEST_F(Mapping, AnEntryThatIsTooLargeIsMappedInParts) {
+  std::string code = "static void f0() { take(1); }\nstatic void late() { take(77); }\n";
+  for (int i = 1; i <= 40; ++i) {
+    const std::string call = " f" + std::to_string(i - 1) + "();";
+    code += "static void f" + std::to_string(i) + "() {" + call + call + " }\n";
+  }
+  const Json json = Json::parse(map(code + "int main() { f40(); late(); }").out);
+  EXPECT_TRUE(std::ranges::any_of(json["events"], [](const Json& event) {
+    return event["entry"] == "late" && event["op"] == "alloc" && event["size"]["bytes"] == 77;
+  }));
+  EXPECT_EQ(json["peak"]["device"]["bytes"], nullptr);
+}
+
 TEST_F(Mapping, ALoopWithoutAnEndHasNoCount) {
   const Json json = Json::parse(map("void serve() { for (;;) take(8); }").out);
   EXPECT_EQ(json["events"][0]["count"], nullptr);
