@@ -62,7 +62,9 @@ class Scanner {
 
   void comment(llvm::StringRef text, size_t closerLength) {
     llvm::StringRef body = text.ltrim("/*!< \t");
-    if (body.consume_front("vramscope:") && (body = body.ltrim()).consume_front("allow(")) {
+    const bool addressed = body.consume_front("vramscope:");
+    body = body.ltrim();
+    if (addressed && body.consume_front("allow(")) {
       const auto [rules, reason] = body.split(')');
       llvm::SmallVector<llvm::StringRef> names;
       rules.split(names, ',');
@@ -99,6 +101,12 @@ class Scanner {
 
 }  // namespace
 
-TextScan scanText(std::string_view text) { return Scanner(text).run(); }
+TextScan scanText(std::string_view text) {
+  // To the compiler, a carriage return on its own ends a line too.
+  std::string plain(text);
+  for (size_t at = 0; (at = plain.find('\r', at)) != std::string::npos; ++at)
+    if (plain[at + 1] != '\n') plain[at] = '\n';
+  return Scanner(plain).run();
+}
 
 }  // namespace vramscope

@@ -17,7 +17,7 @@ Value streamOf(Machine& machine, Value given) {
   return legacy ? machine.terms().size(0) : given;
 }
 
-std::string streamName(Value stream, std::string spelled) {
+std::string streamName(Value stream, const std::string& spelled) {
   if (stream->isConstant()) return stream->number() == 0 ? "default" : "per-thread";
   return spelled.empty() ? "unnamed" : spelled;
 }

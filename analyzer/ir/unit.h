@@ -132,6 +132,7 @@ enum class Kind : uint8_t {
 };
 
 enum Flag : uint16_t {
+  kNoFlags = 0,
   kHasLabel = 1U << 0U,     ///< A jump can enter this subtree.
   kPostfix = 1U << 1U,      ///< Update: yields the old value, not the address.
   kAccumulates = 1U << 2U,  ///< Store: the new value is computed from the old.

@@ -113,10 +113,9 @@ Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
   if (runs.kind == EntryKind::StaticInit)
     return {Phase::Init, "it is part of static initialisation"};
   if (runs.kind == EntryKind::Setup) return {Phase::Init, runs.name + " is a set-up entry"};
-  const Verdict verdict = runs.kind == EntryKind::Main ? phaseInMain(runs, group)
-                          : group.survey.empty()
-                              ? Verdict{Phase::PerCall, "the scenario leads here"}
-                              : phaseInHotEntry(runs, group, event);
+  Verdict verdict = runs.kind == EntryKind::Main ? phaseInMain(runs, group)
+                    : group.survey.empty() ? Verdict{Phase::PerCall, "the scenario leads here"}
+                                           : phaseInHotEntry(runs, group, event);
   if (group.first().once == 0 || verdict.phase == Phase::Init) return verdict;
   // A once_flag on the stack guards nothing beyond its call.
   if (verdict.phase == Phase::PerCall && !event.errorPath && group.survey.size() > 1 &&
@@ -141,6 +140,29 @@ std::string guardOf(const EntryRuns& runs, PathId path, ir::StringId name) {
     return program.text(name) + "@" + at.file + ":" + std::to_string(at.line);
   }
   return program.text(name);
+}
+
+/// Two routes with the same size to one cache may share an element, so neither is known to miss it.
+/// If one of them is first-use, so is the other, unless it was seen to allocate again.
+void shareCaches(const EntryRuns& runs, Map& map) {
+  auto cached = [&](const Event& event) {
+    return event.op == Op::Alloc && event.keptBy == "global" && event.once.empty();
+  };
+  std::map<std::pair<Location, std::string>, Location> filled;
+  for (const Group& group : runs.groups)
+    if (const Event& event = map.events[group.event];
+        cached(event) && event.phase == Phase::FirstUse)
+      filled.try_emplace({event.path.back().at, event.size.shape}, event.userLine().at);
+  for (const Group& group : runs.groups) {
+    Event& event = map.events[group.event];
+    const auto other = filled.find({event.path.back().at, event.size.shape});
+    if (!cached(event) || event.phase != Phase::PerCall || event.steadyCount.value_or(0) > 0 ||
+        other == filled.end())
+      continue;
+    event.phase = Phase::FirstUse;
+    event.phaseReason = "it fills the same cache as " + other->second.file + ":" +
+                        std::to_string(other->second.line) + ", with the same size";
+  }
 }
 
 /// An entry sets things up if it hands back what it allocates on every call; or, without taking a
@@ -178,6 +200,7 @@ void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
     }
   };
   assign();
+  if (runs.kind == EntryKind::Hot) shareCaches(runs, map);
   if (runs.kind == EntryKind::Hot && !declaredKind && looksLikeSetup(runs, map)) {
     runs.kind = EntryKind::Setup;
     assign();

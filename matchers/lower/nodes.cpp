@@ -70,7 +70,7 @@ NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declarati
   const std::string identity =
       plainName(declaration->getParent()) + "#" + std::to_string(declaration->getFieldIndex());
   return emit({.kind = Kind::Field,
-               .flags = builder_.isSolePointer(declaration) ? ir::kSole : ir::Flag{},
+               .flags = builder_.isSolePointer(declaration) ? ir::kSole : ir::kNoFlags,
                .type = builder_.type(declaration->getType()),
                .name = builder_.string(identity),
                .text = builder_.string(text),

@@ -272,7 +272,7 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
     actions.push_back(directCall(own, {object}, {}, false));
   else
     actions.push_back(
-        emit({.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::Flag{}},
+        emit({.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::kNoFlags},
              {object}));
   steps.push_back(
       emit({.kind = Kind::Select}, {convert(object, context_.BoolTy), sequence(actions), 0}));

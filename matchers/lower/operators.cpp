@@ -51,7 +51,7 @@ NodeId FunctionLowering::unary(const UnaryOperator* operation) {
     const NodeId update = emit(
         {.kind = Kind::Update,
          .op = operation->isIncrementOp() ? Operator::Add : Operator::Subtract,
-         .flags = operation->isPostfix() ? ir::kPostfix : ir::Flag{},
+         .flags = operation->isPostfix() ? ir::kPostfix : ir::kNoFlags,
          .type = builder_.type(target),
          .value = pointer ? builder_.sizeOf(target->getPointeeType()) : 0},
         {value(operand), convert(integer(1, context_.IntTy), pointer ? context_.LongTy : target)});

@@ -37,7 +37,7 @@ std::string subscript(const Expr* base, const Expr* index, int depth) {
 }
 
 std::string member(const MemberExpr* access, int depth) {
-  const std::string base = path(access->getBase(), depth + 1);
+  std::string base = path(access->getBase(), depth + 1);
   const ValueDecl* declaration = access->getMemberDecl();
   if (base.empty() || declaration->getIdentifier() == nullptr) return base;
   return base + (access->isArrow() || base == "this" ? "->" : ".") + declaration->getName().str();
@@ -55,7 +55,7 @@ std::string call(const CallExpr* invocation, int depth) {
   }
   if (invocation->isCallToStdMove() || callee->getBuiltinID() == Builtin::BIforward)
     return path(invocation->getArg(0), depth + 1);
-  const std::string name = path(invocation->getCallee(), depth + 1);
+  std::string name = path(invocation->getCallee(), depth + 1);
   if (name.empty() || isa<CXXConversionDecl>(callee)) return name;
   std::vector<std::string> arguments;
   for (const Expr* argument : invocation->arguments()) {

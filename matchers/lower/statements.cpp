@@ -116,7 +116,7 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
   if (const auto* decomposed = dyn_cast<DecompositionDecl>(declaration))
     for (const BindingDecl* binding : decomposed->flat_bindings())
       if (const VarDecl* holder = binding->getHoldingVar()) steps.push_back(variable(holder));
-  steps.push_back(cleanup(place, type, returned ? ir::kOnThrow : ir::Flag{}));
+  steps.push_back(cleanup(place, type, returned ? ir::kOnThrow : ir::kNoFlags));
   if (const auto* attribute = declaration->getAttr<CleanupAttr>()) {
     const At end(*this, scopeEnd_);
     const ir::Node call{.kind = Kind::Call,
