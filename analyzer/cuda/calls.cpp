@@ -133,7 +133,7 @@ Value call(Machine& machine, const Call& call, const Api& api) {
     case Operation::SyncDevice: recordCall(machine, call, api, Action::Sync); break;
     case Operation::PollStream:
     case Operation::PollEvent: {
-      recordCall(machine, call, api, Action::Finish);
+      if (!call.node.has(ir::kDiscarded)) recordCall(machine, call, api, Action::Finish);
       const Cond busy = machine.terms().truth(
           machine.unknownNumber(call.node, kBool, api.name + " is not ready"));
       const Value done = status(machine, call, {});

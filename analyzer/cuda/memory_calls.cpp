@@ -201,6 +201,12 @@ void release(Machine& machine, const Call& call, const Api& api, Value pointer,
         machine, call, api, api.operation == Operation::Unpin ? Action::Unpin : Action::Free);
     freed.variable = name;
     freed.pointer = pointer;
+    for (const Case& target : machine.targets(pointer)) {
+      Object& block = machine.memory()[target.value->object];
+      block.freed |= freed.action == Action::Free && block.storage == Storage::Block &&
+                     block.space != Space::Device;
+      machine.history().freesHostBlocks |= block.freed;
+    }
   });
 }
 

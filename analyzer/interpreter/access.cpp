@@ -86,8 +86,13 @@ Value Machine::read(Value pointer, const Wanted& wanted) {
   for (const Case& place : places) {
     const Object& object = memory_[place.value->object];
     const bool aliased = place.value->a != nullptr || object.hasIndexedCells;
-    Value value = aliased ? readAliased(place.value, wanted, place.when)
-                          : readCell(place.value, wanted, place.when);
+    if (wanted.isPointer && object.hasTypicalPointers && variesNow(pointer->bare))
+      loseInterleaved(place.value);
+    const Value stead =
+        wanted.isPointer && object.hasTypicalPointers ? typicalFor(place.value) : nullptr;
+    Value value = stead != nullptr ? readFilled(stead, wanted, place.when)
+                  : aliased        ? readAliased(place.value, wanted, place.when)
+                                   : readCell(place.value, wanted, place.when);
     // One element's number does not stand for the others', unless this very turn wrote it.
     if (anyElement && object.storage != Storage::External && !value->points &&
         memory_.cell(place.value).journaled != stamp_)
@@ -108,6 +113,33 @@ Value Machine::read(Value pointer, const Wanted& wanted) {
       result->form != Form::Undefined)
     return materialize(forgotten(program_.node(0)), nullptr, wanted);
   return terms_.cast(result, wanted.type);
+}
+
+/// The cell that a summarised turn wrote in the stead of the element at a fixed address, or null.
+Value Machine::typicalFor(Value address) {
+  const Cell* own = memory_.find(address);
+  if (address->a != nullptr || (own != nullptr && own->written)) return nullptr;
+  llvm::SmallVector<const Cell*> typical;
+  for (const Cell& cell : memory_[address->object].cells)
+    if (cell.typical != 0 && cell.index == nullptr && cell.offset < address->value &&
+        congruent(cell.offset, address->value, cell.typical))
+      typical.push_back(&cell);
+  // A turn that appends several elements has a cell for each, side by side.
+  for (const Cell* cell : typical)
+    if (congruent(cell->offset, address->value, cell->typical * typical.size()))
+      return terms_.address(address->object, cell->offset);
+  return nullptr;
+}
+
+/// Where one loop appended several pointers a turn, a turn of another cannot tell which it reads.
+void Machine::loseInterleaved(Value address) {
+  llvm::SmallVector<Value> held;
+  for (const Cell& cell : memory_[address->object].cells)
+    if (cell.typical != 0 && cell.journaled != stamp_ && cell.writes.back().value->points &&
+        congruent(cell.offset, address->value, cell.typical))
+      held.push_back(cell.writes.back().value);
+  if (held.size() > 1)
+    for (const Value value : held) escape(value);
 }
 
 Value Machine::untangle(Value value) {
@@ -185,8 +217,9 @@ Value Machine::readAliased(Value address, const Wanted& wanted, Cond care) {
       others.push_back(terms_.address(address->object, cell.offset, cell.index));
   if (others.size() > kMaxAliases) return nothing_;
   // What a summarised turn wrote stands for all the elements that are not known one by one.
-  const auto* typical = llvm::find_if(
-      others, [&](Value other) { return address->a != nullptr && memory_.cell(other).typical; });
+  const auto* typical = llvm::find_if(others, [&](Value other) {
+    return address->a != nullptr && memory_.cell(other).typical != 0;
+  });
   const bool filled = typical != others.end() && !readFilled(*typical, wanted, care)->varies;
   Value result = filled ? readFilled(*typical, wanted, care) : readCell(address, wanted, care);
   for (const Value other : others)
@@ -210,7 +243,11 @@ void Machine::store(Value pointer, Value value) {
     Object& object = memory_[place.value->object];
     const Case unknown{place.when, forgotten(program_.node(0))};
     memory_.cell(place.value).journaled = stamp_;
-    memory_.cell(place.value).typical = true;
+    const bool strided = pointer->form == Form::Address && pointer->a != nullptr;
+    memory_.cell(place.value).typical =
+        std::clamp<uint64_t>(strided ? Terms::multipleOf(pointer->a) : 0, 1, ~0U);
+    object.hasTypicalPointers |=
+        strided && value->points && !value->varies && risesWithTurn(terms_, pointer->a);
     if (object.ranges.empty() || object.ranges.back().write.value->form != Form::Forgotten)
       object.ranges.push_back({place.value->value + 1, kWholeObject, unknown});
     if (!inHostSummary_ || value->points || pointer->form != Form::Address) continue;

@@ -62,6 +62,7 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
     if (const Model found = model->second)
       if (const Value result = found(*this, call)) return result;
   }
+  const size_t holds = history_.holds.size();
   Value result = nullptr;
   if (callee.body == 0)
     result = unseenCall(call);
@@ -70,6 +71,10 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
     result = interpret(call, values);
   else if (!attempt(site, [&] { result = interpret(call, values); }))
     result = skipAbandoned(call);
+  if (callee.origin == ir::Origin::User && call.self != nullptr && call.arguments.empty() &&
+      callee.result == 0 &&
+      llvm::is_contained({"lock", "unlock"}, llvm::StringRef(program_.text(callee.member))))
+    noteOwnMutex(call, holds);
   return call.place != nullptr ? call.place : result;
 }
 

@@ -52,6 +52,7 @@ Value Machine::evaluate(ir::NodeId id) {
     case Kind::Load: {
       const Value address = evaluateChild(node, 0);
       if (path_.isFalse()) return nothing_;
+      noteHostAccess(node, address);
       const Value value = load(address, node.type, node.text);
       return program_.type(node.type).isNumber() ? withName(node, node.text, observe(node, value))
                                                  : value;
@@ -130,6 +131,7 @@ Value Machine::evaluateStore(const ir::Node& node) {
   const Value address = evaluateChild(node, 0);
   if (path_.isFalse()) return nothing_;
   storesRun_[program_.idOf(node)] = true;
+  noteHostAccess(node, address);
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = withName(node, text, value);
   // What a call returns is best known by the variable that first receives it.

@@ -22,6 +22,18 @@ bool History::inSummary(const Moment& moment) const {
   return false;
 }
 
+bool History::isWithin(const Moment& moment, TurnId turn) const {
+  for (TurnId id = moment.turn; id != 0; id = turns[id].parent)
+    if (id == turn) return true;
+  return false;
+}
+
+bool History::isInLoop(const Moment& moment, PathId loop) const {
+  for (TurnId id = moment.turn; id != 0; id = turns[id].parent)
+    if (turns[id].path == loop) return true;
+  return false;
+}
+
 TurnId History::outermostTurn(const Moment& moment) const {
   TurnId outermost = 0;
   for (TurnId id = moment.turn; id != 0; id = turns[id].parent)

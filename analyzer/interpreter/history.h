@@ -111,6 +111,7 @@ struct Turn {
   Value trips = nullptr;  ///< All the loop's turns; null when not known.
   bool written = true;    ///< False for a loop that a constructor or container implies.
   Cond entered;           ///< The paths that reach the loop.
+  bool tooLong = false;   ///< It is a summary for no other reason than the loop's length.
 };
 
 struct Branch {
@@ -125,6 +126,7 @@ struct Hold : Moment {
   std::string mutexName;
   PathId site = 0;  ///< The line that takes it, outside any guard class.
   Cond open;
+  bool shared = false;      ///< Other threads may hold it too.
   bool signalling = false;  ///< It guards a queue or a condition variable.
   std::vector<Moment> releases;
 
@@ -135,6 +137,8 @@ struct Thread {
   Moment start;
   uint32_t end = 0;  ///< The time at which its body was done.
   std::vector<Moment> joins;
+  bool sharesWork =
+      false;  ///< Which work falls to it, and which to its siblings, is a matter of timing.
   bool isJob = false;  ///< A task on a queue, not a thread of its own.
 };
 
@@ -173,11 +177,14 @@ struct History {
   Cond crashes;    ///< Those that write or call through a null pointer from the caller.
   Cond mainPath = Cond::of(true);
   uint32_t clock = 0;
-  bool finished = true;  ///< False when a budget ended the run.
+  bool freesHostBlocks = false;  ///< Pinned or managed memory has been freed.
+  bool finished = true;          ///< False when a budget ended the run.
 
   /// Whether `moment` is in the first turn of every loop around it.
   bool inFirstTurn(const Moment& moment) const;
   bool inSummary(const Moment& moment) const;
+  bool isWithin(const Moment& moment, TurnId turn) const;
+  bool isInLoop(const Moment& moment, PathId loop) const;
   /// The outermost loop turn around `moment`, or 0.
   TurnId outermostTurn(const Moment& moment) const;
 };

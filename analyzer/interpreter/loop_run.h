@@ -25,12 +25,14 @@ struct Machine::LoopRun {
   uint64_t firstStep = 0;
   uint64_t turnSteps = 0;  ///< What the last turn took.
   size_t blocksAtStart = 0;
+  size_t cellsAtStart = 0;
   size_t journalAtStart = 0;
   size_t journalAtTurn = 0;
   uint32_t stampAtStart = 0;
   uint32_t stampAtTurn = 0;
   Value trips = nullptr;
   Cond firstTest = Cond::of(true);
+  bool undecided = false;  ///< Whether there is another turn depends on an unknown.
   bool hasEvents = false;
   bool touchesData = false;
   bool leavesUnevenly = false;  ///< On the main path, some inputs break out and others go on.

@@ -22,6 +22,8 @@ constexpr uint64_t kDataSteps = 1'500;
 constexpr uint64_t kElementSteps = 5'000;
 /// The blocks that one loop may allocate one by one.
 constexpr size_t kLoopBlocks = 4'096;
+constexpr size_t kLoopCells = 3 * kLoopBlocks;
+constexpr uint32_t kSettlingTurns = 300;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
 
@@ -107,6 +109,7 @@ void Machine::runLoop(const LoopCode& code) {
   LoopRun run{.entered = path_,
               .firstStep = steps_,
               .blocksAtStart = history_.blocks.size(),
+              .cellsAtStart = memory_.cellCount(),
               .journalAtStart = journal_.size(),
               .stampAtStart = stamp_ + 1};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
@@ -118,7 +121,7 @@ void Machine::runLoop(const LoopCode& code) {
       (program_.effectsOf(program_.idOf(code.node)) & kCuda) == 0 && (code.written || inHostLoop_));
   ++loopDepth_;
   for (;; ++run.turns) {
-    bool undecided = false;
+    run.undecided = false;
     if (run.turns > 0 || !code.node.has(ir::kBodyFirst)) {
       // What the test does belongs to the turn that it opens.
       history_.turns.push_back(
@@ -134,9 +137,9 @@ void Machine::runLoop(const LoopCode& code) {
       const auto [inside, outside] = split(holds);
       run.exits |= outside;
       path_ = inside;
-      undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
+      run.undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
       if (run.turns == 0) run.firstTest = holds;
-      if (undecided) {
+      if (run.undecided) {
         history_.branches.push_back({branch_, holds.withoutFault(), true});
         branch_ = history_.branches.size() - 1;
       }
@@ -150,7 +153,7 @@ void Machine::runLoop(const LoopCode& code) {
       run.exits |= path_;
       break;
     }
-    if (run.turns > 0 && mustSummarize(code, run, undecided)) {
+    if (run.turns > 0 && mustSummarize(code, run)) {
       summarize(code, run);
       break;
     }
@@ -161,8 +164,8 @@ void Machine::runLoop(const LoopCode& code) {
   path_ = allBack ? run.entered : (run.exits & ~halted_).pruned();
 }
 
-bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) {
-  if (undecided) return true;
+bool Machine::mustSummarize(const LoopCode& code, const LoopRun& run) {
+  if (run.undecided) return true;
   const Value trips = run.trips != nullptr && run.trips->isConstant() ? run.trips : nullptr;
   const bool isShort = trips != nullptr && trips->number() <= kShortLoop;
   if (run.leavesUnevenly && !isShort) return true;
@@ -170,8 +173,15 @@ bool Machine::mustSummarize(const LoopCode& code, LoopRun& run, bool undecided) 
     return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
   if (trips != nullptr && trips->number() == run.turns + 1) return false;
-  if (history_.blocks.size() > run.blocksAtStart + kLoopBlocks && run.turns >= kSurveyTurns)
+  if ((history_.blocks.size() > run.blocksAtStart + kLoopBlocks ||
+       memory_.cellCount() > run.cellsAtStart + kLoopCells) &&
+      run.turns >= kSurveyTurns)
     return true;
+  // A window or a batch of blocks takes some turns to fill.
+  if (mode_ == Mode::Count && history_.blocks.size() > run.blocksAtStart &&
+      run.turns < kSettlingTurns && steps_ - run.firstStep < kSurveySteps &&
+      steps_ < kGenerousSteps)
+    return false;
 
   uint64_t budget = mode_ == Mode::Count && steps_ < kGenerousSteps ? kCountSteps : kSurveySteps;
   if (!run.hasEvents && run.touchesData) budget = kDataSteps;
@@ -190,6 +200,7 @@ void Machine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
   turn.trips = run.trips;
   turn.written = code.written;
   turn.entered = run.entered;
+  turn.tooLong = turn.summary && !run.undecided && !run.leavesUnevenly;
   history_.turns.push_back(turn);
   const auto id = static_cast<TurnId>(history_.turns.size() - 1);
   const llvm::SaveAndRestore current(turn_, id);

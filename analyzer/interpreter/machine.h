@@ -90,6 +90,8 @@ class Machine {
   /// The paths on which the call at `node` fails. False in the counting run, and once a call site
   /// has had its share of faults.
   Cond fault(const ir::Node& node, bool acquires);
+  /// Notes that host code reads or writes through `pointer`, if that may be a freed block.
+  void noteHostAccess(const ir::Node& node, Value pointer);
   /// Ends the current paths; `failure` tells an abort from an orderly exit.
   void halt(const ir::Node& node, bool failure);
 
@@ -160,6 +162,8 @@ class Machine {
   void lock(const Call& call, Value mutex, const std::string& name);
   void unlock(const ir::Node& node, Value mutex);
   bool holdsLock() const;
+  /// Takes a call of the project's own `lock()` or `unlock()`, just run, for that of a mutex.
+  void noteOwnMutex(const Call& call, size_t holdsBefore);
   /// Interprets a thread's body on the spot. Returns its handle.
   Value spawn(const ir::Node& node, bool isJob, llvm::function_ref<void()> body);
   void join(const ir::Node& node, Value handle);
@@ -167,6 +171,8 @@ class Machine {
   void await(const ir::Node& node, llvm::function_ref<Cond()> ready);
   void once(Value flag, ir::StringId name, llvm::function_ref<void()> body);
   bool onSpawnedThread() const { return thread_ != 0; }
+  /// The current thread takes its work from a counter that others share.
+  void noteSharedWork() { history_.threads[thread_].sharesWork = true; }
 
   /// The card that cudaSetDevice chose for this thread.
   Value currentDevice = nullptr;
@@ -240,6 +246,8 @@ class Machine {
   // access.cpp
   Value read(Value pointer, const Wanted& wanted);
   Value readCell(Value address, const Wanted& wanted, Cond care);
+  Value typicalFor(Value address);
+  void loseInterleaved(Value address);
   Value readFilled(Value address, const Wanted& wanted, Cond care);
   Value readAliased(Value address, const Wanted& wanted, Cond care);
   void noteDereference(Value address);
@@ -308,7 +316,7 @@ class Machine {
   void evaluateLoop(const ir::Node& node);
   Value remainingTurns(const ir::Node& node);
   void runLoop(const LoopCode& code);
-  bool mustSummarize(const LoopCode& code, LoopRun& run, bool undecided);
+  bool mustSummarize(const LoopCode& code, const LoopRun& run);
   void runTurn(const LoopCode& code, LoopRun& run, Turn turn);
 
   // summaries.cpp
@@ -438,6 +446,7 @@ class Machine {
   std::array<llvm::DenseSet<PathId>, 2>
       eventPaths_;  ///< Of allocations, and of all that is listed.
   llvm::DenseSet<PathId> gapPaths_;
+  llvm::DenseSet<std::pair<PathId, ObjectId>> hostAccesses_;
   llvm::DenseMap<FunctionId, Model> models_;
   bool attempting_ = false;
   llvm::DenseSet<ir::NodeId> abandoned_;

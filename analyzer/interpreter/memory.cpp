@@ -7,6 +7,17 @@ namespace {
 
 /// About 250 MiB.
 constexpr size_t kMaxObjects = 1'000'000;
+constexpr size_t kFewCells = 256;
+
+/// Where the cell at an address stands or belongs, and whether it exists.
+std::pair<size_t, bool> placeOf(const Object& object, Value address) {
+  auto key = [](Value index, int64_t offset) { return std::pair(index ? index->id : 0, offset); };
+  const auto wanted = key(address->a, address->value);
+  const Cell* found = std::ranges::partition_point(
+      object.cells, [&](const Cell& cell) { return key(cell.index, cell.offset) < wanted; });
+  return {found - object.cells.begin(),
+          found != object.cells.end() && key(found->index, found->offset) == wanted};
+}
 
 }  // namespace
 
@@ -16,13 +27,18 @@ ObjectId Memory::create(Object object) {
   return objects_.size() - 1;
 }
 
+const Cell* Memory::find(Value address) const {
+  const Object& object = objects_[address->object];
+  const auto [index, exists] = placeOf(object, address);
+  return exists ? &object.cells[index] : nullptr;
+}
+
 Cell& Memory::cell(Value address) {
   Object& object = objects_[address->object];
-  auto key = [](Value index, int64_t offset) { return std::pair(index ? index->id : 0, offset); };
-  const auto wanted = key(address->a, address->value);
-  Cell* found = std::ranges::partition_point(
-      object.cells, [&](const Cell& cell) { return key(cell.index, cell.offset) < wanted; });
-  if (found != object.cells.end() && key(found->index, found->offset) == wanted) return *found;
+  const auto [index, exists] = placeOf(object, address);
+  Cell* found = object.cells.begin() + index;
+  if (exists) return *found;
+  cellCount_ += object.cells.size() > kFewCells ? 1 : 0;
 
   Cell made{
       .offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};

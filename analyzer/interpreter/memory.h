@@ -33,8 +33,9 @@ struct Cell {
   int64_t offset = 0;
   Value index = nullptr;
   bool written = false;
-  bool typical = false;    ///< A summarised turn wrote it, in the stead of later elements.
-  uint32_t journaled = 0;  ///< The loop turn that last noted its change.
+  /// Not 0 if a summarised turn wrote it in the stead of later elements: the bytes between them.
+  uint32_t typical = 0;
+  uint32_t journaled = 0;             ///< The loop turn that last noted its change.
   llvm::SmallVector<Case, 1> writes;  ///< Oldest first; the first always applies.
 };
 
@@ -51,6 +52,9 @@ struct Object {
   bool isArray = false;
   bool isScalarSlot = false;  ///< A variable that nothing points to.
   bool hasIndexedCells = false;
+  bool hasTypicalPointers = false;
+  bool reserved = false;       ///< A vector's storage, whose capacity the program has chosen.
+  bool freed = false;          ///< A block that some path has freed.
   bool registered = false;     ///< cudaHostRegister has been called on it.
   bool mapped = false;         ///< The program has asked for its address on the device.
   bool nonBlocking = false;    ///< A stream that does not wait for the default stream.
@@ -82,6 +86,10 @@ class Memory {
 
   /// The cell at an Address, made if need be. The reference lasts until the object's next cell.
   Cell& cell(Value address);
+  /// The same for one that exists; else null.
+  const Cell* find(Value address) const;
+  /// The cells that have been added to objects which had many already.
+  size_t cellCount() const { return cellCount_; }
   static void write(Cell& cell, Case write);
   /// Writes to every cell in a range of bytes, present or future.
   void fill(ObjectId id, int64_t begin, int64_t end, Case write);
@@ -95,6 +103,7 @@ class Memory {
 
  private:
   std::deque<Object> objects_;
+  size_t cellCount_ = 0;
 };
 
 }  // namespace vramscope

@@ -247,7 +247,7 @@ void Machine::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, 
     Block& block = history_.blocks[id];
     if (!direct && block.namedByOwner && !isNondescript(block.variable)) continue;
     block.namedByOwner = byOwner;
-    block.variable = withoutThis(name).str();
+    block.variable = withoutThis(name).split("._M_").first.str();
     block.userSite =
         workspace_.paths.prefix(made(id).path, workspace_.paths[frame_->path].depth + 1);
   }

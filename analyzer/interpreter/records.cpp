@@ -45,6 +45,20 @@ void Machine::recordLeave(const ir::Node& node, llvm::StringRef what) {
     record(node, Action::Leave).what = what;
 }
 
+void Machine::noteHostAccess(const ir::Node& node, Value pointer) {
+  if (!history_.freesHostBlocks || mode_ != Mode::Survey || round_ != Round::First ||
+      !pointer->points)
+    return;
+  for (const Case& target : targets(pointer)) {
+    if (!memory_[target.value->object].freed ||
+        !hostAccesses_.insert({pathTo(node), target.value->object}).second)
+      continue;
+    Occurrence& access = record(node, Action::Use);
+    access.what = "host code";
+    access.used = {pointer};
+  }
+}
+
 void Machine::reportGap(const ir::Node& node, GapKind kind, std::string subject,
                         std::string message) {
   if (path_.isFalse() || !gapPaths_.insert(pathTo(node)).second) return;

@@ -11,6 +11,8 @@ void Machine::lock(const Call& call, Value mutex, const std::string& name) {
   Hold hold{now(call.node), mutex->bare, name, name};
   hold.site = hold.path;
   hold.open = path_;
+  const llvm::StringRef function = program_.text(call.callee.member);
+  hold.shared = function.contains("shared") || function.contains("rdlock");
   openHolds_.push_back(history_.holds.size());
   history_.holds.push_back(std::move(hold));
 }
@@ -29,6 +31,24 @@ void Machine::unlock(const ir::Node& node, Value mutex) {
   }
   std::erase_if(openHolds_,
                 [&](uint32_t index) { return history_.holds[index].open.implies(halted_); });
+}
+
+void Machine::noteOwnMutex(const Call& call, size_t holdsBefore) {
+  if (program_.text(call.callee.member) == "unlock") return unlock(call.node, call.self);
+  // A guard's lock() leaves a real mutex held. A spinlock's, or a ticket lock's, only waits.
+  if (path_.isFalse() ||
+      llvm::any_of(openHolds_, [&](uint32_t index) { return index >= holdsBefore; }) ||
+      llvm::none_of(program_.reachableFrom(call.id), [&](FunctionId id) {
+        const Program::Facts& facts = program_.facts(id);
+        const llvm::StringRef name = program_.text(program_.function(id).name);
+        return facts.family == Family::Atomic || (facts.effects & kWaits) != 0 ||
+               name.contains("atomic") || name.starts_with("__sync_") ||
+               name.contains("semaphore") || name == "sem_wait";
+      }))
+    return;
+  const llvm::SmallVector<Case, 2> objects = targets(call.self);
+  const std::string& name = objects.empty() ? "" : memory_[objects.front().value->object].name;
+  lock(call, call.self, name.empty() ? "mutex" : name);
 }
 
 bool Machine::holdsLock() const {

@@ -53,7 +53,11 @@ Value Machine::unseenCall(const Call& call) {
       reportGap(call.node, GapKind::UnseenCall, name,
                 name + " is library code, which may allocate GPU memory of its own");
     cuda::useInLibrary(*this, call, given);
-    if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr)
+    // What comes with a callback is for that callback.
+    if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr ||
+        llvm::any_of(call.arguments, [&](Value one) {
+          return one->form == Form::Function && !program_.function(one->value).isKernel;
+        }))
       for (const Value value : call.arguments) escape(value);
   } else if (call.self != nullptr || call.place != nullptr) {
     // A container that has no model may keep what it is given, and destroy what it holds.

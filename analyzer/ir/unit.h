@@ -44,10 +44,11 @@ struct Type {
   StringId copier = 0;        ///< The link name of a copy constructor that a container calls.
   StringId allocate = 0;      ///< The link names of the members of a container's own allocator.
   StringId deallocate = 0;
-  bool readOnly = false;     ///< The pointee is const.
-  bool handle = false;       ///< The pointee is an incomplete class or a function.
-  bool wrapper = false;      ///< A record around one data pointer.
-  std::vector<Leaf> leaves;  ///< Outside arrays.
+  bool readOnly = false;       ///< The pointee is const.
+  bool handle = false;         ///< The pointee is an incomplete class or a function.
+  bool wrapper = false;        ///< A record around one data pointer.
+  bool copiedBitwise = false;  ///< A record that has neither a copy nor a move of its own.
+  std::vector<Leaf> leaves;    ///< Outside arrays.
   std::vector<StringId> bases;
   /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
   uint64_t dataSize = 0;

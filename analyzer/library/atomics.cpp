@@ -30,6 +30,7 @@ Value modify(Machine& machine, const Call& call) {
       kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
       old->type);
   machine.update(call.self, old, value);
+  if (kOp == Operator::Add && !call.node.has(ir::kDiscarded)) machine.noteSharedWork();
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 

@@ -26,6 +26,8 @@ Value reallocate(Machine& machine, const Call& call) {
 
 Value copyMemory(Machine& machine, const Call& call) {
   const Value size = call.arguments[2];
+  for (const Value pointer : call.arguments.take_front(2))
+    machine.noteHostAccess(call.node, pointer);
   if (size->isConstant()) {
     machine.copyBytes(call.arguments[0], call.arguments[1], bytesAtMost(size));
   } else {

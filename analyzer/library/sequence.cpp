@@ -113,8 +113,12 @@ void Sequence::reserve(Value wanted, bool doubles) {
     room = wanted->number() <= old->number()
                ? old
                : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
-  else if (!old->isConstant() && terms_.less(old, wanted).isFalse())
+  else if (!old->isConstant() && !terms_.possible(machine_.path() & terms_.less(old, wanted)))
     return;
+  // Growth copies the elements and destroys the old ones, which an owner without a move notices.
+  if (element_.copiedBitwise && family() == "std::vector" && room->isConstant() &&
+      room->bare != old->bare && size()->isConstant() && hasDestructorThatMatters(size()))
+    destroy(terms_.size(0), size());
   for (const Case& target : machine_.targets(data())) {
     Object& storage = machine_.memory()[target.value->object];
     const bool exact = room->isConstant() || isZero(old);
@@ -122,7 +126,11 @@ void Sequence::reserve(Value wanted, bool doubles) {
       storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
                          ? terms_.multiply(room->bare, terms_.size(stride_))
                          : nullptr;
-    if (storage.registered && family() == "std::vector" && machine_.mode() == Mode::Survey)
+    // Pushes of unknown number are taken to fit what was reserved for them.
+    const bool fits = storage.reserved && memberName(machine_, call_).ends_with("_back") &&
+                      !machine_.path().implies(terms_.less(old, wanted));
+    storage.reserved |= !doubles && memberName(machine_, call_) == "reserve";
+    if (storage.registered && !fits && family() == "std::vector" && machine_.mode() == Mode::Survey)
       machine_.when(target.when & terms_.less(old, wanted), [&] {
         Occurrence& moved = machine_.record(call_.node, Action::Release);
         moved.what = "growth";

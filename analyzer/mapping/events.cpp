@@ -118,6 +118,23 @@ void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
     map.warnings.push_back(warning);
 }
 
+void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
+  const Event& event = map.events[group.event];
+  if (event.op == Op::Free || event.op == Op::Unpin) return;
+  if (event.count && (event.totalBytes || group.first().size == nullptr)) return;
+  const History& history = runs.count.history();
+  for (const Occurrence* one : group.count)
+    for (TurnId id = one->turn; id != 0; id = history.turns[id].parent) {
+      if (!history.turns[id].tooLong || !missingInputs(runs, *one).empty()) continue;
+      const Location at = runs.site(history.turns[id].path);
+      const std::string warning =
+          "the loop at " + at.file + ":" + std::to_string(at.line) +
+          " is too long to run, and its turns differ, so its totals are not known";
+      if (!llvm::is_contained(map.warnings, warning)) map.warnings.push_back(warning);
+      return;
+    }
+}
+
 /// An id is made of names alone, with a number to tell apart the events that share them all.
 void assignIds(EntryRuns& runs, Map& map) {
   llvm::StringMap<unsigned> uses;
@@ -148,6 +165,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
     event.locks = (group.survey.empty() ? countLocks : surveyLocks)
                       .locksOf(llvm::SmallVector<const Moment*>(seen.begin(), seen.end()));
     warnIfNegative(runs, event, map);
+    warnIfTooLong(runs, group, map);
     for (const auto* occurrences : {&group.survey, &group.count})
       for (const Occurrence* occurrence : *occurrences) runs.eventOf[occurrence] = group.event;
     if (runs.entry == kNoFunction)

@@ -47,6 +47,7 @@ struct Live {
   uint64_t bytes;
   Cond exists;
   size_t lifetime;
+  Amount copies = 1;  ///< The blocks that it stands for.
 };
 
 /// What a thread whose body has been walked may still be using, on top of what it leaves.
@@ -92,7 +93,10 @@ class Walk {
       if (occurrence.action == Action::Free)
         for (const Case& target :
              targetsOf(count_, occurrence.pointer, occurrence.when & history_.mainPath))
-          frees_[target.value->object].push_back(&occurrence);
+          if (const Object& block = count_.memory()[target.value->object];
+              block.storage == Storage::Block && history_.inSummary(occurrence))
+            frees_[history_.occurrences[history_.blocks[block.number].occurrence].path].push_back(
+                &occurrence);
       const bool acquires = occurrence.action == Action::Alloc || occurrence.action == Action::Pin;
       plan(occurrence,
            [this, &occurrence, acquires] { acquires ? acquire(occurrence) : release(occurrence); });
@@ -137,18 +141,18 @@ class Walk {
   Amount liveAtOnce(const Occurrence& made) {
     if (!history_.inSummary(made)) return 1;
     TurnId shared = 0;
-    auto around = [&](const Moment& moment, TurnId wanted) {
-      for (TurnId id = moment.turn; id != 0; id = history_.turns[id].parent)
-        if (id == wanted) return true;
-      return false;
-    };
-    // It is freed within the turn, or the turn frees its predecessor.
-    for (const Live& other : live_) {
-      if (other.made->path != made.path) continue;
-      for (const Occurrence* release : frees_[other.made->pointer->object])
-        for (TurnId id = made.turn; id != 0; id = history_.turns[id].parent)
-          if (around(*release, id)) shared = std::max(shared, id);
-    }
+    // It is freed within the turn, or the turn frees a predecessor.
+    Cond freed;
+    for (const Occurrence* release : frees_[made.path])
+      for (TurnId id = made.turn; id != 0; id = history_.turns[id].parent)
+        if (history_.isWithin(*release, id)) {
+          shared = std::max(shared, id);
+          if (history_.turns[id].summary)
+            freed |= history_.turns[release->turn].entered & release->when;
+        }
+    // If only some turns free, how many blocks pile up between them is not known.
+    if (!freed.isFalse() && count_.terms().possible(made.when & history_.mainPath & ~freed))
+      return std::nullopt;
     for (TurnId id = made.turn; id != 0 && made.action == Action::Pin;
          id = history_.turns[id].parent)
       shared = std::max(shared, id);
@@ -161,6 +165,7 @@ class Walk {
     const int card = made.api->space == Space::Pinned ? kHost : history_.blocks[made.block].device;
     live_.push_back({&made, card, 0, made.when & history_.mainPath, timeline_.blocks.size()});
     const Amount copies = liveAtOnce(made);
+    live_.back().copies = copies;
     const bool certain = chanceOf(count_, made.when) == Chance::Always;
     const uint64_t least = bytes.value_or(static_cast<uint64_t>(size->low));
     live_.back().bytes = certain ? llvm::SaturatingMultiply(least, copies.value_or(1)) : 0;
@@ -188,20 +193,68 @@ class Walk {
             targetsOf(count_, one.made->pointer, Cond::of(true)),
             [&](const Case& own) { return own.value->object == target.value->object; });
       });
-      if (found == live_.rend()) continue;
-      // A summarised loop that frees one element of an older series frees the rest of it too.
-      const PathId series =
-          history_.inSummary(freed) && freed.pointer->points && !history_.inSummary(*found->made) &&
-                  history_.turns[freed.turn].path != history_.turns[found->made->turn].path &&
-                  found->made->turn != 0
-              ? found->made->path
-              : 0;
-      const Occurrence* made = found->made;
-      for (Live& one : live_)
-        if (one.made == made || one.made->path == series)
-          settle(one, one.made == made ? target.when : Cond::of(true));
+      if (const Occurrence* made =
+              found != live_.rend() ? found->made : madeEarlier(freed, target.value->object);
+          made != nullptr && isOfSeries(freed, *made))
+        releaseSome(made->path, made, timesWithout(freed, *made));
+      else if (found != live_.rend())
+        settle(*found, target.when);
       std::erase_if(live_, [](const Live& one) { return one.exists.isFalse(); });
     }
+  }
+
+  /// The allocation of a block that is no longer live itself.
+  const Occurrence* madeEarlier(const Occurrence& freed, ObjectId id) const {
+    const Object& block = count_.memory()[id];
+    return block.storage == Storage::Block && freed.action == Action::Free
+               ? &history_.occurrences[history_.blocks[block.number].occurrence]
+               : nullptr;
+  }
+
+  /// Whether a free is one of many that undo, in a loop of their own, what another loop did.
+  bool isOfSeries(const Occurrence& freed, const Occurrence& made) const {
+    return made.turn != 0 && freed.turn != 0 &&
+           !history_.isInLoop(freed, history_.turns[made.turn].path) &&
+           (isSummarisedApart(freed, made) || isSummarisedApart(made, freed));
+  }
+
+  bool isSummarisedApart(const Moment& moment, const Moment& other) const {
+    for (TurnId id = moment.turn; id != 0 && !history_.isWithin(other, id);
+         id = history_.turns[id].parent)
+      if (history_.turns[id].summary) return true;
+    return false;
+  }
+
+  /// How many frees `freed` stands for within the turn that it shares with `made`.
+  Amount timesWithout(const Occurrence& freed, const Occurrence& made) {
+    TurnId shared = freed.turn;
+    while (shared != 0 && !history_.isWithin(made, shared)) shared = history_.turns[shared].parent;
+    return timesOf(count_, freed, shared);
+  }
+
+  /// Frees so many blocks of a series, from `first` on. An unknown number stands for all.
+  void releaseSome(PathId series, const Occurrence* first, Amount times) {
+    // Series that lie interleaved in one array go together.
+    llvm::SmallDenseSet<PathId> all = {series};
+    for (const Live& one : live_)
+      if (!times && one.made->turn != 0 && one.made->block != kNoBlock &&
+          history_.turns[one.made->turn].path == history_.turns[first->turn].path &&
+          !history_.blocks[one.made->block].escaped.isFalse())
+        all.insert(one.made->path);
+    for (const bool isFirst : {true, false})
+      for (Live& one : live_) {
+        if (!all.contains(one.made->path) || (one.made == first) != isFirst || times == 0) continue;
+        if (times && !one.copies && *times == 1) return;
+        if (!times || !one.copies || *times >= *one.copies) {
+          if (times && one.copies) *times -= *one.copies;
+          settle(one, Cond::of(true));
+          continue;
+        }
+        const uint64_t bytes = one.bytes / *one.copies * *times;
+        one.bytes -= bytes;
+        cards_[one.card].bytes -= std::min(cards_[one.card].bytes, bytes);
+        *one.copies -= std::exchange(*times, 0);
+      }
   }
 
   void settle(Live& block, Cond freed) {
@@ -241,9 +294,31 @@ class Walk {
     });
   }
 
+  /// The first of several workers was run to its end and took all the work; any of them might have.
+  bool repeatsSibling(ThreadId id) {
+    const Thread& thread = history_.threads[id];
+    const auto first = llvm::partition_point(
+        history_.occurrences, [&](const Occurrence& one) { return one.time < thread.start.time; });
+    if (!thread.sharesWork ||
+        std::any_of(first, history_.occurrences.end(), [&](const Occurrence& one) {
+          return one.time < thread.end && one.action == Action::Alloc;
+        }))
+      return false;
+    const auto sibling = llvm::find_if(running_, [&](const Running& one) {
+      return history_.threads[one.thread].sharesWork && one.extra.bytes > 0;
+    });
+    if (sibling == running_.end()) return false;
+    Running running = *sibling;
+    running.thread = id;
+    running_.push_back(std::move(running));
+    observe(running_.back().card);
+    return true;
+  }
+
   void finishThread(ThreadId id) {
     const Watch watch = std::move(threads_.back().first);
     threads_.pop_back();
+    if (repeatsSibling(id)) return;
     const Amount copies = timesOf(count_, history_.threads[id].start, 0);
     for (const auto& [card, highest] : watch.highest) {
       const Usage& now = cards_[card];
@@ -269,7 +344,7 @@ class Walk {
     auto mutexesOf = [&](size_t depth) {
       std::vector<Value> mutexes;
       for (const auto& [hold, span] : held_)
-        if (hold->thread != 0 || depth == 0) mutexes.push_back(hold->mutex);
+        if ((hold->thread != 0 || depth == 0) && !hold->shared) mutexes.push_back(hold->mutex);
       return mutexes;
     };
     const std::vector<Value> held = mutexesOf(0);
@@ -324,7 +399,8 @@ class Walk {
   const History& history_;
   std::multimap<uint32_t, std::function<void()>> agenda_;
   uint32_t repeatAt_ = 0;
-  llvm::DenseMap<ObjectId, std::vector<const Occurrence*>> frees_;
+  /// Those of summarised turns, by the path that allocated what they free.
+  llvm::DenseMap<PathId, std::vector<const Occurrence*>> frees_;
   Round round_ = Round::StaticInit;
   Cards cards_;
   Cards left_;

@@ -7,6 +7,7 @@ namespace vramscope {
 void linkReleases(EntryRuns& runs, Map& map) {
   Machine& machine = runs.survey;
   llvm::DenseMap<ObjectId, llvm::SmallSetVector<size_t, 2>> acquired;
+  llvm::DenseMap<ObjectId, Cond> freed;
   for (const Occurrence& occurrence : machine.history().occurrences) {
     const auto known = runs.eventOf.find(&occurrence);
     if (known == runs.eventOf.end() || occurrence.action > Action::Unpin) continue;
@@ -16,6 +17,8 @@ void linkReleases(EntryRuns& runs, Map& map) {
         acquired[target.value->object].insert(known->second);
         continue;
       }
+      if (occurrence.action == Action::Free && occurrence.round <= Round::First)
+        freed[target.value->object] |= target.when;
       for (const size_t index : acquired.lookup(target.value->object)) {
         Event& source = map.events[index];
         if ((source.op == Op::Pin) != (event.op == Op::Unpin) ||
@@ -43,6 +46,14 @@ void linkReleases(EntryRuns& runs, Map& map) {
       }
     }
   }
+  // A pointer that is left behind keeps nothing.
+  for (const Group& group : runs.groups)
+    if (group.first().action == Action::Alloc && group.first().round <= Round::First &&
+        !group.survey.empty() && llvm::all_of(group.survey, [&](const Occurrence* one) {
+          return one->round > Round::First || (one->succeeded & machine.history().mainPath)
+                                                  .implies(freed.lookup(one->pointer->object));
+        }))
+      map.events[group.event].keptBy.clear();
   // The free that usually happens comes first.
   llvm::StringSet<> rare;
   for (const Group& group : runs.groups)

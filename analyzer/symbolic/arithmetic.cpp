@@ -183,6 +183,9 @@ Value Terms::identity(Operator op, Value a, Value b, Scalar type) {
   if (op == Operator::Subtract && a == b) return constant(0, type);
   if (op == Operator::Subtract && isA(Operator::Add) && (a->a == b || a->b == b))
     return a->a == b ? a->b : a->a;
+  if (op == Operator::Subtract && b->form == Form::Binary && b->op == Operator::Subtract &&
+      b->a == a)
+    return b->b;
   if (!b->isConstant()) return nullptr;
 
   // Owners keep a flag in the low bit of a length: ((n << 1) | 1) & 1.

@@ -36,6 +36,19 @@ std::string subscript(const Expr* base, const Expr* index, int depth) {
   return array.empty() ? "" : array + "[" + (position.empty() ? "i" : position) + "]";
 }
 
+/// "range[i]", from the initialiser of a range-for's iterator.
+std::string elementOfRange(const Stmt* start, int depth) {
+  if (start == nullptr) return "";
+  if (const auto* reference = dyn_cast<DeclRefExpr>(start))
+    if (const auto* range = dyn_cast<VarDecl>(reference->getDecl())) {
+      const std::string name = path(range->getInit(), depth + 1);
+      return name.empty() ? "" : name + "[i]";
+    }
+  for (const Stmt* child : start->children())
+    if (std::string name = elementOfRange(child, depth); !name.empty()) return name;
+  return "";
+}
+
 std::string member(const MemberExpr* access, int depth) {
   std::string base = path(access->getBase(), depth + 1);
   const ValueDecl* declaration = access->getMemberDecl();
@@ -72,8 +85,14 @@ std::string path(const Expr* expression, int depth) {
   if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(expression))
     return path(bound->getSubExpr(), depth);
   if (isa<CXXThisExpr>(expression)) return "this";
-  if (const auto* reference = dyn_cast<DeclRefExpr>(expression))
+  if (const auto* reference = dyn_cast<DeclRefExpr>(expression)) {
+    // The hidden iterator of a range-for stands for an element of its range.
+    const auto* hidden = dyn_cast<VarDecl>(reference->getDecl());
+    if (hidden != nullptr && hidden->isImplicit() && hidden->getIdentifier() != nullptr &&
+        hidden->getName().starts_with("__begin"))
+      return elementOfRange(hidden->getInit(), depth);
     return reference->getDecl()->getIdentifier() ? reference->getDecl()->getName().str() : "";
+  }
   if (const auto* access = dyn_cast<MemberExpr>(expression)) return member(access, depth);
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(expression))
     return subscript(element->getBase(), element->getIdx(), depth);

@@ -116,6 +116,9 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       result.dataSize = declared != nullptr && declared->isEmpty()
                             ? 0
                             : context_.getTypeInfoDataSizeInChars(type).Width.getQuantity();
+      result.copiedBitwise = declared != nullptr && declared->hasSimpleCopyConstructor() &&
+                             declared->hasTrivialCopyConstructor() &&
+                             !declared->hasUserDeclaredMoveConstructor();
       describeRecord(record, result);
     }
   }

@@ -22,6 +22,11 @@ bool isAwaited(const Inquiry& inquiry, const Touch& free, const Occurrence* made
     if (next.api != nullptr && next.api->operation == cuda::Operation::DestroyStream && !reused &&
         StreamOrder::identity(inquiry, next.stream) == stream)
       return true;
+    // From here on the memory is held twice.
+    if (!reused && made != nullptr && next.path == made->path &&
+        history.outermostTurn(*made) == history.outermostTurn(*free.by) &&
+        (next.round != made->round || piles))
+      break;
     order.see(next);
     if (!order.awaited().excludes(usual)) return true;
   }

@@ -32,7 +32,7 @@ void checkDoubleFree(Inquiry& inquiry) {
   for (const auto& [id, touches] : inquiry.changes()) {
     Cond freed;
     for (const auto [index, second] : llvm::enumerate(touches)) {
-      if (!isFree(second)) continue;
+      if (!isFree(second) || inquiry.standsForMany(id, *second.by)) continue;
       // Of the caller's pointers, a summarised turn knows one that stands for many.
       if (inquiry.object(id).storage != Storage::Block && inquiry.history().inSummary(*second.by))
         continue;

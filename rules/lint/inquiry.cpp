@@ -92,6 +92,26 @@ bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
                       [&](const Moment& join) { return precedes(join, later); });
 }
 
+bool Inquiry::standsForMany(ObjectId id, const Moment& moment) const {
+  const Occurrence* made = allocationOf(id);
+  for (TurnId turn = made != nullptr ? made->turn : 0; turn != 0;
+       turn = history().turns[turn].parent)
+    if (history().turns[turn].summary && !history().isWithin(moment, turn)) return true;
+  return false;
+}
+
+bool Inquiry::sweeps(const Moment& undo, const Moment& done) const {
+  const Turn& own = history().turns[done.turn];
+  if (undo.time < done.time || !history().inSummary(undo) || history().isInLoop(undo, own.path))
+    return false;
+  // One turn less is a slip, not a loop that leaves the rest to another.
+  const Value turns = history().turns[undo.turn].trips;
+  const Value spare = own.trips != nullptr && turns != nullptr && own.trips->type == turns->type
+                          ? terms().subtract(own.trips->bare, turns->bare)
+                          : nullptr;
+  return spare == nullptr || !spare->isConstant() || spare->number() != 1;
+}
+
 bool Inquiry::mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const {
   // Only what an allocation node, or a captured stream, has made belongs to a graph.
   if (const Occurrence* made = allocationOf(id); made != nullptr && made->stream == nullptr)

@@ -50,6 +50,10 @@ class Inquiry {
   bool restsOnInputs(Cond condition) const;
   /// Whether `earlier` is over when `later` happens, whichever threads they are on.
   bool precedes(const Moment& earlier, const Moment& later) const;
+  /// Whether a block of a summarised turn stands, at that moment, for any of the many it makes.
+  bool standsForMany(ObjectId id, const Moment& moment) const;
+  /// Whether `undo` is in the summarised turn of a later loop that covers what `done`'s loop did.
+  bool sweeps(const Moment& undo, const Moment& done) const;
   /// Whether a graph that is launched between two moments may allocate an object anew.
   bool mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const;
   /// The return, goto or throw after `since` that takes paths of `lost` past `skipped`, or null.

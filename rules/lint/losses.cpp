@@ -3,12 +3,6 @@
 namespace vramscope::lint {
 namespace {
 
-bool isInLoop(const History& history, const Moment& moment, PathId loop) {
-  for (TurnId id = moment.turn; id != 0; id = history.turns[id].parent)
-    if (history.turns[id].path == loop) return true;
-  return false;
-}
-
 /// The frees of a block. One loop that fills an array and another that empties it need not meet at
 /// the same element in the turns that were run, so there a free of any element counts for all.
 std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
@@ -19,9 +13,7 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
   for (const ObjectId id : series)
     for (const Touch& touch : inquiry.changesOf(id)) {
       if (touch.by->action != Action::Free && touch.by->action != Action::Release) continue;
-      const bool sweeps = made.turn != 0 && touch.by->turn != 0 && touch.by->time > made.time &&
-                          !isInLoop(history, *touch.by, history.turns[made.turn].path);
-      if (sweeps && history.inSummary(*touch.by))
+      if (made.turn != 0 && inquiry.sweeps(*touch.by, made))
         frees.push_back({touch.by, history.turns[touch.by->turn].entered, touch.address});
       else if (id == block.object)
         frees.push_back(touch);
@@ -36,6 +28,12 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
   llvm::DenseMap<PathId, std::vector<ObjectId>> series;
   for (const Block& block : history.blocks)
     series[history.occurrences[block.occurrence].path].push_back(block.object);
+  llvm::DenseSet<PathId>
+      lostSeries;  // What holds for a summarised turn's block holds for its elders.
+  for (const Block& block : history.blocks)
+    if (const Occurrence& made = history.occurrences[block.occurrence];
+        !block.escaped.isFalse() && history.inSummary(made))
+      lostSeries.insert(made.path);
   std::vector<const Occurrence*> resets;
   for (const Occurrence& one : history.occurrences)
     if (one.action == Action::Reset) resets.push_back(&one);
@@ -44,7 +42,8 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
   for (const Block& block : history.blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
     // What a summarised turn allocates, turns that were not run may free.
-    if (made.round != Round::First || history.inSummary(made)) continue;
+    if (made.round != Round::First || history.inSummary(made) || lostSeries.contains(made.path))
+      continue;
     Loss loss{&block, &made,
               made.succeeded & ~history.crashes & ~block.escaped & ~block.keptByCaller &
                   ~block.keptByGlobal,

@@ -14,7 +14,7 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
     const Cond same = inquiry.terms().equal(pin.address, touch.address);
     if (touch.by->action == Action::Unpin) {
       // An address that may be the same is taken to be; a summarised turn stands for many.
-      const bool sweeps = history.inSummary(*touch.by) && touch.address->varies;
+      const bool sweeps = touch.address->varies && inquiry.sweeps(*touch.by, *pin.by);
       if (same.isFalse() && !sweeps) continue;
       unpins.push_back(touch);
       const Cond undone = sweeps ? history.turns[touch.by->turn].entered : touch.when;
@@ -28,6 +28,15 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
       clashing = found.open & touch.when;
     }
   }
+  // A later loop over the caller's array need not meet the same element in the turns that were run.
+  if (pin.by->turn != 0 && inquiry.object(id).storage == Storage::External)
+    for (const auto& [other, touches] : inquiry.changes())
+      for (const Touch& touch : inquiry.object(other).origin == inquiry.object(id).origin
+                                    ? llvm::ArrayRef(touches)
+                                    : llvm::ArrayRef<Touch>())
+        if (touch.by->action == Action::Unpin && inFirstCall(*touch.by) && other != id &&
+            inquiry.sweeps(*touch.by, *pin.by))
+          found.open &= ~history.turns[touch.by->turn].entered;
   found.open = (found.open & ~(history.halted & ~history.completed)) | clashing;
   if (!inquiry.terms().possible(found.open)) return {};
   for (const Touch& unpin : unpins)

@@ -15,12 +15,29 @@ bool isUnbounded(Terms& terms, Value factor) {
          });
 }
 
+/// Whether the way to a call passes a test that involves both factors, as a check for overflow
+/// does.
+bool isChecked(Terms& terms, const Narrowing& narrowing, Cond when) {
+  return llvm::any_of(terms.logic().atomsOf(when), [&](AtomId id) {
+    const Atom atom = terms.atomAt(id);
+    if (std::max(atom.left->weight, atom.right->weight) < 3) return false;
+    Terms::SymbolSet tested;
+    terms.collectSymbols(terms.logic().atom(id), tested);
+    return llvm::all_of(std::array{narrowing.left, narrowing.right}, [&](Value factor) {
+      Terms::SymbolSet own;
+      terms.collectSymbols(factor, own);
+      return llvm::any_of(own, [&](SymbolId symbol) { return tested.contains(symbol); });
+    });
+  });
+}
+
 void checkSize(Inquiry& inquiry, Machine& machine, const Occurrence& call) {
   const Narrowing& narrowing = machine.history().narrowings[call.size->narrowing];
   if (!machine.terms().possible(narrowing.when & call.when)) return;
   if (!narrowing.exact &&
       (&machine != &inquiry.evidence().survey || !isUnbounded(machine.terms(), narrowing.left) ||
-       !isUnbounded(machine.terms(), narrowing.right)))
+       !isUnbounded(machine.terms(), narrowing.right) ||
+       isChecked(machine.terms(), narrowing, call.when)))
     return;
   const std::string what =
       narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"

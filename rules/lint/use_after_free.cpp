@@ -12,7 +12,9 @@ std::string describeUse(const Occurrence& use) {
 void checkUseAfterFree(Inquiry& inquiry) {
   for (const auto& [id, touches] : inquiry.changes()) {
     for (const Touch& free : touches) {
-      if (free.by->action != Action::Free || !inFirstCall(*free.by)) continue;
+      if (free.by->action != Action::Free || !inFirstCall(*free.by) ||
+          inquiry.standsForMany(id, *free.by))
+        continue;
       // The first use after a free stands for the rest.
       const auto* use = llvm::find_if(inquiry.usesOf(id), [&](const Touch& one) {
         return inFirstCall(*one.by) && inquiry.precedes(*free.by, *one.by) &&
@@ -22,8 +24,9 @@ void checkUseAfterFree(Inquiry& inquiry) {
       if (use == inquiry.usesOf(id).end()) continue;
       const std::string name = inquiry.nameOf(id, *free.by);
       Report report{"use-after-free", use->by,
-                    describeUse(*use->by) + " is given " + name + ", which was freed at " +
-                        inquiry.place(*free.by)};
+                    describeUse(*use->by) +
+                        (use->by->what == "host code" ? " uses " : " is given ") + name +
+                        ", which was freed at " + inquiry.place(*free.by)};
       inquiry.narrateAllocation(report.steps, id);
       inquiry.narrateFault(report.steps, free.when & use->when);
       inquiry.narrate(report.steps, *free.by, free.by->name().str() + " frees it");

@@ -119,6 +119,34 @@ TEST_F(Mapping, AnEntryThatIsTooLargeIsMappedInParts) {
   EXPECT_EQ(json["peak"]["device"]["bytes"], nullptr);
 }
 
+TEST_F(Mapping, ALongLoopOfUnlikeTurnsGivesABoundAndSaysWhy) {
+  const Json json = Json::parse(map(R"(#include <vector>
+    void f() {
+      std::vector<void*> batch;
+      for (int i = 0; i < 100000; ++i) {
+        void* d;
+        cudaMalloc(&d, 10);
+        batch.push_back(d);
+        if (batch.size() < 64) continue;
+        for (void* one : batch) cudaFree(one);
+        batch.clear();
+      }
+    })")
+                                    .out);
+  EXPECT_EQ(json["peak"]["device"]["bytes"], nullptr);
+  EXPECT_GE(json["peak"]["device"]["at_least"], 640);
+  EXPECT_THAT(json["warnings"].dump(), HasSubstr("a.cu:6 is too long to run"));
+}
+
+TEST_F(Mapping, AnElementOfARangeForHasItsRangesName) {
+  const Json json = Json::parse(
+      map("#include <vector>\nstruct Job { int rows; };\n"
+          "void f(const std::vector<Job>& jobs) { for (const Job& job : jobs) take(job.rows); }",
+          "--set 'jobs.size()=3' --set 'jobs[i].rows=10'")
+          .out);
+  EXPECT_EQ(json["events"][0]["total_bytes"], 30);
+}
+
 TEST_F(Mapping, ALoopWithoutAnEndHasNoCount) {
   const Json json = Json::parse(map("void serve() { for (;;) take(8); }").out);
   EXPECT_EQ(json["events"][0]["count"], nullptr);

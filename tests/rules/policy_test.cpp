@@ -32,6 +32,7 @@ TEST_F(Policy, ACommentOnTheLineOrAboveAcceptsAndIsListed) {
   for (const char* body :
        {"cudaMalloc(&d_a, 64);  // vramscope: allow(leak) the tool exits next",
         "// vramscope: allow(leak) the tool exits next\ncudaMalloc(&d_a, 64);",
+        "// vramscope: allow(leak) the tool exits next\rcudaMalloc(&d_a, 64);",
         "cudaMalloc(&d_a, 64); /* vramscope: allow(leak) the tool exits next */"})
     EXPECT_THAT(lint(body, "--format json"), Exits(0, R"("reason": "the tool exits next")"))
         << body;
