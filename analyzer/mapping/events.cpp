@@ -120,12 +120,15 @@ void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
 
 void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
   const Event& event = map.events[group.event];
-  if (event.op == Op::Free || event.op == Op::Unpin) return;
   if (event.count && (event.totalBytes || group.first().size == nullptr)) return;
   const History& history = runs.count.history();
   for (const Occurrence* one : group.count)
     for (TurnId id = one->turn; id != 0; id = history.turns[id].parent) {
       if (!history.turns[id].tooLong || !missingInputs(runs, *one).empty()) continue;
+      // A loop that empties a container frees it all, however many turns that takes.
+      if (event.op == Op::Free && history.turns[id].times == nullptr &&
+          chanceOf(runs.count, one->when) == Chance::Always)
+        continue;
       const Location at = runs.site(history.turns[id].path);
       const std::string warning =
           "the loop at " + at.file + ":" + std::to_string(at.line) +
