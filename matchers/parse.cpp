@@ -22,6 +22,7 @@ struct Parse {
   std::optional<SourceIndex> index;
   SourceRanges ranges;
   clang::Sema* sema = nullptr;
+  bool readStandIn = false;
 
   bool inDeviceCode() const {
     for (const clang::DeclContext* context = sema != nullptr ? sema->CurContext : nullptr;
@@ -74,6 +75,9 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     if (!parse_.index) return;
     const bool user = parse_.index->file(id).origin == ir::Origin::User;
     if (user) parse_.ranges.files.insert(id);
+    if (const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(id))
+      parse_.readStandIn |=
+          entry->getName().starts_with((llvm::Twine(kBuiltinFolder) + kStandInFolder).str());
     if (!preprocessor_.getLangOpts().CUDA) return;
     for (const char* name :
          {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"}) {
@@ -140,7 +144,8 @@ class LoweringAction : public clang::ASTFrontendAction {
   Parse& parse_;
 };
 
-std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit) {
+std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit,
+                                     bool standIns) {
   const std::string builtin(kBuiltinFolder);
   std::vector<std::string> line = {VRAMSCOPE_CLANG_DRIVER, "-fsyntax-only", "-resource-dir",
                                    VRAMSCOPE_CLANG_RESOURCES};
@@ -151,6 +156,7 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   else
     add({"-x", request.language == Language::C ? "c" : "c++"});
   line.insert(line.end(), request.flags.begin(), request.flags.end());
+  if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
     add({"-isystem", builtin + "/cuda"});
   else
@@ -161,22 +167,32 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   return line;
 }
 
-}  // namespace
-
-ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
+/// Empty if a stand-in was read and the unit has errors, which the real header may mend.
+std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
+                                 InputFiles& inputs, bool standIns) {
   const FileNames names(request);
   Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude)};
   parse.unit.file = names.display(request.file);
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
       clang::FileSystemOptions{}, sourceFileSystem(request.directory, inputs));
   ErrorCollector errors(parse);
-  clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit),
+  clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit, standIns),
                                             std::make_unique<LoweringAction>(parse), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
   if (!parse.index && parse.unit.errors.empty())
     parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
+  if (parse.readStandIn && !parse.unit.errors.empty()) return std::nullopt;
   return std::move(parse.unit);
+}
+
+}  // namespace
+
+ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
+  std::optional<ir::Unit> unit =
+      tryParse(request, options, inputs, !options.toolkitInclude.empty());
+  if (!unit) unit = tryParse(request, options, inputs, false);
+  return std::move(*unit);
 }
 
 }  // namespace vramscope

@@ -112,9 +112,15 @@ std::string acceptElaboratedAliases(std::string_view source) {
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const std::string& directory,
                                                            InputFiles& inputs) {
   auto builtin = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
-  for (const Resource& file : resources())
-    builtin->addFile(llvm::Twine(kBuiltinFolder) + "/" + file.name, 0,
-                     llvm::MemoryBuffer::getMemBuffer(file.content, file.name));
+  for (const Resource& file : resources()) {
+    auto add = [&](const llvm::Twine& path) {
+      builtin->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(file.content, file.name));
+    };
+    add(llvm::Twine(kBuiltinFolder) + "/" + file.name);
+    if (llvm::StringRef name = file.name;
+        name.consume_front("cuda/") && name.starts_with("cooperative_groups"))
+      add(llvm::Twine(kBuiltinFolder) + kStandInFolder + name);
+  }
   auto all = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(
       llvm::makeIntrusiveRefCnt<AdaptingFileSystem>(inputs));
   all->pushOverlay(builtin);

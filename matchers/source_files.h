@@ -9,6 +9,9 @@
 
 namespace vramscope {
 
+/// Below the built-in folder: short stand-ins for large toolkit headers that only device code uses.
+inline constexpr llvm::StringLiteral kStandInFolder = "/stand-ins/";
+
 /// Everything that a parse asked the disk for: a path and the fingerprint of what was there.
 using InputFiles = std::map<std::string, uint64_t>;
 

@@ -168,7 +168,7 @@ struct History {
   std::vector<Narrowing> narrowings{Narrowing{}};
   std::vector<PathId> faults{0};  ///< For each fault, the call that fails.
   std::vector<PathId> truncated;  ///< Calls below these paths happen more often than was seen.
-  std::vector<PathId> abridged;   ///< Loops of which later calls ran the first turn only.
+  std::vector<PathId> abridged;   ///< Loops that were at times left after their first turn.
   std::vector<std::string> warnings;
 
   Cond errors;     ///< The paths without a fault that throw, abort or return an error.

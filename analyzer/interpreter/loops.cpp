@@ -146,9 +146,7 @@ void Machine::runLoop(const LoopCode& code) {
     }
     if (path_.isFalse()) break;
     if (run.turns == 0) run.trips = code.remaining();
-    // A later call is there to show what the first one left behind. One turn of a heavy loop does.
-    if (run.turns > 0 && mode_ == Mode::Survey && round_ > Round::First &&
-        run.turnSteps > kSurveySteps) {
+    if (run.turns > 0 && mayAbridge(code, run)) {
       history_.abridged.push_back(pathTo(code.node));
       run.exits |= path_;
       break;
@@ -162,6 +160,17 @@ void Machine::runLoop(const LoopCode& code) {
   if (--loopDepth_ == 0) journal_.clear();
   const bool allBack = !run.leaves && halted == halted_ && thrown == thrown_.size();
   path_ = allBack ? run.entered : (run.exits & ~halted_).pruned();
+}
+
+/// Whether the first turn of a heavy loop will do, because its later turns have been seen before.
+bool Machine::mayAbridge(const LoopCode& code, const LoopRun& run) {
+  if (mode_ != Mode::Survey || run.turnSteps <= kSurveySteps) return false;
+  // A later call is there to show what the first one left behind.
+  if (round_ > Round::First) return true;
+  const PathId loop = pathTo(code.node);
+  return history_.inSummary({.turn = turn_}) && llvm::any_of(history_.turns, [&](const Turn& turn) {
+           return turn.summary && turn.path == loop;
+         });
 }
 
 bool Machine::mustSummarize(const LoopCode& code, const LoopRun& run) {

@@ -316,6 +316,7 @@ class Machine {
   void evaluateLoop(const ir::Node& node);
   Value remainingTurns(const ir::Node& node);
   void runLoop(const LoopCode& code);
+  bool mayAbridge(const LoopCode& code, const LoopRun& run);
   bool mustSummarize(const LoopCode& code, const LoopRun& run);
   void runTurn(const LoopCode& code, LoopRun& run, Turn turn);
 

@@ -1,7 +1,7 @@
 /* The types that signatures name. Device functions' bodies are not read, so little else counts. */
 #pragma once
 
-#include "cuda_runtime.h"
+#include <cuda_runtime.h>
 
 namespace cooperative_groups {
 

@@ -169,6 +169,17 @@ TEST_F(Frontend, NoCacheWritesNone) {
   EXPECT_EQ(work.shell("test -e ~/cache").status, 1);
 }
 
+TEST_F(Frontend, TheRealHeaderIsReadWhereItsStandInWillNotDo) {
+  work.write("toolkit/include/cuda_runtime.h",
+             "#include <" VRAMSCOPE_SOURCE_DIR "/data/cuda/cuda_runtime.h>\n");
+  work.write("toolkit/include/cuda_runtime_api.h", "");
+  work.write("toolkit/include/cooperative_groups.h", "constexpr int kOnlyInTheRealOne = 48;\n");
+  unit("code/a.cu", "#include <cooperative_groups.h>\nvoid f() { take(kOnlyInTheRealOne); }");
+  const Outcome outcome = work.run("map code/a.cu --cuda-path toolkit --format json -- -I.");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(sizesIn(outcome), ElementsAre(48));
+}
+
 TEST_F(Frontend, TheBuiltInDeclarationsGiveTheToolkitsEvents) {
   if (work.shell("command -v nvcc").status != 0) GTEST_SKIP() << "there is no CUDA toolkit";
   for (const std::string program : {"tour", "analyzer/apis.cu"}) {
