@@ -12,9 +12,6 @@
 namespace vramscope {
 namespace {
 
-/// The interpreter recurses as deeply as the code nests and calls.
-constexpr unsigned kStackBytes = 1024U << 20U;
-
 /// Once so many parts of an entry are too large as well, the others are not tried.
 constexpr size_t kMaxUnfinishedParts = 2;
 
@@ -160,9 +157,7 @@ class Analysis {
     const size_t firstEvent = map_.events.size();
     const size_t entryCount = map_.entries.size();
     try {
-      runs.survey.run(entry.function, foreign);
-      assumePointers(runs);
-      runs.count.run(entry.function, foreign);
+      runEntry(runs, foreign);
       addEvents(runs, statics, map_);
       assignPhases(runs, entry.declaredKind, map_);
       if (runs.kind == EntryKind::Setup) runs.survey.publishResults();
@@ -225,7 +220,7 @@ Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
             const Checker& checker) {
   Map map;
   std::exception_ptr failure;
-  llvm::thread(std::optional(kStackBytes), [&] {
+  llvm::thread(std::optional(kInterpreterStackBytes), [&] {
     try {
       map = Analysis(options, checker).run(units);
     } catch (...) {

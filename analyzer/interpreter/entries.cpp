@@ -17,26 +17,34 @@ Machine::Machine(Workspace& workspace, Notebook& notebook, Mode mode)
   storesRun_.resize(program_.code().nodes.size());
 }
 
-void Machine::run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
+void Machine::runFirstCall(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
   foreign_ = std::move(foreign);
-  static const ir::Function kOutside;
-  Frame outside{.id = kNoFunction, .function = &kOutside};
-  frame_ = &outside;
-  try {
+  runWithinLimits(entry, [&] {
     for (const ir::Global& global : program_.code().globals) {
       const FunctionId initializer = program_.findFunction(global.initializer);
       if (initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0)
         globalAddress(global.link);
     }
-    if (entry != kNoFunction) {
-      callEntry(entry, Round::First);
-      const uint8_t effects = program_.facts(entry).effects;
-      if (program_.text(program_.function(entry).name) != "main" && !history_.occurrences.empty())
-        callEntry(entry, Round::Repeat);
-      if (program_.text(program_.function(entry).name) != "main" && mode_ == Mode::Survey &&
-          (effects & kGlobals) != 0 && (effects & kEvents) != 0)
-        callEntry(entry, Round::Other);
-    }
+    if (entry != kNoFunction) callEntry(entry, Round::First);
+  });
+}
+
+void Machine::runLaterCalls(FunctionId entry) {
+  if (entry == kNoFunction || !history_.finished || program_.text(program_.function(entry).name) == "main") return;
+  runWithinLimits(entry, [&] {
+    const uint8_t effects = program_.facts(entry).effects;
+    if (!history_.occurrences.empty()) callEntry(entry, Round::Repeat);
+    if (mode_ == Mode::Survey && (effects & kGlobals) != 0 && (effects & kEvents) != 0)
+      callEntry(entry, Round::Other);
+  });
+}
+
+void Machine::runWithinLimits(FunctionId entry, llvm::function_ref<void()> calls) {
+  static const ir::Function kOutside;
+  Frame outside{.id = kNoFunction, .function = &kOutside};
+  frame_ = &outside;
+  try {
+    calls();
   } catch (const BudgetExceeded& limit) {
     terms_.logic().allow(0);
     terms_.logic().useReserve();

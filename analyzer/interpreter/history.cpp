@@ -34,6 +34,27 @@ bool History::isInLoop(const Moment& moment, PathId loop) const {
   return false;
 }
 
+void History::forEachPath(llvm::function_ref<void(PathId&)> visit) {
+  auto all = [&](auto& items) {
+    for (auto& item : items) visit(item.path);
+  };
+  all(occurrences);
+  all(turns);
+  all(holds);
+  all(unread);
+  all(narrowings);
+  for (Block& block : blocks) visit(block.userSite);
+  for (Hold& hold : holds) {
+    visit(hold.site);
+    all(hold.releases);
+  }
+  for (Thread& thread : threads) {
+    visit(thread.start.path);
+    all(thread.joins);
+  }
+  for (std::vector<PathId>* paths : {&faults, &truncated, &abridged}) llvm::for_each(*paths, visit);
+}
+
 TurnId History::outermostTurn(const Moment& moment) const {
   TurnId outermost = 0;
   for (TurnId id = moment.turn; id != 0; id = turns[id].parent)

@@ -185,6 +185,8 @@ struct History {
   bool inSummary(const Moment& moment) const;
   bool isWithin(const Moment& moment, TurnId turn) const;
   bool isInLoop(const Moment& moment, PathId loop) const;
+  /// Visits every member that holds a path.
+  void forEachPath(llvm::function_ref<void(PathId&)> visit);
   /// The outermost loop turn around `moment`, or 0.
   TurnId outermostTurn(const Moment& moment) const;
 };

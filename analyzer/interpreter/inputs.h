@@ -37,7 +37,7 @@ struct Aliases {
 /// What the counting run takes a pointer from the caller to be, unless the scenario says.
 enum class Nullness : uint8_t { Set, Unset, Unknown };
 
-/// What the runs of one entry tell each other.
+/// What the survey tells the counting run, and what that adds.
 struct Notebook {
   std::map<uint64_t, Aliases> aliases;           ///< By origin.
   llvm::DenseMap<uint64_t, Nullness> pointers;   ///< By origin; Set when absent.

@@ -17,6 +17,9 @@ namespace vramscope {
 
 class Machine;
 
+/// The interpreter recurses as deeply as the code nests and calls.
+inline constexpr unsigned kInterpreterStackBytes = 1024U << 20U;
+
 enum class Mode : uint8_t {
   Survey,  ///< Inputs are unknown and CUDA calls may fail: finds events, formulas and faults.
   Count,   ///< The scenario applies and only the main path is followed: finds numbers.
@@ -66,7 +69,6 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
 
   const Program& program() const { return program_; }
-  Paths& paths() { return workspace_.paths; }
   Terms& terms() { return terms_; }
   Memory& memory() { return memory_; }
   History& history() { return history_; }
@@ -75,9 +77,10 @@ class Machine {
   Value nothing() const { return nothing_; }
 
   // entries.cpp
-  /// Interprets static initialisation and then the rounds of an entry, if any. `foreign` lists the
-  /// globals whose values other entries decide.
-  void run(FunctionId entry, llvm::DenseSet<ir::StringId> foreign);
+  /// Interprets static initialisation and then an entry, if any. `foreign` lists the globals whose
+  /// values other entries decide.
+  void runFirstCall(FunctionId entry, llvm::DenseSet<ir::StringId> foreign);
+  void runLaterCalls(FunctionId entry);
   /// Notes in the workspace which pointers of the entry's results lead to GPU memory.
   void publishResults();
   /// Has `function` called when main returns.
@@ -230,6 +233,7 @@ class Machine {
   };
 
   // entries.cpp
+  void runWithinLimits(FunctionId entry, llvm::function_ref<void()> calls);
   void callEntry(FunctionId entry, Round round);
   llvm::SmallVector<Value> makeArguments(FunctionId entry);
   void runExitHandlers(const ir::Node& site);

@@ -27,6 +27,7 @@ class Paths {
     if (isNew) sites_.push_back({parent, node, holder, sites_[parent].depth + 1});
     return entry->second;
   }
+  size_t size() const { return sites_.size(); }
   Site& operator[](PathId id) { return sites_[id]; }
   const Site& operator[](PathId id) const { return sites_[id]; }
 

@@ -38,7 +38,6 @@ Value Machine::deviceInput(const std::string& name, Scalar type, std::optional<W
   if (const Value known = deviceInputs_.lookup(name)) return terms_.cast(known, type);
   const uint64_t origin = mix(llvm::xxh3_64bits(name), 0);
   notebook_.aliases[origin].add({name, "", 0}, true, {});
-  workspace_.scenario.noteName(name);
   Value value = mintNumber(
       {.name = name, .source = Source::Device, .origin = origin, .shape = origin}, type, {});
   if (usual && mode_ == Mode::Count && !value->isKnown()) {

@@ -24,8 +24,10 @@ struct EntryRuns {
       : workspace(workspace),
         program(workspace.program),
         entry(entry),
+        countWorkspace{
+            workspace.program, workspace.scenario, workspace.hostOnly, {}, workspace.handedOut},
         survey(workspace, notebook, Mode::Survey),
-        count(workspace, notebook, Mode::Count) {}
+        count(countWorkspace, countNotebook, Mode::Count) {}
 
   Workspace& workspace;
   const Program& program;
@@ -34,6 +36,9 @@ struct EntryRuns {
   std::string programName;
   EntryKind kind = EntryKind::Hot;
   Notebook notebook;
+  /// The counting run's own, while it runs.
+  Notebook countNotebook;
+  Workspace countWorkspace;
   Machine survey;
   Machine count;
   /// The survey's main path, with the caller's pointers set unless an allocation says otherwise.
@@ -52,6 +57,10 @@ struct EntryRuns {
 
 /// The events of static initialisation by path; every entry's runs repeat them.
 using StaticEvents = std::map<std::pair<PathId, llvm::StringRef>, size_t>;
+
+// running.cpp
+/// `foreign` lists the globals whose values other entries decide.
+void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign);
 
 // assumptions.cpp
 /// Decides, between the two runs, which of the caller's pointers are set.

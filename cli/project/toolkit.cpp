@@ -37,9 +37,10 @@ Path findToolkit(const RunConfig& run, const Path& hint) {
   if (run.cudaPath) {
     Path include = headersOf(*run.cudaPath);
     if (include.empty())
-      throw UserError(run.cudaPath->string() +
-                      " is no CUDA toolkit: it has no include/cuda_runtime.h; correct "
-                      "--cuda-path, or pass --no-toolkit to use the built-in declarations");
+      throw UserError(
+          run.cudaPath->string() +
+          " is no CUDA toolkit: it lacks include/cuda_runtime.h or include/crt; correct "
+          "--cuda-path, or pass --no-toolkit to use the built-in declarations");
     return include;
   }
   // Debian's nvidia-cuda-toolkit puts its headers in /usr/include.

@@ -172,7 +172,7 @@ TEST_F(Frontend, NoCacheWritesNone) {
 TEST_F(Frontend, TheRealHeaderIsReadWhereItsStandInWillNotDo) {
   work.write("toolkit/include/cuda_runtime.h",
              "#include <" VRAMSCOPE_SOURCE_DIR "/data/cuda/cuda_runtime.h>\n");
-  work.write("toolkit/include/cuda_runtime_api.h", "");
+  work.write("toolkit/include/crt/host_config.h", "");
   work.write("toolkit/include/cooperative_groups.h", "constexpr int kOnlyInTheRealOne = 48;\n");
   unit("code/a.cu", "#include <cooperative_groups.h>\nvoid f() { take(kOnlyInTheRealOne); }");
   const Outcome outcome = work.run("map code/a.cu --cuda-path toolkit --format json -- -I.");
