@@ -26,6 +26,7 @@ struct Machine::LoopRun {
   uint64_t turnSteps = 0;  ///< What the last turn took.
   size_t blocksAtStart = 0;
   size_t cellsAtStart = 0;
+  size_t nodesAtStart = 0;
   size_t journalAtStart = 0;
   size_t journalAtTurn = 0;
   uint32_t stampAtStart = 0;

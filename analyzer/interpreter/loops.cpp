@@ -23,6 +23,7 @@ constexpr uint64_t kElementSteps = 5'000;
 /// The blocks that one loop may allocate one by one.
 constexpr size_t kLoopBlocks = 4'096;
 constexpr size_t kLoopCells = 3 * kLoopBlocks;
+constexpr size_t kLoopNodes = 50'000;
 constexpr uint32_t kSettlingTurns = 300;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
@@ -110,6 +111,7 @@ void Machine::runLoop(const LoopCode& code) {
               .firstStep = steps_,
               .blocksAtStart = history_.blocks.size(),
               .cellsAtStart = memory_.cellCount(),
+              .nodesAtStart = terms_.logic().size(),
               .journalAtStart = journal_.size(),
               .stampAtStart = stamp_ + 1};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
@@ -185,6 +187,9 @@ bool Machine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   if ((history_.blocks.size() > run.blocksAtStart + kLoopBlocks ||
        memory_.cellCount() > run.cellsAtStart + kLoopCells) &&
       run.turns >= kSurveyTurns)
+    return true;
+  // Turns that branch on unknowns have no exact count to give, and each is dearer than the last.
+  if (terms_.logic().size() > run.nodesAtStart + kLoopNodes && run.turns >= kSurveyTurns)
     return true;
   // A window or a batch of blocks takes some turns to fill.
   if (mode_ == Mode::Count && history_.blocks.size() > run.blocksAtStart &&

@@ -61,6 +61,13 @@ void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign) {
   for (const std::exception_ptr& failure : failures)
     if (failure) std::rethrow_exception(failure);
 
+  // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
+  if (History& counted = runs.count.history(); !counted.finished) {
+    counted.occurrences.clear();
+    counted.holds.clear();
+    counted.threads.resize(1);
+  }
+  for (Machine* machine : {&runs.survey, &runs.count}) machine->terms().logic().useReserve();
   adoptPaths(runs, shared);
   adoptNotes(runs.notebook, runs.countNotebook);
   assumePointers(runs);  // The later calls have met more of them.

@@ -11,6 +11,10 @@ void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& s
   // Whether, and how often, unseen code runs a callback is not known.
   if (first.by->callback != second.by->callback || inquiry.mayBeRenewed(id, *first.by, *second.by))
     return;
+  // A summarised turn may take its element for that of an earlier turn.
+  if (first.by->path == second.by->path && inquiry.history().inSummary(*second.by) &&
+      llvm::StringRef(second.by->variable).contains('['))
+    return;
   // Different addresses in one block are a mismatched free.
   if (first.address != second.address || !inquiry.coincide(first.when, second.when)) return;
   const std::string name = inquiry.nameOf(id, *first.by);
