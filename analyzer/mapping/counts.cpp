@@ -53,7 +53,11 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
   Terms::SymbolSet symbols;
   if (occurrence.size != nullptr)
     terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
-  terms.collectSymbols(terms.essence(occurrence.when, history.mainPath), symbols);
+  // Paring down a large condition can cost more than the run that made it.
+  constexpr size_t kMaxParedNodes = 500;
+  const bool large = terms.logic().sizeOf(care, kMaxParedNodes) >= kMaxParedNodes;
+  terms.collectSymbols(large ? occurrence.when : terms.essence(occurrence.when, history.mainPath),
+                       symbols);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
     if (history.turns[id].summary && history.turns[id].times != nullptr)
       terms.collectSymbols(terms.simplify(history.turns[id].times, care), symbols);

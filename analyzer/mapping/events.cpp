@@ -118,13 +118,22 @@ void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
     map.warnings.push_back(warning);
 }
 
+bool dependsOnlyOnTurns(Terms& terms, const Occurrence& occurrence) {
+  Terms::SymbolSet symbols;
+  terms.collectSymbols(occurrence.when, symbols);
+  if (occurrence.size != nullptr) terms.collectSymbols(occurrence.size, symbols);
+  return llvm::all_of(symbols,
+                      [&](SymbolId id) { return terms.symbolAt(id).source >= Source::Derived; });
+}
+
 void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
   const Event& event = map.events[group.event];
   if (event.count && (event.totalBytes || group.first().size == nullptr)) return;
   const History& history = runs.count.history();
   for (const Occurrence* one : group.count)
     for (TurnId id = one->turn; id != 0; id = history.turns[id].parent) {
-      if (!history.turns[id].tooLong || !missingInputs(runs, *one).empty()) continue;
+      if (!history.turns[id].tooLong) continue;
+      if (!dependsOnlyOnTurns(runs.count.terms(), *one)) return;
       // A loop that empties a container frees it all, however many turns that takes.
       if (event.op == Op::Free && history.turns[id].times == nullptr &&
           chanceOf(runs.count, one->when) == Chance::Always)

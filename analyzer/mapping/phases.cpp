@@ -100,11 +100,20 @@ Verdict phaseInMain(EntryRuns& runs, const Group& group) {
   auto inFirst = [&](const Occurrence& one) {
     return history.turns[history.outermostTurn(one)].index == 0;
   };
-  const Cond first = whenAny(group, inFirst) & history.mainPath;
-  const Cond later = whenAny(group, std::not_fn(inFirst));
+  // Pair by pair: the union of many turns' conditions can be huge, and the first pair mostly
+  // decides.
+  bool comes = false;
+  const bool comesAgain = llvm::any_of(group.survey, [&](const Occurrence* one) {
+    if (!inFirst(*one) || one->when.excludes(history.mainPath)) return false;
+    comes = true;
+    return llvm::any_of(group.survey, [&](const Occurrence* later) {
+      return !inFirst(*later) &&
+             runs.survey.terms().possible(one->when & later->when & history.mainPath);
+    });
+  });
   const bool repeats = llvm::any_of(
       history.turns, [&](const Turn& turn) { return turn.path == loop.path && turn.index > 0; });
-  if (repeats && !first.isFalse() && !runs.survey.terms().possible(first & later))
+  if (repeats && comes && !comesAgain)
     return {Phase::FirstUse, "only the first turn of " + where + " comes here"};
   return {Phase::PerCall, "every turn of " + where + " comes here"};
 }
