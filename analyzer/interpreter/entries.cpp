@@ -30,7 +30,9 @@ void Machine::runFirstCall(FunctionId entry, llvm::DenseSet<ir::StringId> foreig
 }
 
 void Machine::runLaterCalls(FunctionId entry) {
-  if (entry == kNoFunction || !history_.finished || program_.text(program_.function(entry).name) == "main") return;
+  if (entry == kNoFunction || !history_.finished ||
+      program_.text(program_.function(entry).name) == "main")
+    return;
   runWithinLimits(entry, [&] {
     const uint8_t effects = program_.facts(entry).effects;
     if (!history_.occurrences.empty()) callEntry(entry, Round::Repeat);
