@@ -50,7 +50,7 @@ void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign) {
       failure = std::current_exception();
     }
   };
-  llvm::thread counting(std::optional(kInterpreterStackBytes), [&] {
+  llvm::thread counting(std::optional<unsigned>(kInterpreterStackBytes), [&] {
     guarded(failures[0], [&] {
       runs.count.runFirstCall(runs.entry, foreign);
       runs.count.runLaterCalls(runs.entry);

@@ -2,6 +2,7 @@
 
 // Boolean functions as reduced ordered binary decision diagrams, with complemented edges.
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SmallVector.h>

@@ -1,6 +1,7 @@
 // What came, went or changed among the allocations, and among syncs and copies if the policy asks.
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <set>
