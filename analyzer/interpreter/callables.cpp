@@ -5,6 +5,15 @@
 #include "analyzer/library/models.h"
 
 namespace vramscope {
+namespace {
+
+/// The class that an object's tag names, or 0 if it is not known.
+ir::TypeId classOf(const Program& program, Value tag) {
+  const Wide type = tag->isConstant() ? tag->number() >> 32 : 0;
+  return type < static_cast<Wide>(program.code().types.size()) ? static_cast<ir::TypeId>(type) : 0;
+}
+
+}  // namespace
 
 bool Machine::derives(ir::TypeId type, ir::TypeId base) const {
   return program_.type(type).name == program_.type(base).name ||
@@ -16,12 +25,12 @@ Value Machine::evaluateIsA(const ir::Node& node) {
   Cond matches;
   when(terms_.truth(object), [&] {
     for (const Case& tag : terms_.cases(loadNumber(object, kSize, "class"), path_)) {
-      const Wide type = tag.value->isConstant() ? tag.value->number() >> 32 : 0;
-      if (type == 0 || type >= static_cast<Wide>(program_.code().types.size()))
+      const ir::TypeId type = classOf(program_, tag.value);
+      if (type == 0)
         matches |=
             tag.when & terms_.truth(unknownNumber(
                            node, kBool, "is " + program_.text(program_.type(node.type).family)));
-      else if (derives(static_cast<ir::TypeId>(type), node.type))
+      else if (derives(type, node.type))
         matches |= tag.when;
     }
   });
@@ -59,8 +68,8 @@ Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target,
   const std::function<Value(llvm::ArrayRef<Case>)> dispatch = [&](llvm::ArrayRef<Case> tags) {
     auto one = [&] {
       const Value tag = tags[0].value;
-      const Wide type = tag->isConstant() ? tag->number() >> 32 : 0;
-      if (type == 0 || type >= static_cast<Wide>(program_.code().types.size())) {
+      const ir::TypeId type = classOf(program_, tag);
+      if (type == 0) {
         llvm::SmallVector<FunctionId> defined;
         llvm::copy_if(candidates, std::back_inserter(defined),
                       [&](FunctionId id) { return program_.function(id).body != 0; });
@@ -69,8 +78,7 @@ Value Machine::dispatchVirtual(const ir::Node& node, FunctionId target,
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
         if (const ir::TypeId owner = program_.function(candidate).owner;
-            derives(static_cast<ir::TypeId>(type), owner) &&
-            derives(owner, program_.function(best).owner))
+            derives(type, owner) && derives(owner, program_.function(best).owner))
           best = candidate;
       return callOn(best, static_cast<int64_t>(tag->number() & 0xFFFFFFFF));
     };

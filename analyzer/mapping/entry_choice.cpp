@@ -6,16 +6,23 @@
 #include "support/text.h"
 
 namespace vramscope {
+namespace {
+
+void sortByPlace(const Program& program, std::vector<FunctionId>& functions) {
+  auto place = [&](FunctionId id) {
+    return std::pair(program.location(program.function(id).at), id);
+  };
+  llvm::sort(functions, [&](FunctionId a, FunctionId b) { return place(a) < place(b); });
+}
+
+}  // namespace
 
 std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   std::vector<FunctionId> defined;
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
     if (function.body != 0 && function.origin == ir::Origin::User && function.member != 0)
       defined.push_back(id);
-  auto place = [&](FunctionId id) {
-    return std::pair(program.location(program.function(id).at), id);
-  };
-  llvm::sort(defined, [&](FunctionId a, FunctionId b) { return place(a) < place(b); });
+  sortByPlace(program, defined);
   auto nameOf = [&](FunctionId id) {
     return llvm::StringRef(program.text(program.function(id).name));
   };
@@ -73,15 +80,11 @@ std::vector<ChosenEntry> partsOf(const Program& program, FunctionId entry) {
     return id != entry && program.function(id).origin == ir::Origin::User &&
            program.function(id).member != 0;
   });
-  llvm::sort(below, [&](FunctionId a, FunctionId b) {
-    return std::pair(program.location(program.function(a).at), a) <
-           std::pair(program.location(program.function(b).at), b);
-  });
+  sortByPlace(program, below);
   auto allocates = [&](FunctionId id) {
     return llvm::any_of(program.facts(id).callees, [&](FunctionId callee) {
       const Program::Facts& facts = program.facts(callee);
-      return facts.api != nullptr && (facts.api->operation == cuda::Operation::Alloc ||
-                                      facts.api->operation == cuda::Operation::Pin);
+      return facts.api != nullptr && facts.api->acquires();
     });
   };
   llvm::SetVector<FunctionId> parts;

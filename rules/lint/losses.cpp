@@ -26,14 +26,13 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
 std::vector<Loss> findLosses(const Inquiry& inquiry) {
   const History& history = inquiry.history();
   llvm::DenseMap<PathId, std::vector<ObjectId>> series;
-  for (const Block& block : history.blocks)
-    series[history.occurrences[block.occurrence].path].push_back(block.object);
-  llvm::DenseSet<PathId>
-      lostSeries;  // What holds for a summarised turn's block holds for its elders.
-  for (const Block& block : history.blocks)
-    if (const Occurrence& made = history.occurrences[block.occurrence];
-        !block.escaped.isFalse() && history.inSummary(made))
-      lostSeries.insert(made.path);
+  // What holds for a summarised turn's block holds for its elders.
+  llvm::DenseSet<PathId> lostSeries;
+  for (const Block& block : history.blocks) {
+    const Occurrence& made = history.occurrences[block.occurrence];
+    series[made.path].push_back(block.object);
+    if (!block.escaped.isFalse() && history.inSummary(made)) lostSeries.insert(made.path);
+  }
   std::vector<const Occurrence*> resets;
   for (const Occurrence& one : history.occurrences)
     if (one.action == Action::Reset) resets.push_back(&one);

@@ -1,8 +1,7 @@
 // The gate on the commits of curio's pull request 1043. Set VRAMSCOPE_CURIO to a clone that has
 // fetched refs/pull/1043/head, and VRAMSCOPE_SPPARK and VRAMSCOPE_BLST to checkouts.
 
-#include "cli/paths.h"
-#include "tests/workspace/workspace.h"
+#include "tests/workspace/real_code.h"
 
 namespace vramscope::test {
 namespace {
@@ -10,13 +9,8 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-class CurioHistory : public testing::Test {
+class CurioHistory : public OnCurio {
  protected:
-  void SetUp() override {
-    for (const char* name : {"VRAMSCOPE_CURIO", "VRAMSCOPE_SPPARK", "VRAMSCOPE_BLST"})
-      if (environment(name).empty()) GTEST_SKIP() << name << " is not set";
-  }
-
   Outcome check(const std::string& base, const std::string& head) const {
     return work_.run(R"(check "$VRAMSCOPE_CURIO" --dep "sppark=$VRAMSCOPE_SPPARK" )"
                      R"(--dep "blst=$VRAMSCOPE_BLST" --format text --base )" +

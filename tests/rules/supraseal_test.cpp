@@ -1,8 +1,7 @@
 // The rules on real code. Set VRAMSCOPE_CURIO to a clone that has fetched refs/pull/1043/head, and
 // VRAMSCOPE_SPPARK and VRAMSCOPE_BLST to checkouts.
 
-#include "cli/paths.h"
-#include "tests/workspace/workspace.h"
+#include "tests/workspace/real_code.h"
 
 namespace vramscope::test {
 namespace {
@@ -11,13 +10,8 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-class Supraseal : public testing::Test {
+class Supraseal : public OnCurio {
  protected:
-  void SetUp() override {
-    for (const char* name : {"VRAMSCOPE_CURIO", "VRAMSCOPE_SPPARK", "VRAMSCOPE_BLST"})
-      if (environment(name).empty()) GTEST_SKIP() << name << " is not set";
-  }
-
   static std::string lint(const std::string& revision) {
     const Workspace work;
     work.must(R"(git -C "$VRAMSCOPE_CURIO" archive )" + revision +
