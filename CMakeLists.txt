@@ -30,6 +30,7 @@ add_subdirectory(matchers)
 add_subdirectory(rules)
 add_subdirectory(reports)
 add_subdirectory(harness)
+add_subdirectory(project)
 add_subdirectory(cli)
 
 include(cmake/Package.cmake)

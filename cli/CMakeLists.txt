@@ -1,5 +1,4 @@
-vramscope_component(cli EXCLUDE "/cli/main\\.cpp$"
-  DEPENDS vramscope_matchers vramscope_reports vramscope_harness CLI11::CLI11)
+vramscope_component(cli EXCLUDE "/cli/main\\.cpp$" DEPENDS vramscope_project CLI11::CLI11)
 
 add_executable(vramscope main.cpp)
 target_link_libraries(vramscope PRIVATE vramscope_cli)

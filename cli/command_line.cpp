@@ -11,10 +11,10 @@
 
 #include "cli/command_table.h"
 #include "cli/output.h"
-#include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "support/error.h"
 #include "support/resources.h"
+#include "support/suggest.h"
 #include "support/text.h"
 
 namespace vramscope {

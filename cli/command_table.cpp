@@ -4,8 +4,8 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "cli/commands/commands.h"
-#include "cli/config/quantity.h"
-#include "cli/config/scenario.h"
+#include "project/config/quantity.h"
+#include "project/config/scenario.h"
 #include "support/error.h"
 
 namespace vramscope {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/config/config.h"
-#include "cli/paths.h"
+#include "project/config/config.h"
+#include "project/paths.h"
 
 namespace vramscope {
 
@@ -30,5 +30,9 @@ struct Invocation {
   Path saveTrace;
   bool force = false;
 };
+
+/// The command line's options as a config, with the compiler flags after `--`, and with globs
+/// anchored at `path`.
+Config commandLineConfig(const Invocation& invocation, const Path& path);
 
 }  // namespace vramscope

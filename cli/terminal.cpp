@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <memory>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 
 namespace vramscope {
 namespace {
@@ -32,6 +33,16 @@ void print(std::string_view label, Color color, std::string_view message, const 
   out.resetColor() << message << '\n';
   llvm::errs() << line;
 }
+
+struct ProgressLine {
+  ~ProgressLine() { show(""); }
+
+  /// One write of the C library, because the two sides of `check` are analysed by two threads.
+  void show(std::string_view text) const {
+    const std::string line = std::string(kClearLine).append(text.substr(0, kProgressWidth));
+    static_cast<void>(std::fputs(line.c_str(), stderr));
+  }
+};
 
 }  // namespace
 
@@ -60,16 +71,9 @@ void printNote(std::string_view message, const Location& at) {
   print("note", Color::CYAN, message, at);
 }
 
-Progress::Progress() : visible_(isTerminal(STDERR_FILENO)) {}
-
-Progress::~Progress() { show(""); }
-
-void Progress::show(std::string_view text) const {
-  if (visible_) {
-    // One write of the C library, because the two sides of `check` are analysed by two threads.
-    const std::string line = std::string(kClearLine).append(text.substr(0, kProgressWidth));
-    static_cast<void>(std::fputs(line.c_str(), stderr));
-  }
+std::function<void(std::string_view)> progressLine() {
+  if (!isTerminal(STDERR_FILENO)) return [](std::string_view /*text*/) {};
+  return [line = std::make_shared<ProgressLine>()](std::string_view text) { line->show(text); };
 }
 
 }  // namespace vramscope

@@ -2,7 +2,7 @@
 
 // Messages and progress on standard error.
 
-#include <cstddef>
+#include <functional>
 #include <string_view>
 
 #include "analyzer/map.h"
@@ -21,18 +21,8 @@ void printError(std::string_view message, const Location& at = {});
 void printWarning(std::string_view message, const Location& at = {});
 void printNote(std::string_view message, const Location& at = {});
 
-/// One line that is rewritten in place, and only on a terminal.
-class Progress {
- public:
-  Progress();
-  ~Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-
-  void show(std::string_view text) const;
-
- private:
-  bool visible_;
-};
+/// Shows its text in one line that is rewritten in place, and only on a terminal. The line is
+/// cleared when the function's last copy is gone.
+std::function<void(std::string_view)> progressLine();
 
 }  // namespace vramscope

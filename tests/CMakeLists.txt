@@ -7,7 +7,7 @@ target_compile_definitions(vramscope_test_options INTERFACE
   VRAMSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" VRAMSCOPE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
 add_library(vramscope_workspace STATIC workspace/workspace.cpp)
-target_link_libraries(vramscope_workspace PUBLIC vramscope_cli vramscope_test_options)
+target_link_libraries(vramscope_workspace PUBLIC vramscope_project vramscope_test_options)
 add_dependencies(vramscope_workspace vramscope)
 
 # One test program for each folder, linked with the component that the folder mirrors.
@@ -27,6 +27,7 @@ vramscope_tests(matchers vramscope_workspace)
 vramscope_tests(rules vramscope_workspace)
 vramscope_tests(reports vramscope_workspace)
 vramscope_tests(harness vramscope_workspace)
+vramscope_tests(project vramscope_workspace)
 vramscope_tests(cli vramscope_workspace)
 vramscope_tests(gate vramscope_workspace)
 

@@ -2,8 +2,8 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "cli/commands/commands.h"
-#include "cli/config/scenario.h"
 #include "cli/output.h"
+#include "project/config/scenario.h"
 #include "support/error.h"
 
 namespace vramscope {

@@ -5,11 +5,12 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/json/map_json.h"
-#include "cli/analysis.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/sides.h"
 #include "cli/output.h"
+#include "cli/parse_errors.h"
 #include "cli/terminal.h"
+#include "project/analysis.h"
+#include "project/sides.h"
 #include "reports/diagnostics.h"
 #include "reports/diff_reports.h"
 #include "support/error.h"
@@ -77,10 +78,23 @@ void addWarnings(const std::vector<std::string>& warnings, gate::Verdict& verdic
   }
 }
 
+Sides mapRevisions(const Invocation& invocation, const std::string& base,
+                   const ScratchFolder& scratch) {
+  const std::string& operand = invocation.operands.front();
+  const Path path = invocation.head ? resolvePath(".", operand) : existingPath(operand);
+  return mapSides({.path = path,
+                   .shownPath = operand,
+                   .base = base,
+                   .head = invocation.head,
+                   .configFile = invocation.configFile,
+                   .overrides = commandLineConfig(invocation, path)},
+                  scratch, progressLine());
+}
+
 int checkRevision(const CommandSpec& command, const Invocation& invocation,
                   const std::string& revision) {
   const ScratchFolder scratch;
-  const Sides sides = mapSides(invocation, revision, scratch);
+  const Sides sides = mapRevisions(invocation, revision, scratch);
   const Side& base = sides.base;
   const Side& head = sides.head;
   gate::Policy policy = policyOf(sides.policy, base.project.units.empty() ? head.map : base.map);
@@ -110,14 +124,15 @@ void inheritValues(const Map& baseline, InputValues& inputs) {
 int checkBaseline(const CommandSpec& command, const Invocation& invocation, const Path& file) {
   const Map base = readMap(file);
   const Path path = existingPath(invocation.operands.front());
-  Config config = overlay(loadConfig(invocation, path), commandLineConfig(invocation, path));
+  Config config =
+      overlay(loadConfig(invocation.configFile, path), commandLineConfig(invocation, path));
   const Project project =
       discoverProject({.path = path, .build = config.build, .scope = config.scope});
   requireCuda(project, config, invocation.operands.front());
   InputValues inputs = resolveInputs(config.sizes, project.profile);
   inheritValues(base, inputs);
   if (config.scope.locks.empty()) config.scope.locks = base.guardedLocks;
-  const Map head = mapProject(project, config, inputs);
+  const Map head = mapProject(project, config, inputs, progressLine());
 
   gate::Verdict verdict = gate::compare(base, head, storedPolicy(config, invocation, base, head));
   addWarnings(head.warnings, verdict);
@@ -130,7 +145,7 @@ int checkBaseline(const CommandSpec& command, const Invocation& invocation, cons
 int runCheck(const CommandSpec& command, const Invocation& invocation) {
   GateConfig against = invocation.config.gate;
   if (!against.base && !against.baseline)
-    against = loadConfig(invocation, existingPath(invocation.operands.front())).gate;
+    against = loadConfig(invocation.configFile, existingPath(invocation.operands.front())).gate;
   if (against.base && against.baseline) throw UserError("give --base or --baseline, not both");
   if (against.base) return checkRevision(command, invocation, *against.base);
   if (!against.baseline)
@@ -142,7 +157,8 @@ int runCheck(const CommandSpec& command, const Invocation& invocation) {
 int runDiff(const CommandSpec& command, const Invocation& invocation) {
   const Map base = readMap(invocation.operands[0]);
   const Map head = readMap(invocation.operands[1]);
-  const Config config = overlay(loadConfig(invocation, resolvePath(".", ".")), invocation.config);
+  const Config config =
+      overlay(loadConfig(invocation.configFile, resolvePath(".", ".")), invocation.config);
   const gate::Verdict verdict =
       gate::compare(base, head, storedPolicy(config, invocation, base, head));
   return report(command, invocation, config, verdict, head, RepositoryPaths(head, ""));

@@ -1,10 +1,10 @@
 #include <llvm/ADT/StringExtras.h>
 
-#include "cli/analysis.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
-#include "cli/project/database.h"
 #include "cli/terminal.h"
+#include "project/analysis.h"
+#include "project/discovery/database.h"
 #include "support/error.h"
 #include "support/resources.h"
 

@@ -6,10 +6,11 @@
 #include <algorithm>
 
 #include "analyzer/json/map_json.h"
-#include "cli/analysis.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
+#include "cli/parse_errors.h"
 #include "cli/terminal.h"
+#include "project/analysis.h"
 #include "reports/diagnostics.h"
 #include "reports/map_reports.h"
 #include "reports/markdown_text.h"
@@ -30,12 +31,13 @@ struct Mapped {
 
 Mapped mapPath(const Invocation& invocation) {
   const Path path = existingPath(invocation.operands.front());
-  Mapped result{overlay(loadConfig(invocation, path), commandLineConfig(invocation, path))};
+  Mapped result{
+      overlay(loadConfig(invocation.configFile, path), commandLineConfig(invocation, path))};
   const Config& config = result.config;
   result.project = discoverProject({.path = path, .build = config.build, .scope = config.scope});
   requireCuda(result.project, config, invocation.operands.front());
-  result.map =
-      mapProject(result.project, config, resolveInputs(config.sizes, result.project.profile));
+  result.map = mapProject(result.project, config,
+                          resolveInputs(config.sizes, result.project.profile), progressLine());
   return result;
 }
 

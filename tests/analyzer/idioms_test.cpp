@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {

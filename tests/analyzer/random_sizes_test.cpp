@@ -5,7 +5,7 @@
 #include <random>
 #include <sstream>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {

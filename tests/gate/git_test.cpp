@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {

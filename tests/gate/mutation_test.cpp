@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "cli/config/toml.h"
-#include "cli/paths.h"
+#include "project/config/toml.h"
+#include "project/paths.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {

@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "support/files.h"
 #include "tests/workspace/workspace.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {

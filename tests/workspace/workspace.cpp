@@ -6,7 +6,7 @@
 
 #include <stdexcept>
 
-#include "cli/paths.h"
+#include "project/paths.h"
 #include "support/error.h"
 #include "support/files.h"
 

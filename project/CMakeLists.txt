@@ -1,0 +1,1 @@
+vramscope_component(project DEPENDS vramscope_matchers vramscope_reports vramscope_harness)

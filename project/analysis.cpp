@@ -1,0 +1,157 @@
+#include "project/analysis.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <algorithm>
+
+#include "project/cache/map_cache.h"
+#include "project/discovery/sources.h"
+#include "project/discovery/toolkit.h"
+#include "project/entries.h"
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+void useProfile(const Profile& profile, AnalysisOptions& options) {
+  if (options.entries.empty() && options.setupEntries.empty()) {
+    options.entries = profile.entries;
+    options.setupEntries = profile.setupEntries;
+    options.entriesOptional = true;
+  }
+  for (const std::string& name : profile.setupEntries)
+    if (std::erase(options.entries, name) != 0) options.setupEntries.push_back(name);
+  if (options.locks.empty()) options.locks = profile.locks;
+  llvm::append_range(options.hostOnly, profile.hostOnly);
+}
+
+Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options, const Config& config,
+              const ShowProgress& progress) {
+  const MapCache cache(cacheFolder(config.run), units, options, config.scope.rules);
+  if (std::optional<Map> known = cache.find()) return std::move(*known);
+  progress("analysing");
+  Map map = mapAndCheck(units, options, config.scope.rules);
+  cache.store(map);
+  return map;
+}
+
+}  // namespace
+
+Path existingPath(const std::string& operand) {
+  Path path = resolvePath(".", operand);
+  if (const std::error_code error =
+          llvm::sys::fs::access(path.native(), llvm::sys::fs::AccessMode::Exist))
+    throw UserError("cannot read " + operand + ": " + error.message());
+  if (!isFolder(path) && !isSourceFile(path))
+    throw UserError(operand + " is not a CUDA, C++ or C source file; give a folder or such a file");
+  return path;
+}
+
+Config loadConfig(const std::optional<Path>& named, const Path& path) {
+  const std::optional<Path> file = named ? named : findConfig(path);
+  return file ? parseConfig(readText(*file), *file, file->parent_path()) : Config{};
+}
+
+void requireCuda(const Project& project, const Config& config, const std::string& shownPath) {
+  const bool declaresAllocators = !config.scope.allocators.empty() && !project.units.empty();
+  if (project.mentionsCuda || declaresAllocators) return;
+  std::string message = "found no CUDA code in " + shownPath;
+  if (!config.scope.exclude.empty() || !config.build.sources.empty())
+    message += " that `sources` and `exclude` leave to read";
+  else if (llvm::any_of(project.files, [](const ProjectFile& f) { return isCudaFile(f.path); }))
+    message += " that is compiled; give the folder or the file that includes its headers";
+  else
+    message += ": no .cu file, and no C or C++ file that calls CUDA";
+  throw UserError(message);
+}
+
+std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> projects,
+                                                const RunConfig& run, const ShowProgress& progress,
+                                                const Path& cacheIfNone) {
+  std::vector<UnitRequest> requests;
+  for (const Project* project : projects) llvm::append_range(requests, project->units);
+
+  FrontendOptions options = frontendOptions(run, findToolkit(run, projects.back()->toolkitHint));
+  if (options.cacheDirectory.empty()) options.cacheDirectory = cacheIfNone;
+  const std::string total = "/" + std::to_string(requests.size()) + "] ";
+  progress("[0" + total + "parsing");
+  options.progress = [&](const UnitRequest& request, size_t done, bool /*cached*/) {
+    progress("[" + std::to_string(done) + total + Path(request.file).filename().string());
+  };
+  std::vector<ir::Unit> units = readUnits(requests, options);
+
+  std::vector<std::vector<ir::Unit>> byProject;
+  auto next = std::make_move_iterator(units.begin());
+  for (const Project* project : projects) {
+    const auto end = next + std::ssize(project->units);
+    byProject.emplace_back(next, end);
+    next = end;
+  }
+  return byProject;
+}
+
+AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,
+                                const InputValues& inputs) {
+  AnalysisOptions options{.entries = scope.entries,
+                          .setupEntries = scope.setupEntries,
+                          .locks = scope.locks,
+                          .settings = inputs.settings,
+                          .hostOnly = scope.hostOnly,
+                          .allocators = scope.allocators,
+                          .files = project.files};
+  if (project.profile != nullptr) useProfile(*project.profile, options);
+  return options;
+}
+
+Map buildMap(const Project& project, std::span<const ir::Unit> units,
+             const AnalysisOptions& options, const Config& config, const InputValues& inputs,
+             const ShowProgress& progress) {
+  const ScopeConfig& scope = config.scope;
+  Map map = cachedMap(units, options, config, progress);
+  if (project.profile != nullptr) {
+    map.profile = project.profile->name;
+    map.unit = project.profile->unit;
+  }
+  if (scope.unit) map.unit = *scope.unit;
+  map.scenario = inputs.scenario;
+  map.device = inputs.device;
+  map.dependencies = project.dependencies;
+  llvm::append_range(map.warnings, project.warnings);
+  llvm::append_range(map.warnings, inputs.warnings);
+  return map;
+}
+
+Map mapProject(const Project& project, const Config& config, const InputValues& inputs,
+               const ShowProgress& progress) {
+  const auto units = readProjects(std::array{&project}, config.run, progress);
+  AnalysisOptions options = analysisOptions(project, config.scope, inputs);
+  const std::optional<std::string> lost = replaceLostEntry({units.front(), options});
+  addLockingEntries({units.front(), options});
+  Map map = buildMap(project, units.front(), options, config, inputs, progress);
+  if (lost)
+    map.warnings.push_back("the profile's entry `" + *lost +
+                           "` does not exist, so every uncalled function was followed");
+  return map;
+}
+
+std::string suggestedScenario(const Project& project, const Map& map) {
+  const bool wanted = map.scenario.empty() && !map.peak.device.missing.empty();
+  if (!wanted || project.profile == nullptr || project.profile->scenarios.empty()) return "";
+  return project.profile->scenarios.front().name;
+}
+
+RepositoryPaths repositoryPaths(const Map& map, const Project& project, const Relocation& tree) {
+  const Path root = tree.undo(project.root);
+  const Path top = tree.from.empty() ? checkoutTop(root).value_or(root) : tree.from;
+  RepositoryPaths paths(map, relativeName(root, top));
+  for (const SourceRoot& source : project.roots) {
+    const Path folder = tree.undo(source.directory);
+    // A submodule's lines are not in the pull request's diff.
+    if (isWithin(folder, top) && checkoutTop(folder).value_or(top) == top)
+      paths.place(source.name, relativeName(folder, top));
+  }
+  return paths;
+}
+
+}  // namespace vramscope

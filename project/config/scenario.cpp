@@ -1,0 +1,144 @@
+#include "project/config/scenario.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
+#include "harness/commands.h"
+#include "project/config/config.h"
+#include "project/config/profile.h"
+#include "project/config/quantity.h"
+#include "project/config/toml.h"
+#include "support/error.h"
+#include "support/resources.h"
+#include "support/suggest.h"
+
+namespace vramscope {
+namespace {
+
+void appendValues(const Toml& table, const std::string& prefix, std::vector<Setting>& values) {
+  for (const Toml& member : table.members()) {
+    if (member.isTable())
+      appendValues(member, prefix + member.key() + ".", values);
+    else
+      values.push_back({prefix + member.key(), member.number()});
+  }
+}
+
+Toml deviceTable() { return Toml::parse(resource("devices.toml"), "devices.toml"); }
+
+/// A file that may also be a pipe, as in `--scenario <(...)`.
+std::optional<Path> asFile(const NameOrFile& choice) {
+  Path file = choice.directory / choice.name;
+  std::error_code error;
+  if (std::filesystem::exists(file, error) && !isFolder(file)) return file;
+  return std::nullopt;
+}
+
+TracedDevice loadDevice(const NameOrFile& choice) {
+  const Toml table = deviceTable();
+  const std::string name = llvm::StringRef(choice.name).lower();
+  if (const Toml* card = table.at("devices").find(name)) {
+    TracedDevice device{name, readValues(table.at("common"))};
+    llvm::append_range(device.settings, readValues(*card));
+    for (Setting& setting : device.settings) setting.source = "device";
+    return device;
+  }
+  if (const std::optional<Path> trace = asFile(choice)) return tracedDevice(*trace);
+  throw UserError("`" + choice.name + "` is neither a known card nor a trace file; " +
+                  suggest(name, deviceNames()));
+}
+
+Scenario loadScenario(const NameOrFile& choice, const Profile* profile) {
+  if (const std::optional<Path> file = asFile(choice))
+    return readScenario(Toml::parse(readText(*file), choice.name), file->stem());
+  std::vector<std::string> names;
+  if (profile != nullptr) {
+    for (const Scenario& scenario : profile->scenarios) {
+      if (scenario.name == choice.name) return scenario;
+      names.push_back(scenario.name);
+    }
+  }
+  throw UserError("the scenario `" + choice.name + "` is not a file, " +
+                  (names.empty() ? "and this project has no built-in scenarios"
+                                 : "nor a built-in one; " + suggest(choice.name, names)));
+}
+
+const Setting* lastNamed(const std::vector<Setting>& settings, const std::string& name) {
+  for (const Setting& setting : llvm::reverse(settings))
+    if (setting.name == name) return &setting;
+  return nullptr;
+}
+
+/// A card that was asked for and then overridden would otherwise seem to have been used.
+void warnOfOverriddenCard(const TracedDevice& device, const Scenario& scenario,
+                          std::vector<std::string>& warnings) {
+  for (const Setting& setting : scenario.values) {
+    const Setting* preset = lastNamed(device.settings, setting.name);
+    if (preset != nullptr && preset->value != setting.value)
+      warnings.push_back("the scenario's `" + setting.name + "` overrides that of the card " +
+                         device.name + "; remove it from the scenario to use the card's");
+  }
+}
+
+std::vector<Setting> impliedSettings(const Profile& profile, const std::vector<Setting>& given) {
+  std::vector<Setting> implied;
+  for (const auto& [cause, effect] : profile.implies)
+    if (const Setting* setting = lastNamed(given, cause))
+      implied.push_back({effect, setting->value, "device"});
+  return implied;
+}
+
+}  // namespace
+
+std::vector<Setting> readValues(const Toml& table) {
+  std::vector<Setting> values;
+  appendValues(table, "", values);
+  return values;
+}
+
+Scenario readScenario(const Toml& table, const std::string& name) {
+  if (table.find("values") == nullptr)
+    table.fail("a scenario needs a line `[values]`, with NAME = VALUE lines below it");
+  table.expectKeys({"values", "device", "description"});
+  Scenario scenario{.name = name, .values = readValues(table.at("values"))};
+  if (const Toml* device = table.find("device")) scenario.device = device->string();
+  return scenario;
+}
+
+Setting parseSetting(std::string_view text) {
+  const auto [name, value] = llvm::StringRef(text).rsplit('=');
+  if (name.trim().empty() || value.trim().empty())
+    throw UserError("--set takes NAME=VALUE, as in --set 'n=1024'; got `" + std::string(text) +
+                    "`");
+  return {name.trim().str(), parseNumber(value, "--set " + name.trim().str())};
+}
+
+std::vector<std::string> deviceNames() {
+  const Toml table = deviceTable();
+  std::vector<std::string> names;
+  for (const Toml& card : table.at("devices").members()) names.push_back(card.key());
+  return names;
+}
+
+InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
+  const Scenario scenario = sizes.scenario ? loadScenario(*sizes.scenario, profile) : Scenario{};
+  TracedDevice device;
+  if (sizes.device)
+    device = loadDevice(*sizes.device);
+  else if (scenario.device)
+    device = loadDevice({*scenario.device, sizes.scenario->directory});
+
+  std::vector<Setting> given = sizes.defaults;
+  llvm::append_range(given, scenario.values);
+  llvm::append_range(given, sizes.values);
+
+  InputValues inputs{scenario.name, device.name, device.settings};
+  if (profile != nullptr) llvm::append_range(inputs.settings, impliedSettings(*profile, given));
+  llvm::append_range(inputs.settings, given);
+  if (sizes.device) warnOfOverriddenCard(device, scenario, inputs.warnings);
+  return inputs;
+}
+
+}  // namespace vramscope

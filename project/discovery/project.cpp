@@ -1,0 +1,307 @@
+#include "project/discovery/project.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+#include "project/discovery/compiler_flags.h"
+#include "project/discovery/database.h"
+#include "project/discovery/dependencies.h"
+#include "project/discovery/folder.h"
+#include "project/discovery/sources.h"
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+/// The user's flags serve every language, but a standard belongs to one.
+void dropForeignStandards(UnitRequest& unit) {
+  std::erase_if(unit.flags, [&](llvm::StringRef flag) {
+    return flag.starts_with("-std=") && flag.contains("++") == (unit.language == Language::C);
+  });
+}
+
+class Discovery {
+ public:
+  explicit Discovery(const ProjectRequest& request)
+      : request_(request),
+        tree_(request.tree),
+        path_(tree_.apply(request.path)),
+        oneFile_(isFile(path_)),
+        userFlags_(relocateFlags(request.build.flags, tree_)) {
+    project_.root = oneFile_ ? path_.parent_path() : path_;
+    project_.roots.push_back({"", project_.root});
+  }
+
+  Project run() {
+    project_.profile = selectProfile(request_.scope.profile, project_.root);
+    const std::optional<Path> sourceFolder = profileFolder();
+    if (sourceFolder) addProfileDependencies(*sourceFolder);
+    addOtherDependencies();
+    listFiles();
+
+    if (request_.build.compileCommands)
+      useNamedDatabase(*request_.build.compileCommands);
+    else if (sourceFolder)
+      useProfile(*sourceFolder);
+    else if (!useNearbyDatabase())
+      useFolder();
+
+    finishUnits();
+    return std::move(project_);
+  }
+
+ private:
+  /// Where the profile finds its sources, when it is the profile that supplies the units.
+  std::optional<Path> profileFolder() const {
+    if (project_.profile == nullptr || request_.build.compileCommands) return std::nullopt;
+    return findSourceFolder(*project_.profile, project_.root);
+  }
+
+  void addDependency(const DependencyCopy& copy) {
+    project_.dependencies.push_back(copy.described);
+    project_.roots.push_back({copy.described.name, copy.directory});
+    foreignFolders_.push_back(copy.directory);
+  }
+
+  DependencyCopy locate(const DependencySpec& spec, const Path& sourceFolder) {
+    const Profile& profile = *project_.profile;
+    const DependencyFinder finder(profile, project_.root, sourceFolder, project_.warnings);
+    const auto& given = request_.build.dependencies;
+    if (const auto named = given.find(spec.name); named != given.end())
+      return finder.given(spec, tree_.prefer(named->second));
+    if (std::optional<DependencyCopy> copy = finder.find(spec)) return *copy;
+
+    std::vector<std::string> repeated;
+    const DependencyFinder inWorkingTree(profile, tree_.undo(project_.root),
+                                         tree_.undo(sourceFolder), repeated);
+    std::optional<DependencyCopy> copy = inWorkingTree.find(spec);
+    if (!copy) throw UserError(finder.howToGet(spec));
+    if (!finder.asksFor(spec, copy->described.version))
+      project_.warnings.push_back("the revision's own " + spec.name +
+                                  " was not found, so the working tree's was read");
+    return *copy;
+  }
+
+  void addProfileDependencies(const Path& sourceFolder) {
+    profileFlags_ = project_.profile->flags;
+    std::vector<std::pair<const DependencySpec&, DependencyCopy>> found;
+    std::vector<std::string> problems;
+    for (const DependencySpec& spec : project_.profile->dependencies) {
+      try {
+        found.emplace_back(spec, locate(spec, sourceFolder));
+      } catch (const UserError& problem) {
+        problems.emplace_back(problem.what());
+      }
+    }
+    if (!problems.empty()) throw UserError(llvm::join(problems, "\nAlso: "));
+    for (const auto& [spec, copy] : found) {
+      addDependency(copy);
+      for (const std::string& checkout : spec.checkouts)
+        foreignFolders_.push_back(resolvePath(sourceFolder, checkout));
+      for (const std::string& folder : spec.include)
+        llvm::append_values(profileFlags_, "-I", resolvePath(copy.directory, folder).string());
+      for (const std::string& file : spec.units)
+        dependencyUnits_.push_back({.file = copy.directory / file,
+                                    .directory = copy.directory,
+                                    .language = Language::Cxx,
+                                    .flags = spec.unitFlags});
+    }
+  }
+
+  void addOtherDependencies() {
+    for (const auto& [name, directory] : request_.build.dependencies) {
+      if (std::ranges::count(project_.dependencies, name, &Dependency::name) != 0) continue;
+      const Path folder = tree_.prefer(directory);
+      if (!isFolder(folder))
+        throw UserError("the dependency " + name + " is not at " + directory.string() +
+                        "; correct --dep or [deps] in the config");
+      addDependency({{name, "", "the folder given"}, folder});
+      llvm::append_range(dependencyFiles_, listSources(folder));
+    }
+  }
+
+  bool isExcluded(const Path& file) const {
+    return matchesAny(request_.scope.exclude, tree_.undo(file));
+  }
+
+  bool isWantedUnit(const Path& file) const {
+    if (oneFile_) return true;
+    const std::vector<std::string>& sources = request_.build.sources;
+    return !isExcluded(file) && (sources.empty() || matchesAny(sources, tree_.undo(file)));
+  }
+
+  /// Dependencies that are kept inside the project are not part of it.
+  bool isInDependency(const Path& file) const {
+    return llvm::any_of(foreignFolders_, [&](const Path& folder) {
+      return isWithin(file, folder) && !isWithin(project_.root, folder);
+    });
+  }
+
+  void listFiles() {
+    headerPool_ = oneFile_ ? std::vector{path_} : listSources(project_.root);
+    for (const Path& file : headerPool_) {
+      if (!oneFile_ && (isExcluded(file) || isInDependency(file))) continue;
+      project_.files.push_back({relativeName(file, project_.root), file});
+      if (oneFile_ || (isUnitFile(file) && isWantedUnit(file))) unitFiles_.push_back(file);
+    }
+    llvm::append_range(headerPool_, dependencyFiles_);
+  }
+
+  void useProfile(const Path& sourceFolder) {
+    const Profile& profile = *project_.profile;
+    project_.foundBy = "the " + profile.name + " profile";
+    std::vector<std::string> flags = profileFlags_;
+    if (profile.fallback && !isFile(sourceFolder / profile.fallback->unless)) {
+      const Path folder = resolvePath(sourceFolder, profile.fallback->folder);
+      if (isFolder(folder)) llvm::append_values(flags, "-I", sourceFolder, "-I", folder);
+    }
+    llvm::append_range(flags, userFlags_);
+
+    std::vector<Path> files = listSources(sourceFolder);
+    std::erase_if(files,
+                  [&](const Path& file) { return !isUnitFile(file) || !isWantedUnit(file); });
+    IncludeResolver resolver(sourceFolder, {}, outlines_);
+    project_.units = guessUnits(files, flags, HostFiles::Related, resolver, outlines_);
+    // The profile knows the build, so nothing is guessed.
+    for (UnitRequest& unit : project_.units) unit.flags = flags;
+    for (UnitRequest& unit : dependencyUnits_) {
+      llvm::append_range(unit.flags, profileFlags_);
+      llvm::append_range(unit.flags, userFlags_);
+      project_.units.push_back(std::move(unit));
+    }
+  }
+
+  void useFolder() {
+    project_.foundBy = oneFile_ ? "the file given" : "looking at the folder";
+    // Declared allocators and chosen sources need not look like CUDA.
+    const bool all =
+        oneFile_ || !request_.build.sources.empty() || !request_.scope.allocators.empty();
+    IncludeResolver resolver(project_.root, headerPool_, outlines_);
+    project_.units = guessUnits(unitFiles_, userFlags_, all ? HostFiles::All : HostFiles::Related,
+                                resolver, outlines_);
+  }
+
+  void useNamedDatabase(const Path& named) {
+    const Path file = isFolder(named) ? named / kDatabaseName : named;
+    if (!isFile(file))
+      throw UserError(file.string() +
+                      " does not exist; CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, "
+                      "and `bear -- make` for other builds");
+    if (!useDatabase(file))
+      throw UserError(file.string() + " compiles nothing in " + request_.path.string() +
+                      "; if it was written for another copy of the project, write it again");
+  }
+
+  bool useNearbyDatabase() {
+    const std::optional<Path> file = findDatabase(tree_.undo(project_.root));
+    return file && useDatabase(*file);
+  }
+
+  /// The database describes the working tree; a revision borrows it.
+  bool useDatabase(const Path& file) {
+    Database database = readDatabase(file, request_.path);
+    if (database.units.empty()) return false;
+    project_.foundBy = relativeName(file, tree_.undo(project_.root));
+    project_.toolkitHint = database.toolkitInclude;
+    for (UnitRequest& unit : database.units) {
+      unit.file = tree_.apply(unit.file);
+      unit.directory = tree_.prefer(unit.directory);
+      unit.flags = relocateFlags(std::move(unit.flags), tree_);
+      llvm::append_range(unit.flags, userFlags_);
+      if (!isWantedUnit(unit.file)) continue;
+      if (isFile(unit.file))
+        project_.units.push_back(unit);
+      else if (!request_.otherSide)
+        project_.warnings.push_back(project_.foundBy + " lists " +
+                                    relativeName(unit.file, project_.root) +
+                                    ", which does not exist; have the build write it again");
+    }
+    if (request_.otherSide) adoptUnlistedUnits(database.units, *request_.otherSide);
+    if (!tree_.from.empty()) guessMovedFolders();
+    return true;
+  }
+
+  /// A revision may keep its headers in other folders than the database says.
+  void guessMovedFolders() {
+    IncludeResolver resolver(project_.root, headerPool_, outlines_);
+    for (UnitRequest& unit : project_.units)
+      for (const Path& folder : resolver.follow(unit.file, includeFolders(unit.flags)).guessed)
+        llvm::append_values(unit.flags, "-I", folder.string());
+  }
+
+  /// Each takes the flags of the listed unit that is nearest to it.
+  void adoptUnlistedUnits(const std::vector<UnitRequest>& listed, const Relocation& otherSide) {
+    IncludeResolver resolver(project_.root, headerPool_, outlines_);
+    std::vector<Path> unlisted = unitFiles_;
+    std::erase_if(unlisted, [&](const Path& file) {
+      return isFile(otherSide.apply(tree_.undo(file))) ||
+             std::ranges::count(listed, file.native(), &UnitRequest::file) != 0;
+    });
+    if (unlisted.empty()) return;
+    for (UnitRequest& unit : guessUnits(unitFiles_, {}, HostFiles::Related, resolver, outlines_)) {
+      if (!llvm::is_contained(unlisted, unit.file)) continue;
+      const UnitRequest& nearest = *std::ranges::max_element(listed, {}, [&](const auto& other) {
+        return std::tuple(other.language == unit.language, commonDepth(other.file, unit.file),
+                          !isFile(other.file));
+      });
+      unit.flags.insert(unit.flags.begin(), nearest.flags.begin(), nearest.flags.end());
+      unit.target = nearest.target;
+      project_.units.push_back(std::move(unit));
+    }
+  }
+
+  /// Names the checkout's headers outside PATH as `../include/x.h`, whatever folder holds it all.
+  void addOuterRoots(const UnitRequest& unit) {
+    const Path top = enclosingFolders(project_.root).back();
+    for (const Path& folder : includeFolders(unit.flags)) {
+      const auto holds = [&](const SourceRoot& root) { return isWithin(folder, root.directory); };
+      if (isWithin(folder, top) && llvm::none_of(project_.roots, holds))
+        project_.roots.push_back({relativeName(folder, project_.root), folder});
+    }
+  }
+
+  void finishUnits() {
+    for (UnitRequest& unit : project_.units) {
+      dropForeignStandards(unit);
+      addOuterRoots(unit);
+    }
+    for (UnitRequest& unit : project_.units) unit.roots = project_.roots;
+    IncludeResolver resolver(project_.root, {}, outlines_);
+    project_.mentionsCuda = llvm::any_of(project_.units, [&](const UnitRequest& unit) {
+      return isCudaFile(unit.file) ||
+             resolver.follow(unit.file, includeFolders(unit.flags)).mentionsCuda;
+    });
+  }
+
+  const ProjectRequest& request_;
+  const Relocation& tree_;
+  Path path_;
+  bool oneFile_;
+  std::vector<std::string> userFlags_;
+  std::vector<std::string> profileFlags_;
+  std::vector<UnitRequest> dependencyUnits_;
+  std::vector<Path> foreignFolders_;  ///< Copies of dependencies, whether they are read or not.
+  std::vector<Path> dependencyFiles_;
+  std::vector<Path> headerPool_;
+  std::vector<Path> unitFiles_;
+  Outlines outlines_;
+  Project project_;
+};
+
+}  // namespace
+
+std::optional<std::string> Project::readSource(const std::string& mapFileName) const {
+  for (const SourceRoot& source : llvm::reverse(roots)) {
+    llvm::StringRef name = mapFileName;
+    if (!source.name.empty() && !name.consume_front(source.name + "/")) continue;
+    const Path file = Path(source.directory) / name.str();
+    if (isFile(file)) return readText(file);
+  }
+  return std::nullopt;
+}
+
+Project discoverProject(const ProjectRequest& request) { return Discovery(request).run(); }
+
+}  // namespace vramscope

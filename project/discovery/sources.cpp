@@ -1,0 +1,144 @@
+#include "project/discovery/sources.h"
+
+#include <clang/Basic/LangOptions.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <array>
+
+namespace vramscope {
+namespace {
+
+using llvm::StringRef;
+
+bool hasExtension(const Path& file, std::initializer_list<StringRef> extensions) {
+  return llvm::is_contained(extensions, StringRef(file.extension().native()));
+}
+
+void appendSources(const Path& folder, std::vector<Path>& files) {
+  for (Path& entry : listFolder(folder)) {
+    std::error_code error;
+    if (std::filesystem::is_directory(std::filesystem::symlink_status(entry, error))) {
+      if (!isToolFolder(entry)) appendSources(entry, files);
+    } else if (isSourceFile(entry) && isFile(entry)) {
+      files.push_back(std::move(entry));
+    }
+  }
+}
+
+/// cudaMalloc, cuMemAlloc, CUdeviceptr, cublasSgemm, and the namespaces of GPU containers.
+bool isCudaName(StringRef name) {
+  static constexpr auto kPrefixes = std::to_array<StringRef>(
+      {"cuda", "cu", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl"});
+  if (name == "thrust" || name == "rmm" || name == "cuda" || name == "CUdeviceptr") return true;
+  return llvm::any_of(kPrefixes, [&](StringRef prefix) {
+    return name.size() > prefix.size() && name.starts_with(prefix) &&
+           llvm::isUpper(name[prefix.size()]);
+  });
+}
+
+bool isCudaHeader(StringRef name) {
+  return name == "cuda.h" || name.starts_with("cuda_runtime") || name.starts_with("thrust/");
+}
+
+class OutlineScanner {
+ public:
+  explicit OutlineScanner(StringRef text)
+      : text_(text), lexer_({}, language(), text.begin(), text.begin(), text.end()) {}
+
+  Outline scan() {
+    clang::Token previous;
+    previous.startToken();
+    for (clang::Token token = next(); token.isNot(clang::tok::eof); token = next()) {
+      if (token.is(clang::tok::lesslessless) && !isName(previous, "operator"))
+        outline_.usesCudaSyntax = true;
+      if (token.is(clang::tok::l_paren) && isName(previous, "main")) outline_.definesMain = true;
+      if (token.is(clang::tok::raw_identifier)) visitName(token.getRawIdentifier(), previous);
+      previous = token;
+    }
+    outline_.mentionsCuda |= outline_.usesCudaSyntax;
+    return std::move(outline_);
+  }
+
+ private:
+  static const clang::LangOptions& language() {
+    static const clang::LangOptions kOptions = [] {
+      clang::LangOptions options;
+      options.CPlusPlus = options.CPlusPlus11 = options.CPlusPlus14 = options.CUDA = 1;
+      options.LineComment = options.RawStringLiterals = 1;
+      return options;
+    }();
+    return kOptions;
+  }
+
+  static bool isName(const clang::Token& token, StringRef name) {
+    return token.is(clang::tok::raw_identifier) && token.getRawIdentifier() == name;
+  }
+
+  clang::Token next() {
+    clang::Token token;
+    lexer_.LexFromRawLexer(token);
+    return token;
+  }
+
+  void visitName(StringRef name, const clang::Token& previous) {
+    if (name == "include" && previous.is(clang::tok::hash) && previous.isAtStartOfLine())
+      readInclude();
+    else if (name == "__global__")
+      outline_.usesCudaSyntax = true;
+    else if (!outline_.mentionsCuda)
+      outline_.mentionsCuda = isCudaName(name);
+  }
+
+  /// A header's name is no token outside the preprocessor, so it is cut from the text.
+  void readInclude() {
+    StringRef rest = text_.drop_front(lexer_.getCurrentBufferOffset()).ltrim(" \t");
+    const bool angled = rest.consume_front("<");
+    if (!angled && !rest.consume_front("\"")) return;
+    const StringRef name = rest.substr(0, rest.find_first_of(angled ? ">\r\n" : "\"\r\n"));
+    outline_.includes.push_back({name.str(), angled});
+    outline_.mentionsCuda |= isCudaHeader(name);
+  }
+
+  StringRef text_;
+  clang::Lexer lexer_;
+  Outline outline_;
+};
+
+}  // namespace
+
+bool isCudaFile(const Path& file) { return hasExtension(file, {".cu", ".cuh"}); }
+
+bool isUnitFile(const Path& file) {
+  return hasExtension(file, {".cu", ".cpp", ".cc", ".cxx", ".c++", ".C", ".c"});
+}
+
+bool isSourceFile(const Path& file) {
+  return isUnitFile(file) ||
+         hasExtension(file, {".cuh", ".h", ".hpp", ".hh", ".hxx", ".inl", ".inc", ".ipp", ".tpp"});
+}
+
+bool isToolFolder(const Path& folder) {
+  const std::string name = folder.filename();
+  return name.starts_with('.') || name == "node_modules" || name == "CMakeFiles" ||
+         name == "meson-private" || isFile(folder / "CACHEDIR.TAG") ||
+         isFile(folder / "pyvenv.cfg") || isFile(folder / ".cargo-checksum.json");
+}
+
+std::vector<Path> listSources(const Path& folder) {
+  std::vector<Path> files;
+  appendSources(folder, files);
+  return files;
+}
+
+const Outline& Outlines::of(const Path& file) {
+  const auto [entry, isNew] = known_.try_emplace(file.native());
+  if (isNew)
+    if (const auto buffer = llvm::MemoryBuffer::getFile(file.native()))
+      entry->second = OutlineScanner((*buffer)->getBuffer()).scan();
+  return entry->second;
+}
+
+}  // namespace vramscope
