@@ -7,7 +7,7 @@
 namespace vramscope {
 namespace {
 
-std::optional<std::string> join(llvm::StringRef folder, llvm::StringRef name) {
+std::optional<std::string> joinPath(llvm::StringRef folder, llvm::StringRef name) {
   llvm::SmallString<128> path(folder);
   llvm::sys::path::append(path, name);
   llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
@@ -29,8 +29,8 @@ void RepositoryPaths::place(const std::string& dependency, const std::string& fo
 std::optional<std::string> RepositoryPaths::of(const std::string& mapFileName) const {
   for (const Folder& folder : folders_)
     if (llvm::StringRef name = mapFileName; name.consume_front(folder.dependency + "/"))
-      return folder.place ? join(*folder.place, name) : std::nullopt;
-  return join(prefix_, mapFileName);
+      return folder.place ? joinPath(*folder.place, name) : std::nullopt;
+  return joinPath(prefix_, mapFileName);
 }
 
 Frame RepositoryPaths::anchor(const Frame& site, const Event* event) const {
