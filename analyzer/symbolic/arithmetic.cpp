@@ -101,7 +101,7 @@ Value withoutWidening(Value term) {
 uint64_t Terms::multipleOf(Value term) {
   term = term->bare;
   if (term->isConstant()) return static_cast<uint64_t>(std::abs(term->value));
-  if (term->weight > 256) return 1;
+  if (term->weight > 256 || term->type.kind == Scalar::Float) return 1;
   if (term->form == Form::Cast) return multipleOf(term->a);
   if (term->form == Form::Choice) return std::gcd(multipleOf(term->a), multipleOf(term->b));
   if (term->form != Form::Binary) return 1;
@@ -218,6 +218,9 @@ Value Terms::cast(Value a, Scalar type) {
 Value Terms::bareCast(Value a, Scalar type) {
   if (a->type == type || a->form >= Form::Undefined) return a;
   if (type == kBool) return boolean(truth(a));
+  // Going through a double would round twice.
+  if (a->isConstant() && type == Scalar{Scalar::Float, 32})
+    return real(static_cast<float>(a->number()), type);
   if (a->isConstant()) return constant(a->number(), type);
   if (a->form == Form::Real) {
     if (type.kind == Scalar::Float) return real(a->real(), type);
