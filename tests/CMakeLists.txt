@@ -22,6 +22,7 @@ function(vramscope_tests folder)
 endfunction()
 
 vramscope_tests(support vramscope_workspace)
+vramscope_tests(symbolic vramscope_analyzer)
 vramscope_tests(analyzer vramscope_workspace)
 vramscope_tests(matchers vramscope_workspace)
 vramscope_tests(rules vramscope_workspace)
