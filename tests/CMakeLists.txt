@@ -31,11 +31,12 @@ vramscope_tests(harness vramscope_workspace)
 vramscope_tests(project vramscope_workspace)
 vramscope_tests(cli vramscope_workspace)
 vramscope_tests(gate vramscope_workspace)
+vramscope_tests(compat vramscope_workspace)
 
 # cli_tests installs the build.
 if(TARGET vramscope-tracer)
   add_dependencies(cli_tests vramscope-tracer)
 endif()
 
-# The random size programs are compiled with the build's own compiler.
+# Random programs are compiled with the build's own compiler.
 target_compile_definitions(analyzer_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")
