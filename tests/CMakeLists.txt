@@ -32,6 +32,7 @@ vramscope_tests(project vramscope_workspace)
 vramscope_tests(cli vramscope_workspace)
 vramscope_tests(gate vramscope_workspace)
 vramscope_tests(compat vramscope_workspace)
+vramscope_tests(differential vramscope_workspace)
 
 # cli_tests installs the build.
 if(TARGET vramscope-tracer)
@@ -40,3 +41,4 @@ endif()
 
 # Random programs are compiled with the build's own compiler.
 target_compile_definitions(analyzer_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")
+target_compile_definitions(differential_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")

@@ -1,0 +1,81 @@
+// Generated programs, run natively, stay within what their map says.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <map>
+
+#include "tests/differential/generator.h"
+#include "tests/differential/judgement.h"
+#include "tests/differential/reduction.h"
+#include "tests/differential/settings.h"
+
+namespace vramscope::test {
+namespace {
+
+constexpr size_t kBatch = 200;
+
+/// Writes the program as a file of its own, and fails the test.
+void report(Program program, Judgement judgement, bool reduced) {
+  if (reduced) {
+    const Program smallest = reduce(program, [&](std::span<const Program> candidates) {
+      std::vector<bool> fails;
+      for (const Judgement& other : judgeAll(candidates))
+        fails.push_back(other.kind == judgement.kind);
+      return fails;
+    });
+    if (const Judgement alone = judgeAll({&smallest, 1}).front(); alone.grade == Grade::Wrong) {
+      program = smallest;
+      judgement = alone;
+    } else {
+      judgement.detail += "; but only beside the other programs of its unit";
+    }
+  }
+  const std::string seed = std::to_string(program.seed);
+  const std::string fault = judgement.kind + ": " + judgement.detail;
+  const std::string file = keepFailure(
+      "map-" + seed + ".cu",
+      fill("$0// $1\n// vramscope map map-$2.cu $3\n",
+           {Unit({&program, 1}).shown, fault.substr(0, fault.find('\n')), seed, mapOptions()}));
+  ADD_FAILURE() << "VRAMSCOPE_SEED=" << seed << " VRAMSCOPE_COUNT=1: " << fault << "\n" << file;
+}
+
+TEST(Differential, DISABLED_EveryProgramStaysWithinItsMap) {
+  const uint64_t first = numberSetting("VRAMSCOPE_SEED", 1);
+  const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 200);
+  uint64_t reductionsLeft = numberSetting("VRAMSCOPE_REDUCE", 1);
+  std::map<Grade, size_t> grades;
+  std::map<std::string, size_t> kinds;
+  const auto run = [&](std::vector<Program>& batch) {
+    const std::vector<Judgement> judgements = judgeAll(batch);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      ++grades[judgements[i].grade];
+      if (judgements[i].grade != Grade::Wrong) continue;
+      ++kinds[judgements[i].kind];
+      report(batch[i], judgements[i], reductionsLeft > 0);
+      reductionsLeft -= std::min<uint64_t>(reductionsLeft, 1);
+    }
+    batch.clear();
+  };
+
+  // Programs that need no header of the C++ library share units of their own.
+  std::array<std::vector<Program>, 2> batches;
+  for (uint64_t i = 0; i < count; ++i) {
+    const Program program = generateProgram(first + i);
+    std::vector<Program>& batch = batches[program.headers.empty() ? 0 : 1];
+    batch.push_back(program);
+    if (batch.size() == kBatch) run(batch);
+  }
+  for (std::vector<Program>& batch : batches)
+    if (!batch.empty()) run(batch);
+
+  std::cout << count << " programs: " << grades[Grade::Exact] << " exact, "
+            << grades[Grade::Bounded] << " bounded, " << grades[Grade::Unbounded] << " unbounded, "
+            << grades[Grade::Wrong] << " wrong\n";
+  for (const auto& [kind, times] : kinds) std::cout << "  " << times << " " << kind << "\n";
+}
+
+}  // namespace
+}  // namespace vramscope::test
