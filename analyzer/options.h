@@ -18,8 +18,15 @@ struct Setting {
 
 /// A source file of the project, for listing allocation calls that no unit includes.
 struct ProjectFile {
+  /// A memory function of the CUDA API that the file's text names.
+  struct Mention {
+    std::string api;
+    unsigned line = 0;
+    unsigned column = 0;
+  };
+
   std::string name;  ///< As the map spells it.
-  std::string path;
+  std::vector<Mention> mentions;
 };
 
 struct AnalysisOptions {

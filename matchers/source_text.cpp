@@ -1,6 +1,6 @@
 #include "matchers/source_text.h"
 
-#include "analyzer/text_scan.h"
+#include "matchers/text_scan.h"
 
 namespace vramscope {
 namespace {

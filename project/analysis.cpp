@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
 
+#include "matchers/text_scan.h"
 #include "project/cache/map_cache.h"
 #include "project/discovery/sources.h"
 #include "project/discovery/toolkit.h"
@@ -24,6 +26,20 @@ void useProfile(const Profile& profile, AnalysisOptions& options) {
     if (std::erase(options.entries, name) != 0) options.setupEntries.push_back(name);
   if (options.locks.empty()) options.locks = profile.locks;
   llvm::append_range(options.hostOnly, profile.hostOnly);
+}
+
+/// The project's files that may name CUDA's memory functions.
+std::vector<ProjectFile> scanFiles(const Project& project) {
+  std::vector<ProjectFile> files;
+  for (const Path& path : project.files) {
+    const auto buffer = llvm::MemoryBuffer::getFile(path.native());
+    const llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
+    if (!text.contains("cuda") && !text.contains("cuMem")) continue;
+    ProjectFile& file = files.emplace_back(ProjectFile{relativeName(path, project.root)});
+    for (ApiMention& mention : scanText(text).mentions)
+      file.mentions.push_back({std::move(mention.name), mention.line, mention.column});
+  }
+  return files;
 }
 
 Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options, const Config& config,
@@ -59,7 +75,7 @@ void requireCuda(const Project& project, const Config& config, const std::string
   std::string message = "found no CUDA code in " + shownPath;
   if (!config.scope.exclude.empty() || !config.build.sources.empty())
     message += " that `sources` and `exclude` leave to read";
-  else if (llvm::any_of(project.files, [](const ProjectFile& f) { return isCudaFile(f.path); }))
+  else if (llvm::any_of(project.files, isCudaFile))
     message += " that is compiled; give the folder or the file that includes its headers";
   else
     message += ": no .cu file, and no C or C++ file that calls CUDA";
@@ -99,7 +115,7 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .settings = inputs.settings,
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
-                          .files = project.files};
+                          .files = scanFiles(project)};
   if (project.profile != nullptr) useProfile(*project.profile, options);
   return options;
 }

@@ -2,9 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "analyzer/text_scan.h"
-#include "support/error.h"
-#include "support/files.h"
+#include "analyzer/cuda/api_table.h"
 
 namespace vramscope {
 namespace {
@@ -76,19 +74,10 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
   for (const FileCoverage& file : coverage.files) read.insert(file.path);
   for (const ProjectFile& file : files) {
     if (read.contains(file.name)) continue;
-    std::string text;
-    try {
-      text = readFile(file.path);
-    } catch (const UserError&) {
-      continue;  // A dangling link, say; nothing compiles it.
-    }
-    if (!llvm::StringRef(text).contains("cuda") && !llvm::StringRef(text).contains("cuMem"))
-      continue;
-    for (const ApiMention& mention : scanText(text).mentions)
-      if (cuda::isAllocationApi(mention.name))
-        coverage.unreached.push_back({{file.name, mention.line, mention.column},
-                                      mention.name,
-                                      "no unit includes this file"});
+    for (const auto& [api, line, column] : file.mentions)
+      if (cuda::isAllocationApi(api))
+        coverage.unreached.push_back(
+            {{file.name, line, column}, api, "no unit includes this file"});
   }
 }
 

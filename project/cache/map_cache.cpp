@@ -35,8 +35,12 @@ class Key {
 
   void add(const ProjectFile& file) {
     add(file.name);
-    const auto buffer = llvm::MemoryBuffer::getFile(file.path, false, false);
-    add(buffer ? (*buffer)->getBuffer() : "");
+    add(file.mentions.size());
+    for (const auto& [api, line, column] : file.mentions) {
+      add(api);
+      add(line);
+      add(column);
+    }
   }
 
   void add(const ir::Unit& unit) {

@@ -143,7 +143,7 @@ class Discovery {
     headerPool_ = oneFile_ ? std::vector{path_} : listSources(project_.root);
     for (const Path& file : headerPool_) {
       if (!oneFile_ && (isExcluded(file) || isInDependency(file))) continue;
-      project_.files.push_back({relativeName(file, project_.root), file});
+      project_.files.push_back(file);
       if (oneFile_ || (isUnitFile(file) && isWantedUnit(file))) unitFiles_.push_back(file);
     }
     llvm::append_range(headerPool_, dependencyFiles_);

@@ -19,7 +19,7 @@ struct Project {
   std::string foundBy;  ///< Where the units came from, in words.
   std::vector<UnitRequest> units;
   std::vector<SourceRoot> roots;
-  std::vector<ProjectFile> files;
+  std::vector<Path> files;  ///< Its own sources and headers, whether or not a unit reads them.
   std::vector<Dependency> dependencies;
   std::vector<std::string> warnings;
   Path toolkitHint;  ///< The CUDA headers that the project's own build uses.

@@ -1,12 +1,13 @@
 #include "project/discovery/sources.h"
 
-#include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <array>
+
+#include "matchers/text_scan.h"
 
 namespace vramscope {
 namespace {
@@ -46,7 +47,7 @@ bool isCudaHeader(StringRef name) {
 class OutlineScanner {
  public:
   explicit OutlineScanner(StringRef text)
-      : text_(text), lexer_({}, language(), text.begin(), text.begin(), text.end()) {}
+      : text_(text), lexer_({}, scanLanguage(), text.begin(), text.begin(), text.end()) {}
 
   Outline scan() {
     clang::Token previous;
@@ -63,16 +64,6 @@ class OutlineScanner {
   }
 
  private:
-  static const clang::LangOptions& language() {
-    static const clang::LangOptions kOptions = [] {
-      clang::LangOptions options;
-      options.CPlusPlus = options.CPlusPlus11 = options.CPlusPlus14 = options.CUDA = 1;
-      options.LineComment = options.RawStringLiterals = 1;
-      return options;
-    }();
-    return kOptions;
-  }
-
   static bool isName(const clang::Token& token, StringRef name) {
     return token.is(clang::tok::raw_identifier) && token.getRawIdentifier() == name;
   }

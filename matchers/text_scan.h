@@ -7,6 +7,10 @@
 #include <string_view>
 #include <vector>
 
+namespace clang {
+class LangOptions;
+}
+
 namespace vramscope {
 
 /// A name of the CUDA API table, outside comments and strings.
@@ -30,6 +34,10 @@ struct TextScan {
   std::vector<AllowComment> allowances;
 };
 
+/// The dialect in which to lex a file whose flags are not known.
+const clang::LangOptions& scanLanguage();
+
+/// A NUL must follow `text`, as it does in a string or a memory buffer.
 TextScan scanText(std::string_view text);
 
 }  // namespace vramscope
