@@ -1,9 +1,10 @@
 #include "project/discovery/database.h"
 
+#include <clang/Tooling/JSONCompilationDatabase.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/JSON.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "project/discovery/compiler_flags.h"
@@ -19,26 +20,37 @@ bool isBuildFolder(const Path& folder) {
          name == "out";
 }
 
-std::string requiredString(const llvm::json::Object& entry, llvm::StringRef key) {
-  const std::optional<llvm::StringRef> value = entry.getString(key);
-  if (!value) throw UserError("it needs the text `" + key.str() + "`");
-  return value->str();
+/// Clang reads a database as YAML, so it takes the start of a truncated one for the whole, and it
+/// refuses keys that it does not know. This gives it valid JSON with its own keys alone.
+std::string strictJson(const std::string& text) {
+  using Json = nlohmann::json;
+  Json entries;
+  try {
+    entries = Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw UserError("not valid JSON: " + llvm::StringRef(error.what()).split("] ").second.str());
+  }
+  if (!entries.is_array()) throw UserError("expected a list of compile commands");
+  for (Json& entry : entries) {
+    if (!entry.is_object()) throw UserError("an entry is not an object");
+    Json known = Json::object();
+    for (const char* key : {"directory", "file", "command", "arguments", "output"})
+      if (entry.contains(key) && !entry[key].is_null()) known[key] = std::move(entry[key]);
+    for (const Json& member : known)
+      if (llvm::any_of(member, [](const Json& item) { return item.is_structured(); }))
+        throw UserError("an entry is nested too deeply to be a compile command");
+    entry = std::move(known);
+  }
+  return entries.dump(1);
 }
 
-std::vector<std::string> commandWords(const llvm::json::Object& entry) {
-  const llvm::json::Array* arguments = entry.getArray("arguments");
-  if (arguments == nullptr) {
-    const std::optional<llvm::StringRef> command = entry.getString("command");
-    if (!command) throw UserError("it needs a list `arguments` or the text `command`");
-    return splitCommand(*command);
-  }
-  std::vector<std::string> words;
-  for (const llvm::json::Value& argument : *arguments) {
-    const std::optional<llvm::StringRef> word = argument.getAsString();
-    if (!word) throw UserError("its `arguments` must all be text");
-    words.push_back(word->str());
-  }
-  return words;
+std::vector<clang::tooling::CompileCommand> parseCommands(const std::string& text) {
+  std::string problem;
+  const auto database = clang::tooling::JSONCompilationDatabase::loadFromBuffer(
+      strictJson(text), problem, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (!database)
+    throw UserError("an entry is not valid: " + llvm::StringRef(problem).rtrim('.').str());
+  return database->getAllCompileCommands();
 }
 
 std::optional<Language> languageOf(const Path& file, const CompileCommand& command) {
@@ -48,21 +60,19 @@ std::optional<Language> languageOf(const Path& file, const CompileCommand& comma
   return file.extension() == ".c" && !command.isCxxDriver ? Language::C : Language::Cxx;
 }
 
-void addEntry(const llvm::json::Value& value, const Path& folder, const Path& scope,
+void addEntry(const clang::tooling::CompileCommand& entry, const Path& folder, const Path& scope,
               Database& database) {
-  const llvm::json::Object* entry = value.getAsObject();
-  if (entry == nullptr) throw UserError("it is not an object");
-  const Path directory = resolvePath(folder, requiredString(*entry, "directory"));
-  const Path file = resolvePath(directory, requiredString(*entry, "file"));
+  const Path directory = resolvePath(folder, entry.Directory);
+  const Path file = resolvePath(directory, entry.Filename);
   if (!isWithin(file, scope)) return;
 
-  CompileCommand command = translateCommand(commandWords(*entry), directory);
+  CompileCommand command = translateCommand(entry.CommandLine, directory);
   const std::optional<Language> language = languageOf(file, command);
   if (!language) return;
   // nvcc hands other files to the host compiler, with this macro alone of its own.
   if (command.isNvcc && language != Language::Cuda) command.flags.emplace_back("-D__NVCC__");
   if (database.toolkitInclude.empty()) database.toolkitInclude = command.toolkitInclude;
-  const std::string output = entry->getString("output").value_or(command.output).str();
+  const std::string& output = entry.Output.empty() ? command.output : entry.Output;
   database.units.push_back({.file = file,
                             .directory = directory,
                             .language = *language,
@@ -93,15 +103,16 @@ Database readDatabase(const Path& file, const Path& scope) {
   const auto invalid = [&](const std::string& cause) {
     return UserError(file.string() + ": " + cause);
   };
-  llvm::Expected<llvm::json::Value> document = llvm::json::parse(readText(file));
-  if (!document)
-    throw invalid("not valid JSON: " + llvm::toString(document.takeError()) +
-                  "; have the build write it again");
-  const llvm::json::Array* entries = document->getAsArray();
-  if (entries == nullptr) throw invalid("expected a list of compile commands");
+  const std::string text = readText(file);
+  std::vector<clang::tooling::CompileCommand> entries;
+  try {
+    entries = parseCommands(text);
+  } catch (const UserError& error) {
+    throw invalid(std::string(error.what()) + "; have the build write it again");
+  }
 
   Database database;
-  for (const auto& [index, entry] : llvm::enumerate(*entries)) {
+  for (const auto& [index, entry] : llvm::enumerate(entries)) {
     try {
       addEntry(entry, file.parent_path(), scope, database);
     } catch (const UserError& error) {

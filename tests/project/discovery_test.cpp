@@ -112,6 +112,15 @@ TEST_F(Discovery, ReadsADatabaseInABuildFolder) {
   EXPECT_EQ(show(discover("my app/a.cu").units.at(0).flags), "-DONE");
 }
 
+TEST_F(Discovery, ADatabaseMayHaveEscapesAndKeysOfItsOwn) {
+  work_.write("\xF0\x9F\x9A\x80.cu", "");
+  work_.write("compile_commands.json", R"([{"directory": ".", "file": "\ud83d\ude80.cu",
+    "command": "nvcc -DTEXT=\\\"a\\\" -I'my inc'", "output": null, "tool": {"index": [1]}}])");
+  const Project project = discover(".");
+  ASSERT_THAT(unitsOf(project), ElementsAre("\xF0\x9F\x9A\x80.cu"));
+  EXPECT_EQ(show(project.units[0].flags), "-DTEXT=\"a\" -I $/my inc");
+}
+
 TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
   const auto errorFor = [&](const std::string& text) {
     work_.write("db/compile_commands.json", text);
@@ -119,7 +128,12 @@ TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
   };
   EXPECT_THAT(errorFor("[{\"directory\": "), HasSubstr("compile_commands.json: not valid JSON"));
   EXPECT_THAT(errorFor("{}"), HasSubstr("expected a list"));
-  EXPECT_THAT(errorFor(R"([{"directory": "."}])"), HasSubstr("entry 1: it needs the text `file`"));
+  EXPECT_THAT(errorFor(R"([{"directory": "."}])"), HasSubstr("Missing key: \"file\""));
+  EXPECT_THAT(errorFor(R"([{"directory": "..", "file": "a.cu", "command": "nvcc"},)"),
+              HasSubstr("not valid JSON"));
+  const std::string deep = std::string(50000, '[') + std::string(50000, ']');
+  EXPECT_THAT(errorFor(deep), HasSubstr("an entry is not an object"));
+  EXPECT_THAT(errorFor("[{\"arguments\": " + deep + "}]"), HasSubstr("nested too deeply"));
   EXPECT_THAT(errorFor("[]"), HasSubstr("compiles nothing"));
 }
 
