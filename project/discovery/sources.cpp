@@ -14,8 +14,9 @@ namespace {
 
 using llvm::StringRef;
 
+/// In any case: `.CU` is `.cu`.
 bool hasExtension(const Path& file, std::initializer_list<StringRef> extensions) {
-  return llvm::is_contained(extensions, StringRef(file.extension().native()));
+  return llvm::is_contained(extensions, StringRef(file.extension().native()).lower());
 }
 
 void appendSources(const Path& folder, std::vector<Path>& files) {
@@ -103,7 +104,7 @@ class OutlineScanner {
 bool isCudaFile(const Path& file) { return hasExtension(file, {".cu", ".cuh"}); }
 
 bool isUnitFile(const Path& file) {
-  return hasExtension(file, {".cu", ".cpp", ".cc", ".cxx", ".c++", ".C", ".c"});
+  return hasExtension(file, {".cu", ".cpp", ".cc", ".cxx", ".c++", ".c"});
 }
 
 bool isSourceFile(const Path& file) {

@@ -121,6 +121,16 @@ TEST_F(Discovery, ADatabaseMayHaveEscapesAndKeysOfItsOwn) {
   EXPECT_EQ(show(project.units[0].flags), "-DTEXT=\"a\" -I $/my inc");
 }
 
+TEST_F(Discovery, ExtensionsCountInAnyCase) {
+  work_.must("touch a.CU b.CPP c.C d.c e.CUH");
+  const Project project = discover(".");
+  ASSERT_THAT(unitsOf(project), ElementsAre("a.CU", "b.CPP", "c.C", "d.c"));
+  EXPECT_EQ(project.units[0].language, Language::Cuda);
+  EXPECT_EQ(project.units[2].language, Language::Cxx);
+  EXPECT_EQ(project.units[3].language, Language::C);
+  EXPECT_THAT(project.files, Contains(work_ / "e.CUH"));
+}
+
 TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
   const auto errorFor = [&](const std::string& text) {
     work_.write("db/compile_commands.json", text);
