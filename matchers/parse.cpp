@@ -80,7 +80,9 @@ class PreprocessorWatcher : public clang::PPCallbacks {
           entry->getName().starts_with((llvm::Twine(kBuiltinFolder) + kStandInFolder).str());
     if (!preprocessor_.getLangOpts().CUDA) return;
     for (const char* name :
-         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"}) {
+         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__",
+          "__CUDACC_EXTENDED_LAMBDA__", "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__",
+          "__CUDACC_EWP__"}) {
       clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
       if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(user);
     }

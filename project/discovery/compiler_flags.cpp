@@ -2,9 +2,14 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
+#include <llvm/TargetParser/AArch64TargetParser.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/TargetParser/X86TargetParser.h>
 
 #include <array>
 
@@ -117,46 +122,50 @@ constexpr auto kSkippedWithValue = std::to_array<StringRef>({"-gencode",
                                                              "--sysroot",
                                                              "-isysroot"});
 
-/// Switches that define a macro in nvcc.
+/// Switches that define a macro. nvcc takes its own with one dash or two. OpenMP's pragmas are not
+/// read, so of that switch only the macro is kept, with gcc's value.
 constexpr auto kMacroSwitches = std::to_array<std::pair<StringRef, StringRef>>({
-    {"-dc", "-D__CUDACC_RDC__"},
-    {"--device-c", "-D__CUDACC_RDC__"},
-    {"-fgpu-default-stream=per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"},
+    {"dc", "-D__CUDACC_RDC__"},
+    {"device-c", "-D__CUDACC_RDC__"},
+    {"dlto", "-D__CUDACC_RDC__"},
+    {"dlink-time-opt", "-D__CUDACC_RDC__"},
+    {"ewp", "-D__CUDACC_EWP__"},
+    {"extensible-whole-program", "-D__CUDACC_EWP__"},
+    {"extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"expt-extended-lambda", "-D__CUDACC_EXTENDED_LAMBDA__"},
+    {"expt-relaxed-constexpr", "-D__CUDACC_RELAXED_CONSTEXPR__"},
+    {"G", "-D__CUDACC_DEBUG__"},
+    {"device-debug", "-D__CUDACC_DEBUG__"},
+    {"fgpu-default-stream=per-thread", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1"},
+    {"fopenmp", "-D_OPENMP=201511"},
+    {"fopenmp=libomp", "-D_OPENMP=201511"},
+    {"fopenmp=libgomp", "-D_OPENMP=201511"},
+    {"fopenmp=libiomp5", "-D_OPENMP=201511"},
+    {"fno-openmp", "-U_OPENMP"},
 });
 
 /// Switches of gcc and clang alike that change the language or the predefined macros.
-constexpr auto kKeptSwitches = std::to_array<StringRef>({"-fexceptions",
-                                                         "-fno-exceptions",
-                                                         "-fno-rtti",
-                                                         "-fsigned-char",
-                                                         "-funsigned-char",
-                                                         "-fshort-enums",
-                                                         "-fshort-wchar",
-                                                         "-fms-extensions",
-                                                         "-fchar8_t",
-                                                         "-fno-char8_t",
-                                                         "-fno-operator-names",
-                                                         "-pthread",
-                                                         "-march=native",
-                                                         "-msse3",
-                                                         "-mssse3",
-                                                         "-msse4.1",
-                                                         "-msse4.2",
-                                                         "-mavx",
-                                                         "-mavx2",
-                                                         "-mavx512f",
-                                                         "-mfma",
-                                                         "-mf16c",
-                                                         "-mbmi",
-                                                         "-mbmi2",
-                                                         "-madx",
-                                                         "-maes",
-                                                         "-msha",
-                                                         "-mpclmul",
-                                                         "-mpopcnt"});
+constexpr auto kKeptSwitches = std::to_array<StringRef>(
+    {"-fexceptions", "-fno-exceptions", "-fno-rtti", "-fsigned-char", "-funsigned-char",
+     "-fshort-enums", "-fshort-wchar", "-fms-extensions", "-fchar8_t", "-fno-char8_t",
+     "-fno-operator-names", "-pthread"});
 
 constexpr auto kKeptPrefixes =
     std::to_array<StringRef>({"-ftemplate-depth=", "-fconstexpr-depth="});
+
+/// `-march=CPU`, `-mFEATURE` or `-mno-FEATURE`, if Clang knows it for this machine's architecture.
+bool selectsInstructions(StringRef flag) {
+  static const llvm::Triple kHost(llvm::sys::getDefaultTargetTriple());
+  if (flag.consume_front("-march=")) {
+    if (flag == "native") return true;
+    if (kHost.isAArch64()) return llvm::AArch64::parseArch(flag.split('+').first) != nullptr;
+    return kHost.isX86() && llvm::X86::parseArchX86(flag, /*Only64Bit=*/true) != llvm::X86::CK_None;
+  }
+  // It names every feature, whether or not this processor has it.
+  static const llvm::StringMap<bool> kFeatures = llvm::sys::getHostCPUFeatures();
+  return kHost.isX86() && (flag.consume_front("-mno-") || flag.consume_front("-m")) &&
+         kFeatures.contains(flag);
+}
 
 bool isLauncher(StringRef word) {
   const std::string name = Path(word.str()).filename();
@@ -246,8 +255,8 @@ class Translator {
   void readSwitch(StringRef word, std::span<const std::string>& rest) {
     if (llvm::is_contained(kSkippedWithValue, word)) takeValue(word, rest);
     for (const auto& [name, macro] : kMacroSwitches)
-      if (word == name) command_.flags.push_back(macro.str());
-    if (llvm::is_contained(kKeptSwitches, word) ||
+      if (word.ltrim('-') == name) command_.flags.push_back(macro.str());
+    if (llvm::is_contained(kKeptSwitches, word) || selectsInstructions(word) ||
         llvm::any_of(kKeptPrefixes, [&](StringRef prefix) { return word.starts_with(prefix); }))
       command_.flags.push_back(word.str());
   }
@@ -353,6 +362,11 @@ std::vector<std::string> translateUserFlags(std::span<const std::string> words,
     throw UserError(where + ": `" + operands.front() +
                     "` is not a compiler flag; join a value to its flag with `=`");
   return command.flags;
+}
+
+bool isCudaSwitchMacro(std::string_view flag) {
+  return flag.starts_with("-D__CUDACC_") &&
+         llvm::is_contained(llvm::make_second_range(kMacroSwitches), StringRef(flag));
 }
 
 std::vector<Path> includeFolders(const std::vector<std::string>& flags) {

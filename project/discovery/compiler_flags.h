@@ -35,6 +35,9 @@ CompileCommand translateCommand(std::span<const std::string> words, const Path& 
 std::vector<std::string> translateUserFlags(std::span<const std::string> words,
                                             const Path& directory, const std::string& where);
 
+/// Whether a translated flag is the macro of a switch of nvcc, which only CUDA files get.
+bool isCudaSwitchMacro(std::string_view flag);
+
 /// The folders that translated `flags` search for headers, in order.
 std::vector<Path> includeFolders(const std::vector<std::string>& flags);
 

@@ -15,9 +15,11 @@
 namespace vramscope {
 namespace {
 
-/// The user's flags serve every language, but a standard belongs to one.
-void dropForeignStandards(UnitRequest& unit) {
+/// The user's flags serve every language, but a standard belongs to one, as do the macros of nvcc's
+/// switches.
+void dropForeignFlags(UnitRequest& unit) {
   std::erase_if(unit.flags, [&](llvm::StringRef flag) {
+    if (isCudaSwitchMacro(flag)) return unit.language != Language::Cuda;
     return flag.starts_with("-std=") && flag.contains("++") == (unit.language == Language::C);
   });
 }
@@ -264,7 +266,7 @@ class Discovery {
 
   void finishUnits() {
     for (UnitRequest& unit : project_.units) {
-      dropForeignStandards(unit);
+      dropForeignFlags(unit);
       addOuterRoots(unit);
     }
     for (UnitRequest& unit : project_.units) unit.roots = project_.roots;

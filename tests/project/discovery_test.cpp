@@ -131,6 +131,21 @@ TEST_F(Discovery, ExtensionsCountInAnyCase) {
   EXPECT_THAT(project.files, Contains(work_ / "e.CUH"));
 }
 
+TEST_F(Discovery, SwitchesDefineTheirMacros) {
+  work_.write("a.cu", R"(#include <thrust/device_ptr.h>
+#if !defined(__CUDACC_EXTENDED_LAMBDA__) || !defined(__CUDACC_RELAXED_CONSTEXPR__) || \
+    !defined(__CUDACC_DEBUG__) || !defined(_OPENMP) || \
+    (defined(__x86_64__) && (!defined(__AVX2__) || !defined(__AVX512BW__) || defined(__BMI2__)))
+#error a macro is wrong
+#endif
+void work(void** p) { cudaMalloc(p, 1); })");
+  work_.write("b.cpp", "#if defined(__CUDACC_DEBUG__) || !defined(_OPENMP)\n#error wrong\n#endif");
+  EXPECT_THAT(work_.run("map . -- --extended-lambda -expt-relaxed-constexpr -G -m64 -Xcompiler "
+                        "-fopenmp,-march=haswell,-mavx512bw,-mno-bmi2,-march=unheard-of"),
+              Exits(0, "work"));
+  EXPECT_THAT(work_.run("map ."), Exits(2, "a macro is wrong"));
+}
+
 TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
   const auto errorFor = [&](const std::string& text) {
     work_.write("db/compile_commands.json", text);
