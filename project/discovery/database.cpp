@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <tuple>
 
 #include "project/discovery/compiler_flags.h"
@@ -80,12 +81,14 @@ void addEntry(const clang::tooling::CompileCommand& entry, const Path& folder, c
                             .target = targetOfObject(output)});
 }
 
-/// A file is read once for each target, however many configurations build it.
+/// Commands that differ in nothing that bears on the parse are one.
 void sortAndMerge(std::vector<UnitRequest>& units) {
-  const auto key = [](const UnitRequest& unit) { return std::tie(unit.file, unit.target); };
-  std::ranges::stable_sort(units, {}, key);
-  const auto repeats = std::ranges::unique(units, {}, key);
-  units.erase(repeats.begin(), repeats.end());
+  std::set<std::tuple<std::string, std::string, Language, std::vector<std::string>>> seen;
+  std::erase_if(units, [&](const UnitRequest& unit) {
+    return !seen.emplace(unit.file, unit.target, unit.language, unit.flags).second;
+  });
+  std::ranges::stable_sort(
+      units, {}, [](const UnitRequest& unit) { return std::tie(unit.file, unit.target); });
 }
 
 }  // namespace

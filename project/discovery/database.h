@@ -14,8 +14,9 @@ namespace vramscope {
 inline constexpr std::string_view kDatabaseName = "compile_commands.json";
 
 struct Database {
-  std::vector<UnitRequest> units;  ///< Sorted by file, without `roots`.
-  Path toolkitInclude;             ///< The CUDA headers that the build uses, when it tells.
+  /// Sorted by file, without `roots`. A file has one for each way in which it is built.
+  std::vector<UnitRequest> units;
+  Path toolkitInclude;  ///< The CUDA headers that the build uses, when it tells.
 };
 
 /// The database in `root`, in a build folder of it, or likewise in a folder above it.

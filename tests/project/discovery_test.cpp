@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "analyzer/json/map_json.h"
 #include "project/discovery/compiler_flags.h"
 #include "project/discovery/database.h"
 #include "tests/workspace/workspace.h"
@@ -92,7 +93,7 @@ TEST_F(Discovery, ReadsADatabaseInABuildFolder) {
               "\xEF\xBB\xBF"
               R"([
     {"directory": ".", "file": "../a.cu", "command": "nvcc -DONE -o CMakeFiles/one.dir/a.cu.o"},
-    {"directory": ".", "file": "../a.cu", "command": "nvcc -DDEBUG -o CMakeFiles/one.dir/Debug/a.o"},
+    {"directory": ".", "file": "../a.cu", "command": "nvcc -DONE -g -o CMakeFiles/one.dir/Debug/a.o"},
     {"directory": ".", "file": "../b.cpp", "arguments": ["nvcc", "-x", "cu"], "output": "two.p/b.o"},
     {"directory": "..", "file": "c.c", "arguments": ["cc", "-std=c11"]},
     {"directory": "..", "file": "d.cpp", "arguments": ["c++"]},
@@ -144,6 +145,19 @@ void work(void** p) { cudaMalloc(p, 1); })");
                         "-fopenmp,-march=haswell,-mavx512bw,-mno-bmi2,-march=unheard-of"),
               Exits(0, "work"));
   EXPECT_THAT(work_.run("map ."), Exits(2, "a macro is wrong"));
+}
+
+TEST_F(Discovery, EveryCommandOfAFileIsRead) {
+  work_.write("a.cu", "int main() { void* p; cudaMalloc(&p, BYTES); cudaFree(p); }");
+  work_.write("compile_commands.json", R"([
+    {"directory": ".", "file": "a.cu", "command": "nvcc -DBYTES=16 -o small.o"},
+    {"directory": ".", "file": "a.cu", "command": "nvcc -DBYTES=4096 -o large.o"},
+    {"directory": ".", "file": "a.cu", "command": "nvcc -DBYTES=16 -O2 -o same.o"},
+    {"directory": ".", "file": "a.cu", "command": "nvcc -DBYTES=16 -DUNUSED -o alike.o"}])");
+  EXPECT_EQ(discover(".").units.size(), 3U);
+  const Map map = mapFromJson(work_.must("vramscope map . --no-toolkit --format json"), "map");
+  EXPECT_EQ(map.entries.size(), 2U);
+  EXPECT_EQ(map.peak.device.bytes, 4096U);
 }
 
 TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
