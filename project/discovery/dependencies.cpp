@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "project/config/toml.h"
+#include "project/discovery/cargo_paths.h"
 #include "project/discovery/sources.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -118,8 +119,11 @@ DependencyCopy DependencyFinder::given(const DependencySpec& spec, const Path& d
 std::optional<DependencyCopy> DependencyFinder::find(const DependencySpec& spec) const {
   const std::vector<Pin> pinned = pins(spec);
   std::vector<DependencyCopy> copies;
-  for (const Pin& pin : pinned)
+  for (const Pin& pin : pinned) {
     if (std::optional<DependencyCopy> copy = findPinned(spec, pin)) copies.push_back(*copy);
+    // No other copy can stand in for a crate that the project keeps for itself.
+    if (copies.empty() && pinned.front().source.empty()) return std::nullopt;
+  }
   llvm::append_range(copies, checkouts(spec));
   if (copies.empty() && pinned.empty()) {
     const std::vector<DependencyCopy> published = registryCopies(spec);
@@ -144,6 +148,11 @@ std::string DependencyFinder::howToGet(const DependencySpec& spec) const {
   std::string clone = "git clone ";
   if (pinned.empty()) {
     message += ". Get them with:";
+  } else if (pinned.front().source.empty()) {
+    return message + ": " + relativeName(pinned.front().lockFile, root_) +
+           " takes them from a folder, by a path or a [patch], and no Cargo.toml leads to one that "
+           "holds them. Check that folder out, or pass --dep " +
+           spec.name + "=DIR";
   } else {
     const Pin& pin = pinned.front();
     const std::string manifest = relativeName(pin.lockFile.parent_path() / "Cargo.toml", root_);
@@ -176,6 +185,7 @@ std::optional<DependencyCopy> DependencyFinder::findPinned(const DependencySpec&
     if (copy) copy->described.origin += ", as " + relativeName(pin.lockFile, root_) + " pins it";
     return copy;
   };
+  if (pin.source.empty()) return pinnedBy(findByPath(spec, pin));
   for (const Path& folder : enclosingFolders(pin.lockFile.parent_path())) {
     for (const std::string& name : {spec.name + "-" + pin.version, spec.name}) {
       const Path crate = folder / "vendor" / name;
@@ -189,6 +199,25 @@ std::optional<DependencyCopy> DependencyFinder::findPinned(const DependencySpec&
   for (const DependencyCopy& copy : registryCopies(spec))
     if (copy.described.version == pin.version) return pinnedBy(copy);
   return std::nullopt;
+}
+
+std::optional<DependencyCopy> DependencyFinder::findByPath(const DependencySpec& spec,
+                                                           const Pin& pin) const {
+  std::vector<Path> starts = enclosingFolders(pin.lockFile.parent_path());
+  llvm::append_range(starts, enclosingFolders(sourceFolder_));
+  std::optional<DependencyCopy> other;
+  for (const Path& crate : findPathCrates(spec.name, starts)) {
+    // A checkout keeps its crate in a folder below the sources.
+    for (const Path& folder : enclosingFolders(crate)) {
+      std::optional<DependencyCopy> copy =
+          copyIn(spec, folder, "the crate in " + relativeName(crate, root_));
+      if (!copy) continue;
+      if (copy->described.version == pin.version) return copy;
+      if (!other) other = std::move(copy);
+      break;
+    }
+  }
+  return other;
 }
 
 std::vector<DependencyCopy> DependencyFinder::checkouts(const DependencySpec& spec) const {

@@ -27,8 +27,8 @@ class DependencyFinder {
   /// The copy in a folder that the user names. Throws UserError when it is not there.
   DependencyCopy given(const DependencySpec& spec, const Path& directory) const;
 
-  /// The version of Cargo.lock, from a vendor folder or Cargo's own folders; else a submodule or
-  /// clone; else, when nothing pins a version, the newest that Cargo has.
+  /// The version of Cargo.lock, from its path, a vendor folder or Cargo's own folders; else a
+  /// submodule or clone; else, when nothing pins a version, the newest that Cargo has.
   std::optional<DependencyCopy> find(const DependencySpec& spec) const;
 
   /// Whether `version` is the one that the build's lock file pins.
@@ -41,12 +41,13 @@ class DependencyFinder {
   /// A version that a lock file asks for.
   struct Pin {
     std::string version;
-    std::string source;
+    std::string source;  ///< Empty for a path or `[patch]` dependency.
     Path lockFile;
   };
 
   std::vector<Pin> pins(const DependencySpec& spec) const;
   std::optional<DependencyCopy> findPinned(const DependencySpec& spec, const Pin& pin) const;
+  std::optional<DependencyCopy> findByPath(const DependencySpec& spec, const Pin& pin) const;
   std::vector<DependencyCopy> checkouts(const DependencySpec& spec) const;
   void warnOfDoubts(const DependencyCopy& chosen, const std::vector<Pin>& pins,
                     const std::vector<DependencyCopy>& others) const;

@@ -221,11 +221,12 @@ class ProfileDiscovery : public Discovery {
     work_.write("cargo/registry/src/index/blst-0.3.16/blst/src/blst_t.hpp", "");
   }
 
-  void pin(const std::string& folder, const std::string& version) {
+  void pin(const std::string& folder, const std::string& version,
+           const std::string& source = "source = 'registry+index'") {
     work_.write("curio/extern/" + folder + "/Cargo.lock",
-                "[[package]]\nname = 'blst'\nversion = '0.3.16'\n"
+                "[[package]]\nname = 'blst'\nversion = '0.3.16'\nsource = 'registry+index'\n"
                 "[[package]]\nname = 'sppark'\nversion = '" +
-                    version + "'\n");
+                    version + "'\n" + source);
   }
 
   void publish(const std::string& crate, const std::string& version) {
@@ -263,6 +264,30 @@ TEST_F(ProfileDiscovery, AVendorFolderComesFirstAndTheSubmoduleLast) {
   publishBoth();
   publish("curio/vendor/sppark", "0.1.14");
   EXPECT_THAT(discover("curio").dependencies.at(0).origin, HasSubstr("vendor/sppark"));
+}
+
+TEST_F(ProfileDiscovery, ACrateWithNoSourceIsReadFromItsPath) {
+  publishBoth();
+  pin("cuzk", "0.1.14", "");
+  work_.write("curio/fork/util/gpu_t.cuh", "// fork");
+  work_.write("curio/fork/rust/Cargo.toml", "[package]\nname = 'sppark'\nversion = '0.1.14'");
+  EXPECT_THAT(errorOf([&] { discover("curio"); }), HasSubstr("by a path or a [patch]"));
+
+  work_.write("curio/extern/cuzk/crates/core/Cargo.toml",
+              "[target.'cfg(unix)'.build-dependencies]\ngpu = { package = 'sppark', path = "
+              "'../../../../fork/rust' }");
+  const std::string patch = "[patch.crates-io]\nsppark.path = '../../fork/rust'";
+  for (const auto& [file, text] : std::vector<std::pair<std::string, std::string>>{
+           {"cuzk/Cargo.toml", patch},
+           {"cuzk/.cargo/config.toml", patch},
+           {"cuzk/Cargo.toml", "[workspace]\nmembers = ['crates/*']"},
+           {"supraseal-c2/Cargo.toml", "[dependencies.sppark]\npath = '../../fork/rust'"}}) {
+    work_.write("curio/extern/" + file, text);
+    const Project project = discover("curio");
+    EXPECT_EQ(project.readSource("sppark/util/gpu_t.cuh"), "// fork") << text;
+    EXPECT_THAT(project.dependencies.at(0).origin, HasSubstr("the crate in fork/rust"));
+    work_.write("curio/extern/" + file, "");
+  }
 }
 
 TEST_F(ProfileDiscovery, AMissingDependencyComesWithTheCommandThatGetsIt) {
