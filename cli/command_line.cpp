@@ -8,6 +8,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <csignal>
+#include <sstream>
 
 #include "cli/command_table.h"
 #include "cli/output.h"
@@ -155,7 +157,10 @@ int parseAndRun(std::vector<std::string> arguments) {
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::Success& done) {
-    return app.exit(done);
+    std::ostringstream text;
+    app.exit(done, text);
+    writeOutput(std::nullopt, text.str());
+    return kPassed;
   } catch (const CLI::ParseError& error) {
     throw UserError(std::string(error.what()) + "; see `vramscope --help`");
   }
@@ -168,6 +173,8 @@ int parseAndRun(std::vector<std::string> arguments) {
 }  // namespace
 
 int runCommandLine(std::vector<std::string> arguments) {
+  // A write past `ulimit -f` then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
+  static_cast<void>(std::signal(SIGXFSZ, [](int /*number*/) {}));
   try {
     return parseAndRun(std::move(arguments));
   } catch (const UserError& error) {

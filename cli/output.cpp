@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/raw_ostream.h>
 #include <unistd.h>
 
 #include "cli/terminal.h"
@@ -30,20 +29,6 @@ void checkFile(const std::optional<Path>& file) {
                     file->parent_path().string() + " does not exist");
 }
 
-/// Pipes and devices can only be written in place.
-void writeStream(const std::string& name, std::string_view content) {
-  std::error_code error;
-  llvm::raw_fd_ostream out(name, error);
-  if (!error) {
-    (out << content).flush();
-    error = out.error();
-    out.clear_error();
-  }
-  if (error)
-    throw UserError("cannot write " + (name == "-" ? "to standard output" : name) + ": " +
-                    error.message());
-}
-
 }  // namespace
 
 std::string formatList(const CommandSpec& command) {
@@ -61,11 +46,9 @@ void checkOutputs(const CommandSpec& command, const Invocation& invocation) {
 }
 
 void writeOutput(const std::optional<Path>& file, std::string_view content) {
-  if (!file || isStandardOutput(file)) return writeStream("-", content);
-  std::error_code absent;
-  if (std::filesystem::is_other(*file, absent)) return writeStream(*file, content);
-  // Replacing a link would cut it from its file.
-  writeFileAtomically(resolvePath(".", *file), content);
+  if (file && !isStandardOutput(file)) return writeFileAtomically(*file, content);
+  if (const std::error_code error = writeToDescriptor(STDOUT_FILENO, content))
+    throw UserError("cannot write to standard output: " + error.message());
 }
 
 void writeReports(const CommandSpec& command, const Invocation& invocation, const RunConfig& run,

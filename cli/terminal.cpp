@@ -31,7 +31,8 @@ void print(std::string_view label, Color color, std::string_view message, const 
   if (at.line != 0) out << ':' << at.line << ':' << at.column;
   (out << ": ").changeColor(color, /*Bold=*/true) << label << ": ";
   out.resetColor() << message << '\n';
-  llvm::errs() << line;
+  // A message that cannot be written does not change the exit status.
+  static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
 struct ProgressLine {

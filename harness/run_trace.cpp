@@ -1,10 +1,10 @@
 // The `trace` command.
 
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <cstdlib>
 #include <fstream>
+#include <iostream>
 
 #include "harness/commands.h"
 #include "harness/gpu.h"
@@ -39,6 +39,14 @@ fs::path findTracer() {
       "VRAMSCOPE_TRACER");
 }
 
+/// Empties the file, once a byte has shown that the disk has room for another trace.
+void startTrace(const fs::path& path) {
+  if (std::error_code absent; fs::is_fifo(path, absent))
+    throw UserError("cannot trace into the pipe " + path.string() + "; give a file with -o");
+  writeFileAtomically(path, "\n");
+  if (fs::is_regular_file(path)) fs::resize_file(path, 0);
+}
+
 /// Adds source lines while the binaries are at hand, and returns a line on what was recorded.
 std::string completeTrace(const fs::path& path) {
   const std::string text = readFile(path);
@@ -46,7 +54,9 @@ std::string completeTrace(const fs::path& path) {
   if (trace.calls.empty()) return "no CUDA call was recorded, so " + path.string() + " is empty";
   const std::string records = sourceRecords(trace, symbolize(trace, {}).stacks);
   // Appending keeps what a process that outlives the command still writes.
-  if (!trace.cutShort) std::ofstream(path, std::ios::app | std::ios::binary) << records;
+  if (!trace.cutShort &&
+      !(std::ofstream(path, std::ios::app | std::ios::binary) << records).flush())
+    throw UserError("cannot add source lines to " + path.string() + "; is the disk full?");
   return "recorded " + counted(trace.calls.size(), "call") + " of " +
          counted(trace.programs.size(), "process", "processes") + " in " + path.string();
 }
@@ -59,7 +69,7 @@ int runTrace(const fs::path& output, const std::vector<std::string>& command) {
     throw UserError("there is no GPU to trace on: " + reason +
                     "; record the trace on a GPU host and bring it to `vramscope confirm`");
   const fs::path tracer = findTracer();
-  writeFileAtomically(output, "");
+  startTrace(output);
   const int status = runCommand(command, {{"CUDA_INJECTION64_PATH", tracer.string()},
                                           {"VRAMSCOPE_TRACE", fs::absolute(output).string()}});
   std::string outcome;
@@ -68,7 +78,7 @@ int runTrace(const fs::path& output, const std::vector<std::string>& command) {
   } catch (const UserError& error) {
     outcome = error.what();  // The command's status is still the one to return.
   }
-  llvm::errs() << "vramscope: " << outcome << "\n";
+  std::cerr << "vramscope: " << outcome << "\n";
   return status;
 }
 

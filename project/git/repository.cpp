@@ -15,6 +15,9 @@ namespace {
 
 using llvm::StringRef;
 
+/// More than a file system keeps in an inode.
+constexpr size_t kProbeBytes = 8192;
+
 /// Hooks run with variables that tie git to one repository, which a submodule is not.
 std::vector<StringRef> gitEnvironment() {
   std::vector<StringRef> variables{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0"};
@@ -175,14 +178,18 @@ Repository::Output Repository::run(const std::vector<std::string>& arguments,
   const Path in = scratch_->path() / "git-input";
   const Path out = scratch_->path() / "git-output";
   const Path errors = scratch_->path() / "git-errors";
-  writeFileAtomically(in, input);
+  const Path probe = scratch_->path() / "probe";
+  writeScratchFile(in, input);
   const std::array<std::optional<StringRef>, 3> redirects{in.native(), out.native(),
                                                           errors.native()};
   const int status = llvm::sys::ExecuteAndWait(*git, words, gitEnvironment(), redirects);
+  // git cannot tell of a full folder, since its complaint would go there too.
+  if (status != 0) writeScratchFile(probe, std::string(kProbeBytes, ' '));
   Output output{status == 0, readFile(out), readFile(errors)};
   // A redirect does not truncate, so the next command needs new files.
   std::filesystem::remove(out);
   std::filesystem::remove(errors);
+  std::filesystem::remove(probe);
   return output;
 }
 

@@ -1,6 +1,7 @@
 #include "project/git/scratch.h"
 
 #include <fcntl.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Errno.h>
 #include <llvm/Support/FileSystem.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <fstream>
 
 #include "support/error.h"
 
@@ -31,6 +34,21 @@ void removeFolder(const Path& folder) {
 }
 
 }  // namespace
+
+void requireRoom(std::error_code error) {
+  if (!llvm::is_contained({ENOSPC, EDQUOT, EFBIG}, error.value())) return;
+  throw UserError("the temporary folder is full: " + error.message() +
+                  "; set TMPDIR to a folder with more room");
+}
+
+void writeScratchFile(const Path& file, std::string_view content) {
+  std::error_code error;
+  std::filesystem::create_directories(file.parent_path(), error);
+  if (!error && !(std::ofstream(file, std::ios::binary) << content).flush())
+    error.assign(errno, std::generic_category());
+  requireRoom(error);
+  if (error) throw UserError("cannot write " + file.string() + ": " + error.message());
+}
 
 ScratchFolder::ScratchFolder() {
   llvm::SmallString<128> created;

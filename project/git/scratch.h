@@ -2,9 +2,18 @@
 
 #include <sys/types.h>
 
+#include <string_view>
+#include <system_error>
+
 #include "project/paths.h"
 
 namespace vramscope {
+
+/// Throws UserError if `error`, from a write to a scratch folder, says that it is full.
+void requireRoom(std::error_code error);
+
+/// Writes a file in a scratch folder, and the folders above it. Throws UserError when that fails.
+void writeScratchFile(const Path& file, std::string_view content);
 
 /// A temporary folder that is removed however the program ends, a kill included: a child process
 /// waits for that and then removes it. Create it while the program has one thread.

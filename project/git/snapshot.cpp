@@ -1,11 +1,13 @@
 #include "project/git/snapshot.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
 
-#include <fstream>
 #include <set>
 
 #include "project/discovery/sources.h"
+#include "project/git/scratch.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -28,7 +30,9 @@ class SnapshotWriter {
 
   void write(const std::string& commit) {
     // Searches for configs and lock files stop at the top of a checkout.
-    fs::create_directories(destination_ / ".git");
+    std::error_code error;
+    fs::create_directories(destination_ / ".git", error);
+    requireRoom(error);
     std::vector<TreeEntry> links;
     for (TreeEntry& entry : repository_.tree(commit)) {
       if (!isWithin((destination_ / entry.path).lexically_normal(), destination_)) continue;
@@ -64,18 +68,18 @@ class SnapshotWriter {
 
   void store(const std::string& name, std::string_view content) {
     const Path file = destination_ / name;
-    fs::create_directories(file.parent_path());
-    if (!(std::ofstream(file, std::ios::binary) << content).flush())
-      throw UserError("cannot write " + file.string() + "; set TMPDIR to a folder with more room");
+    writeScratchFile(file, content);
     noteWritten(file);
   }
 
   /// From the working tree, unless the revision has a file of its own there.
   void copy(const Path& source) {
-    const Path file = destination_ / relativeName(source, repository_.top());
-    std::error_code error;
-    fs::create_directories(file.parent_path(), error);
-    if (fs::copy_file(source, file, error)) noteWritten(file);
+    const std::string name = relativeName(source, repository_.top());
+    if (llvm::sys::fs::access((destination_ / name).native(), llvm::sys::fs::AccessMode::Exist) !=
+        std::errc::no_such_file_or_directory)
+      return;
+    if (const auto buffer = llvm::MemoryBuffer::getFile(source.native()))
+      store(name, (*buffer)->getBuffer());
   }
 
   void noteWritten(const Path& file) {
@@ -120,9 +124,10 @@ class SnapshotWriter {
       if (!target || !isWithin(resolvePath(".", file.parent_path()), destination_)) continue;
       const Path original = (repository_.top() / link.path).parent_path() / *target;
       const Relocation move{repository_.top(), destination_};
-      std::error_code ignored;
-      fs::create_directories(file.parent_path(), ignored);
-      fs::create_symlink(move.prefer(original.lexically_normal()), file, ignored);
+      std::error_code error;
+      fs::create_directories(file.parent_path(), error);
+      if (!error) fs::create_symlink(move.prefer(original.lexically_normal()), file, error);
+      requireRoom(error);
     }
   }
 
