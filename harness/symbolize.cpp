@@ -6,6 +6,8 @@
 #include <llvm/Object/ObjectFile.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "harness/libraries.h"
 #include "support/error.h"
@@ -29,6 +31,40 @@ llvm::symbolize::LLVMSymbolizer::Options symbolizerOptions() {
   llvm::symbolize::LLVMSymbolizer::Options options;
   options.PrintFunctions = llvm::DINameKind::ShortName;
   return options;
+}
+
+/// Where `module` would be in a file or folder that the user names.
+fs::path candidateIn(const fs::path& given, const Module& module) {
+  return fs::is_directory(given) ? given / fs::path(module.path).filename() : given;
+}
+
+/// Without a build id, only its name tells a binary.
+bool isCopy(const fs::path& file, const Module& module) {
+  return buildIdOf(file) == module.buildId &&
+         (!module.buildId.empty() || file.filename() == fs::path(module.path).filename());
+}
+
+/// Throws UserError unless `given` is or holds a traced binary, and no other build of one.
+void checkGiven(const fs::path& given, const Trace& trace) {
+  const std::string option = "--binary " + given.string();
+  if (std::error_code error; !fs::exists(given, error))
+    throw UserError(option + ": there is no such file or folder");
+  std::set<fs::path> copies;
+  for (const Module& module : trace.modules)
+    if (const fs::path file = candidateIn(given, module); isCopy(file, module)) copies.insert(file);
+  for (const Module& module : trace.modules) {
+    const fs::path file = candidateIn(given, module);
+    if (file.filename() == fs::path(module.path).filename() && !copies.contains(file) &&
+        !isClosedModule(module) && buildIdOf(file))
+      throw UserError(option + ": " + file.filename().string() +
+                      " is another build than the traced one, whose build id is " +
+                      (module.buildId.empty() ? "empty" : module.buildId) +
+                      "; give that copy, or record the trace again");
+  }
+  if (copies.empty())
+    throw UserError(
+        option + (fs::is_directory(given) ? " holds" : " is") +
+        " none of the traced binaries; give a copy of the program that ran, or its folder");
 }
 
 class Resolver {
@@ -56,16 +92,13 @@ class Resolver {
   std::string locate(const Module& module) {
     const fs::path name = fs::path(module.path).filename();
     std::vector<fs::path> candidates;
-    for (const fs::path& given : binaries_)
-      candidates.push_back(fs::is_directory(given) ? given / name : given);
+    for (const fs::path& given : binaries_) candidates.push_back(candidateIn(given, module));
     candidates.emplace_back(module.path);
 
     bool rebuilt = false;
     for (const fs::path& candidate : candidates) {
-      const std::optional<std::string> id = buildIdOf(candidate);
-      const bool sameName = candidate.filename() == name;
-      if (id == module.buildId && (sameName || !module.buildId.empty())) return candidate.string();
-      rebuilt = rebuilt || (id && sameName);
+      if (isCopy(candidate, module)) return candidate.string();
+      rebuilt = rebuilt || (candidate.filename() == name && buildIdOf(candidate));
     }
     problems_.push_back(
         "`" + name.string() +
@@ -83,9 +116,7 @@ class Resolver {
 }  // namespace
 
 Symbolized symbolize(Trace& trace, std::span<const fs::path> binaries) {
-  for (const fs::path& given : binaries)
-    if (std::error_code error; !fs::exists(given, error))
-      throw UserError("--binary " + given.string() + ": there is no such file or folder");
+  for (const fs::path& given : binaries) checkGiven(given, trace);
   Symbolized result;
   Resolver resolver(binaries, result.problems);
   for (size_t index = 0; index < trace.stacks.size(); ++index) {

@@ -16,6 +16,7 @@ struct Symbolized {
 
 /// Gives frames, inlined ones included, to the stacks that have none. A binary is looked for among
 /// `binaries`, which are files or folders, and then where it ran; its build id must be the same.
+/// Throws UserError when one of `binaries` is not what was traced.
 Symbolized symbolize(Trace& trace, std::span<const std::filesystem::path> binaries);
 
 }  // namespace vramscope::harness

@@ -88,9 +88,19 @@ TEST_F(Symbolize, GivesInlinedFramesThatTheTraceCanKeep) {
 
 TEST_F(Symbolize, RefusesARebuiltBinary) {
   trace.modules[0].buildId = "0ddba110";
-  EXPECT_THAT(symbolize(trace, std::array{workspace / "app"}).problems,
-              ElementsAre(HasSubstr("was rebuilt")));
+  for (const std::filesystem::path& given : {workspace / "app", workspace.root()})
+    EXPECT_THAT(errorOf([&] { symbolize(trace, std::array{given}); }), HasSubstr("another build"));
+  trace.modules[0].path = workspace / "app";
+  EXPECT_THAT(symbolize(trace, {}).problems, ElementsAre(HasSubstr("was rebuilt")));
   EXPECT_TRUE(trace.stacks[0].frames.empty());
+}
+
+TEST_F(Symbolize, RefusesWhatWasNotTracedEvenIfTheTraceHasLines) {
+  workspace.must("mkdir empty; cp app renamed; cc app.c -o other");
+  EXPECT_THAT(symbolize(trace, std::array{workspace / "renamed"}).stacks, ElementsAre(0));
+  for (const char* name : {"other", "app.c", "empty"})
+    EXPECT_THAT(errorOf([&] { symbolize(trace, std::array{workspace / name}); }),
+                HasSubstr("none of the traced binaries"));
 }
 
 TEST(Command, PassesOnItsStatusAndTakesVariables) {
