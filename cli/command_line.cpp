@@ -15,6 +15,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "support/error.h"
+#include "support/fault.h"
 #include "support/resources.h"
 #include "support/suggest.h"
 #include "support/text.h"
@@ -173,6 +174,7 @@ int parseAndRun(std::vector<std::string> arguments) {
 }  // namespace
 
 int runCommandLine(std::vector<std::string> arguments) {
+  reportFaults();
   // A write past `ulimit -f` then fails as on a full disk. Unlike SIG_IGN, this is not inherited.
   static_cast<void>(std::signal(SIGXFSZ, [](int /*number*/) {}));
   try {
@@ -182,7 +184,7 @@ int runCommandLine(std::vector<std::string> arguments) {
   } catch (const std::filesystem::filesystem_error& error) {
     printError(error.path1().string() + ": " + error.code().message());
   } catch (const std::exception& error) {
-    printError(std::string("internal error, please report it: ") + error.what());
+    printError(describeFault(error));
   }
   return kCannotRun;
 }

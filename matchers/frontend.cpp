@@ -17,6 +17,7 @@
 #include "matchers/parse.h"
 #include "matchers/unit_cache.h"
 #include "support/error.h"
+#include "support/fault.h"
 
 namespace vramscope {
 namespace {
@@ -35,7 +36,8 @@ struct Child {
 
 [[noreturn]] void parseInChild(const UnitRequest& request, const FrontendOptions& options,
                                int pipe) {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGSEGV, SIGABRT, SIGILL, SIGBUS, SIGXCPU})
+  stopReportingFaults();
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGXCPU})
     static_cast<void>(std::signal(number, SIG_DFL));
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit cpu{kCpuSecondsPerUnit, kCpuSecondsPerUnit + 1};
