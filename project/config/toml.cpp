@@ -8,24 +8,30 @@
 
 #include "project/config/quantity.h"
 #include "support/error.h"
+#include "support/fault.h"
 #include "support/suggest.h"
 
 namespace vramscope {
 
+/// No config or manifest comes near it.
+constexpr unsigned kMaxDepth = 64;
+
 struct TomlBuilder {
   const std::string& file;
 
-  Toml build(const toml::node& node, std::string_view key) const {
+  Toml build(const toml::node& node, std::string_view key, unsigned depth = 0) const {
     Toml result;
     result.file_ = file;
     result.line_ = node.source().begin.line;
     result.key_ = key;
+    if (depth > kMaxDepth) result.fail("nested more than " + std::to_string(kMaxDepth) + " deep");
     if (const toml::table* table = node.as_table()) {
-      for (const auto& [name, member] : *table) result.children_.push_back(build(member, name));
+      for (const auto& [name, member] : *table)
+        result.children_.push_back(build(member, name, depth + 1));
       std::ranges::stable_sort(result.children_, {}, &Toml::line_);
     } else if (const toml::array* list = node.as_array()) {
       result.kind_ = Toml::Kind::List;
-      for (const toml::node& item : *list) result.children_.push_back(build(item, key));
+      for (const toml::node& item : *list) result.children_.push_back(build(item, key, depth + 1));
     } else {
       setScalar(result, node);
     }
@@ -54,6 +60,14 @@ struct TomlBuilder {
 
 namespace {
 
+/// toml++ limits the nesting of brackets, but recurses once for each dot of a key.
+unsigned stackFor(std::string_view text) {
+  constexpr size_t kBase = size_t{8} << 20U;
+  constexpr size_t kPerDot = 1024;
+  constexpr size_t kMost = size_t{1} << 30U;
+  return std::min(kBase + kPerDot * std::ranges::count(text, '.'), kMost);
+}
+
 std::string lineOf(std::string_view text, unsigned number) {
   constexpr size_t kShown = 120;
   std::istringstream lines{std::string(text)};
@@ -66,7 +80,12 @@ std::string lineOf(std::string_view text, unsigned number) {
 
 Toml Toml::parse(std::string_view text, const std::string& fileName) {
   try {
-    return TomlBuilder{fileName}.build(toml::parse(text), "");
+    const Activity activity("reading " + fileName);
+    Toml document;
+    Worker(stackFor(text), [&] {
+      document = TomlBuilder{fileName}.build(toml::parse(text), "");
+    }).join();
+    return document;
   } catch (const toml::parse_error& error) {
     const unsigned line = error.source().begin.line;
     throw UserError(fileName + ":" + std::to_string(line) + ": not valid TOML: " +

@@ -14,7 +14,7 @@ namespace vramscope {
 /// A table, a list or a single value. Accessors throw UserError when the value is of another kind.
 class Toml {
  public:
-  /// Throws UserError, naming `fileName` and the line, for a syntax error.
+  /// Throws UserError, naming `fileName` and the line, for a syntax error or absurd nesting.
   static Toml parse(std::string_view text, const std::string& fileName);
   /// A document of its own that holds only the top-level `key` of the valid document `text`.
   static std::string extract(std::string_view text, std::string_view key);

@@ -131,6 +131,27 @@ TEST_F(Commands, AFailedRunLeavesTheOldOutput) {
   EXPECT_THAT(work_.run("map app > /dev/full"), Exits(2, "No space left"));
 }
 
+TEST_F(Commands, DeeplyNestedInputIsRefused) {
+  constexpr size_t kDepth = 50000;
+  const std::string lists = std::string(kDepth, '[') + std::string(kDepth, ']');
+  std::string key = "a";
+  for (size_t i = 0; i < kDepth; ++i) key += ".a";
+  for (const std::string& text : {"a = " + lists, key + " = 1", "[" + key + "]"}) {
+    work_.write("deep.toml", text);
+    for (const char* arguments : {"map app --config deep.toml", "map app --scenario deep.toml"})
+      EXPECT_THAT(work_.run(arguments), AllOf(Exits(2, "deep.toml:1"), Exits(2, "nested")));
+  }
+  work_.must("vramscope map app --format json -o map.json");
+  for (const std::string& text :
+       {lists, R"({"format": "vramscope-map", "version": 1, "events": )" + lists + "}",
+        "{\"format\": \"vramscope-trace\"}\n{\"error\": " + lists + "}"}) {
+    work_.write("deep.json", text);
+    for (const char* arguments :
+         {"map app -p deep.json", "diff deep.json map.json", "confirm map.json deep.json"})
+      EXPECT_THAT(work_.run(arguments), Exits(2, "deep.json"));
+  }
+}
+
 TEST_F(Commands, ColourIsForTerminalsAndYieldsToNoColor) {
   EXPECT_THAT(work_.run("map absent").err, Not(HasSubstr("\033")));
   EXPECT_THAT(work_.shell("CLICOLOR_FORCE=1 vramscope map absent").err, HasSubstr("\033["));
