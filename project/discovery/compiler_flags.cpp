@@ -173,6 +173,12 @@ bool isLauncher(StringRef word) {
          word.contains('=');
 }
 
+/// Text from a web page may have no-break spaces, which join flags into one word and so hide them.
+void refuseJoinedFlags(StringRef word) {
+  if (word.contains("\xC2\xA0-"))
+    throw UserError("`" + word.str() + "` has a no-break space before a flag; type a plain one");
+}
+
 bool isFolderFlag(StringRef flag) {
   return llvm::is_contained({"-I", "-isystem", "-iquote", "-idirafter"}, flag);
 }
@@ -213,6 +219,7 @@ class Translator {
     while (!words.empty()) {
       const StringRef word = words.front();
       words = words.subspan(1);
+      refuseJoinedFlags(word);
       if (word.starts_with("@"))
         readOptionsFile(word.drop_front(), commaLists);
       else if (!word.starts_with("-"))
@@ -339,6 +346,8 @@ std::vector<std::string> splitCommand(std::string_view command) {
 }
 
 CompileCommand translateCommand(std::span<const std::string> words, const Path& directory) {
+  if (words.empty()) throw UserError("the command is empty");
+  refuseJoinedFlags(words.front());
   while (!words.empty() && isLauncher(words.front())) words = words.subspan(1);
   CompileCommand command;
   if (words.empty()) return command;

@@ -27,7 +27,7 @@ struct CompileCommand {
 std::vector<std::string> splitCommand(std::string_view command);
 
 /// Reads a whole command, compiler first, that runs in `directory`. Launchers such as ccache are
-/// skipped and response files are read. Throws UserError when one is missing.
+/// skipped and response files are read. Throws UserError when one is missing, or the command is.
 CompileCommand translateCommand(std::span<const std::string> words, const Path& directory);
 
 /// Reads the flags that a user gives after `--` or in the config, in nvcc's or Clang's spelling.

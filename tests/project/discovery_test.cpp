@@ -173,6 +173,10 @@ TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
   const std::string deep = std::string(50000, '[') + std::string(50000, ']');
   EXPECT_THAT(errorFor(deep), HasSubstr("an entry is not an object"));
   EXPECT_THAT(errorFor("[{\"arguments\": " + deep + "}]"), HasSubstr("nested too deeply"));
+  const std::string entry = R"([{"directory": "..", "file": "a.cu", "command": ")";
+  EXPECT_THAT(errorFor(entry + "\"}]"), HasSubstr("entry 1: the command is empty"));
+  for (const char* command : {"nvcc\\u00a0-DA=1", "nvcc -DA\\u00a0-DB"})
+    EXPECT_THAT(errorFor(entry + command + "\"}]"), HasSubstr("no-break space"));
   EXPECT_THAT(errorFor("[]"), HasSubstr("compiles nothing"));
 }
 
