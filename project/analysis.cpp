@@ -5,11 +5,9 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
-#include "analyzer/ir/serialize.h"
 #include "matchers/text_scan.h"
+#include "matchers/variants.h"
 #include "project/cache/map_cache.h"
 #include "project/discovery/sources.h"
 #include "project/discovery/toolkit.h"
@@ -43,17 +41,6 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
       file.mentions.push_back({std::move(mention.name), mention.line, mention.column});
   }
   return files;
-}
-
-/// Commands of one file and target often differ only in macros that the file never tests.
-void dropRepeats(std::vector<ir::Unit>& units) {
-  std::map<std::pair<std::string, std::string>, unsigned> variants;
-  for (const ir::Unit& unit : units) ++variants[{unit.file, unit.target}];
-  std::set<std::pair<std::string, std::string>> seen;
-  std::erase_if(units, [&](const ir::Unit& unit) {
-    return variants[{unit.file, unit.target}] > 1 &&
-           !seen.emplace(unit.target, ir::serialize(unit)).second;
-  });
 }
 
 Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options, const Config& config,
@@ -115,7 +102,7 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
   auto next = std::make_move_iterator(units.begin());
   for (const Project* project : projects) {
     const auto end = next + std::ssize(project->units);
-    dropRepeats(byProject.emplace_back(next, end));
+    separateVariants(byProject.emplace_back(next, end));
     next = end;
   }
   return byProject;

@@ -5,6 +5,8 @@
 
 #include "matchers/lower/function_lowering.h"
 
+#include "matchers/variants.h"
+
 namespace vramscope {
 namespace {
 
@@ -115,7 +117,8 @@ ir::StringId UnitBuilder::linkName(const clang::NamedDecl* declaration) {
                       (callable == nullptr || !callable->isMain());
   const std::string name = shared ? mangler_.getName(declaration) : "";
   const std::string unique = name.empty() ? unit_.file + '#' + std::to_string(links_.size()) : name;
-  return string("@" + llvm::utohexstr(llvm::xxh3_64bits(unique)));
+  return string(std::string(name.empty() ? kLocalLinkPrefix : "@") +
+                llvm::utohexstr(llvm::xxh3_64bits(unique)));
 }
 
 ir::StringId UnitBuilder::function(const clang::FunctionDecl* declaration) {
@@ -139,7 +142,7 @@ ir::StringId UnitBuilder::global(const clang::VarDecl* declaration) {
 ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result,
                                     llvm::ArrayRef<clang::QualType> parameters) {
   ir::Function declared{.name = string(name), .origin = ir::Origin::System, .result = type(result)};
-  std::string link = "@" + name.str() + unit_.file;
+  std::string link = std::string(kLocalLinkPrefix) + name.str() + unit_.file;
   for (const clang::QualType parameter : parameters) {
     declared.slots.push_back({.type = type(parameter)});
     link += "," + std::to_string(type(parameter));

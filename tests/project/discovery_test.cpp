@@ -158,6 +158,10 @@ TEST_F(Discovery, EveryCommandOfAFileIsRead) {
   const Map map = mapFromJson(work_.must("vramscope map . --no-toolkit --format json"), "map");
   EXPECT_EQ(map.entries.size(), 2U);
   EXPECT_EQ(map.peak.device.bytes, 4096U);
+
+  work_.write("a.cu", R"(static size_t size() { return BYTES; }
+    void api() { void* p; cudaMalloc(&p, size()); cudaFree(p); })");
+  EXPECT_THAT(work_.run("map . --no-toolkit --budget 4095"), Exits(1, "4 KiB"));
 }
 
 TEST_F(Discovery, ABadDatabaseIsAnErrorThatNamesIt) {
