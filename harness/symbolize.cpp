@@ -61,7 +61,10 @@ void checkGiven(const fs::path& given, const Trace& trace) {
                       (module.buildId.empty() ? "empty" : module.buildId) +
                       "; give that copy, or record the trace again");
   }
-  if (copies.empty())
+  // A folder is only a place to look, and a trace with lines needs nothing from it.
+  const bool hasLines =
+      std::ranges::any_of(trace.stacks, [](const Stack& stack) { return !stack.frames.empty(); });
+  if (copies.empty() && !(hasLines && fs::is_directory(given)))
     throw UserError(
         option + (fs::is_directory(given) ? " holds" : " is") +
         " none of the traced binaries; give a copy of the program that ran, or its folder");

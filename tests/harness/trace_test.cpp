@@ -97,8 +97,10 @@ TEST_F(Symbolize, RefusesARebuiltBinary) {
 
 TEST_F(Symbolize, RefusesWhatWasNotTracedEvenIfTheTraceHasLines) {
   workspace.must("mkdir empty; cp app renamed; cc app.c -o other");
+  EXPECT_THAT(errorOf([&] { symbolize(trace, std::array{workspace / "empty"}); }),
+              HasSubstr("holds none of the traced binaries"));
   EXPECT_THAT(symbolize(trace, std::array{workspace / "renamed"}).stacks, ElementsAre(0));
-  for (const char* name : {"other", "app.c", "empty"})
+  for (const char* name : {"other", "app.c"})
     EXPECT_THAT(errorOf([&] { symbolize(trace, std::array{workspace / name}); }),
                 HasSubstr("none of the traced binaries"));
 }
