@@ -17,7 +17,7 @@ const Generator::Counter& Generator::counter(const Scope& scope) {
 }
 
 std::string Generator::size(const Scope& scope) {
-  const std::string variable = oneOf(scope.sizes);
+  std::string variable = oneOf(scope.sizes);
   const std::string step = oneOf({"3", "8", "100", "1024"});
   switch (below(12)) {
     case 0:

@@ -25,7 +25,7 @@ Native compute(Operator op, T a, Wide right) {
   const auto b = static_cast<T>(right);
   const bool divides =
       b != 0 && (right != -1 || sizeof(T) < sizeof(int) || a != std::numeric_limits<T>::min());
-  const bool shifts = right >= 0 && right < static_cast<Wide>(8 * sizeof(+a));
+  const bool shifts = right >= 0 && right < Wide{8} * sizeof(+a);
   T result = 0;
   switch (op) {
     case Operator::Add: __builtin_add_overflow(a, b, &result); return result;
