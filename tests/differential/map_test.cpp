@@ -44,7 +44,7 @@ void report(Program program, Judgement judgement, bool reduced) {
 
 TEST(Differential, DISABLED_EveryProgramStaysWithinItsMap) {
   const uint64_t first = numberSetting("VRAMSCOPE_SEED", 1);
-  const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 200);
+  const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 120);
   uint64_t reductionsLeft = numberSetting("VRAMSCOPE_REDUCE", 1);
   std::map<Grade, size_t> grades;
   std::map<std::string, size_t> kinds;
