@@ -4,7 +4,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "analyzer/analyze.h"
+#include "analyzer/mapping/analyze.h"
 #include "rules/lint/checks.h"
 #include "rules/notes/notes.h"
 #include "support/text.h"
@@ -14,7 +14,7 @@ namespace {
 
 std::vector<Finding> checkEntry(const Evidence& evidence) {
   // In a run that was cut short, nothing that seems to be missing is known to be.
-  if (!evidence.survey.history().finished) return {};
+  if (!evidence.survey.history.finished) return {};
   lint::Inquiry inquiry(evidence);
   for (const auto check :
        {lint::checkLeak, lint::checkLeakOnErrorPath, lint::checkDoubleFree, lint::checkUseAfterFree,

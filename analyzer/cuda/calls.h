@@ -2,38 +2,39 @@
 
 // What CUDA calls do to the interpreter's state.
 
-#include "analyzer/interpreter/machine.h"
+#include "analyzer/models/context.h"
 
 namespace vramscope::cuda {
 
 /// A call of a function in the API table.
-Value call(Machine& machine, const Call& call, const Api& api);
+Value call(ModelContext& context, const Call& call, const Api& api);
 
 /// A call of a member of a class that is declared to own GPU memory.
-Value callOwner(Machine& machine, const Call& call, const Api& api);
+Value callOwner(ModelContext& context, const Call& call, const Api& api);
 
 /// `kernel<<<...>>>(...)`; `values` are those of the node's children.
-void launchKernel(Machine& machine, const ir::Node& node, llvm::ArrayRef<Value> values);
+void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values);
 
 /// Notes that a function whose body is not in sight receives these values.
-void useInLibrary(Machine& machine, const Call& call, llvm::ArrayRef<Value> values);
+void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values);
 
 /// Ends the life of host memory; `what` is "free", "delete" or the like, and must outlive the run.
-void releaseHostMemory(Machine& machine, const ir::Node& node, Value pointer, llvm::StringRef what);
+void releaseHostMemory(ModelContext& context, const ir::Node& node, Value pointer,
+                       llvm::StringRef what);
 
 /// The error code of a call that fails where `fails` holds.
-Value status(Machine& machine, const Call& call, Cond fails);
+Value status(ModelContext& context, const Call& call, Cond fails);
 
 // For the files of this folder.
 
 /// The argument at an index of the API table; null when it is absent.
 Value argument(const Call& call, int index);
 /// Starts the record of a call, with its stream.
-Occurrence& recordCall(Machine& machine, const Call& call, const Api& api, Action action);
+Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, Action action);
 /// Allocates a block of `size` bytes on the paths where `fails` does not hold.
-Value allocate(Machine& machine, const Call& call, const Api& api, Value size, Cond fails,
+Value allocate(ModelContext& context, const Call& call, const Api& api, Value size, Cond fails,
                const std::string& name);
-void release(Machine& machine, const Call& call, const Api& api, Value pointer,
+void release(ModelContext& context, const Call& call, const Api& api, Value pointer,
              const std::string& name);
 /// What is known of a copy; a value that is not is null.
 struct CopyShape {
@@ -43,10 +44,10 @@ struct CopyShape {
   Direction direction = Direction::Unknown;
 };
 Direction directionOfKind(Value kind);
-CopyShape readCopyDescriptor(Machine& machine, const Call& call);
+CopyShape readCopyDescriptor(ModelContext& context, const Call& call);
 /// The bytes of the CUDA array that argument 1 describes, or null.
-Value readArrayDescriptor(Machine& machine, const Call& call);
-Value memoryCall(Machine& machine, const Call& call, const Api& api);
-Value deviceCall(Machine& machine, const Call& call, const Api& api);
+Value readArrayDescriptor(ModelContext& context, const Call& call);
+Value memoryCall(ModelContext& context, const Call& call, const Api& api);
+Value deviceCall(ModelContext& context, const Call& call, const Api& api);
 
 }  // namespace vramscope::cuda

@@ -7,28 +7,27 @@ namespace {
 
 class Descriptor {
  public:
-  Descriptor(Machine& machine, const Call& call, size_t argument)
-      : machine_(machine),
+  Descriptor(ModelContext& context, const Call& call, size_t argument)
+      : context_(context),
         address_(call.arguments[argument]),
-        type_(machine.program().type(
-            machine.program().type(machine.parameterType(call, argument)).element)) {}
+        type_(context.program.type(context.program.type(call.parameterType(argument)).element)) {}
 
   /// A member's value; null when the struct has no such member.
   Value operator[](llvm::StringRef name) const {
     for (const ir::Leaf& leaf : type_.leaves)
-      if (machine_.program().text(leaf.name) == name)
-        return machine_.load(machine_.terms().advance(address_, leaf.offset), leaf.type);
+      if (context_.program.text(leaf.name) == name)
+        return context_.store.load(context_.terms.advance(address_, leaf.offset), leaf.type);
     return nullptr;
   }
 
   /// The product of those of the members that it has. With `padded`, a zero counts as one.
   Value product(std::initializer_list<llvm::StringRef> names, bool padded) const {
-    Terms& terms = machine_.terms();
+    Terms& terms = context_.terms;
     Value result = terms.size(1);
     for (const llvm::StringRef name : names) {
       const Value factor = (*this)[name];
       if (factor == nullptr) continue;
-      if (factor->form >= Form::Undefined) return nullptr;
+      if (factor->isMarker()) return nullptr;
       result = terms.multiply(terms.choice(padded ? terms.truth(factor) : Cond::of(true),
                                            terms.cast(factor, kSize), terms.size(1)),
                               result);
@@ -37,7 +36,7 @@ class Descriptor {
   }
 
  private:
-  Machine& machine_;
+  ModelContext& context_;
   Value address_;
   const ir::Type& type_;
 };
@@ -56,8 +55,8 @@ Direction directionOfKind(Value kind) {
                                                     : Direction::Unknown;
 }
 
-CopyShape readCopyDescriptor(Machine& machine, const Call& call) {
-  const Descriptor copy(machine, call, 0);
+CopyShape readCopyDescriptor(ModelContext& context, const Call& call) {
+  const Descriptor copy(context, call, 0);
   if (copy["extent.width"] != nullptr) {
     // With a CUDA array at either end, the width counts that array's elements.
     const bool linear = numberOf(copy["srcArray"]) == 0 && numberOf(copy["dstArray"]) == 0;
@@ -79,18 +78,18 @@ CopyShape readCopyDescriptor(Machine& machine, const Call& call) {
     return copy[side + (type == kHost ? "Host" : type == kDevice ? "Device" : "Array")];
   };
   return {end("dst", to), end("src", from), shape.size,
-          directionOfKind(machine.terms().size((from != kHost ? 2 : 0) + (to != kHost ? 1 : 0)))};
+          directionOfKind(context.terms.size((from != kHost ? 2 : 0) + (to != kHost ? 1 : 0)))};
 }
 
-Value readArrayDescriptor(Machine& machine, const Call& call) {
+Value readArrayDescriptor(ModelContext& context, const Call& call) {
   // The bytes of a channel, by CUarray_format.
   static constexpr std::array<std::pair<int, int>, 8> kFormats = {
       {{0x01, 1}, {0x02, 2}, {0x03, 4}, {0x08, 1}, {0x09, 2}, {0x0A, 4}, {0x10, 2}, {0x20, 4}}};
-  const Descriptor array(machine, call, 1);
+  const Descriptor array(context, call, 1);
   const Value channels = array.product({"NumChannels", "Depth", "Height", "Width"}, true);
   for (const auto& [format, bytes] : kFormats)
     if (channels != nullptr && numberOf(array["Format"]) == format)
-      return machine.terms().multiply(channels, machine.terms().size(bytes));
+      return context.terms.multiply(channels, context.terms.size(bytes));
   return nullptr;
 }
 

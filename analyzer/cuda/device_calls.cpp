@@ -28,26 +28,27 @@ const char* attributeName(Wide attribute) {
   return nullptr;
 }
 
-Value property(Machine& machine, const std::string& name, Scalar type) {
-  return name == "warpSize" ? machine.terms().constant(kWarpSize, type)
-                            : machine.deviceInput(name, type);
+Value property(ModelContext& context, const std::string& name, Scalar type) {
+  return name == "warpSize" ? context.terms.constant(kWarpSize, type)
+                            : context.inputs.deviceInput(name, type);
 }
 
-void fillProperties(Machine& machine, const Call& call, Value properties) {
-  const Program& program = machine.program();
-  const ir::Type& record = program.type(program.type(machine.parameterType(call, 0)).element);
-  machine.forget(call.node, properties, static_cast<int64_t>(record.size));
+void fillProperties(ModelContext& context, const Call& call, Value properties) {
+  const Program& program = context.program;
+  const ir::Type& record = program.type(program.type(call.parameterType(0)).element);
+  context.store.havoc(call.node, properties, static_cast<int64_t>(record.size));
   for (const ir::Leaf& leaf : record.leaves)
-    machine.store(machine.terms().advance(properties, leaf.offset),
-                  property(machine, program.text(leaf.name), Scalar::of(program.type(leaf.type))));
+    context.store.store(
+        context.terms.advance(properties, leaf.offset),
+        property(context, program.text(leaf.name), Scalar::of(program.type(leaf.type))));
 }
 
 /// What the card has, less what is live, unless the scenario sets `freeMemory`.
-Value freeMemory(Machine& machine) {
-  Terms& terms = machine.terms();
-  const Value given = machine.deviceInput("freeMemory", kSize);
-  if (machine.mode() == Mode::Survey || given->isKnown()) return given;
-  const History& history = machine.history();
+Value freeMemory(ModelContext& context) {
+  Terms& terms = context.terms;
+  const Value given = context.inputs.deviceInput("freeMemory", kSize);
+  if (context.recorder.keepsEvidence() || given->isKnown()) return given;
+  const History& history = context.recorder.history();
   std::vector<Cond> live;
   for (const Block& block : history.blocks)
     live.push_back(history.occurrences[block.occurrence].when);
@@ -55,50 +56,49 @@ Value freeMemory(Machine& machine) {
     if (occurrence.action == Action::Free)
       for (const Case& target : terms.cases(occurrence.pointer, occurrence.when))
         if (target.value->form == Form::Address &&
-            machine.memory()[target.value->object].storage == Storage::Block)
-          live[machine.memory()[target.value->object].number] &= ~target.when;
-  Value left = machine.deviceInput("totalGlobalMem", kSize);
+            context.store.memory()[target.value->object].storage == Storage::Block)
+          live[context.store.memory()[target.value->object].number] &= ~target.when;
+  Value left = context.inputs.deviceInput("totalGlobalMem", kSize);
   for (const auto [block, when] : llvm::zip(history.blocks, live)) {
-    const Object& object = machine.memory()[block.object];
-    if (object.space != Space::Pinned && !when.excludes(machine.path()))
-      left = terms.subtract(left,
-                            terms.choice(when.given(machine.path()), object.size, terms.size(0)));
+    const Object& object = context.store.memory()[block.object];
+    if (object.space != Space::Pinned && !when.excludes(context.flow.path()))
+      left = terms.subtract(
+          left, terms.choice(when.given(context.flow.path()), object.size, terms.size(0)));
   }
   return left;
 }
 
 }  // namespace
 
-Value deviceCall(Machine& machine, const Call& call, const Api& api) {
+Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
   const Value out = argument(call, api.pointer);
   const Value in = argument(call, api.from);
   switch (api.operation) {
     case Operation::DeviceCount:
-      machine.store(out, machine.deviceInput("deviceCount", kInt, 1));
+      context.store.store(out, context.inputs.deviceInput("deviceCount", kInt, 1));
       break;
-    case Operation::GetDevice: machine.store(out, machine.currentDevice); break;
-    case Operation::SetDevice:
-      machine.currentDevice = machine.terms().choice(machine.path(), in, machine.currentDevice);
-      break;
-    case Operation::Properties: fillProperties(machine, call, out); break;
+    case Operation::GetDevice: context.store.store(out, context.threads.device()); break;
+    case Operation::SetDevice: context.threads.setDevice(in); break;
+    case Operation::Properties: fillProperties(context, call, out); break;
     case Operation::Attribute: {
       const char* name = in->isConstant() ? attributeName(in->number()) : nullptr;
       if (name != nullptr)
-        machine.store(out, property(machine, name, kInt));
+        context.store.store(out, property(context, name, kInt));
       else
-        machine.forget(call.node, out, 4);
+        context.store.havoc(call.node, out, 4);
       break;
     }
     case Operation::MemoryInfo:
-      if (out != nullptr) machine.store(out, freeMemory(machine));
-      machine.store(argument(call, api.to), machine.deviceInput("totalGlobalMem", kSize));
+      if (out != nullptr) context.store.store(out, freeMemory(context));
+      context.store.store(argument(call, api.to),
+                          context.inputs.deviceInput("totalGlobalMem", kSize));
       break;
     default:
-      for (const Case& target : machine.targets(in))
-        machine.memory()[target.value->object].mapped = true;
-      machine.store(out, in);
+      for (const Case& target : context.store.targets(in))
+        context.store.memory()[target.value->object].mapped = true;
+      context.store.store(out, in);
   }
-  return status(machine, call, {});
+  return status(context, call, {});
 }
 
 }  // namespace vramscope::cuda

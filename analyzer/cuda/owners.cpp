@@ -8,13 +8,13 @@ namespace {
 
 class Owner {
  public:
-  Owner(Machine& machine, const Call& call, const Api& api)
-      : machine_(machine), terms_(machine.terms()), call_(call), api_(api) {
-    const Program& program = machine.program();
+  Owner(ModelContext& context, const Call& call, const Api& api)
+      : context_(context), terms_(context.terms), call_(call), api_(api) {
+    const Program& program = context.program;
     if (api.elements)
       stride_ = static_cast<int64_t>(program.type(program.type(call.callee.owner).element).size);
     const size_t self = call.hidden() - 1;
-    if (self < call.nodes.size()) name_ = machine.outermostSpelling(call.nodes[self], false);
+    if (self < call.nodes.size()) name_ = context.stack.outermostSpelling(call.nodes[self], false);
   }
 
   Value run(llvm::StringRef member) {
@@ -24,7 +24,7 @@ class Owner {
     if (member == "resize" || member == "reserve" || member == "assign")
       return grow(member != "reserve");
     if (member == "clear")
-      return machine_.store(count(call_.self), terms_.size(0)), machine_.nothing();
+      return context_.store.store(count(call_.self), terms_.size(0)), terms_.nothing();
     if (member == "size") return length(call_.self);
     if (member == "empty" || member == "is_empty")
       return terms_.boolean(~terms_.truth(length(call_.self)));
@@ -38,79 +38,78 @@ class Owner {
     const bool reallocates =
         member == "push_back" || member == "insert" || member == "shrink_to_fit";
     if (reallocates || member == "erase" || member == "pop_back")
-      machine_.forget(call_.node, count(call_.self), 1);
+      context_.store.havoc(call_.node, count(call_.self), 1);
     if (reallocates && api_.space == Space::None)
-      for (const Case& storage : machine_.targets(data(call_.self)))
-        machine_.memory()[storage.value->object].size = nullptr;
+      for (const Case& storage : context_.store.targets(data(call_.self)))
+        context_.store.memory()[storage.value->object].size = nullptr;
     else if (reallocates)
-      machine_.reportGap(
+      context_.recorder.reportGap(
           call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),
           api_.name + "::" + member.str() + " may allocate again, which is not modelled");
     if (call_.place != nullptr) return give(data(call_.self));
-    return machine_.unknown(call_.node, call_.callee.result);
+    return context_.inputs.unknown(call_.node, call_.callee.result);
   }
 
  private:
   Value count(Value object) { return terms_.advance(object, 8); }
-  Value data(Value object) { return machine_.loadPointer(object, stride_, name_); }
+  Value data(Value object) { return context_.store.loadPointer(object, stride_, name_); }
   Value length(Value object) {
-    return machine_.loadNumber(count(object), kSize, name_ + ".size()");
+    return context_.store.loadNumber(count(object), kSize, name_ + ".size()");
   }
 
   Value give(Value pointer) {
     if (call_.place == nullptr) return pointer;
-    machine_.store(call_.place, pointer);
+    context_.store.store(call_.place, pointer);
     return call_.place;
   }
 
   Value allocateFor(Value elements) {
     const Value bytes = terms_.multiply(elements, terms_.size(stride_));
     if (api_.space == Space::None)
-      return machine_.create({.storage = Storage::Heap,
-                              .isArray = true,
-                              .size = bytes,
-                              .fill = terms_.marker(Form::Forgotten),
-                              .name = name_});
-    return machine_.branch(
-        terms_.truth(elements), [&] { return allocate(machine_, call_, api_, bytes, {}, name_); },
+      return context_.store.create({.storage = Storage::Heap,
+                                    .isArray = true,
+                                    .size = bytes,
+                                    .fill = terms_.marker(Form::Havoc),
+                                    .name = name_});
+    return context_.flow.branch(
+        terms_.truth(elements), [&] { return allocate(context_, call_, api_, bytes, {}, name_); },
         [&] { return terms_.size(0); });
   }
 
   /// Frees what the object holds, and gives it other memory.
   Value assign(Value pointer, Value elements) {
     if (api_.space == Space::None)
-      releaseHostMemory(machine_, call_.node, data(call_.self), "destructor");
+      releaseHostMemory(context_, call_.node, data(call_.self), "destructor");
     else
-      release(machine_, call_, api_, data(call_.self), name_);
-    machine_.store(call_.self, pointer);
-    machine_.store(count(call_.self), elements);
-    return machine_.nothing();
+      release(context_, call_, api_, data(call_.self), name_);
+    context_.store.store(call_.self, pointer);
+    context_.store.store(count(call_.self), elements);
+    return terms_.nothing();
   }
 
   /// The size that a constructor's or an assignment's arguments ask for; null for a move.
   Value requested() {
-    const Program& program = machine_.program();
+    const Program& program = context_.program;
     const int index = api_.size.front();
     const Value given = argument(call_, index);
-    if (given != nullptr && program.type(machine_.parameterType(call_, index)).isNumber())
+    if (given != nullptr && program.type(call_.parameterType(index)).isNumber())
       return terms_.cast(given, kSize);
     if (call_.arguments.empty()) return terms_.size(0);
-    const ir::Type& first = program.type(machine_.parameterType(call_, 0));
+    const ir::Type& first = program.type(call_.parameterType(0));
     const ir::Type& source = program.type(first.element);
     const bool same = source.family == program.type(call_.callee.owner).family;
     if (same && !first.readOnly) return nullptr;
     if (same || isVector(source)) return length(call_.arguments[0]);
-    if (call_.arguments.size() >= 2 &&
-        machine_.parameterType(call_, 0) == machine_.parameterType(call_, 1)) {
+    if (call_.arguments.size() >= 2 && call_.parameterType(0) == call_.parameterType(1)) {
       auto position = [&](size_t i) {
         return first.kind == ir::TypeKind::Pointer
                    ? call_.arguments[i]
-                   : machine_.loadPointer(call_.arguments[i], 0, "");
+                   : context_.store.loadPointer(call_.arguments[i], 0, "");
       };
       if (const Value apart = terms_.distance(position(1), position(0), stride_))
         return terms_.cast(apart, kSize);
     }
-    return machine_.unknownNumber(call_.node, kSize, name_ + ".size()");
+    return context_.inputs.number(call_.node, kSize, name_ + ".size()");
   }
 
   void take(bool reuses) {
@@ -118,17 +117,17 @@ class Owner {
     if (wanted == nullptr) {
       const Value other = call_.arguments[0];
       assign(data(other), length(other));
-      machine_.fill(other, 16, terms_.size(0));
+      context_.store.fill(other, 16, terms_.size(0));
     } else {
-      machine_.when(reuses ? terms_.less(length(call_.self), wanted) : Cond::of(true),
-                    [&] { assign(allocateFor(wanted), wanted); });
-      machine_.store(count(call_.self), wanted);
+      context_.flow.when(reuses ? terms_.less(length(call_.self), wanted) : Cond::of(true),
+                         [&] { assign(allocateFor(wanted), wanted); });
+      context_.store.store(count(call_.self), wanted);
       copyFromVector(wanted);
     }
   }
 
   bool isVector(const ir::Type& type) const {
-    const llvm::StringRef family = machine_.program().text(type.family);
+    const llvm::StringRef family = context_.program.text(type.family);
     return familyOf(family) == Family::Sequence ||
            (family.starts_with("thrust::") && family.contains("vector"));
   }
@@ -136,46 +135,46 @@ class Owner {
   /// Thrust copies with the runtime, and waits for the copy.
   void copyFromVector(Value elements) {
     static const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
-    const Program& program = machine_.program();
-    const ir::Type& source = program.type(program.type(machine_.parameterType(call_, 0)).element);
+    const Program& program = context_.program;
+    const ir::Type& source = program.type(program.type(call_.parameterType(0)).element);
     const bool down = llvm::StringRef(program.text(source.name)).contains("device_");
     if (!isVector(source) || down == (api_.space != Space::None)) return;
-    machine_.when(terms_.truth(elements), [&] {
+    context_.flow.when(terms_.truth(elements), [&] {
       const Value to = data(call_.self);
       const Value from = data(call_.arguments[0]);
-      Occurrence& copy = recordCall(machine_, call_, kCopy, Action::Copy);
+      Occurrence& copy = recordCall(context_, call_, kCopy, Action::Copy);
       copy.size = terms_.multiply(elements, terms_.size(stride_));
       copy.pointer = to;
       copy.from = from;
       copy.direction = down ? Direction::DeviceToHost : Direction::HostToDevice;
-      copy.variable = down ? machine_.spellingOf(call_, 0, false) : name_;
+      copy.variable = down ? context_.stack.spellingOf(call_, 0, false) : name_;
     });
   }
 
   Value construct() {
-    machine_.fill(call_.self, 16, terms_.size(0));
+    context_.store.fill(call_.self, 16, terms_.size(0));
     take(false);
-    return machine_.nothing();
+    return terms_.nothing();
   }
 
   Value grow(bool resizes) {
     const Value before = length(call_.self);
     take(true);
-    if (!resizes) machine_.store(count(call_.self), before);
-    return machine_.nothing();
+    if (!resizes) context_.store.store(count(call_.self), before);
+    return terms_.nothing();
   }
 
   Value swap() {
     const Value other = call_.arguments[0];
     const std::array mine = {data(call_.self), length(call_.self)};
-    machine_.store(call_.self, data(other));
-    machine_.store(count(call_.self), length(other));
-    machine_.store(other, mine[0]);
-    machine_.store(count(other), mine[1]);
-    return machine_.nothing();
+    context_.store.store(call_.self, data(other));
+    context_.store.store(count(call_.self), length(other));
+    context_.store.store(other, mine[0]);
+    context_.store.store(count(other), mine[1]);
+    return terms_.nothing();
   }
 
-  Machine& machine_;
+  ModelContext& context_;
   Terms& terms_;
   const Call& call_;
   const Api& api_;
@@ -185,9 +184,9 @@ class Owner {
 
 }  // namespace
 
-Value callOwner(Machine& machine, const Call& call, const Api& api) {
-  if (call.self == nullptr) return machine.unknown(call.node, call.callee.result);
-  return Owner(machine, call, api).run(machine.program().text(call.callee.member));
+Value callOwner(ModelContext& context, const Call& call, const Api& api) {
+  if (call.self == nullptr) return context.inputs.unknown(call.node, call.callee.result);
+  return Owner(context, call, api).run(context.program.text(call.callee.member));
 }
 
 }  // namespace vramscope::cuda

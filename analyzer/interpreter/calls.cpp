@@ -3,30 +3,25 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/cuda/calls.h"
-#include "analyzer/interpreter/machine.h"
+#include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/models.h"
 
 namespace vramscope {
 namespace {
 
-constexpr unsigned kMaxDepth = 400;
-/// Activations of one function: when the inputs leave open whether it recurs, and when they don't.
+/// Activations of one function, when the inputs leave open whether it recurs.
 constexpr unsigned kMaxUndecidedRecursion = 2;
-constexpr unsigned kMaxSurveyRecursion = 24;
-constexpr unsigned kMaxCountRecursion = 200;
-/// The steps that a call without CUDA in it may take before the rest of it is skipped.
-constexpr uint64_t kSurveyHostSteps = 150'000;
-constexpr uint64_t kCountHostSteps = 1'500'000;
 
 }  // namespace
 
-Value Machine::evaluateCall(const ir::Node& node) {
-  const Mark since = mark();
+Value CallEngine::evaluateCall(const ir::Node& node) {
+  const Naming::Mark since = naming_.mark();
   llvm::ArrayRef<ir::NodeId> nodes(program_.children(node).data(), node.childCount);
   llvm::SmallVector<Value, 6> values;
   for (const ir::NodeId child : nodes)
-    if (program_.node(child).kind != ir::Kind::Initializer) values.push_back(evaluate(child));
-  if (path_.isFalse()) return nothing_;
+    if (program_.node(child).kind != ir::Kind::Initializer)
+      values.push_back(parts_.evaluator.evaluate(child));
+  if (flow_.isDead()) return terms_.nothing();
   if (node.kind == ir::Kind::CallIndirect)
     return invokePointer(node, values[0], llvm::ArrayRef(values).drop_front(), node.type);
 
@@ -35,17 +30,19 @@ Value Machine::evaluateCall(const ir::Node& node) {
   const Value result = node.kind == ir::Kind::CallVirtual
                            ? dispatchVirtual(node, id, values, node.value, nodes)
                            : invoke(node, id, values, nodes);
-  nameAcquired(since, node, id, values);
-  if (!program_.type(node.type).isNumber() || path_.isFalse()) return result;
-  const Value number = observe(node, terms_.symbolCount() > firstSymbol + 1
-                                         ? withoutParsing(node, result, firstSymbol)
-                                         : result);
-  return number->varies && !variesNow(number->bare) ? withName(node, node.text, number) : number;
+  naming_.nameAcquired(since, node, id, values);
+  if (!program_.type(node.type).isNumber() || flow_.isDead()) return result;
+  const Value number = inputs_.observe(node, terms_.symbolCount() > firstSymbol + 1
+                                                 ? naming_.withoutParsing(node, result, firstSymbol)
+                                                 : result);
+  return number->varies && !store_.variesNow(number->bare)
+             ? naming_.withName(node, node.text, number)
+             : number;
 }
 
-Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
-                      llvm::ArrayRef<ir::NodeId> nodes) {
-  if (path_.isFalse()) return nothing_;
+Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+                         llvm::ArrayRef<ir::NodeId> nodes) {
+  if (flow_.isDead()) return terms_.nothing();
   const ir::Function& callee = program_.function(id);
   Call call{.node = site, .id = id, .callee = callee, .arguments = values, .nodes = nodes};
   if (callee.returnsRecord(program_.code().types) && !call.arguments.empty())
@@ -54,135 +51,163 @@ Value Machine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value>
   if (nodes.size() > values.size()) call.initializer = &program_.node(nodes.back());
 
   const Program::Facts& facts = program_.facts(id);
-  if (facts.api != nullptr) return cuda::call(*this, call, *facts.api);
-  if (facts.owner != nullptr) return cuda::callOwner(*this, call, *facts.owner);
+  if (facts.api != nullptr) return cuda::call(parts_.models, call, *facts.api);
+  if (facts.owner != nullptr) return cuda::callOwner(parts_.models, call, *facts.owner);
   if (callee.origin != ir::Origin::User) {
     const auto [model, isNew] = models_.try_emplace(id);
     if (isNew) model->second = findModel(program_, id);
     if (const Model found = model->second)
-      if (const Value result = found(*this, call)) return result;
+      if (const Value result = found(parts_.models, call)) return result;
   }
   const size_t holds = history_.holds.size();
   Value result = nullptr;
   if (callee.body == 0)
     result = unseenCall(call);
-  else if (attempting_ || (facts.effects & (kCuda | kThreads)) != 0 ||
+  else if (budget_.isOnAllowance() || (facts.effects & (kCuda | kThreads)) != 0 ||
            (facts.effects & kRepeats) == 0)
     result = interpret(call, values);
-  else if (!attempt(site, [&] { result = interpret(call, values); }))
+  else if (!parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
     result = skipAbandoned(call);
   if (callee.origin == ir::Origin::User && call.self != nullptr && call.arguments.empty() &&
       callee.result == 0 &&
       llvm::is_contained({"lock", "unlock"}, llvm::StringRef(program_.text(callee.member))))
-    noteOwnMutex(call, holds);
+    threads_.noteOwnMutex(call, holds);
   return call.place != nullptr ? call.place : result;
 }
 
-Value Machine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
-  if (workspace_.watchedCrunchers.contains(call.id) && pendingJobs_.empty())
-    return skipCruncher(call, values);
-  PathId path = pathTo(call.node);
+Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
+  if (workspace_.dataByConduct.contains(call.id) && !threads_.hasPendingJobs())
+    return parts_.dataFunctions.skip(call, values);
+  PathId path = stack_.pathTo(call.node);
   if (const Value result = shortcut(call, path)) return result;
   if (call.node.at.file != 0) lastCall_ = path;
   const ir::Function& callee = call.callee;
   const Program::Facts& facts = program_.facts(call.id);
   const bool host = (facts.effects & (kCuda | kThreads | kIndirect)) == 0;
-  const uint64_t share = mode_ == Mode::Survey ? kSurveyHostSteps : kCountHostSteps;
-  const llvm::SaveAndRestore deadline(hostDeadline_, !host                ? 0
-                                                     : hostDeadline_ != 0 ? hostDeadline_
-                                                                          : steps_ + share);
 
-  Frame frame{.id = call.id,
-              .function = &callee,
-              .caller = frame_,
-              .path = path,
-              .depth = frame_->depth + 1,
-              .entered = path_,
-              .argumentNodes = call.nodes};
+  const llvm::SaveAndRestore deadline(hostDeadline_, !host ? 0
+                                                     : hostDeadline_ != 0
+                                                         ? hostDeadline_
+                                                         : budget_.steps() + policy_.hostCallSteps);
+
+  Activation frame{.id = call.id,
+                   .function = &callee,
+                   .caller = &stack_.top(),
+                   .path = path,
+                   .depth = stack_.top().depth + 1,
+                   .entered = flow_.path(),
+                   .argumentNodes = call.nodes};
   frame.slots.resize(callee.slots.size());
-  const llvm::SaveAndRestore current(frame_, &frame);
+  const auto current = stack_.enter(frame);
   for (size_t i = 0; i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
-    declare(i);
-    if (values[i] != nothing_) {
+    parts_.evaluator.declare(i);
+    if (values[i] != terms_.nothing()) {
       Cell& cell = memory_.cell(frame.slots[i]);
       cell.writes.front().value = values[i];
     }
   }
-  const size_t thrown = thrown_.size();
-  const Cond halted = halted_;
-  const bool watched = host && mode_ == Mode::Survey && (facts.effects & kRepeats) != 0;
-  if (watched) writtenObjects_.push_back(0);  // So that no write is taken for the one before it.
-  const Watch watch{steps_, memory_.size(), writtenObjects_.size(), history_.unread.size()};
-  watches_ += watched ? 1 : 0;
-  evaluate(callee.body);
+  const size_t thrown = flow_.thrown().size();
+  const Cond halted = flow_.halted();
+  std::optional<DataFunctions::Watch> watch;
+  if (host && !policy_.countsTurns && (facts.effects & kRepeats) != 0)
+    watch.emplace(budget_.steps(), ledger_.unread.size(), store_);
+  parts_.evaluator.evaluate(callee.body);
 
   for (const auto& [label, waiting] : frame.jumps) {
     if (waiting.isFalse()) continue;
-    path_ |= waiting;
-    reportGap(program_.node(callee.body), GapKind::Unsupported, "goto",
-              "a goto into a loop or back into a nested block is not followed");
+    flow_.join(waiting);
+    recorder_.reportGap(program_.node(callee.body), GapKind::Unsupported, "goto",
+                        "a goto into a loop or back into a nested block is not followed");
   }
-  if (callee.noThrow) terminateOnThrow(thrown);
-  path_ = halted == halted_ && thrown == thrown_.size()
-              ? frame.entered
-              : ((path_ | frame.returned) & ~halted_).pruned();
-  if (watched && path_ == frame.entered) learnFromCall(call, values, watch);
-  watches_ -= watched ? 1 : 0;
-  if (callee.noReturn && !path_.isFalse()) halt(call.node, true);
+  if (callee.noThrow) flow_.terminateOnThrow(thrown);
+  flow_.resume(halted == flow_.halted() && thrown == flow_.thrown().size()
+                   ? frame.entered
+                   : ((flow_.path() | frame.returned) & ~flow_.halted()).pruned());
+  if (watch && flow_.path() == frame.entered) parts_.dataFunctions.learn(call, values, *watch);
+  watch.reset();
+  if (callee.noReturn && !flow_.isDead()) recorder_.halt(call.node, true);
   if (frame.depth == 1 && program_.text(callee.name) == "main") {
-    llvm::copy_if(frame.slots, std::back_inserter(entrySlots_),
+    llvm::copy_if(frame.slots, std::back_inserter(mainSlots_),
                   [](Value slot) { return slot != nullptr; });
   } else {
-    for (const auto [slot, address] : llvm::enumerate(frame.slots))
-      if (address != nullptr && !facts.slotEscapes[slot]) freeScalars_.push_back(address->object);
+    parts_.evaluator.releaseSlots(frame);
   }
   // A destructor has had its chance to free what the object holds.
   if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self != nullptr &&
-      call.self->form == Form::Address && mode_ == Mode::Survey)
-    memory_[call.self->object].dead |= path_ & terms_.logic().fault(0) & ~history_.errors;
-  if (frame.results.size() == 1) return terms_.resolve(frame.results[0].value, path_);
-  return path_.isFalse() ? nothing_ : terms_.latest(frame.results, path_);
+      call.self->form == Form::Address && policy_.keepsEvidence)
+    memory_[call.self->object].dead |= flow_.path() & terms_.logic().fault(0) & ~history_.errors;
+  if (frame.results.size() == 1) return terms_.resolve(frame.results[0].value, flow_.path());
+  return flow_.isDead() ? terms_.nothing() : terms_.latest(frame.results, flow_.path());
 }
 
-Value Machine::shortcut(const Call& call, PathId& path) {
+Value CallEngine::shortcut(const Call& call, PathId& path) {
   const uint8_t effects = program_.facts(call.id).effects;
   const ir::Type& result = program_.type(call.callee.result);
-  const bool pure = (effects & ~kRepeats) == 0 && result.isNumber() && call.self == nullptr &&
-                    llvm::none_of(call.arguments, [](Value one) {
-                      return one->points || one->form >= Form::Undefined;
-                    });
+  const bool pure =
+      (effects & ~kRepeats) == 0 && result.isNumber() && call.self == nullptr &&
+      llvm::none_of(call.arguments, [](Value one) { return one->points || one->isMarker(); });
   const bool open = llvm::any_of(call.arguments, [](Value one) { return !one->isKnown(); });
   // A loop over unknown numbers reads best as the function that it is: lg2(n).
   auto formula = [&] {
     return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result));
   };
   if (pure && open && effects == kRepeats) return formula();
-  if (onlyCrunchesData(call.id) || (hostDeadline_ != 0 && steps_ > hostDeadline_))
+  if (parts_.dataFunctions.bySignature(call.id) ||
+      (hostDeadline_ != 0 && budget_.steps() > hostDeadline_))
     return skipCall(call);
 
   unsigned activations = 0;
   bool undecided = false;
-  for (const Frame* frame = frame_; frame != nullptr; frame = frame->caller) {
+  for (const Activation* frame = &stack_.top(); frame != nullptr; frame = frame->caller) {
     if (frame->id != call.id) continue;
-    undecided |= frame->entered.withoutFault() != path_.withoutFault();
+    undecided |= frame->entered.withoutFault() != flow_.path().withoutFault();
     ++activations;
     path = frame->path;  // Every level of a recursion counts as the same path.
   }
-  if (activations == 0 && frame_->depth < kMaxDepth) return nullptr;
+  if (activations == 0 && stack_.top().depth < limits::kCallDepth) return nullptr;
   if (pure && open) return formula();
-  const unsigned limit = undecided               ? kMaxUndecidedRecursion
-                         : mode_ == Mode::Survey ? kMaxSurveyRecursion
-                                                 : kMaxCountRecursion;
-  if (activations < limit && frame_->depth < kMaxDepth) return nullptr;
+  const unsigned limit = undecided ? kMaxUndecidedRecursion : policy_.recursion;
+  if (activations < limit && stack_.top().depth < limits::kCallDepth) return nullptr;
   if ((effects & kEvents) != 0) {
-    history_.truncated.push_back(path);
-    if (mode_ == Mode::Survey)
-      reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
-                "calls of " + program_.text(call.callee.name) + " were followed " +
-                    std::to_string(activations != 0 ? activations : kMaxDepth) +
-                    " deep; how often its events happen is not known");
+    ledger_.truncated.push_back(path);
+    if (policy_.keepsEvidence)
+      recorder_.reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
+                          "calls of " + program_.text(call.callee.name) + " were followed " +
+                              std::to_string(activations != 0 ? activations : limits::kCallDepth) +
+                              " deep; how often its events happen is not known");
   }
   return skipCall(call);
+}
+
+void CallEngine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
+  parts_.loops.repeat(node, count, body);
+}
+
+void CallEngine::initialize(FunctionId initializer) {
+  Activation outside;
+  const auto frame = stack_.enter(outside);
+  const llvm::SaveAndRestore deadline(hostDeadline_, uint64_t{0});
+  const llvm::SaveAndRestore host(store_.loops().inHostLoop, false);
+  const llvm::SaveAndRestore turn(recorder_.scope().turn, TurnId{0});
+  const PathState::Checkpoint before = flow_.checkpoint();
+  const size_t journaled = store_.journalSize();
+  flow_.resume(~flow_.halted());
+  invoke(program_.node(program_.function(initializer).body), initializer, {});
+  flow_.terminateOnThrow(before.thrown);
+  store_.trimJournal(journaled);
+  flow_.cleanups().resize(before.cleanups);
+  flow_.resume(before.path);
+}
+
+void CallEngine::runExitHandlers(const ir::Node& site) {
+  const Cond halted = flow_.halted();
+  flow_.resume((flow_.path() | history_.completed).pruned());
+  flow_.revive(history_.completed);
+  for (const std::vector<Case> handlers = std::exchange(exitHandlers_, {});
+       const Case& handler : llvm::reverse(handlers))
+    flow_.when(handler.when, [&] { invokePointer(site, handler.value, {}, 0); });
+  flow_.revive(~halted);
+  flow_.end(halted);
 }
 
 }  // namespace vramscope

@@ -1,40 +1,44 @@
 // Throwing and catching. A throw sets its paths aside; the scopes that they pass run their
 // clean-ups for them, and a handler takes them up again.
 
-#include "analyzer/interpreter/machine.h"
+#include "analyzer/interpreter/interpreter.h"
 
 namespace vramscope {
 namespace {
+
+using Thrown = PathState::Thrown;
 
 /// A handler that can receive more exceptions than this knows nothing of the object.
 constexpr size_t kMaxExceptionObjects = 8;
 
 }  // namespace
 
-void Machine::evaluateThrow(const ir::Node& node) {
+void Evaluator::evaluateThrow(const ir::Node& node) {
   const Value object = node.childCount > 0 ? evaluateChild(node, 0) : nullptr;
-  if (path_.isFalse()) return;
-  recordLeave(node, "throw");
-  markFailure(node, "throws");
-  if (path_.isFalse()) return;
-  path_ = path_.widened();
+  if (flow_.isDead()) return;
+  recorder_.recordLeave(node, "throw");
+  recorder_.markFailure(node, "throws");
+  if (flow_.isDead()) return;
+  flow_.resume(flow_.path().widened());
   if (object != nullptr)
-    thrown_.push_back({path_, node.type, object});
-  else if (!handling_.empty())
-    thrown_.push_back({path_, handling_.back().type, handling_.back().object});
+    flow_.thrown().push_back({flow_.path(), node.type, object});
+  else if (!flow_.handling().empty())
+    flow_.thrown().push_back(
+        {flow_.path(), flow_.handling().back().type, flow_.handling().back().object});
   else
-    halted_ |= path_;
-  path_ = {};
+    flow_.end(flow_.path());
+  flow_.resume({});
 }
 
-void Machine::evaluateTry(const ir::Node& node) {
-  const size_t base = thrown_.size();
-  const Cond entered = path_;
+void Evaluator::evaluateTry(const ir::Node& node) {
+  const size_t base = flow_.thrown().size();
+  const Cond entered = flow_.path();
   evaluateChild(node, 0);
-  if (thrown_.size() == base) return;
-  std::vector<Thrown> pending(thrown_.begin() + static_cast<ptrdiff_t>(base), thrown_.end());
-  thrown_.resize(base);
-  Cond done = path_;
+  if (flow_.thrown().size() == base) return;
+  std::vector<Thrown> pending(flow_.thrown().begin() + static_cast<ptrdiff_t>(base),
+                              flow_.thrown().end());
+  flow_.thrown().resize(base);
+  Cond done = flow_.path();
   for (const ir::NodeId id : program_.children(node).subspan(1)) {
     const ir::Node& handler = program_.node(id);
     const ir::Type& wanted = program_.type(handler.type);
@@ -51,25 +55,21 @@ void Machine::evaluateTry(const ir::Node& node) {
       }
       return matches;
     });
-    path_ = caught.when & entered & ~halted_;
-    if (path_.isFalse()) continue;
-    caught.object = objects.size() <= kMaxExceptionObjects
-                        ? terms_.latest(objects, path_)
-                        : create({.storage = Storage::Heap, .fill = forgotten(handler)});
+    flow_.resume(caught.when & entered & ~flow_.halted());
+    if (flow_.isDead()) continue;
+    caught.object =
+        objects.size() <= kMaxExceptionObjects
+            ? terms_.latest(objects, flow_.path())
+            : store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(handler)});
     declare(handler.value);
-    store(slotAddress(handler.value), caught.object);
-    handling_.push_back(caught);
+    store_.store(slotAddress(handler.value), caught.object);
+    flow_.handling().push_back(caught);
     evaluateChild(handler, 0);
-    handling_.pop_back();
-    done |= path_;
+    flow_.handling().pop_back();
+    done |= flow_.path();
   }
-  llvm::append_range(thrown_, pending);
-  path_ = done;
-}
-
-void Machine::terminateOnThrow(size_t base) {
-  for (size_t i = base; i < thrown_.size(); ++i) halted_ |= thrown_[i].when;
-  thrown_.resize(base);
+  llvm::append_range(flow_.thrown(), pending);
+  flow_.resume(done);
 }
 
 }  // namespace vramscope

@@ -7,7 +7,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/xxhash.h>
 
-#include "analyzer/interpreter/loop_run.h"
+#include "analyzer/interpreter/interpreter.h"
 
 namespace vramscope {
 namespace {
@@ -21,81 +21,67 @@ std::string nameOf(const Program& program, const ir::Node* node) {
 
 }  // namespace
 
-/// The distinct cells noted since then, of objects that are older than the turn `stamp`.
-std::vector<Machine::Change> Machine::changesSince(size_t journalSize, uint32_t stamp) {
-  std::vector<Change> changes;
-  llvm::DenseSet<Value> seen;
-  for (const Change& change : llvm::drop_begin(journal_, std::min(journalSize, journal_.size())))
-    if (memory_[change.address->object].born < stamp && change.before->form < Form::Undefined &&
-        seen.insert(change.address).second)
-      changes.push_back(change);
-  return changes;
-}
-
-void Machine::summarize(const LoopCode& code, LoopRun& run) {
+void LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
   Value remaining = code.remaining();
   // A bound that moves makes the count worthless.
   if (remaining != nullptr && run.trips != nullptr && remaining->isConstant() &&
       run.trips->isConstant() && remaining->number() + run.turns != run.trips->number())
     remaining = nullptr;
   auto current = [&](const Change& change) {
-    return change.before->points ? loadPointer(change.address, 0, "")
-                                 : loadNumber(change.address, change.before->type, "");
+    return change.before->points ? store_.loadPointer(change.address, 0, "")
+                                 : store_.loadNumber(change.address, change.before->type, "");
   };
 
-  const llvm::SaveAndRestore active(activeTurnSymbols_);
-  const llvm::SaveAndRestore host(inHostSummary_, !run.hasEvents);
+  const llvm::SaveAndRestore active(store_.loops().turnSymbols);
+  const llvm::SaveAndRestore host(store_.loops().inHostSummary, !run.hasEvents);
   const size_t firstSymbol = terms_.symbolCount();
   llvm::DenseMap<Value, std::pair<Value, Value>> replaced;  // Exact value, and its stand-in.
-  for (const Change& change : changesSince(run.journalAtTurn, run.stampAtTurn)) {
+  for (const Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn)) {
     const Value exact = current(change);
-    if (exact->bare == terms_.resolve(change.before, path_)->bare) continue;
+    if (exact->bare == terms_.resolve(change.before, flow_.path())->bare) continue;
     const Value later = laterValue(change, exact, remaining, code);
-    store(change.address, later);
+    store_.store(change.address, later);
     replaced[change.address] = {exact, later};
   }
-  for (size_t id = firstSymbol; id < terms_.symbolCount(); ++id) activeTurnSymbols_.insert(id);
+  for (size_t id = firstSymbol; id < terms_.symbolCount(); ++id)
+    store_.loops().turnSymbols.insert(id);
 
   runTurn(code, run, {.summary = true, .times = remaining});
   const bool counted = remaining != nullptr && !run.leavesUnevenly;
-  run.exits |= path_;
-  path_ = run.exits & ~halted_;
-  if (path_.isFalse()) return;
+  run.exits |= flow_.path();
+  flow_.resume(run.exits & ~flow_.halted());
+  if (flow_.isDead()) return;
 
-  for (const Change& change : changesSince(run.journalAtStart, run.stampAtStart)) {
+  for (const Change& change : store_.changesSince(run.journalAtStart, run.stampAtStart)) {
     const Value now = current(change);
     const auto [exact, later] = replaced.lookup(change.address);
     if (now->points ||
-        (later == nullptr && now->bare == terms_.resolve(change.before, path_)->bare))
+        (later == nullptr && now->bare == terms_.resolve(change.before, flow_.path())->bare))
       continue;
     // A variable that gains the same amount in every turn has a closed form.
     const Value gain = counted && later != nullptr && later->is(Form::Symbol)
-                           ? terms_.subtract(terms_.resolve(now, run.exits & path_), later)
+                           ? terms_.subtract(terms_.resolve(now, run.exits & flow_.path()), later)
                            : nullptr;
     if (gain != nullptr && gain->isConstant() && remaining->isConstant() &&
         now->type.kind != Scalar::Float)
-      store(change.address,
-            terms_.add(exact, terms_.multiply(gain, terms_.cast(remaining, now->type))));
+      store_.store(change.address,
+                   terms_.add(exact, terms_.multiply(gain, terms_.cast(remaining, now->type))));
     else if ((!run.hasEvents && change.node != nullptr) || (later == nullptr && !now->varies))
-      update(change.address, change.before, finalValue(code, run, change), change.node);
+      store_.update(change.address, change.before, finalValue(code, run, change), change.node);
   }
 }
 
-Value Machine::laterValue(const Change& change, Value current, Value remaining,
-                          const LoopCode& code) {
+Value LoopEngine::laterValue(const Change& change, Value current, Value remaining,
+                             const LoopCode& code) {
   auto turnSymbol = [&](Value witness, Wide low, Wide high) {
     const std::string name = nameOf(program_, change.node);
     Symbol symbol{.name = name.empty() ? "i" : name,
                   .source = Source::Turn,
                   .at = code.node.at,
                   .witness = witness};
-    symbol.origin = mix(pathTo(code.node), llvm::xxh3_64bits(name));
-    // A repeated call sees the same turn.
-    Value& known =
-        minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(low ^ high)}];
-    if (known == nullptr || round_ != Round::Repeat)
-      known = terms_.symbol(std::move(symbol), witness->type, low, high);
-    activeTurnSymbols_.insert(known->value);
+    symbol.origin = mix(stack_.pathTo(code.node), llvm::xxh3_64bits(name));
+    const Value known = inputs_.turnSymbol(std::move(symbol), low, high);
+    store_.loops().turnSymbols.insert(known->value);
     return known;
   };
   if (current->points) {
@@ -108,12 +94,13 @@ Value Machine::laterValue(const Change& change, Value current, Value remaining,
   if (type.kind == Scalar::Float || type == kBool)
     return turnSymbol(current, type.min(), type.max());
 
-  const Value before = terms_.resolve(change.before, path_);
+  const Value before = terms_.resolve(change.before, flow_.path());
   const Value step =
       terms_.subtract(terms_.cast(current->bare, kLong), terms_.cast(before->bare, kLong));
   const bool steady =
       change.node == nullptr ||
-      (change.node->kind == ir::Kind::Update && change.node->op <= ir::Operator::Multiply) ||
+      (change.node->kind == ir::Kind::Update &&
+       (isAdditive(change.node->op) || change.node->op == ir::Operator::Multiply)) ||
       change.node->op == ir::Operator::ShiftLeft;
   const bool rises =
       steady && (step->low >= 0 ||
@@ -131,26 +118,26 @@ Value Machine::laterValue(const Change& change, Value current, Value remaining,
     return rises ? turnSymbol(exact, exact->low, std::max(exact->low, type.max() / 2))
                  : turnSymbol(exact, type.min(), type.max());
   };
-  const llvm::SmallVector<Case, 2> options = terms_.cases(current, path_);
+  const llvm::SmallVector<Case, 2> options = terms_.cases(current, flow_.path());
   if (options.size() > 4) return leaf(current->bare);
-  Value result = nothing_;
+  Value result = terms_.nothing();
   for (const Case& option : options)
-    result = terms_.choice(option.when.given(path_), leaf(option.value), result);
+    result = terms_.choice(option.when.given(flow_.path()), leaf(option.value), result);
   return result;
 }
 
 /// What a variable holds after the loop: an input under its own name if the loop reads data, else
 /// a value derived from what the loop's test depends on.
-Value Machine::finalValue(const LoopCode& code, const LoopRun& run, const Change& change) {
+Value LoopEngine::finalValue(const LoopCode& code, const LoopRun& run, const Change& change) {
   const std::string name = nameOf(program_, change.node);
   Symbol symbol{.name = name,
                 .source = run.touchesData ? Source::Unseen : Source::Derived,
-                .origin = mix(pathTo(code.node), llvm::xxh3_64bits(name) + 1),
+                .origin = mix(stack_.pathTo(code.node), llvm::xxh3_64bits(name) + 1),
                 .at = code.node.at};
   if (!run.touchesData) symbol.from = {terms_.boolean(run.firstTest), change.before};
-  const uint64_t touches = dataTouches_;
-  const Value value = mint(std::move(symbol), {.type = change.before->type}, {}, {});
-  if (!run.touchesData) dataTouches_ = touches;
+  const uint64_t touches = inputs_.dataTouches();
+  const Value value = inputs_.mint(std::move(symbol), {.type = change.before->type}, {}, {});
+  if (!run.touchesData) inputs_.dataTouches() = touches;
   return value;
 }
 

@@ -54,7 +54,10 @@ struct Type {
   uint64_t dataSize = 0;
 
   bool isAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
-  bool isNumber() const { return kind >= TypeKind::Bool && kind <= TypeKind::Float; }
+  bool isNumber() const {
+    return kind == TypeKind::Bool || kind == TypeKind::Signed || kind == TypeKind::Unsigned ||
+           kind == TypeKind::Float;
+  }
 };
 
 enum class Operator : uint8_t {
@@ -75,6 +78,13 @@ enum class Operator : uint8_t {
   Equal,
   NotEqual,
 };
+
+constexpr bool isAdditive(Operator op) { return op == Operator::Add || op == Operator::Subtract; }
+
+constexpr bool isComparison(Operator op) {
+  return op == Operator::Less || op == Operator::Greater || op == Operator::LessEqual ||
+         op == Operator::GreaterEqual || op == Operator::Equal || op == Operator::NotEqual;
+}
 
 /// In the comments, (a, b) are a node's children.
 enum class Kind : uint8_t {

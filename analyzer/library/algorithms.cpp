@@ -5,20 +5,20 @@
 namespace vramscope {
 namespace {
 
-Value rearrange(Machine& machine, const Call& call) {
-  const bool isPointer =
-      machine.program().type(machine.parameterType(call, 0)).kind == ir::TypeKind::Pointer;
+Value rearrange(ModelContext& context, const Call& call) {
+  const bool isPointer = context.program.type(call.parameterType(0)).kind == ir::TypeKind::Pointer;
   if (!isPointer &&
-      familyOf(machine.program().text(referredType(machine, call, 0).family)) != Family::Iterator)
+      familyOf(context.program.text(referredType(context, call, 0).family)) != Family::Iterator)
     return nullptr;
   const Value first =
-      isPointer ? call.arguments[0] : machine.loadPointer(call.arguments[0], 0, "", false);
-  for (const Case& target : machine.targets(first))
-    machine.when(target.when, [&] {
-      machine.forget(call.node, machine.terms().address(target.value->object, target.value->value),
-                     kWholeObject);
+      isPointer ? call.arguments[0] : context.store.loadPointer(call.arguments[0], 0, "", false);
+  for (const Case& target : context.store.targets(first))
+    context.flow.when(target.when, [&] {
+      context.store.havoc(call.node,
+                          context.terms.address(target.value->object, target.value->value),
+                          kWholeObject);
     });
-  return machine.nothing();
+  return context.terms.nothing();
 }
 
 }  // namespace

@@ -7,47 +7,47 @@ namespace {
 
 using ir::Operator;
 
-Value load(Machine& machine, const Call& call) {
-  const ir::StringId text = call.nodes.empty() ? 0 : machine.program().node(call.nodes[0]).text;
-  return machine.load(call.self, elementType(machine, call), text);
+Value load(ModelContext& context, const Call& call) {
+  const ir::StringId text = call.nodes.empty() ? 0 : context.program.node(call.nodes[0]).text;
+  return context.store.load(call.self, elementType(context, call), text);
 }
 
-Value store(Machine& machine, const Call& call) {
-  const Value value = call.arguments.empty() ? machine.terms().size(0) : call.arguments[0];
-  const Value old = memberName(machine, call) == "exchange" ? load(machine, call) : value;
-  machine.store(call.self, value);
+Value store(ModelContext& context, const Call& call) {
+  const Value value = call.arguments.empty() ? context.terms.size(0) : call.arguments[0];
+  const Value old = memberName(context, call) == "exchange" ? load(context, call) : value;
+  context.store.store(call.self, value);
   return old;
 }
 
 template <Operator kOp>
-Value modify(Machine& machine, const Call& call) {
-  Terms& terms = machine.terms();
-  const llvm::StringRef name = memberName(machine, call);
-  const Value old = load(machine, call);
+Value modify(ModelContext& context, const Call& call) {
+  Terms& terms = context.terms;
+  const llvm::StringRef name = memberName(context, call);
+  const Value old = load(context, call);
   if (old->points) return nullptr;
   const bool steps = name == "operator++" || name == "operator--";
   const Value value = terms.binary(
       kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
       old->type);
-  machine.update(call.self, old, value);
-  if (kOp == Operator::Add && !call.node.has(ir::kDiscarded)) machine.noteSharedWork();
+  context.store.update(call.self, old, value);
+  if (kOp == Operator::Add && !call.node.has(ir::kDiscarded)) context.threads.noteSharedWork();
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 
-Value compareExchange(Machine& machine, const Call& call) {
-  const Value old = load(machine, call);
+Value compareExchange(ModelContext& context, const Call& call) {
+  const Value old = load(context, call);
   const Cond expected =
-      machine.terms().equal(old, machine.load(call.arguments[0], elementType(machine, call)));
-  machine.when(expected, [&] { machine.store(call.self, call.arguments[1]); });
-  machine.when(~expected, [&] { machine.store(call.arguments[0], old); });
-  return machine.terms().boolean(expected);
+      context.terms.equal(old, context.store.load(call.arguments[0], elementType(context, call)));
+  context.flow.when(expected, [&] { context.store.store(call.self, call.arguments[1]); });
+  context.flow.when(~expected, [&] { context.store.store(call.arguments[0], old); });
+  return context.terms.boolean(expected);
 }
 
 template <Model kModel>
-Value ofScalars(Machine& machine, const Call& call) {
+Value ofScalars(ModelContext& context, const Call& call) {
   const ir::Type& type =
-      machine.program().type(call.self != nullptr ? elementType(machine, call) : 0);
-  return type.isNumber() || type.isAddress() ? kModel(machine, call) : nullptr;
+      context.program.type(call.self != nullptr ? elementType(context, call) : 0);
+  return type.isNumber() || type.isAddress() ? kModel(context, call) : nullptr;
 }
 
 }  // namespace

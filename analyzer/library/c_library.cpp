@@ -6,140 +6,144 @@
 namespace vramscope {
 namespace {
 
-Value heap(Machine& machine, Value size, bool zeroed) {
-  return machine.create({.storage = Storage::Heap,
-                         .isArray = true,
-                         .size = machine.terms().cast(size, kSize),
-                         .fill = zeroed ? machine.terms().size(0) : nullptr});
+Value heap(ModelContext& context, Value size, bool zeroed) {
+  return context.store.create({.storage = Storage::Heap,
+                               .isArray = true,
+                               .size = context.terms.cast(size, kSize),
+                               .fill = zeroed ? context.terms.size(0) : nullptr});
 }
 
 int64_t bytesAtMost(Value size) {
   return static_cast<int64_t>(std::min<Wide>(size->high, kWholeObject));
 }
 
-Value reallocate(Machine& machine, const Call& call) {
-  const Value moved = heap(machine, call.arguments[1], false);
-  if (call.arguments[0]->points) machine.copyBytes(moved, call.arguments[0], kWholeObject);
-  cuda::releaseHostMemory(machine, call.node, call.arguments[0], "realloc");
+Value reallocate(ModelContext& context, const Call& call) {
+  const Value moved = heap(context, call.arguments[1], false);
+  if (call.arguments[0]->points) context.store.copyBytes(moved, call.arguments[0], kWholeObject);
+  cuda::releaseHostMemory(context, call.node, call.arguments[0], "realloc");
   return moved;
 }
 
-Value copyMemory(Machine& machine, const Call& call) {
+Value copyMemory(ModelContext& context, const Call& call) {
   const Value size = call.arguments[2];
   for (const Value pointer : call.arguments.take_front(2))
-    machine.noteHostAccess(call.node, pointer);
+    context.recorder.noteHostAccess(call.node, pointer);
   if (size->isConstant()) {
-    machine.copyBytes(call.arguments[0], call.arguments[1], bytesAtMost(size));
+    context.store.copyBytes(call.arguments[0], call.arguments[1], bytesAtMost(size));
   } else {
-    for (const Case& source : machine.targets(call.arguments[1]))
-      if (machine.memory()[source.value->object].storage != Storage::Block)
-        machine.escape(source.value);
-    machine.forget(call.node, call.arguments[0], bytesAtMost(size));
+    for (const Case& source : context.store.targets(call.arguments[1]))
+      if (context.store.memory()[source.value->object].storage != Storage::Block)
+        context.store.escape(source.value);
+    context.store.havoc(call.node, call.arguments[0], bytesAtMost(size));
   }
   return call.arguments[0];
 }
 
-Value setMemory(Machine& machine, const Call& call) {
+Value setMemory(ModelContext& context, const Call& call) {
   if (call.arguments[1]->isConstant() && call.arguments[1]->number() == 0)
-    machine.fill(call.arguments[0], bytesAtMost(call.arguments[2]), machine.terms().size(0));
+    context.store.fill(call.arguments[0], bytesAtMost(call.arguments[2]), context.terms.size(0));
   else
-    machine.forget(call.node, call.arguments[0], bytesAtMost(call.arguments[2]));
+    context.store.havoc(call.node, call.arguments[0], bytesAtMost(call.arguments[2]));
   return call.arguments[0];
 }
 
-Value exitProcess(Machine& machine, const Call& call) {
-  machine.when(~machine.terms().truth(call.arguments[0]), [&] { machine.halt(call.node, false); });
-  machine.halt(call.node, true);
-  return machine.nothing();
+Value exitProcess(ModelContext& context, const Call& call) {
+  context.flow.when(~context.terms.truth(call.arguments[0]),
+                    [&] { context.recorder.halt(call.node, false); });
+  context.recorder.halt(call.node, true);
+  return context.terms.nothing();
 }
 
 /// The length of an array that `delete[]` destroys.
-Value arrayLength(Machine& machine, const Call& call) {
-  Terms& terms = machine.terms();
-  const Value stride = terms.size(std::max<uint64_t>(referredType(machine, call, 0).size, 1));
-  Value length = machine.nothing();
-  for (const Case& target : machine.targets(call.arguments[0])) {
-    Value size = machine.memory()[target.value->object].size;
-    if (size == nullptr) return machine.unknownNumber(call.node, kSize, "array length");
+Value arrayLength(ModelContext& context, const Call& call) {
+  Terms& terms = context.terms;
+  const Value stride = terms.size(std::max<uint64_t>(referredType(context, call, 0).size, 1));
+  Value length = context.terms.nothing();
+  for (const Case& target : context.store.targets(call.arguments[0])) {
+    Value size = context.store.memory()[target.value->object].size;
+    if (size == nullptr) return context.inputs.number(call.node, kSize, "array length");
     size = size->bare;
     const bool scaled =
         size->form == Form::Binary && size->op == ir::Operator::Multiply && size->b == stride;
     length = terms.choice(
-        target.when.given(machine.path()),
+        target.when.given(context.flow.path()),
         scaled ? size->a : terms.binary(ir::Operator::Divide, size, stride, kSize), length);
   }
-  return length == machine.nothing() ? terms.size(0) : length;
+  return length == context.terms.nothing() ? terms.size(0) : length;
 }
 
 }  // namespace
 
 void addCModels(ModelTable& table) {
   addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]"},
-            [](Machine& machine, const Call& call) {
+            [](ModelContext& context, const Call& call) {
               return call.arguments.size() > 1 && call.arguments[1]->points &&
-                             memberName(machine, call).starts_with("operator") &&
-                             machine.program().type(machine.parameterType(call, 1)).kind ==
+                             memberName(context, call).starts_with("operator") &&
+                             context.program.type(call.parameterType(1)).kind ==
                                  ir::TypeKind::Pointer
                          ? call.arguments[1]
-                         : heap(machine, call.arguments[0], false);
+                         : heap(context, call.arguments[0], false);
             });
   addModels(table, "", {"aligned_alloc", "memalign", "mmap"},
-            [](Machine& machine, const Call& call) {
-              const Value memory = heap(machine, call.arguments[1], false);
-              machine.forget(call.node, memory, kWholeObject);
+            [](ModelContext& context, const Call& call) {
+              const Value memory = heap(context, call.arguments[1], false);
+              context.store.havoc(call.node, memory, kWholeObject);
               return memory;
             });
-  table["calloc"] = [](Machine& machine, const Call& call) {
-    return heap(machine, machine.terms().multiply(call.arguments[0], call.arguments[1]), true);
+  table["calloc"] = [](ModelContext& context, const Call& call) {
+    return heap(context, context.terms.multiply(call.arguments[0], call.arguments[1]), true);
   };
-  table["posix_memalign"] = [](Machine& machine, const Call& call) {
-    machine.store(call.arguments[0], heap(machine, call.arguments[2], false));
-    return machine.terms().constant(0, kInt);
+  table["posix_memalign"] = [](ModelContext& context, const Call& call) {
+    context.store.store(call.arguments[0], heap(context, call.arguments[2], false));
+    return context.terms.constant(0, kInt);
   };
   table["realloc"] = reallocate;
   addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]"},
-            [](Machine& machine, const Call& call) {
-              cuda::releaseHostMemory(machine, call.node, call.arguments[0],
-                                      memberName(machine, call));
-              return machine.terms().constant(0, kInt);
+            [](ModelContext& context, const Call& call) {
+              cuda::releaseHostMemory(context, call.node, call.arguments[0],
+                                      memberName(context, call));
+              return context.terms.constant(0, kInt);
             });
   table["heap::length"] = arrayLength;
   addModels(table, "", {"memcpy", "memmove"}, copyMemory);
   table["memset"] = setMemory;
   addModels(table, "", {"exit", "_exit", "_Exit", "quick_exit"}, exitProcess);
-  table["atexit"] = [](Machine& machine, const Call& call) {
-    machine.atExit(call.arguments[0]);
-    return machine.terms().constant(0, kInt);
+  table["atexit"] = [](ModelContext& context, const Call& call) {
+    context.engine.atExit(call.arguments[0]);
+    return context.terms.constant(0, kInt);
   };
   addModels(table, "",
             {"printf", "fprintf", "puts", "fputs", "perror", "fflush", "fwrite", "putchar"},
-            [](Machine& machine, const Call& call) {
-              return call.node.has(ir::kDiscarded) ? machine.nothing()
-                                                   : machine.unknown(call.node, call.callee.result);
+            [](ModelContext& context, const Call& call) {
+              return call.node.has(ir::kDiscarded)
+                         ? context.terms.nothing()
+                         : context.inputs.unknown(call.node, call.callee.result);
             });
-  addModels(table, "", {"std::operator<<", "string::operator<<"}, [](Machine&, const Call& call) {
-    return call.self != nullptr ? call.self : call.arguments[0];
-  });
+  addModels(table, "", {"std::operator<<", "string::operator<<"},
+            [](ModelContext&, const Call& call) {
+              return call.self != nullptr ? call.self : call.arguments[0];
+            });
   addModels(table, "",
             {"atoi", "atol", "atoll", "strtol", "strtoul", "strtoll", "strtoull", "stoi", "stol",
              "stoul", "stoll", "stoull"},
-            [](Machine& machine, const Call& call) {
-              return machine.unknown(call.node, call.callee.result, Source::Parsed);
+            [](ModelContext& context, const Call& call) {
+              return context.inputs.unknown(call.node, call.callee.result, Source::Parsed);
             });
   // Not toolkit code that is worth reading, but sizes of arrays depend on it.
-  table["cudaCreateChannelDesc"] = [](Machine& machine, const Call& call) -> Value {
+  table["cudaCreateChannelDesc"] = [](ModelContext& context, const Call& call) -> Value {
     constexpr size_t kMembers = 5;
     if (call.arguments.size() != kMembers) return nullptr;
     for (const auto [index, value] : llvm::enumerate(call.arguments))
-      machine.store(machine.terms().advance(call.place, 4 * static_cast<int64_t>(index)), value);
+      context.store.store(context.terms.advance(call.place, 4 * static_cast<int64_t>(index)),
+                          value);
     return call.place;
   };
   addModels(table, "thrust::", {"raw_pointer_cast", "pointer::get", "device_ptr::get"},
-            [](Machine& machine, const Call& call) {
-              const bool wrapped = call.self != nullptr ||
-                                   machine.program().type(machine.parameterType(call, 0)).kind !=
-                                       ir::TypeKind::Pointer;
-              return wrapped ? machine.loadPointer(
+            [](ModelContext& context, const Call& call) {
+              const bool wrapped =
+                  call.self != nullptr ||
+                  context.program.type(call.parameterType(0)).kind != ir::TypeKind::Pointer;
+              return wrapped ? context.store.loadPointer(
                                    call.self != nullptr ? call.self : call.arguments[0], 0, "")
                              : call.arguments[0];
             });

@@ -9,78 +9,78 @@ namespace {
 constexpr int64_t kBoxAt = 8;
 constexpr int64_t kFutureBytes = 16;
 
-Value boxOf(Machine& machine, Value owner) {
-  return machine.loadPointer(machine.terms().advance(owner, kBoxAt), 0, "");
+Value boxOf(ModelContext& context, Value owner) {
+  return context.store.loadPointer(context.terms.advance(owner, kBoxAt), 0, "");
 }
 
-Value assign(Machine& machine, const Call& call) {
-  if (isSibling(machine, call, 0)) {
-    machine.copyBytes(call.self, call.arguments[0], kFutureBytes);
-    if (isMovable(machine, call, 0))
-      machine.fill(call.arguments[0], kFutureBytes, machine.terms().size(0));
+Value assign(ModelContext& context, const Call& call) {
+  if (isSibling(context, call, 0)) {
+    context.store.copyBytes(call.self, call.arguments[0], kFutureBytes);
+    if (isMovable(context, call, 0))
+      context.store.fill(call.arguments[0], kFutureBytes, context.terms.size(0));
     return call.self;
   }
-  machine.fill(call.self, kFutureBytes, machine.terms().size(0));
-  if (machine.program().text(machine.program().type(call.callee.owner).family) == "std::promise")
-    giveResultBox(machine, call.self);
+  context.store.fill(call.self, kFutureBytes, context.terms.size(0));
+  if (context.program.text(context.program.type(call.callee.owner).family) == "std::promise")
+    giveResultBox(context, call.self);
   return call.self;
 }
 
-Value async(Machine& machine, const Call& call) {
-  const bool hasPolicy = machine.program().type(machine.parameterType(call, 0)).isNumber();
-  const llvm::SmallVector<Typed> given = machine.typedArguments(call, hasPolicy ? 1 : 0);
-  const Value box = giveResultBox(machine, call.place);
-  machine.store(call.place, machine.spawn(call.node, false, [&] {
-    const Value result =
-        machine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front(), box);
-    if (result != box) machine.store(box, result);
+Value async(ModelContext& context, const Call& call) {
+  const bool hasPolicy = context.program.type(call.parameterType(0)).isNumber();
+  const llvm::SmallVector<Typed> given = context.typedArguments(call, hasPolicy ? 1 : 0);
+  const Value box = giveResultBox(context, call.place);
+  context.store.store(call.place, context.threads.spawn(call.node, false, [&] {
+    const Value result = context.engine.invokeCallable(call.node, given.front(),
+                                                       llvm::ArrayRef(given).drop_front(), box);
+    if (result != box) context.store.store(box, result);
   }));
   return call.place;
 }
 
-Value await(Machine& machine, const Call& call) {
-  machine.join(call.node, machine.loadPointer(call.self, 0, ""));
-  if (memberName(machine, call) == "delete") return machine.nothing();
-  machine.await(call.node, [] { return Cond::of(true); });
-  if (call.callee.result == 0) return machine.nothing();
-  const Value box = boxOf(machine, call.self);
-  const ir::Type& result = machine.program().type(call.callee.result);
+Value await(ModelContext& context, const Call& call) {
+  context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
+  if (memberName(context, call) == "delete") return context.terms.nothing();
+  context.threads.await(call.node, [] { return Cond::of(true); });
+  if (call.callee.result == 0) return context.terms.nothing();
+  const Value box = boxOf(context, call.self);
+  const ir::Type& result = context.program.type(call.callee.result);
   if (call.place != nullptr) {
-    machine.copyBytes(call.place, box, static_cast<int64_t>(result.size));
+    context.store.copyBytes(call.place, box, static_cast<int64_t>(result.size));
     return call.place;
   }
-  if (!box->points) return machine.unknown(call.node, call.callee.result);
+  if (!box->points) return context.inputs.unknown(call.node, call.callee.result);
   // A shared future lends its result.
   return result.kind == ir::TypeKind::Reference && result.readOnly
              ? box
-             : machine.load(box, call.callee.result);
+             : context.store.load(box, call.callee.result);
 }
 
-Value setValue(Machine& machine, const Call& call) {
-  if (call.arguments.empty()) return machine.nothing();
-  const Typed given = machine.typedArguments(call, 0).front();
-  if (machine.program().type(given.type).destructor == 0) {
-    machine.copy(boxOf(machine, call.self), given.address, given.type);
-    return machine.nothing();
+Value setValue(ModelContext& context, const Call& call) {
+  if (call.arguments.empty()) return context.terms.nothing();
+  const Typed given = context.typedArguments(call, 0).front();
+  if (context.program.type(given.type).destructor == 0) {
+    context.store.copy(boxOf(context, call.self), given.address, given.type);
+    return context.terms.nothing();
   }
-  reportLostOwners(machine, call, given.type);
-  machine.escape(given.address);
-  machine.forget(call.node, given.address,
-                 static_cast<int64_t>(machine.program().type(given.type).size));
-  return machine.nothing();
+  reportLostOwners(context, call, given.type);
+  context.store.escape(given.address);
+  context.store.havoc(call.node, given.address,
+                      static_cast<int64_t>(context.program.type(given.type).size));
+  return context.terms.nothing();
 }
 
-Value share(Machine& machine, const Call& call) {
-  machine.copyBytes(call.place, call.self, kFutureBytes);
+Value share(ModelContext& context, const Call& call) {
+  context.store.copyBytes(call.place, call.self, kFutureBytes);
   return call.place;
 }
 
 }  // namespace
 
-Value giveResultBox(Machine& machine, Value future) {
+Value giveResultBox(ModelContext& context, Value future) {
   const Value box =
-      machine.create({.storage = Storage::Heap, .fill = machine.terms().marker(Form::Forgotten)});
-  machine.store(machine.terms().advance(future, kBoxAt), box);
+      context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+  context.store.store(context.terms.advance(future, kBoxAt), box);
   return box;
 }
 
@@ -90,8 +90,8 @@ void addFutureModels(ModelTable& table) {
   addModels(table, "future::", {"get", "wait", "delete"}, await);
   addModels(table, "future::", {"get_future", "share"}, share);
   table["future::set_value"] = setValue;
-  table["future::valid"] = [](Machine& machine, const Call& call) {
-    return machine.terms().boolean(machine.terms().truth(boxOf(machine, call.self)));
+  table["future::valid"] = [](ModelContext& context, const Call& call) {
+    return context.terms.boolean(context.terms.truth(boxOf(context, call.self)));
   };
 }
 

@@ -12,52 +12,52 @@ Value subject(const Call& call) {
   return call.self != nullptr ? call.self : call.arguments.front();
 }
 
-const ir::Type& iteratorType(Machine& machine, const Call& call) {
-  return call.self != nullptr ? machine.program().type(call.callee.owner)
-                              : referredType(machine, call, 0);
+const ir::Type& iteratorType(ModelContext& context, const Call& call) {
+  return call.self != nullptr ? context.program.type(call.callee.owner)
+                              : referredType(context, call, 0);
 }
 
-int64_t strideOf(Machine& machine, const Call& call) {
-  return static_cast<int64_t>(machine.program().type(iteratorType(machine, call).element).size);
+int64_t strideOf(ModelContext& context, const Call& call) {
+  return static_cast<int64_t>(context.program.type(iteratorType(context, call).element).size);
 }
 
-Value position(Machine& machine, Value iterator) {
-  return machine.loadPointer(iterator, 0, "", false);
+Value position(ModelContext& context, Value iterator) {
+  return context.store.loadPointer(iterator, 0, "", false);
 }
 
-Value step(Machine& machine, const Call& call) {
-  const llvm::StringRef name = memberName(machine, call);
-  const llvm::StringRef family = machine.program().text(iteratorType(machine, call).family);
-  const Value old = position(machine, call.self);
-  const int64_t stride = name.contains('+') ? strideOf(machine, call) : -strideOf(machine, call);
+Value step(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = memberName(context, call);
+  const llvm::StringRef family = context.program.text(iteratorType(context, call).family);
+  const Value old = position(context, call.self);
+  const int64_t stride = name.contains('+') ? strideOf(context, call) : -strideOf(context, call);
   if (family.contains("_Rb_tree") || family.contains("_Node_")) {
     if (name != "operator++") return nullptr;
-    machine.store(call.self, nextEntry(machine, old));
+    context.store.store(call.self, nextEntry(context, old));
   } else {
-    machine.update(call.self, old,
-                   name.ends_with("=") ? machine.terms().advance(old, call.arguments[0], stride)
-                                       : machine.terms().advance(old, stride));
+    context.store.update(call.self, old,
+                         name.ends_with("=") ? context.terms.advance(old, call.arguments[0], stride)
+                                             : context.terms.advance(old, stride));
   }
-  return call.place != nullptr ? returnPointer(machine, call, old) : call.self;
+  return call.place != nullptr ? returnPointer(context, call, old) : call.self;
 }
 
-Value offset(Machine& machine, const Call& call) {
-  Terms& terms = machine.terms();
-  const Value from = position(machine, subject(call));
-  const int64_t stride = strideOf(machine, call);
+Value offset(ModelContext& context, const Call& call) {
+  Terms& terms = context.terms;
+  const Value from = position(context, subject(call));
+  const int64_t stride = strideOf(context, call);
   if (call.arguments.back()->points) {
-    const Value apart = terms.distance(from, position(machine, call.arguments.back()), stride);
-    return apart != nullptr ? apart : machine.unknown(call.node, call.callee.result);
+    const Value apart = terms.distance(from, position(context, call.arguments.back()), stride);
+    return apart != nullptr ? apart : context.inputs.unknown(call.node, call.callee.result);
   }
-  return returnPointer(machine, call,
+  return returnPointer(context, call,
                        terms.advance(from, call.arguments.back(),
-                                     memberName(machine, call) == "operator-" ? -stride : stride));
+                                     memberName(context, call) == "operator-" ? -stride : stride));
 }
 
 template <Operator kOp>
-Value compare(Machine& machine, const Call& call) {
-  return machine.terms().boolean(machine.terms().compare(kOp, position(machine, subject(call)),
-                                                         position(machine, call.arguments.back())));
+Value compare(ModelContext& context, const Call& call) {
+  return context.terms.boolean(context.terms.compare(kOp, position(context, subject(call)),
+                                                     position(context, call.arguments.back())));
 }
 
 }  // namespace
@@ -66,14 +66,14 @@ void addIteratorModels(ModelTable& table) {
   auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
     addModels(table, "iterator::", names, one);
   };
-  add({"new", "operator="}, [](Machine& machine, const Call& call) {
-    machine.store(call.self, call.arguments.empty() ? machine.terms().size(0)
-                                                    : position(machine, call.arguments[0]));
+  add({"new", "operator="}, [](ModelContext& context, const Call& call) {
+    context.store.store(call.self, call.arguments.empty() ? context.terms.size(0)
+                                                          : position(context, call.arguments[0]));
     return call.self;
   });
   add({"operator*", "operator->"},
-      [](Machine& machine, const Call& call) { return position(machine, call.self); });
-  add({"base"}, [](Machine&, const Call& call) { return call.self; });
+      [](ModelContext& context, const Call& call) { return position(context, call.self); });
+  add({"base"}, [](ModelContext&, const Call& call) { return call.self; });
   add({"operator++", "operator--", "operator+=", "operator-="}, step);
   add({"operator+", "operator-", "operator[]"}, offset);
   add({"operator=="}, compare<Operator::Equal>);

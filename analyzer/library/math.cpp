@@ -8,14 +8,13 @@
 namespace vramscope {
 namespace {
 
-Value formula(Machine& machine, const Call& call) {
-  llvm::StringRef name = memberName(machine, call);
+Value formula(ModelContext& context, const Call& call) {
+  llvm::StringRef name = memberName(context, call);
   name.consume_front("__builtin_");
-  if (llvm::any_of(call.arguments,
-                   [](Value one) { return one->points || one->form >= Form::Undefined; }))
-    return machine.unknown(call.node, call.callee.result);
-  return machine.terms().apply(name.str(), call.arguments,
-                               Scalar::of(machine.program().type(call.callee.result)));
+  if (llvm::any_of(call.arguments, [](Value one) { return one->points || one->isMarker(); }))
+    return context.inputs.unknown(call.node, call.callee.result);
+  return context.terms.apply(name.str(), call.arguments,
+                             Scalar::of(context.program.type(call.callee.result)));
 }
 
 bool allKnown(const Call& call) {
@@ -24,25 +23,25 @@ bool allKnown(const Call& call) {
 }
 
 template <auto kFunction>
-Value real(Machine& machine, const Call& call) {
-  if (!allKnown(call)) return formula(machine, call);
-  const Scalar type = Scalar::of(machine.program().type(call.callee.result));
+Value real(ModelContext& context, const Call& call) {
+  if (!allKnown(call)) return formula(context, call);
+  const Scalar type = Scalar::of(context.program.type(call.callee.result));
   const double result = kFunction(call.arguments.front()->real(), call.arguments.back()->real());
-  return machine.terms().cast(
-      machine.terms().real(result, type.kind == Scalar::Float ? type : kDouble), type);
+  return context.terms.cast(context.terms.real(result, type.kind == Scalar::Float ? type : kDouble),
+                            type);
 }
 
 /// `kFunction` gets the argument's bits, and how many it has.
 template <auto kFunction>
-Value bits(Machine& machine, const Call& call) {
-  if (!allKnown(call)) return formula(machine, call);
+Value bits(ModelContext& context, const Call& call) {
+  if (!allKnown(call)) return formula(context, call);
   const Scalar type{Scalar::Unsigned, call.arguments[0]->type.bits};
-  return machine.terms().constant(
+  return context.terms.constant(
       kFunction(static_cast<uint64_t>(type.wrap(call.arguments[0]->number())), type.bits), kInt);
 }
 
-Value absolute(Machine& machine, const Call& call) {
-  Terms& terms = machine.terms();
+Value absolute(ModelContext& context, const Call& call) {
+  Terms& terms = context.terms;
   const Value value = call.arguments[0];
   const Value zero = terms.constant(0, value->type);
   return terms.choice(terms.less(value, zero), terms.subtract(zero, value), value);

@@ -24,13 +24,14 @@ Model findModel(const Program& program, FunctionId id) {
   return kModels.lookup(name);
 }
 
-void reportLostOwners(Machine& machine, const Call& call, ir::TypeId owner) {
-  const Program& program = machine.program();
+void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner) {
+  const Program& program = context.program;
   const FunctionId destructor = program.findFunction(program.type(owner).destructor);
   if (destructor == kNoFunction || (program.facts(destructor).effects & kEvents) == 0) return;
   const std::string& name = program.text(call.callee.name);
-  machine.reportGap(call.node, GapKind::Unsupported, name,
-                    "what " + name + " does with the owners of GPU memory is not followed");
+  context.recorder.reportGap(
+      call.node, GapKind::Unsupported, name,
+      "what " + name + " does with the owners of GPU memory is not followed");
 }
 
 void addModels(ModelTable& table, llvm::StringRef prefix,
@@ -38,36 +39,35 @@ void addModels(ModelTable& table, llvm::StringRef prefix,
   for (const llvm::StringRef name : names) table[(prefix + name).str()] = model;
 }
 
-ir::TypeId elementType(const Machine& machine, const Call& call) {
-  const Program& program = machine.program();
+ir::TypeId elementType(const ModelContext& context, const Call& call) {
+  const Program& program = context.program;
   return call.self != nullptr ? program.type(call.callee.owner).element
-                              : referredType(machine, call, 0).element;
+                              : referredType(context, call, 0).element;
 }
 
-const ir::Type& referredType(const Machine& machine, const Call& call, size_t argument) {
-  const Program& program = machine.program();
-  return program.type(program.type(machine.parameterType(call, argument)).element);
+const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument) {
+  const Program& program = context.program;
+  return program.type(program.type(call.parameterType(argument)).element);
 }
 
-bool isSibling(const Machine& machine, const Call& call, size_t argument) {
+bool isSibling(const ModelContext& context, const Call& call, size_t argument) {
   return argument < call.arguments.size() &&
-         machine.program().type(machine.parameterType(call, argument)).kind ==
-             ir::TypeKind::Reference &&
-         familyOf(machine.program().text(referredType(machine, call, argument).family)) ==
-             machine.program().facts(call.id).family;
+         context.program.type(call.parameterType(argument)).kind == ir::TypeKind::Reference &&
+         familyOf(context.program.text(referredType(context, call, argument).family)) ==
+             context.program.facts(call.id).family;
 }
 
-bool isMovable(const Machine& machine, const Call& call, size_t argument) {
-  return !machine.program().type(machine.parameterType(call, argument)).readOnly;
+bool isMovable(const ModelContext& context, const Call& call, size_t argument) {
+  return !context.program.type(call.parameterType(argument)).readOnly;
 }
 
-llvm::StringRef memberName(const Machine& machine, const Call& call) {
-  return machine.program().text(call.callee.member);
+llvm::StringRef memberName(const ModelContext& context, const Call& call) {
+  return context.program.text(call.callee.member);
 }
 
-Value returnPointer(Machine& machine, const Call& call, Value pointer) {
+Value returnPointer(ModelContext& context, const Call& call, Value pointer) {
   if (call.place == nullptr) return pointer;
-  machine.store(call.place, pointer);
+  context.store.store(call.place, pointer);
   return call.place;
 }
 

@@ -5,7 +5,7 @@
 
 #include <llvm/ADT/StringMap.h>
 
-#include "analyzer/interpreter/machine.h"
+#include "analyzer/models/context.h"
 
 namespace vramscope {
 
@@ -13,11 +13,11 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id);
 
 /// Calls what the std::function at `function` holds.
-Value callStoredFunction(Machine& machine, const ir::Node& site, Value function,
+Value callStoredFunction(ModelContext& context, const ir::Node& site, Value function,
                          llvm::ArrayRef<Typed> arguments, Value place);
 
 /// For a call that is not followed: a gap, if it may move or destroy owners of GPU memory.
-void reportLostOwners(Machine& machine, const Call& call, ir::TypeId owner);
+void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner);
 
 // For the files of this folder. A member's model is listed as "family::member".
 using ModelTable = llvm::StringMap<Model>;
@@ -36,19 +36,19 @@ void addMathModels(ModelTable& table);
 void addAlgorithmModels(ModelTable& table);
 
 /// What the class of a call's object holds.
-ir::TypeId elementType(const Machine& machine, const Call& call);
+ir::TypeId elementType(const ModelContext& context, const Call& call);
 /// The class that a parameter refers to.
-const ir::Type& referredType(const Machine& machine, const Call& call, size_t argument);
+const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument);
 /// Whether an argument is another object of the call's own family.
-bool isSibling(const Machine& machine, const Call& call, size_t argument);
+bool isSibling(const ModelContext& context, const Call& call, size_t argument);
 /// Whether that argument may be moved from.
-bool isMovable(const Machine& machine, const Call& call, size_t argument);
-llvm::StringRef memberName(const Machine& machine, const Call& call);
+bool isMovable(const ModelContext& context, const Call& call, size_t argument);
+llvm::StringRef memberName(const ModelContext& context, const Call& call);
 /// Returns a pointer from a model: inside the result object if there is one.
-Value returnPointer(Machine& machine, const Call& call, Value pointer);
+Value returnPointer(ModelContext& context, const Call& call, Value pointer);
 /// Gives a future the place for its result, which is unknown until it is set.
-Value giveResultBox(Machine& machine, Value future);
+Value giveResultBox(ModelContext& context, Value future);
 /// The table entry that follows `entry`, or null.
-Value nextEntry(Machine& machine, Value entry);
+Value nextEntry(ModelContext& context, Value entry);
 
 }  // namespace vramscope

@@ -15,13 +15,13 @@ bool isZero(Value count) { return count->isConstant() && count->number() == 0; }
 
 }  // namespace
 
-Sequence::Sequence(Machine& machine, const Call& call, Value object)
-    : machine_(machine),
-      terms_(machine.terms()),
+Sequence::Sequence(ModelContext& context, const Call& call, Value object)
+    : context_(context),
+      terms_(context.terms),
       call_(call),
-      type_(call.self != nullptr ? machine.program().type(call.callee.owner)
-                                 : referredType(machine, call, 0)),
-      element_(machine.program().type(type_.element)),
+      type_(call.self != nullptr ? context.program.type(call.callee.owner)
+                                 : referredType(context, call, 0)),
+      element_(context.program.type(type_.element)),
       stride_(static_cast<int64_t>(element_.size)),
       self_(object != nullptr      ? object
             : call.self != nullptr ? call.self
@@ -29,25 +29,26 @@ Sequence::Sequence(Machine& machine, const Call& call, Value object)
 
 bool Sequence::isWorkQueue() const {
   return family() != "std::vector" &&
-         familyOf(machine_.program().text(element_.family)) == Family::Function;
+         familyOf(context_.program.text(element_.family)) == Family::Function;
 }
 
 std::string Sequence::name() {
   const size_t index = call_.place != nullptr ? 1 : 0;
-  return index < call_.nodes.size() ? machine_.outermostSpelling(call_.nodes[index], false) : "";
+  return index < call_.nodes.size() ? context_.stack.outermostSpelling(call_.nodes[index], false)
+                                    : "";
 }
 
 Value Sequence::number(int64_t offset, const char* accessor) {
   const Value cell = terms_.advance(self_, offset);
   const bool settled = cell->form == Form::Address && !cell->varies &&
-                       machine_.memory().cell(cell).writes.back().value->form != Form::Forgotten;
-  return machine_.loadNumber(cell, kSize, settled ? "" : name() + "." + accessor);
+                       context_.store.memory().cell(cell).writes.back().value->form != Form::Havoc;
+  return context_.store.loadNumber(cell, kSize, settled ? "" : name() + "." + accessor);
 }
 
 Value Sequence::size() { return number(kSizeAt, "size()"); }
 Value Sequence::capacity() { return number(kCapacityAt, "capacity()"); }
-void Sequence::setSize(Value count) { machine_.store(terms_.advance(self_, kSizeAt), count); }
-void Sequence::reset() { machine_.fill(self_, kHeaderBytes, terms_.size(0)); }
+void Sequence::setSize(Value count) { context_.store.store(terms_.advance(self_, kSizeAt), count); }
+void Sequence::reset() { context_.store.fill(self_, kHeaderBytes, terms_.size(0)); }
 
 int64_t Sequence::bytesOf(Value count) const {
   return count->high < kWholeObject / stride_ ? static_cast<int64_t>(count->high) * stride_
@@ -58,54 +59,55 @@ void Sequence::adoptAllocator() {
   const int64_t bytes = static_cast<int64_t>(type_.size) - kHeaderBytes;
   if (!hasAllocator() || bytes <= 0) return;
   const Value own = terms_.advance(self_, kHeaderBytes);
-  if (isSibling(machine_, call_, 0))
-    machine_.copyBytes(own, terms_.advance(call_.arguments[0], kHeaderBytes), bytes);
+  if (isSibling(context_, call_, 0))
+    context_.store.copyBytes(own, terms_.advance(call_.arguments[0], kHeaderBytes), bytes);
   else
-    machine_.forget(call_.node, own, bytes);
-  const Program& program = machine_.program();
+    context_.store.havoc(call_.node, own, bytes);
+  const Program& program = context_.program;
   const ir::TypeId allocator = program.function(program.findFunction(type_.allocate)).owner;
-  if (!call_.arguments.empty() && referredType(machine_, call_, call_.arguments.size() - 1).name ==
+  if (!call_.arguments.empty() && referredType(context_, call_, call_.arguments.size() - 1).name ==
                                       program.type(allocator).name)
-    machine_.copy(own, call_.arguments.back(), allocator);
+    context_.store.copy(own, call_.arguments.back(), allocator);
 }
 
 void Sequence::deallocate() {
-  const FunctionId id = machine_.program().findFunction(type_.deallocate);
+  const FunctionId id = context_.program.findFunction(type_.deallocate);
   if (id == kNoFunction) return;
-  machine_.when(terms_.truth(data()), [&] {
-    machine_.invoke(call_.node, id, {terms_.advance(self_, kHeaderBytes), data(), capacity()});
+  context_.flow.when(terms_.truth(data()), [&] {
+    context_.engine.invoke(call_.node, id,
+                           {terms_.advance(self_, kHeaderBytes), data(), capacity()});
   });
 }
 
 void Sequence::reallocate(Value capacity) {
-  const FunctionId id = machine_.program().findFunction(type_.allocate);
-  const Value fresh = machine_.branch(
+  const FunctionId id = context_.program.findFunction(type_.allocate);
+  const Value fresh = context_.flow.branch(
       terms_.truth(capacity),
       [&] {
         // Some allocators take a hint as well.
         llvm::SmallVector<Value> values = {terms_.advance(self_, kHeaderBytes), capacity};
-        values.resize(machine_.program().function(id).parameterCount, terms_.size(0));
-        return machine_.invoke(call_.node, id, values);
+        values.resize(context_.program.function(id).parameterCount, terms_.size(0));
+        return context_.engine.invoke(call_.node, id, values);
       },
       [&] { return terms_.size(0); });
-  if (machine_.path().isFalse()) return;
-  if (!isZero(size())) machine_.copyBytes(fresh, data(), bytesOf(size()));
+  if (context_.flow.isDead()) return;
+  if (!isZero(size())) context_.store.copyBytes(fresh, data(), bytesOf(size()));
   deallocate();
-  machine_.store(self_, fresh);
-  machine_.update(terms_.advance(self_, kCapacityAt), this->capacity(), capacity);
+  context_.store.store(self_, fresh);
+  context_.store.update(terms_.advance(self_, kCapacityAt), this->capacity(), capacity);
 }
 
 void Sequence::reserve(Value wanted, bool doubles) {
   if (hasAllocator())
-    return machine_.when(terms_.less(capacity(), wanted), [&] {
+    return context_.flow.when(terms_.less(capacity(), wanted), [&] {
       const Value twice = doubles ? terms_.multiply(size(), terms_.size(2)) : terms_.size(0);
       reallocate(isZero(twice) ? wanted : terms_.choice(terms_.less(wanted, twice), twice, wanted));
     });
-  machine_.when(~terms_.truth(data()), [&] {
-    machine_.store(self_, machine_.create({.storage = Storage::Heap,
-                                           .isArray = true,
-                                           .fill = machine_.nothing(),
-                                           .name = name()}));
+  context_.flow.when(~terms_.truth(data()), [&] {
+    context_.store.store(
+        self_,
+        context_.store.create(
+            {.storage = Storage::Heap, .isArray = true, .fill = terms_.nothing(), .name = name()}));
   });
   const Value old = capacity();
   Value room = wanted;
@@ -113,65 +115,70 @@ void Sequence::reserve(Value wanted, bool doubles) {
     room = wanted->number() <= old->number()
                ? old
                : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
-  else if (!old->isConstant() && !terms_.possible(machine_.path() & terms_.less(old, wanted)))
+  else if (!old->isConstant() && !terms_.possible(context_.flow.path() & terms_.less(old, wanted)))
     return;
   // Growth copies the elements and destroys the old ones, which an owner without a move notices.
   if (element_.copiedBitwise && family() == "std::vector" && room->isConstant() &&
       room->bare != old->bare && size()->isConstant() && hasDestructorThatMatters(size()))
     destroy(terms_.size(0), size());
-  for (const Case& target : machine_.targets(data())) {
-    Object& storage = machine_.memory()[target.value->object];
+  for (const Case& target : context_.store.targets(data())) {
+    Object& storage = context_.store.memory()[target.value->object];
     const bool exact = room->isConstant() || isZero(old);
     if (storage.storage == Storage::Heap)
-      storage.size = exact && (storage.size == nullptr || machine_.path().withoutFault().isTrue())
-                         ? terms_.multiply(room->bare, terms_.size(stride_))
-                         : nullptr;
+      storage.size =
+          exact && (storage.size == nullptr || context_.flow.path().withoutFault().isTrue())
+              ? terms_.multiply(room->bare, terms_.size(stride_))
+              : nullptr;
     // Pushes of unknown number are taken to fit what was reserved for them.
-    const bool fits = storage.reserved && memberName(machine_, call_).ends_with("_back") &&
-                      !machine_.path().implies(terms_.less(old, wanted));
-    storage.reserved |= !doubles && memberName(machine_, call_) == "reserve";
-    if (storage.registered && !fits && family() == "std::vector" && machine_.mode() == Mode::Survey)
-      machine_.when(target.when & terms_.less(old, wanted), [&] {
-        Occurrence& moved = machine_.record(call_.node, Action::Release);
+    const bool fits = storage.reserved && memberName(context_, call_).ends_with("_back") &&
+                      !context_.flow.path().implies(terms_.less(old, wanted));
+    storage.reserved |= !doubles && memberName(context_, call_) == "reserve";
+    if (storage.registered && !fits && family() == "std::vector" &&
+        context_.recorder.keepsEvidence())
+      context_.flow.when(target.when & terms_.less(old, wanted), [&] {
+        Occurrence& moved = context_.recorder.record(call_.node, Action::Release);
         moved.what = "growth";
         moved.pointer = target.value;
       });
   }
   // A push onto a vector of unknown size is taken to fit what was reserved, if anything was.
   if (room->isConstant() ||
-      llvm::is_contained({"reserve", "resize", "new"}, memberName(machine_, call_)))
-    machine_.store(terms_.advance(self_, kCapacityAt), room->bare);
+      llvm::is_contained({"reserve", "resize", "new"}, memberName(context_, call_)))
+    context_.store.store(terms_.advance(self_, kCapacityAt), room->bare);
 }
 
 void Sequence::shrinkToFit() {
-  if (hasAllocator()) machine_.when(terms_.less(size(), capacity()), [&] { reallocate(size()); });
+  if (hasAllocator())
+    context_.flow.when(terms_.less(size(), capacity()), [&] { reallocate(size()); });
 }
 
 Value Sequence::push(bool inFront) {
   const Value count = size();
   const Value more = terms_.add(count, terms_.size(1));
   reserve(more, true);
-  if (inFront) machine_.store(self_, terms_.advance(data(), -stride_));
+  if (inFront) context_.store.store(self_, terms_.advance(data(), -stride_));
   const Value place = inFront ? data() : at(count);
-  machine_.construct(call_, place);
-  if (!machine_.path().isFalse()) machine_.update(terms_.advance(self_, kSizeAt), size(), more);
+  context_.engine.construct(call_, place);
+  if (!context_.flow.isDead()) context_.store.update(terms_.advance(self_, kSizeAt), size(), more);
   return place;
 }
 
 void Sequence::pop(bool inFront) {
-  machine_.destroy(call_.node, inFront ? data() : last(), type_.element);
-  if (inFront) machine_.store(self_, terms_.advance(data(), stride_));
-  machine_.update(terms_.advance(self_, kSizeAt), size(), terms_.subtract(size(), terms_.size(1)));
+  context_.engine.destroy(call_.node, inFront ? data() : last(), type_.element);
+  if (inFront) context_.store.store(self_, terms_.advance(data(), stride_));
+  context_.store.update(terms_.advance(self_, kSizeAt), size(),
+                        terms_.subtract(size(), terms_.size(1)));
 }
 
 void Sequence::resize(Value count) {
   const Value old = size();
   if (!isZero(old) && hasDestructorThatMatters(old))
-    machine_.when(terms_.less(count, old), [&] { destroy(count, terms_.subtract(old, count)); });
+    context_.flow.when(terms_.less(count, old),
+                       [&] { destroy(count, terms_.subtract(old, count)); });
   if (isZero(count)) return setSize(count);
   reserve(count, true);
-  machine_.when(isZero(old) ? Cond::of(true) : terms_.less(old, count),
-                [&] { build(at(old), terms_.subtract(count, old)); });
+  context_.flow.when(isZero(old) ? Cond::of(true) : terms_.less(old, count),
+                     [&] { build(at(old), terms_.subtract(count, old)); });
   setSize(count);
 }
 
@@ -185,34 +192,34 @@ void Sequence::release() {
   if (hasAllocator())
     deallocate();
   else
-    cuda::releaseHostMemory(machine_, call_.node, data(), "destructor");
+    cuda::releaseHostMemory(context_, call_.node, data(), "destructor");
 }
 
 void Sequence::takeFrom(Value other) {
-  Sequence from(machine_, call_, other);
+  Sequence from(context_, call_, other);
   const std::array header = {from.data(), from.size(), from.capacity()};
   from.reset();
   for (const auto [index, value] : llvm::enumerate(header))
-    machine_.store(terms_.advance(self_, static_cast<int64_t>(index) * kSizeAt), value);
+    context_.store.store(terms_.advance(self_, static_cast<int64_t>(index) * kSizeAt), value);
 }
 
 void Sequence::copyTo(Value to, Value from, Value count) {
-  if (element_.destructor == 0) return machine_.copyBytes(to, from, bytesOf(count));
+  if (element_.destructor == 0) return context_.store.copyBytes(to, from, bytesOf(count));
   if (element_.copier != 0 && from->points && hasDestructorThatMatters(count))
-    return machine_.repeat(call_.node, count, [&](Value index) {
-      machine_.copyConstruct(call_.node, terms_.advance(to, index, stride_),
-                             terms_.advance(from, index, stride_), type_.element);
+    return context_.engine.repeat(call_.node, count, [&](Value index) {
+      context_.engine.copyConstruct(call_.node, terms_.advance(to, index, stride_),
+                                    terms_.advance(from, index, stride_), type_.element);
     });
   // A copy of the bits would have each owner destroyed twice.
-  machine_.escape(from);
-  machine_.forget(call_.node, to, bytesOf(count));
+  context_.store.escape(from);
+  context_.store.havoc(call_.node, to, bytesOf(count));
 }
 
 void Sequence::fillFromArguments() {
   if (call_.arguments.empty()) return;
   const Value first = call_.arguments[0];
   if (call_.initializer != nullptr) return resize(terms_.cast(first, kSize));
-  if (isSibling(machine_, call_, 0) && isMovable(machine_, call_, 0)) return takeFrom(first);
+  if (isSibling(context_, call_, 0) && isMovable(context_, call_, 0)) return takeFrom(first);
   const auto [begin, count] = source(0);
   if (begin == nullptr) return;
   reserve(count, false);
@@ -221,10 +228,10 @@ void Sequence::fillFromArguments() {
 }
 
 Value Sequence::position(size_t argument) {
-  const bool pointer = machine_.program().type(machine_.parameterType(call_, argument)).kind ==
-                       ir::TypeKind::Pointer;
+  const bool pointer =
+      context_.program.type(call_.parameterType(argument)).kind == ir::TypeKind::Pointer;
   return pointer ? call_.arguments[argument]
-                 : machine_.loadPointer(call_.arguments[argument], stride_, "", false);
+                 : context_.store.loadPointer(call_.arguments[argument], stride_, "", false);
 }
 
 Value Sequence::indexOf(size_t argument) {
@@ -234,10 +241,10 @@ Value Sequence::indexOf(size_t argument) {
 }
 
 std::pair<Value, Value> Sequence::source(size_t first) {
-  const Program& program = machine_.program();
-  const ir::Type& given = referredType(machine_, call_, first);
-  if (isSibling(machine_, call_, first) || program.text(given.family) == "std::initializer_list") {
-    Sequence from(machine_, call_, call_.arguments[first]);
+  const Program& program = context_.program;
+  const ir::Type& given = referredType(context_, call_, first);
+  if (isSibling(context_, call_, first) || program.text(given.family) == "std::initializer_list") {
+    Sequence from(context_, call_, call_.arguments[first]);
     return {from.data(), from.size()};
   }
   if (call_.arguments.size() < first + 2) return {};  // An allocator.
@@ -247,18 +254,18 @@ std::pair<Value, Value> Sequence::source(size_t first) {
                              : given;
   const bool alike =
       item.kind == element_.kind && item.size == element_.size && item.family == element_.family;
-  const bool plain = &item != &given || program.type(machine_.parameterType(call_, first)).kind ==
-                                            ir::TypeKind::Pointer;
+  const bool plain =
+      &item != &given || program.type(call_.parameterType(first)).kind == ir::TypeKind::Pointer;
   const Value apart = plain && item.size > 0 ? terms_.distance(position(first + 1), position(first),
                                                                static_cast<int64_t>(item.size))
                                              : nullptr;
   if (apart == nullptr || !alike) {
-    reportLostOwners(machine_, call_, type_.element);
-    machine_.escape(call_.arguments[first]);
+    reportLostOwners(context_, call_, type_.element);
+    context_.store.escape(call_.arguments[first]);
   }
   return {apart != nullptr && alike ? position(first) : terms_.size(0),
           apart != nullptr ? terms_.cast(apart, kSize)
-                           : machine_.unknownNumber(call_.node, kSize, name() + ".size()")};
+                           : context_.inputs.number(call_.node, kSize, name() + ".size()")};
 }
 
 bool Sequence::shift(Value index, Value by) {
@@ -267,16 +274,16 @@ bool Sequence::shift(Value index, Value by) {
   // A list's iterators stay with their elements, so those must not move.
   if (!index->isConstant() || !count->isConstant() || !by->isConstant() || family() == "std::list")
     return false;
-  const Value spare = machine_.create({.isArray = true});
-  machine_.copyBytes(spare, at(index), bytesOf(count));
-  machine_.copyBytes(at(terms_.add(index, by)), spare, bytesOf(count));
+  const Value spare = context_.store.create({.isArray = true});
+  context_.store.copyBytes(spare, at(index), bytesOf(count));
+  context_.store.copyBytes(at(terms_.add(index, by)), spare, bytesOf(count));
   return true;
 }
 
 Value Sequence::insert() {
   const Value index = indexOf(0);
-  const bool counted = call_.arguments.size() > 1 &&
-                       machine_.program().type(machine_.parameterType(call_, 1)).isNumber();
+  const bool counted =
+      call_.arguments.size() > 1 && context_.program.type(call_.parameterType(1)).isNumber();
   if (index == nullptr || (call_.initializer == nullptr && counted)) return scramble();
   const auto [begin, count] =
       call_.initializer == nullptr
@@ -290,7 +297,7 @@ Value Sequence::insert() {
     copyTo(at(index), begin, count);
   else
     build(at(index), count);
-  machine_.update(terms_.advance(self_, kSizeAt), old, terms_.add(old, count));
+  context_.store.update(terms_.advance(self_, kSizeAt), old, terms_.add(old, count));
   return at(index);
 }
 
@@ -303,49 +310,50 @@ Value Sequence::erase() {
   const Value old = size();
   if (hasDestructorThatMatters(count)) destroy(index, count);
   if (isZero(index) && !hasAllocator() && (family() != "std::vector" || !old->isConstant()))
-    machine_.store(self_, at(count));
+    context_.store.store(self_, at(count));
   else if (!shift(end, terms_.subtract(index, end)))
     return scramble();
-  machine_.update(terms_.advance(self_, kSizeAt), old, terms_.subtract(old, count));
+  context_.store.update(terms_.advance(self_, kSizeAt), old, terms_.subtract(old, count));
   return at(index);
 }
 
 Value Sequence::scramble() {
-  reportLostOwners(machine_, call_, type_.element);
-  machine_.escape(data());
-  for (const Value argument : call_.arguments) machine_.escape(argument);
-  const Value count = machine_.unknownNumber(call_.node, kSize, name() + ".size()");
-  if (memberName(machine_, call_) != "erase") reserve(terms_.add(size(), terms_.size(1)), true);
-  machine_.forget(call_.node, data(), kWholeObject);
+  reportLostOwners(context_, call_, type_.element);
+  context_.store.escape(data());
+  for (const Value argument : call_.arguments) context_.store.escape(argument);
+  const Value count = context_.inputs.number(call_.node, kSize, name() + ".size()");
+  if (memberName(context_, call_) != "erase") reserve(terms_.add(size(), terms_.size(1)), true);
+  context_.store.havoc(call_.node, data(), kWholeObject);
   setSize(count);
   return data();
 }
 
 bool Sequence::hasDestructorThatMatters(Value count) const {
-  const FunctionId id = machine_.program().findFunction(element_.destructor);
+  const FunctionId id = context_.program.findFunction(element_.destructor);
   return id != kNoFunction &&
-         ((machine_.program().facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 ||
+         ((context_.program.facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 ||
           (count->high <= kFewElements && !count->varies));
 }
 
 void Sequence::destroy(Value from, Value count) {
   const Value first = at(from);
-  machine_.repeat(call_.node, count, [&](Value index) {
-    machine_.destroy(call_.node, terms_.advance(first, index, stride_), type_.element);
+  context_.engine.repeat(call_.node, count, [&](Value index) {
+    context_.engine.destroy(call_.node, terms_.advance(first, index, stride_), type_.element);
   });
 }
 
 void Sequence::build(Value first, Value count) {
-  const Program& program = machine_.program();
+  const Program& program = context_.program;
   const ir::Node& body = program.node(program.children(*call_.initializer)[1]);
-  if (body.kind == ir::Kind::Zero) return machine_.fill(first, bytesOf(count), terms_.size(0));
+  if (body.kind == ir::Kind::Zero)
+    return context_.store.fill(first, bytesOf(count), terms_.size(0));
   if (element_.kind != ir::TypeKind::Record) {
-    const Value sample = machine_.create({});
-    machine_.construct(call_, sample);
-    return machine_.fill(first, bytesOf(count), machine_.load(sample, type_.element));
+    const Value sample = context_.store.create({});
+    context_.engine.construct(call_, sample);
+    return context_.store.fill(first, bytesOf(count), context_.store.load(sample, type_.element));
   }
-  machine_.repeat(call_.node, count, [&](Value index) {
-    machine_.construct(call_, terms_.advance(first, index, stride_));
+  context_.engine.repeat(call_.node, count, [&](Value index) {
+    context_.engine.construct(call_, terms_.advance(first, index, stride_));
   });
 }
 

@@ -13,7 +13,7 @@ namespace vramscope {
 class Sequence {
  public:
   /// The sequence at `object`; by default the call's own.
-  Sequence(Machine& machine, const Call& call, Value object = nullptr);
+  Sequence(ModelContext& context, const Call& call, Value object = nullptr);
 
   /// vector<bool> hands out proxies, which are not modelled.
   bool isModelled() const { return element_.kind != ir::TypeKind::Bool && stride_ > 0; }
@@ -22,7 +22,7 @@ class Sequence {
 
   Value size();
   Value capacity();
-  Value data() { return machine_.loadPointer(self_, stride_, "", false); }
+  Value data() { return context_.store.loadPointer(self_, stride_, "", false); }
   Value at(Value index) { return terms_.advance(data(), index, stride_); }
   Value last() { return at(terms_.subtract(size(), terms_.size(1))); }
 
@@ -46,7 +46,7 @@ class Sequence {
   Value scramble();
 
  private:
-  llvm::StringRef family() const { return machine_.program().text(type_.family); }
+  llvm::StringRef family() const { return context_.program.text(type_.family); }
   bool hasAllocator() const { return type_.allocate != 0 && family() == "std::vector"; }
   std::string name();
   Value number(int64_t offset, const char* accessor);
@@ -68,7 +68,7 @@ class Sequence {
   void destroy(Value from, Value count);
   void build(Value first, Value count);
 
-  Machine& machine_;
+  ModelContext& context_;
   Terms& terms_;
   const Call& call_;
   const ir::Type& type_;

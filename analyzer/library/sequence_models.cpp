@@ -7,33 +7,33 @@ namespace {
 
 /// Adapts a function of the sequence to a Model. Without a result of its own, it yields the object.
 template <auto kAction>
-Value model(Machine& machine, const Call& call) {
-  Sequence sequence(machine, call);
+Value model(ModelContext& context, const Call& call) {
+  Sequence sequence(context, call);
   if (!sequence.isModelled()) return nullptr;
-  if constexpr (std::is_void_v<decltype(kAction(sequence, machine, call))>) {
-    kAction(sequence, machine, call);
+  if constexpr (std::is_void_v<decltype(kAction(sequence, context, call))>) {
+    kAction(sequence, context, call);
     return call.self;
   } else {
-    return kAction(sequence, machine, call);
+    return kAction(sequence, context, call);
   }
 }
 
-bool actsInFront(Machine& machine, const Call& call) {
+bool actsInFront(ModelContext& context, const Call& call) {
   const llvm::StringRef family =
-      machine.program().text(machine.program().type(call.callee.owner).family);
-  return memberName(machine, call).ends_with("front") ||
-         (memberName(machine, call) == "pop" && family == "std::queue");
+      context.program.text(context.program.type(call.callee.owner).family);
+  return memberName(context, call).ends_with("front") ||
+         (memberName(context, call) == "pop" && family == "std::queue");
 }
 
-void construct(Sequence& sequence, Machine&, const Call&) {
+void construct(Sequence& sequence, ModelContext&, const Call&) {
   sequence.reset();
   sequence.adoptAllocator();
   sequence.fillFromArguments();
 }
 
-void assign(Sequence& sequence, Machine& machine, const Call& call) {
+void assign(Sequence& sequence, ModelContext& context, const Call& call) {
   if (call.arguments[0] == call.self) return;
-  if (isSibling(machine, call, 0) && isMovable(machine, call, 0)) {
+  if (isSibling(context, call, 0) && isMovable(context, call, 0)) {
     sequence.release();
     sequence.reset();
   } else {
@@ -42,72 +42,74 @@ void assign(Sequence& sequence, Machine& machine, const Call& call) {
   sequence.fillFromArguments();
 }
 
-Value push(Sequence& sequence, Machine& machine, const Call& call) {
-  if (call.initializer == nullptr) return returnPointer(machine, call, sequence.scramble());
-  if (call.place != nullptr) return returnPointer(machine, call, sequence.insert());
-  if (!sequence.isWorkQueue() || !machine.holdsLock())
-    return sequence.push(actsInFront(machine, call));
-  const Value task = machine.create({.storage = Storage::Heap});
-  machine.construct(call, task);
-  machine.spawn(call.node, true, [&] {
-    callStoredFunction(machine, call.node, task, {}, nullptr);
-    machine.destroy(call.node, task, call.initializer->type);
+Value push(Sequence& sequence, ModelContext& context, const Call& call) {
+  if (call.initializer == nullptr) return returnPointer(context, call, sequence.scramble());
+  if (call.place != nullptr) return returnPointer(context, call, sequence.insert());
+  if (!sequence.isWorkQueue() || !context.threads.holdsLock())
+    return sequence.push(actsInFront(context, call));
+  const Value task = context.store.create({.storage = Storage::Heap});
+  context.engine.construct(call, task);
+  context.threads.spawn(call.node, true, [&] {
+    callStoredFunction(context, call.node, task, {}, nullptr);
+    context.engine.destroy(call.node, task, call.initializer->type);
   });
   return task;
 }
 
-Value front(Sequence& sequence, Machine& machine, const Call&) {
+Value front(Sequence& sequence, ModelContext& context, const Call&) {
   // The worker's share of a queued task has been run already.
-  if (sequence.isWorkQueue() && machine.onSpawnedThread())
-    return machine.create({.fill = machine.terms().size(0)});
+  if (sequence.isWorkQueue() && context.threads.onSpawnedThread())
+    return context.store.create({.fill = context.terms.size(0)});
   return sequence.data();
 }
 
-void pop(Sequence& sequence, Machine& machine, const Call& call) {
-  if (!sequence.isWorkQueue() || !machine.onSpawnedThread())
-    sequence.pop(actsInFront(machine, call));
+void pop(Sequence& sequence, ModelContext& context, const Call& call) {
+  if (!sequence.isWorkQueue() || !context.threads.onSpawnedThread())
+    sequence.pop(actsInFront(context, call));
 }
 
-void swap(Sequence& sequence, Machine& machine, const Call& call) {
-  const Value spare = machine.create({.fill = machine.terms().size(0)});
-  Sequence(machine, call, spare).takeFrom(call.self);
+void swap(Sequence& sequence, ModelContext& context, const Call& call) {
+  const Value spare = context.store.create({.fill = context.terms.size(0)});
+  Sequence(context, call, spare).takeFrom(call.self);
   sequence.takeFrom(call.arguments[0]);
-  Sequence(machine, call, call.arguments[0]).takeFrom(spare);
+  Sequence(context, call, call.arguments[0]).takeFrom(spare);
 }
 
-Value rearrange(Sequence& sequence, Machine& machine, const Call& call) {
-  return returnPointer(machine, call, sequence.scramble());
+Value rearrange(Sequence& sequence, ModelContext& context, const Call& call) {
+  return returnPointer(context, call, sequence.scramble());
 }
-Value insert(Sequence& sequence, Machine& machine, const Call& call) {
-  return returnPointer(machine, call, sequence.insert());
+Value insert(Sequence& sequence, ModelContext& context, const Call& call) {
+  return returnPointer(context, call, sequence.insert());
 }
-Value erase(Sequence& sequence, Machine& machine, const Call& call) {
-  return returnPointer(machine, call, sequence.erase());
+Value erase(Sequence& sequence, ModelContext& context, const Call& call) {
+  return returnPointer(context, call, sequence.erase());
 }
-Value capacity(Sequence& sequence, Machine&, const Call&) { return sequence.capacity(); }
-void shrinkToFit(Sequence& sequence, Machine&, const Call&) { sequence.shrinkToFit(); }
+Value capacity(Sequence& sequence, ModelContext&, const Call&) { return sequence.capacity(); }
+void shrinkToFit(Sequence& sequence, ModelContext&, const Call&) { sequence.shrinkToFit(); }
 
-Value size(Sequence& sequence, Machine&, const Call&) { return sequence.size(); }
-Value empty(Sequence& sequence, Machine& machine, const Call&) {
-  return machine.terms().boolean(~machine.terms().truth(sequence.size()));
+Value size(Sequence& sequence, ModelContext&, const Call&) { return sequence.size(); }
+Value empty(Sequence& sequence, ModelContext& context, const Call&) {
+  return context.terms.boolean(~context.terms.truth(sequence.size()));
 }
-Value index(Sequence& sequence, Machine&, const Call& call) {
+Value index(Sequence& sequence, ModelContext&, const Call& call) {
   return sequence.at(call.arguments.back());
 }
-Value back(Sequence& sequence, Machine&, const Call&) { return sequence.last(); }
-Value begin(Sequence& sequence, Machine& machine, const Call& call) {
-  return returnPointer(machine, call, sequence.data());
+Value back(Sequence& sequence, ModelContext&, const Call&) { return sequence.last(); }
+Value begin(Sequence& sequence, ModelContext& context, const Call& call) {
+  return returnPointer(context, call, sequence.data());
 }
-Value end(Sequence& sequence, Machine& machine, const Call& call) {
-  return returnPointer(machine, call, sequence.at(sequence.size()));
+Value end(Sequence& sequence, ModelContext& context, const Call& call) {
+  return returnPointer(context, call, sequence.at(sequence.size()));
 }
-void resize(Sequence& sequence, Machine&, const Call& call) { sequence.resize(call.arguments[0]); }
-void reserve(Sequence& sequence, Machine&, const Call& call) {
+void resize(Sequence& sequence, ModelContext&, const Call& call) {
+  sequence.resize(call.arguments[0]);
+}
+void reserve(Sequence& sequence, ModelContext&, const Call& call) {
   sequence.reserve(call.arguments[0], false);
 }
-void clear(Sequence& sequence, Machine&, const Call&) { sequence.clear(); }
-void release(Sequence& sequence, Machine&, const Call&) { sequence.release(); }
-void keep(Sequence&, Machine&, const Call&) {}
+void clear(Sequence& sequence, ModelContext&, const Call&) { sequence.clear(); }
+void release(Sequence& sequence, ModelContext&, const Call&) { sequence.release(); }
+void keep(Sequence&, ModelContext&, const Call&) {}
 
 }  // namespace
 

@@ -12,38 +12,38 @@ constexpr int64_t kSlotBytes = 8;
 constexpr int64_t kMaxSlotsSearched = 512;
 
 /// The number of slots, which a list keeps in `number`.
-int64_t slotCount(Machine& machine, ObjectId list) {
-  const uint32_t count = machine.memory()[list].number;
+int64_t slotCount(ModelContext& context, ObjectId list) {
+  const uint32_t count = context.store.memory()[list].number;
   return count == kNoBlock ? 0 : count;
 }
 
-Value slotAt(Machine& machine, ObjectId list, int64_t index) {
-  return machine.terms().address(list, index * kSlotBytes);
+Value slotAt(ModelContext& context, ObjectId list, int64_t index) {
+  return context.terms.address(list, index * kSlotBytes);
 }
 
 /// The first entry from slot `from` on that `accepts`.
-Value firstEntry(Machine& machine, ObjectId list, int64_t from,
+Value firstEntry(ModelContext& context, ObjectId list, int64_t from,
                  llvm::function_ref<Cond(Value)> accepts) {
-  Terms& terms = machine.terms();
+  Terms& terms = context.terms;
   Value found = terms.size(0);
-  const int64_t count = slotCount(machine, list);
+  const int64_t count = slotCount(context, list);
   for (int64_t index = std::min(count, from + kMaxSlotsSearched); index-- > from;) {
-    const Value entry = machine.loadPointer(slotAt(machine, list, index), 0, "");
+    const Value entry = context.store.loadPointer(slotAt(context, list, index), 0, "");
     const Cond present = terms.truth(entry);
-    if (!present.excludes(machine.path()))
+    if (!present.excludes(context.flow.path()))
       found = terms.choice(present & accepts(entry), entry, found);
   }
-  return terms.resolve(found, machine.path());
+  return terms.resolve(found, context.flow.path());
 }
 
 class Table {
  public:
-  Table(Machine& machine, const Call& call)
-      : machine_(machine),
-        terms_(machine.terms()),
+  Table(ModelContext& context, const Call& call)
+      : context_(context),
+        terms_(context.terms),
         call_(call),
         self_(call.self),
-        type_(elementType(machine, call)) {}
+        type_(elementType(context, call)) {}
 
   Value begin() {
     return search([](Value) { return Cond::of(true); });
@@ -56,15 +56,15 @@ class Table {
   /// The entry with the least key that is above `key`, or equal to it if `inclusive`.
   Value bound(Value key, bool inclusive) {
     const llvm::SmallVector<ir::Leaf> leaves = keyLeaves();
-    if (leaves.size() != 1 || !machine_.program().type(leaves[0].type).isNumber()) return nullptr;
+    if (leaves.size() != 1 || !context_.program.type(leaves[0].type).isNumber()) return nullptr;
     auto number = [&](Value holder) {
-      return machine_.load(terms_.advance(holder, leaves[0].offset), leaves[0].type);
+      return context_.store.load(terms_.advance(holder, leaves[0].offset), leaves[0].type);
     };
     const Value wanted = number(key);
     Value best = terms_.size(0);
     Value least = wanted;
     forEachEntry([&](Value entry) {
-      if (terms_.truth(entry).excludes(machine_.path())) return;
+      if (terms_.truth(entry).excludes(context_.flow.path())) return;
       const Value own = number(entry);
       const Cond better = terms_.truth(entry) &
                           (inclusive ? ~terms_.less(own, wanted) : terms_.less(wanted, own)) &
@@ -72,33 +72,32 @@ class Table {
       best = terms_.choice(better, entry, best);
       least = terms_.choice(better, own, least);
     });
-    return terms_.resolve(best, machine_.path());
+    return terms_.resolve(best, context_.flow.path());
   }
 
   /// Adds a copy of each entry of a table or of a list in braces. False if they are not known.
   bool copyFrom(Value source, bool isList) {
     auto copy = [&](Value from) {
-      keep([&](Value entry) { machine_.copyConstruct(call_.node, entry, from, type_); });
+      keep([&](Value entry) { context_.engine.copyConstruct(call_.node, entry, from, type_); });
     };
-    if (machine_.program().type(type_).destructor != 0 &&
-        machine_.program().type(type_).copier == 0)
+    if (context_.program.type(type_).destructor != 0 && context_.program.type(type_).copier == 0)
       return false;
     if (isList) {
-      const Value count = machine_.loadNumber(terms_.advance(source, kSlotBytes), kSize, "");
+      const Value count = context_.store.loadNumber(terms_.advance(source, kSlotBytes), kSize, "");
       if (!count->isConstant() || count->number() > kMaxSlotsSearched) return false;
-      const auto stride = static_cast<int64_t>(machine_.program().type(type_).size);
+      const auto stride = static_cast<int64_t>(context_.program.type(type_).size);
       for (int64_t index = 0; index < count->number(); ++index)
-        copy(terms_.advance(machine_.loadPointer(source, 0, "", false), index * stride));
+        copy(terms_.advance(context_.store.loadPointer(source, 0, "", false), index * stride));
       return true;
     }
     Table other = *this;
     other.self_ = source;
     if (llvm::any_of(other.lists(), [&](const Case& list) {
-          return machine_.memory()[list.value->object].storage != Storage::Heap;
+          return context_.store.memory()[list.value->object].storage != Storage::Heap;
         }))
       return false;
     other.forEachEntry(
-        [&](Value entry) { machine_.when(terms_.truth(entry), [&] { copy(entry); }); });
+        [&](Value entry) { context_.flow.when(terms_.truth(entry), [&] { copy(entry); }); });
     return true;
   }
 
@@ -113,46 +112,46 @@ class Table {
   /// The entry for a key, made by the call's initialiser if there is none.
   Value findOrAdd(Value key) {
     const Value known = find(key);
-    return machine_.branch(
+    return context_.flow.branch(
         terms_.truth(known), [&] { return known; },
         [&] {
           const Value entry = newEntry();
           for (const ir::Leaf& leaf : keyLeaves())
-            machine_.store(terms_.advance(entry, leaf.offset),
-                           machine_.load(terms_.advance(key, leaf.offset), leaf.type));
-          machine_.construct(call_, terms_.advance(entry, call_.initializer->value));
+            context_.store.store(terms_.advance(entry, leaf.offset),
+                                 context_.store.load(terms_.advance(key, leaf.offset), leaf.type));
+          context_.engine.construct(call_, terms_.advance(entry, call_.initializer->value));
           return link(entry);
         });
   }
 
   Value add() {
-    return keep([&](Value entry) { machine_.construct(call_, entry); });
+    return keep([&](Value entry) { context_.engine.construct(call_, entry); });
   }
 
   /// Builds an entry, and keeps it unless its key is taken and may not repeat.
   Value keep(llvm::function_ref<void(Value)> build) {
     const Value entry = newEntry();
     build(entry);
-    if (llvm::StringRef(machine_.program().text(machine_.program().type(call_.callee.owner).family))
+    if (llvm::StringRef(context_.program.text(context_.program.type(call_.callee.owner).family))
             .contains("multi"))
       return link(entry);
     const Value known = find(entry);
-    return machine_.branch(
+    return context_.flow.branch(
         terms_.truth(known),
         [&] {
-          machine_.destroy(call_.node, entry, type_);
+          context_.engine.destroy(call_.node, entry, type_);
           return known;
         },
         [&] { return link(entry); });
   }
 
   void erase(Value entry) {
-    for (const Case& target : machine_.targets(entry)) {
-      const Object& object = machine_.memory()[target.value->object];
+    for (const Case& target : context_.store.targets(entry)) {
+      const Object& object = context_.store.memory()[target.value->object];
       if (object.number == kNoBlock || object.storage != Storage::Heap) continue;
-      machine_.when(target.when, [&] {
-        machine_.destroy(call_.node, target.value, type_);
-        machine_.store(slotAt(machine_, object.parent, object.number), terms_.size(0));
+      context_.flow.when(target.when, [&] {
+        context_.engine.destroy(call_.node, target.value, type_);
+        context_.store.store(slotAt(context_, object.parent, object.number), terms_.size(0));
       });
     }
   }
@@ -164,7 +163,7 @@ class Table {
  private:
   /// The scalars that make up a key. A string is known by its first word.
   llvm::SmallVector<ir::Leaf> keyLeaves() const {
-    const Program& program = machine_.program();
+    const Program& program = context_.program;
     const ir::Type& entry = program.type(type_);
     if (entry.kind != ir::TypeKind::Record) return {{0, type_, 0}};
     llvm::SmallVector<ir::Leaf> leaves;
@@ -180,125 +179,125 @@ class Table {
   Cond sameKey(Value a, Value b) {
     Cond same = Cond::of(true);
     for (const ir::Leaf& leaf : keyLeaves())
-      same &= terms_.equal(machine_.load(terms_.advance(a, leaf.offset), leaf.type),
-                           machine_.load(terms_.advance(b, leaf.offset), leaf.type));
+      same &= terms_.equal(context_.store.load(terms_.advance(a, leaf.offset), leaf.type),
+                           context_.store.load(terms_.advance(b, leaf.offset), leaf.type));
     return same;
   }
 
   llvm::SmallVector<Case, 2> lists() {
-    return machine_.targets(machine_.loadPointer(self_, 0, "", false));
+    return context_.store.targets(context_.store.loadPointer(self_, 0, "", false));
   }
 
   Value search(llvm::function_ref<Cond(Value)> accepts) {
     Value found = terms_.size(0);
     for (const Case& list : lists()) {
-      const Object& slots = machine_.memory()[list.value->object];
-      Value entry = firstEntry(machine_, list.value->object, 0, accepts);
+      const Object& slots = context_.store.memory()[list.value->object];
+      Value entry = firstEntry(context_, list.value->object, 0, accepts);
       // A table that unseen code has filled may hold any other entry too.
       if (slots.storage == Storage::External && slots.shape == 0 &&
-          !machine_.path().implies(terms_.truth(entry))) {
-        const Value other =
-            machine_.create({.storage = Storage::External, .fill = terms_.marker(Form::Forgotten)});
+          !context_.flow.path().implies(terms_.truth(entry))) {
+        const Value other = context_.store.create(
+            {.storage = Storage::External, .fill = terms_.marker(Form::Havoc)});
         const Cond present =
-            terms_.truth(machine_.unknownNumber(call_.node, kBool, "key is present"));
+            terms_.truth(context_.inputs.number(call_.node, kBool, "key is present"));
         entry = terms_.choice(terms_.truth(entry), entry,
                               terms_.choice(present, other, terms_.size(0)));
       }
-      found = terms_.choice(list.when.given(machine_.path()), entry, found);
+      found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
     return found;
   }
 
   void forEachEntry(llvm::function_ref<void(Value)> visit) {
     for (const Case& list : lists())
-      for (int64_t index = 0; index < slotCount(machine_, list.value->object); ++index)
-        visit(machine_.loadPointer(slotAt(machine_, list.value->object, index), 0, ""));
+      for (int64_t index = 0; index < slotCount(context_, list.value->object); ++index)
+        visit(context_.store.loadPointer(slotAt(context_, list.value->object, index), 0, ""));
   }
 
-  Value newEntry() { return machine_.create({.storage = Storage::Heap}); }
+  Value newEntry() { return context_.store.create({.storage = Storage::Heap}); }
 
   Value link(Value entry) {
-    machine_.when(~terms_.truth(machine_.loadPointer(call_.self, 0, "", false)),
-                  [&] { machine_.store(call_.self, machine_.create({.storage = Storage::Heap})); });
+    context_.flow.when(~terms_.truth(context_.store.loadPointer(call_.self, 0, "", false)), [&] {
+      context_.store.store(call_.self, context_.store.create({.storage = Storage::Heap}));
+    });
     for (const Case& list : lists()) {
       const ObjectId id = list.value->object;
-      const int64_t index = slotCount(machine_, id);
-      machine_.memory()[id].number = index + 1;
-      machine_.memory()[entry->object].number = index;
-      machine_.memory()[entry->object].parent = id;
-      machine_.memory().cell(slotAt(machine_, id, index)).writes = {
+      const int64_t index = slotCount(context_, id);
+      context_.store.memory()[id].number = index + 1;
+      context_.store.memory()[entry->object].number = index;
+      context_.store.memory()[entry->object].parent = id;
+      context_.store.memory().cell(slotAt(context_, id, index)).writes = {
           {Cond::of(true), terms_.size(0)}, {list.when, entry}};
     }
     return entry;
   }
 
-  Machine& machine_;
+  ModelContext& context_;
   Terms& terms_;
   const Call& call_;
   Value self_;
   ir::TypeId type_;
 };
 
-Value assign(Machine& machine, const Call& call) {
-  const bool moves = isSibling(machine, call, 0) && isMovable(machine, call, 0);
-  if (memberName(machine, call) != "new") Table(machine, call).clear();
-  machine.store(call.self, moves ? machine.loadPointer(call.arguments[0], 0, "", false)
-                                 : machine.terms().size(0));
-  if (moves) machine.store(call.arguments[0], machine.terms().size(0));
+Value assign(ModelContext& context, const Call& call) {
+  const bool moves = isSibling(context, call, 0) && isMovable(context, call, 0);
+  if (memberName(context, call) != "new") Table(context, call).clear();
+  context.store.store(call.self, moves ? context.store.loadPointer(call.arguments[0], 0, "", false)
+                                       : context.terms.size(0));
+  if (moves) context.store.store(call.arguments[0], context.terms.size(0));
   if (moves || call.arguments.empty()) return call.self;
   const bool isList =
-      machine.program().text(referredType(machine, call, 0).family) == "std::initializer_list";
-  if ((!isList && !isSibling(machine, call, 0)) ||
-      !Table(machine, call).copyFrom(call.arguments[0], isList))
-    machine.forget(call.node, call.self, kSlotBytes);
+      context.program.text(referredType(context, call, 0).family) == "std::initializer_list";
+  if ((!isList && !isSibling(context, call, 0)) ||
+      !Table(context, call).copyFrom(call.arguments[0], isList))
+    context.store.havoc(call.node, call.self, kSlotBytes);
   return call.self;
 }
 
-Value insert(Machine& machine, const Call& call) {
+Value insert(ModelContext& context, const Call& call) {
   if (call.initializer == nullptr) return nullptr;
-  Table table(machine, call);
+  Table table(context, call);
   const bool keyed = !call.arguments.empty();
-  const Cond existed = keyed ? machine.terms().truth(table.find(call.arguments[0])) : Cond();
-  if (memberName(machine, call) == "insert_or_assign") table.erase(table.find(call.arguments[0]));
+  const Cond existed = keyed ? context.terms.truth(table.find(call.arguments[0])) : Cond();
+  if (memberName(context, call) == "insert_or_assign") table.erase(table.find(call.arguments[0]));
   const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add();
-  if (call.place == nullptr) return machine.terms().advance(entry, call.initializer->value);
+  if (call.place == nullptr) return context.terms.advance(entry, call.initializer->value);
   // Where keys may repeat, the result is the iterator alone.
-  if (machine.program().type(call.callee.result).size > kSlotBytes)
-    machine.store(machine.terms().advance(call.place, kSlotBytes),
-                  machine.terms().boolean(~existed));
-  return returnPointer(machine, call, entry);
+  if (context.program.type(call.callee.result).size > kSlotBytes)
+    context.store.store(context.terms.advance(call.place, kSlotBytes),
+                        context.terms.boolean(~existed));
+  return returnPointer(context, call, entry);
 }
 
-Value at(Machine& machine, const Call& call) {
+Value at(ModelContext& context, const Call& call) {
   if (call.initializer == nullptr) return nullptr;
-  Terms& terms = machine.terms();
-  const Value entry = Table(machine, call).find(call.arguments[0]);
+  Terms& terms = context.terms;
+  const Value entry = Table(context, call).find(call.arguments[0]);
   return terms.choice(terms.truth(entry), terms.advance(entry, call.initializer->value),
-                      machine.unknown(call.node, call.callee.result));
+                      context.inputs.unknown(call.node, call.callee.result));
 }
 
-Value erase(Machine& machine, const Call& call) {
-  Table table(machine, call);
+Value erase(ModelContext& context, const Call& call) {
+  Table table(context, call);
   const bool byIterator = call.place != nullptr;
-  const Value entry =
-      byIterator ? machine.loadPointer(call.arguments[0], 0, "") : table.find(call.arguments[0]);
-  const Value next = nextEntry(machine, entry);
+  const Value entry = byIterator ? context.store.loadPointer(call.arguments[0], 0, "")
+                                 : table.find(call.arguments[0]);
+  const Value next = nextEntry(context, entry);
   table.erase(entry);
-  return byIterator
-             ? returnPointer(machine, call, next)
-             : machine.terms().cast(machine.terms().boolean(machine.terms().truth(entry)), kSize);
+  return byIterator ? returnPointer(context, call, next)
+                    : context.terms.cast(context.terms.boolean(context.terms.truth(entry)), kSize);
 }
 
 }  // namespace
 
-Value nextEntry(Machine& machine, Value entry) {
-  Terms& terms = machine.terms();
+Value nextEntry(ModelContext& context, Value entry) {
+  Terms& terms = context.terms;
   Value next = terms.size(0);
-  for (const Case& target : machine.targets(entry))
-    if (const Object& object = machine.memory()[target.value->object];
+  for (const Case& target : context.store.targets(entry))
+    if (const Object& object = context.store.memory()[target.value->object];
         object.storage == Storage::Heap && object.number != kNoBlock)
-      next = terms.choice(target.when.given(machine.path()),
-                          firstEntry(machine, object.parent, object.number + 1,
+      next = terms.choice(target.when.given(context.flow.path()),
+                          firstEntry(context, object.parent, object.number + 1,
                                      [](Value) { return Cond::of(true); }),
                           next);
   return next;
@@ -312,34 +311,36 @@ void addTableModels(ModelTable& table) {
   add({"operator[]", "try_emplace", "emplace", "insert", "insert_or_assign"}, insert);
   add({"at"}, at);
   add({"erase"}, erase);
-  add({"delete", "clear"}, [](Machine& machine, const Call& call) {
-    Table(machine, call).clear();
-    return machine.nothing();
+  add({"delete", "clear"}, [](ModelContext& context, const Call& call) {
+    Table(context, call).clear();
+    return context.terms.nothing();
   });
-  add({"find"}, [](Machine& machine, const Call& call) {
-    return returnPointer(machine, call, Table(machine, call).find(call.arguments[0]));
+  add({"find"}, [](ModelContext& context, const Call& call) {
+    return returnPointer(context, call, Table(context, call).find(call.arguments[0]));
   });
-  add({"lower_bound", "upper_bound"}, [](Machine& machine, const Call& call) {
+  add({"lower_bound", "upper_bound"}, [](ModelContext& context, const Call& call) {
     const Value entry =
-        Table(machine, call).bound(call.arguments[0], memberName(machine, call) == "lower_bound");
-    return entry != nullptr ? returnPointer(machine, call, entry) : nullptr;
+        Table(context, call).bound(call.arguments[0], memberName(context, call) == "lower_bound");
+    return entry != nullptr ? returnPointer(context, call, entry) : nullptr;
   });
-  add({"count", "contains"}, [](Machine& machine, const Call& call) {
-    Terms& terms = machine.terms();
-    return terms.cast(terms.boolean(terms.truth(Table(machine, call).find(call.arguments[0]))),
-                      Scalar::of(machine.program().type(call.callee.result)));
+  add({"count", "contains"}, [](ModelContext& context, const Call& call) {
+    Terms& terms = context.terms;
+    return terms.cast(terms.boolean(terms.truth(Table(context, call).find(call.arguments[0]))),
+                      Scalar::of(context.program.type(call.callee.result)));
   });
-  add({"begin", "cbegin"}, [](Machine& machine, const Call& call) {
-    return returnPointer(machine, call, Table(machine, call).begin());
+  add({"begin", "cbegin"}, [](ModelContext& context, const Call& call) {
+    return returnPointer(context, call, Table(context, call).begin());
   });
-  add({"end", "cend"}, [](Machine& machine, const Call& call) {
-    return returnPointer(machine, call, machine.terms().size(0));
+  add({"end", "cend"}, [](ModelContext& context, const Call& call) {
+    return returnPointer(context, call, context.terms.size(0));
   });
-  add({"size"}, [](Machine& machine, const Call& call) { return Table(machine, call).size(); });
-  add({"empty"}, [](Machine& machine, const Call& call) {
-    return machine.terms().boolean(~machine.terms().truth(Table(machine, call).begin()));
+  add({"size"},
+      [](ModelContext& context, const Call& call) { return Table(context, call).size(); });
+  add({"empty"}, [](ModelContext& context, const Call& call) {
+    return context.terms.boolean(~context.terms.truth(Table(context, call).begin()));
   });
-  add({"reserve", "rehash"}, [](Machine& machine, const Call&) { return machine.nothing(); });
+  add({"reserve", "rehash"},
+      [](ModelContext& context, const Call&) { return context.terms.nothing(); });
 }
 
 }  // namespace vramscope

@@ -9,138 +9,141 @@ namespace {
 /// Where a guard says whether it holds its mutex.
 constexpr int64_t kOwnsAt = 8;
 
-Value success(Machine& machine, const Call& call) {
-  const ir::Type& type = machine.program().type(call.callee.result);
-  return machine.terms().constant(type.kind == ir::TypeKind::Bool ? 1 : 0, Scalar::of(type));
+Value success(ModelContext& context, const Call& call) {
+  const ir::Type& type = context.program.type(call.callee.result);
+  return context.terms.constant(type.kind == ir::TypeKind::Bool ? 1 : 0, Scalar::of(type));
 }
 
-Value handleIn(Machine& machine, Value owner) { return machine.loadPointer(owner, 0, ""); }
+Value handleIn(ModelContext& context, Value owner) {
+  return context.store.loadPointer(owner, 0, "");
+}
 
 /// Starts a thread on a callable and its arguments, and keeps its handle at `owner`.
-void start(Machine& machine, const Call& call, Value owner, llvm::ArrayRef<Typed> given) {
-  machine.store(owner, machine.spawn(call.node, false, [&] {
-    machine.invokeCallable(call.node, given.front(), given.drop_front());
+void start(ModelContext& context, const Call& call, Value owner, llvm::ArrayRef<Typed> given) {
+  context.store.store(owner, context.threads.spawn(call.node, false, [&] {
+    context.engine.invokeCallable(call.node, given.front(), given.drop_front());
   }));
 }
 
-Value assign(Machine& machine, const Call& call) {
-  if (isSibling(machine, call, 0)) {
-    machine.store(call.self, handleIn(machine, call.arguments[0]));
-    if (isMovable(machine, call, 0)) machine.store(call.arguments[0], machine.terms().size(0));
+Value assign(ModelContext& context, const Call& call) {
+  if (isSibling(context, call, 0)) {
+    context.store.store(call.self, handleIn(context, call.arguments[0]));
+    if (isMovable(context, call, 0)) context.store.store(call.arguments[0], context.terms.size(0));
   } else if (call.arguments.empty()) {
-    machine.store(call.self, machine.terms().size(0));
+    context.store.store(call.self, context.terms.size(0));
   } else {
-    start(machine, call, call.self, machine.typedArguments(call, 0));
+    start(context, call, call.self, context.typedArguments(call, 0));
   }
   return call.self;
 }
 
-Value join(Machine& machine, const Call& call) {
-  machine.join(call.node, handleIn(machine, call.self));
-  machine.store(call.self, machine.terms().size(0));
-  return machine.nothing();
+Value join(ModelContext& context, const Call& call) {
+  context.threads.join(call.node, handleIn(context, call.self));
+  context.store.store(call.self, context.terms.size(0));
+  return context.terms.nothing();
 }
 
 Value mutexOf(const Call& call) { return call.self != nullptr ? call.self : call.arguments[0]; }
 
-std::string lastSpelling(Machine& machine, const Call& call, size_t index, Value mutex) {
-  llvm::StringRef text =
-      index < call.nodes.size()
-          ? machine.program().text(machine.program().node(call.nodes[index]).text)
-          : llvm::StringRef();
+std::string lastSpelling(ModelContext& context, const Call& call, size_t index, Value mutex) {
+  llvm::StringRef text = index < call.nodes.size()
+                             ? context.program.text(context.program.node(call.nodes[index]).text)
+                             : llvm::StringRef();
   text.consume_front("this->");
-  const auto targets = machine.targets(mutex);
+  const auto targets = context.store.targets(mutex);
   // Inside a standard guard, the mutex's own variable says more than the guard's member does.
   if ((text.empty() || call.node.at.file == 0) && !targets.empty())
-    text = machine.memory()[targets.front().value->object].name;
+    text = context.store.memory()[targets.front().value->object].name;
   return text.empty() ? "mutex" : text.str();
 }
 
-Value lock(Machine& machine, const Call& call) {
-  machine.lock(call, mutexOf(call), lastSpelling(machine, call, 0, mutexOf(call)));
-  return success(machine, call);
+Value lock(ModelContext& context, const Call& call) {
+  context.threads.lock(call, mutexOf(call), lastSpelling(context, call, 0, mutexOf(call)));
+  return success(context, call);
 }
 
-Value tryLock(Machine& machine, const Call& call) {
-  Terms& terms = machine.terms();
-  const Value won = success(machine, call);
-  const Cond free = terms.truth(machine.unknownNumber(
-      call.node, kBool, lastSpelling(machine, call, 0, mutexOf(call)) + " is free"));
-  return machine.branch(
-      free, [&] { return lock(machine, call); },
+Value tryLock(ModelContext& context, const Call& call) {
+  Terms& terms = context.terms;
+  const Value won = success(context, call);
+  const Cond free = terms.truth(context.inputs.number(
+      call.node, kBool, lastSpelling(context, call, 0, mutexOf(call)) + " is free"));
+  return context.flow.branch(
+      free, [&] { return lock(context, call); },
       [&] { return terms.constant(1 - won->number(), won->type); });
 }
 
-Value unlock(Machine& machine, const Call& call) {
-  machine.unlock(call.node, mutexOf(call));
-  return success(machine, call);
+Value unlock(ModelContext& context, const Call& call) {
+  context.threads.unlock(call.node, mutexOf(call));
+  return success(context, call);
 }
 
 /// std::lock takes mutexes, or guards that have not locked theirs: a pointer and a flag.
-Value lockAll(Machine& machine, const Call& call) {
+Value lockAll(ModelContext& context, const Call& call) {
   for (const auto [index, given] : llvm::enumerate(call.arguments)) {
-    const bool bare = familyOf(machine.program().text(referredType(machine, call, index).family)) ==
-                      Family::Mutex;
-    const Value mutex = bare ? given : machine.loadPointer(given, 0, "", false);
-    machine.lock(call, mutex, lastSpelling(machine, call, index, mutex));
+    const bool bare =
+        familyOf(context.program.text(referredType(context, call, index).family)) == Family::Mutex;
+    const Value mutex = bare ? given : context.store.loadPointer(given, 0, "", false);
+    context.threads.lock(call, mutex, lastSpelling(context, call, index, mutex));
     if (!bare)
-      machine.store(machine.terms().advance(given, kOwnsAt), machine.terms().constant(1, kBool));
+      context.store.store(context.terms.advance(given, kOwnsAt), context.terms.constant(1, kBool));
   }
-  return machine.nothing();
+  return context.terms.nothing();
 }
 
-Value wait(Machine& machine, const Call& call) {
-  const llvm::SmallVector<Typed> given = machine.typedArguments(call, 0);
-  const bool timed = memberName(machine, call) != "wait";
+Value wait(ModelContext& context, const Call& call) {
+  const llvm::SmallVector<Typed> given = context.typedArguments(call, 0);
+  const bool timed = memberName(context, call) != "wait";
   if (call.self == nullptr || given.size() < (timed ? 3U : 2U)) {
-    machine.await(call.node, nullptr);
+    context.threads.await(call.node, nullptr);
   } else {
-    machine.await(call.node, [&] {
-      const Value ready = machine.invokeCallable(call.node, given.back(), {});
-      return ready == machine.nothing() ? Cond() : machine.terms().truth(ready);
+    context.threads.await(call.node, [&] {
+      const Value ready = context.engine.invokeCallable(call.node, given.back(), {});
+      return ready == context.terms.nothing() ? Cond() : context.terms.truth(ready);
     });
   }
-  return machine.unknown(call.node, call.callee.result);
+  return context.inputs.unknown(call.node, call.callee.result);
 }
 
-ir::StringId flagName(Machine& machine, const Call& call) {
-  const ir::StringId text = call.nodes.empty() ? 0 : machine.program().node(call.nodes[0]).text;
+ir::StringId flagName(ModelContext& context, const Call& call) {
+  const ir::StringId text = call.nodes.empty() ? 0 : context.program.node(call.nodes[0]).text;
   return text != 0 ? text : call.callee.name;
 }
 
-Value callOnce(Machine& machine, const Call& call) {
-  const llvm::SmallVector<Typed> given = machine.typedArguments(call, 1);
-  machine.once(call.arguments[0], flagName(machine, call), [&] {
-    machine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front());
+Value callOnce(ModelContext& context, const Call& call) {
+  const llvm::SmallVector<Typed> given = context.typedArguments(call, 1);
+  context.threads.once(call.arguments[0], flagName(context, call), [&] {
+    context.engine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front());
   });
-  return success(machine, call);
+  return success(context, call);
 }
 
 }  // namespace
 
 void addThreadModels(ModelTable& table) {
-  const Model ignore = [](Machine& machine, const Call& call) { return success(machine, call); };
+  const Model ignore = [](ModelContext& context, const Call& call) {
+    return success(context, call);
+  };
   addModels(table, "thread::", {"new", "operator="}, assign);
   table["thread::join"] = join;
-  table["thread::delete"] = [](Machine& machine, const Call& call) {
+  table["thread::delete"] = [](ModelContext& context, const Call& call) {
     const bool joins =
-        machine.program().text(machine.program().type(call.callee.owner).family) == "std::jthread";
-    return joins ? join(machine, call) : machine.nothing();
+        context.program.text(context.program.type(call.callee.owner).family) == "std::jthread";
+    return joins ? join(context, call) : context.terms.nothing();
   };
-  table["thread::detach"] = [](Machine& machine, const Call& call) {
-    machine.store(call.self, machine.terms().size(0));
-    return machine.nothing();
+  table["thread::detach"] = [](ModelContext& context, const Call& call) {
+    context.store.store(call.self, context.terms.size(0));
+    return context.terms.nothing();
   };
-  table["thread::joinable"] = [](Machine& machine, const Call& call) {
-    return machine.terms().boolean(machine.terms().truth(handleIn(machine, call.self)));
+  table["thread::joinable"] = [](ModelContext& context, const Call& call) {
+    return context.terms.boolean(context.terms.truth(handleIn(context, call.self)));
   };
-  table["pthread_create"] = [](Machine& machine, const Call& call) {
-    start(machine, call, call.arguments[0], machine.typedArguments(call, 2));
-    return success(machine, call);
+  table["pthread_create"] = [](ModelContext& context, const Call& call) {
+    start(context, call, call.arguments[0], context.typedArguments(call, 2));
+    return success(context, call);
   };
-  table["pthread_join"] = [](Machine& machine, const Call& call) {
-    machine.join(call.node, call.arguments[0]);
-    return success(machine, call);
+  table["pthread_join"] = [](ModelContext& context, const Call& call) {
+    context.threads.join(call.node, call.arguments[0]);
+    return success(context, call);
   };
 
   addModels(table, "mutex::", {"lock", "lock_shared"}, lock);

@@ -13,9 +13,9 @@ bool staysWithCaller(const Block& block) { return !block.keptByCaller.isFalse();
 // A pointer from the caller is taken to be set, as an array that is passed in nearly always is.
 // The exception is one whose being null leads to an allocation: if the allocation then stays with
 // the caller it fills that pointer on first use, and otherwise the scenario has to say.
-void assumePointers(EntryRuns& runs) {
-  Terms& terms = runs.survey.terms();
-  const History& history = runs.survey.history();
+Cond assumePointers(const Run& survey, InputCatalog& catalog) {
+  Terms& terms = survey.terms;
+  const History& history = survey.history;
   std::vector<const Symbol*> pointers;
   for (SymbolId id = 0; id < terms.symbolCount(); ++id)
     if (const Symbol& symbol = terms.symbolAt(id);
@@ -29,42 +29,42 @@ void assumePointers(EntryRuns& runs) {
     for (const Symbol* pointer : pointers) {
       const Cond set = terms.truth(pointer->term);
       if (when.excludes(set))
-        runs.notebook.pointers[pointer->origin] =
+        catalog.pointers[pointer->origin] =
             staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
     }
   }
-  runs.usual = history.mainPath;
+  Cond usual = history.mainPath;
   for (const Symbol* pointer : pointers) {
     const Cond set = terms.truth(pointer->term);
-    if (runs.usual.excludes(set))
-      runs.notebook.pointers.try_emplace(pointer->origin, Nullness::Unset);
-    if (runs.notebook.pointers.lookup(pointer->origin) == Nullness::Set) runs.usual &= set;
+    if (usual.excludes(set)) catalog.pointers.try_emplace(pointer->origin, Nullness::Unset);
+    if (catalog.pointers.lookup(pointer->origin) == Nullness::Set) usual &= set;
   }
+  return usual;
 }
 
 std::string EntryRuns::nameOf(const Symbol& symbol) const {
   if (symbol.source == Source::Turn) return symbol.name;
-  const auto known = notebook.aliases.find(symbol.origin);
-  return known != notebook.aliases.end() && !known->second.best.empty() ? known->second.best
-                                                                        : symbol.name;
+  const auto known = catalog.aliases.find(symbol.origin);
+  return known != catalog.aliases.end() && !known->second.best.empty() ? known->second.best
+                                                                       : symbol.name;
 }
 
-std::vector<std::string> EntryRuns::noteInputs(Machine& machine, const Terms::SymbolSet& symbols) {
+std::vector<std::string> EntryRuns::noteInputs(const Run& run, const Terms::SymbolSet& symbols) {
   std::set<std::string> names;
   for (const SymbolId id : symbols) {
-    const Symbol& symbol = machine.terms().symbolAt(id);
-    if (symbol.source == Source::Turn || symbol.source == Source::Derived) continue;
+    const Symbol& symbol = run.terms.symbolAt(id);
+    if (isFromLoop(symbol.source)) continue;
     Input input{nameOf(symbol), symbol.term->type.name()};
-    const auto aliases = notebook.aliases.find(symbol.origin);
-    input.at = program.location(aliases != notebook.aliases.end() && aliases->second.at.file != 0
+    const auto aliases = catalog.aliases.find(symbol.origin);
+    input.at = program.location(aliases != catalog.aliases.end() && aliases->second.at.file != 0
                                     ? aliases->second.at
                                     : symbol.at);
-    if (const auto bound = notebook.bound.find(symbol.origin);
-        bound != notebook.bound.end() && &machine == &survey)
+    if (const auto bound = catalog.bound.find(symbol.origin);
+        bound != catalog.bound.end() && &run == &survey)
       std::tie(input.value, input.source) = bound->second;
     names.insert(input.name);
     // The survey also meets unknowns that the scenario makes irrelevant, or that follow from it.
-    if (&machine == &count || input.value) inputs.try_emplace(input.name, input);
+    if (&run == &count || input.value) inputs.try_emplace(input.name, input);
   }
   return {names.begin(), names.end()};
 }

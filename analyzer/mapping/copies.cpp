@@ -6,13 +6,13 @@ namespace vramscope {
 namespace {
 
 /// Whether an object's pages are registered at the time of an occurrence.
-bool isRegistered(Machine& machine, ObjectId object, const Occurrence& at, Cond when) {
-  if (!machine.memory()[object].registered) return false;
+bool isRegistered(const Run& run, ObjectId object, const Occurrence& at, Cond when) {
+  if (!run.memory[object].registered) return false;
   Cond pinned;
-  for (const Occurrence& earlier : machine.history().occurrences) {
+  for (const Occurrence& earlier : run.history.occurrences) {
     if (earlier.time >= at.time) break;
     if (earlier.action != Action::Pin && earlier.action != Action::Unpin) continue;
-    for (const Case& target : targetsOf(machine, earlier.pointer, earlier.succeeded))
+    for (const Case& target : targetsOf(run, earlier.pointer, earlier.succeeded))
       if (target.value->object == object)
         pinned = earlier.action == Action::Pin ? pinned | target.when : pinned & ~target.when;
   }
@@ -21,15 +21,15 @@ bool isRegistered(Machine& machine, ObjectId object, const Occurrence& at, Cond 
 
 enum class Side : uint8_t { Device, Pinned, Pageable, Unknown };
 
-std::set<Side> sidesOf(Machine& machine, const Occurrence& copy, Value pointer) {
+std::set<Side> sidesOf(const Run& run, const Occurrence& copy, Value pointer) {
   std::set<Side> sides;
-  const Cond main = copy.when & machine.history().mainPath;
-  for (const Case& target : targetsOf(machine, pointer, main.isFalse() ? copy.when : main)) {
-    const Object& object = machine.memory()[target.value->object];
+  const Cond main = copy.when & run.history.mainPath;
+  for (const Case& target : targetsOf(run, pointer, main.isFalse() ? copy.when : main)) {
+    const Object& object = run.memory[target.value->object];
     if (object.space == Space::Device)
       sides.insert(Side::Device);
     else if (object.space != Space::None ||
-             isRegistered(machine, target.value->object, copy, target.when))
+             isRegistered(run, target.value->object, copy, target.when))
       sides.insert(Side::Pinned);
     else
       sides.insert(object.storage == Storage::External ? Side::Unknown : Side::Pageable);
@@ -42,13 +42,13 @@ std::set<Side> sidesOf(Machine& machine, const Occurrence& copy, Value pointer) 
 void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
   // Where the scenario decides which memory is copied, its answer is the sharper one.
   const bool counted = !group.count.empty();
-  Machine& machine = counted ? runs.count : runs.survey;
+  const Run& run = counted ? runs.count : runs.survey;
   std::set<Side> to;
   std::set<Side> from;
   for (const Occurrence* copy :
        llvm::ArrayRef(counted ? group.count : group.survey).take_front(64)) {
-    to.merge(sidesOf(machine, *copy, copy->pointer));
-    from.merge(sidesOf(machine, *copy, copy->from));
+    to.merge(sidesOf(run, *copy, copy->pointer));
+    from.merge(sidesOf(run, *copy, copy->from));
   }
   auto only = [](const std::set<Side>& sides) {
     return sides.size() == 1 ? *sides.begin() : Side::Unknown;

@@ -12,29 +12,28 @@ Amount product(Amount a, Amount b) {
   return a && b ? llvm::checkedMulUnsigned(*a, *b) : std::nullopt;
 }
 
-bool isTruncated(const EntryRuns& runs, const History& history, PathId path) {
+bool isTruncated(const EntryRuns& runs, PathId path) {
   const Paths& paths = runs.workspace.paths;
-  return llvm::any_of(history.truncated,
+  return llvm::any_of(runs.count.ledger.truncated,
                       [&](PathId cut) { return paths.prefix(path, paths[cut].depth) == cut; });
 }
 
 }  // namespace
 
-Chance chanceOf(Machine& count, Cond when) {
-  const Cond main = count.history().mainPath;
+Chance chanceOf(const Run& count, Cond when) {
+  const Cond main = count.history.mainPath;
   if (main.implies(when)) return Chance::Always;
-  if (!count.terms().possible(main & when)) return Chance::Never;
-  return count.terms().possible(main & ~when) ? Chance::Maybe : Chance::Always;
+  if (!count.terms.possible(main & when)) return Chance::Never;
+  return count.terms.possible(main & ~when) ? Chance::Maybe : Chance::Always;
 }
 
-Amount amountOf(Machine& count, Value& term, Cond when) {
-  if (!term->isConstant())
-    term = count.terms().simplify(term->bare, when & count.history().mainPath);
+Amount amountOf(const Run& count, Value& term, Cond when) {
+  if (!term->isConstant()) term = count.terms.simplify(term->bare, when & count.history.mainPath);
   return term->isConstant() ? Amount(static_cast<uint64_t>(term->number())) : std::nullopt;
 }
 
-Amount timesOf(Machine& count, const Moment& moment, TurnId outer) {
-  const History& history = count.history();
+Amount timesOf(const Run& count, const Moment& moment, TurnId outer) {
+  const History& history = count.history;
   Amount times = 1;
   for (TurnId id = moment.turn;
        id != outer && id != 0 && (moment.once == 0 || id != moment.onceTurn);
@@ -47,8 +46,8 @@ Amount timesOf(Machine& count, const Moment& moment, TurnId outer) {
 }
 
 std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
-  Terms& terms = runs.count.terms();
-  const History& history = runs.count.history();
+  Terms& terms = runs.count.terms;
+  const History& history = runs.count.history;
   const Cond care = occurrence.when & history.mainPath;
   Terms::SymbolSet symbols;
   if (occurrence.size != nullptr)
@@ -56,7 +55,7 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
   // Paring down a large condition can cost more than the run that made it.
   constexpr size_t kMaxParedNodes = 500;
   const bool large = terms.logic().sizeOf(care, kMaxParedNodes) >= kMaxParedNodes;
-  terms.collectSymbols(large ? occurrence.when : terms.essence(occurrence.when, history.mainPath),
+  terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, history.mainPath),
                        symbols);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
     if (history.turns[id].summary && history.turns[id].times != nullptr)
@@ -65,8 +64,8 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
 }
 
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {
-  Machine& count = runs.count;
-  const History& history = count.history();
+  const Run& count = runs.count;
+  const History& history = count.history;
   if (!history.finished) return;
   const bool sized = group.first().size != nullptr;
   std::array<Amount, 2> counts = {0, 0};
@@ -78,7 +77,7 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
     if (chance == Chance::Never) continue;
     Value size = occurrence->size;
     const Amount bytes = sized ? amountOf(count, size, occurrence->when) : 0;
-    const Amount times = chance == Chance::Always && !isTruncated(runs, history, occurrence->path)
+    const Amount times = chance == Chance::Always && !isTruncated(runs, occurrence->path)
                              ? timesOf(count, *occurrence, 0)
                              : std::nullopt;
     const size_t round = occurrence->round == Round::Repeat ? 1 : 0;

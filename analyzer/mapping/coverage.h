@@ -5,7 +5,7 @@
 #include <span>
 
 #include "analyzer/options.h"
-#include "analyzer/program.h"
+#include "analyzer/program/program.h"
 
 namespace vramscope {
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analyzer/options.h"
-#include "analyzer/program.h"
+#include "analyzer/program/program.h"
 
 namespace vramscope {
 

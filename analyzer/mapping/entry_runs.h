@@ -6,7 +6,8 @@
 #include <map>
 #include <set>
 
-#include "analyzer/evidence.h"
+#include "analyzer/mapping/evidence.h"
+#include "analyzer/state/workspace.h"
 
 namespace vramscope {
 
@@ -19,30 +20,32 @@ struct Group {
   const Occurrence& first() const { return *(survey.empty() ? count : survey).front(); }
 };
 
-struct EntryRuns {
-  EntryRuns(Workspace& workspace, FunctionId entry)
-      : workspace(workspace),
+/// What interpreting an entry yields.
+struct Interpretation {
+  InputCatalog catalog;
+  std::unique_ptr<const Run> surveyed;
+  std::unique_ptr<const Run> counted;
+  /// The survey's main path, with the caller's pointers set unless an allocation says otherwise.
+  Cond usual;
+};
+
+struct EntryRuns : Interpretation {
+  EntryRuns(const Workspace& workspace, FunctionId entry, Interpretation found)
+      : Interpretation(std::move(found)),
+        workspace(workspace),
         program(workspace.program),
         entry(entry),
-        countWorkspace{
-            workspace.program, workspace.scenario, workspace.hostOnly, {}, workspace.handedOut},
-        survey(workspace, notebook, Mode::Survey),
-        count(countWorkspace, countNotebook, Mode::Count) {}
+        survey(*surveyed),
+        count(*counted) {}
 
-  Workspace& workspace;
+  const Workspace& workspace;
   const Program& program;
   FunctionId entry;  ///< kNoFunction for static initialisation.
   std::string name;
   std::string programName;
   EntryKind kind = EntryKind::Hot;
-  Notebook notebook;
-  /// The counting run's own, while it runs.
-  Notebook countNotebook;
-  Workspace countWorkspace;
-  Machine survey;
-  Machine count;
-  /// The survey's main path, with the caller's pointers set unless an allocation says otherwise.
-  Cond usual;
+  const Run& survey;
+  const Run& count;
   std::vector<Group> groups;
   llvm::DenseMap<PathId, unsigned> eventsBelow;
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
@@ -51,7 +54,7 @@ struct EntryRuns {
   /// The name of an unknown of either run.
   std::string nameOf(const Symbol& symbol) const;
   /// Notes the inputs among `symbols`, and returns their names.
-  std::vector<std::string> noteInputs(Machine& machine, const Terms::SymbolSet& symbols);
+  std::vector<std::string> noteInputs(const Run& run, const Terms::SymbolSet& symbols);
   Location site(PathId path) const { return siteOf(program, workspace.paths, path); }
 };
 
@@ -60,11 +63,13 @@ using StaticEvents = std::map<std::pair<PathId, llvm::StringRef>, size_t>;
 
 // running.cpp
 /// `foreign` lists the globals whose values other entries decide.
-void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign);
+Interpretation interpret(Workspace& workspace, FunctionId entry,
+                         const llvm::DenseSet<ir::StringId>& foreign);
 
 // assumptions.cpp
-/// Decides, between the two runs, which of the caller's pointers are set.
-void assumePointers(EntryRuns& runs);
+/// Decides, between the two runs, which of the caller's pointers are set. Returns the
+/// survey's main path on those assumptions.
+Cond assumePointers(const Run& survey, InputCatalog& catalog);
 
 // events.cpp
 void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
@@ -101,11 +106,11 @@ class Conditions {
 // counts.cpp
 enum class Chance : uint8_t { Never, Maybe, Always };
 /// Whether something happens on the counting run's main path.
-Chance chanceOf(Machine& count, Cond when);
+Chance chanceOf(const Run& count, Cond when);
 /// A size or count under the scenario; the value is `term` as far as it could be simplified.
-Amount amountOf(Machine& count, Value& term, Cond when);
+Amount amountOf(const Run& count, Value& term, Cond when);
 /// How many occurrences `moment` stands for in the summarised turns below `outer`.
-Amount timesOf(Machine& count, const Moment& moment, TurnId outer);
+Amount timesOf(const Run& count, const Moment& moment, TurnId outer);
 void countEvent(EntryRuns& runs, const Group& group, Event& event);
 /// The inputs whose absence leaves the size or the count of an occurrence open.
 std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurrence);
@@ -113,8 +118,8 @@ std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurr
 // locks.cpp
 class LockAnalysis {
  public:
-  LockAnalysis(EntryRuns& runs, Machine& machine)
-      : runs_(runs), history_(machine.history()), terms_(machine.terms()) {}
+  LockAnalysis(EntryRuns& runs, const Run& run)
+      : runs_(runs), history_(run.history), terms_(run.terms) {}
   /// The locks around the moments, which are those of one event or gap.
   std::vector<LockState> locksOf(llvm::ArrayRef<const Moment*> moments);
 

@@ -10,20 +10,20 @@ namespace {
 
 void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
   std::map<std::pair<PathId, llvm::StringRef>, size_t> groupOf;
-  for (Machine* machine : {&runs.survey, &runs.count}) {
-    for (const Occurrence& occurrence : machine->history().occurrences) {
+  for (const Run* run : {&runs.survey, &runs.count}) {
+    for (const Occurrence& occurrence : run->history.occurrences) {
       if (!occurrence.isListed()) continue;
       const std::pair key{occurrence.path, occurrence.name()};
       if (const auto known = statics.find(key); known != statics.end()) {
         runs.eventOf[&occurrence] = known->second;
         continue;
       }
-      const bool counted = machine == &runs.count;
+      const bool counted = run == &runs.count;
       if (!groupOf.contains(key) &&
-          (counted ? chanceOf(*machine, occurrence.when) == Chance::Never
-                   : !machine->terms().possible(occurrence.when & (occurrence.round > Round::First
-                                                                       ? machine->history().mainPath
-                                                                       : Cond::of(true)))))
+          (counted ? chanceOf(*run, occurrence.when) == Chance::Never
+                   : !run->terms.possible(
+                         occurrence.when &
+                         (isLater(occurrence.round) ? run->history.mainPath : Cond::of(true)))))
         continue;
       const auto [entry, isNew] = groupOf.try_emplace(key, runs.groups.size());
       if (isNew) runs.groups.emplace_back();
@@ -37,12 +37,12 @@ void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
 }
 
 void nameAllocation(EntryRuns& runs, const Group& group, Event& event) {
-  Machine& machine = group.survey.empty() ? runs.count : runs.survey;
-  const Block& block = machine.history().blocks[group.first().block];
+  const Run& run = group.survey.empty() ? runs.count : runs.survey;
+  const Block& block = run.history.blocks[group.first().block];
   event.variable = block.variable;
   event.userFrame =
       std::max<size_t>(framesOf(runs.program, runs.workspace.paths, block.userSite).size(), 1) - 1;
-  const Cond main = machine.history().mainPath & group.first().succeeded;
+  const Cond main = run.history.mainPath & group.first().succeeded;
   if (!block.keptByGlobal.excludes(main))
     event.keptBy = "global";
   else if (!block.keptByCaller.excludes(main))
@@ -71,14 +71,14 @@ unsigned callersFrame(const EntryRuns& runs, PathId path, size_t frames) {
 
 Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   const Occurrence& first = group.first();
-  Event event{.op = static_cast<Op>(first.action),
+  Event event{.op = *opOf(first.action),
               .api = first.name().str(),
               .variable = first.variable,
               .entry = runs.name,
               .program = runs.programName,
               .path = framesOf(runs.program, runs.workspace.paths, first.path)};
   if (event.path.empty()) event.path.push_back({runs.site(first.path), runs.name});
-  event.space = first.action <= Action::Unpin ? first.api->space : Space::None;
+  event.space = changesMemory(first.action) ? first.api->space : Space::None;
   event.blocking = first.api->blocks;
   event.stream = first.streamName;
   event.userFrame = callersFrame(runs, first.path, event.path.size());
@@ -89,7 +89,7 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   for (PathId path = first.path; path != 0; path = runs.workspace.paths[path].parent)
     event.scopeEnd |= runs.program.node(runs.workspace.paths[path].node).has(ir::kScopeEnd);
 
-  const History& history = runs.survey.history();
+  const History& history = runs.survey.history;
   const auto usual = llvm::find_if(
       group.survey, [&](const Occurrence* one) { return !one->when.excludes(history.mainPath); });
   event.errorPath = !group.survey.empty() && usual == group.survey.end() && group.count.empty();
@@ -114,7 +114,7 @@ void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
   const std::string warning = "with these inputs, the size at " + at.file + ":" +
                               std::to_string(at.line) + " is negative (" +
                               toString(kLong.wrap(*event.size.bytes)) + ")" + inputs;
-  if (runs.count.history().finished && !llvm::is_contained(map.warnings, warning))
+  if (runs.count.history.finished && !llvm::is_contained(map.warnings, warning))
     map.warnings.push_back(warning);
 }
 
@@ -122,18 +122,17 @@ bool dependsOnlyOnTurns(Terms& terms, const Occurrence& occurrence) {
   Terms::SymbolSet symbols;
   terms.collectSymbols(occurrence.when, symbols);
   if (occurrence.size != nullptr) terms.collectSymbols(occurrence.size, symbols);
-  return llvm::all_of(symbols,
-                      [&](SymbolId id) { return terms.symbolAt(id).source >= Source::Derived; });
+  return llvm::all_of(symbols, [&](SymbolId id) { return isFromLoop(terms.symbolAt(id).source); });
 }
 
 void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
   const Event& event = map.events[group.event];
   if (event.count && (event.totalBytes || group.first().size == nullptr)) return;
-  const History& history = runs.count.history();
+  const History& history = runs.count.history;
   for (const Occurrence* one : group.count)
     for (TurnId id = one->turn; id != 0; id = history.turns[id].parent) {
       if (!history.turns[id].tooLong) continue;
-      if (!dependsOnlyOnTurns(runs.count.terms(), *one)) return;
+      if (!dependsOnlyOnTurns(runs.count.terms, *one)) return;
       // A loop that empties a container frees it all, however many turns that takes.
       if (event.op == Op::Free && history.turns[id].times == nullptr &&
           chanceOf(runs.count, one->when) == Chance::Always)
@@ -186,13 +185,13 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   assignIds(runs, map);
   linkReleases(runs, map);
 
-  for (const Unread& unread : runs.survey.history().unread) {
+  for (const Unread& unread : runs.survey.ledger.unread) {
     if (unread.round == Round::StaticInit && runs.entry != kNoFunction) continue;
     map.coverage.gaps.push_back({unread.kind, runs.site(unread.path), unread.subject,
                                  unread.message, runs.name, surveyLocks.locksOf({&unread})});
   }
-  if (runs.survey.history().finished && !runs.count.history().finished) {
-    const Unread& stop = runs.count.history().unread.back();
+  if (runs.survey.history.finished && !runs.count.history.finished) {
+    const Unread& stop = runs.count.ledger.unread.back();
     map.warnings.push_back("the counts of " + runs.name + " are not known: " + stop.message);
   }
 }

@@ -12,13 +12,13 @@ namespace {
 constexpr size_t kMaxListedCases = 4;
 constexpr size_t kMaxConditionLength = 240;
 
-Printer printerFor(EntryRuns& runs, Machine& machine, Cond care = Cond::of(true)) {
-  return {machine.terms(), [&runs](const Symbol& symbol) { return runs.nameOf(symbol); }, care};
+Printer printerFor(EntryRuns& runs, const Run& run, Cond care = Cond::of(true)) {
+  return {run.terms, [&runs](const Symbol& symbol) { return runs.nameOf(symbol); }, care};
 }
 
 /// The narrowest of the usual assumptions that leaves an occurrence possible.
 Cond contextOf(EntryRuns& runs, const Occurrence& occurrence) {
-  for (const Cond care : {runs.usual, runs.survey.history().mainPath})
+  for (const Cond care : {runs.usual, runs.survey.history.mainPath})
     if (!occurrence.when.excludes(care)) return occurrence.when & care;
   return occurrence.when;
 }
@@ -28,10 +28,10 @@ Cond contextOf(EntryRuns& runs, const Occurrence& occurrence) {
 const Occurrence& representative(EntryRuns& runs, const Group& group) {
   const Occurrence* best = nullptr;
   for (const Occurrence* one : group.survey) {
-    if (one->when.excludes(runs.survey.history().mainPath)) continue;
+    if (one->when.excludes(runs.survey.history.mainPath)) continue;
     if (best == nullptr) best = one;
-    const Turn& turn = runs.survey.history().turns[one->turn];
-    const Turn& first = runs.survey.history().turns[best->turn];
+    const Turn& turn = runs.survey.history.turns[one->turn];
+    const Turn& first = runs.survey.history.turns[best->turn];
     if (turn.summary && turn.parent == first.parent && one->round == best->round &&
         one->size->bare != best->size->bare && one->size->varies && !best->size->varies &&
         (best->size->isConstant() || one->size->bare->weight <= 2 * best->size->bare->weight + 8))
@@ -41,10 +41,10 @@ const Occurrence& representative(EntryRuns& runs, const Group& group) {
 }
 
 std::string casesOf(EntryRuns& runs, const Occurrence& occurrence) {
-  Machine& count = runs.count;
-  const Cond care = occurrence.when & count.history().mainPath;
+  const Run& count = runs.count;
+  const Cond care = occurrence.when & count.history.mainPath;
   if (care.isFalse()) return "";
-  auto options = count.terms().cases(count.terms().simplify(occurrence.size, care), Cond::of(true));
+  auto options = count.terms.cases(count.terms.simplify(occurrence.size, care), Cond::of(true));
   if (options.size() < 2 || options.size() > kMaxListedCases ||
       llvm::any_of(options, [](const Case& option) { return !option.value->isConstant(); }))
     return "";
@@ -68,21 +68,21 @@ std::string casesOf(EntryRuns& runs, const Occurrence& occurrence) {
 void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   if (group.first().size == nullptr) return;
   const bool surveyed = !group.survey.empty();
-  Machine& machine = surveyed ? runs.survey : runs.count;
+  const Run& run = surveyed ? runs.survey : runs.count;
   const Occurrence& chosen = representative(runs, group);
   const Cond care = surveyed ? contextOf(runs, chosen) : chosen.when;
-  const Value size = machine.terms().simplify(chosen.size, care);
+  const Value size = run.terms.simplify(chosen.size, care);
 
-  Printer printer = printerFor(runs, machine, care);
+  Printer printer = printerFor(runs, run, care);
   event.size.expr = printer.formula(size);
   for (const Printer::Defined& defined : printer.definitions())
     event.size.where.push_back({defined.name, defined.expr,
                                 runs.program.location(defined.source->at),
-                                runs.notebook.values.lookup(defined.source->site)});
-  event.size.shape = llvm::utohexstr(shapeOf(machine.terms(), size), true, 16);
+                                runs.catalog.values.lookup(defined.source->site)});
+  event.size.shape = llvm::utohexstr(shapeOf(run.terms, size), true, 16);
   Terms::SymbolSet symbols;
-  machine.terms().collectSymbols(size, symbols);
-  event.size.inputs = runs.noteInputs(machine, symbols);
+  run.terms.collectSymbols(size, symbols);
+  event.size.inputs = runs.noteInputs(run, symbols);
   if (size->isConstant() && llvm::all_of(group.survey, [&](const Occurrence* one) {
         return one->size->bare == chosen.size->bare;
       }))
@@ -90,17 +90,17 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   if (!group.count.empty()) event.size.cases = casesOf(runs, *group.count.front());
 
   event.hoistable = event.op == Op::Alloc && llvm::all_of(symbols, [&](SymbolId id) {
-                      const Source source = machine.terms().symbolAt(id).source;
+                      const Source source = run.terms.symbolAt(id).source;
                       // Outside a summarised turn, a turn's variable is what an earlier loop left.
                       return source != Source::Unseen &&
-                             (source != Source::Turn || !machine.history().inSummary(chosen));
+                             (source != Source::Turn || !run.history.inSummary(chosen));
                     });
 }
 
 std::string Conditions::conditionOf(const Occurrence& occurrence) {
   if (const auto known = conditions_.find(occurrence.branch); known != conditions_.end())
     return known->second;
-  const History& history = runs_.survey.history();
+  const History& history = runs_.survey.history;
   llvm::SmallVector<const Branch*> chain;
   for (BranchId id = occurrence.branch; id != 0; id = history.branches[id].parent)
     chain.push_back(&history.branches[id]);
@@ -109,8 +109,8 @@ std::string Conditions::conditionOf(const Occurrence& occurrence) {
   std::vector<std::string> parts;
   for (const Branch* branch : llvm::reverse(chain)) {
     if (!branch->isLoop && !known.implies(branch->taken)) {
-      const bool labelled = runs_.survey.terms().labelOf(branch->taken) ||
-                            runs_.survey.terms().labelOf(~branch->taken);
+      const bool labelled =
+          runs_.survey.terms.labelOf(branch->taken) || runs_.survey.terms.labelOf(~branch->taken);
       const std::string part =
           printer.condition(labelled ? branch->taken : branch->taken.given(known));
       parts.push_back(chain.size() > 1 && llvm::StringRef(part).contains("||") ? "(" + part + ")"
@@ -125,7 +125,7 @@ std::string Conditions::conditionOf(const Occurrence& occurrence) {
 }
 
 std::string Conditions::turnsOf(const Occurrence& occurrence) {
-  const History& history = runs_.survey.history();
+  const History& history = runs_.survey.history;
   const TurnId outer = occurrence.once != 0 ? occurrence.onceTurn : 0;
   std::vector<std::string> factors;
   for (TurnId id = occurrence.turn; id != outer && id != 0; id = history.turns[id].parent) {
@@ -134,7 +134,7 @@ std::string Conditions::turnsOf(const Occurrence& occurrence) {
     if (isNew && turn.trips != nullptr) {
       Printer printer = printerFor(runs_, runs_.survey);
       entry->second =
-          printer.operand(runs_.survey.terms().simplify(turn.trips, contextOf(runs_, occurrence)));
+          printer.operand(runs_.survey.terms.simplify(turn.trips, contextOf(runs_, occurrence)));
     }
     factors.insert(factors.begin(), turn.trips != nullptr ? entry->second : "turns");
   }

@@ -61,7 +61,7 @@ struct Running {
 class Walk {
  public:
   Walk(EntryRuns& runs, Map& map)
-      : runs_(runs), map_(map), count_(runs.count), history_(runs.count.history()) {}
+      : runs_(runs), map_(map), count_(runs.count), history_(runs.count.history) {}
 
   Peaks run(Entry& entry) {
     schedule();
@@ -89,17 +89,17 @@ class Walk {
   void schedule() {
     for (const Occurrence& occurrence : history_.occurrences) {
       if (occurrence.round == Round::Repeat && repeatAt_ == 0) repeatAt_ = occurrence.time;
-      if (occurrence.action > Action::Unpin || !happens(occurrence)) continue;
+      if (!changesMemory(occurrence.action) || !happens(occurrence)) continue;
       if (occurrence.action == Action::Free)
         for (const Case& target :
              targetsOf(count_, occurrence.pointer, occurrence.when & history_.mainPath))
-          if (const Object& block = count_.memory()[target.value->object];
+          if (const Object& block = count_.memory[target.value->object];
               block.storage == Storage::Block && history_.inSummary(occurrence))
             frees_[history_.occurrences[history_.blocks[block.number].occurrence].path].push_back(
                 &occurrence);
-      const bool acquires = occurrence.action == Action::Alloc || occurrence.action == Action::Pin;
-      plan(occurrence,
-           [this, &occurrence, acquires] { acquires ? acquire(occurrence) : release(occurrence); });
+      plan(occurrence, [this, &occurrence] {
+        acquires(occurrence.action) ? acquire(occurrence) : release(occurrence);
+      });
     }
     for (const Hold& hold : history_.holds) {
       if (!happens(hold)) continue;
@@ -151,7 +151,7 @@ class Walk {
             freed |= history_.turns[release->turn].entered & release->when;
         }
     // If only some turns free, how many blocks pile up between them is not known.
-    if (!freed.isFalse() && count_.terms().possible(made.when & history_.mainPath & ~freed))
+    if (!freed.isFalse() && count_.terms.possible(made.when & history_.mainPath & ~freed))
       return std::nullopt;
     for (TurnId id = made.turn; id != 0 && made.action == Action::Pin;
          id = history_.turns[id].parent)
@@ -205,7 +205,7 @@ class Walk {
 
   /// The allocation of a block that is no longer live itself.
   const Occurrence* madeEarlier(const Occurrence& freed, ObjectId id) const {
-    const Object& block = count_.memory()[id];
+    const Object& block = count_.memory[id];
     return block.storage == Storage::Block && freed.action == Action::Free
                ? &history_.occurrences[history_.blocks[block.number].occurrence]
                : nullptr;
@@ -259,7 +259,7 @@ class Walk {
 
   void settle(Live& block, Cond freed) {
     block.exists &= ~freed;
-    if (!count_.terms().possible(block.exists)) block.exists = {};
+    if (!count_.terms.possible(block.exists)) block.exists = {};
     Usage& usage = cards_[block.card];
     usage.bytes -= std::min(usage.bytes, std::exchange(block.bytes, 0));
     if (!block.exists.isFalse()) {
@@ -386,7 +386,7 @@ class Walk {
     peaks.device.missing.assign(missing[0].begin(), missing[0].end());
     peaks.pinned.missing.assign(missing[1].begin(), missing[1].end());
     const bool cut = llvm::any_of(runs_.groups, [&](const Group& group) {
-      return map_.events[group.event].op == Op::Alloc && !history_.truncated.empty() &&
+      return map_.events[group.event].op == Op::Alloc && !count_.ledger.truncated.empty() &&
              !map_.events[group.event].count;
     });
     if (!history_.finished || cut) peaks.device.bytes = peaks.pinned.bytes = std::nullopt;
@@ -395,7 +395,7 @@ class Walk {
 
   EntryRuns& runs_;
   Map& map_;
-  Machine& count_;
+  const Run& count_;
   const History& history_;
   std::multimap<uint32_t, std::function<void()>> agenda_;
   uint32_t repeatAt_ = 0;

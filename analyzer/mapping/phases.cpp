@@ -23,7 +23,7 @@ bool outlivesCall(const Event& event) {
 }
 
 Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event) {
-  const History& history = runs.survey.history();
+  const History& history = runs.survey.history;
   auto inRound = [&](Round round) {
     return whenAny(group, [&](const Occurrence& one) { return one.round == round; }) &
            history.mainPath;
@@ -33,12 +33,12 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
   auto wasRepeated = [&](const Occurrence& one) {
     for (TurnId id = one.turn; id != 0; id = history.turns[id].parent)
       if (history.turns[id].index > 0 &&
-          llvm::is_contained(history.abridged, history.turns[id].path))
+          llvm::is_contained(runs.survey.ledger.abridged, history.turns[id].path))
         return false;
     return one.round == Round::First;
   };
   const Cond compared = whenAny(group, wasRepeated) & history.mainPath;
-  Terms& terms = runs.survey.terms();
+  Terms& terms = runs.survey.terms;
   if (!compared.isFalse() && history.finished &&
       !terms.possible(compared & again & withoutWrapping(terms, again)))
     return {Phase::FirstUse,
@@ -67,8 +67,8 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
 }
 
 Verdict phaseInMain(EntryRuns& runs, const Group& group) {
-  Machine& machine = group.survey.empty() ? runs.count : runs.survey;
-  const History& history = machine.history();
+  const Run& run = group.survey.empty() ? runs.count : runs.survey;
+  const History& history = run.history;
   const TurnId outermost = history.outermostTurn(group.first());
   if (outermost == 0) return {Phase::Init, "main comes here outside any loop"};
   const Turn& loop = history.turns[outermost];
@@ -81,13 +81,13 @@ Verdict phaseInMain(EntryRuns& runs, const Group& group) {
     const bool freedInLoop = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
       return one.action == Action::Free &&
              history.turns[history.outermostTurn(one)].path == loop.path &&
-             llvm::any_of(targetsOf(machine, one.pointer, one.when & history.mainPath),
+             llvm::any_of(targetsOf(run, one.pointer, one.when & history.mainPath),
                           [&](const Case& target) { return target.value->object == block; });
     });
     const Block& made = history.blocks[group.first().block];
     const bool freedLater = llvm::any_of(history.occurrences, [&](const Occurrence& one) {
       return one.action == Action::Free &&
-             llvm::any_of(targetsOf(machine, one.pointer, one.when),
+             llvm::any_of(targetsOf(run, one.pointer, one.when),
                           [&](const Case& target) { return target.value->object == block; });
     });
     if (!freedInLoop && (freedLater || !made.keptByGlobal.isFalse()) && group.first().once == 0 &&
@@ -108,7 +108,7 @@ Verdict phaseInMain(EntryRuns& runs, const Group& group) {
     comes = true;
     return llvm::any_of(group.survey, [&](const Occurrence* later) {
       return !inFirst(*later) &&
-             runs.survey.terms().possible(one->when & later->when & history.mainPath);
+             runs.survey.terms.possible(one->when & later->when & history.mainPath);
     });
   });
   const bool repeats = llvm::any_of(
@@ -130,7 +130,7 @@ Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
   if (verdict.phase == Phase::PerCall && !event.errorPath && group.survey.size() > 1 &&
       runs.kind != EntryKind::Main && llvm::any_of(group.survey, [&](const Occurrence* one) {
         return one->round == Round::Repeat &&
-               !one->when.excludes(group.first().when & runs.survey.history().mainPath);
+               !one->when.excludes(group.first().when & runs.survey.history.mainPath);
       }))
     return verdict;
   return {Phase::FirstUse,
@@ -140,8 +140,8 @@ Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
 /// A guard's name, and the innermost function on the path that has a guard of that name.
 std::string guardOf(const EntryRuns& runs, PathId path, ir::StringId name) {
   const Program& program = runs.program;
-  const auto known = runs.notebook.guards.find(name);
-  for (; path != 0 && known != runs.notebook.guards.end();
+  const auto known = runs.catalog.guards.find(name);
+  for (; path != 0 && known != runs.catalog.guards.end();
        path = runs.workspace.paths[path].parent) {
     const FunctionId holder = runs.workspace.paths[path].holder;
     if (!known->second.contains(holder)) continue;

@@ -10,7 +10,7 @@ std::vector<PathId> addRegions(EntryRuns& runs, Map& map) {
     for (const LockState& lock : map.events[group.event].locks) used.insert(lock.name);
   std::vector<PathId> sites;
   const size_t first = map.regions.size();
-  const History& history = runs.survey.history();
+  const History& history = runs.survey.history;
   for (const Hold& hold : history.holds) {
     const bool guarded = guardedLock(map, {{hold.name, hold.mutexName}}) != nullptr;
     if (!used.contains(hold.name) && (!guarded || map.guardedLocks.empty())) continue;

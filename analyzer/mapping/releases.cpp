@@ -5,19 +5,19 @@
 namespace vramscope {
 
 void linkReleases(EntryRuns& runs, Map& map) {
-  Machine& machine = runs.survey;
+  const Run& run = runs.survey;
   llvm::DenseMap<ObjectId, llvm::SmallSetVector<size_t, 2>> acquired;
   llvm::DenseMap<ObjectId, Cond> freed;
-  for (const Occurrence& occurrence : machine.history().occurrences) {
+  for (const Occurrence& occurrence : run.history.occurrences) {
     const auto known = runs.eventOf.find(&occurrence);
-    if (known == runs.eventOf.end() || occurrence.action > Action::Unpin) continue;
+    if (known == runs.eventOf.end() || !changesMemory(occurrence.action)) continue;
     Event& event = map.events[known->second];
-    for (const Case& target : targetsOf(machine, occurrence.pointer, occurrence.when)) {
+    for (const Case& target : targetsOf(run, occurrence.pointer, occurrence.when)) {
       if (occurrence.action == Action::Alloc || occurrence.action == Action::Pin) {
         acquired[target.value->object].insert(known->second);
         continue;
       }
-      if (occurrence.action == Action::Free && occurrence.round <= Round::First)
+      if (occurrence.action == Action::Free && !isLater(occurrence.round))
         freed[target.value->object] |= target.when;
       for (const size_t index : acquired.lookup(target.value->object)) {
         Event& source = map.events[index];
@@ -48,10 +48,10 @@ void linkReleases(EntryRuns& runs, Map& map) {
   }
   // A pointer that is left behind keeps nothing.
   for (const Group& group : runs.groups)
-    if (group.first().action == Action::Alloc && group.first().round <= Round::First &&
+    if (group.first().action == Action::Alloc && !isLater(group.first().round) &&
         !group.survey.empty() && llvm::all_of(group.survey, [&](const Occurrence* one) {
-          return one->round > Round::First || (one->succeeded & machine.history().mainPath)
-                                                  .implies(freed.lookup(one->pointer->object));
+          return isLater(one->round) || (one->succeeded & run.history.mainPath)
+                                            .implies(freed.lookup(one->pointer->object));
         }))
       map.events[group.event].keptBy.clear();
   // The free that usually happens comes first.

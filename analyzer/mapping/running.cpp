@@ -3,26 +3,26 @@
 
 #include <llvm/Support/thread.h>
 
+#include "analyzer/interpreter/entry_runner.h"
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
 namespace {
 
 /// Gives the paths that only the counting run made their numbers in the shared table.
-void adoptPaths(EntryRuns& runs, size_t shared) {
-  const Paths& own = runs.countWorkspace.paths;
+void adoptPaths(Paths& into, size_t shared, const Paths& own, Run& count) {
   std::vector<PathId> numbers;
   for (PathId id = 0; id < own.size(); ++id) {
     const Paths::Site& site = own[id];
-    numbers.push_back(
-        id < shared ? id
-                    : runs.workspace.paths.extend(numbers[site.parent], site.node, site.holder));
-    runs.workspace.paths[numbers.back()].startsThread |= site.startsThread;
+    numbers.push_back(id < shared ? id : into.extend(numbers[site.parent], site.node, site.holder));
+    into[numbers.back()].startsThread |= site.startsThread;
   }
-  runs.count.history().forEachPath([&](PathId& path) { path = numbers[path]; });
+  auto renumber = [&](PathId& path) { path = numbers[path]; };
+  count.history.forEachPath(renumber);
+  count.ledger.forEachPath(renumber);
 }
 
-void adoptNotes(Notebook& into, Notebook& counted) {
+void adoptNotes(InputCatalog& into, InputCatalog& counted) {
   into.values = std::move(counted.values);
   into.bound = std::move(counted.bound);
   into.boundByName = std::move(counted.boundByName);
@@ -33,14 +33,16 @@ void adoptNotes(Notebook& into, Notebook& counted) {
 
 }  // namespace
 
-void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign) {
-  runs.survey.runFirstCall(runs.entry, foreign);
-  assumePointers(runs);
-  runs.countNotebook = runs.notebook;
-  runs.countWorkspace.paths = runs.workspace.paths;
-  runs.countWorkspace.crunchers = runs.workspace.crunchers;
-  runs.countWorkspace.watchedCrunchers = runs.workspace.watchedCrunchers;
-  const size_t shared = runs.workspace.paths.size();
+Interpretation interpret(Workspace& workspace, FunctionId entry,
+                         const llvm::DenseSet<ir::StringId>& foreign) {
+  Interpretation found;
+  EntryRunner survey(workspace, found.catalog, kSurvey, surveyInputs, entry, foreign);
+  survey.runFirstCall();
+  assumePointers(survey.run(), found.catalog);
+  InputCatalog ownCatalog = found.catalog;
+  Workspace ownWorkspace = workspace;
+  const size_t shared = workspace.paths.size();
+  EntryRunner count(ownWorkspace, ownCatalog, kCount, scenarioInputs, entry, foreign);
 
   std::array<std::exception_ptr, 2> failures;
   auto guarded = [](std::exception_ptr& failure, llvm::function_ref<void()> action) {
@@ -50,27 +52,30 @@ void runEntry(EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign) {
       failure = std::current_exception();
     }
   };
-  llvm::thread counting(std::optional<unsigned>(kInterpreterStackBytes), [&] {
+  llvm::thread counting(std::optional<unsigned>(limits::kStackBytes), [&] {
     guarded(failures[0], [&] {
-      runs.count.runFirstCall(runs.entry, foreign);
-      runs.count.runLaterCalls(runs.entry);
+      count.runFirstCall();
+      count.runLaterCalls();
     });
   });
-  guarded(failures[1], [&] { runs.survey.runLaterCalls(runs.entry); });
+  guarded(failures[1], [&] { survey.runLaterCalls(); });
   counting.join();
   for (const std::exception_ptr& failure : failures)
     if (failure) std::rethrow_exception(failure);
 
+  std::unique_ptr<Run> counted = count.finish();
   // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
-  if (History& counted = runs.count.history(); !counted.finished) {
-    counted.occurrences.clear();
-    counted.holds.clear();
-    counted.threads.resize(1);
+  if (History& history = counted->history; !history.finished) {
+    history.occurrences.clear();
+    history.holds.clear();
+    history.threads.resize(1);
   }
-  for (Machine* machine : {&runs.survey, &runs.count}) machine->terms().logic().useReserve();
-  adoptPaths(runs, shared);
-  adoptNotes(runs.notebook, runs.countNotebook);
-  assumePointers(runs);  // The later calls have met more of them.
+  adoptPaths(workspace.paths, shared, ownWorkspace.paths, *counted);
+  adoptNotes(found.catalog, ownCatalog);
+  found.counted = std::move(counted);
+  found.surveyed = survey.finish();
+  found.usual = assumePointers(*found.surveyed, found.catalog);  // Later calls have met more.
+  return found;
 }
 
 }  // namespace vramscope

@@ -20,7 +20,8 @@ bool hasConstantLeaves(Value term) {
 }
 
 bool isCommutative(Operator op) {
-  return op == Operator::Add || op == Operator::Multiply || op >= Operator::BitAnd;
+  return op == Operator::Add || op == Operator::Multiply || op == Operator::BitAnd ||
+         op == Operator::BitOr || op == Operator::BitXor;
 }
 
 bool is(Value term, Wide number) { return term->isConstant() && term->number() == number; }
@@ -108,7 +109,7 @@ uint64_t Terms::multipleOf(Value term) {
   if (term->op == Operator::Multiply) return multipleOf(term->a) * multipleOf(term->b);
   if (term->op == Operator::ShiftLeft && term->b->isConstant())
     return multipleOf(term->a) << (term->b->number() & 63);
-  return term->op <= Operator::Subtract ? std::gcd(multipleOf(term->a), multipleOf(term->b)) : 1;
+  return isAdditive(term->op) ? std::gcd(multipleOf(term->a), multipleOf(term->b)) : 1;
 }
 
 Value Terms::mapChoice(Value term, llvm::function_ref<Value(Value)> leaf) {
@@ -148,7 +149,7 @@ Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
   if (a->isConstant() && b->isConstant())
     return constant(fold(op, a->number(), b->number(), type), type);
   if (op == Operator::Add && b->points && !a->points) std::swap(a, b);
-  if (op <= Operator::Subtract && a->points && !b->points)
+  if (isAdditive(op) && a->points && !b->points)
     return advance(a, cast(b, kLong), op == Operator::Add ? 1 : -1);
   if (op == Operator::Subtract && a->points)
     if (const Value apart = distance(a, b, 1)) return bareCast(apart->bare, type);
@@ -198,7 +199,7 @@ Value Terms::identity(Operator op, Value a, Value b, Scalar type) {
   if (a->form != Form::Binary || !a->b->isConstant()) return nullptr;
   if (op == a->op && (op == Operator::Multiply || op == Operator::BitAnd))
     return bareBinary(op, a->a, constant(fold(op, a->b->number(), b->number(), type), type), type);
-  if (op > Operator::Subtract || a->op > Operator::Subtract) return nullptr;
+  if (!isAdditive(op) || !isAdditive(a->op)) return nullptr;
   auto addend = [](Operator sign, Value term) {
     return sign == Operator::Add ? term->number() : -term->number();
   };
@@ -209,14 +210,14 @@ Value Terms::identity(Operator op, Value a, Value b, Scalar type) {
 
 Value Terms::cast(Value a, Scalar type) {
   if (a->type == type) return a;
-  if (type == kBool && a->form < Form::Undefined) return boolean(truth(a));
+  if (type == kBool && !a->isMarker()) return boolean(truth(a));
   const Value bare = bareCast(a->bare, type);
   if (bare->isKnown() || a == a->bare) return withNarrowing(bare, a->narrowing);
   return show({.form = Form::Cast, .narrowing = a->narrowing, .a = a}, bare);
 }
 
 Value Terms::bareCast(Value a, Scalar type) {
-  if (a->type == type || a->form >= Form::Undefined) return a;
+  if (a->type == type || a->isMarker()) return a;
   if (type == kBool) return boolean(truth(a));
   // Going through a double would round twice.
   if (a->isConstant() && type == Scalar{Scalar::Float, 32})

@@ -112,8 +112,7 @@ Cond Terms::compareAddresses(Operator op, Value a, Value b) {
 }
 
 Cond Terms::compareNumbers(Operator op, Value a, Value b) {
-  if (a->type.kind == Scalar::Float || a->form >= Form::Undefined || b->form >= Form::Undefined)
-    return atom(op, a, b);
+  if (a->type.kind == Scalar::Float || a->isMarker() || b->isMarker()) return atom(op, a, b);
   if (a->form == Form::Choice && b->isConstant()) return bareCompare(op, a, b);
   if (op == Operator::Equal) {
     if (a == b || a->high < b->low || b->high < a->low) return Cond::of(a == b);
@@ -196,7 +195,7 @@ bool Terms::possible(Cond condition) {
   return !condition.excludes(axioms(condition));
 }
 
-Cond Terms::essence(Cond when, Cond care) {
+Cond Terms::minimize(Cond when, Cond care) {
   constexpr size_t kMaxAtoms = 64;
   Cond result = when.given(care);
   if (result.isConstant()) return result;

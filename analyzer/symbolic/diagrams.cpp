@@ -3,10 +3,6 @@
 namespace vramscope {
 namespace {
 
-/// About 120 MiB and ten seconds.
-constexpr size_t kMaxNodes = 4'000'000;
-constexpr uint64_t kMaxWork = 150'000'000;
-
 using Operation = Memos::Operation;
 
 }  // namespace
@@ -30,7 +26,7 @@ Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
   uint32_t& known = bucket(variable, low, high);
   if (known != 0) return known << 1U | negated;
   if (allowed_ != 0 && nodes_.size() >= allowed_) throw AllowanceExceeded();
-  if (nodes_.size() >= kMaxNodes + (inReserve_ ? kMaxNodes / 4 : 0))
+  if (nodes_.size() >= limits::kDiagramNodes + (inReserve_ ? limits::kDiagramNodes / 4 : 0))
     throw BudgetExceeded("its conditions grew too large");
   const uint32_t index = known = nodes_.size();
   nodes_.push_back(
@@ -58,7 +54,8 @@ llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, si
 }
 
 void Diagrams::spend() {
-  if (++work_ % kMaxWork == 0) throw BudgetExceeded("its conditions took too long to combine");
+  if (++work_ % limits::kDiagramWork == 0)
+    throw BudgetExceeded("its conditions took too long to combine");
 }
 
 Edge Diagrams::conjoin(Edge left, Edge right) {

@@ -8,16 +8,10 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
-#include <stdexcept>
 #include <vector>
+#include "analyzer/limits.h"
 
 namespace vramscope {
-
-/// Thrown when a limit of the analysis is reached; the message says which.
-class BudgetExceeded : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// Thrown when more nodes are made than Diagrams::allow allowed.
 class AllowanceExceeded : public BudgetExceeded {

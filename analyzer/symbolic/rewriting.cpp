@@ -53,9 +53,8 @@ Value Terms::rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value
   if (result != nullptr) return done[term] = result;
   switch (term->form) {
     case Form::Binary:
-      result = term->op >= ir::Operator::Less
-                   ? comparison(term->op, part(term->a), part(term->b))
-                   : binary(term->op, part(term->a), part(term->b), term->type);
+      result = isComparison(term->op) ? comparison(term->op, part(term->a), part(term->b))
+                                      : binary(term->op, part(term->a), part(term->b), term->type);
       break;
     case Form::Cast: result = cast(part(term->a), term->type); break;
     case Form::Choice: result = choice(term->when, part(term->a), part(term->b)); break;

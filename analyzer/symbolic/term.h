@@ -58,7 +58,7 @@ enum class Form : uint8_t {
   Function,   ///< Number `value`.
   Undefined,  ///< Memory that was never written.
   Absent,     ///< An element that does not exist; a correct program never reads it.
-  Forgotten,  ///< Memory of unknown content that has not been read yet; `value` tells why.
+  Havoc,      ///< Memory of unknown content that has not been read yet; `value` tells why.
 };
 
 struct Term {
@@ -76,17 +76,21 @@ struct Term {
   // Derived from the fields above.
   const Term* bare = nullptr;
   uint32_t id = 0;
-  uint32_t weight = 1;    ///< Its size as a tree, saturated.
-  bool varies = false;    ///< It depends on which turn of a summarised loop this is.
-  bool points = false;    ///< It is an address or a function in some case.
-  bool fromData = false;  ///< It depends on a value that is no input of the entry.
-  uint8_t tangle = 0;     ///< The size of its largest choice on data, saturated.
-  Wide low = 0;           ///< Bounds of an integer.
+  uint32_t weight = 1;      ///< Its size as a tree, saturated.
+  bool varies = false;      ///< It depends on which turn of a summarised loop this is.
+  bool points = false;      ///< It is an address or a function in some case.
+  bool fromData = false;    ///< It depends on a value that is no input of the entry.
+  uint8_t dataChoices = 0;  ///< The size of its largest choice on data, saturated.
+  Wide low = 0;             ///< Bounds of an integer.
   Wide high = 0;
 
   bool is(Form wanted) const { return bare->form == wanted; }
   bool isConstant() const { return is(Form::Constant); }
   bool isKnown() const { return isConstant() || is(Form::Real); }
+  /// It stands for the lack of a value.
+  bool isMarker() const {
+    return form == Form::Undefined || form == Form::Absent || form == Form::Havoc;
+  }
   /// The value of an integer constant.
   Wide number() const { return bare->low; }
   double real() const;
@@ -103,6 +107,16 @@ enum class Source : uint8_t {
   Derived,  ///< A summarised loop computes it from other values.
   Turn,     ///< The value of a variable in some later turn of a summarised loop.
 };
+
+/// Whether the user or the card decides such a value, and not the program's work on its data.
+constexpr bool isGiven(Source source) {
+  return source == Source::Parameter || source == Source::Device || source == Source::Parsed;
+}
+
+/// Whether such a value only stands for what a summarised loop computes.
+constexpr bool isFromLoop(Source source) {
+  return source == Source::Derived || source == Source::Turn;
+}
 
 struct Symbol {
   std::string name;

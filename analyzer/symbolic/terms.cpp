@@ -9,10 +9,8 @@
 namespace vramscope {
 namespace {
 
-/// About 300 MiB.
-constexpr size_t kMaxTerms = 2'500'000;
 constexpr uint32_t kMaxWeight = 1U << 20U;
-constexpr size_t kMaxTangle = 64;
+constexpr size_t kMaxDataChoices = 64;
 
 }  // namespace
 
@@ -78,7 +76,7 @@ Value Terms::intern(const Term& term) {
 }
 
 Value Terms::insert(const Term& term, uint64_t hash) {
-  if (termCount_ > kMaxTerms) throw BudgetExceeded("it computes too many distinct values");
+  if (termCount_ > limits::kTerms) throw BudgetExceeded("it computes too many distinct values");
   Term* made = new (arena_) Term(term);
   made->id = ++termCount_;
   for (const Value part : {term.a, term.b}) {
@@ -86,11 +84,11 @@ Value Terms::insert(const Term& term, uint64_t hash) {
     made->weight = std::min(made->weight + part->weight, kMaxWeight);
     made->varies |= part->varies;
     made->fromData |= part->fromData;
-    made->tangle = std::max(made->tangle, part->tangle);
+    made->dataChoices = std::max(made->dataChoices, part->dataChoices);
   }
   if (const Cond usual = term.when.withoutFault(); usual.isOnData()) {
     made->fromData = true;
-    made->tangle = std::max<size_t>(made->tangle, logic_.sizeOf(usual, kMaxTangle));
+    made->dataChoices = std::max<size_t>(made->dataChoices, logic_.sizeOf(usual, kMaxDataChoices));
   }
   made->points = term.form == Form::Address || term.form == Form::Function ||
                  (term.form == Form::Choice && (term.a->points || term.b->points));
@@ -150,7 +148,7 @@ Value Terms::symbol(Symbol symbol, Scalar type, Wide low, Wide high) {
                         .type = type,
                         .value = static_cast<int64_t>(symbols_.size()),
                         .varies = symbol.witness != nullptr,
-                        .fromData = symbol.source >= Source::Unseen,
+                        .fromData = !isGiven(symbol.source),
                         .low = low,
                         .high = high});
   return symbols_.emplace_back(std::move(symbol)).term;

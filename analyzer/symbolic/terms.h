@@ -41,6 +41,8 @@ class Terms {
   Value size(Wide value) { return constant(value, kSize); }
   Value real(double value, Scalar type);
   Value marker(Form form, int64_t value = 0) { return intern({.form = form, .value = value}); }
+  /// The result of code that yields none.
+  Value nothing() const { return nothing_; }
   Value address(ObjectId object, int64_t offset = 0, Value variable = nullptr);
   Value symbol(Symbol symbol, Scalar type);
   Value symbol(Symbol symbol, Scalar type, Wide low, Wide high);
@@ -84,7 +86,7 @@ class Terms {
   Cond axioms(Cond condition);
   bool possible(Cond condition);
   /// A condition that equals `when` within `care`, on as few atoms as can be; data's go first.
-  Cond essence(Cond when, Cond care);
+  Cond minimize(Cond when, Cond care);
   const Atom& atomAt(AtomId id) const { return atoms_[id]; }
   /// Whether the code has compared a term with some constant other than 0.
   bool isBounded(Value term) const;
@@ -151,6 +153,7 @@ class Terms {
   llvm::DenseMap<uint32_t, Value> labels_;
   llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
   Rewritten representatives_;
+  Value nothing_ = marker(Form::Absent);
 };
 
 /// A term without the conversions that keep its value.

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "analyzer/ir/unit.h"
-#include "analyzer/library/families.h"
+#include "analyzer/program/families.h"
 #include "matchers/source_index.h"
 
 namespace clang {

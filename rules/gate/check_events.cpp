@@ -187,7 +187,8 @@ class EventCheck {
   void checkLockState(const Event& before, const Event& after) {
     const std::string subject = "The " + describeWithSize(after);
     for (const auto& [was, is] : locks_.pair(before, after)) {
-      const bool tightened = was == nullptr || (is != nullptr && is->held < was->held);
+      const bool tightened = was == nullptr || (is != nullptr && is->held == Held::Always &&
+                                                was->held == Held::Sometimes);
       if (is != nullptr && locks_.isGuarded(*is) && tightened) {
         add(ChangeKind::EnteredLock, &before, after, true, subject + " is now " + inside(*is) + ".")
             .lock = is->name;

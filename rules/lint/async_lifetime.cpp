@@ -21,7 +21,7 @@ bool mayBeOrdered(const Inquiry& inquiry, const Touch& use, const Touch& release
   const History& history = inquiry.history();
   const Cond both = use.when & release.when & history.mainPath;
   // Code that is not in sight may synchronise.
-  if (llvm::any_of(history.unread, [&](const Unread& gap) {
+  if (llvm::any_of(inquiry.evidence().survey.ledger.unread, [&](const Unread& gap) {
         return use.by->time < gap.time && gap.time < release.by->time;
       }))
     return true;
@@ -47,7 +47,7 @@ bool mayBeOrdered(const Inquiry& inquiry, const Touch& use, const Touch& release
   if (ordered.excludes(both)) return false;
   // A wait that only some paths make counts, unless a flag from the caller turns it off.
   Terms::SymbolSet flags;
-  inquiry.terms().collectSymbols(inquiry.terms().essence(ordered, both), flags);
+  inquiry.terms().collectSymbols(inquiry.terms().minimize(ordered, both), flags);
   return flags.empty() || llvm::any_of(flags, [&](SymbolId id) {
            const Symbol& flag = inquiry.terms().symbolAt(id);
            return flag.source != Source::Parameter || flag.isPointer || flag.term->type != kBool;

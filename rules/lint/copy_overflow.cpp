@@ -18,7 +18,8 @@ Polynomial expand(Value term) {
     term = term->a;
   if (term->isConstant())
     return {{{}, term->type == kSize ? kLong.wrap(term->number()) : term->number()}};
-  if (term->form != Form::Binary || term->op > ir::Operator::Multiply || term->weight > kMaxWeight)
+  if (term->form != Form::Binary || (!isAdditive(term->op) && term->op != ir::Operator::Multiply) ||
+      term->weight > kMaxWeight)
     return {{{term->id}, 1}};
   Polynomial result = term->op == ir::Operator::Multiply ? Polynomial() : expand(term->a);
   for (const auto& [factors, coefficient] : expand(term->b)) {
@@ -50,18 +51,18 @@ bool exceeds(Value size, Value room) {
          llvm::any_of(excess, [](const auto& one) { return one.second > 0; });
 }
 
-bool checkRoom(Inquiry& inquiry, Machine& machine, const Occurrence& copy, const Room& room) {
-  Terms& terms = machine.terms();
-  const Cond when = room.when & machine.history().mainPath;
+bool checkRoom(Inquiry& inquiry, const Run& run, const Occurrence& copy, const Room& room) {
+  Terms& terms = run.terms;
+  const Cond when = room.when & run.history.mainPath;
   if (!terms.possible(when) || copy.size->narrowing != 0 || room.bytes->narrowing != 0)
     return false;
   const Value size = terms.simplify(copy.size, when);
   const Value bytes = terms.simplify(room.bytes, when);
   if (!exceeds(size, bytes)) return false;
 
-  const Object& buffer = machine.memory()[room.object];
+  const Object& buffer = run.memory[room.object];
   const Block* block =
-      buffer.storage == Storage::Block ? &machine.history().blocks[buffer.number] : nullptr;
+      buffer.storage == Storage::Block ? &run.history.blocks[buffer.number] : nullptr;
   const std::string& variable = block != nullptr ? block->variable : buffer.name;
   const std::string name = !variable.empty() ? "'" + variable + "'"
                            : room.isSource   ? "its source"
@@ -72,7 +73,7 @@ bool checkRoom(Inquiry& inquiry, Machine& machine, const Occurrence& copy, const
                     printer.formula(size) + " bytes where " + name + " has " +
                     printer.formula(bytes)};
   if (block != nullptr)
-    inquiry.narrate(report.steps, machine.history().occurrences[block->occurrence],
+    inquiry.narrate(report.steps, run.history.occurrences[block->occurrence],
                     name + " is allocated");
   inquiry.narrate(report.steps, copy, "this runs past the end of " + name);
   report.fix = "Compute the allocation and the copy from the same size in bytes.";
@@ -84,13 +85,13 @@ bool checkRoom(Inquiry& inquiry, Machine& machine, const Occurrence& copy, const
 
 void checkCopyOverflow(Inquiry& inquiry) {
   llvm::DenseSet<PathId> reported;
-  for (Machine* machine : {&inquiry.evidence().survey, &inquiry.evidence().count})
-    for (const Occurrence& copy : machine->history().occurrences)
+  for (const Run* run : {&inquiry.evidence().survey, &inquiry.evidence().count})
+    for (const Occurrence& copy : run->history.occurrences)
       for (const Room& room : copy.rooms)
         // Which of several buffers goes with which size may not have been followed.
         if (inFirstCall(copy) && !reported.contains(copy.path) &&
-            (copy.when & machine->history().mainPath).implies(room.when) &&
-            checkRoom(inquiry, *machine, copy, room))
+            (copy.when & run->history.mainPath).implies(room.when) &&
+            checkRoom(inquiry, *run, copy, room))
           reported.insert(copy.path);
 }
 

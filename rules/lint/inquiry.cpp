@@ -58,16 +58,14 @@ bool Inquiry::coincide(Cond a, Cond b) const {
   Terms::SymbolSet symbols;
   terms().collectSymbols(a.given(care & b), symbols);
   return follows || llvm::none_of(symbols, [&](SymbolId id) {
-           const Source source = terms().symbolAt(id).source;
-           return source == Source::Turn || source == Source::Derived;
+           return isFromLoop(terms().symbolAt(id).source);
          });
 }
 
 bool Inquiry::restsOnInputs(Cond condition) const {
   Terms::SymbolSet symbols;
   terms().collectSymbols(condition, symbols);
-  if (llvm::any_of(symbols,
-                   [&](SymbolId id) { return terms().symbolAt(id).source > Source::Parsed; }))
+  if (llvm::any_of(symbols, [&](SymbolId id) { return !isGiven(terms().symbolAt(id).source); }))
     return false;
   // Two tests of one input, through different arithmetic, may contradict each other unnoticed.
   llvm::DenseMap<SymbolId, std::pair<Value, Value>> tested;

@@ -5,7 +5,7 @@
 
 #include <llvm/ADT/MapVector.h>
 
-#include "analyzer/evidence.h"
+#include "analyzer/mapping/evidence.h"
 
 namespace vramscope::lint {
 
@@ -31,9 +31,9 @@ class Inquiry {
   explicit Inquiry(const Evidence& evidence);
 
   const Evidence& evidence() const { return evidence_; }
-  const History& history() const { return evidence_.survey.history(); }
-  Terms& terms() const { return evidence_.survey.terms(); }
-  const Object& object(ObjectId id) const { return evidence_.survey.memory()[id]; }
+  const History& history() const { return evidence_.survey.history; }
+  Terms& terms() const { return evidence_.survey.terms; }
+  const Object& object(ObjectId id) const { return evidence_.survey.memory[id]; }
   /// The allocation that made an object; null for other memory.
   const Occurrence* allocationOf(ObjectId id) const;
 
@@ -85,7 +85,7 @@ class Inquiry {
 };
 
 /// Whether an occurrence belongs to the entry's first call, or to what comes before it.
-inline bool inFirstCall(const Moment& moment) { return moment.round <= Round::First; }
+inline bool inFirstCall(const Moment& moment) { return !isLater(moment.round); }
 
 /// "a return", "a goto" or "an exception".
 std::string describeWayOut(const Occurrence& leave);

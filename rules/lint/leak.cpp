@@ -10,7 +10,7 @@ constexpr size_t kMaxConditionLength = 80;
 void checkLost(Inquiry& inquiry, const Loss& loss) {
   const History& history = inquiry.history();
   const Cond usual = loss.made->succeeded & history.mainPath & ~(history.halted & ~loss.lost);
-  const Cond when = inquiry.terms().essence(
+  const Cond when = inquiry.terms().minimize(
       loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
   const bool everFreed =
       !loss.frees.empty() ||

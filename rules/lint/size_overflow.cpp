@@ -31,13 +31,12 @@ bool isChecked(Terms& terms, const Narrowing& narrowing, Cond when) {
   });
 }
 
-void checkSize(Inquiry& inquiry, Machine& machine, const Occurrence& call) {
-  const Narrowing& narrowing = machine.history().narrowings[call.size->narrowing];
-  if (!machine.terms().possible(narrowing.when & call.when)) return;
+void checkSize(Inquiry& inquiry, const Run& run, const Occurrence& call) {
+  const Narrowing& narrowing = run.history.narrowings[call.size->narrowing];
+  if (!run.terms.possible(narrowing.when & call.when)) return;
   if (!narrowing.exact &&
-      (&machine != &inquiry.evidence().survey || !isUnbounded(machine.terms(), narrowing.left) ||
-       !isUnbounded(machine.terms(), narrowing.right) ||
-       isChecked(machine.terms(), narrowing, call.when)))
+      (&run != &inquiry.evidence().survey || !isUnbounded(run.terms, narrowing.left) ||
+       !isUnbounded(run.terms, narrowing.right) || isChecked(run.terms, narrowing, call.when)))
     return;
   const std::string what =
       narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"
@@ -58,12 +57,12 @@ void checkSize(Inquiry& inquiry, Machine& machine, const Occurrence& call) {
 
 void checkSizeOverflow(Inquiry& inquiry) {
   // The scenario's numbers may show a wrap that the source alone does not.
-  for (Machine* machine : {&inquiry.evidence().count, &inquiry.evidence().survey}) {
+  for (const Run* run : {&inquiry.evidence().count, &inquiry.evidence().survey}) {
     llvm::DenseSet<std::pair<PathId, PathId>> seen;
-    for (const Occurrence& call : machine->history().occurrences)
+    for (const Occurrence& call : run->history.occurrences)
       if (call.size != nullptr && call.size->narrowing != 0 &&
-          seen.insert({call.path, machine->history().narrowings[call.size->narrowing].path}).second)
-        checkSize(inquiry, *machine, call);
+          seen.insert({call.path, run->history.narrowings[call.size->narrowing].path}).second)
+        checkSize(inquiry, *run, call);
   }
 }
 

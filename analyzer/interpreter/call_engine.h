@@ -1,0 +1,67 @@
+#pragma once
+
+#include "analyzer/interpreter/part.h"
+#include "analyzer/models/context.h"
+
+namespace vramscope {
+
+/// Finds the target of a call, and enters it, models it or assumes its effect.
+class CallEngine final : Part, public Engine {
+ public:
+  using Part::Part;
+
+  Value evaluateCall(const ir::Node& node);
+  Value evaluateIsA(const ir::Node& node);
+
+  Value invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+               llvm::ArrayRef<ir::NodeId> nodes = {}) override;
+  Value invokeCallable(const ir::Node& site, Typed callable, llvm::ArrayRef<Typed> arguments,
+                       Value place = nullptr) override;
+  Value invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
+                      ir::TypeId result) override;
+  void construct(const Call& call, Value place) override;
+  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type) override;
+  void destroy(const ir::Node& site, Value object, ir::TypeId type) override;
+  void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) override;
+  Value unseenCall(const Call& call) override;
+  void atExit(Value function) override { exitHandlers_.push_back({flow_.path(), function}); }
+
+  /// Runs a global's initialiser as if no call were in progress.
+  void initialize(FunctionId initializer);
+  void runExitHandlers(const ir::Node& site);
+  /// The last call that was entered from the user's code; 0 for none.
+  PathId lastCall() const { return lastCall_; }
+  /// The variables of `main`, which live as long as globals do.
+  llvm::ArrayRef<Value> mainSlots() const { return mainSlots_; }
+
+ private:
+  // calls.cpp
+  Value interpret(const Call& call, llvm::ArrayRef<Value> values);
+  /// The result of a call that need not, or cannot, be entered; else null.
+  Value shortcut(const Call& call, PathId& path);
+
+  // callables.cpp
+  Value dispatchVirtual(const ir::Node& node, FunctionId target,
+                        llvm::MutableArrayRef<Value> values, size_t self,
+                        llvm::ArrayRef<ir::NodeId> nodes);
+  /// Calls a function whose address was taken, which for a virtual one is its overrider's.
+  Value invokeByAddress(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values);
+  bool derives(ir::TypeId type, ir::TypeId base) const;
+  Value callAdapted(const ir::Node& site, FunctionId id, Value self,
+                    llvm::ArrayRef<Typed> arguments, Value place);
+
+  // unseen.cpp
+  Value skipCall(const Call& call);
+  Value skipAbandoned(const Call& call);
+  void havocArgument(const Call& call, size_t index, Value value);
+  void havocCaptures(const Call& call, Value closure, const ir::Type& type);
+  void invokeCallbacks(const Call& call);
+
+  llvm::DenseMap<FunctionId, Model> models_;
+  std::vector<Case> exitHandlers_;
+  llvm::SmallVector<Value> mainSlots_;
+  uint64_t hostDeadline_ = 0;  ///< The step after which calls without CUDA are skipped; 0 for none.
+  PathId lastCall_ = 0;
+};
+
+}  // namespace vramscope

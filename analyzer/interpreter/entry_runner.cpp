@@ -1,0 +1,138 @@
+#include "analyzer/interpreter/entry_runner.h"
+
+#include "analyzer/interpreter/interpreter.h"
+#include "analyzer/interpreter/survivors.h"
+
+namespace vramscope {
+
+class EntryRunner::Rounds {
+ public:
+  Rounds(Workspace& workspace, InputCatalog& catalog, Run& run, const Policy& policy,
+         MakeInputs makeInputs, FunctionId entry, llvm::DenseSet<ir::StringId> foreign)
+      : state_(workspace, catalog, run, policy, makeInputs),
+        parts_(state_),
+        program_(workspace.program),
+        history_(run.history),
+        flow_(state_.flow),
+        entry_(entry) {
+    parts_.globals.setForeign(std::move(foreign));
+  }
+
+  void runFirstCall() {
+    runWithinLimits([&] {
+      for (const ir::Global& global : program_.code().globals) {
+        const FunctionId initializer = program_.findFunction(global.initializer);
+        if (initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0)
+          parts_.globals.address(global.link);
+      }
+      if (entry_ != kNoFunction) call(Round::First);
+    });
+  }
+
+  void runLaterCalls() {
+    if (entry_ == kNoFunction || !history_.finished || isMain()) return;
+    runWithinLimits([&] {
+      const uint8_t effects = program_.facts(entry_).effects;
+      if (!history_.occurrences.empty()) call(Round::Repeat);
+      if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0)
+        call(Round::Other);
+    });
+  }
+
+ private:
+  bool isMain() const { return program_.text(program_.function(entry_).name) == "main"; }
+  Cond faultless() {
+    return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);
+  }
+
+  void runWithinLimits(llvm::function_ref<void()> calls) {
+    try {
+      calls();
+    } catch (const BudgetExceeded& limit) {
+      return giveUp(limit);
+    }
+    const Cond ends =
+        ~(state_.policy.exploresFailures ? history_.halted : flow_.halted()) | history_.completed;
+    history_.mainPath = faultless() & ~history_.errors;
+    if (!history_.mainPath.excludes(ends)) history_.mainPath &= ends;
+  }
+
+  void giveUp(const BudgetExceeded& limit) {
+    state_.budget.liftAllowance();
+    state_.run.terms.logic().useReserve();
+    history_.finished = false;
+    const PathId start = state_.workspace.paths.extend(
+        0, entry_ == kNoFunction ? 0 : program_.function(entry_).body, entry_);
+    const PathId last = parts_.calls.lastCall();
+    state_.run.ledger.unread.push_back(
+        {{.path = last != 0 ? last : start, .when = Cond::of(true), .time = ++history_.clock},
+         GapKind::Budget,
+         "analysis",
+         std::string("the analysis stopped early because ") + limit.what() +
+             "; map smaller entries with --entry"});
+  }
+
+  void call(Round round) {
+    state_.recorder.scope().round = round;
+    state_.inputs->beginRound(round);
+    // Later calls follow a first one that went well.
+    if ((~flow_.halted() & ~history_.errors).withoutFault().isFalse()) return;
+    flow_.resume(~flow_.halted());
+    // Running them after one that did not, too, keeps their conditions small.
+    if (isLater(round) && state_.policy.exploresFailures) {
+      flow_.revive(Cond::of(true));
+      flow_.resume(faultless());
+    }
+    if (round == Round::Other) parts_.globals.havocWritten();
+    const ir::Function& function = program_.function(entry_);
+    llvm::SmallVector<Value>& arguments = state_.run.arguments;
+    if (round != Round::Repeat) {
+      arguments.clear();
+      for (uint32_t i = 0; i < function.parameterCount; ++i)
+        arguments.push_back(state_.inputs->parameter(entry_, i));
+    }
+    const Cond errors = history_.errors;
+    // The body stands in for the call site, which gives each entry paths of its own.
+    const Value result = parts_.calls.invoke(program_.node(function.body), entry_, arguments);
+    if (isMain()) {
+      flow_.terminateOnThrow(0);
+      parts_.calls.runExitHandlers(program_.node(function.body));
+    }
+    flow_.thrown().clear();
+    state_.threads.endCall();
+    if (round == Round::First)
+      history_.halted = flow_.halted();
+    else
+      history_.errors = errors;
+    if (state_.policy.keepsEvidence && round != Round::Other)
+      noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
+  }
+
+  State state_;
+  Interpreter parts_;
+  const Program& program_;
+  History& history_;
+  PathState& flow_;
+  FunctionId entry_;
+};
+
+EntryRunner::EntryRunner(Workspace& workspace, InputCatalog& catalog, const Policy& policy,
+                         MakeInputs makeInputs, FunctionId entry,
+                         llvm::DenseSet<ir::StringId> foreign)
+    : run_(std::make_unique<Run>()),
+      rounds_(std::make_unique<Rounds>(workspace, catalog, *run_, policy, makeInputs, entry,
+                                       std::move(foreign))) {}
+
+EntryRunner::~EntryRunner() = default;
+
+void EntryRunner::runFirstCall() { rounds_->runFirstCall(); }
+
+void EntryRunner::runLaterCalls() { rounds_->runLaterCalls(); }
+
+std::unique_ptr<Run> EntryRunner::finish() {
+  rounds_.reset();
+  run_->terms.logic().useReserve();
+  return std::move(run_);
+}
+
+}  // namespace vramscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "analyzer/interpreter/part.h"
+
+namespace vramscope {
+
+/// Runs the nodes of the top function on the current paths, and hands loops and calls on.
+class Evaluator : Part {
+ public:
+  using Part::Part;
+
+  Value evaluate(ir::NodeId id);
+  Value evaluateChild(const ir::Node& node, size_t index) {
+    return evaluate(program_.children(node)[index]);
+  }
+  /// Begins the life of a slot of the top function.
+  void declare(size_t slot);
+  /// Ends the life of the slots that nothing can point to.
+  void releaseSlots(const Activation& frame);
+  /// Runs the clean-ups after the first `base`.
+  void runCleanups(size_t base, bool keepExtended);
+
+ private:
+  // expressions.cpp
+  Value slotAddress(size_t slot);
+  Value evaluateStore(const ir::Node& node);
+  Value evaluateUpdate(const ir::Node& node);
+  Value evaluateOpaque(const ir::Node& node);
+  Value evaluateNew(const ir::Node& node);
+  Value arithmetic(const ir::Node& node, Value left, Value right, Scalar type);
+  Value convert(const ir::Node& node, Value operand);
+  Scalar scalar(ir::TypeId type) const { return Scalar::of(program_.type(type)); }
+
+  // control.cpp
+  Value evaluateControl(const ir::Node& node);
+  Value evaluateSteps(const ir::Node& node);
+  Value evaluateScope(const ir::Node& node);
+  void evaluateSwitch(const ir::Node& node);
+  void evaluateReturn(const ir::Node& node);
+  void evaluateAssert(const ir::Node& node);
+
+  // exceptions.cpp
+  void evaluateThrow(const ir::Node& node);
+  void evaluateTry(const ir::Node& node);
+
+  llvm::DenseMap<ir::StringId, Value> literals_;
+  std::vector<ObjectId> freeScalars_;
+};
+
+}  // namespace vramscope

@@ -1,0 +1,59 @@
+#include <llvm/Support/xxhash.h>
+
+#include "analyzer/interpreter/interpreter.h"
+
+namespace vramscope {
+
+void Globals::havocWritten() {
+  llvm::DenseSet<ir::StringId> written;
+  for (FunctionId id = 0; id < program_.code().functions.size(); ++id)
+    if (program_.function(id).member != 0) written.insert_range(program_.facts(id).globalsWritten);
+  for (const ir::Global& global : program_.code().globals) {
+    const Value address = globals_.lookup(global.link);
+    if (address == nullptr || !written.contains(global.link) || threads_.isOnceFlag(address))
+      continue;
+    // Pointers keep their blocks, so that a cache can be seen to free the old one.
+    const Value unknown = inputs_.havocMarker(program_.node(0));
+    for (Cell& cell : memory_[address->object].cells)
+      if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; }) &&
+          (cell.written || memory_[address->object].cells.size() == 1 ||
+           !memory_[address->object].isArray))
+        Memory::write(cell, {Cond::of(true), unknown});
+  }
+}
+
+Value Globals::address(ir::StringId link) {
+  static const ir::Global kMissing;
+  const ir::Global* declared = program_.findGlobal(link);
+  const ir::Global& global = declared != nullptr ? *declared : kMissing;
+  // The thread that runs a queued task is older than the task.
+  const ThreadId thread = recorder_.scope().thread;
+  const bool own = global.perThread && thread != 0 && !history_.threads[thread].isJob;
+  if (const Value known = own ? threadLocals_.lookup({link, thread}) : globals_.lookup(link))
+    return known;
+  const FunctionId initializer = program_.findFunction(global.initializer);
+  const bool acquires =
+      initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
+  const bool unknown =
+      !global.defined || global.onDevice || (foreign_.contains(link) && !acquires && !own);
+  const ir::Type& type = program_.type(global.type);
+  const uint64_t key = llvm::xxh3_64bits(program_.text(link));
+  const Value address =
+      store_.create({.storage = Storage::Global,
+                     .space = global.onDevice ? Space::Device : Space::None,
+                     .isArray = type.kind == ir::TypeKind::Record && type.name == 0,
+                     .size = type.size != 0 ? terms_.size(type.size) : nullptr,
+                     .fill = unknown ? terms_.marker(Form::Havoc) : terms_.size(0),
+                     .origin = mix(key, 0),
+                     .typeKey = key,
+                     .name = program_.text(global.name)});
+  memory_[address->object].born = 0;
+  (own ? threadLocals_[{link, thread}] : globals_[link]) = address;
+  if (initializer == kNoFunction || unknown) return address;
+
+  // Whenever it is first needed, a global was initialised before anything else ran.
+  parts_.calls.initialize(initializer);
+  return address;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,34 @@
+#pragma once
+
+// What the analysis of one entry may use. docs/architecture.md lists the same figures.
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+
+namespace vramscope {
+
+namespace limits {
+
+inline constexpr uint64_t kSteps = 40'000'000;         ///< About ten seconds.
+inline constexpr size_t kTerms = 2'500'000;            ///< About 300 MiB.
+inline constexpr size_t kDiagramNodes = 4'000'000;     ///< About 120 MiB.
+inline constexpr uint64_t kDiagramWork = 150'000'000;  ///< About ten seconds.
+inline constexpr size_t kObjects = 1'000'000;          ///< About 250 MiB.
+inline constexpr size_t kOccurrences = 300'000;        ///< About 100 MiB.
+inline constexpr unsigned kCallDepth = 400;
+/// A map with more events than these is of no use to anyone.
+inline constexpr size_t kAllocationPaths = 5'000;
+inline constexpr size_t kEventPaths = 30'000;
+/// The interpreter recurses as deeply as the code nests and calls.
+inline constexpr unsigned kStackBytes = 1024U << 20U;
+
+}  // namespace limits
+
+/// Thrown when a limit is reached; the message says which.
+class BudgetExceeded : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace vramscope

@@ -1,0 +1,237 @@
+#include "analyzer/mapping/analyze.h"
+
+#include <llvm/ADT/Sequence.h>
+#include <llvm/Support/thread.h>
+
+#include "analyzer/interpreter/survivors.h"
+#include "analyzer/mapping/coverage.h"
+#include "analyzer/mapping/entry_choice.h"
+#include "analyzer/mapping/entry_runs.h"
+#include "support/error.h"
+#include "support/resources.h"
+
+namespace vramscope {
+namespace {
+
+/// Once so many parts of an entry are too large as well, the others are not tried.
+constexpr size_t kMaxUnfinishedParts = 2;
+
+bool isEndOfAnalysis(const Gap& gap) {
+  return gap.kind == GapKind::Budget && gap.subject == "analysis";
+}
+
+void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& more) {
+  for (const std::string& name : more)
+    if (!llvm::is_contained(into, name)) into.push_back(name);
+}
+
+/// Both at once.
+Peak together(Peak a, const Peak& b) {
+  a.atLeast += b.atLeast;
+  a.bytes = a.bytes && b.bytes ? Amount(a.atLeast) : std::nullopt;
+  mergeNames(a.live, b.live);
+  mergeNames(a.missing, b.missing);
+  return a;
+}
+
+/// One or the other.
+void raise(Peak& highest, const Peak& other) {
+  if (other.atLeast > highest.atLeast ||
+      (highest.live.empty() && other.atLeast == highest.atLeast)) {
+    highest.atLeast = other.atLeast;
+    highest.live = other.live;
+  }
+  highest.bytes = highest.bytes && other.bytes ? Amount(highest.atLeast) : std::nullopt;
+  mergeNames(highest.missing, other.missing);
+}
+
+class Analysis {
+ public:
+  Analysis(const AnalysisOptions& options, const Checker& checker)
+      : options_(options),
+        checker_(checker),
+        allocators_(cuda::loadAllocators(options.allocators)),
+        scenario_(options.settings),
+        choice_(options) {
+    for (const std::string& glob : options.hostOnly) {
+      llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
+      if (!pattern)
+        throw UserError("host_only: '" + glob +
+                        "' is no glob: " + llvm::toString(pattern.takeError()));
+      hostOnly_.push_back(std::move(*pattern));
+    }
+    map_.toolVersion = toolVersion();
+    map_.guardedLocks = options.locks;
+    map_.missingLocks = options.locks;
+    map_.peak = {{0}, {0}};
+  }
+
+  Map run(std::span<const ir::Unit> units) {
+    const auto programs = splitIntoPrograms(units);
+    for (const auto& members : programs)
+      mapProgram(Program(members, allocators_), programs.size() > 1);
+    // A name may be missing only because its code did not parse.
+    const bool parsed =
+        llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
+    if (parsed) choice_.requireAllFound();
+    coverage_.finish(units, options_.files, map_);
+    for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
+    if (parsed) mergeNames(map_.warnings, scenario_.warnings());
+    return std::move(map_);
+  }
+
+ private:
+  void mapProgram(const Program& program, bool several) {
+    std::vector<ChosenEntry> entries = choice_.choose(program);
+    // A tree's other programs, such as tools and tests for the host alone, are of no interest.
+    if (several &&
+        llvm::none_of(llvm::seq<FunctionId>(program.code().functions.size()),
+                      [&](FunctionId id) { return (program.facts(id).effects & kCuda) != 0; }))
+      return;
+    std::vector<FunctionId> roots;
+    for (const ChosenEntry& entry : entries) roots.push_back(entry.function);
+    bool initializes = false;
+    for (const ir::Global& global : program.code().globals) {
+      const FunctionId initializer = program.findFunction(global.initializer);
+      if (initializer == kNoFunction || (program.facts(initializer).effects & kEvents) == 0)
+        continue;
+      roots.push_back(initializer);
+      initializes = true;
+    }
+    if (initializes) entries.insert(entries.begin(), {kNoFunction, EntryKind::StaticInit, true});
+    if (!options_.settings.empty())
+      for (const ir::Node& node : program.code().nodes)
+        if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber())
+          scenario_.noteName(program.text(node.text));
+
+    Workspace workspace{program, scenario_, hostOnly_};
+    StaticEvents statics;
+    Peaks staticMemory{{0}, {0}};
+    Peaks setUp{{0}, {0}};
+    std::vector<Peaks> working;
+    std::vector<FunctionId> unfinished;
+    const size_t chosen = entries.size();
+    for (size_t i = 0; i < entries.size() && unfinished.size() <= kMaxUnfinishedParts + chosen;
+         ++i) {
+      const ChosenEntry entry = entries[i];
+      const size_t gaps = map_.coverage.gaps.size();
+      const Peaks left = mapEntry(workspace, entry, several ? program.code().file : "", statics);
+      if (entry.function != kNoFunction &&
+          llvm::any_of(llvm::drop_begin(map_.coverage.gaps, gaps), isEndOfAnalysis)) {
+        unfinished.push_back(entry.function);
+        for (const ChosenEntry& part :
+             i < chosen ? partsOf(program, entry.function) : std::vector<ChosenEntry>())
+          if (llvm::none_of(entries,
+                            [&](const ChosenEntry& one) { return one.function == part.function; }))
+            entries.push_back(part);
+      }
+      if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
+      const Entry& mapped = map_.entries.back();
+      if (mapped.kind == EntryKind::StaticInit) staticMemory = left;
+      if (mapped.kind == EntryKind::Setup) {
+        // What static initialisation keeps is part of every entry's own figures.
+        for (const auto member : {&Peaks::device, &Peaks::pinned}) {
+          Peak own = left.*member;
+          own.atLeast -= std::min(own.atLeast, (staticMemory.*member).atLeast);
+          raise(map_.peak.*member, together(mapped.firstCall.*member, setUp.*member));
+          setUp.*member = together(setUp.*member, own);
+        }
+      } else {
+        working.insert(working.end(), {mapped.firstCall, mapped.steadyState});
+      }
+    }
+    coverage_.addProgram(program, roots, unfinished);
+    for (const Peaks& peaks : working)
+      for (const auto member : {&Peaks::device, &Peaks::pinned})
+        raise(map_.peak.*member, together(peaks.*member, setUp.*member));
+  }
+
+  Peaks mapEntry(Workspace& workspace, const ChosenEntry& entry, const std::string& programName,
+                 StaticEvents& statics) {
+    const Program& program = workspace.program;
+    const std::string name = entry.function == kNoFunction
+                                 ? "static initialisation"
+                                 : program.text(program.function(entry.function).name);
+
+    const llvm::DenseSet<ir::StringId> foreign = foreignGlobals(program, entry);
+    const size_t firstEvent = map_.events.size();
+    const size_t entryCount = map_.entries.size();
+    try {
+      EntryRuns runs(workspace, entry.function, interpret(workspace, entry.function, foreign));
+      runs.name = name;
+      runs.programName = programName;
+      runs.kind = entry.kind;
+      addEvents(runs, statics, map_);
+      assignPhases(runs, entry.declaredKind, map_);
+      if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);
+      const Peaks left = addPeaks(runs, map_);
+      noteLocksAndInputs(runs);
+      llvm::append_range(map_.findings,
+                         checker_({program, workspace.paths, runs.survey, runs.count, map_,
+                                   firstEvent, runs.kind, std::move(runs.eventOf)}));
+      return left;
+    } catch (const BudgetExceeded& limit) {
+      const Location at = entry.function == kNoFunction
+                              ? Location{program.code().file, 1, 1}
+                              : program.location(program.function(entry.function).at);
+      map_.coverage.gaps.push_back({GapKind::Budget, at, "analysis",
+                                    name + " was not analysed in full because " + limit.what(),
+                                    name});
+      if (map_.entries.size() == entryCount) {
+        map_.events.resize(firstEvent);
+        map_.entries.push_back({name, programName, entry.kind, at});
+      }
+      return {};
+    }
+  }
+
+  void noteLocksAndInputs(EntryRuns& runs) {
+    for (const Hold& hold : runs.survey.history.holds)
+      std::erase_if(map_.missingLocks, [&](const std::string& name) {
+        return name == hold.name || name == hold.mutexName;
+      });
+    mergeNames(map_.warnings, runs.count.history.warnings);
+    for (const auto& [origin, aliases] : runs.catalog.aliases) scenario_.noteName(aliases.best);
+    // A setting may name a value that no formula does, such as one that picks a branch.
+    for (const auto& [origin, aliases] : runs.catalog.aliases) {
+      const auto bound = runs.catalog.bound.find(origin);
+      if (bound != runs.catalog.bound.end() && bound->second.second != "device" &&
+          !runs.groups.empty())
+        runs.inputs.try_emplace(
+            aliases.best,
+            Input{aliases.best, runs.catalog.types.lookup(origin).name(),
+                  runs.program.location(aliases.at), bound->second.first, bound->second.second});
+    }
+    for (const auto* found : {&runs.catalog.boundByName, &runs.inputs})
+      for (const auto& [name, input] : *found) inputs_.try_emplace(name, input);
+  }
+
+  const AnalysisOptions& options_;
+  const Checker& checker_;
+  cuda::Allocators allocators_;
+  std::vector<llvm::GlobPattern> hostOnly_;
+  Scenario scenario_;
+  EntryChoice choice_;
+  CoverageBuilder coverage_;
+  std::map<std::string, Input> inputs_;
+  Map map_;
+};
+
+}  // namespace
+
+Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
+            const Checker& checker) {
+  Map map;
+  std::exception_ptr failure;
+  llvm::thread(std::optional(limits::kStackBytes), [&] {
+    try {
+      map = Analysis(options, checker).run(units);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }).join();
+  if (failure) std::rethrow_exception(failure);
+  return map;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,56 @@
+#pragma once
+
+// All that a model of CUDA or of the standard library may see.
+
+#include "analyzer/state/concurrency.h"
+
+namespace vramscope {
+
+/// How a model runs the user's code.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  virtual Value invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+                       llvm::ArrayRef<ir::NodeId> nodes = {}) = 0;
+  /// Calls a function, function pointer or function object as std::invoke would.
+  virtual Value invokeCallable(const ir::Node& site, Typed callable,
+                               llvm::ArrayRef<Typed> arguments, Value place = nullptr) = 0;
+  virtual Value invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
+                              ir::TypeId result) = 0;
+  /// Runs the call's Initializer at `place`.
+  virtual void construct(const Call& call, Value place) = 0;
+  virtual void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type) = 0;
+  virtual void destroy(const ir::Node& site, Value object, ir::TypeId type) = 0;
+  /// Runs `body` for each index below `count`, as a loop of the program would be run.
+  virtual void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) = 0;
+  /// What a call may do when nothing is known of the function.
+  virtual Value unseenCall(const Call& call) = 0;
+  /// Has `function` called when main returns.
+  virtual void atExit(Value function) = 0;
+
+ protected:
+  ~Engine() = default;
+};
+
+struct ModelContext {
+  const Program& program;
+  Terms& terms;
+  const CallStack& stack;
+  PathState& flow;
+  Inputs& inputs;
+  Store& store;
+  Recorder& recorder;
+  Concurrency& threads;
+  Engine& engine;
+
+  /// The call's arguments from `first` on, each in memory of its own if it came by value.
+  llvm::SmallVector<Typed> typedArguments(const Call& call, size_t first);
+};
+
+/// Returns the call's result: a scalar, an address for a reference, or anything for void.
+using Model = Value (*)(ModelContext&, const Call&);
+
+}  // namespace vramscope

@@ -1,0 +1,104 @@
+#pragma once
+
+// The table of CUDA functions (data/cuda-api.toml) and of declared allocators.
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <span>
+#include <string>
+
+#include "analyzer/map.h"
+
+namespace vramscope::cuda {
+
+enum class Operation : uint8_t {
+  Alloc,
+  Free,
+  Pin,
+  Unpin,
+  Copy,
+  Fill,
+  Launch,
+  SyncStream,
+  SyncEvent,
+  SyncDevice,
+  PollStream,
+  PollEvent,
+  Reset,
+  CreateStream,
+  DestroyStream,
+  Capture,
+  CreateEvent,
+  Record,
+  Wait,
+  LastError,
+  DeviceCount,
+  GetDevice,
+  SetDevice,
+  Properties,
+  Attribute,
+  MemoryInfo,
+  Alias,
+  Unmodelled,
+};
+
+/// What releases a block.
+enum class BlockKind : uint8_t { Linear, Host, Array, Mipmap, Handle, Custom };
+
+enum class Shape : uint8_t {
+  Product,
+  Pitched,        ///< Width and height; argument 1 receives the pitch.
+  Extent,         ///< A cudaExtent in bytes; the result is a cudaPitchedPtr.
+  Channels,       ///< Width and height in elements that argument 1 describes.
+  ChannelExtent,  ///< A cudaExtent in elements that argument 1 describes.
+  Descriptor,     ///< Members of a struct that the call is given.
+  Opaque,         ///< Not known.
+};
+
+inline constexpr int kAbsent = -1;
+
+struct Api {
+  std::string name;
+  Operation operation = Operation::Unmodelled;
+  Space space = Space::Device;
+  BlockKind kind = BlockKind::Linear;  ///< Of what it allocates or frees.
+  Shape shape = Shape::Product;
+  llvm::SmallVector<int, 2> size;
+  int unit = 1;  ///< The bytes that `size` counts in.
+  int pointer = kAbsent;
+  int to = kAbsent;
+  int from = kAbsent;
+  int stream = kAbsent;
+  int event = kAbsent;
+  int directionArgument = kAbsent;
+  Direction direction = Direction::Unknown;
+  int arguments = kAbsent;
+  bool blocks = false;
+  bool elements = false;  ///< Declared allocators: the size counts elements.
+  bool declared = false;  ///< Not CUDA's own: it returns no error code.
+
+  bool acquires() const { return operation == Operation::Alloc || operation == Operation::Pin; }
+  bool releases() const { return operation == Operation::Free || operation == Operation::Unpin; }
+  /// Whether a call is an event, a memset or a gap.
+  bool isNoted() const;
+};
+
+/// The entry for a CUDA function, or null.
+const Api* findApi(llvm::StringRef name, size_t argumentCount);
+
+/// Whether `name` allocates, frees, pins or copies.
+bool isMemoryApi(llvm::StringRef name);
+bool isAllocationApi(llvm::StringRef name);
+
+/// Allocators whose source is not in sight, by qualified name.
+struct Allocators {
+  llvm::StringMap<Api> functions;
+  llvm::StringMap<Api> owners;
+};
+
+/// The built-in allocators and those of `documents`. Throws UserError for a malformed table.
+Allocators loadAllocators(std::span<const std::string> documents);
+
+}  // namespace vramscope::cuda

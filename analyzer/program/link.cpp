@@ -1,0 +1,155 @@
+// Sorting units into programs, and merging the units of one.
+
+#include <llvm/ADT/StringSet.h>
+
+#include <algorithm>
+
+#include "analyzer/program/program.h"
+
+namespace vramscope {
+namespace {
+
+struct Symbols {
+  llvm::StringSet<> defined;  ///< Those that no other unit of a program may define.
+  llvm::StringSet<> needed;
+  bool hasMain = false;
+};
+
+Symbols symbolsOf(const ir::Unit& unit) {
+  Symbols symbols;
+  for (const ir::Function& function : unit.functions) {
+    if (function.origin != ir::Origin::User) continue;
+    const std::string& link = unit.strings[function.link];
+    if (function.body == 0) symbols.needed.insert(link);
+    if (function.body != 0 && (!function.isInline || function.isRoot)) symbols.defined.insert(link);
+    symbols.hasMain |= function.body != 0 && unit.strings[function.name] == "main";
+  }
+  for (const ir::Global& global : unit.globals)
+    (global.defined ? symbols.defined : symbols.needed).insert(unit.strings[global.link]);
+  return symbols;
+}
+
+/// How likely `other` is to be linked with `unit`: by target, then by the folders they share.
+std::pair<bool, size_t> closeness(const ir::Unit& unit, const ir::Unit& other) {
+  const auto end = std::ranges::mismatch(unit.file, other.file).in1;
+  return {!unit.target.empty() && unit.target == other.target,
+          static_cast<size_t>(std::count(unit.file.begin(), end, '/'))};
+}
+
+}  // namespace
+
+std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::Unit> units) {
+  std::vector<Symbols> symbols;
+  llvm::StringMap<std::vector<size_t>> definers;
+  for (const ir::Unit& unit : units) {
+    symbols.push_back(symbolsOf(unit));
+    if (symbols.back().hasMain) continue;
+    for (const auto& name : symbols.back().defined)
+      definers[name.getKey()].push_back(symbols.size() - 1);
+  }
+  const auto mains = std::ranges::count_if(symbols, &Symbols::hasMain);
+
+  std::vector<std::vector<const ir::Unit*>> programs;
+  std::vector<bool> used(units.size());
+  for (size_t first = 0; first < units.size(); ++first) {
+    if (!symbols[first].hasMain) continue;
+    llvm::SetVector<size_t> members;
+    members.insert(first);
+    for (size_t other = 0; other < units.size(); ++other) {
+      const bool unassigned = mains == 1 && units[other].target.empty();
+      if (!symbols[other].hasMain && (unassigned || closeness(units[first], units[other]).first))
+        members.insert(other);
+    }
+    for (size_t i = 0; i < members.size(); ++i) {
+      std::vector<llvm::StringRef> needed(symbols[members[i]].needed.keys().begin(),
+                                          symbols[members[i]].needed.keys().end());
+      llvm::sort(needed);
+      for (const llvm::StringRef name : needed) {
+        const auto found = definers.find(name);
+        if (found == definers.end() || llvm::any_of(members, [&](size_t member) {
+              return symbols[member].defined.contains(name);
+            }))
+          continue;
+        members.insert(*std::ranges::max_element(found->second, {}, [&](size_t other) {
+          return closeness(units[first], units[other]);
+        }));
+      }
+    }
+    programs.emplace_back();
+    for (const size_t member : members) {
+      programs.back().push_back(&units[member]);
+      used[member] = true;
+    }
+  }
+
+  std::vector<const ir::Unit*> library;
+  for (size_t i = 0; i < units.size(); ++i)
+    if (!used[i]) library.push_back(&units[i]);
+  if (!library.empty()) programs.push_back(std::move(library));
+  return programs;
+}
+
+void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& strings) {
+  std::vector<ir::StringId> stringIds;
+  stringIds.reserve(unit.strings.size());
+  for (const std::string& text : unit.strings) {
+    const auto [entry, isNew] = strings.try_emplace(text, code_.strings.size());
+    if (isNew) code_.strings.push_back(text);
+    stringIds.push_back(entry->second);
+  }
+  functionOf_.resize(code_.strings.size(), kNoFunction);
+  const uint32_t typeBase = code_.types.size() - 1;
+  const uint32_t nodeBase = code_.nodes.size() - 1;
+  const uint32_t childBase = code_.children.size();
+  auto moveStrings = [&](auto&... ids) { ((ids = stringIds[ids]), ...); };
+  auto moveTypes = [&](auto&... ids) { ((ids += ids != 0 ? typeBase : 0), ...); };
+  auto moveNode = [&](ir::NodeId id) { return id != 0 ? id + nodeBase : 0; };
+
+  for (ir::Type type : llvm::drop_begin(unit.types)) {
+    moveStrings(type.name, type.family, type.destructor, type.callOperator, type.copier,
+                type.allocate, type.deallocate);
+    moveTypes(type.element);
+    for (ir::StringId& base : type.bases) moveStrings(base);
+    for (ir::Leaf& leaf : type.leaves) {
+      moveStrings(leaf.name);
+      moveTypes(leaf.type);
+    }
+    code_.types.push_back(std::move(type));
+  }
+  for (ir::Node node : llvm::drop_begin(unit.nodes)) {
+    moveStrings(node.name, node.text, node.at.file);
+    moveTypes(node.type);
+    node.firstChild += childBase;
+    code_.nodes.push_back(node);
+  }
+  for (const ir::NodeId child : unit.children) code_.children.push_back(moveNode(child));
+
+  for (ir::Function function : unit.functions) {
+    moveStrings(function.link, function.name, function.member, function.at.file);
+    moveTypes(function.result, function.owner);
+    function.body = moveNode(function.body);
+    for (ir::StringId& overridden : function.overrides) moveStrings(overridden);
+    for (ir::Slot& slot : function.slots) {
+      moveStrings(slot.name, slot.alias, slot.at.file);
+      moveTypes(slot.type);
+    }
+    FunctionId& id = functionOf_[function.link];
+    if (id != kNoFunction && code_.functions[id].body == 0 && function.body != 0) {
+      code_.functions[id] = std::move(function);
+    } else if (id == kNoFunction || (function.body != 0 && !function.isInline)) {
+      // A second definition belongs to another library. Calls reach the first; both are entries.
+      if (id == kNoFunction) id = code_.functions.size();
+      code_.functions.push_back(std::move(function));
+    }
+  }
+  for (ir::Global global : unit.globals) {
+    moveStrings(global.link, global.name, global.initializer, global.at.file);
+    moveTypes(global.type);
+    const auto [entry, isNew] = globalOf_.try_emplace(global.link, code_.globals.size());
+    if (isNew) code_.globals.push_back(global);
+    ir::Global& known = code_.globals[entry->second];
+    if (global.defined && (!known.defined || known.initializer == 0)) known = global;
+  }
+}
+
+}  // namespace vramscope

@@ -1,0 +1,209 @@
+// The call graph, and the effects that follow from it.
+
+#include "analyzer/program/program.h"
+
+namespace vramscope {
+
+using ir::Kind;
+
+Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
+  llvm::StringMap<ir::StringId> strings = {{"", 0}};
+  for (const ir::Unit* unit : units) append(*unit, strings);
+  code_.file = units.front()->file;
+  facts_.resize(code_.functions.size());
+  for (FunctionId id = 0; id < facts_.size(); ++id) classify(id, allocators);
+  for (FunctionId id = 0; id < facts_.size(); ++id) {
+    facts_[id].slotEscapes.resize(function(id).slots.size());
+    const bool followed = facts_[id].api == nullptr && facts_[id].owner == nullptr;
+    if (!followed) code_.functions[id].body = 0;
+    scan(id, function(id).body, false, false);
+    if (function(id).body == 0) {
+      for (const ir::Slot& parameter : function(id).slots) addCallables(id, parameter.type);
+      addCallables(id, function(id).result);
+    }
+  }
+  propagateEffects();
+  nodeEffects_.resize(code_.nodes.size());
+  for (ir::NodeId id = 1; id < code_.nodes.size(); ++id) nodeEffects_[id] = gatherEffects(id);
+}
+
+const ir::Global* Program::findGlobal(ir::StringId link) const {
+  const auto found = globalOf_.find(link);
+  return found == globalOf_.end() ? nullptr : &code_.globals[found->second];
+}
+
+void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
+  const ir::Function& declared = function(id);
+  Facts& facts = facts_[id];
+  const llvm::StringRef name = text(declared.name);
+  const llvm::StringRef member = text(declared.member);
+  ir::TypeId subject = declared.owner;
+  if (subject == 0 && member.starts_with("operator") && declared.origin != ir::Origin::User &&
+      !declared.slots.empty())
+    subject =
+        type(
+            declared.slots[declared.returnsRecord(code_.types) && declared.slots.size() > 1 ? 1 : 0]
+                .type)
+            .element;
+  facts.family = familyOf(text(type(subject).family));
+
+  if (declared.body == 0 || declared.origin != ir::Origin::User)
+    facts.api = cuda::findApi(name, declared.parameterCount);
+  if (const auto found = allocators.functions.find(name); found != allocators.functions.end())
+    facts.api = &found->second;
+  const llvm::StringRef family = text(type(declared.owner).family);
+  // Thrust keeps most of a vector's members in a base class.
+  const llvm::StringRef instance = text(type(declared.owner).name);
+  const bool onDevice = instance.contains("device_allocator") || instance.contains("device_ptr");
+  const auto owner = allocators.owners.find(
+      family == "thrust::detail::vector_base" && onDevice ? "thrust::device_vector" : family);
+  if (owner != allocators.owners.end()) facts.owner = &owner->second;
+
+  if (family == "thrust::host_vector" || (family == "thrust::detail::vector_base" && !onDevice)) {
+    static const cuda::Api kHostVector{
+        .name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
+    facts.owner = &kHostVector;
+    for (const ir::Slot& parameter : declared.slots)
+      if (llvm::StringRef(text(type(type(parameter.type).element).name)).contains("device_"))
+        facts.effects |= kEvents | kCuda;
+  } else if (facts.api != nullptr || facts.owner != nullptr) {
+    const bool listed = facts.api == nullptr || facts.api->isNoted();
+    facts.effects |= listed ? kEvents | kCuda : kCuda;
+  } else if (declared.body == 0) {
+    if (declared.origin == ir::Origin::User) facts.effects |= kUnseen;
+    if (facts.family == Family::Thread || facts.family == Family::Future || name == "std::async" ||
+        name == "pthread_create" || name == "pthread_join")
+      facts.effects |= kThreads;
+    if (facts.family == Family::Condition || name.starts_with("pthread_cond_"))
+      facts.effects |= kWaits;
+    if (facts.family == Family::Function && member == "operator()") facts.effects |= kIndirect;
+  }
+
+  llvm::SmallVector<ir::StringId> overridden(declared.overrides.begin(), declared.overrides.end());
+  while (!overridden.empty()) {
+    const FunctionId base = findFunction(overridden.pop_back_val());
+    if (base == kNoFunction || llvm::is_contained(facts_[base].overriders, id)) continue;
+    facts_[base].overriders.push_back(id);
+    llvm::append_range(overridden, function(base).overrides);
+  }
+}
+
+void Program::addCallee(FunctionId caller, FunctionId callee) {
+  if (callee == kNoFunction) return;
+  facts_[caller].callees.insert(callee);
+  facts_[callee].called |= callee != caller;
+}
+
+/// Library code may call or destroy whatever it is given.
+void Program::addCallables(FunctionId caller, ir::TypeId id) {
+  constexpr int kMaxNesting = 6;
+  const llvm::StringRef member = text(function(caller).member);
+  for (int depth = 0; id != 0 && depth < kMaxNesting; id = type(id).element, ++depth) {
+    const bool destroys =
+        facts_[caller].family != Family::None &&
+        llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop", "pop_back",
+                            "pop_front", "operator=", "assign", "insert_or_assign"},
+                           member);
+    if (destroys) addCallee(caller, findFunction(type(id).destructor));
+    if (facts_[caller].family != Family::None &&
+        llvm::is_contained({"new", "operator=", "assign", "insert"}, member))
+      addCallee(caller, findFunction(type(id).copier));
+    if (facts_[caller].family == Family::Sequence &&
+        llvm::is_contained({"new", "operator=", "assign", "insert", "emplace", "push_back",
+                            "emplace_back", "resize", "reserve", "shrink_to_fit"},
+                           member))
+      addCallee(caller, findFunction(type(id).allocate));
+    if (destroys) addCallee(caller, findFunction(type(id).deallocate));
+    const FunctionId call = findFunction(type(id).callOperator);
+    if (call != kNoFunction && function(call).body != 0) addCallee(caller, call);
+  }
+}
+
+/// `readOnly`: the address that this subtree yields is only read through. `accessed`: it goes
+/// straight into a load or a store.
+void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
+  const ir::Node& current = node(at);
+  Facts& facts = facts_[id];
+  const FunctionId target = current.kind == Kind::Function || current.kind == Kind::Call ||
+                                    current.kind == Kind::CallVirtual
+                                ? findFunction(current.name)
+                                : kNoFunction;
+  addCallee(id, target);
+  switch (current.kind) {
+    case Kind::Local:
+      if (!accessed) facts.slotEscapes[current.value] = true;
+      break;
+    case Kind::Global:
+      if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
+        facts.effects |= kGlobals;
+        if (!readOnly) facts.globalsWritten.insert(current.name);
+      }
+      break;
+    case Kind::Function:
+    case Kind::CallVirtual:
+      if (target != kNoFunction)
+        for (const FunctionId overrider : facts_[target].overriders) addCallee(id, overrider);
+      break;
+    case Kind::CallIndirect: facts.effects |= kIndirect; break;
+    case Kind::Launch: facts.effects |= kEvents | kCuda; break;
+    case Kind::Loop: facts.effects |= kRepeats; break;
+    case Kind::Initializer: addCallables(id, current.type); break;
+    default: break;
+  }
+  const bool access =
+      current.kind == Kind::Load || current.kind == Kind::Store || current.kind == Kind::Update;
+  const bool part = current.kind == Kind::Field || current.kind == Kind::Index;
+  for (const auto [index, child] : llvm::enumerate(children(current))) {
+    const bool constArgument = target != kNoFunction && index < function(target).parameterCount &&
+                               type(function(target).slots[index].type).readOnly;
+    scan(id, child,
+         current.kind == Kind::Load || constArgument || (part && readOnly) ||
+             (current.kind == Kind::Copy && index == 1),
+         access && index == 0);
+  }
+}
+
+void Program::propagateEffects() {
+  std::vector<std::vector<FunctionId>> callers(facts_.size());
+  std::vector<FunctionId> pending;
+  for (FunctionId id = 0; id < facts_.size(); ++id) {
+    for (const FunctionId callee : facts_[id].callees) callers[callee].push_back(id);
+    pending.push_back(id);
+  }
+  while (!pending.empty()) {
+    const FunctionId callee = pending.back();
+    pending.pop_back();
+    for (const FunctionId caller : callers[callee]) {
+      if ((facts_[callee].effects & ~facts_[caller].effects) == 0) continue;
+      facts_[caller].effects |= facts_[callee].effects;
+      pending.push_back(caller);
+    }
+  }
+}
+
+/// Children precede their parents in the table, so their effects are known by now.
+uint8_t Program::gatherEffects(ir::NodeId id) {
+  const ir::Node& current = node(id);
+  uint8_t effects = 0;
+  for (const ir::NodeId child : children(current)) effects |= nodeEffects_[child];
+  if (current.kind == Kind::Launch) effects |= kEvents | kCuda;
+  if (current.kind == Kind::CallIndirect) effects |= kIndirect;
+  const bool calls = current.kind == Kind::Call || current.kind == Kind::CallVirtual;
+  const FunctionId target =
+      findFunction(current.kind == Kind::Initializer ? type(current.type).callOperator
+                   : calls                           ? current.name
+                                                     : 0);
+  if (target == kNoFunction) return effects;
+  if (current.kind == Kind::CallVirtual)
+    for (const FunctionId overrider : facts_[target].overriders)
+      effects |= facts_[overrider].effects;
+  return effects | facts_[target].effects;
+}
+
+llvm::SetVector<FunctionId> Program::reachableFrom(llvm::ArrayRef<FunctionId> roots) const {
+  llvm::SetVector<FunctionId> reached(roots.begin(), roots.end());
+  for (size_t i = 0; i < reached.size(); ++i) reached.insert_range(facts_[reached[i]].callees);
+  return reached;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SetVector.h>
+
+#include <span>
+#include <vector>
+
+#include "analyzer/ir/unit.h"
+#include "analyzer/map.h"
+#include "analyzer/program/api_table.h"
+#include "analyzer/program/families.h"
+#include "analyzer/symbolic/term.h"
+
+namespace vramscope {
+
+inline constexpr FunctionId kNoFunction = ~0U;
+
+/// What running some code may do, through any calls.
+enum Effect : uint8_t {
+  kEvents = 1U << 0U,    ///< Makes a CUDA call that the map lists.
+  kCuda = 1U << 1U,      ///< Makes any CUDA call.
+  kThreads = 1U << 2U,   ///< Starts or joins a thread.
+  kWaits = 1U << 3U,     ///< Waits on a condition variable.
+  kUnseen = 1U << 4U,    ///< Calls a function of the project whose body is not in sight.
+  kIndirect = 1U << 5U,  ///< Calls through a pointer.
+  kRepeats = 1U << 6U,   ///< Holds a loop.
+  kGlobals = 1U << 7U,   ///< Touches a variable with static storage that is not const.
+};
+
+/// Units linked into one program, with what can be known of its functions without running them.
+class Program {
+ public:
+  struct Facts {
+    uint8_t effects = 0;
+    const cuda::Api* api = nullptr;
+    const cuda::Api* owner = nullptr;  ///< Its class is a declared owner of GPU memory.
+    Family family = Family::None;
+    bool called = false;
+    llvm::SmallSetVector<FunctionId, 4> callees;
+    llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< By its own code.
+    std::vector<bool> slotEscapes;                         ///< Its address may outlive the call.
+    std::vector<FunctionId> overriders;                    ///< At any depth.
+  };
+
+  Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators);
+
+  const ir::Unit& code() const { return code_; }
+  const ir::Node& node(ir::NodeId id) const { return code_.nodes[id]; }
+  ir::NodeId idOf(const ir::Node& node) const { return &node - code_.nodes.data(); }
+  std::span<const ir::NodeId> children(const ir::Node& node) const {
+    return code_.childrenOf(node);
+  }
+  const ir::Type& type(ir::TypeId id) const { return code_.types[id]; }
+  const std::string& text(ir::StringId id) const { return code_.strings[id]; }
+  const ir::Function& function(FunctionId id) const { return code_.functions[id]; }
+  const Facts& facts(FunctionId id) const { return facts_[id]; }
+  Location location(ir::Position at) const { return {text(at.file), at.line, at.column}; }
+
+  FunctionId findFunction(ir::StringId link) const { return functionOf_[link]; }
+  const ir::Global* findGlobal(ir::StringId link) const;
+
+  /// The effects of a subtree.
+  uint8_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
+  /// The functions that `roots` may call, themselves included.
+  llvm::SetVector<FunctionId> reachableFrom(llvm::ArrayRef<FunctionId> roots) const;
+
+ private:
+  // link.cpp
+  void append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& strings);
+  // program.cpp
+  void classify(FunctionId id, const cuda::Allocators& allocators);
+  void scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed);
+  void addCallee(FunctionId caller, FunctionId callee);
+  void addCallables(FunctionId caller, ir::TypeId type);
+  void propagateEffects();
+  uint8_t gatherEffects(ir::NodeId id);
+
+  ir::Unit code_;
+  std::vector<FunctionId> functionOf_;
+  llvm::DenseMap<ir::StringId, uint32_t> globalOf_;
+  std::vector<Facts> facts_;
+  std::vector<uint8_t> nodeEffects_;
+};
+
+/// Sorts units into programs: each `main` with the units that define what it needs. With no
+/// `main` at all, or for units that no program needs, the rest forms libraries.
+std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::Unit> units);
+
+}  // namespace vramscope

@@ -1,0 +1,163 @@
+#include "analyzer/state/concurrency.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace vramscope {
+
+Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, PathState& flow,
+                         Inputs& inputs, Store& store, Recorder& recorder)
+    : program_(around.workspace.program),
+      terms_(around.run.terms),
+      memory_(around.run.memory),
+      history_(around.run.history),
+      catalog_(around.catalog),
+      stack_(around.stack),
+      budget_(budget),
+      flow_(flow),
+      inputs_(inputs),
+      store_(store),
+      recorder_(recorder),
+      device_(terms_.constant(0, kInt)) {}
+
+void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
+  Hold hold{recorder_.now(call.node), mutex->bare, name, name};
+  hold.site = hold.path;
+  hold.open = flow_.path();
+  const llvm::StringRef function = program_.text(call.callee.member);
+  hold.shared = function.contains("shared") || function.contains("rdlock");
+  openHolds_.push_back(history_.holds.size());
+  history_.holds.push_back(std::move(hold));
+}
+
+void Concurrency::unlock(const ir::Node& node, Value mutex) {
+  Moment release = recorder_.now(node);
+  Cond left = flow_.path();
+  for (const uint32_t index : llvm::reverse(openHolds_)) {
+    Hold& hold = history_.holds[index];
+    release.when = left & hold.open & terms_.equal(mutex, hold.mutex);
+    if (release.when.isFalse()) continue;
+    hold.releases.push_back(release);
+    hold.open &= ~release.when;
+    left &= ~release.when;
+    if (left.isFalse()) break;
+  }
+  std::erase_if(openHolds_,
+                [&](uint32_t index) { return history_.holds[index].open.implies(flow_.halted()); });
+}
+
+void Concurrency::noteOwnMutex(const Call& call, size_t holdsBefore) {
+  if (program_.text(call.callee.member) == "unlock") return unlock(call.node, call.self);
+  // A guard's lock() leaves a real mutex held. A spinlock's, or a ticket lock's, only waits.
+  if (flow_.isDead() ||
+      llvm::any_of(openHolds_, [&](uint32_t index) { return index >= holdsBefore; }) ||
+      llvm::none_of(program_.reachableFrom(call.id), [&](FunctionId id) {
+        const Program::Facts& facts = program_.facts(id);
+        const llvm::StringRef name = program_.text(program_.function(id).name);
+        return facts.family == Family::Atomic || (facts.effects & kWaits) != 0 ||
+               name.contains("atomic") || name.starts_with("__sync_") ||
+               name.contains("semaphore") || name == "sem_wait";
+      }))
+    return;
+  const llvm::SmallVector<Case, 2> objects = store_.targets(call.self);
+  const std::string& name = objects.empty() ? "" : memory_[objects.front().value->object].name;
+  lock(call, call.self, name.empty() ? "mutex" : name);
+}
+
+bool Concurrency::holdsLock() const {
+  return llvm::any_of(openHolds_, [&](uint32_t index) {
+    return history_.holds[index].thread == recorder_.scope().thread &&
+           !history_.holds[index].open.excludes(flow_.path());
+  });
+}
+
+Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<void()> body) {
+  budget_.liftAllowance();
+  const auto id = static_cast<ThreadId>(history_.threads.size());
+  history_.threads.push_back({.start = recorder_.now(node), .isJob = isJob});
+  stack_.paths()[stack_.pathTo(node)].startsThread = true;
+  if (isJob) {
+    pendingJobs_.push_back(id);
+    if (!openHolds_.empty()) history_.holds[openHolds_.back()].signalling = true;
+  }
+  const Cond entered = flow_.path();
+  const size_t thrown = flow_.thrown().size();
+  {
+    const llvm::SaveAndRestore thread(recorder_.scope().thread, id);
+    const llvm::SaveAndRestore device(device_, terms_.constant(0, kInt));
+    body();
+  }
+  flow_.terminateOnThrow(thrown);
+  history_.threads[id].end = ++history_.clock;
+  flow_.resume(entered & ~flow_.halted());
+  return store_.create({.storage = Storage::Handle, .number = id});
+}
+
+void Concurrency::join(const ir::Node& node, Value handle) {
+  Moment moment = recorder_.now(node);
+  for (const Case& target : store_.targets(handle)) {
+    const Object& object = memory_[target.value->object];
+    if (object.storage != Storage::Handle || object.number == kNoBlock) continue;
+    moment.when = target.when;
+    history_.threads[object.number].joins.push_back(moment);
+    // A loop that joins the threads of one line joins them all, also where it is summarised.
+    if (recorder_.scope().turn == 0) continue;
+    const Moment start = history_.threads[object.number].start;
+    for (Thread& sibling : history_.threads) {
+      if (sibling.start.path != start.path || sibling.start.round != start.round ||
+          !history_.inSummary(moment))
+        continue;
+      if (!sibling.joins.empty() && sibling.start.when.implies(sibling.joins.front().when))
+        continue;
+      sibling.joins.push_back(moment);
+      sibling.joins.back().when = sibling.start.when;
+    }
+  }
+}
+
+void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) {
+  const Moment moment = recorder_.now(node);
+  std::erase_if(pendingJobs_, [&](ThreadId id) {
+    Thread& job = history_.threads[id];
+    if (job.start.thread == recorder_.scope().thread) job.joins.push_back(moment);
+    return job.start.thread == recorder_.scope().thread;
+  });
+  if (!openHolds_.empty()) history_.holds[openHolds_.back()].signalling = true;
+
+  Store::Reads reads;
+  if (ready) {
+    const auto watch = store_.watchReads(&reads);
+    memory_.advanceStamp();
+    if (flow_.path().implies(ready())) return;
+  } else {
+    reads = testReads_;
+  }
+  // Another thread will change something that was looked at.
+  for (const auto& [address, type] : reads) store_.havoc(node, address, 1);
+}
+
+void Concurrency::once(Value flag, ir::StringId name, llvm::function_ref<void()> body) {
+  for (const Case& target : store_.targets(flag)) {
+    flow_.when(target.when & ~onceDone_.lookup(target.value), [&] {
+      catalog_.guards[name].insert(stack_.top().id);
+      const Cond first = flow_.path();
+      const Cond before = onceDone_[target.value];
+      onceDone_[target.value] = before | first;  // It may be reached again from inside.
+      const llvm::SaveAndRestore outer(recorder_.scope().once, name);
+      // It happens once, whatever loop it is met in.
+      const llvm::SaveAndRestore turn(recorder_.scope().onceTurn, recorder_.scope().turn);
+      const size_t journaled = store_.journalSize();
+      const uint64_t touches = inputs_.dataTouches();
+      body();
+      store_.trimJournal(journaled);
+      inputs_.dataTouches() = touches;
+      onceDone_[target.value] = before | flow_.path();
+    });
+  }
+}
+
+void Concurrency::endCall() {
+  openHolds_.clear();
+  pendingJobs_.clear();
+}
+
+}  // namespace vramscope

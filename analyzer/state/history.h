@@ -1,0 +1,196 @@
+#pragma once
+
+// What one run of the interpreter saw happen, on all paths at once, in the order it met them.
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "analyzer/program/api_table.h"
+#include "analyzer/state/memory.h"
+#include "analyzer/state/paths.h"
+
+namespace vramscope {
+
+using ThreadId = uint32_t;  ///< 0 is the entry's own thread.
+using TurnId = uint32_t;    ///< 0 is outside any loop.
+using BranchId = uint32_t;  ///< 0 is outside any undecided branch.
+
+/// Which call of the entry is being interpreted.
+enum class Round : uint8_t {
+  StaticInit,
+  First,
+  Repeat,  ///< The same inputs again, on what the first call left.
+  Other,   ///< Other inputs, and unknown values in the globals that the program writes.
+};
+
+/// Whether a call follows an earlier one of the same entry.
+constexpr bool isLater(Round round) { return round == Round::Repeat || round == Round::Other; }
+
+enum class Action : uint8_t {
+  Alloc,
+  Free,
+  Pin,
+  Unpin,
+  Copy,
+  Sync,
+  Launch,
+  Fill,  ///< A memset.
+  Use,   ///< A library call is given GPU memory.
+  Record,
+  Wait,
+  Finish,  ///< The host learns, without a sync, that a stream or an event is done.
+  Reset,
+  Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
+  Leave,    ///< An early return, a goto or a throw.
+};
+
+/// What the map lists an action as, if it does.
+std::optional<Op> opOf(Action action);
+
+constexpr bool acquires(Action action) { return action == Action::Alloc || action == Action::Pin; }
+constexpr bool releases(Action action) { return action == Action::Free || action == Action::Unpin; }
+constexpr bool changesMemory(Action action) { return acquires(action) || releases(action); }
+
+/// Where and when something happened.
+struct Moment {
+  PathId path = 0;  ///< The call itself is the last site.
+  Cond when;
+  uint32_t time = 0;
+  ThreadId thread = 0;
+  TurnId turn = 0;
+  BranchId branch = 0;
+  Round round = Round::First;
+  ir::StringId once = 0;  ///< The static or once_flag whose initialisation this is part of,
+  TurnId onceTurn = 0;    ///< and the turn that began it. Loops around that do not repeat it.
+  /// Not 0 within a callback that unseen code was given: it numbers that run of the callback, whose
+  /// place in time is only assumed.
+  uint32_t callback = 0;
+};
+
+/// The bytes from one end of a copy to the end of its buffer.
+struct Room {
+  Cond when;
+  ObjectId object = 0;
+  Value bytes = nullptr;
+  bool isSource = false;
+};
+
+struct Occurrence : Moment {
+  Action action = Action::Alloc;
+  const cuda::Api* api = nullptr;
+  llvm::StringRef what;  ///< The function or statement, when `api` is null.
+  Cond succeeded;
+  Value size = nullptr;
+  Value pointer = nullptr;  ///< What is allocated or released, or a copy's destination.
+  Value from = nullptr;
+  llvm::SmallVector<Value, 2> used;  ///< By a launch or a library.
+  std::vector<Room> rooms;
+  Value stream = nullptr;  ///< 0 is the default stream; null when none applies.
+  Value event = nullptr;
+  Direction direction = Direction::None;
+  BlockId block = kNoBlock;
+  std::string variable;
+  std::string streamName;
+
+  bool isListed() const { return opOf(action).has_value(); }
+  llvm::StringRef name() const { return api != nullptr ? llvm::StringRef(api->name) : what; }
+};
+
+/// One allocation, once.
+struct Block {
+  ObjectId object = 0;
+  uint32_t occurrence = 0;
+  std::string variable;
+  PathId userSite = 0;  ///< The line that gives it its name.
+  int device = 0;
+  Cond escaped;       ///< Unseen code, or arithmetic that was not followed, has its address.
+  Cond keptByCaller;  ///< At the end of the call that made it.
+  Cond keptByGlobal;
+  bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
+  Cond keptLater;             ///< After one more call.
+};
+
+struct Turn {
+  TurnId parent = 0;
+  PathId path = 0;  ///< Of the loop.
+  uint32_t index = 0;
+  bool summary = false;   ///< It stands for all the remaining turns,
+  Value times = nullptr;  ///< which are this many; null when not known.
+  Value trips = nullptr;  ///< All the loop's turns; null when not known.
+  bool written = true;    ///< False for a loop that a constructor or container implies.
+  Cond entered;           ///< The paths that reach the loop.
+  bool tooLong = false;   ///< It is a summary for no other reason than the loop's length.
+};
+
+struct Branch {
+  BranchId parent = 0;
+  Cond taken;
+  bool isLoop = false;
+};
+
+struct Hold : Moment {
+  Value mutex = nullptr;
+  std::string name;
+  std::string mutexName;
+  PathId site = 0;  ///< The line that takes it, outside any guard class.
+  Cond open;
+  bool shared = false;      ///< Other threads may hold it too.
+  bool signalling = false;  ///< It guards a queue or a condition variable.
+  std::vector<Moment> releases;
+
+  Cond heldAt(uint32_t at) const;
+};
+
+struct Thread {
+  Moment start;
+  uint32_t end = 0;  ///< The time at which its body was done.
+  std::vector<Moment> joins;
+  bool sharesWork =
+      false;  ///< Which work falls to it, and which to its siblings, is a matter of timing.
+  bool isJob = false;  ///< A task on a queue, not a thread of its own.
+};
+
+/// 32-bit arithmetic that may lose bits.
+struct Narrowing {
+  PathId path = 0;
+  Cond when;
+  std::optional<Wide> exact;  ///< The true result, when it is known to have wrapped.
+  Value left = nullptr;
+  Value right = nullptr;
+};
+
+struct History {
+  std::deque<Occurrence> occurrences;
+  std::vector<Block> blocks;
+  std::vector<Turn> turns{Turn{}};
+  std::vector<Branch> branches{Branch{}};
+  std::deque<Hold> holds;
+  std::deque<Thread> threads{Thread{}};
+
+  std::vector<Narrowing> narrowings{Narrowing{}};
+  std::vector<PathId> faults{0};  ///< For each fault, the call that fails.
+
+  std::vector<std::string> warnings;
+
+  Cond errors;     ///< The paths without a fault that throw, abort or return an error.
+  Cond halted;     ///< The paths that the first call never returns on.
+  Cond completed;  ///< Those of them that exit in good order.
+  Cond crashes;    ///< Those that write or call through a null pointer from the caller.
+  Cond mainPath = Cond::of(true);
+  uint32_t clock = 0;
+  bool freesHostBlocks = false;  ///< Pinned or managed memory has been freed.
+  bool finished = true;          ///< False when a budget ended the run.
+
+  /// Whether `moment` is in the first turn of every loop around it.
+  bool inFirstTurn(const Moment& moment) const;
+  bool inSummary(const Moment& moment) const;
+  bool isWithin(const Moment& moment, TurnId turn) const;
+  bool isInLoop(const Moment& moment, PathId loop) const;
+  /// Visits every member that holds a path.
+  void forEachPath(llvm::function_ref<void(PathId&)> visit);
+  /// The outermost loop turn around `moment`, or 0.
+  TurnId outermostTurn(const Moment& moment) const;
+};
+
+}  // namespace vramscope

@@ -1,0 +1,157 @@
+#include "analyzer/state/inputs.h"
+
+#include <llvm/Support/xxhash.h>
+
+namespace vramscope {
+
+Inputs::Inputs(const Surroundings& around)
+    : program_(around.workspace.program),
+      terms_(around.run.terms),
+      memory_(around.run.memory),
+      workspace_(around.workspace),
+      catalog_(around.catalog),
+      stack_(around.stack) {}
+
+void Inputs::beginRound(Round round) {
+  round_ = round;
+  ordinals_.clear();
+  if (round == Round::Other) minted_.clear();
+}
+
+Wanted Inputs::wantedFor(ir::TypeId id, llvm::function_ref<std::string()> name) const {
+  const ir::Type& type = program_.type(id);
+  return {.type = Scalar::of(type),
+          .isPointer = !type.isNumber(),
+          .nullable = type.kind == ir::TypeKind::Pointer,
+          .stride = type.kind == ir::TypeKind::Pointer
+                        ? static_cast<int64_t>(program_.type(type.element).size)
+                        : 0,
+          .name = name};
+}
+
+Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source) {
+  if (program_.type(type).kind == ir::TypeKind::Void) return terms_.nothing();
+  auto name = [&] { return program_.text(node.text); };
+  const ir::Type& pointee = program_.type(program_.type(type).element);
+  return mint({.name = name(),
+               .source = source,
+               .origin = mix(stack_.top().path, program_.idOf(node)),
+               .at = node.at},
+              wantedFor(type, name), {},
+              {.typeKey = pointee.name != 0 ? llvm::xxh3_64bits(program_.text(pointee.name)) : 0});
+}
+
+Value Inputs::number(const ir::Node& node, Scalar type, const std::string& name) {
+  const uint64_t origin = mix(mix(stack_.top().path, program_.idOf(node)), llvm::xxh3_64bits(name));
+  return mint({.name = name, .origin = origin, .at = node.at}, {.type = type}, {}, {});
+}
+
+Value Inputs::deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual) {
+  if (const Value known = deviceInputs_.lookup(name)) return terms_.cast(known, type);
+  const uint64_t origin = mix(llvm::xxh3_64bits(name), 0);
+  catalog_.aliases[origin].add({name, "", 0}, true, {});
+  Value value = mintNumber(
+      {.name = name, .source = Source::Device, .origin = origin, .shape = origin}, type, {});
+  if (usual && !value->isKnown()) value = defaulted(value, *usual);
+  return deviceInputs_[name] = value;
+}
+
+Value Inputs::parameter(FunctionId entry, uint32_t index) {
+  const ir::Function& function = program_.function(entry);
+  const ir::Slot& slot = function.slots[index];
+  auto name = [&] {
+    return slot.name != 0 ? program_.text(slot.name) : "argument " + std::to_string(index);
+  };
+  const ir::StringId pointee = program_.type(program_.type(slot.type).element).name;
+  const Symbol symbol{.name = name(),
+                      .source = Source::Parameter,
+                      .origin = mix(entry, index),
+                      .shape = index + 1,
+                      .at = slot.at};
+  catalog_.aliases[symbol.origin].add({symbol.name, program_.text(function.name), 0}, true,
+                                      slot.at);
+  return mint(symbol, wantedFor(slot.type, name), {},
+              {.typeKey = pointee != 0 ? llvm::xxh3_64bits(program_.text(pointee)) : 0});
+}
+
+Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
+  const Value witness = symbol.witness;
+  Value& known =
+      minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(low ^ high)}];
+  if (known == nullptr || round_ != Round::Repeat)
+    known = terms_.symbol(std::move(symbol), witness->type, low, high);
+  return known;
+}
+
+Value Inputs::materialize(Value marker, Value address, const Wanted& wanted) {
+  Symbol symbol{.name = wanted.name ? wanted.name() : "", .origin = havocSites_[marker->value]};
+  if (address == nullptr) {
+    symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(symbol.name));
+    return mint(std::move(symbol), wanted, {}, {});
+  }
+  const Object& object = memory_[address->object];
+  const bool strided = object.stride > 0 && object.storage == Storage::External;
+  const int64_t offset =
+      strided ? (address->value % object.stride + object.stride) % object.stride : address->value;
+  if (symbol.name.empty()) symbol.name = object.name;
+  symbol.origin = mix(mix(symbol.origin, object.origin), offset);
+  if (marker->value == 0 && object.storage != Storage::Block) {
+    symbol.source =
+        object.shape != 0 || object.storage == Storage::Global ? Source::Parameter : Source::Unseen;
+    symbol.shape = object.shape != 0 ? mix(object.shape, offset) : 0;
+  } else {
+    symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(object.name));
+  }
+  const auto element = strided && address->a == nullptr
+                           ? std::optional(address->value / object.stride)
+                           : std::nullopt;
+  return mint(std::move(symbol), wanted, element,
+              {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0,
+               .parent = address->object});
+}
+
+Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element,
+                   Object pointee) {
+  ++dataTouches_;
+  // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
+  // What the caller owns lives on in memory instead, and is not made twice.
+  const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
+  const std::pair key{identity, ordinals_[identity]++};
+  const bool repeatable = symbol.source != Source::Parameter && !element;
+  if (repeatable && round_ == Round::Repeat)
+    if (const Value known = minted_.lookup(key)) return known;
+  if (symbol.name.empty()) symbol.name = "unknown";
+
+  Value value = nullptr;
+  if (wanted.isPointer) {
+    pointee.storage = Storage::External;
+    pointee.space =
+        pointee.typeKey != 0 ? workspace_.handedOut.lookup(pointee.typeKey) : Space::None;
+    pointee.isArray = true;
+    pointee.fill = terms_.marker(Form::Havoc);
+    pointee.origin = symbol.origin;
+    pointee.shape = symbol.source == Source::Parameter ? symbol.shape + 1 : 0;
+    pointee.stride = wanted.stride;
+    pointee.name = symbol.name;
+    value = memory_.create(std::move(pointee), terms_);
+    if (wanted.nullable) {
+      symbol.isPointer = true;
+
+      const Cond present = terms_.truth(mintNumber(std::move(symbol), kBool, element));
+      memory_[value->object].absent = ~present;
+      value = terms_.choice(present, value, terms_.size(0));
+    }
+  } else {
+    value = mintNumber(std::move(symbol), wanted.type, element);
+  }
+  if (repeatable && round_ == Round::First) minted_[key] = value;
+  return value;
+}
+
+Value Inputs::havocMarker(const ir::Node& cause) {
+  ++dataTouches_;
+  havocSites_.push_back(mix(stack_.top().path, program_.idOf(cause)));
+  return terms_.marker(Form::Havoc, static_cast<int64_t>(havocSites_.size()) - 1);
+}
+
+}  // namespace vramscope

@@ -1,0 +1,95 @@
+#pragma once
+
+// Unknown values. The survey makes a symbol of each and notes its names; the count gives it the
+// scenario's value under any of those names.
+
+#include <memory>
+
+#include "analyzer/state/call_stack.h"
+#include "analyzer/state/path_state.h"
+#include "analyzer/state/workspace.h"
+
+namespace vramscope {
+
+/// What to make when something of unknown content is read.
+struct Wanted {
+  Scalar type;
+  bool isPointer = false;
+  bool nullable = true;
+  int64_t stride = 0;
+  llvm::function_ref<std::string()> name;
+};
+
+class Inputs {
+ public:
+  struct Surroundings {
+    Run& run;
+    Workspace& workspace;
+    InputCatalog& catalog;
+    const CallStack& stack;
+  };
+
+  explicit Inputs(const Surroundings& around);
+  Inputs(const Inputs&) = delete;
+  Inputs& operator=(const Inputs&) = delete;
+  virtual ~Inputs() = default;
+
+  /// A repeated call gets the unknowns of the first again; any other round gets new ones.
+  void beginRound(Round round);
+
+  /// An unknown result of the code at `node`.
+  Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen);
+  Value number(const ir::Node& node, Scalar type, const std::string& name);
+  /// An input that is the same everywhere, with the value that it has unless the scenario sets it.
+  Value deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual = {});
+  /// The argument that an entry's caller passes.
+  Value parameter(FunctionId entry, uint32_t index);
+  /// A symbol for one loop's variable, the same one when a call is repeated.
+  Value turnSymbol(Symbol symbol, Wide low, Wide high);
+  /// A new unknown. A pointer gets a `pointee`; `element` is its index in the caller's array.
+  Value mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element, Object pointee);
+  Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
+
+  /// What stands in memory of unknown content, until `materialize` makes an unknown of it.
+  Value havocMarker(const ir::Node& cause);
+  Value materialize(Value marker, Value address, const Wanted& wanted);
+
+  /// Counts the unknowns made and the floating-point values stored, which tells a loop over data.
+  uint64_t& dataTouches() { return dataTouches_; }
+
+  /// The code at `node` has read `value`. Returns the value to go on with.
+  virtual Value observe(const ir::Node& node, Value value) = 0;
+  /// The code stores `value` in the variable `text`.
+  virtual void observeStore(const ir::Node& /*store*/, ir::StringId /*text*/, Value /*value*/) {}
+  /// The code at `node` gives a name to a formula, or to a number if `value` is known.
+  virtual void observeName(ir::NodeId node, Value value) = 0;
+  /// The code divides by zero on every path. Throws UserError if the user's values are to blame.
+  virtual void rejectDivision(const ir::Node& /*division*/) {}
+
+ protected:
+  virtual Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) = 0;
+  /// The value of an unset input that has a usual one.
+  virtual Value defaulted(Value input, Wide /*usual*/) { return input; }
+
+  const Program& program_;
+  Terms& terms_;
+  Memory& memory_;
+  Workspace& workspace_;
+  InputCatalog& catalog_;
+  const CallStack& stack_;
+
+ private:
+  Round round_ = Round::StaticInit;
+  uint64_t dataTouches_ = 0;
+  std::vector<uint64_t> havocSites_{0};
+  llvm::DenseMap<uint64_t, uint32_t> ordinals_;
+  llvm::DenseMap<std::pair<uint64_t, uint32_t>, Value> minted_;
+  llvm::StringMap<Value> deviceInputs_;
+};
+
+using MakeInputs = std::unique_ptr<Inputs> (*)(const Inputs::Surroundings&);
+
+std::unique_ptr<Inputs> surveyInputs(const Inputs::Surroundings& around);
+std::unique_ptr<Inputs> scenarioInputs(const Inputs::Surroundings& around);
+
+}  // namespace vramscope

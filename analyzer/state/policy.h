@@ -1,0 +1,44 @@
+#pragma once
+
+// The two ways to run an entry. They differ in their Inputs and in the figures here.
+
+#include <cstdint>
+
+namespace vramscope {
+
+struct Policy {
+  /// Calls may fail, one on each path, and paths go on after an error. Otherwise they end there.
+  bool exploresFailures;
+  /// What only rules read is recorded too: uses of memory, its release by the host, ways out.
+  bool keepsEvidence;
+  /// Each turn of a loop with CUDA calls is run while that is cheap. Otherwise the first few are.
+  bool countsTurns;
+  /// A third call, with other inputs, follows the repeated one.
+  bool variesInputs;
+  uint64_t loopSteps;      ///< What one loop may take before it is summarised.
+  uint64_t hostCallSteps;  ///< What a call without CUDA may take before its rest is skipped.
+  unsigned recursion;      ///< Activations of one function, when the inputs decide them.
+  int backwardJumps;       ///< How often one goto is followed.
+};
+
+/// Inputs are unknown: finds events, formulas, phases, locks and faults.
+inline constexpr Policy kSurvey{.exploresFailures = true,
+                                .keepsEvidence = true,
+                                .countsTurns = false,
+                                .variesInputs = true,
+                                .loopSteps = 60'000,
+                                .hostCallSteps = 150'000,
+                                .recursion = 24,
+                                .backwardJumps = 2};
+
+/// The scenario applies and calls succeed: finds bytes, counts and peaks.
+inline constexpr Policy kCount{.exploresFailures = false,
+                               .keepsEvidence = false,
+                               .countsTurns = true,
+                               .variesInputs = false,
+                               .loopSteps = 1'000'000,
+                               .hostCallSteps = 1'500'000,
+                               .recursion = 200,
+                               .backwardJumps = 1000};
+
+}  // namespace vramscope

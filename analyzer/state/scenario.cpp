@@ -1,0 +1,133 @@
+#include "analyzer/state/scenario.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <cmath>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace vramscope {
+namespace {
+
+llvm::StringRef lastPart(llvm::StringRef shape) { return shape.substr(shape.rfind('.') + 1); }
+
+/// Lower for a name that is shorter to say.
+int clumsiness(llvm::StringRef text) {
+  const bool callsWithArguments = text.count('(') != text.count("()");
+  return static_cast<int>(text.count('.') + text.count("->")) + (callsWithArguments ? 2 : 0);
+}
+
+}  // namespace
+
+void Aliases::add(const Spelling& spelling, bool mayBeBest, ir::Position where) {
+  all.emplace(spelling.text, spelling.function);
+  const std::tuple candidate{clumsiness(spelling.text), spelling.depth};
+  // Of the spellings of one read, a later one is nearer to the value's source.
+  if (!mayBeBest || candidate > rank || (candidate == rank && where != at)) return;
+  rank = candidate;
+  best = spelling.text;
+  at = where;
+}
+
+Scenario::Path Scenario::parse(llvm::StringRef text) {
+  Path path;
+  text = text.ltrim(" *&");
+  text.consume_front("this->");
+  while (!text.empty()) {
+    if (text.consume_front("->")) {
+      path.shape += '.';
+    } else if (text.front() == '[') {
+      size_t end = 0;
+      for (int depth = 0; end < text.size() && (end == 0 || depth > 0); ++end)
+        depth += static_cast<int>(text[end] == '[') - static_cast<int>(text[end] == ']');
+      int64_t index = 0;
+      const bool literal = !text.slice(1, end - 1).trim().getAsInteger(0, index);
+      path.indexesRoot |= path.shape.find('.') == std::string::npos;
+      path.indices.push_back(literal ? std::optional(index) : std::nullopt);
+      path.shape += "[]";
+      text = text.drop_front(end);
+    } else {
+      if (text.front() != ' ') path.shape += text.front();
+      text = text.drop_front();
+    }
+  }
+  return path;
+}
+
+Scenario::Scenario(std::span<const Setting> settings) : settings_(settings) {
+  for (const Setting& setting : settings) {
+    const llvm::StringRef name = setting.name;
+    const size_t scope = name.take_front(name.find_first_of("[(")).rfind("::");
+    const bool narrowed = scope != llvm::StringRef::npos;
+    states_.push_back({narrowed ? name.take_front(scope).trim().str() : "",
+                       parse(narrowed ? name.drop_front(scope + 2) : name)});
+    endings_.insert(lastPart(states_.back().path.shape));
+  }
+}
+
+bool Scenario::mayName(llvm::StringRef text) const {
+  if (settings_.empty()) return false;
+  const Path path = parse(text);
+  // `p[i]` may be a parameter's name for the caller's `a.b[i]`.
+  return endings_.contains(lastPart(path.shape)) || path.indexesRoot;
+}
+
+const Setting* Scenario::find(const Spelling& spelling, std::optional<int64_t> element) {
+  Path path = parse(spelling.text);
+  if (element && path.indexesRoot) path.indices.front() = element;
+  const Setting* best = nullptr;
+  int bestPrecision = 0;
+  for (auto [setting, state] : llvm::zip(settings_, states_)) {
+    if (state.path.shape != path.shape) continue;
+    if (!state.function.empty() && spelling.function != state.function &&
+        !spelling.function.ends_with("::" + state.function) &&
+        !spelling.function.starts_with(state.function + "::"))
+      continue;
+    int precision = state.function.empty() ? 0 : 1;
+    for (const auto& [wanted, index] : llvm::zip(state.path.indices, path.indices))
+      if (wanted) precision = wanted == index && precision >= 0 ? precision + 1 : -1;
+    state.matched = true;
+    if (precision < bestPrecision) continue;
+    best = &setting;
+    bestPrecision = precision;
+  }
+  return best;
+}
+
+Value Scenario::use(const Setting& setting, Scalar type, Terms& terms) {
+  stateOf(setting).used = true;
+  const double real =
+      std::visit([](auto number) { return static_cast<double>(number); }, setting.value);
+  if (type.kind == Scalar::Float) return terms.real(real, type);
+  if (real != std::floor(real) || std::abs(real) > 0x1p64)
+    throw UserError("the input " + setting.name + " is an integer (" + type.name() +
+                    "); give it a whole number");
+  const Wide number =
+      std::visit([](auto value) { return static_cast<Wide>(value); }, setting.value);
+  if (number < type.min() || number > type.max())
+    throw UserError("the input " + setting.name + " cannot be " + toString(number) + ": it is a " +
+                    type.name() + (number < 0 ? ", which is never negative" : "") +
+                    "; give it a value from " + toString(type.min()) + " to " +
+                    toString(type.max()));
+  return terms.constant(number, type);
+}
+
+std::vector<std::string> Scenario::warnings() const {
+  const std::vector<std::string> names(known_.begin(), known_.end());
+  std::vector<std::string> messages;
+  for (const auto [setting, state] : llvm::zip(settings_, states_)) {
+    if (setting.source != "scenario" || state.used) continue;
+    if (state.overruled) {
+      messages.push_back("the input " + setting.name +
+                         " has no effect: the source gives it another value");
+    } else if (!state.matched && !known_.contains(setting.name)) {
+      const std::vector<std::string> near = nearMatches(setting.name, names);
+      messages.push_back("the input " + setting.name + " matches nothing in the source" +
+                         (near.empty() ? "" : "; did you mean " + llvm::join(near, " or ") + "?"));
+    }
+  }
+  return messages;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,101 @@
+// The count's unknowns: each gets the scenario's value, if it has one under any name that the
+// survey noted.
+
+#include "analyzer/state/inputs.h"
+#include "support/error.h"
+
+namespace vramscope {
+namespace {
+
+class ScenarioInputs final : public Inputs {
+ public:
+  using Inputs::Inputs;
+
+  Value observe(const ir::Node& node, Value value) override {
+    if (node.text == 0 || value->points || value == terms_.nothing()) return value;
+    const auto [nameable, isNew] = nameable_.try_emplace(program_.idOf(node));
+    if (isNew)
+      nameable->second = node.at.file != 0 && workspace_.scenario.mayName(program_.text(node.text));
+    if (!nameable->second) return value;
+    const auto [entry, first] = settingAt_.try_emplace(stack_.pathTo(node));
+    if (first)
+      for (const Spelling& spelling : stack_.spellings(program_.text(node.text), false))
+        if (const Setting* found = workspace_.scenario.find(spelling)) entry->second = found;
+    const Setting* setting = entry->second;
+    if (setting == nullptr || value->varies) return value;
+    if (value->isKnown()) {
+      if (value->real() !=
+          std::visit([](auto number) { return static_cast<double>(number); }, setting->value))
+        workspace_.scenario.overruled(*setting);
+      return value;
+    }
+    catalog_.boundByName[setting->name] = {setting->name, value->type.name(),
+                                           program_.location(node.at), setting->value,
+                                           setting->source};
+    return workspace_.scenario.use(*setting, value->type, terms_);
+  }
+
+  void observeName(ir::NodeId node, Value value) override {
+    if (value->isKnown() && catalog_.namingNodes.contains(node))
+      catalog_.values.try_emplace(mix(stack_.top().path, node), value->isConstant()
+                                                                    ? toString(value->number())
+                                                                    : toString(value->real()));
+  }
+
+  void rejectDivision(const ir::Node& division) override {
+    if (!workspace_.scenario.hasOwnValues()) return;
+    const ir::StringId divisor = program_.node(program_.children(division)[1]).text;
+    throw UserError(
+        "with these inputs, " + program_.text(division.at.file) + ":" +
+        std::to_string(division.at.line) + " divides by zero" +
+        (divisor != 0 ? ": " + stack_.spellings(program_.text(divisor), true).back().text + " is 0"
+                      : "") +
+        "; correct the scenario");
+  }
+
+ private:
+  Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) override {
+    // What only library code reads has no spelling but the name that it was made under.
+    if (symbol.source == Source::Parameter && !symbol.isPointer &&
+        workspace_.scenario.mayName(symbol.name) && !catalog_.aliases.contains(symbol.origin))
+      catalog_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
+    if (const auto known = catalog_.aliases.find(symbol.origin); known != catalog_.aliases.end()) {
+      catalog_.types[symbol.origin] = type;
+      const Setting* setting = nullptr;
+      for (const auto& [text, function] : known->second.all) {
+        const Setting* found = workspace_.scenario.find({text, function}, element);
+        // Of two names for one value, the later setting holds; one that names its function beats
+        // both.
+        auto rank = [](const Setting* one) {
+          return std::pair(one->name.find("::") != std::string::npos, one);
+        };
+        if (found != nullptr && (setting == nullptr || rank(found) > rank(setting)))
+          setting = found;
+      }
+      if (setting != nullptr) {
+        catalog_.bound[symbol.origin] = {setting->value, setting->source};
+        return workspace_.scenario.use(*setting, type, terms_);
+      }
+    }
+    const Nullness nullness = catalog_.pointers.lookup(symbol.origin);
+    if (symbol.isPointer && symbol.source == Source::Parameter && nullness != Nullness::Unknown)
+      return terms_.constant(nullness == Nullness::Set ? 1 : 0, kBool);
+    return terms_.symbol(std::move(symbol), type);
+  }
+
+  Value defaulted(Value input, Wide usual) override {
+    catalog_.bound[terms_.symbolOf(input).origin] = {static_cast<int64_t>(usual), "default"};
+    return terms_.constant(usual, input->type);
+  }
+
+  llvm::DenseMap<ir::NodeId, bool> nameable_;
+  llvm::DenseMap<PathId, const Setting*> settingAt_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inputs> scenarioInputs(const Inputs::Surroundings& around) {
+  return std::make_unique<ScenarioInputs>(around);
+}
+
+}  // namespace vramscope

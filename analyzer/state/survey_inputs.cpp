@@ -1,0 +1,75 @@
+// The survey's unknowns: each is a symbol, and every name that it is read under is noted.
+
+#include "analyzer/state/inputs.h"
+
+namespace vramscope {
+namespace {
+
+class SurveyInputs final : public Inputs {
+ public:
+  using Inputs::Inputs;
+
+  Value observe(const ir::Node& node, Value value) override {
+    if (node.text == 0 || value->points || value == terms_.nothing()) return value;
+
+    Value core = value->bare;
+    while (core->form == Form::Cast && core->type != kBool) core = core->a;
+    if (core->form != Form::Symbol || node.at.file == 0 ||
+        !observed_.insert({core->value, program_.idOf(node)}).second)
+      return value;
+    const Symbol& symbol = terms_.symbolOf(core);
+    if (symbol.source == Source::Turn || symbol.source == Source::Device) return value;
+    const llvm::StringRef text = program_.text(node.text);
+    // A local copy is one more alias of an input, but a poor name for it. So is a private member.
+    const bool plainVariable = text.find_first_of(".>[(") == llvm::StringRef::npos;
+    const ir::Node& place =
+        program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
+    const bool parameter =
+        place.kind == ir::Kind::Local && place.value < stack_.top().function->parameterCount;
+    const bool poor =
+        (plainVariable && symbol.source == Source::Parameter && symbol.shape != 0) || parameter ||
+
+        (text.starts_with("this->") && node.kind == ir::Kind::Load && stack_.top().depth > 1);
+    Aliases& aliases = catalog_.aliases[symbol.origin];
+    for (const Spelling& spelling : stack_.spellings(text, false))
+      aliases.add(spelling, !poor, node.at);
+    return value;
+  }
+
+  /// What a call returns is best known by the variable that first receives it.
+  void observeStore(const ir::Node& store, ir::StringId text, Value value) override {
+    if (value->form != Form::Symbol || text == 0 || store.at.file == 0) return;
+    Symbol& symbol = terms_.symbolOf(value);
+    const llvm::StringRef name = symbol.name;
+    if ((symbol.source != Source::Unseen && symbol.source != Source::Parsed) ||
+        !name.ends_with(")") || name.ends_with("()"))
+      return;
+    const Spelling target = stack_.spellings(program_.text(text), false).front();
+    Aliases& aliases = catalog_.aliases[symbol.origin];
+    aliases.add(target, false, store.at);
+    aliases.best = symbol.name = target.text;
+    aliases.rank = {-1, 0};
+    aliases.at = store.at;
+  }
+
+  void observeName(ir::NodeId node, Value value) override {
+    if (!value->isKnown()) catalog_.namingNodes.insert(node);
+  }
+
+ private:
+  Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> /*element*/) override {
+    if (symbol.isPointer)
+      catalog_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
+    return terms_.symbol(std::move(symbol), type);
+  }
+
+  llvm::DenseSet<std::pair<SymbolId, ir::NodeId>> observed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inputs> surveyInputs(const Inputs::Surroundings& around) {
+  return std::make_unique<SurveyInputs>(around);
+}
+
+}  // namespace vramscope
