@@ -1,11 +1,10 @@
 #include "project/entries.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SetVector.h>
-#include <llvm/ADT/StringSet.h>
 
 #include <set>
 
+#include "analyzer/program/program.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -14,21 +13,14 @@ namespace {
 /// The functions that one side defines, by qualified name.
 class Definitions {
  public:
-  explicit Definitions(std::span<const ir::Unit> units) {
-    llvm::StringSet<> used;
-    for (const ir::Unit& unit : units) {
-      parses_ &= unit.errors.empty();
-      for (const ir::Node& node : unit.nodes)
-        if (node.kind == ir::Kind::Call || node.kind == ir::Kind::Function)
-          used.insert(unit.strings[node.name]);
-    }
-    for (const ir::Unit& unit : units) {
-      for (const ir::Function& function : unit.functions) {
-        if (function.body == 0 || function.origin != ir::Origin::User) continue;
-        all_.insert(unit.strings[function.name]);
-        if (function.isRoot && !function.isKernel && !used.contains(unit.strings[function.link]))
-          uncalled_.insert(unit.strings[function.name]);
-      }
+  explicit Definitions(std::span<const ir::Unit> units)
+      : program_(addressesOf(units), allocators_) {
+    for (const ir::Unit& unit : units) parses_ &= unit.errors.empty();
+    for (const auto [id, function] : llvm::enumerate(program_.code().functions)) {
+      if (function.body == 0 || function.origin != ir::Origin::User) continue;
+      all_.insert(program_.text(function.name));
+      if (function.isRoot && !function.isKernel && !program_.facts(id).called)
+        uncalled_.insert(program_.text(function.name));
     }
   }
 
@@ -41,6 +33,23 @@ class Definitions {
            });
   }
 
+  std::vector<std::string> uncalled() const { return {uncalled_.begin(), uncalled_.end()}; }
+
+  /// The uncalled functions that have a variable named as one of `locks`, or lead to one.
+  std::vector<std::string> uncalledTaking(const std::vector<std::string>& locks) const {
+    auto takes = [&](FunctionId id) {
+      return llvm::any_of(program_.function(id).slots, [&](const ir::Slot& slot) {
+        return llvm::is_contained(locks, program_.text(slot.name));
+      });
+    };
+    std::set<std::string> names;
+    for (const auto [id, function] : llvm::enumerate(program_.code().functions))
+      if (uncalled_.contains(program_.text(function.name)) &&
+          llvm::any_of(program_.reachableFrom(static_cast<FunctionId>(id)), takes))
+        names.insert(program_.text(function.name));
+    return {names.begin(), names.end()};
+  }
+
   std::vector<std::string> uncalledAndNotIn(const Definitions& other) const {
     std::vector<std::string> names;
     for (const std::string& name : uncalled_)
@@ -49,49 +58,18 @@ class Definitions {
   }
 
  private:
+  static std::vector<const ir::Unit*> addressesOf(std::span<const ir::Unit> units) {
+    std::vector<const ir::Unit*> addresses;
+    for (const ir::Unit& unit : units) addresses.push_back(&unit);
+    return addresses;
+  }
+
+  cuda::Allocators allocators_;
+  Program program_;
   bool parses_ = true;
   std::set<std::string> all_;
   std::set<std::string> uncalled_;
 };
-
-/// The link names of the functions and closures that a function mentions.
-std::set<ir::StringId> calleesOf(const ir::Unit& unit, const ir::Function& function) {
-  std::set<ir::StringId> callees;
-  for (std::vector<ir::NodeId> pending{function.body}; !pending.empty();) {
-    const ir::Node& node = unit.nodes[pending.back()];
-    pending.pop_back();
-    if (node.kind == ir::Kind::Call || node.kind == ir::Kind::Function) callees.insert(node.name);
-    callees.insert(unit.types[node.type].callOperator);
-    llvm::append_range(pending, unit.childrenOf(node));
-  }
-  callees.erase(0);
-  return callees;
-}
-
-/// The names of the functions that have a variable named as one of `locks`, or lead to one.
-std::set<std::string> functionsTaking(std::span<const ir::Unit> units,
-                                      const std::vector<std::string>& locks) {
-  llvm::StringMap<std::vector<llvm::StringRef>> callers;
-  llvm::StringMap<llvm::StringRef> names;
-  llvm::SetVector<llvm::StringRef> reached;
-  for (const ir::Unit& unit : units) {
-    for (const ir::Function& function : unit.functions) {
-      if (function.body == 0 || function.origin != ir::Origin::User) continue;
-      const llvm::StringRef link = unit.strings[function.link];
-      names[link] = unit.strings[function.name];
-      for (const ir::StringId callee : calleesOf(unit, function))
-        callers[unit.strings[callee]].push_back(link);
-      for (const ir::Slot& slot : function.slots)
-        if (llvm::is_contained(locks, unit.strings[slot.name])) reached.insert(link);
-    }
-  }
-  std::set<std::string> taking;
-  for (size_t i = 0; i < reached.size(); ++i) {
-    taking.insert(names[reached[i]].str());
-    reached.insert_range(callers[reached[i]]);
-  }
-  return taking;
-}
 
 /// Drops the entries that only the other side defines, and returns them. A name that neither side
 /// defines stays, for the analysis to report.
@@ -122,16 +100,13 @@ std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
   const Definitions defined(side.units);
   std::string first = side.options.entries.front();
   if (defined.has(first) || !defined.parses()) return std::nullopt;
-  addEntries(side.options, defined.uncalledAndNotIn(Definitions({})));
+  addEntries(side.options, defined.uncalled());
   return first;
 }
 
 void addLockingEntries(const EntryChoice& side) {
   if (!side.options.entriesOptional) return;
-  const std::set<std::string> taking = functionsTaking(side.units, side.options.locks);
-  std::vector<std::string> names = Definitions(side.units).uncalledAndNotIn(Definitions({}));
-  std::erase_if(names, [&](const std::string& name) { return !taking.contains(name); });
-  addEntries(side.options, names);
+  addEntries(side.options, Definitions(side.units).uncalledTaking(side.options.locks));
 }
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {

@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "analyzer/state/run.h"
 #include "analyzer/map.h"
 #include "analyzer/program/program.h"
+#include "analyzer/state/run.h"
 
 namespace vramscope {
 

@@ -9,7 +9,8 @@ using ir::Kind;
 Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
   llvm::StringMap<ir::StringId> strings = {{"", 0}};
   for (const ir::Unit* unit : units) append(*unit, strings);
-  code_.file = units.front()->file;
+  if (!units.empty()) code_.file = units.front()->file;
+  functionOf_.resize(code_.strings.size(), kNoFunction);
   facts_.resize(code_.functions.size());
   for (FunctionId id = 0; id < facts_.size(); ++id) classify(id, allocators);
   for (FunctionId id = 0; id < facts_.size(); ++id) {
