@@ -14,6 +14,12 @@ namespace vramscope {
 
 /// A count or a size in bytes; empty when it is not known.
 using Amount = std::optional<uint64_t>;
+/// What an amount lies between, in every run with the given inputs in which nothing fails.
+struct Bounds {
+  uint64_t atLeast = 0;
+  Amount atMost;  ///< Empty when there is no bound.
+};
+
 using Number = std::variant<int64_t, uint64_t, double>;
 
 enum class Op : uint8_t { Alloc, Free, Pin, Unpin, Copy, Sync, Launch };
@@ -97,6 +103,8 @@ struct Event {
   Amount totalBytes;
   Amount steadyCount;  ///< Occurrences in each later call.
   Amount steadyTotalBytes;
+  Bounds total;            ///< Of the bytes in the first call,
+  Bounds steadyTotal;      ///< and in each later one.
   std::string countExpr;   ///< The turns of the loops around it, as a formula; empty outside loops.
   std::string condition;   ///< When it happens; empty for always.
   bool inLoop = false;     ///< Inside a loop of the entry's call.
@@ -113,10 +121,11 @@ struct Event {
   const Frame& userLine() const { return path[userFrame]; }
 };
 
-/// The most requested bytes that are live at one time on the main path.
+/// The most requested bytes that are live at one time.
 struct Peak {
-  Amount bytes;
-  uint64_t atLeast = 0;              ///< What the known sizes alone add up to.
+  Amount bytes;          ///< The exact peak of the code that was read, if it has one.
+  uint64_t atLeast = 0;  ///< As in Bounds.
+  Amount atMost;
   std::vector<std::string> live;     ///< Allocations live at that time, by event id.
   std::vector<std::string> missing;  ///< Inputs that would make `bytes` known.
 };
@@ -215,6 +224,32 @@ struct Gap {
   std::vector<LockState> locks;
 };
 
+enum class Shortcut : uint8_t {
+  Summary,     ///< One turn stands for the rest of a loop.
+  Skip,        ///< Code was not run, and what it may write is unknown.
+  Recursion,   ///< A function was not followed into itself any further.
+  Aliasing,    ///< A pointer has more targets than are followed.
+  Schedule,    ///< Threads may or may not overlap.
+  Assumption,  ///< Something that the inputs leave open is taken to be the usual.
+  Faults,      ///< No more calls are made to fail.
+};
+
+/// Which way a shortcut errs.
+enum class Bias : uint8_t {
+  Wider,     ///< Values become ranges. The bounds hold.
+  Under,     ///< Allocations may be missing, so there is no upper bound.
+  Findings,  ///< Only rules may miss something.
+};
+
+/// A place where the analysis is less than exact about code that it did read.
+struct Approximation {
+  Shortcut kind = Shortcut::Summary;
+  Bias direction = Bias::Wider;
+  Location at;
+  std::string message;
+  std::string entry;
+};
+
 struct FileCoverage {
   std::string path;
   unsigned events = 0;       ///< Events with a frame in this file.
@@ -234,6 +269,7 @@ struct Coverage {
   std::vector<Gap> gaps;
   std::vector<Unreached> unreached;  ///< Allocation calls, wherever they stand.
   std::vector<Unreached> inactive;   ///< Any memory call in an inactive #if branch.
+  std::vector<Approximation> approximations;
 };
 
 struct Dependency {

@@ -14,7 +14,9 @@ namespace {
 using Color = llvm::raw_ostream::Colors;
 
 std::string peakText(const Peak& peak) {
-  if (peak.bytes) return formatBytes(*peak.bytes);
+  if (peak.atMost == peak.atLeast) return formatBytes(peak.atLeast);
+  if (peak.atMost)
+    return "between " + formatBytes(peak.atLeast) + " and " + formatBytes(*peak.atMost);
   return peak.atLeast == 0 ? "unknown" : "at least " + formatBytes(peak.atLeast);
 }
 

@@ -82,6 +82,12 @@ std::string lintText(const Map& map, const ReportOptions& options) {
   for (const Gap& gap : map.coverage.gaps)
     printer.diagnostic(gap.at, gap.kind == GapKind::Parse ? Level::Error : Level::Note,
                        "not understood: " + gap.message);
+  size_t summaries = 0;
+  for (const Approximation& one : map.coverage.approximations) {
+    summaries += one.kind == Shortcut::Summary ? 1 : 0;
+    if (one.direction != Bias::Wider)
+      printer.diagnostic(one.at, Level::Note, "not looked at: " + one.message);
+  }
   for (const Finding& finding : map.findings)
     if (finding.level != Level::Note) printer.finding(finding);
 
@@ -89,6 +95,8 @@ std::string lintText(const Map& map, const ReportOptions& options) {
   if (!map.accepted.empty()) totals += "; " + withCommas(map.accepted.size()) + " accepted";
   if (!map.coverage.gaps.empty())
     totals += "; " + counted(map.coverage.gaps.size(), "place") + " not understood";
+  if (summaries > 0)
+    totals += "; the later turns of " + counted(summaries, "loop") + " were checked as one";
   return printer.text() + asSentence(totals) + "\n";
 }
 

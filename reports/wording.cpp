@@ -9,16 +9,26 @@
 namespace vramscope {
 namespace {
 
-doc::Text bounded(const Sum& sum, const std::string& figure) {
-  if (sum.complete) return doc::sortedBy(sum.known, figure);
-  return sum.known == 0 ? doc::Text("unknown") : doc::sortedBy(sum.known, "at least " + figure);
+doc::Text bounded(const Sum& sum, std::string (*figure)(uint64_t)) {
+  if (sum.complete) return doc::sortedBy(sum.known, figure(sum.known));
+  if (sum.most)
+    return doc::sortedBy(*sum.most, "between " + figure(sum.known) + " and " + figure(*sum.most));
+  return sum.known == 0 ? doc::Text("unknown")
+                        : doc::sortedBy(sum.known, "at least " + figure(sum.known));
+}
+
+doc::Text bytesText(const Bounds& bounds) {
+  Sum sum;
+  sum.add(bounds);
+  return bounded(sum, formatBytes);
 }
 
 }  // namespace
 
-void Sum::add(const Amount& term) {
-  known = llvm::SaturatingAdd(known, term.value_or(0));
-  complete = complete && term.has_value();
+void Sum::add(const Bounds& term) {
+  known = llvm::SaturatingAdd(known, term.atLeast);
+  most = most && term.atMost ? Amount(llvm::SaturatingAdd(*most, *term.atMost)) : std::nullopt;
+  complete = most == known;
 }
 
 std::string withCommas(uint64_t number) { return llvm::formatv("{0:N}", number); }
@@ -44,15 +54,15 @@ std::string asSentence(std::string sentence) {
   return sentence.ends_with('.') || sentence.ends_with('?') ? sentence : sentence + ".";
 }
 
-doc::Text bytesText(const Sum& sum) { return bounded(sum, formatBytes(sum.known)); }
-doc::Text bytesText(const Amount& bytes) {
-  return bytesText(Sum{bytes.value_or(0), bytes.has_value()});
+doc::Text bytesText(const Sum& sum) { return bounded(sum, formatBytes); }
+doc::Text bytesText(const Amount& bytes) { return bytesText(Bounds{bytes.value_or(0), bytes}); }
+
+doc::Text bytesText(const Peak& peak) { return bytesText(Bounds{peak.atLeast, peak.atMost}); }
+
+doc::Text peakSentence(const Peak& peak) {
+  return doc::Text(peak.atMost == peak.atLeast ? "exactly " : "") + bytesText(peak);
 }
 
-doc::Text bytesText(const Peak& peak) {
-  return bytesText(Sum{peak.bytes.value_or(peak.atLeast), peak.bytes.has_value()});
-}
-
-doc::Text countText(const Sum& sum) { return bounded(sum, withCommas(sum.known)); }
+doc::Text countText(const Sum& sum) { return bounded(sum, withCommas); }
 
 }  // namespace vramscope

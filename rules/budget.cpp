@@ -27,7 +27,11 @@ uint64_t sharedAtPeak(const Map& map) {
 }
 
 std::string describeDemand(const Demand& demand, uint64_t headroom, unsigned workers) {
-  const std::string amount = (demand.bytes ? "" : "at least ") + formatBytes(demand.atLeast);
+  const std::string least = formatBytes(demand.atLeast);
+  const std::string amount = demand.atMost == demand.atLeast ? least
+                             : demand.atMost
+                                 ? "between " + least + " and " + formatBytes(*demand.atMost)
+                                 : "at least " + least;
   std::string text = "the peak of " + amount;
   if (workers > 1)
     text = llvm::formatv("the peak of {0} for {1} workers ({2} shared, {3} each)", amount, workers,
@@ -35,10 +39,10 @@ std::string describeDemand(const Demand& demand, uint64_t headroom, unsigned wor
   return headroom > 0 ? text + " plus " + formatBytes(headroom) + " of headroom" : text;
 }
 
-std::string describeUnknown(const Peak& peak, uint64_t budget) {
-  std::string text = llvm::formatv(
-      "the peak is unknown, so it cannot be shown to fit the budget of {0}", formatBytes(budget));
-  if (peak.missing.empty()) return text;
+std::string describeDoubt(const std::string& state, const Peak& peak, uint64_t budget) {
+  std::string text = llvm::formatv("{0}, so it cannot be shown to fit the budget of {1}", state,
+                                   formatBytes(budget));
+  if (peak.missing.empty()) return peak.atMost ? text : text + "; see what Coverage lists";
   return text + "; give `" + llvm::join(peak.missing, "`, `") + "` with --set or --scenario";
 }
 
@@ -46,12 +50,14 @@ std::string describeUnknown(const Peak& peak, uint64_t budget) {
 
 Demand deviceDemand(const Map& map, unsigned workers) {
   const Peak& peak = map.peak.device;
-  const uint64_t one = peak.bytes.value_or(peak.atLeast);
   Demand demand;
-  demand.shared = std::min(one, sharedAtPeak(map));
-  demand.perWorker = one - demand.shared;
-  demand.atLeast = llvm::SaturatingMultiplyAdd<uint64_t>(demand.perWorker, workers, demand.shared);
-  if (peak.bytes) demand.bytes = demand.atLeast;
+  demand.shared = std::min(peak.atLeast, sharedAtPeak(map));
+  auto forAll = [&](uint64_t one) {
+    return llvm::SaturatingMultiplyAdd<uint64_t>(one - demand.shared, workers, demand.shared);
+  };
+  demand.perWorker = peak.atMost.value_or(peak.atLeast) - demand.shared;
+  demand.atLeast = forAll(peak.atLeast);
+  if (peak.atMost) demand.atMost = forAll(*peak.atMost);
   return demand;
 }
 
@@ -60,16 +66,17 @@ BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, un
   const uint64_t needed = llvm::SaturatingAdd(demand.atLeast, headroom);
   const std::string subject = describeDemand(demand, headroom, workers);
   BudgetVerdict verdict;
-  if (demand.bytes) verdict.needed = needed;
+  if (demand.atMost) verdict.needed = llvm::SaturatingAdd(*demand.atMost, headroom);
   if (needed > budget) {
     verdict.message = llvm::formatv("{0} is {1} over the budget of {2}", subject,
                                     formatBytes(needed - budget), formatBytes(budget));
-  } else if (!demand.bytes) {
-    verdict.message = describeUnknown(map.peak.device, budget);
+  } else if (!verdict.needed || *verdict.needed > budget) {
+    verdict.message = describeDoubt(
+        verdict.needed ? subject + " may be over" : "the peak is unknown", map.peak.device, budget);
   } else {
     verdict.passed = true;
     verdict.message = llvm::formatv("{0} fits the budget of {1}, with {2} to spare", subject,
-                                    formatBytes(budget), formatBytes(budget - needed));
+                                    formatBytes(budget), formatBytes(budget - *verdict.needed));
   }
   return verdict;
 }

@@ -60,6 +60,12 @@ void fields(A& a, Ref<A, Size> size) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Bounds> bounds) {
+  a.always("at_least", bounds.atLeast);
+  a.always("at_most", bounds.atMost);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Event> event) {
   a.required("id", event.id);
   a.required("op", event.op);
@@ -80,6 +86,8 @@ void fields(A& a, Ref<A, Event> event) {
   a.always("total_bytes", event.totalBytes);
   a.always("steady_count", event.steadyCount);
   a.always("steady_total_bytes", event.steadyTotalBytes);
+  a.always("total", event.total);
+  a.always("steady_total", event.steadyTotal);
   a.ifSet("count_expr", event.countExpr);
   a.ifSet("condition", event.condition);
   a.ifSet("in_loop", event.inLoop);
@@ -98,6 +106,7 @@ template <class A>
 void fields(A& a, Ref<A, Peak> peak) {
   a.always("bytes", peak.bytes);
   a.always("at_least", peak.atLeast);
+  a.always("at_most", peak.atMost);
   a.always("live", peak.live);
   a.ifSet("missing", peak.missing);
 }
@@ -193,6 +202,15 @@ void fields(A& a, Ref<A, Gap> gap) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Approximation> shortcut) {
+  a.always("kind", shortcut.kind);
+  a.always("direction", shortcut.direction);
+  fields(a, shortcut.at);
+  a.always("message", shortcut.message);
+  a.ifSet("entry", shortcut.entry);
+}
+
+template <class A>
 void fields(A& a, Ref<A, FileCoverage> file) {
   a.required("path", file.path);
   a.always("events", file.events);
@@ -213,6 +231,7 @@ void fields(A& a, Ref<A, Coverage> coverage) {
   a.always("gaps", coverage.gaps);
   a.always("unreached", coverage.unreached);
   a.always("inactive", coverage.inactive);
+  a.always("approximations", coverage.approximations);
 }
 
 template <class A>

@@ -41,6 +41,13 @@ template <>
 inline constexpr auto kSpellings<GapKind> = std::to_array<std::string_view>(
     {"parse", "unseen-call", "indirect-call", "unsupported", "budget"});
 
+template <>
+inline constexpr auto kSpellings<Shortcut> = std::to_array<std::string_view>(
+    {"summary", "skip", "recursion", "aliasing", "schedule", "assumption", "faults"});
+template <>
+inline constexpr auto kSpellings<Bias> =
+    std::to_array<std::string_view>({"wider", "under", "findings"});
+
 template <class Enum>
 concept SpelledEnum = (!kSpellings<Enum>.empty());
 

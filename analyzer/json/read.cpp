@@ -166,6 +166,21 @@ void checkFormat(const Value& document, const std::string& name) {
                       name, version->get<uint64_t>(), kMapVersion, kRewrite));
 }
 
+/// A map without bounds gave a figure where it took that for exact.
+void addBounds(Map& map) {
+  std::vector<Peaks*> all = {&map.peak};
+  for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
+  for (Region& region : map.regions)
+    all.insert(all.end(), {&region.firstCall, &region.steadyState});
+  for (Peaks* peaks : all)
+    for (Peak* peak : {&peaks->device, &peaks->pinned})
+      if (map.coverage.complete) peak->atMost = peak->bytes;
+  for (Event& event : map.events) {
+    event.total = {event.totalBytes.value_or(0), event.totalBytes};
+    event.steadyTotal = {event.steadyTotalBytes.value_or(0), event.steadyTotalBytes};
+  }
+}
+
 }  // namespace
 
 Map mapFromJson(std::string_view text, const std::string& nameForErrors) {
@@ -176,6 +191,7 @@ Map mapFromJson(std::string_view text, const std::string& nameForErrors) {
     const Place root;
     Reader reader(document, root);
     json::fields(reader, map);
+    if (!document.contains(Value::json_pointer("/peak/device/at_most"))) addBounds(map);
     return map;
   } catch (const Damage& damage) {
     throw UserError(

@@ -77,6 +77,8 @@ class Analysis {
     coverage_.finish(units, options_.files, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
+    if (map_.coverage.complete)
+      for (Peak* peak : {&map_.peak.device, &map_.peak.pinned}) peak->atMost = peak->bytes;
     return std::move(map_);
   }
 

@@ -91,6 +91,8 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
   const size_t steady = runs.kind == EntryKind::Main ? 0 : 1;
   event.count = counts[0];
   event.steadyCount = counts[steady];
+  event.total = {totals[0].value_or(0), totals[0]};
+  event.steadyTotal = {totals[steady].value_or(0), totals[steady]};
   if (!sized) return;
   event.totalBytes = totals[0];
   event.steadyTotalBytes = totals[steady];

@@ -390,6 +390,7 @@ class Walk {
              !map_.events[group.event].count;
     });
     if (!history_.finished || cut) peaks.device.bytes = peaks.pinned.bytes = std::nullopt;
+    for (Peak* peak : {&peaks.device, &peaks.pinned}) peak->atMost = peak->bytes;
     return peaks;
   }
 

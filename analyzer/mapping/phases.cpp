@@ -219,6 +219,7 @@ void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
     event.hoistable &= event.phase == Phase::PerCall && !event.errorPath && !event.freedBy.empty();
     if (event.phase != Phase::PerCall && runs.kind != EntryKind::Hot) {
       event.steadyCount = 0;
+      event.steadyTotal = {0, 0};
       if (group.first().size != nullptr) event.steadyTotalBytes = 0;
     }
   }

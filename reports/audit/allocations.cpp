@@ -125,7 +125,7 @@ Text hoistingSummary(const MapView& view, const Events& events) {
   Text text = "Keeping them all resident adds " + bytesText(device) + " of device memory between " +
               view.map().unit + "s.";
   const Demand demand = deviceDemand(view.map(), 1);
-  if (demand.bytes && demand.perWorker > 0 && demand.perWorker < device.known)
+  if (demand.atMost && demand.perWorker > 0 && demand.perWorker < device.known)
     text += " They are never all live at once, so a shared arena could be smaller: " +
             formatBytes(demand.perWorker) + " of the peak is " + view.phaseName(Phase::PerCall) +
             " memory.";

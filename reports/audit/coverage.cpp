@@ -52,6 +52,28 @@ void addQuietFiles(Document& out, const MapView& view) {
   out.emplace_back(Paragraph{series(names, kMostNames) + "."});
 }
 
+/// Those that may hide something get a row each; the others only widen bounds, and are counted.
+void addApproximations(Document& out, const MapView& view) {
+  Table table{{{"Where"}, {"What"}, {"Effect"}}};
+  std::map<Shortcut, size_t> widening;
+  for (const Approximation& one : view.map().coverage.approximations) {
+    if (one.direction == Bias::Wider)
+      ++widening[one.kind];
+    else
+      table.rows.push_back(
+          {{code(view.place(one.at)), prose(one.message),
+            one.direction == Bias::Under ? "no upper bound" : "findings may be missing"}});
+  }
+  if (table.rows.empty() && widening.empty()) return;
+  out.emplace_back(Heading{3, "Approximations"});
+  if (!table.rows.empty()) out.emplace_back(std::move(table));
+  std::vector<Text> kinds;
+  for (const auto& [kind, places] : widening)
+    kinds.push_back(code(std::string(nameOf(kind))) + " at " + counted(places, "place"));
+  if (!kinds.empty())
+    out.emplace_back(Paragraph{"The bounds allow for " + series(kinds) + "; the JSON lists each."});
+}
+
 }  // namespace
 
 void addLockRegions(Document& out, const MapView& view) {
@@ -96,6 +118,7 @@ void addCoverage(Document& out, const MapView& view) {
   out.emplace_back(Heading{2, "Coverage"});
   out.emplace_back(Paragraph{text + "."});
   addGaps(out, view);
+  addApproximations(out, view);
   addQuietFiles(out, view);
   addCalls(out, view, "Memory calls in inactive #if branches", map.coverage.inactive);
   addCalls(out, view, "Allocation calls that no entry reaches", map.coverage.unreached);

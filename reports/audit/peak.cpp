@@ -156,7 +156,7 @@ Table fitTable(const Map& map, const ReportOptions& options) {
   for (const uint64_t card : kCardGibibytes) table.columns.push_back({formatBytes(card << 30)});
   for (const unsigned workers : std::set<unsigned>{1, 2, options.workers}) {
     Sum need;
-    need.add(deviceDemand(map, workers).bytes);
+    need.add(deviceDemand(map, workers).atMost);
     need.add(options.headroom);
     Row row{{sortedBy(workers, std::to_string(workers)), bytesText(need)}};
     for (const uint64_t card : kCardGibibytes)
@@ -198,15 +198,15 @@ Events liveAt(const MapView& view, const Peak& peak) {
 void addPeak(Document& out, const MapView& view) {
   const Map& map = view.map();
   if (isZero(map.peak.device) && isZero(map.peak.pinned)) return;
-  Text text = "The device peak is " + bytesText(map.peak.device) + ".";
+  Text text = "The device peak is " + peakSentence(map.peak.device) + ".";
   if (!map.peak.device.missing.empty()) {
     std::vector<Text> names;
     for (const std::string& name : map.peak.device.missing) names.push_back(code(name));
     text += " It depends on " + series(names, 16) + ", not yet set.";
   }
   text +=
-      " It counts requested bytes on the main path, not the CUDA context or what a pool retains; "
-      "threads that overlap add up.";
+      " It counts requested bytes in runs where nothing fails, not the CUDA context or what a pool "
+      "retains.";
   out.emplace_back(Heading{2, "Peak"});
   out.emplace_back(Paragraph{text});
   if (map.peak.device.bytes) out.emplace_back(liveTable(view, map.peak.device));
@@ -217,7 +217,7 @@ void addPeak(Document& out, const MapView& view) {
 void addFit(Document& out, const MapView& view, const ReportOptions& options) {
   const Map& map = view.map();
   const Demand demand = deviceDemand(map, 1);
-  if (demand.bytes.value_or(0) == 0) return;
+  if (demand.atMost.value_or(0) == 0) return;
   Text text = "Workers in one process share " + formatBytes(demand.shared) +
               " of init and first-use memory, and each brings " + formatBytes(demand.perWorker) +
               " of its own; separate processes share nothing.";

@@ -17,9 +17,9 @@ bool isHot(const Map& map, const Event& event) {
 
 void Tally::add(const Event& event) {
   count.add(event.count);
-  bytes.add(event.totalBytes);
+  bytes.add(event.total);
   laterCount.add(event.steadyCount);
-  laterBytes.add(event.steadyTotalBytes);
+  laterBytes.add(event.steadyTotal);
   ++paths;
 }
 

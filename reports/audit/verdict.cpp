@@ -67,7 +67,7 @@ Text missingLocksText(const MapView& view) {
 
 Text peakLine(const MapView& view, const ReportOptions& options) {
   const Peaks& peak = view.map().peak;
-  Text text = strong("Peak:") + " " + bytesText(peak.device);
+  Text text = strong("Peak:") + " " + peakSentence(peak.device);
   if (peak.device.bytes) {
     text += " of device memory";
     if (*peak.device.bytes >= 1024) text += " (" + counted(*peak.device.bytes, "byte") + ")";
@@ -75,14 +75,14 @@ Text peakLine(const MapView& view, const ReportOptions& options) {
     for (const Event* event : liveAt(view, peak.device))
       if (!event->variable.empty()) names.push_back(code(event->variable));
     if (!names.empty()) text += ", with " + series(names, 2) + " live";
+    if (!peak.device.atMost) text += "; code that was not understood may add to it";
   } else if (!peak.device.missing.empty()) {
     text += ", until " + counted(peak.device.missing.size(), "input is", "inputs are") +
             " set (see Inputs)";
     if (!options.suggestedScenario.empty())
       text += "; " + code("--scenario " + options.suggestedScenario) + " is built in";
   }
-  if (peak.pinned.bytes.value_or(0) != 0)
-    text += "; " + bytesText(peak.pinned) + " pinned on the host";
+  if (peak.pinned.atLeast != 0) text += "; " + bytesText(peak.pinned) + " pinned on the host";
   return text + ".";
 }
 

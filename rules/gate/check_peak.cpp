@@ -12,19 +12,21 @@ namespace {
 void checkGrowth(const Comparison& comparison, Verdict& verdict) {
   const Peak& before = verdict.peakBefore;
   const Peak& after = verdict.peakAfter;
-  if (!comparison.sameValues || !before.bytes || !after.bytes) {
-    std::string message =
-        "The peak must not grow, but it is not known on both sides; give both one scenario";
-    if (!after.missing.empty())
-      message += " that sets " + ticked(llvm::join(after.missing, "`, `"));
-    verdict.doubts.push_back({.message = message + "."});
-  } else if (*after.bytes > *before.bytes) {
+  if (comparison.sameValues && after.atMost && *after.atMost <= before.atLeast) return;
+  if (comparison.sameValues && before.atMost && after.atLeast > *before.atMost) {
+    const std::string about =
+        before.atMost == before.atLeast && after.atMost == after.atLeast ? "" : "at least ";
     verdict.changes.push_back({.kind = ChangeKind::PeakChanged,
                                .fails = true,
-                               .message = "The peak of device memory grew by " +
-                                          formatBytes(*after.bytes - *before.bytes) + ", to " +
-                                          formatBytes(*after.bytes) + "."});
+                               .message = "The peak of device memory grew by " + about +
+                                          formatBytes(after.atLeast - *before.atMost) + ", to " +
+                                          about + formatBytes(after.atLeast) + "."});
+    return;
   }
+  std::string message =
+      "The peak must not grow, but it is not known on both sides; give both one scenario";
+  if (!after.missing.empty()) message += " that sets " + ticked(llvm::join(after.missing, "`, `"));
+  verdict.doubts.push_back({.message = message + "."});
 }
 
 }  // namespace

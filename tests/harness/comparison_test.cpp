@@ -179,9 +179,9 @@ TEST_F(Comparison, ComparesThePeak) {
   const uint64_t address = record({10}, 100).address;
   record({15}, 0, Op::Free).address = address;
   record({20}, 200);
-  map.peak.device = {200, 200, {"b"}};
+  map.peak.device = {200, 200, 200, {"b"}};
   EXPECT_EQ(compare().peaks.at(0).status, Status::Exact);
-  map.peak.device = {300, 300, {"a", "b"}};
+  map.peak.device = {300, 300, 300, {"a", "b"}};
   EXPECT_EQ(compare().peaks.at(0).status, Status::Differs);
   trace.calls.back().thread = 2;
   EXPECT_EQ(compare().peaks.at(0).status, Status::Within);

@@ -23,7 +23,7 @@ TEST(Budget, WorkersShareOnlyWhatIsAllocatedOnce) {
 
 TEST(Budget, AnUnknownPeakFailsAndNamesItsInputs) {
   Map map = sampleMap();
-  map.peak.device = {std::nullopt, kGiB, {}, {"lg"}};
+  map.peak.device = {std::nullopt, kGiB, std::nullopt, {}, {"lg"}};
   const BudgetVerdict verdict = checkBudget(map, 80 * kGiB);
   EXPECT_FALSE(verdict.passed);
   EXPECT_THAT(verdict.message, HasAll("unknown", "`lg`"));

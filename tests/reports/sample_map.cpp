@@ -24,6 +24,7 @@ Event perProof(const std::string& id, Op op, const std::string& api, unsigned li
   if (bytes) {
     event.size = {.expr = std::to_string(*bytes), .bytes = bytes};
     event.totalBytes = event.steadyTotalBytes = count * *bytes;
+    event.total = event.steadyTotal = {event.totalBytes.value_or(0), event.totalBytes};
   }
   if (op == Op::Alloc) event.space = Space::Device;
   return event;
@@ -100,7 +101,8 @@ Map sampleMap() {
                 {"card", "int32", {"src/prove.cu", 9, 28}, Number(int64_t{-1}), "scenario"},
                 {"points.size()", "uint64", {"src/prove.cu", 9, 40}}};
   map.events = sampleEvents();
-  map.peak = {{12 * kGiB, 12 * kGiB, {"d_cache", "d_work"}}, {2 * kGiB, 2 * kGiB, {"table"}}};
+  map.peak = {{12 * kGiB, 12 * kGiB, 12 * kGiB, {"d_cache", "d_work"}},
+              {2 * kGiB, 2 * kGiB, 2 * kGiB, {"table"}}};
   const Timeline timeline = {
       6, {{"d_cache", 4 * kGiB, 1, {}}, {"d_work", 8 * kGiB, 2, 4}}, {{"gpu_lock", 0, 5}}};
   map.entries = {
