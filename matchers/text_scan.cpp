@@ -5,7 +5,7 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
-#include "analyzer/cuda/api_table.h"
+#include "analyzer/program/api_table.h"
 
 namespace vramscope {
 namespace {

@@ -1,13 +1,13 @@
 #include "analyzer/mapping/analyze.h"
 
 #include <llvm/ADT/Sequence.h>
-#include <llvm/Support/thread.h>
 
 #include "analyzer/interpreter/survivors.h"
 #include "analyzer/mapping/coverage.h"
 #include "analyzer/mapping/entry_choice.h"
 #include "analyzer/mapping/entry_runs.h"
 #include "support/error.h"
+#include "support/fault.h"
 #include "support/resources.h"
 
 namespace vramscope {
@@ -158,6 +158,7 @@ class Analysis {
     const llvm::DenseSet<ir::StringId> foreign = foreignGlobals(program, entry);
     const size_t firstEvent = map_.events.size();
     const size_t entryCount = map_.entries.size();
+    const Activity activity("analysing the entry " + name);
     try {
       EntryRuns runs(workspace, entry.function, interpret(workspace, entry.function, foreign));
       runs.name = name;
@@ -224,15 +225,7 @@ class Analysis {
 Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
             const Checker& checker) {
   Map map;
-  std::exception_ptr failure;
-  llvm::thread(std::optional(limits::kStackBytes), [&] {
-    try {
-      map = Analysis(options, checker).run(units);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-  }).join();
-  if (failure) std::rethrow_exception(failure);
+  Worker(limits::kStackBytes, [&] { map = Analysis(options, checker).run(units); }).join();
   return map;
 }
 

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "analyzer/cuda/api_table.h"
+#include "analyzer/program/api_table.h"
 
 namespace vramscope {
 namespace {

@@ -74,6 +74,10 @@ Cond assumePointers(const Run& survey, InputCatalog& catalog);
 // events.cpp
 void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
 
+// gaps.cpp
+
+void addGaps(EntryRuns& runs, Map& map);
+
 // copies.cpp
 void describeCopy(EntryRuns& runs, const Group& group, Event& event);
 

@@ -185,15 +185,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   assignIds(runs, map);
   linkReleases(runs, map);
 
-  for (const Unread& unread : runs.survey.ledger.unread) {
-    if (unread.round == Round::StaticInit && runs.entry != kNoFunction) continue;
-    map.coverage.gaps.push_back({unread.kind, runs.site(unread.path), unread.subject,
-                                 unread.message, runs.name, surveyLocks.locksOf({&unread})});
-  }
-  if (runs.survey.history.finished && !runs.count.history.finished) {
-    const Unread& stop = runs.count.ledger.unread.back();
-    map.warnings.push_back("the counts of " + runs.name + " are not known: " + stop.message);
-  }
+  addGaps(runs, map);
 }
 
 }  // namespace vramscope

@@ -1,10 +1,9 @@
 // The two runs of an entry. The counting run needs only the survey's first call, so it runs beside
 // the later ones, on its own copy of all that the two would share.
 
-#include <llvm/Support/thread.h>
-
 #include "analyzer/interpreter/entry_runner.h"
 #include "analyzer/mapping/entry_runs.h"
+#include "support/fault.h"
 
 namespace vramscope {
 namespace {
@@ -44,24 +43,12 @@ Interpretation interpret(Workspace& workspace, FunctionId entry,
   const size_t shared = workspace.paths.size();
   EntryRunner count(ownWorkspace, ownCatalog, kCount, scenarioInputs, entry, foreign);
 
-  std::array<std::exception_ptr, 2> failures;
-  auto guarded = [](std::exception_ptr& failure, llvm::function_ref<void()> action) {
-    try {
-      action();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-  };
-  llvm::thread counting(std::optional<unsigned>(limits::kStackBytes), [&] {
-    guarded(failures[0], [&] {
-      count.runFirstCall();
-      count.runLaterCalls();
-    });
+  Worker counting(limits::kStackBytes, [&] {
+    count.runFirstCall();
+    count.runLaterCalls();
   });
-  guarded(failures[1], [&] { survey.runLaterCalls(); });
+  survey.runLaterCalls();
   counting.join();
-  for (const std::exception_ptr& failure : failures)
-    if (failure) std::rethrow_exception(failure);
 
   std::unique_ptr<Run> counted = count.finish();
   // A count that met a limit has no numbers to give, and its conditions are too large to ask about.

@@ -28,7 +28,13 @@ TEST(MapJson, RoundTripsWithoutLoss) {
 }
 
 TEST(MapJson, StillReadsTheStoredVersionOne) {
-  EXPECT_EQ(mapToJson(mapFromJson(readFile(kStoredSample), "sample")), mapToJson(sampleMap()));
+  // It has a gap and no bounds of its own, so its peaks have no upper one.
+  Map expected = sampleMap();
+  for (Peaks* peaks :
+       {&expected.peak, &expected.entries[0].firstCall, &expected.entries[0].steadyState,
+        &expected.regions[0].firstCall, &expected.regions[0].steadyState})
+    peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
+  EXPECT_EQ(mapToJson(mapFromJson(readFile(kStoredSample), "sample")), mapToJson(expected));
 }
 
 TEST(MapJson, UsesTheDocumentedNames) {

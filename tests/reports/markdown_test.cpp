@@ -60,8 +60,10 @@ TEST(Markdown, TotalsTheTrafficInsideTheLock) {
 
 TEST(Markdown, AnUnknownSizeMakesATotalABound) {
   Map map = sampleMap();
-  eventOf(map, "d_points").totalBytes.reset();
+  eventOf(map, "d_points").total = {};
   EXPECT_THAT(lineWith(report(map), "| host-to-device"), HasSubstr("at least 3 GiB"));
+  eventOf(map, "d_points").total = {kGiB, 2 * kGiB};
+  EXPECT_THAT(lineWith(report(map), "| host-to-device"), HasSubstr("between 4 GiB and 5 GiB"));
 }
 
 TEST(Markdown, SaysWhichCardsItFits) {

@@ -49,6 +49,7 @@ std::vector<Event> sampleEvents() {
   cache.phase = Phase::FirstUse;
   cache.phaseReason = "a global keeps it";
   cache.steadyCount = cache.steadyTotalBytes = 0;
+  cache.steadyTotal = {0, 0};
   cache.keptBy = "global";
 
   Event work = perProof("d_work", Op::Alloc, "cudaMallocAsync", 20, 1, 8 * kGiB);
