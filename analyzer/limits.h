@@ -17,6 +17,7 @@ inline constexpr uint64_t kDiagramWork = 150'000'000;  ///< About ten seconds.
 inline constexpr size_t kObjects = 1'000'000;          ///< About 250 MiB.
 inline constexpr size_t kOccurrences = 300'000;        ///< About 100 MiB.
 inline constexpr unsigned kCallDepth = 400;
+inline constexpr unsigned kAttempts = 64;  ///< At the summary of one loop.
 /// A map with more events than these is of no use to anyone.
 inline constexpr size_t kAllocationPaths = 5'000;
 inline constexpr size_t kEventPaths = 30'000;

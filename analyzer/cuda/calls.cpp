@@ -49,7 +49,8 @@ void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
 void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
   for (const Value pointer : used)
     for (const Case& target : context.store.targets(pointer))
-      if (!context.store.memory()[target.value->object].cells.empty())
+      if (const Object& object = context.store.memory()[target.value->object];
+          !object.cells.empty() && (object.storage == Storage::Block || object.registered))
         context.store.havoc(node, context.terms.address(target.value->object), kWholeObject);
 }
 

@@ -95,7 +95,7 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
       break;
     default:
       for (const Case& target : context.store.targets(in))
-        context.store.memory()[target.value->object].mapped = true;
+        context.store.memory().edit(target.value->object).mapped = true;
       context.store.store(out, in);
   }
   return status(context, call, {});

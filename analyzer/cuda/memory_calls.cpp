@@ -183,13 +183,11 @@ Value allocate(ModelContext& context, const Call& call, const Api& api, Value si
                                        .fill = context.terms.marker(Form::Havoc),
                                        .origin = mix(made.path, 0),
                                        .name = name});
-  const Value device = context.terms.resolve(context.threads.device(), context.flow.path());
-  history.blocks.push_back(
-      {.object = made.pointer->object,
-       .occurrence = static_cast<uint32_t>(history.occurrences.size() - 1),
-       .variable = name,
-       .userSite = made.path,
-       .device = device->isConstant() ? static_cast<int>(device->number()) : 0});
+
+  history.blocks.push_back({.object = made.pointer->object,
+                            .occurrence = static_cast<uint32_t>(history.occurrences.size() - 1),
+                            .variable = name,
+                            .userSite = made.path});
   return context.terms.choice(fails, context.terms.size(0), made.pointer);
 }
 
@@ -204,7 +202,7 @@ void release(ModelContext& context, const Call& call, const Api& api, Value poin
     freed.variable = name;
     freed.pointer = pointer;
     for (const Case& target : context.store.targets(pointer)) {
-      Object& block = context.store.memory()[target.value->object];
+      Object& block = context.store.memory().edit(target.value->object);
       block.freed |= freed.action == Action::Free && block.storage == Storage::Block &&
                      block.space != Space::Device;
       context.recorder.history().freesHostBlocks |= block.freed;
@@ -230,7 +228,7 @@ Value memoryCall(ModelContext& context, const Call& call, const Api& api) {
       pin.size = size;
       pin.succeeded = pin.when & ~fails;
       for (const Case& target : context.store.targets(pointer))
-        context.store.memory()[target.value->object].registered = true;
+        context.store.memory().edit(target.value->object).registered = true;
       pin.variable = context.stack.spellingOf(call, api.pointer);
       return status(context, call, fails);
     }
@@ -245,7 +243,7 @@ void releaseHostMemory(ModelContext& context, const ir::Node& node, Value pointe
   if (context.flow.isDead() || !pointer->points) return;
   bool matters = false;
   for (const Case& target : context.store.targets(pointer)) {
-    Object& object = context.store.memory()[target.value->object];
+    Object& object = context.store.memory().edit(target.value->object);
     object.dead |= target.when;
     matters |= object.storage == Storage::Block || object.registered;
   }

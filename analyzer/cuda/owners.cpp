@@ -41,7 +41,7 @@ class Owner {
       context_.store.havoc(call_.node, count(call_.self), 1);
     if (reallocates && api_.space == Space::None)
       for (const Case& storage : context_.store.targets(data(call_.self)))
-        context_.store.memory()[storage.value->object].size = nullptr;
+        context_.store.memory().edit(storage.value->object).size = nullptr;
     else if (reallocates)
       context_.recorder.reportGap(
           call_.node, GapKind::Unsupported, api_.name + "::" + member.str(),

@@ -1,7 +1,7 @@
 #pragma once
 
-// Host code whose conditions explode, as a sort's do, is given up. All that it may have written
-// becomes unknown, and the rest of the entry is still understood.
+// Host code whose conditions explode, as a sort's do, is given up. Its caller havocs all that it
+// may write, and the rest of the entry is still understood.
 
 #include "analyzer/interpreter/part.h"
 
@@ -11,10 +11,9 @@ class Attempts : Part {
  public:
   using Part::Part;
 
-  /// Runs code without CUDA in it. False when it was given up; the current paths then go on. Once
+  /// Runs code without CUDA in it. False when it was given up and undone. Once
   /// the code reaches CUDA or a thread through a pointer, it can no longer be given up.
   bool attempt(const ir::Node& node, llvm::function_ref<void()> code);
-  void havocAssignedLocals(const ir::Node& code);
 
  private:
   llvm::DenseSet<ir::NodeId> abandoned_;

@@ -26,6 +26,8 @@ class CallEngine final : Part, public Engine {
   Value unseenCall(const Call& call) override;
   void atExit(Value function) override { exitHandlers_.push_back({flow_.path(), function}); }
 
+  /// Havocs all that a statement of the top function may write, instead of running it.
+  void skipCode(const ir::Node& code);
   /// Runs a global's initialiser as if no call were in progress.
   void initialize(FunctionId initializer);
   void runExitHandlers(const ir::Node& site);
@@ -51,9 +53,19 @@ class CallEngine final : Part, public Engine {
                     llvm::ArrayRef<Typed> arguments, Value place);
 
   // unseen.cpp
+  /// Havocs all that a function with a body may write.
   Value skipCall(const Call& call);
-  Value skipAbandoned(const Call& call);
-  void havocArgument(const Call& call, size_t index, Value value);
+  /// Havocs the result, and what the arguments point to directly.
+  Value havocOutputs(const Call& call, Source source = Source::Unseen);
+  /// Havocs what the functions that `roots` may call write by name.
+  void havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId> roots);
+  /// Havocs the objects that `values` lead to, beyond those that they point to themselves.
+  void havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values, bool exposes);
+  /// Unseen code has run: it may have changed all that it has been given, or can name.
+  void havocExposed(const ir::Node& site, llvm::ArrayRef<Value> given);
+  Value unknownCall(const ir::Node& site, const std::string& name, llvm::ArrayRef<Value> values,
+                    ir::TypeId result);
+  void havocArgument(const Call& call, size_t index, Value value, Source source);
   void havocCaptures(const Call& call, Value closure, const ir::Type& type);
   void invokeCallbacks(const Call& call);
 
@@ -62,6 +74,7 @@ class CallEngine final : Part, public Engine {
   llvm::SmallVector<Value> mainSlots_;
   uint64_t hostDeadline_ = 0;  ///< The step after which calls without CUDA are skipped; 0 for none.
   PathId lastCall_ = 0;
+  std::vector<ObjectId> exposed_;  ///< The objects whose addresses unseen code has.
 };
 
 }  // namespace vramscope

@@ -13,6 +13,12 @@ ir::TypeId classOf(const Program& program, Value tag) {
   return type < static_cast<Wide>(program.code().types.size()) ? static_cast<ir::TypeId>(type) : 0;
 }
 
+/// Whether code that is not in sight can derive from a function's class and override it.
+bool isOpen(const Program& program, FunctionId id) {
+  const ir::Function& function = program.function(id);
+  return function.origin == ir::Origin::User && function.isVisible;
+}
+
 }  // namespace
 
 bool CallEngine::derives(ir::TypeId type, ir::TypeId base) const {
@@ -74,7 +80,15 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
         llvm::SmallVector<FunctionId> defined;
         llvm::copy_if(candidates, std::back_inserter(defined),
                       [&](FunctionId id) { return program_.function(id).body != 0; });
-        return defined.empty() ? callOn(target, 0) : any(defined);
+        if (defined.empty()) return callOn(target, 0);
+        if (!isOpen(program_, target)) return any(defined);
+        return flow_.branch(
+            terms_.truth(inputs_.number(node, kBool, "its class is not in sight")),
+            [&] {
+              return unknownCall(node, program_.text(program_.function(target).name), values,
+                                 node.type);
+            },
+            [&] { return any(defined); });
       }
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
@@ -102,13 +116,10 @@ Value CallEngine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayR
       } else if (option.value->isConstant()) {
         history_.crashes |= flow_.path();
       } else {
-        const std::string name =
-            site.childCount > 0 ? stack_.outermostSpelling(program_.children(site)[0], false) : "";
-        recorder_.reportGap(
-            site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
-            "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
-        for (const Value argument : values) store_.escape(argument);
-        value = inputs_.unknown(site, result);
+        value = unknownCall(
+            site,
+            site.childCount > 0 ? stack_.outermostSpelling(program_.children(site)[0], false) : "",
+            values, result);
       }
       merged = terms_.choice(option.when.given(whole), value, merged);
     });

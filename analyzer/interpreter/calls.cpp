@@ -67,7 +67,7 @@ Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Val
            (facts.effects & kRepeats) == 0)
     result = interpret(call, values);
   else if (!parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
-    result = skipAbandoned(call);
+    result = skipCall(call);
   if (callee.origin == ir::Origin::User && call.self != nullptr && call.arguments.empty() &&
       callee.result == 0 &&
       llvm::is_contained({"lock", "unlock"}, llvm::StringRef(program_.text(callee.member))))
@@ -113,6 +113,8 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
     watch.emplace(budget_.steps(), ledger_.unread.size(), store_);
   parts_.evaluator.evaluate(callee.body);
 
+  const bool isMain = frame.depth == 1 && program_.text(callee.name) == "main";
+  if (isMain && !flow_.isDead()) frame.results.push_back({flow_.path(), terms_.constant(0, kInt)});
   for (const auto& [label, waiting] : frame.jumps) {
     if (waiting.isFalse()) continue;
     flow_.join(waiting);
@@ -126,7 +128,7 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   if (watch && flow_.path() == frame.entered) parts_.dataFunctions.learn(call, values, *watch);
   watch.reset();
   if (callee.noReturn && !flow_.isDead()) recorder_.halt(call.node, true);
-  if (frame.depth == 1 && program_.text(callee.name) == "main") {
+  if (isMain) {
     llvm::copy_if(frame.slots, std::back_inserter(mainSlots_),
                   [](Value slot) { return slot != nullptr; });
   } else {
@@ -135,13 +137,14 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   // A destructor has had its chance to free what the object holds.
   if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self != nullptr &&
       call.self->form == Form::Address && policy_.keepsEvidence)
-    memory_[call.self->object].dead |= flow_.path() & terms_.logic().fault(0) & ~history_.errors;
+    memory_.edit(call.self->object).dead |=
+        flow_.path() & terms_.logic().fault(0) & ~history_.errors;
   if (frame.results.size() == 1) return terms_.resolve(frame.results[0].value, flow_.path());
   return flow_.isDead() ? terms_.nothing() : terms_.latest(frame.results, flow_.path());
 }
 
 Value CallEngine::shortcut(const Call& call, PathId& path) {
-  const uint8_t effects = program_.facts(call.id).effects;
+  const uint16_t effects = program_.facts(call.id).effects & ~kDeepWrites;
   const ir::Type& result = program_.type(call.callee.result);
   const bool pure =
       (effects & ~kRepeats) == 0 && result.isNumber() && call.self == nullptr &&
@@ -152,9 +155,8 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
     return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result));
   };
   if (pure && open && effects == kRepeats) return formula();
-  if (parts_.dataFunctions.bySignature(call.id) ||
-      (hostDeadline_ != 0 && budget_.steps() > hostDeadline_))
-    return skipCall(call);
+  if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
+  if (hostDeadline_ != 0 && budget_.steps() > hostDeadline_) return skipCall(call);
 
   unsigned activations = 0;
   bool undecided = false;
@@ -169,7 +171,9 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
   const unsigned limit = undecided ? kMaxUndecidedRecursion : policy_.recursion;
   if (activations < limit && stack_.top().depth < limits::kCallDepth) return nullptr;
   if ((effects & kEvents) != 0) {
-    ledger_.truncated.push_back(path);
+    recorder_.approximate(
+        path, Shortcut::Recursion, Bias::Under,
+        program_.text(call.callee.name) + " calls itself more deeply than is followed");
     if (policy_.keepsEvidence)
       recorder_.reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
                           "calls of " + program_.text(call.callee.name) + " were followed " +
@@ -188,6 +192,7 @@ void CallEngine::initialize(FunctionId initializer) {
   const auto frame = stack_.enter(outside);
   const llvm::SaveAndRestore deadline(hostDeadline_, uint64_t{0});
   const llvm::SaveAndRestore host(store_.loops().inHostLoop, false);
+  const llvm::SaveAndRestore coarse(store_.coarse(), {});
   const llvm::SaveAndRestore turn(recorder_.scope().turn, TurnId{0});
   const PathState::Checkpoint before = flow_.checkpoint();
   const size_t journaled = store_.journalSize();

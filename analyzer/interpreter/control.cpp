@@ -9,8 +9,19 @@ namespace {
 
 using ir::Kind;
 
-/// How often a backward goto is followed when the inputs leave open whether it is taken.
-constexpr int kMaxUndecidedJumps = 2;
+/// The labels that a statement of a block begins with.
+llvm::SmallVector<int64_t, 1> labelsOf(const Program& program, ir::NodeId statement) {
+  llvm::SmallVector<int64_t, 1> labels;
+  for (const ir::Node* node = &program.node(statement); node->kind != Kind::Label;) {
+    if (node->kind != Kind::Sequence ||
+        program.node(program.children(*node)[0]).kind != Kind::Label)
+      return labels;
+    labels.push_back(program.node(program.children(*node)[0]).value);
+    node = &program.node(program.children(*node).back());
+  }
+  if (labels.empty()) labels.push_back(program.node(statement).value);
+  return labels;
+}
 
 }  // namespace
 
@@ -74,31 +85,45 @@ Value Evaluator::evaluateSteps(const ir::Node& node) {
 
 Value Evaluator::evaluateScope(const ir::Node& node) {
   const size_t base = flow_.cleanups().size();
-  Value last = evaluateSteps(node);
-  // What still waits for a label of this block has jumped backwards.
-
-  for (int repeats = 0; node.has(ir::kHasLabel); ++repeats) {
-    const std::span<const ir::NodeId> steps = program_.children(node);
-    const auto target = std::ranges::find_if(steps, [&](ir::NodeId id) {
-      const ir::Node* step = &program_.node(id);
-      if (step->kind == Kind::Sequence) step = &program_.node(program_.children(*step)[0]);
-      return step->kind == Kind::Label && !stack_.top().jumps[step->value].isFalse();
-    });
-    if (target == steps.end()) break;
-    const Cond done = flow_.suspend();
-    const bool undecided = !done.isFalse() && repeats >= kMaxUndecidedJumps;
-    if (repeats >= policy_.backwardJumps || undecided) {
-      ledger_.truncated.push_back(stack_.top().path);
-      for (auto& [label, waiting] : stack_.top().jumps) flow_.join(std::exchange(waiting, {}));
-      if (!done.withoutFault().isFalse()) flow_.end(flow_.suspend());
-      flow_.join(done);
-      break;
-    }
-    for (const ir::NodeId step : std::span(target, steps.end())) last = evaluate(step);
-    flow_.join(done);
-  }
+  const Value last = evaluateSteps(node);
+  if (node.has(ir::kHasLabel)) repeatForJumps(node);
   if (flow_.cleanups().size() > base) runCleanups(base, node.has(ir::kTemporaries));
   return last;
+}
+
+/// What still waits for a label of this block has jumped backwards, which makes a loop. The label
+/// that a turn begins at is kept in memory, like all else that turns hand on.
+void Evaluator::repeatForJumps(const ir::Node& block) {
+  llvm::SmallVector<int64_t> labels;
+  for (const ir::NodeId step : program_.children(block)) labels.append(labelsOf(program_, step));
+  std::map<int64_t, Cond>& jumps = stack_.top().jumps;
+  if (llvm::all_of(labels, [&](int64_t label) { return jumps[label].isFalse(); })) return;
+  const Value target = store_.create({});
+  auto gather = [&] {
+    const Cond done = flow_.suspend();
+    Cond again;
+    for (const int64_t label : labels) {
+      flow_.resume(std::exchange(jumps[label], {}) & ~flow_.halted());
+      if (!flow_.isDead()) store_.store(target, terms_.constant(label, kLong));
+      again |= flow_.path();
+    }
+    flow_.resume(again);
+    return done;
+  };
+  const Cond done = gather();
+  const size_t cleanups = flow_.cleanups().size();
+  parts_.loops.repeatWhileAny(block, [&] {
+    const Value label = store_.loadNumber(target, kLong, "label");
+    for (const int64_t one : labels)
+      jumps[one] = flow_.path() & terms_.equal(label, terms_.constant(one, kLong));
+    flow_.suspend();
+    evaluateSteps(block);
+    return gather();
+  });
+  if (flow_.cleanups().size() > cleanups)
+    recorder_.reportGap(block, GapKind::Unsupported, "goto",
+                        "a goto back over an object with a destructor is not followed");
+  flow_.join(done);
 }
 
 /// Every path that registered a clean-up leaves the scope one way or another, unless it has ended.
@@ -161,8 +186,7 @@ void Evaluator::evaluateReturn(const ir::Node& node) {
     if (node.has(ir::kEarly)) recorder_.recordLeave(node, "return");
     if (node.has(ir::kFailure) && !flow_.path().implies(stack_.top().returned) &&
         flow_.path() != stack_.top().entered)
-      recorder_.markFailure(node, "returns an error");
-    if (flow_.isDead()) return;
+      recorder_.markRefusal(node, "returns an error");
   }
   if (flow_.path().withoutFault().isFalse())
     flow_.resume(flow_.path().widened() & stack_.top().entered);

@@ -26,7 +26,7 @@ bool isMinor(const Program& program, const ir::Node* target) {
 }  // namespace
 
 bool DataFunctions::bySignature(FunctionId id) {
-  if ((program_.facts(id).effects & ~kRepeats) != kUnseen) return false;
+  if ((program_.facts(id).effects & ~(kRepeats | kDeepWrites)) != kUnseen) return false;
   const auto [entry, isNew] = workspace_.dataBySignature.try_emplace(id);
   if (!isNew) return entry->second;
   const ir::Function& function = program_.function(id);

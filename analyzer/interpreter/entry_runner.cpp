@@ -15,7 +15,7 @@ class EntryRunner::Rounds {
         history_(run.history),
         flow_(state_.flow),
         entry_(entry) {
-    parts_.globals.setForeign(std::move(foreign));
+    parts_.globals.prepare(entry, std::move(foreign));
   }
 
   void runFirstCall() {
@@ -32,7 +32,7 @@ class EntryRunner::Rounds {
   void runLaterCalls() {
     if (entry_ == kNoFunction || !history_.finished || isMain()) return;
     runWithinLimits([&] {
-      const uint8_t effects = program_.facts(entry_).effects;
+      const uint16_t effects = program_.facts(entry_).effects;
       if (!history_.occurrences.empty()) call(Round::Repeat);
       if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0)
         call(Round::Other);
@@ -55,6 +55,8 @@ class EntryRunner::Rounds {
         ~(state_.policy.exploresFailures ? history_.halted : flow_.halted()) | history_.completed;
     history_.mainPath = faultless() & ~history_.errors;
     if (!history_.mainPath.excludes(ends)) history_.mainPath &= ends;
+    history_.usualPath = history_.mainPath & ~history_.refusals;
+    if (history_.usualPath.isFalse()) history_.usualPath = history_.mainPath;
   }
 
   void giveUp(const BudgetExceeded& limit) {
@@ -72,12 +74,29 @@ class EntryRunner::Rounds {
              "; map smaller entries with --entry"});
   }
 
+  /// A call has failed if an exception leaves it, and so has a `main` that does not return 0.
+  void markFailedEnds(Value result) {
+    const Cond returned = flow_.path();
+    for (const PathState::Thrown& thrown : flow_.thrown()) {
+      flow_.resume(thrown.when & ~flow_.halted());
+      state_.recorder.markFailure(*thrown.node, "throws");
+    }
+    if (isMain() && !result->isMarker() && !result->is(Form::Symbol)) {
+      for (const Case& status : state_.run.terms.cases(result, returned)) {
+        flow_.resume(status.when);
+        if (status.value->isConstant() && status.value->number() != 0 && status.when != returned)
+          state_.recorder.markFailure(program_.node(0), "returns an error");
+      }
+    }
+    flow_.resume(returned);
+  }
+
   void call(Round round) {
     state_.recorder.scope().round = round;
     state_.inputs->beginRound(round);
     // Later calls follow a first one that went well.
     if ((~flow_.halted() & ~history_.errors).withoutFault().isFalse()) return;
-    flow_.resume(~flow_.halted());
+    flow_.resume(~flow_.halted() & (isLater(round) ? ~history_.errors : Cond::of(true)));
     // Running them after one that did not, too, keeps their conditions small.
     if (isLater(round) && state_.policy.exploresFailures) {
       flow_.revive(Cond::of(true));
@@ -91,9 +110,10 @@ class EntryRunner::Rounds {
       for (uint32_t i = 0; i < function.parameterCount; ++i)
         arguments.push_back(state_.inputs->parameter(entry_, i));
     }
-    const Cond errors = history_.errors;
+    const std::pair failed(history_.errors, history_.refusals);
     // The body stands in for the call site, which gives each entry paths of its own.
     const Value result = parts_.calls.invoke(program_.node(function.body), entry_, arguments);
+    markFailedEnds(result);
     if (isMain()) {
       flow_.terminateOnThrow(0);
       parts_.calls.runExitHandlers(program_.node(function.body));
@@ -103,7 +123,7 @@ class EntryRunner::Rounds {
     if (round == Round::First)
       history_.halted = flow_.halted();
     else
-      history_.errors = errors;
+      std::tie(history_.errors, history_.refusals) = failed;
     if (state_.policy.keepsEvidence && round != Round::Other)
       noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
   }

@@ -22,6 +22,7 @@ class Evaluator : Part {
 
  private:
   // expressions.cpp
+  Value withinArray(const ir::Node& node, Value index);
   Value slotAddress(size_t slot);
   Value evaluateStore(const ir::Node& node);
   Value evaluateUpdate(const ir::Node& node);
@@ -35,6 +36,7 @@ class Evaluator : Part {
   Value evaluateControl(const ir::Node& node);
   Value evaluateSteps(const ir::Node& node);
   Value evaluateScope(const ir::Node& node);
+  void repeatForJumps(const ir::Node& block);
   void evaluateSwitch(const ir::Node& node);
   void evaluateReturn(const ir::Node& node);
   void evaluateAssert(const ir::Node& node);

@@ -17,14 +17,13 @@ void Evaluator::evaluateThrow(const ir::Node& node) {
   const Value object = node.childCount > 0 ? evaluateChild(node, 0) : nullptr;
   if (flow_.isDead()) return;
   recorder_.recordLeave(node, "throw");
-  recorder_.markFailure(node, "throws");
-  if (flow_.isDead()) return;
+  recorder_.markRefusal(node, "throws");
   flow_.resume(flow_.path().widened());
   if (object != nullptr)
-    flow_.thrown().push_back({flow_.path(), node.type, object});
+    flow_.thrown().push_back({flow_.path(), node.type, object, &node});
   else if (!flow_.handling().empty())
     flow_.thrown().push_back(
-        {flow_.path(), flow_.handling().back().type, flow_.handling().back().object});
+        {flow_.path(), flow_.handling().back().type, flow_.handling().back().object, &node});
   else
     flow_.end(flow_.path());
   flow_.resume({});

@@ -22,6 +22,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
   if (id == 0 || (flow_.isDead() && !node.has(ir::kHasLabel))) return terms_.nothing();
   budget_.spend();
+
   switch (node.kind) {
     case Kind::Integer: return terms_.constant(node.value, scalar(node.type));
     case Kind::Real: return terms_.real(std::bit_cast<double>(node.value), scalar(node.type));
@@ -43,7 +44,8 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Index: {
       const Value base = evaluateChild(node, 0);
       const Value index = evaluateChild(node, 1);
-      return flow_.isDead() ? terms_.nothing() : terms_.advance(base, index, node.value);
+      return flow_.isDead() ? terms_.nothing()
+                            : terms_.advance(base, withinArray(node, index), node.value);
     }
     case Kind::Load: {
       const Value address = evaluateChild(node, 0);
@@ -96,6 +98,21 @@ Value Evaluator::evaluate(ir::NodeId id) {
   }
 }
 
+/// A correct program keeps an index within its array, or one past it; so an unknown one cannot lead
+/// to the members beside the array.
+Value Evaluator::withinArray(const ir::Node& node, Value index) {
+  const ir::Node& base = program_.node(program_.children(node)[0]);
+  const ir::Type& array = program_.type(base.type);
+  if (base.kind != Kind::Field || array.kind != ir::TypeKind::Record || array.name != 0 ||
+      node.value <= 0 || index->isMarker())
+    return index;
+  const Wide length = array.size / node.value;
+  if (length <= 1 || (index->low >= 0 && index->high <= length) || store_.variesNow(index->bare))
+    return index;
+  return terms_.binary(Operator::Remainder, terms_.cast(index->bare, kSize),
+                       terms_.size(length + 1), kSize);
+}
+
 Value Evaluator::slotAddress(size_t slot) {
   if (stack_.top().slots[slot] == nullptr) declare(slot);  // A jump passed over its declaration.
   return stack_.top().slots[slot];
@@ -111,7 +128,7 @@ void Evaluator::declare(size_t slot) {
       address = terms_.address(freeScalars_.back());
       freeScalars_.pop_back();
     }
-    Object& object = memory_[address->object];
+    Object& object = memory_.edit(address->object);
     object.cells.clear();
     object.born = memory_.stamp();
     return;
@@ -144,7 +161,7 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   if (node.has(ir::kAccumulates) && store_.loops().depth > 0)
     store_.update(address, store_.load(address, node.type, text), value, &node);
   else
-    store_.store(address, value);
+    store_.update(address, nullptr, value, &node);
   naming_.nameStored(since, node, value);
   return address;
 }

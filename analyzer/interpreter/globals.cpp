@@ -4,6 +4,13 @@
 
 namespace vramscope {
 
+void Globals::prepare(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
+  foreign_ = std::move(foreign);
+  if (entry == kNoFunction) return;
+  for (const FunctionId id : program_.reachableFrom(entry))
+    open_.insert_range(program_.facts(id).openGlobals);
+}
+
 void Globals::havocWritten() {
   llvm::DenseSet<ir::StringId> written;
   for (FunctionId id = 0; id < program_.code().functions.size(); ++id)
@@ -14,7 +21,7 @@ void Globals::havocWritten() {
       continue;
     // Pointers keep their blocks, so that a cache can be seen to free the old one.
     const Value unknown = inputs_.havocMarker(program_.node(0));
-    for (Cell& cell : memory_[address->object].cells)
+    for (Cell& cell : memory_.edit(address->object).cells)
       if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; }) &&
           (cell.written || memory_[address->object].cells.size() == 1 ||
            !memory_[address->object].isArray))
@@ -47,12 +54,13 @@ Value Globals::address(ir::StringId link) {
                      .origin = mix(key, 0),
                      .typeKey = key,
                      .name = program_.text(global.name)});
-  memory_[address->object].born = 0;
+
   (own ? threadLocals_[{link, thread}] : globals_[link]) = address;
-  if (initializer == kNoFunction || unknown) return address;
 
   // Whenever it is first needed, a global was initialised before anything else ran.
-  parts_.calls.initialize(initializer);
+  if (initializer != kNoFunction && !unknown) parts_.calls.initialize(initializer);
+  for (ObjectId id = address->object; id < memory_.size(); ++id)
+    if (!memory_[id].isScalarSlot) memory_.backdate(id, 0);
   return address;
 }
 

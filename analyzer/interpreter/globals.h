@@ -9,11 +9,12 @@ class Globals : Part {
  public:
   using Part::Part;
 
-  /// Other entries decide the values of these.
-  void setForeign(llvm::DenseSet<ir::StringId> links) { foreign_ = std::move(links); }
+  /// Other entries decide the values of `foreign`.
+  void prepare(FunctionId entry, llvm::DenseSet<ir::StringId> foreign);
+  /// Those that code out of sight could assign, and that the entry may use.
+  llvm::ArrayRef<ir::StringId> open() const { return open_.getArrayRef(); }
   Value address(ir::StringId link);
-  /// Null for one that has not been needed yet.
-  Value find(ir::StringId link) const { return globals_.lookup(link); }
+
   /// Makes unknown the numbers in those that some function writes.
   void havocWritten();
 
@@ -21,6 +22,7 @@ class Globals : Part {
   llvm::DenseMap<ir::StringId, Value> globals_;
   llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
   llvm::DenseSet<ir::StringId> foreign_;
+  llvm::SetVector<ir::StringId> open_;
 };
 
 }  // namespace vramscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/interpreter/part.h"
+#include "analyzer/interpreter/recurrences.h"
 
 namespace vramscope {
 
@@ -12,37 +12,39 @@ class LoopEngine : Part {
   void evaluateLoop(const ir::Node& node);
   /// Runs `body` for each index below `count`, as a loop of the program would be run.
   void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body);
+  /// Runs `body` until no path comes out of it. It returns the paths that have left the loop.
+  void repeatWhileAny(const ir::Node& node, llvm::function_ref<Cond()> body);
 
  private:
-  using Change = Store::Change;
-
   /// A loop of the program, or one that a model runs.
   struct LoopCode {
     const ir::Node& node;
     llvm::function_ref<Cond()> test;
-    llvm::function_ref<void()> body;
-    llvm::function_ref<void()> step;
+    llvm::function_ref<Cond()> body;  ///< With the step. Returns the paths that break out.
     /// The turns still to come, this one included; null when they cannot be counted.
     llvm::function_ref<Value()> remaining;
+    /// The bound and the stride that `remaining` rests on, as one term.
+    llvm::function_ref<Value()> limit;
     Value counter = nullptr;  ///< The address of the variable that counts them, if known.
+    Value stride = nullptr;
     bool written = true;
   };
 
   struct LoopRun {
     Cond entered;
     Cond exits;
-    uint32_t turns = 0;
+    uint64_t turns = 0;
     uint64_t firstStep = 0;
     uint64_t turnSteps = 0;  ///< What the last turn took.
     size_t blocksAtStart = 0;
     size_t cellsAtStart = 0;
     size_t nodesAtStart = 0;
-    size_t journalAtStart = 0;
     size_t journalAtTurn = 0;
-    uint32_t stampAtStart = 0;
     uint32_t stampAtTurn = 0;
     Value trips = nullptr;
     Cond firstTest = Cond::of(true);
+    unsigned stretches = 0;  ///< Summaries so far, after which the loop went on.
+    uint64_t runUntil = 0;   ///< The turns before this one are not summarised.
     bool undecided = false;  ///< Whether there is another turn depends on an unknown.
     bool hasEvents = false;
     bool touchesData = false;
@@ -50,19 +52,59 @@ class LoopEngine : Part {
     bool leaves = false;          ///< Some path has broken out or returned.
   };
 
+  /// A summarised turn whose hypotheses hold.
+  struct Summary {
+    TurnId turn = 0;
+    Cond goesOn;                 ///< What the test after it says.
+    bool keepsLimit = false;     ///< The loop's bound and stride are as they were.
+    bool sizesVary = false;      ///< It allocates a size that depends on the turn.
+    std::optional<Wide> change;  ///< The first of its turns that goes another way than the first.
+  };
+
   // loops.cpp
   Value remainingTurns(const ir::Node& node);
   void runLoop(const LoopCode& code);
-  bool mayAbridge(const LoopCode& code, const LoopRun& run);
+  /// Runs the test that opens a turn, and leaves the paths that enter it.
+  void openTurn(const LoopCode& code, LoopRun& run);
+  bool isRepetition(const LoopCode& code, const LoopRun& run);
   bool mustSummarize(const LoopCode& code, const LoopRun& run);
-  void runTurn(const LoopCode& code, LoopRun& run, Turn turn);
+  /// For a summary it also runs the next test, returns that, and tells the first atom that it made.
+  Cond runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* firstOfTest = nullptr);
+
+  // coarse_loops.cpp
+  /// Whether the rest of a loop only works on data, and its turns cannot be counted.
+  bool isOverData(const LoopCode& code, const LoopRun& run);
+  /// Runs turns that give up whatever they write, until one gives up nothing new.
+  void runCoarsely(const LoopCode& code, LoopRun& run);
 
   // summaries.cpp
-  void summarize(const LoopCode& code, LoopRun& run);
-  Value laterValue(const Change& change, Value current, Value remaining, const LoopCode& code);
-  Value finalValue(const LoopCode& code, const LoopRun& run, const Change& change);
+  /// False when the loop is over. Otherwise some turns were passed, and the next one is open.
+  bool summarize(const LoopCode& code, LoopRun& run);
+  Hypotheses firstGuess(const LoopCode& code, const LoopRun& run, Recurrences& recurrences,
+                        bool patient);
+  void learn(const LoopCode& code, const Hypotheses& found);
+  /// Runs a turn that stands for `turns` until its hypotheses hold. With `seeksChange` it stops
+  /// as soon as it knows of a turn among them that goes another way.
+  Summary reachFixpoint(const LoopCode& code, LoopRun& run, Recurrences& recurrences, Value turns,
+                        bool seeksChange);
+  /// Passes as many turns as go the same way. False when that is not known of any.
+  bool passStretch(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+                   const Hypotheses& guess, Wide turns);
+  void leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+                    const Summary& summary, Value remaining);
+  Value finalValue(const LoopCode& code, const LoopRun& run, const std::string& name, Value first,
+                   Value last);
 
   unsigned eventLoopDepth_ = 0;
+  llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that have been run coarsely.
+  llvm::DenseSet<const ir::Node*> heavy_;
+  /// What each loop was found to carry, which saves attempts when it is met again.
+  struct Learnt {
+    std::map<size_t, Recurrence> slots;         ///< Of its function's variables.
+    llvm::MapVector<Value, Recurrence> others;  ///< For as long as the outermost summary lasts.
+  };
+  llvm::DenseMap<const ir::Node*, Learnt> learnt_;
+  uint32_t outermostStamp_ = 0;  ///< When that began.
 };
 
 }  // namespace vramscope

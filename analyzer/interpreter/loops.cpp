@@ -25,6 +25,13 @@ constexpr uint32_t kSettlingTurns = 300;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
 
+/// Within a summary, a loop that is nested this deeply gets no turns of its own before its summary.
+constexpr unsigned kMaxPeeledDepth = 3;
+/// So does one whose turn takes this many steps in the survey.
+constexpr uint64_t kHeavySteps = 10'000;
+
+uint32_t indexOf(uint64_t turn) { return std::min<uint64_t>(turn, ~0U); }
+
 }  // namespace
 
 void LoopEngine::evaluateLoop(const ir::Node& node) {
@@ -51,22 +58,40 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
     const Value value = parts_.evaluator.evaluate(parts[0]);
     return value->isMarker() ? Cond() : terms_.truth(value);
   };
-  auto body = [&] { parts_.evaluator.evaluate(parts[1]); };
-  auto step = [&] { parts_.evaluator.evaluate(parts[2]); };
+  auto body = [&] {
+    stack_.top().breakables.emplace_back();
+    parts_.evaluator.evaluate(parts[1]);
+    const Breakable left = stack_.top().breakables.pop_back_val();
+    flow_.join(left.continues & ~flow_.halted());
+    parts_.evaluator.evaluate(parts[2]);
+    return left.breaks;
+  };
   auto remaining = [&] { return remainingTurns(node); };
-  LoopCode code{node, test, body, step, remaining};
+  auto limit = [&]() -> Value {
+    // A loop over a range counts from 0 to what is left of it, which only its own step changes.
+    if (parts.size() <= 3 || program_.node(parts[3]).kind == ir::Kind::Integer ||
+        (program_.effectsOf(parts[4]) & kEvents) != 0)
+      return nullptr;
+    return terms_.apply(
+        "limit",
+        {parts_.evaluator.evaluate(parts[4])->bare, parts_.evaluator.evaluate(parts[5])->bare},
+        kSize);
+  };
+  LoopCode code{node, test, body, remaining, limit};
   if (parts.size() > 3) {
     const ir::Node* counter = &program_.node(parts[3]);
     if (counter->kind == ir::Kind::Convert)
       counter = &program_.node(program_.children(*counter)[0]);
-    if (counter->kind == ir::Kind::Load) code.counter = parts_.evaluator.evaluateChild(*counter, 0);
+    if (counter->kind == ir::Kind::Load) {
+      code.counter = parts_.evaluator.evaluateChild(*counter, 0);
+      code.stride = parts_.evaluator.evaluate(parts[5]);
+    }
     // The loops that lowering adds count in a variable without a name; a range-for is the user's.
     code.written = counter->text != 0 || program_.node(parts[1]).kind == ir::Kind::Scope;
   }
   if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0)
     return runLoop(code);
-  if (!parts_.attempts.attempt(node, [&] { runLoop(code); }))
-    parts_.attempts.havocAssignedLocals(node);
+  if (!parts_.attempts.attempt(node, [&] { runLoop(code); })) parts_.calls.skipCode(node);
 }
 
 Value LoopEngine::remainingTurns(const ir::Node& node) {
@@ -98,10 +123,18 @@ void LoopEngine::repeat(const ir::Node& node, Value count, llvm::function_ref<vo
   const Value counter = store_.create({.fill = terms_.size(0)});
   auto index = [&] { return store_.loadNumber(counter, kSize, "i"); };
   auto test = [&] { return terms_.less(index(), count); };
-  auto turn = [&] { body(index()); };
-  auto step = [&] { store_.update(counter, index(), terms_.add(index(), terms_.size(1))); };
+  auto turn = [&] {
+    body(index());
+    store_.update(counter, index(), terms_.add(index(), terms_.size(1)));
+    return Cond();
+  };
   auto remaining = [&] { return terms_.subtract(terms_.cast(count, kSize), index()); };
-  runLoop({node, test, turn, step, remaining, counter, false});
+  runLoop({node, test, turn, remaining, [] { return Value(); }, counter, terms_.size(1), false});
+}
+
+void LoopEngine::repeatWhileAny(const ir::Node& node, llvm::function_ref<Cond()> body) {
+  auto none = [] { return Value(); };
+  runLoop({node, [] { return Cond::of(true); }, body, none, none});
 }
 
 void LoopEngine::runLoop(const LoopCode& code) {
@@ -109,9 +142,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
               .firstStep = budget_.steps(),
               .blocksAtStart = history_.blocks.size(),
               .cellsAtStart = memory_.cellCount(),
-              .nodesAtStart = terms_.logic().size(),
-              .journalAtStart = store_.journalSize(),
-              .stampAtStart = memory_.stamp() + 1};
+              .nodesAtStart = terms_.logic().size()};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
   const Cond halted = flow_.halted();
   const size_t thrown = flow_.thrown().size();
@@ -119,65 +150,84 @@ void LoopEngine::runLoop(const LoopCode& code) {
   const llvm::SaveAndRestore host(store_.loops().inHostLoop,
                                   (program_.effectsOf(program_.idOf(code.node)) & kCuda) == 0 &&
                                       (code.written || store_.loops().inHostLoop));
-  ++store_.loops().depth;
-  for (;; ++run.turns) {
-    run.undecided = false;
-    if (run.turns > 0 || !code.node.has(ir::kBodyFirst)) {
-      // What the test does belongs to the turn that it opens.
-      history_.turns.push_back({recorder_.scope().turn, stack_.pathTo(code.node), run.turns, false,
-                                nullptr, run.trips, code.written});
-      const size_t turns = history_.turns.size();
-      const uint32_t clock = history_.clock;
-      Cond holds;
-      {
-        const llvm::SaveAndRestore turn(recorder_.scope().turn, static_cast<TurnId>(turns - 1));
-        holds = code.test();
+  {
+    const llvm::SaveAndRestore depth(store_.loops().depth, store_.loops().depth + 1);
+    if (!code.node.has(ir::kBodyFirst)) openTurn(code, run);
+    if (!flow_.isDead()) run.trips = code.remaining();
+    while (!flow_.isDead()) {
+      if (isRepetition(code, run)) {
+        run.exits |= flow_.suspend();
+        break;
       }
-      if (history_.clock == clock && history_.turns.size() == turns) history_.turns.pop_back();
-      const auto [inside, outside] = flow_.split(holds);
-      run.exits |= outside;
-      flow_.resume(inside);
-      run.undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
-      if (run.turns == 0) run.firstTest = holds;
-      if (run.undecided) {
-        history_.branches.push_back({flow_.currentBranch(), holds.withoutFault(), true});
-        flow_.currentBranch() = history_.branches.size() - 1;
+      if (isOverData(code, run)) {
+        runCoarsely(code, run);
+        break;
       }
+      if (run.turns >= run.runUntil && mustSummarize(code, run)) {
+        if (!summarize(code, run)) break;
+        continue;
+      }
+      runTurn(code, run, {});
+      ++run.turns;
+      openTurn(code, run);
     }
-    if (flow_.isDead()) break;
-    if (run.turns == 0) run.trips = code.remaining();
-    if (run.turns > 0 && mayAbridge(code, run)) {
-      ledger_.abridged.push_back(stack_.pathTo(code.node));
-      run.exits |= flow_.path();
-      break;
-    }
-    if (run.turns > 0 && mustSummarize(code, run)) {
-      summarize(code, run);
-      break;
-    }
-    runTurn(code, run, {});
   }
-  if (--store_.loops().depth == 0) store_.trimJournal(0);
+  if (store_.loops().depth == 0) store_.trimJournal(0);
   const bool allBack = !run.leaves && halted == flow_.halted() && thrown == flow_.thrown().size();
   flow_.resume(allBack ? run.entered : (run.exits & ~flow_.halted()).pruned());
 }
 
-/// Whether the first turn of a heavy loop will do, because its later turns have been seen before.
-bool LoopEngine::mayAbridge(const LoopCode& code, const LoopRun& run) {
-  if (policy_.countsTurns || run.turnSteps <= kSurvey.loopSteps) return false;
-  // A later call is there to show what the first one left behind.
-  if (isLater(recorder_.scope().round)) return true;
-  const PathId loop = stack_.pathTo(code.node);
-  return history_.inSummary({.turn = recorder_.scope().turn}) &&
-         llvm::any_of(history_.turns,
-                      [&](const Turn& turn) { return turn.summary && turn.path == loop; });
+/// The survey's repeated call only shows what the first one left behind, and the first turn of a
+/// heavy loop does that. What its later turns can do, the call with other inputs finds.
+bool LoopEngine::isRepetition(const LoopCode& code, const LoopRun& run) {
+  if (!policy_.variesInputs || recorder_.scope().round != Round::Repeat || run.turns == 0 ||
+      !heavy_.contains(&code.node))
+    return false;
+  history_.abridged.push_back(stack_.pathTo(code.node));
+  return true;
+}
+
+void LoopEngine::openTurn(const LoopCode& code, LoopRun& run) {
+  // What the test does belongs to the turn that it opens.
+  history_.turns.push_back({.parent = recorder_.scope().turn,
+                            .path = stack_.pathTo(code.node),
+                            .index = indexOf(run.turns),
+                            .trips = run.trips,
+                            .written = code.written});
+  const size_t turns = history_.turns.size();
+  const uint32_t clock = history_.clock;
+  Cond holds;
+  {
+    const llvm::SaveAndRestore turn(recorder_.scope().turn, static_cast<TurnId>(turns - 1));
+    holds = code.test();
+  }
+  if (history_.clock == clock && history_.turns.size() == turns) history_.turns.pop_back();
+  const auto [inside, outside] = flow_.split(holds);
+  run.exits |= outside;
+  flow_.resume(inside);
+  run.undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
+  if (run.turns == 0) run.firstTest = holds;
+  if (!run.undecided) return;
+  history_.branches.push_back({flow_.currentBranch(), holds.withoutFault(), true});
+  flow_.currentBranch() = history_.branches.size() - 1;
 }
 
 bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
+  if (run.turns == 0) {
+    // The turns of a loop that is heavy or deep have been seen one by one elsewhere.
+    const bool again = store_.loops().summaries > 0 || recorder_.scope().round == Round::Other;
+    const bool deep = store_.loops().depth > kMaxPeeledDepth && (run.undecided || run.hasEvents);
+    return again && code.counter != nullptr &&
+           (deep || (!policy_.countsTurns && heavy_.contains(&code.node)));
+  }
   if (run.undecided) return true;
   const Value trips = run.trips != nullptr && run.trips->isConstant() ? run.trips : nullptr;
   const bool isShort = trips != nullptr && trips->number() <= kShortLoop;
   if (run.leavesUnevenly && !isShort) return true;
+  if (!policy_.countsTurns && run.turnSteps > kHeavySteps) heavy_.insert(&code.node);
+  if (heavy_.contains(&code.node) &&
+      (isLater(recorder_.scope().round) || store_.loops().summaries > 0))
+    return true;
   if (run.hasEvents && !policy_.countsTurns)
     return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
@@ -205,10 +255,11 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
          (!run.hasEvents || run.turns >= kSurveyTurns);
 }
 
-void LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
+Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* firstOfTest) {
   turn.parent = recorder_.scope().turn;
   turn.path = stack_.pathTo(code.node);
-  turn.index = run.turns;
+  turn.index = indexOf(run.turns);
+  turn.when = flow_.path();
   turn.trips = run.trips;
   turn.written = code.written;
   turn.entered = run.entered;
@@ -226,36 +277,26 @@ void LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn) {
   const uint32_t clock = history_.clock;
   const size_t occurrences = history_.occurrences.size();
   const Cond before = flow_.path();
-  stack_.top().breakables.emplace_back();
-  code.body();
-  const Breakable left = stack_.top().breakables.pop_back_val();
-  flow_.join(left.continues & ~flow_.halted());
+  run.exits |= code.body();
   if (flow_.path() != before) {
-    const Cond gone = before & ~flow_.path() & ~flow_.halted();
-    const Cond main = ~history_.errors;
-    run.leaves |= !gone.isFalse();
-    run.leavesUnevenly |=
-        !(gone.withoutFault() & main).isFalse() && !flow_.path().withoutFault().isFalse();
+    const Cond gone = before & ~flow_.path();
+    run.leaves |= !gone.excludes(~flow_.halted());
+    run.leavesUnevenly |= !(gone & ~history_.errors & (~flow_.halted() | history_.completed))
+                               .withoutFault()
+                               .isFalse() &&
+                          !flow_.path().withoutFault().isFalse();
   }
-  run.exits |= left.breaks;
-  code.step();
-  if (turn.summary && !flow_.isDead()) {
-    // The test's own events happen in every turn too. If nothing can end the loop but a way out
-    // of its body, the paths that are still in it take that way sooner or later.
-    const Cond holds = code.test();
-    const Cond leaving =
-        (before & ~flow_.path() & ~flow_.halted()).withoutFault() & ~history_.errors;
-    if (holds.isTrue() && turn.times == nullptr && !leaving.isFalse() &&
-        recorder_.scope().thread == 0 && !store_.loops().inHostLoop)
-      flow_.end(flow_.suspend());
-  }
-  if (run.leavesUnevenly) history_.turns[id].times = nullptr;
+  if (turn.summary) *firstOfTest = terms_.atomCount();
+  // The test's own events happen in every turn too.
+  const Cond goesOn = turn.summary && !flow_.isDead() ? code.test() : Cond();
 
   run.turnSteps = budget_.steps() - steps;
   run.touchesData |= inputs_.dataTouches() != touches;
   for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)
     run.hasEvents = history_.occurrences[i].isListed();
-  if (history_.clock == clock && history_.turns.size() == id + 1) history_.turns.pop_back();
+  if (history_.clock == clock && history_.turns.size() == id + 1 && !turn.summary)
+    history_.turns.pop_back();
+  return goesOn;
 }
 
 }  // namespace vramscope

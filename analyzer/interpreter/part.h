@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/state/state.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
@@ -10,7 +10,8 @@ struct Interpreter;
 class Part {
  public:
   Part(State& state, Interpreter& parts)
-      : parts_(parts),
+      : state_(state),
+        parts_(parts),
         workspace_(state.workspace),
         program_(state.workspace.program),
         policy_(state.policy),
@@ -32,6 +33,7 @@ class Part {
  protected:
   ~Part() = default;
 
+  State& state_;
   Interpreter& parts_;
   Workspace& workspace_;
   const Program& program_;

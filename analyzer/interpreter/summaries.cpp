@@ -1,10 +1,9 @@
-// One turn that stands for all the remaining turns of a loop.
+// One turn that stands for many turns of a loop.
 //
-// Every variable that the last turn computed from its own old value becomes a symbol. Sizes and
-// branches see that symbol, so they hold for any turn. Array indices see its witness, the value in
-// the first remaining turn, so `p[i]` in one loop and `p[i]` in the next are the same element.
+// It begins with each carried cell as a symbol (recurrences.h). Sizes and branches see that symbol,
+// so they hold for any turn. Where counters decide the branches, the count passes each stretch of
+// turns that go the same way with one summary, and runs the turns between the stretches.
 
-#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/xxhash.h>
 
 #include "analyzer/interpreter/interpreter.h"
@@ -12,131 +11,213 @@
 namespace vramscope {
 namespace {
 
-std::string nameOf(const Program& program, const ir::Node* node) {
-  if (node == nullptr) return "";
-  llvm::StringRef text = program.text(program.node(program.children(*node)[0]).text);
-  text.consume_front("this->");
-  return text.str();
-}
+constexpr unsigned kMaxStretches = 24;
+/// Summaries that are nested more deeply than this are not worth further attempts.
+constexpr unsigned kMaxPatientDepth = 2;
+/// Where sizes vary, the last turns are run: they have the extremes of most recurrences.
+constexpr Wide kLastTurns = 3;
 
 }  // namespace
 
-void LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
-  Value remaining = code.remaining();
-  // A bound that moves makes the count worthless.
-  if (remaining != nullptr && run.trips != nullptr && remaining->isConstant() &&
-      run.trips->isConstant() && remaining->number() + run.turns != run.trips->number())
-    remaining = nullptr;
-  auto current = [&](const Change& change) {
-    return change.before->points ? store_.loadPointer(change.address, 0, "")
-                                 : store_.loadNumber(change.address, change.before->type, "");
-  };
-
-  const llvm::SaveAndRestore active(store_.loops().turnSymbols);
-  const llvm::SaveAndRestore host(store_.loops().inHostSummary, !run.hasEvents);
-  const size_t firstSymbol = terms_.symbolCount();
-  llvm::DenseMap<Value, std::pair<Value, Value>> replaced;  // Exact value, and its stand-in.
-  for (const Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn)) {
-    const Value exact = current(change);
-    if (exact->bare == terms_.resolve(change.before, flow_.path())->bare) continue;
-    const Value later = laterValue(change, exact, remaining, code);
-    store_.store(change.address, later);
-    replaced[change.address] = {exact, later};
+bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
+  Store::Loops& loops = store_.loops();
+  const bool patient = policy_.countsTurns && loops.summaries < kMaxPatientDepth &&
+                       (run.hasEvents || !run.touchesData);
+  Recurrences recurrences(state_, parts_, code.node, patient);
+  const Hypotheses guess = firstGuess(code, run, recurrences, patient);
+  const llvm::SaveAndRestore active(loops.turnSymbols);
+  const llvm::SaveAndRestore depth(loops.summaries, loops.summaries + 1);
+  if (loops.summaries == 1) {
+    loops.accesses.clear();
+    outermostStamp_ = memory_.stamp();
+    for (auto& [node, learnt] : learnt_) learnt.others.clear();
   }
-  for (size_t id = firstSymbol; id < terms_.symbolCount(); ++id)
-    store_.loops().turnSymbols.insert(id);
 
-  runTurn(code, run, {.summary = true, .times = remaining});
-  const bool counted = remaining != nullptr && !run.leavesUnevenly;
-  run.exits |= flow_.path();
-  flow_.resume(run.exits & ~flow_.halted());
-  if (flow_.isDead()) return;
+  Value remaining = code.remaining();
+  bool seeksChange =
+      patient && !run.undecided && !run.leavesUnevenly && run.stretches < kMaxStretches;
+  Summary summary;
+  for (;;) {
+    Transaction whole(state_);
+    const LoopRun before = run;
+    summary = reachFixpoint(code, run, recurrences, remaining, seeksChange);
+    if (seeksChange && !summary.change && summary.sizesVary && remaining != nullptr &&
+        remaining->isConstant())
+      summary.change = std::max<Wide>(remaining->number() - kLastTurns, 0);
+    if (!summary.change && (remaining == nullptr || summary.keepsLimit)) break;
+    whole.rollback();
+    run = before;
+    if (summary.change && passStretch(code, run, recurrences, guess, *summary.change)) return true;
+    if (!summary.change) remaining = nullptr;
+    seeksChange = false;
+    recurrences.hypotheses() = guess;
+  }
+  if (!patient) learn(code, recurrences.hypotheses());
+  leaveSummary(code, run, recurrences, summary, remaining);
+  return false;
+}
 
-  for (const Change& change : store_.changesSince(run.journalAtStart, run.stampAtStart)) {
-    const Value now = current(change);
-    const auto [exact, later] = replaced.lookup(change.address);
-    if (now->points ||
-        (later == nullptr && now->bare == terms_.resolve(change.before, flow_.path())->bare))
-      continue;
-    // A variable that gains the same amount in every turn has a closed form.
-    const Value gain = counted && later != nullptr && later->is(Form::Symbol)
-                           ? terms_.subtract(terms_.resolve(now, run.exits & flow_.path()), later)
-                           : nullptr;
-    if (gain != nullptr && gain->isConstant() && remaining->isConstant() &&
-        now->type.kind != Scalar::Float)
-      store_.store(change.address,
-                   terms_.add(exact, terms_.multiply(gain, terms_.cast(remaining, now->type))));
-    else if ((!run.hasEvents && change.node != nullptr) || (later == nullptr && !now->varies))
-      store_.update(change.address, change.before, finalValue(code, run, change), change.node);
+Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
+                                  Recurrences& recurrences, bool patient) {
+  Hypotheses& guess = recurrences.hypotheses();
+  if (run.turns > 0)
+    for (const Store::Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn))
+      recurrences.guess(change, run.turns > 1 || !run.hasEvents);
+  if (code.counter != nullptr && code.counter->form == Form::Address && code.stride->isConstant() &&
+      !guess.cells.contains(code.counter))
+    if (const Value now = store_.peek(memory_.cell(code.counter), flow_.path()); !now->isMarker()) {
+      const ir::Node* step = code.node.kind == ir::Kind::Loop
+                                 ? &program_.node(program_.children(code.node)[2])
+                                 : nullptr;
+      guess.cells[code.counter] = {
+          Recurrence::Kind::Gain,
+          step != nullptr && step->kind == ir::Kind::Update ? step : nullptr, now->type,
+          code.stride->number(), code.stride->number()};
+    }
+  // Wrappers choose their card again and again; which one it is matters to the count alone.
+  if (!policy_.countsTurns && heavy_.contains(&code.node))
+    guess.cells[recorder_.scope().device] = {.type = kInt};
+  const auto known = learnt_.find(&code.node);
+  if (patient || known == learnt_.end()) return guess;
+  for (const auto& [slot, cell] : known->second.slots)
+    if (const Value address = stack_.top().slots[slot];
+        address != nullptr && address != code.counter)
+      guess.cells[address] = cell;
+  for (const auto& [address, cell] : known->second.others)
+    if (store_.loops().summaries > 0 && memory_[address->object].born <= outermostStamp_)
+      guess.cells[address] = cell;
+  return guess;
+}
+
+void LoopEngine::learn(const LoopCode& code, const Hypotheses& found) {
+  // A model's loop stands at a call, and works on other objects each time.
+  if (code.node.kind != ir::Kind::Loop) return;
+  Learnt& learnt = learnt_[&code.node] = {};
+  for (const auto& [address, cell] : found.cells) {
+    if (cell.kind == Recurrence::Kind::Targets || cell.kind == Recurrence::Kind::Havoc) continue;
+    const auto* slot = llvm::find(stack_.top().slots, address);
+    if (slot != stack_.top().slots.end())
+      learnt.slots[slot - stack_.top().slots.begin()] = cell;
+    else if (store_.loops().summaries > 1)
+      learnt.others[address] = cell;
   }
 }
 
-Value LoopEngine::laterValue(const Change& change, Value current, Value remaining,
-                             const LoopCode& code) {
-  auto turnSymbol = [&](Value witness, Wide low, Wide high) {
-    const std::string name = nameOf(program_, change.node);
-    Symbol symbol{.name = name.empty() ? "i" : name,
-                  .source = Source::Turn,
-                  .at = code.node.at,
-                  .witness = witness};
-    symbol.origin = mix(stack_.pathTo(code.node), llvm::xxh3_64bits(name));
-    const Value known = inputs_.turnSymbol(std::move(symbol), low, high);
-    store_.loops().turnSymbols.insert(known->value);
-    return known;
-  };
-  if (current->points) {
-    const int64_t stride =
-        change.node != nullptr && change.node->value != 0 ? change.node->value : 1;
-    return terms_.advance(current, turnSymbol(terms_.constant(0, kLong), 0, kLong.max() >> 16),
-                          stride);
-  }
-  const Scalar type = current->type;
-  if (type.kind == Scalar::Float || type == kBool)
-    return turnSymbol(current, type.min(), type.max());
-
-  const Value before = terms_.resolve(change.before, flow_.path());
-  const Value step =
-      terms_.subtract(terms_.cast(current->bare, kLong), terms_.cast(before->bare, kLong));
-  const bool steady =
-      change.node == nullptr ||
-      (change.node->kind == ir::Kind::Update &&
-       (isAdditive(change.node->op) || change.node->op == ir::Operator::Multiply)) ||
-      change.node->op == ir::Operator::ShiftLeft;
-  const bool rises =
-      steady && (step->low >= 0 ||
-                 (change.node != nullptr && change.node->op == ir::Operator::Add &&
-                  program_.node(program_.children(*change.node)[1]).kind == ir::Kind::Convert &&
-                  type.kind == Scalar::Unsigned));
-  const bool isCounter = change.address == code.counter && remaining != nullptr &&
-                         remaining->isConstant() && step->isConstant();
-  auto leaf = [&](Value exact) {
-    if (isCounter && exact->isConstant()) {
-      const Wide last = exact->number() + step->number() * (remaining->number() - 1);
-      return turnSymbol(exact, std::min(exact->number(), last), std::max(exact->number(), last));
+LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run,
+                                              Recurrences& recurrences, Value turns,
+                                              bool seeksChange) {
+  const LoopRun before = run;
+  for (unsigned attempts = 0; attempts < limits::kAttempts; ++attempts) {
+    run = before;
+    Transaction attempt(state_);
+    const size_t firstAccess = store_.loops().accesses.size();
+    const size_t firstBlock = history_.blocks.size();
+    const auto firstAtom = static_cast<AtomId>(terms_.atomCount());
+    const Value limit = code.limit();
+    recurrences.assume(turns);
+    Summary summary{.turn = static_cast<TurnId>(history_.turns.size())};
+    AtomId firstOfTest = 0;
+    summary.goesOn = runTurn(code, run, {.summary = true, .times = turns}, &firstOfTest);
+    // The test of a counted loop changes in its last turn, which is no other way to go.
+    const bool counted = turns != nullptr && turns->isConstant();
+    if (seeksChange)
+      summary.change =
+          recurrences.firstChange(firstAtom, counted ? firstOfTest : terms_.atomCount());
+    if (counted && summary.change >= turns->number()) summary.change.reset();
+    if (summary.change || !recurrences.widen(attempt, firstAccess, run.leavesUnevenly)) {
+      const auto* counter = recurrences.hypotheses().cells.find(code.counter);
+      summary.keepsLimit =
+          flow_.isDead() ||
+          (code.limit() == limit &&
+           (counter == recurrences.hypotheses().cells.end() || !code.stride->isConstant() ||
+            (counter->second.isSteady() && counter->second.low == code.stride->number())));
+      summary.sizesVary =
+          llvm::any_of(llvm::drop_begin(history_.blocks, firstBlock),
+                       [&](const Block& block) { return memory_[block.object].size->varies; });
+      return summary;
     }
-    // Half the type's range leaves room to add to it without wrapping.
-    return rises ? turnSymbol(exact, exact->low, std::max(exact->low, type.max() / 2))
-                 : turnSymbol(exact, type.min(), type.max());
-  };
-  const llvm::SmallVector<Case, 2> options = terms_.cases(current, flow_.path());
-  if (options.size() > 4) return leaf(current->bare);
-  Value result = terms_.nothing();
-  for (const Case& option : options)
-    result = terms_.choice(option.when.given(flow_.path()), leaf(option.value), result);
-  return result;
+    attempt.rollback();
+    store_.loops().accesses.resize(firstAccess);
+  }
+  throw BudgetExceeded("a loop reaches no fixpoint");
+}
+
+bool LoopEngine::passStretch(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+                             const Hypotheses& guess, Wide turns) {
+  ++run.stretches;
+  while (turns > kLastTurns) {
+    Transaction whole(state_);
+    const LoopRun before = run;
+    recurrences.hypotheses() = guess;
+    const Summary summary = reachFixpoint(code, run, recurrences, terms_.size(turns), true);
+    if (!summary.change && !flow_.isDead() && !run.leavesUnevenly &&
+        flow_.path().implies(summary.goesOn)) {
+      for (const auto& [address, cell] : recurrences.hypotheses().cells)
+        if (const Value last = recurrences.after(cell, turns)) store_.store(address, last);
+      recorder_.approximate(code.node, Shortcut::Summary, Bias::Wider,
+                            "one turn stands for many of this loop");
+      run.turns += static_cast<uint64_t>(turns);
+      run.runUntil = run.turns + kLastTurns;
+      return true;
+    }
+    whole.rollback();
+    run = before;
+    if (!summary.change || *summary.change >= turns) return false;
+    turns = *summary.change;
+  }
+  run.runUntil = run.turns + static_cast<uint64_t>(turns) + 1;
+  return true;
+}
+
+void LoopEngine::leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+                              const Summary& summary, Value remaining) {
+  Turn& turn = history_.turns[summary.turn];
+  const Cond entered = turn.when;
+  turn.mayStopEarly = run.leavesUnevenly;
+  if (flow_.path().withoutFault().isFalse()) turn.times = terms_.size(1);
+  const Cond going = flow_.path();
+  // If nothing can end the loop but a way out of its body, the paths that are still in it take
+  // that way sooner or later.
+  if (summary.goesOn.isTrue() && remaining == nullptr && !threads_.onSpawnedThread() &&
+      !store_.loops().inHostLoop &&
+      !(entered & ~going & ~flow_.halted() & ~history_.errors).withoutFault().isFalse())
+    flow_.end(flow_.suspend());
+  run.exits |= flow_.path();
+  flow_.resume(run.exits & ~flow_.halted());
+  if (run.hasEvents || !run.touchesData)
+    recorder_.approximate(code.node, Shortcut::Summary, Bias::Wider,
+                          "one turn stands for many of this loop");
+  if (flow_.isDead()) return;
+
+  const bool counted = remaining != nullptr && remaining->isConstant() && !run.leavesUnevenly &&
+                       !going.withoutFault().isFalse();
+  for (const auto& [address, cell] : recurrences.hypotheses().cells) {
+    if (cell.later == nullptr || cell.kind == Recurrence::Kind::Targets) continue;
+    // A pointer to elements that this turn wrote stays with them.
+    if (cell.kind == Recurrence::Kind::Stride && run.hasEvents) continue;
+    if (const Value last = counted ? recurrences.after(cell, remaining->number()) : nullptr) {
+      flow_.when(going, [&] { store_.store(address, last); });
+    } else if (!run.hasEvents && cell.node != nullptr && cell.kind != Recurrence::Kind::Stride &&
+               (cell.node->kind == ir::Kind::Update || cell.node->has(ir::kAccumulates))) {
+      const Value last = store_.peek(memory_.cell(address), flow_.path());
+      if (!last->isMarker() && !last->points)
+        store_.update(address, cell.first,
+                      finalValue(code, run, recurrences.nameOf(cell), cell.first, last), cell.node);
+    }
+  }
 }
 
 /// What a variable holds after the loop: an input under its own name if the loop reads data, else
 /// a value derived from what the loop's test depends on.
-Value LoopEngine::finalValue(const LoopCode& code, const LoopRun& run, const Change& change) {
-  const std::string name = nameOf(program_, change.node);
+Value LoopEngine::finalValue(const LoopCode& code, const LoopRun& run, const std::string& name,
+                             Value first, Value last) {
   Symbol symbol{.name = name,
                 .source = run.touchesData ? Source::Unseen : Source::Derived,
                 .origin = mix(stack_.pathTo(code.node), llvm::xxh3_64bits(name) + 1),
                 .at = code.node.at};
-  if (!run.touchesData) symbol.from = {terms_.boolean(run.firstTest), change.before};
+  if (!run.touchesData) symbol.from = {terms_.boolean(run.firstTest), first};
   const uint64_t touches = inputs_.dataTouches();
-  const Value value = inputs_.mint(std::move(symbol), {.type = change.before->type}, {}, {});
+  const Value value = inputs_.mint(std::move(symbol), {.type = last->type, .within = last}, {}, {});
   if (!run.touchesData) inputs_.dataTouches() = touches;
   return value;
 }

@@ -22,6 +22,22 @@ bool isClosedLibraryCall(llvm::StringRef name) {
   return algorithm || name.starts_with("cub::Device");
 }
 
+bool isWritable(const Object& object) {
+  return object.storage != Storage::Handle && object.storage != Storage::Literal &&
+         object.space != Space::Device;
+}
+
+/// Whether all the code that a function can reach is in sight, or is declared to leave the GPU
+/// alone.
+bool onlyCallsHostCode(const Program& program, const Workspace& workspace, FunctionId id) {
+  return (program.facts(id).effects & kIndirect) == 0 &&
+         llvm::all_of(program.reachableFrom(id), [&](FunctionId callee) {
+           const ir::Function& reached = program.function(callee);
+           return reached.body != 0 || reached.origin != ir::Origin::User ||
+                  workspace.isHostOnly(reached);
+         });
+}
+
 }  // namespace
 
 Value CallEngine::unseenCall(const Call& call) {
@@ -42,10 +58,12 @@ Value CallEngine::unseenCall(const Call& call) {
               "the GPU");
     cuda::useInLibrary(parts_.models, call, given);
     for (const Value value : given) store_.escape(value);
+    havocExposed(call.node, given);
   } else if (callee.origin == ir::Origin::Toolkit) {
     if (isClosedLibraryCall(name))
       recorder_.reportGap(call.node, GapKind::UnseenCall, name,
-                          name + " is library code, which may allocate GPU memory of its own");
+                          name + " is library code, which may allocate GPU memory of its own",
+                          llvm::StringRef(name).starts_with("thrust::"));
     cuda::useInLibrary(parts_.models, call, given);
     // What comes with a callback is for that callback.
     if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr ||
@@ -60,7 +78,8 @@ Value CallEngine::unseenCall(const Call& call) {
     for (const Value value : call.arguments) store_.escape(value);
   }
   invokeCallbacks(call);
-  const Value result = skipCall(call);
+  const Value result =
+      havocOutputs(call, callee.origin == ir::Origin::System ? Source::System : Source::Unseen);
   // The toolkit's functions return a status, and on the main path that is success.
   const bool status =
       callee.origin == ir::Origin::Toolkit && program_.type(callee.result).size == 4 &&
@@ -69,30 +88,135 @@ Value CallEngine::unseenCall(const Call& call) {
   return status ? cuda::status(parts_.models, call, recorder_.fault(call.node, false)) : result;
 }
 
+Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
+                              llvm::ArrayRef<Value> values, ir::TypeId result) {
+  recorder_.reportGap(
+      site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
+      "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
+  for (const Value argument : values) store_.escape(argument);
+  havocExposed(site, values);
+  for (const Value argument : values)
+    for (const Case& target :
+         argument->points ? store_.targets(argument) : llvm::SmallVector<Case, 2>())
+      if (isWritable(memory_[target.value->object]))
+        store_.havocNumbers(target.value->object, inputs_.havocMarker(site));
+  return inputs_.unknown(site, result);
+}
+
 Value CallEngine::skipCall(const Call& call) {
+  const uint16_t effects = program_.facts(call.id).effects;
+  const std::string& name = program_.text(call.callee.name);
+  if ((effects & (kIndirect | kUnseen)) != 0 && !onlyCallsHostCode(program_, workspace_, call.id))
+    recorder_.reportGap(call.node, GapKind::Budget, name,
+                        name + " is too intricate to follow, and so is the code that it calls");
+  recorder_.approximate(call.node, Shortcut::Skip, Bias::Wider,
+                        name + " was not run; what it may write is unknown");
+  llvm::SmallVector<Value> given(call.arguments);
+  if (call.self != nullptr) given.push_back(call.self);
+  if ((effects & kEvents) != 0)
+    for (const Value value : given) store_.escape(value);
+  if ((effects & kDeepWrites) != 0) havocBehind(call.node, given, false);
+  havocGlobalsOf(call.node, call.id);
+  return havocOutputs(call);
+}
+
+void CallEngine::skipCode(const ir::Node& code) {
+  recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
+                        "this loop was not run; what it may write is unknown");
+  llvm::SetVector<Value> written;
+  llvm::SetVector<Value> mentioned;
+  llvm::SmallVector<FunctionId> callees;
+  const Activation& frame = stack_.top();
+  bool leaves = false;
+  for (llvm::SmallVector<std::pair<const ir::Node*, bool>> pending = {{&code, false}};
+       !pending.empty();) {
+    const auto [node, isRead] = pending.pop_back_val();
+    const bool part = node->kind == ir::Kind::Field || node->kind == ir::Kind::Index;
+    for (const ir::NodeId child : program_.children(*node))
+      pending.emplace_back(&program_.node(child), node->kind == ir::Kind::Load || (part && isRead));
+    leaves |= node->kind == ir::Kind::Return || node->kind == ir::Kind::Goto;
+    if (node->kind == ir::Kind::Call || node->kind == ir::Kind::CallVirtual)
+      callees.push_back(program_.findFunction(node->name));
+    const Value variable = node->kind == ir::Kind::Local    ? frame.slots[node->value]
+                           : node->kind == ir::Kind::Global ? parts_.globals.address(node->name)
+                                                            : nullptr;
+    if (variable != nullptr) (isRead ? mentioned : written).insert(variable);
+  }
+  if (leaves && (program_.facts(frame.id).effects & kEvents) != 0)
+    recorder_.reportGap(code, GapKind::Budget, "loop",
+                        "this loop is too intricate to follow, and so are the ways out of it");
+  mentioned.insert_range(written);
+  havocBehind(code, mentioned.getArrayRef(), false);
+  havocGlobalsOf(code, callees);
+  for (const Value variable : written) store_.havoc(code, variable, kWholeObject);
+  if (!leaves || program_.type(frame.function->result).kind == ir::TypeKind::Void) return;
+  flow_.when(terms_.truth(inputs_.number(code, kBool, "the loop returns")), [&] {
+    stack_.top().results.push_back({flow_.path(), inputs_.unknown(code, frame.function->result)});
+    stack_.top().returned |= flow_.suspend();
+  });
+}
+
+void CallEngine::havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId> roots) {
+  if (llvm::none_of(roots,
+                    [&](FunctionId id) { return (program_.facts(id).effects & kGlobals) != 0; }))
+    return;
+  for (const FunctionId id : program_.reachableFrom(roots)) {
+    for (const ir::StringId global : program_.facts(id).globalsWritten) {
+      const Value address = parts_.globals.address(global);
+      havocBehind(site, address, false);
+      store_.havoc(site, address, kWholeObject);
+    }
+  }
+}
+
+void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values, bool exposes) {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value value : values)
+    for (const Case& target : value->points ? store_.targets(value) : llvm::SmallVector<Case, 2>())
+      reached.insert(target.value->object);
+  const size_t direct = reached.size();
+  for (size_t i = 0; i < reached.size(); ++i)
+    memory_.forEachPointer(reached[i], terms_, flow_.path(), [&](const Case& target, const Cell&) {
+      reached.insert(target.value->object);
+    });
+  const Value marker = inputs_.havocMarker(site);
+  for (const auto [index, id] : llvm::enumerate(reached)) {
+    if (!isWritable(memory_[id])) continue;
+    if (index >= direct) store_.havocNumbers(id, marker);
+    if (exposes && !std::exchange(memory_.edit(id).exposed, true)) exposed_.push_back(id);
+  }
+}
+
+void CallEngine::havocExposed(const ir::Node& site, llvm::ArrayRef<Value> given) {
+  const Value marker = inputs_.havocMarker(site);
+  for (const ObjectId id : exposed_)
+    if (memory_[id].exposed && memory_[id].dead.isFalse()) store_.havocNumbers(id, marker);
+  havocBehind(site, given, true);
+  for (const ir::StringId link : parts_.globals.open())
+    store_.havocNumbers(parts_.globals.address(link)->object, marker);
+}
+
+Value CallEngine::havocOutputs(const Call& call, Source source) {
   if (call.place != nullptr)
     store_.havoc(call.node, call.place,
-                 static_cast<int64_t>(program_.type(call.callee.result).size));
+                 static_cast<int64_t>(program_.type(call.callee.result).size), source);
   const size_t first = call.place != nullptr ? 1 : 0;
   const bool destructs = program_.text(call.callee.member) == "delete";
   if (call.self != nullptr && !(destructs && call.callee.origin == ir::Origin::System))
-    havocArgument(call, first, call.self);
+    havocArgument(call, first, call.self, source);
   for (const auto [index, value] : llvm::enumerate(call.arguments))
-    havocArgument(call, call.hidden() + index, value);
-  if (call.callee.body != 0 && (program_.facts(call.id).effects & kGlobals) != 0)
-    for (const FunctionId id : program_.reachableFrom(call.id))
-      for (const ir::StringId global : program_.facts(id).globalsWritten)
-        store_.havoc(call.node, parts_.globals.address(global), kWholeObject);
+    havocArgument(call, call.hidden() + index, value, source);
+
   if (call.place != nullptr) return call.place;
   // `a += b` and the like return their object.
   const ir::Type& result = program_.type(call.callee.result);
   if (call.self != nullptr && result.kind == ir::TypeKind::Reference &&
       result.element == call.callee.owner)
     return call.self;
-  return inputs_.unknown(call.node, call.callee.result);
+  return inputs_.unknown(call.node, call.callee.result, source);
 }
 
-void CallEngine::havocArgument(const Call& call, size_t index, Value value) {
+void CallEngine::havocArgument(const Call& call, size_t index, Value value, Source source) {
   if (!value->points) return;
   const bool declared = index < call.callee.parameterCount;
   const ir::Type& type = program_.type(declared ? call.callee.slots[index].type : 0);
@@ -102,9 +226,7 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value) {
   const ir::Node& node = program_.node(index < call.nodes.size() ? call.nodes[index] : 0);
   for (const Case& target : store_.targets(value)) {
     const Object& object = memory_[target.value->object];
-    if (object.storage == Storage::Handle || object.storage == Storage::Literal ||
-        object.space == Space::Device)
-      continue;
+    if (!isWritable(object)) continue;
     // A pointer to a number may be the start of an array; one to a class is taken to be one object.
     int64_t bytes =
         pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;
@@ -114,7 +236,7 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value) {
     if (node.kind == ir::Kind::Field && node.type != 0)
       bytes = static_cast<int64_t>(program_.type(node.type).size);
     if (pointee.kind == ir::TypeKind::Record && pointee.size <= 1) continue;
-    flow_.when(target.when, [&] { store_.havoc(call.node, target.value, bytes); });
+    flow_.when(target.when, [&] { store_.havoc(call.node, target.value, bytes, source); });
   }
 }
 
@@ -159,16 +281,6 @@ void CallEngine::invokeCallbacks(const Call& call) {
           invokeCallable(call.node, callable, {});
         });
   }
-}
-
-Value CallEngine::skipAbandoned(const Call& call) {
-  if ((program_.facts(call.id).effects & kIndirect) != 0) {
-    const std::string& name = program_.text(call.callee.name);
-    recorder_.reportGap(
-        call.node, GapKind::Budget, name,
-        name + " is too intricate to follow, and so are its calls through pointers");
-  }
-  return skipCall(call);
 }
 
 }  // namespace vramscope

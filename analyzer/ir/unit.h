@@ -205,8 +205,9 @@ struct Function {
   bool isInline = false;  ///< Other units may define it too.
   bool isKernel = false;
   bool hasThis = false;
-  bool isBroken = false;  ///< It has a compile error.
-  bool isRoot = false;    ///< It could be an entry: other code can name and call it.
+  bool isBroken = false;   ///< It has a compile error.
+  bool isRoot = false;     ///< It could be an entry: other code can name and call it.
+  bool isVisible = false;  ///< Other units can name it, and override it if it is virtual.
   std::vector<StringId> overrides;
 
   bool returnsRecord(std::span<const Type> types) const {
@@ -224,6 +225,7 @@ struct Global {
   bool isConst = false;
   bool onDevice = false;
   bool perThread = false;
+  bool isVisible = false;  ///< Other units can name it.
 };
 
 /// A compile error, or a crash of the compiler.

@@ -32,7 +32,7 @@ Value step(ModelContext& context, const Call& call) {
   const int64_t stride = name.contains('+') ? strideOf(context, call) : -strideOf(context, call);
   if (family.contains("_Rb_tree") || family.contains("_Node_")) {
     if (name != "operator++") return nullptr;
-    context.store.store(call.self, nextEntry(context, old));
+    context.store.store(call.self, nextEntry(context, call.node, old));
   } else {
     context.store.update(call.self, old,
                          name.ends_with("=") ? context.terms.advance(old, call.arguments[0], stride)

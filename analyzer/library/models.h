@@ -49,6 +49,6 @@ Value returnPointer(ModelContext& context, const Call& call, Value pointer);
 /// Gives a future the place for its result, which is unknown until it is set.
 Value giveResultBox(ModelContext& context, Value future);
 /// The table entry that follows `entry`, or null.
-Value nextEntry(ModelContext& context, Value entry);
+Value nextEntry(ModelContext& context, const ir::Node& node, Value entry);
 
 }  // namespace vramscope

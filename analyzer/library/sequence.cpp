@@ -48,7 +48,20 @@ Value Sequence::number(int64_t offset, const char* accessor) {
 Value Sequence::size() { return number(kSizeAt, "size()"); }
 Value Sequence::capacity() { return number(kCapacityAt, "capacity()"); }
 void Sequence::setSize(Value count) { context_.store.store(terms_.advance(self_, kSizeAt), count); }
-void Sequence::reset() { context_.store.fill(self_, kHeaderBytes, terms_.size(0)); }
+void Sequence::reset() {
+  context_.store.fill(self_, kHeaderBytes, terms_.size(0));
+  // One place for the elements from the start serves every path and turn that adds the first.
+  if (!hasAllocator()) giveStorage();
+}
+
+void Sequence::giveStorage() {
+  context_.store.store(
+      self_,
+      context_.store.create(
+          {.storage = Storage::Heap, .isArray = true, .fill = terms_.nothing(), .name = name()}));
+}
+
+Value Sequence::begin() { return isZero(size()) && isZero(capacity()) ? terms_.size(0) : data(); }
 
 int64_t Sequence::bytesOf(Value count) const {
   return count->high < kWholeObject / stride_ ? static_cast<int64_t>(count->high) * stride_
@@ -103,12 +116,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
       const Value twice = doubles ? terms_.multiply(size(), terms_.size(2)) : terms_.size(0);
       reallocate(isZero(twice) ? wanted : terms_.choice(terms_.less(wanted, twice), twice, wanted));
     });
-  context_.flow.when(~terms_.truth(data()), [&] {
-    context_.store.store(
-        self_,
-        context_.store.create(
-            {.storage = Storage::Heap, .isArray = true, .fill = terms_.nothing(), .name = name()}));
-  });
+  context_.flow.when(~terms_.truth(data()), [&] { giveStorage(); });
   const Value old = capacity();
   Value room = wanted;
   if (old->isConstant() && wanted->isConstant() && size()->isConstant())
@@ -122,7 +130,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
       room->bare != old->bare && size()->isConstant() && hasDestructorThatMatters(size()))
     destroy(terms_.size(0), size());
   for (const Case& target : context_.store.targets(data())) {
-    Object& storage = context_.store.memory()[target.value->object];
+    Object& storage = context_.store.memory().edit(target.value->object);
     const bool exact = room->isConstant() || isZero(old);
     if (storage.storage == Storage::Heap)
       storage.size =

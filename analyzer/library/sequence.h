@@ -23,6 +23,8 @@ class Sequence {
   Value size();
   Value capacity();
   Value data() { return context_.store.loadPointer(self_, stride_, "", false); }
+  /// What the member `data` gives: null until there is room for an element.
+  Value begin();
   Value at(Value index) { return terms_.advance(data(), index, stride_); }
   Value last() { return at(terms_.subtract(size(), terms_.size(1))); }
 
@@ -50,6 +52,7 @@ class Sequence {
   bool hasAllocator() const { return type_.allocate != 0 && family() == "std::vector"; }
   std::string name();
   Value number(int64_t offset, const char* accessor);
+  void giveStorage();
   void setSize(Value count);
   /// The bytes of `count` elements, at most.
   int64_t bytesOf(Value count) const;

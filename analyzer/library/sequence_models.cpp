@@ -95,6 +95,8 @@ Value index(Sequence& sequence, ModelContext&, const Call& call) {
   return sequence.at(call.arguments.back());
 }
 Value back(Sequence& sequence, ModelContext&, const Call&) { return sequence.last(); }
+Value data(Sequence& sequence, ModelContext&, const Call&) { return sequence.begin(); }
+
 Value begin(Sequence& sequence, ModelContext& context, const Call& call) {
   return returnPointer(context, call, sequence.data());
 }
@@ -125,7 +127,8 @@ void addSequenceModels(ModelTable& table) {
   add({"operator[]", "at"}, model<index>);
   add({"front"}, model<front>);
   add({"back", "top"}, model<back>);
-  add({"data", "begin", "cbegin", "rend", "crend"}, model<begin>);
+  add({"data"}, model<data>);
+  add({"begin", "cbegin", "rend", "crend"}, model<begin>);
   add({"end", "cend", "rbegin", "crbegin"}, model<end>);
   add({"push_back", "push_front", "push", "emplace_back", "emplace_front", "emplace"}, model<push>);
   add({"pop_back", "pop_front", "pop"}, model<pop>);

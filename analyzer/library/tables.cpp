@@ -8,7 +8,9 @@ namespace vramscope {
 namespace {
 
 constexpr int64_t kSlotBytes = 8;
-/// Older entries than these are not found again.
+/// Where a list says that the table has more entries than it has slots.
+constexpr int64_t kUnlisted = -8;
+/// A list is searched as far as this.
 constexpr int64_t kMaxSlotsSearched = 512;
 
 /// The number of slots, which a list keeps in `number`.
@@ -19,6 +21,28 @@ int64_t slotCount(ModelContext& context, ObjectId list) {
 
 Value slotAt(ModelContext& context, ObjectId list, int64_t index) {
   return context.terms.address(list, index * kSlotBytes);
+}
+
+Value newList(ModelContext& context) {
+  return context.store.create({.storage = Storage::Heap, .fill = context.terms.size(0)});
+}
+
+Cond hasUnlisted(ModelContext& context, ObjectId list) {
+  const Cell* flag = context.store.memory().find(context.terms.address(list, kUnlisted));
+  if (flag == nullptr || !flag->written) return {};
+  return context.terms.truth(
+      context.store.loadNumber(context.terms.address(list, kUnlisted), kBool, "more entries"));
+}
+
+/// `entry`, or where that is null and the table may have others, one that is not known.
+Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond possible) {
+  Terms& terms = context.terms;
+  const Cond open = possible & ~terms.truth(entry);
+  if (open.excludes(context.flow.path())) return entry;
+  const Value other =
+      context.store.create({.storage = Storage::External, .fill = terms.marker(Form::Havoc)});
+  return terms.choice(open & terms.truth(context.inputs.number(node, kBool, "key is present")),
+                      other, entry);
 }
 
 /// The first entry from slot `from` on that `accepts`.
@@ -102,6 +126,10 @@ class Table {
   }
 
   Value size() {
+    if (llvm::any_of(lists(), [&](const Case& list) {
+          return !hasUnlisted(context_, list.value->object).excludes(list.when);
+        }))
+      return context_.inputs.number(call_.node, kSize, "entries");
     Value count = terms_.size(0);
     forEachEntry([&](Value entry) {
       count = terms_.add(count, terms_.cast(terms_.boolean(terms_.truth(entry)), kSize));
@@ -192,17 +220,12 @@ class Table {
     Value found = terms_.size(0);
     for (const Case& list : lists()) {
       const Object& slots = context_.store.memory()[list.value->object];
-      Value entry = firstEntry(context_, list.value->object, 0, accepts);
       // A table that unseen code has filled may hold any other entry too.
-      if (slots.storage == Storage::External && slots.shape == 0 &&
-          !context_.flow.path().implies(terms_.truth(entry))) {
-        const Value other = context_.store.create(
-            {.storage = Storage::External, .fill = terms_.marker(Form::Havoc)});
-        const Cond present =
-            terms_.truth(context_.inputs.number(call_.node, kBool, "key is present"));
-        entry = terms_.choice(terms_.truth(entry), entry,
-                              terms_.choice(present, other, terms_.size(0)));
-      }
+      const Cond open = slots.storage == Storage::External && slots.shape == 0
+                            ? Cond::of(true)
+                            : hasUnlisted(context_, list.value->object);
+      const Value entry = orUnlisted(context_, call_.node,
+                                     firstEntry(context_, list.value->object, 0, accepts), open);
       found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
     return found;
@@ -217,17 +240,21 @@ class Table {
   Value newEntry() { return context_.store.create({.storage = Storage::Heap}); }
 
   Value link(Value entry) {
-    context_.flow.when(~terms_.truth(context_.store.loadPointer(call_.self, 0, "", false)), [&] {
-      context_.store.store(call_.self, context_.store.create({.storage = Storage::Heap}));
-    });
+    context_.flow.when(~terms_.truth(context_.store.loadPointer(call_.self, 0, "", false)),
+                       [&] { context_.store.store(call_.self, newList(context_)); });
     for (const Case& list : lists()) {
       const ObjectId id = list.value->object;
       const int64_t index = slotCount(context_, id);
-      context_.store.memory()[id].number = index + 1;
-      context_.store.memory()[entry->object].number = index;
-      context_.store.memory()[entry->object].parent = id;
-      context_.store.memory().cell(slotAt(context_, id, index)).writes = {
+      context_.store.memory().edit(id).number = index + 1;
+      context_.store.memory().edit(entry->object).number = index;
+      context_.store.memory().edit(entry->object).parent = id;
+      context_.store.memory().editCell(slotAt(context_, id, index)).writes = {
           {Cond::of(true), terms_.size(0)}, {list.when, entry}};
+      // One entry then stands for many, or the list is too long to search.
+      if (index >= kMaxSlotsSearched || context_.store.loops().summaries > 0)
+        context_.flow.when(list.when, [&] {
+          context_.store.store(terms_.address(id, kUnlisted), terms_.constant(1, kBool));
+        });
     }
     return entry;
   }
@@ -243,8 +270,8 @@ Value assign(ModelContext& context, const Call& call) {
   const bool moves = isSibling(context, call, 0) && isMovable(context, call, 0);
   if (memberName(context, call) != "new") Table(context, call).clear();
   context.store.store(call.self, moves ? context.store.loadPointer(call.arguments[0], 0, "", false)
-                                       : context.terms.size(0));
-  if (moves) context.store.store(call.arguments[0], context.terms.size(0));
+                                       : newList(context));
+  if (moves) context.store.store(call.arguments[0], newList(context));
   if (moves || call.arguments.empty()) return call.self;
   const bool isList =
       context.program.text(referredType(context, call, 0).family) == "std::initializer_list";
@@ -282,7 +309,7 @@ Value erase(ModelContext& context, const Call& call) {
   const bool byIterator = call.place != nullptr;
   const Value entry = byIterator ? context.store.loadPointer(call.arguments[0], 0, "")
                                  : table.find(call.arguments[0]);
-  const Value next = nextEntry(context, entry);
+  const Value next = nextEntry(context, call.node, entry);
   table.erase(entry);
   return byIterator ? returnPointer(context, call, next)
                     : context.terms.cast(context.terms.boolean(context.terms.truth(entry)), kSize);
@@ -290,16 +317,20 @@ Value erase(ModelContext& context, const Call& call) {
 
 }  // namespace
 
-Value nextEntry(ModelContext& context, Value entry) {
+Value nextEntry(ModelContext& context, const ir::Node& node, Value entry) {
   Terms& terms = context.terms;
   Value next = terms.size(0);
-  for (const Case& target : context.store.targets(entry))
-    if (const Object& object = context.store.memory()[target.value->object];
-        object.storage == Storage::Heap && object.number != kNoBlock)
-      next = terms.choice(target.when.given(context.flow.path()),
-                          firstEntry(context, object.parent, object.number + 1,
-                                     [](Value) { return Cond::of(true); }),
-                          next);
+  for (const Case& target : context.store.targets(entry)) {
+    const Object& object = context.store.memory()[target.value->object];
+    const bool listed = object.storage == Storage::Heap && object.number != kNoBlock;
+    const Value following = listed ? firstEntry(context, object.parent, object.number + 1,
+                                                [](Value) { return Cond::of(true); })
+                                   : terms.size(0);
+    next = terms.choice(target.when.given(context.flow.path()),
+                        orUnlisted(context, node, following,
+                                   listed ? hasUnlisted(context, object.parent) : Cond::of(true)),
+                        next);
+  }
   return next;
 }
 

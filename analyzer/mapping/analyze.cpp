@@ -16,6 +16,8 @@ namespace {
 /// Once so many parts of an entry are too large as well, the others are not tried.
 constexpr size_t kMaxUnfinishedParts = 2;
 
+const Peaks kNothing{{0, 0, 0}, {0, 0, 0}};
+
 bool isEndOfAnalysis(const Gap& gap) {
   return gap.kind == GapKind::Budget && gap.subject == "analysis";
 }
@@ -25,10 +27,15 @@ void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& 
     if (!llvm::is_contained(into, name)) into.push_back(name);
 }
 
+Amount sum(Amount a, Amount b) {
+  return a && b ? Amount(llvm::SaturatingAdd(*a, *b)) : std::nullopt;
+}
+
 /// Both at once.
 Peak together(Peak a, const Peak& b) {
-  a.atLeast += b.atLeast;
-  a.bytes = a.bytes && b.bytes ? Amount(a.atLeast) : std::nullopt;
+  a.atLeast = llvm::SaturatingAdd(a.atLeast, b.atLeast);
+  a.bytes = sum(a.bytes, b.bytes);
+  a.atMost = sum(a.atMost, b.atMost);
   mergeNames(a.live, b.live);
   mergeNames(a.missing, b.missing);
   return a;
@@ -41,8 +48,24 @@ void raise(Peak& highest, const Peak& other) {
     highest.atLeast = other.atLeast;
     highest.live = other.live;
   }
-  highest.bytes = highest.bytes && other.bytes ? Amount(highest.atLeast) : std::nullopt;
+  // An entry whose peak is open does not matter if it is sure to be the lower.
+  auto most = [](const Peak& peak) { return peak.bytes ? peak.bytes : peak.atMost; };
+  const bool exact =
+      most(highest) && most(other) && std::max(most(highest), most(other)) == highest.atLeast;
+  highest.bytes = exact ? Amount(highest.atLeast) : std::nullopt;
+  highest.atMost =
+      highest.atMost && other.atMost ? std::max(highest.atMost, other.atMost) : std::nullopt;
   mergeNames(highest.missing, other.missing);
+  if (exact) highest.missing.clear();
+}
+
+/// Code that does not parse may be called by anything, and allocate anything.
+void dropUpperBounds(Map& map) {
+  std::vector<Peaks*> all = {&map.peak};
+  for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
+  for (Region& region : map.regions)
+    all.insert(all.end(), {&region.firstCall, &region.steadyState});
+  for (Peaks* peaks : all) peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
 }
 
 class Analysis {
@@ -63,7 +86,7 @@ class Analysis {
     map_.toolVersion = toolVersion();
     map_.guardedLocks = options.locks;
     map_.missingLocks = options.locks;
-    map_.peak = {{0}, {0}};
+    map_.peak = kNothing;
   }
 
   Map run(std::span<const ir::Unit> units) {
@@ -77,8 +100,7 @@ class Analysis {
     coverage_.finish(units, options_.files, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
-    if (map_.coverage.complete)
-      for (Peak* peak : {&map_.peak.device, &map_.peak.pinned}) peak->atMost = peak->bytes;
+    if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }
 
@@ -108,8 +130,8 @@ class Analysis {
 
     Workspace workspace{program, scenario_, hostOnly_};
     StaticEvents statics;
-    Peaks staticMemory{{0}, {0}};
-    Peaks setUp{{0}, {0}};
+    Peaks staticMemory = kNothing;
+    Peaks setUp = kNothing;
     std::vector<Peaks> working;
     std::vector<FunctionId> unfinished;
     const size_t chosen = entries.size();
@@ -134,7 +156,10 @@ class Analysis {
         // What static initialisation keeps is part of every entry's own figures.
         for (const auto member : {&Peaks::device, &Peaks::pinned}) {
           Peak own = left.*member;
-          own.atLeast -= std::min(own.atLeast, (staticMemory.*member).atLeast);
+          const uint64_t shared = std::min(own.atLeast, (staticMemory.*member).atLeast);
+          own.atLeast -= shared;
+          for (Amount* figure : {&own.bytes, &own.atMost})
+            if (*figure) **figure -= shared;
           raise(map_.peak.*member, together(mapped.firstCall.*member, setUp.*member));
           setUp.*member = together(setUp.*member, own);
         }
@@ -143,6 +168,8 @@ class Analysis {
       }
     }
     coverage_.addProgram(program, roots, unfinished);
+    // Entries that were never tried may hold anything.
+    if (!unfinished.empty()) working.emplace_back();
     for (const Peaks& peaks : working)
       for (const auto member : {&Peaks::device, &Peaks::pinned})
         raise(map_.peak.*member, together(peaks.*member, setUp.*member));

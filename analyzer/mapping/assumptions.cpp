@@ -24,7 +24,7 @@ Cond assumePointers(const Run& survey, InputCatalog& catalog) {
 
   for (const Block& block : history.blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
-    const Cond when = made.when & history.mainPath;
+    const Cond when = made.when & history.usualPath;
     if (made.round != Round::First || when.isFalse()) continue;
     for (const Symbol* pointer : pointers) {
       const Cond set = terms.truth(pointer->term);
@@ -33,7 +33,7 @@ Cond assumePointers(const Run& survey, InputCatalog& catalog) {
             staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
     }
   }
-  Cond usual = history.mainPath;
+  Cond usual = history.usualPath;
   for (const Symbol* pointer : pointers) {
     const Cond set = terms.truth(pointer->term);
     if (usual.excludes(set)) catalog.pointers.try_emplace(pointer->origin, Nullness::Unset);

@@ -1,24 +1,31 @@
 // How often each event happens under the scenario, and with how many bytes.
 
-#include <llvm/Support/CheckedArithmetic.h>
-
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
 namespace {
 
-Amount sum(Amount a, Amount b) { return a && b ? llvm::checkedAddUnsigned(*a, *b) : std::nullopt; }
-Amount product(Amount a, Amount b) {
-  return a && b ? llvm::checkedMulUnsigned(*a, *b) : std::nullopt;
-}
+/// No memory is larger than this, so a bound above it is none.
+constexpr Wide kAddressSpace = Wide{1} << 47;
 
+/// Whether calls on a path happen more often than was seen.
 bool isTruncated(const EntryRuns& runs, PathId path) {
   const Paths& paths = runs.workspace.paths;
-  return llvm::any_of(runs.count.ledger.truncated,
-                      [&](PathId cut) { return paths.prefix(path, paths[cut].depth) == cut; });
+  return llvm::any_of(runs.count.ledger.shortcuts, [&](const Approximated& cut) {
+    return cut.bias == Bias::Under && paths.prefix(path, paths[cut.path].depth) == cut.path;
+  });
 }
 
 }  // namespace
+
+Chance chanceOf(const Run& count, const Moment& moment) {
+  const Chance chance = chanceOf(count, moment.when);
+  // The main path goes on from the last of the turns that a summary stands for; here is any.
+  return chance == Chance::Never && count.history.inSummary(moment) &&
+                 count.terms.possible(moment.when & ~count.history.errors)
+             ? Chance::Maybe
+             : chance;
+}
 
 Chance chanceOf(const Run& count, Cond when) {
   const Cond main = count.history.mainPath;
@@ -27,40 +34,59 @@ Chance chanceOf(const Run& count, Cond when) {
   return count.terms.possible(main & ~when) ? Chance::Maybe : Chance::Always;
 }
 
-Amount amountOf(const Run& count, Value& term, Cond when) {
-  if (!term->isConstant()) term = count.terms.simplify(term->bare, when & count.history.mainPath);
-  return term->isConstant() ? Amount(static_cast<uint64_t>(term->number())) : std::nullopt;
+Span spanOf(const Run& count, Value term, Cond when) {
+  if (term->isConstant()) return Span::of(static_cast<uint64_t>(term->number()));
+  auto within = [&](Cond care) -> Span {
+    const Value value = count.terms.simplify(term->bare, care);
+    if (value->isConstant()) return Span::of(static_cast<uint64_t>(value->number()));
+    if (value->isMarker()) return {0, Span::kOpen};
+    const auto [low, high] = count.terms.boundsOf(value, care);
+    return {static_cast<uint64_t>(std::clamp<Wide>(low, 0, kAddressSpace)),
+            high >= kAddressSpace ? Span::kOpen : static_cast<uint64_t>(high)};
+  };
+  const Span all = within(when);
+  const Cond main = when & count.history.mainPath;
+  return main == when || main.isFalse() ? all : Span{within(main).low, all.high};
 }
 
-Amount timesOf(const Run& count, const Moment& moment, TurnId outer) {
-  const History& history = count.history;
-  Amount times = 1;
-  for (TurnId id = moment.turn;
-       id != outer && id != 0 && (moment.once == 0 || id != moment.onceTurn);
-       id = history.turns[id].parent) {
-    if (!history.turns[id].summary) continue;
-    Value turns = history.turns[id].times;
-    times = product(times, turns != nullptr ? amountOf(count, turns, moment.when) : std::nullopt);
-  }
+Span turnsOf(const Run& count, TurnId id) {
+  const Turn& turn = count.history.turns[id];
+  if (!turn.summary) return Span::of(1);
+  const Span times =
+      turn.times != nullptr ? spanOf(count, turn.times, turn.when) : Span{1, Span::kOpen};
+  return {turn.mayStopEarly ? 1 : std::max<uint64_t>(times.low, 1), times.high};
+}
+
+Span timesOf(const Run& count, const Moment& moment) {
+  Span times = Span::of(1);
+  for (TurnId id = moment.turn; id != 0 && (moment.once == 0 || id != moment.onceTurn);
+       id = count.history.turns[id].parent)
+    times = times * turnsOf(count, id);
   return times;
 }
 
-std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
+const std::vector<std::string>& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
+  const auto [known, isNew] = runs.missing.try_emplace(&occurrence);
+  if (!isNew) return known->second;
   Terms& terms = runs.count.terms;
   const History& history = runs.count.history;
-  const Cond care = occurrence.when & history.mainPath;
+  // What only decides whether the code refuses its work is asked for when nothing else is.
+  const Cond usual =
+      occurrence.when.excludes(history.usualPath) ? Cond::of(true) : history.usualPath;
+  const Cond care = occurrence.when & usual;
   Terms::SymbolSet symbols;
   if (occurrence.size != nullptr)
     terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
   // Paring down a large condition can cost more than the run that made it.
   constexpr size_t kMaxParedNodes = 500;
   const bool large = terms.logic().sizeOf(care, kMaxParedNodes) >= kMaxParedNodes;
-  terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, history.mainPath),
-                       symbols);
+  terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, usual), symbols);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
     if (history.turns[id].summary && history.turns[id].times != nullptr)
       terms.collectSymbols(terms.simplify(history.turns[id].times, care), symbols);
-  return runs.noteInputs(runs.count, symbols);
+  if (symbols.empty() && !large)
+    terms.collectSymbols(terms.minimize(occurrence.when, history.mainPath), symbols);
+  return known->second = runs.noteInputs(runs.count, symbols);
 }
 
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {
@@ -68,34 +94,38 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
   const History& history = count.history;
   if (!history.finished) return;
   const bool sized = group.first().size != nullptr;
-  std::array<Amount, 2> counts = {0, 0};
-  std::array<Amount, 2> totals = {0, 0};
+  std::array<Span, 2> counts;
+  std::array<Span, 2> totals;
   std::set<Amount> sizes;
   bool asked = false;
   for (const Occurrence* occurrence : group.count) {
-    const Chance chance = chanceOf(count, occurrence->when);
+    const Chance chance = chanceOf(count, *occurrence);
     if (chance == Chance::Never) continue;
-    Value size = occurrence->size;
-    const Amount bytes = sized ? amountOf(count, size, occurrence->when) : 0;
-    const Amount times = chance == Chance::Always && !isTruncated(runs, occurrence->path)
-                             ? timesOf(count, *occurrence, 0)
-                             : std::nullopt;
+    const Cond main = occurrence->when & history.mainPath;
+    const Span bytes =
+        sized ? spanOf(count, occurrence->size, main.isFalse() ? occurrence->when : main) : Span();
+    Span times = timesOf(count, *occurrence);
+    if (chance != Chance::Always) times.low = 0;
+
     const size_t round = occurrence->round == Round::Repeat ? 1 : 0;
-    counts[round] = sum(counts[round], times);
-    totals[round] = sum(totals[round], product(times, bytes));
-    sizes.insert(bytes);
-    if ((!bytes || !times) && event.op != Op::Launch && event.op != Op::Free &&
+    counts[round] = counts[round] + times;
+    totals[round] = totals[round] + times * bytes;
+    sizes.insert(bytes.exact());
+    if ((!bytes.isExact() || !times.isExact()) && event.op != Op::Launch && event.op != Op::Free &&
         !std::exchange(asked, true))
       missingInputs(runs, *occurrence);
   }
+  // What a cut-off recursion would have come to may not have been seen at all.
+  if (isTruncated(runs, group.first().path))
+    for (Span* open : {&counts[0], &counts[1], &totals[0], &totals[1]}) open->high = Span::kOpen;
   const size_t steady = runs.kind == EntryKind::Main ? 0 : 1;
-  event.count = counts[0];
-  event.steadyCount = counts[steady];
-  event.total = {totals[0].value_or(0), totals[0]};
-  event.steadyTotal = {totals[steady].value_or(0), totals[steady]};
+  event.count = counts[0].exact();
+  event.steadyCount = counts[steady].exact();
+  event.total = totals[0].bounds();
+  event.steadyTotal = totals[steady].bounds();
   if (!sized) return;
-  event.totalBytes = totals[0];
-  event.steadyTotalBytes = totals[steady];
+  event.totalBytes = totals[0].exact();
+  event.steadyTotalBytes = totals[steady].exact();
   if (sizes.empty()) return;
   event.size.bytes = sizes.size() == 1 ? *sizes.begin() : std::nullopt;
   if (sizes.size() > 1 && *sizes.begin()) {

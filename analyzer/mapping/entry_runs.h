@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analyzer/mapping/evidence.h"
+#include "analyzer/mapping/span.h"
 #include "analyzer/state/workspace.h"
 
 namespace vramscope {
@@ -48,6 +49,7 @@ struct EntryRuns : Interpretation {
   const Run& count;
   std::vector<Group> groups;
   llvm::DenseMap<PathId, unsigned> eventsBelow;
+  std::map<const Occurrence*, std::vector<std::string>> missing;  ///< See missingInputs.
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
   std::map<std::string, Input> inputs;  ///< Those that sizes and counts were found to depend on.
 
@@ -77,6 +79,10 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
 // gaps.cpp
 
 void addGaps(EntryRuns& runs, Map& map);
+
+// approximations.cpp
+
+void addApproximations(const EntryRuns& runs, Map& map);
 
 // copies.cpp
 void describeCopy(EntryRuns& runs, const Group& group, Event& event);
@@ -111,13 +117,16 @@ class Conditions {
 enum class Chance : uint8_t { Never, Maybe, Always };
 /// Whether something happens on the counting run's main path.
 Chance chanceOf(const Run& count, Cond when);
-/// A size or count under the scenario; the value is `term` as far as it could be simplified.
-Amount amountOf(const Run& count, Value& term, Cond when);
-/// How many occurrences `moment` stands for in the summarised turns below `outer`.
-Amount timesOf(const Run& count, const Moment& moment, TurnId outer);
+Chance chanceOf(const Run& count, const Moment& moment);
+/// A size or a count on the paths `when`. Its lower end is that of the main path.
+Span spanOf(const Run& count, Value term, Cond when);
+/// How many turns a turn stands for.
+Span turnsOf(const Run& count, TurnId turn);
+/// How many occurrences `moment` stands for.
+Span timesOf(const Run& count, const Moment& moment);
 void countEvent(EntryRuns& runs, const Group& group, Event& event);
 /// The inputs whose absence leaves the size or the count of an occurrence open.
-std::vector<std::string> missingInputs(EntryRuns& runs, const Occurrence& occurrence);
+const std::vector<std::string>& missingInputs(EntryRuns& runs, const Occurrence& occurrence);
 
 // locks.cpp
 class LockAnalysis {

@@ -20,7 +20,7 @@ void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
       }
       const bool counted = run == &runs.count;
       if (!groupOf.contains(key) &&
-          (counted ? chanceOf(*run, occurrence.when) == Chance::Never
+          (counted ? !run->terms.possible(occurrence.when)
                    : !run->terms.possible(
                          occurrence.when &
                          (isLater(occurrence.round) ? run->history.mainPath : Cond::of(true)))))
@@ -92,7 +92,10 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   const History& history = runs.survey.history;
   const auto usual = llvm::find_if(
       group.survey, [&](const Occurrence* one) { return !one->when.excludes(history.mainPath); });
-  event.errorPath = !group.survey.empty() && usual == group.survey.end() && group.count.empty();
+  event.errorPath =
+      usual == group.survey.end() && llvm::all_of(group.count, [&](const Occurrence* one) {
+        return chanceOf(runs.count, *one) == Chance::Never;
+      });
   if (usual != group.survey.end()) {
     event.condition = conditions.conditionOf(**usual);
     event.countExpr = conditions.turnsOf(**usual);
@@ -186,6 +189,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   linkReleases(runs, map);
 
   addGaps(runs, map);
+  addApproximations(runs, map);
 }
 
 }  // namespace vramscope

@@ -92,7 +92,7 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   event.hoistable = event.op == Op::Alloc && llvm::all_of(symbols, [&](SymbolId id) {
                       const Source source = run.terms.symbolAt(id).source;
                       // Outside a summarised turn, a turn's variable is what an earlier loop left.
-                      return source != Source::Unseen &&
+                      return source != Source::Unseen && source != Source::System &&
                              (source != Source::Turn || !run.history.inSummary(chosen));
                     });
 }

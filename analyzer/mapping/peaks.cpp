@@ -1,106 +1,79 @@
-// The timeline of the counting run, and the most memory that is live on it.
+// Replays the counting run: its timeline, and the most memory that is live on it.
 
-#include <llvm/Support/MathExtras.h>
-
-#include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/growth.h"
+#include "analyzer/mapping/overlap.h"
+#include "analyzer/mapping/watermark.h"
 
 namespace vramscope {
 namespace {
 
 constexpr size_t kMaxTimelineBlocks = 400;
-/// Pinned memory is tallied as one more card.
-constexpr int kHost = -1;
-
-/// A set of live blocks.
-struct Usage {
-  uint64_t bytes = 0;  ///< At least.
-  std::map<size_t, int> events;
-  std::set<const Occurrence*> open;  ///< Those whose size, number or life is not known.
-
-  void add(const Usage& other) {
-    bytes = llvm::SaturatingAdd(bytes, other.bytes);
-    for (const auto& [event, count] : other.events) events[event] += count;
-    open.insert(other.open.begin(), other.open.end());
-  }
-};
-using Cards = std::map<int, Usage>;
-
-/// The highest usage within a stretch of time.
-struct Watch {
-  Cards highest;
-  std::map<int, std::set<const Occurrence*>> open;
-  std::map<int, std::vector<Value>> mutexes;  ///< Held at the highest.
-
-  void see(int card, const Usage& usage, const std::vector<Value>& held) {
-    open[card].insert(usage.open.begin(), usage.open.end());
-    Usage& best = highest[card];
-    if (std::pair(usage.bytes, usage.open.size()) <= std::pair(best.bytes, best.open.size()))
-      return;
-    best = usage;
-    mutexes[card] = held;
-  }
-};
-
-struct Live {
-  const Occurrence* made;
-  int card;
-  uint64_t bytes;
-  Cond exists;
-  size_t lifetime;
-  Amount copies = 1;  ///< The blocks that it stands for.
-};
-
-/// What a thread whose body has been walked may still be using, on top of what it leaves.
-struct Running {
-  ThreadId thread;
-  int card;
-  Usage extra;
-  std::vector<Value> mutexes;
-};
 
 class Walk {
  public:
   Walk(EntryRuns& runs, Map& map)
-      : runs_(runs), map_(map), count_(runs.count), history_(runs.count.history) {}
+      : runs_(runs),
+        map_(map),
+        count_(runs.count),
+        history_(runs.count.history),
+        holdings_(runs, [this](Holdings::Id id) { endLifetime(id); }),
+        overlap_(runs.count) {}
 
   Peaks run(Entry& entry) {
+    for (Watermark& round : rounds_) round.cover(history_.mainPath);
     schedule();
     for (const auto& [time, action] : agenda_) action();
-    if (round_ != Round::Repeat) left_ = cards_;
-    entry.firstCall = peaksOf(rounds_[0]);
+    moveTo(0);
+    if (round_ != Round::Repeat) noteLeft();
+    entry.firstCall = peaksOf(rounds_[0], Round::First);
     entry.steadyState = runs_.kind == EntryKind::Hot && round_ == Round::Repeat
-                            ? peaksOf(rounds_[1])
+                            ? peaksOf(rounds_[1], Round::Repeat)
                             : entry.firstCall;
     timeline_.steps = step_;
     for (LockSpan& span : timeline_.locks) span.end = span.end == 0 ? step_ : span.end;
     entry.timeline = std::move(timeline_);
-    Watch left;
-    for (const auto& [card, usage] : left_) left.see(card, usage, {});
-    return peaksOf(left);
+    return peaksOf(left_, Round::First);
   }
 
+  const Overlap& overlap() const { return overlap_; }
+
   Peaks regionPeaks(PathId site, bool steady) {
-    return peaksOf(regions_[site][steady && round_ == Round::Repeat ? 1 : 0]);
+    const bool repeated = steady && round_ == Round::Repeat;
+    return peaksOf(regions_[site][repeated ? 1 : 0], repeated ? Round::Repeat : Round::First);
   }
 
  private:
-  bool happens(const Moment& moment) { return chanceOf(count_, moment.when) != Chance::Never; }
+  /// What a card held at one point of a summarised turn, and who saw it.
+  struct Sample {
+    Card card;
+    Usage usage;
+    Cond when;
+    llvm::SmallVector<Watermark*, 2> marks;
+  };
+  struct Summarised {
+    Growth growth;
+    std::vector<Sample> samples;
+  };
+
+  bool happens(const Moment& moment) { return count_.terms.possible(moment.when); }
 
   void schedule() {
-    for (const Occurrence& occurrence : history_.occurrences) {
-      if (occurrence.round == Round::Repeat && repeatAt_ == 0) repeatAt_ = occurrence.time;
-      if (!changesMemory(occurrence.action) || !happens(occurrence)) continue;
-      if (occurrence.action == Action::Free)
-        for (const Case& target :
-             targetsOf(count_, occurrence.pointer, occurrence.when & history_.mainPath))
-          if (const Object& block = count_.memory[target.value->object];
-              block.storage == Storage::Block && history_.inSummary(occurrence))
-            frees_[history_.occurrences[history_.blocks[block.number].occurrence].path].push_back(
-                &occurrence);
-      plan(occurrence, [this, &occurrence] {
-        acquires(occurrence.action) ? acquire(occurrence) : release(occurrence);
-      });
+    for (const Occurrence& one : history_.occurrences) {
+      const bool matters = changesMemory(one.action) || one.action == Action::Reset;
+      if (one.round == Round::Repeat && round_ != Round::Repeat && !std::exchange(repeats_, true))
+        agenda_.emplace(one.time, [this] { beginRound(Round::Repeat); });
+      if (!matters || !happens(one)) continue;
+      if (acquires(one.action)) plan(one, [this, &one] { acquire(one); });
+      if (releases(one.action)) plan(one, [this, &one] { release(one); });
+      if (one.action == Action::Reset) plan(one, [this, &one] { reset(one); });
+      if (one.action == Action::Free)
+        for (const Case& target : targetsOf(count_, one.pointer, one.when))
+          freedInSight_.insert(target.value->object);
     }
+    for (const Unread& gap : count_.ledger.unread)
+      if (gap.mayRequest && history_.finished && happens(gap)) plan(gap, [this] { loseEscaped(); });
+    for (const Approximated& cut : count_.ledger.shortcuts)
+      if (cut.bias == Bias::Under) agenda_.emplace(cut.time, [this] { loseEscaped(); });
     for (const Hold& hold : history_.holds) {
       if (!happens(hold)) continue;
       plan(hold, [this, &hold] { enter(hold); });
@@ -111,166 +84,193 @@ class Walk {
     for (ThreadId id = 1; id < history_.threads.size(); ++id) {
       const Thread& thread = history_.threads[id];
       if (!happens(thread.start) || thread.end == 0) continue;
-      plan(thread.start, [this] { threads_.push_back({{}, running_.size()}); });
+      plan(thread.start, [this, id] { overlap_.start(id); });
       agenda_.emplace(thread.end, [this, id] { finishThread(id); });
       for (const Moment& join : thread.joins)
         if (happens(join))
-          plan(join, [this, id] {
-            std::erase_if(running_, [&](const Running& one) { return one.thread == id; });
+          plan(join, [this, id, &join] {
+            if (overlap_.join(id)) observeAll(join);
           });
     }
-    if (repeatAt_ != 0) agenda_.emplace(repeatAt_, [this] { beginRound(Round::Repeat); });
   }
 
   void plan(const Moment& moment, std::function<void()> action) {
-    agenda_.emplace(moment.time, [this, round = moment.round, action = std::move(action)] {
-      beginRound(round);
+    agenda_.emplace(moment.time, [this, &moment, action = std::move(action)] {
+      beginRound(moment.round);
+      moveTo(moment.turn);
       action();
     });
   }
 
   void beginRound(Round round) {
-    if (std::exchange(round_, round) == Round::Repeat || round != Round::Repeat) return;
-    left_ = cards_;
+    if (round_ == Round::Repeat || round != Round::Repeat) return;
+    moveTo(0);
+    noteLeft();
+    round_ = round;
     held_.clear();
-    running_.clear();
-    for (const auto& [card, usage] : cards_) observe(card);
+    overlap_.clear();
+    observeAll({.when = ~history_.errors & ~history_.halted});
   }
 
-  /// How many blocks an allocation in a summarised turn has live at once.
-  Amount liveAtOnce(const Occurrence& made) {
-    if (!history_.inSummary(made)) return 1;
-    TurnId shared = 0;
-    // It is freed within the turn, or the turn frees a predecessor.
-    Cond freed;
-    for (const Occurrence* release : frees_[made.path])
-      for (TurnId id = made.turn; id != 0; id = history_.turns[id].parent)
-        if (history_.isWithin(*release, id)) {
-          shared = std::max(shared, id);
-          if (history_.turns[id].summary)
-            freed |= history_.turns[release->turn].entered & release->when;
-        }
-    // If only some turns free, how many blocks pile up between them is not known.
-    if (!freed.isFalse() && count_.terms.possible(made.when & history_.mainPath & ~freed))
-      return std::nullopt;
-    for (TurnId id = made.turn; id != 0 && made.action == Action::Pin;
-         id = history_.turns[id].parent)
-      shared = std::max(shared, id);
-    return timesOf(count_, made, shared);
+  void noteLeft() {
+    left_.cover(history_.mainPath);
+    for (const Card card : holdings_.cards())
+      left_.see(card, holdings_.usage(card, history_.mainPath), history_.mainPath);
   }
+
+  /// Finishes the summarised turns that `turn` is not in, and begins those that it is in.
+  void moveTo(TurnId turn) {
+    llvm::SmallVector<TurnId> around;
+    for (TurnId id = turn; id != 0; id = history_.turns[id].parent)
+      if (history_.turns[id].summary) around.insert(around.begin(), id);
+    while (!turns_.empty() && !llvm::is_contained(around, turns_.back().growth.turn()))
+      finishTurn();
+    for (const TurnId id : llvm::drop_begin(around, turns_.size()))
+      turns_.push_back({Growth(count_, id, holdings_)});
+  }
+
+  void finishTurn() {
+    Summarised done = std::move(turns_.back());
+    turns_.pop_back();
+    const llvm::MapVector<Card, Span> extra = done.growth.finish(holdings_);
+    overlap_.raise(extra);
+    for (Sample& sample : done.samples) {
+      // Only a point that every turn comes to is sure to be met in the last.
+      Span more = extra.lookup(sample.card);
+      if (!(history_.turns[done.growth.turn()].when & history_.mainPath).implies(sample.when))
+        more.low = 0;
+      sample.usage.bytes = sample.usage.bytes + more;
+      if (!more.isExact()) sample.usage.open.merge(holdings_.usage(sample.card, sample.when).open);
+      show(std::move(sample));
+    }
+    for (const auto& [card, bytes] : extra)
+      observe(card, {.when = history_.turns[done.growth.turn()].when});
+    for (const auto& [id, lifetime] : lifetimes_)
+      if (!done.growth.inherits(id))
+        timeline_.blocks[lifetime].bytes = bytesOf(holdings_.all().at(id)).exact();
+    if (turns_.empty()) return;
+    if (done.growth.freesUnknown()) turns_.back().growth.noteUnknownRelease();
+    // The series that the turn around it made itself are no loss to that one.
+    for (const Growth::Release& release : done.growth.releases())
+      if (llvm::any_of(release.series, [&](PathId series) {
+            return predates(series, turns_.back().growth.turn());
+          }))
+        turns_.back().growth.note(release);
+  }
+
+  /// Whether a series has blocks from before a turn began.
+  bool predates(PathId series, TurnId turn) const {
+    const auto last = lastMade_.find(series);
+    return last != lastMade_.end() && !history_.isWithin(*last->second, turn);
+  }
+
+  static Span bytesOf(const Holdings::Live& block) { return block.size * block.copies; }
 
   void acquire(const Occurrence& made) {
-    Value size = made.size;
-    const Amount bytes = amountOf(count_, size, made.when);
-    const int card = made.api->space == Space::Pinned ? kHost : history_.blocks[made.block].device;
-    live_.push_back({&made, card, 0, made.when & history_.mainPath, timeline_.blocks.size()});
-    const Amount copies = liveAtOnce(made);
-    live_.back().copies = copies;
-    const bool certain = chanceOf(count_, made.when) == Chance::Always;
-    const uint64_t least = bytes.value_or(static_cast<uint64_t>(size->low));
-    live_.back().bytes = certain ? llvm::SaturatingMultiply(least, copies.value_or(1)) : 0;
-    Usage& usage = cards_[card];
-    usage.bytes = llvm::SaturatingAdd(usage.bytes, live_.back().bytes);
-    ++usage.events[runs_.eventOf.lookup(&made)];
-    if (!certain || !bytes || !copies) usage.open.insert(&made);
+    const Span size = spanOf(count_, made.size, made.when);
+    const Card card = made.api->space == Space::Pinned
+                          ? nullptr
+                          : count_.terms.resolve(made.device, made.when)->bare;
+    const Holdings::Id id = holdings_.add({&made, card, size, Span::of(1), made.when});
+    lastMade_[made.path] = &made;
+    if (round_ != Round::Repeat && chanceOf(count_, made) != Chance::Never) {
+      if (timeline_.blocks.size() < kMaxTimelineBlocks) {
+        lifetimes_[id] = timeline_.blocks.size();
+        timeline_.blocks.push_back(
+            {map_.events[runs_.eventOf.lookup(&made)].id, size.exact(), step_++});
+      } else {
+        timeline_.truncated = true;
+      }
+    }
+    observe(card, made);
+  }
 
-    if (round_ != Round::Repeat && timeline_.blocks.size() < kMaxTimelineBlocks)
-      timeline_.blocks.push_back(
-          {map_.events[runs_.eventOf.lookup(&made)].id,
-           bytes && copies ? Amount(llvm::SaturatingMultiply(*bytes, *copies)) : std::nullopt,
-           step_++});
-    else
-      live_.back().lifetime = kMaxTimelineBlocks;
-    timeline_.truncated |= round_ != Round::Repeat && live_.back().lifetime == kMaxTimelineBlocks;
-    observe(card);
+  void endLifetime(Holdings::Id id) {
+    const auto found = lifetimes_.find(id);
+    if (found == lifetimes_.end()) return;
+    if (round_ != Round::Repeat) timeline_.blocks[found->second].end = step_++;
+    lifetimes_.erase(found);
   }
 
   void release(const Occurrence& freed) {
-    for (const Case& target : targetsOf(count_, freed.pointer, freed.when & history_.mainPath)) {
-      const auto found = llvm::find_if(llvm::reverse(live_), [&](const Live& one) {
-        if ((one.made->action == Action::Pin) != (freed.action == Action::Unpin)) return false;
-        return llvm::any_of(
-            targetsOf(count_, one.made->pointer, Cond::of(true)),
-            [&](const Case& own) { return own.value->object == target.value->object; });
-      });
-      if (const Occurrence* made =
-              found != live_.rend() ? found->made : madeEarlier(freed, target.value->object);
-          made != nullptr && isOfSeries(freed, *made))
-        releaseSome(made->path, made, timesWithout(freed, *made));
-      else if (found != live_.rend())
-        settle(*found, target.when);
-      std::erase_if(live_, [](const Live& one) { return one.exists.isFalse(); });
-    }
-  }
-
-  /// The allocation of a block that is no longer live itself.
-  const Occurrence* madeEarlier(const Occurrence& freed, ObjectId id) const {
-    const Object& block = count_.memory[id];
-    return block.storage == Storage::Block && freed.action == Action::Free
-               ? &history_.occurrences[history_.blocks[block.number].occurrence]
-               : nullptr;
-  }
-
-  /// Whether a free is one of many that undo, in a loop of their own, what another loop did.
-  bool isOfSeries(const Occurrence& freed, const Occurrence& made) const {
-    return made.turn != 0 && freed.turn != 0 &&
-           !history_.isInLoop(freed, history_.turns[made.turn].path) &&
-           (isSummarisedApart(freed, made) || isSummarisedApart(made, freed));
-  }
-
-  bool isSummarisedApart(const Moment& moment, const Moment& other) const {
-    for (TurnId id = moment.turn; id != 0 && !history_.isWithin(other, id);
-         id = history_.turns[id].parent)
-      if (history_.turns[id].summary) return true;
-    return false;
-  }
-
-  /// How many frees `freed` stands for within the turn that it shares with `made`.
-  Amount timesWithout(const Occurrence& freed, const Occurrence& made) {
-    TurnId shared = freed.turn;
-    while (shared != 0 && !history_.isWithin(made, shared)) shared = history_.turns[shared].parent;
-    return timesOf(count_, freed, shared);
-  }
-
-  /// Frees so many blocks of a series, from `first` on. An unknown number stands for all.
-  void releaseSome(PathId series, const Occurrence* first, Amount times) {
-    // Series that lie interleaved in one array go together.
-    llvm::SmallDenseSet<PathId> all = {series};
-    for (const Live& one : live_)
-      if (!times && one.made->turn != 0 && one.made->block != kNoBlock &&
-          history_.turns[one.made->turn].path == history_.turns[first->turn].path &&
-          !history_.blocks[one.made->block].escaped.isFalse())
-        all.insert(one.made->path);
-    for (const bool isFirst : {true, false})
-      for (Live& one : live_) {
-        if (!all.contains(one.made->path) || (one.made == first) != isFirst || times == 0) continue;
-        if (times && !one.copies && *times == 1) return;
-        if (!times || !one.copies || *times >= *one.copies) {
-          if (times && one.copies) *times -= *one.copies;
-          settle(one, Cond::of(true));
-          continue;
-        }
-        const uint64_t bytes = one.bytes / *one.copies * *times;
-        one.bytes -= bytes;
-        cards_[one.card].bytes -= std::min(cards_[one.card].bytes, bytes);
-        *one.copies -= std::exchange(*times, 0);
+    const bool unpins = freed.action == Action::Unpin;
+    llvm::SmallVector<std::pair<Holdings::Id, Cond>, 2> singles;
+    Growth::Release any{.count = Span::of(1), .size = {Span::kOpen, 0}};
+    std::optional<Holdings::Id> first;
+    bool apart = true;
+    for (const Case& target : targetsOf(count_, freed.pointer, freed.when)) {
+      const Object& object = count_.memory[target.value->object];
+      const std::optional<Holdings::Id> id = holdings_.find(target.value->object, unpins);
+      const Occurrence* made =
+          id ? holdings_.all().at(*id).made
+          : object.storage == Storage::Block && !unpins
+              ? &history_.occurrences[history_.blocks[object.number].occurrence]
+              : nullptr;
+      if (made == nullptr) continue;
+      const bool inherited =
+          !turns_.empty() && !history_.isWithin(*made, turns_.back().growth.turn());
+      const bool single =
+          id && holdings_.all().at(*id).copies.low == 1 && holdings_.all().at(*id).copies.high == 1;
+      if (single && !inherited) {
+        singles.emplace_back(*id, target.when);
+        continue;
       }
+      apart &= single;
+      if (!first) first = id;
+      if (!llvm::is_contained(any.series, made->path)) any.series.push_back(made->path);
+      any.when |= target.when;
+    }
+    Cond unknown = freed.when & ~any.when;
+    for (const auto& [id, when] : singles) {
+      unknown &= ~when;
+      if (holdings_.all().contains(id))
+        holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
+    }
+    if (count_.terms.possible(unknown & history_.mainPath) && !unpins) loseEscaped();
+    if (!any.series.empty()) releaseAny(std::move(any), first, apart);
   }
 
-  void settle(Live& block, Cond freed) {
-    block.exists &= ~freed;
-    if (!count_.terms.possible(block.exists)) block.exists = {};
-    Usage& usage = cards_[block.card];
-    usage.bytes -= std::min(usage.bytes, std::exchange(block.bytes, 0));
-    if (!block.exists.isFalse()) {
-      usage.open.insert(block.made);
-      return;
+  /// Frees one block of some series. With `identified`, it is `first` if there is only one series.
+  void releaseAny(Growth::Release any, std::optional<Holdings::Id> first, bool identified) {
+    const llvm::SmallVector<Holdings::Id, 4> extremes = holdings_.extremesOf(any.series);
+    Cond exists;
+    for (const Holdings::Id member : extremes) {
+      const Holdings::Live& block = holdings_.all().at(member);
+      any.size = any.size.hull(block.size);
+      any.card = block.card;
+      exists |= block.exists;
     }
-    usage.open.erase(block.made);
-    if (const size_t event = runs_.eventOf.lookup(block.made); --usage.events[event] == 0)
-      usage.events.erase(event);
-    if (round_ != Round::Repeat && block.lifetime < timeline_.blocks.size())
-      timeline_.blocks[block.lifetime].end = step_++;
+    if (exists.isFalse()) return;
+    const bool certain = !count_.terms.possible(exists & history_.mainPath & ~any.when);
+    if (!certain && identified && llvm::all_equal(extremes))
+      holdings_.change(*first, [&](Holdings::Live& block) { block.exists &= ~any.when; });
+    else
+      holdings_.release(any.series, {certain ? 1U : 0U, 1}, first);
+    if (!turns_.empty()) turns_.back().growth.note(std::move(any));
+  }
+
+  /// Something that is not followed may have freed the blocks whose addresses were lost.
+  void loseEscaped() {
+    if (!turns_.empty()) turns_.back().growth.noteUnknownRelease();
+    std::vector<Holdings::Id> lost;
+    for (const auto& [id, block] : holdings_.all())
+      if (block.made->block != kNoBlock && block.copies.low != 0 &&
+          (block.copies.high > 1 ||
+           (!history_.blocks[block.made->block].escaped.isFalse() &&
+            !freedInSight_.contains(history_.blocks[block.made->block].object))))
+        lost.push_back(id);
+    for (const Holdings::Id id : lost)
+      holdings_.change(id, [](Holdings::Live& block) { block.copies.low = 0; });
+  }
+
+  /// A reset frees what its card's context holds, which stream-ordered memory is not part of.
+  void reset(const Occurrence& reset) {
+    std::vector<std::pair<Holdings::Id, Cond>> freed;
+    for (const auto& [id, block] : holdings_.all())
+      if (block.made->stream == nullptr && block.made->device != nullptr)
+        freed.emplace_back(id, reset.when & count_.terms.equal(reset.device, block.made->device));
+    for (const auto& [id, when] : freed)
+      holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
   }
 
   void enter(const Hold& hold) {
@@ -283,7 +283,8 @@ class Walk {
       timeline_.locks.push_back({hold.name, step_++, 0});
     else
       held_.back().second = kMaxTimelineBlocks;
-    for (const auto& [card, usage] : cards_) observe(card);
+    regions_[hold.site][round_ == Round::Repeat ? 1 : 0].cover(hold.when);
+    observeAll(hold);
   }
 
   void leave(const Hold& hold) {
@@ -294,103 +295,51 @@ class Walk {
     });
   }
 
-  /// The first of several workers was run to its end and took all the work; any of them might have.
-  bool repeatsSibling(ThreadId id) {
-    const Thread& thread = history_.threads[id];
-    const auto first = llvm::partition_point(
-        history_.occurrences, [&](const Occurrence& one) { return one.time < thread.start.time; });
-    if (!thread.sharesWork ||
-        std::any_of(first, history_.occurrences.end(), [&](const Occurrence& one) {
-          return one.time < thread.end && one.action == Action::Alloc;
-        }))
-      return false;
-    const auto sibling = llvm::find_if(running_, [&](const Running& one) {
-      return history_.threads[one.thread].sharesWork && one.extra.bytes > 0;
-    });
-    if (sibling == running_.end()) return false;
-    Running running = *sibling;
-    running.thread = id;
-    running_.push_back(std::move(running));
-    observe(running_.back().card);
-    return true;
+  void finishThread(ThreadId id) {
+    const Moment& start = history_.threads[id].start;
+    moveTo(start.turn);
+    if (overlap_.finish(id, holdings_)) observeAll(start);
   }
 
-  void finishThread(ThreadId id) {
-    const Watch watch = std::move(threads_.back().first);
-    threads_.pop_back();
-    if (repeatsSibling(id)) return;
-    const Amount copies = timesOf(count_, history_.threads[id].start, 0);
-    for (const auto& [card, highest] : watch.highest) {
-      const Usage& now = cards_[card];
-      Running running{
-          id, card, {highest.bytes - std::min(highest.bytes, now.bytes), {}, watch.open.at(card)}};
-      if (const auto held = watch.mutexes.find(card); held != watch.mutexes.end())
-        running.mutexes = held->second;
-      for (const auto& [event, count] : highest.events)
-        if (!now.events.contains(event)) running.extra.events[event] = count;
-      if (copies != 1 && running.mutexes.empty()) {
-        // The summarised threads run side by side.
-        running.extra.bytes = llvm::SaturatingMultiply(running.extra.bytes, copies.value_or(1));
-        running_.push_back(running);
-        observe(card);
-      } else {
-        running_.push_back(std::move(running));
-      }
-    }
+  void observeAll(const Moment& moment) {
+    for (const Card card : holdings_.cards()) observe(card, moment);
   }
 
   /// Shows the present usage of a card to everything that watches.
-  void observe(int card) {
-    auto mutexesOf = [&](size_t depth) {
-      std::vector<Value> mutexes;
-      for (const auto& [hold, span] : held_)
-        if ((hold->thread != 0 || depth == 0) && !hold->shared) mutexes.push_back(hold->mutex);
-      return mutexes;
-    };
-    const std::vector<Value> held = mutexesOf(0);
-    auto total = [&](size_t from) {
-      Usage usage = cards_[card];
-      for (const Running& other : llvm::drop_begin(running_, std::min(from, running_.size())))
-        // Two threads that peak inside one lock take turns.
-        if (other.card == card && llvm::none_of(other.mutexes, [&](Value mutex) {
-              return llvm::is_contained(held, mutex);
-            }))
-          usage.add(other.extra);
-      return usage;
-    };
+  void observe(Card card, const Moment& moment) {
     const size_t round = round_ == Round::Repeat ? 1 : 0;
-    const Usage all = total(0);
-    rounds_[round].see(card, all, {});
-    for (const auto& [hold, span] : held_) regions_[hold->site][round].see(card, all, {});
-    for (auto& [watch, before] : threads_) watch.see(card, total(before), mutexesOf(1));
+    Sample sample{card, holdings_.usage(card, moment.when), moment.when, {&rounds_[round]}};
+    std::vector<const Hold*> holds;
+    for (const auto& [hold, span] : held_) {
+      sample.marks.push_back(&regions_[hold->site][round]);
+      holds.push_back(hold);
+    }
+    overlap_.adjust(card, moment, holds, holdings_, sample.usage);
+    show(std::move(sample));
   }
 
-  Peaks peaksOf(const Watch& watch) {
-    Peaks peaks{{0}, {0}};
-    std::array<std::set<std::string>, 2> missing;
-    for (const auto& [card, usage] : watch.highest) {
-      Peak& peak = card == kHost ? peaks.pinned : peaks.device;
-      const std::set<const Occurrence*>& open = watch.open.at(card);
-      for (const Occurrence* one : open) {
-        const auto [entry, isNew] = missing_.try_emplace(one);
-        if (isNew) entry->second = missingInputs(runs_, *one);
-        missing[card == kHost ? 1 : 0].insert(entry->second.begin(), entry->second.end());
-      }
-      if (peak.live.empty() || usage.bytes > peak.atLeast) {
-        peak.atLeast = usage.bytes;
-        peak.live.clear();
-        for (const auto& [event, count] : usage.events) peak.live.push_back(map_.events[event].id);
-      }
-      peak.bytes = peak.bytes && open.empty() ? Amount(peak.atLeast) : std::nullopt;
+  void show(Sample sample) {
+    for (Watermark* mark : sample.marks) mark->see(sample.card, sample.usage, sample.when);
+    if (!turns_.empty()) turns_.back().samples.push_back(std::move(sample));
+  }
+
+  /// Of the rounds up to `last`; what was not read or not followed takes the upper bound away.
+  Peaks peaksOf(const Watermark& mark, Round last) {
+    Peaks peaks = mark.peaks(runs_, map_);
+    auto counts = [&](const Moment& moment) {
+      return last == Round::Repeat || !isLater(moment.round);
+    };
+    const bool cut =
+        !history_.finished || llvm::any_of(count_.ledger.shortcuts, [&](const Approximated& one) {
+          return one.bias == Bias::Under && counts(one);
+        });
+    const bool unread = cut || llvm::any_of(count_.ledger.unread, [&](const Unread& one) {
+                          return one.mayRequest && counts(one) && happens(one);
+                        });
+    for (Peak* peak : {&peaks.device, &peaks.pinned}) {
+      if (cut) peak->bytes.reset();
+      if (unread) peak->atMost.reset();
     }
-    peaks.device.missing.assign(missing[0].begin(), missing[0].end());
-    peaks.pinned.missing.assign(missing[1].begin(), missing[1].end());
-    const bool cut = llvm::any_of(runs_.groups, [&](const Group& group) {
-      return map_.events[group.event].op == Op::Alloc && !count_.ledger.truncated.empty() &&
-             !map_.events[group.event].count;
-    });
-    if (!history_.finished || cut) peaks.device.bytes = peaks.pinned.bytes = std::nullopt;
-    for (Peak* peak : {&peaks.device, &peaks.pinned}) peak->atMost = peak->bytes;
     return peaks;
   }
 
@@ -398,21 +347,20 @@ class Walk {
   Map& map_;
   const Run& count_;
   const History& history_;
+  Holdings holdings_;
+  Overlap overlap_;
   std::multimap<uint32_t, std::function<void()>> agenda_;
-  uint32_t repeatAt_ = 0;
-  /// Those of summarised turns, by the path that allocated what they free.
-  llvm::DenseMap<PathId, std::vector<const Occurrence*>> frees_;
-  Round round_ = Round::StaticInit;
-  Cards cards_;
-  Cards left_;
-  std::vector<Live> live_;
+  llvm::DenseSet<ObjectId> freedInSight_;
+  llvm::DenseMap<PathId, const Occurrence*> lastMade_;
+  Round round_ = Round::First;
+  bool repeats_ = false;
+  std::vector<Summarised> turns_;  ///< Those that the walk is in, outermost first.
   std::vector<std::pair<const Hold*, size_t>> held_;  ///< With its span on the timeline.
-  std::vector<std::pair<Watch, size_t>> threads_;     ///< With how many were running at its start.
-  std::vector<Running> running_;
-  std::array<Watch, 2> rounds_;
-  std::map<PathId, std::array<Watch, 2>> regions_;
-  std::map<const Occurrence*, std::vector<std::string>> missing_;
+  std::array<Watermark, 2> rounds_;
+  std::map<PathId, std::array<Watermark, 2>> regions_;
+  Watermark left_;
   Timeline timeline_;
+  std::map<Holdings::Id, size_t> lifetimes_;  ///< Of the live blocks that the timeline has.
   unsigned step_ = 0;
 };
 
@@ -426,6 +374,11 @@ Peaks addPeaks(EntryRuns& runs, Map& map) {
     entry.at = runs.program.location(runs.program.function(runs.entry).at);
   Walk walk(runs, map);
   Peaks left = walk.run(entry);
+  if (const Moment* start = walk.overlap().firstRace())
+    map.coverage.approximations.push_back(
+        {Shortcut::Schedule, Bias::Wider, runs.site(start->path),
+         "how far the threads that start here overlap with others is up to the scheduler",
+         runs.name});
   for (const auto [index, site] : llvm::enumerate(sites)) {
     map.regions[firstRegion + index].firstCall = walk.regionPeaks(site, false);
     map.regions[firstRegion + index].steadyState = walk.regionPeaks(site, true);

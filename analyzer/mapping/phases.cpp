@@ -30,10 +30,11 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
   };
   const Cond first = inRound(Round::First);
   const Cond again = inRound(Round::Repeat);
+
   auto wasRepeated = [&](const Occurrence& one) {
     for (TurnId id = one.turn; id != 0; id = history.turns[id].parent)
       if (history.turns[id].index > 0 &&
-          llvm::is_contained(runs.survey.ledger.abridged, history.turns[id].path))
+          llvm::is_contained(history.abridged, history.turns[id].path))
         return false;
     return one.round == Round::First;
   };

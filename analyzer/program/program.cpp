@@ -137,6 +137,9 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
     case Kind::Global:
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
         facts.effects |= kGlobals;
+        if (global->isVisible && !global->onDevice &&
+            familyOf(text(type(global->type).family)) != Family::Mutex)
+          facts.openGlobals.insert(current.name);
         if (!readOnly) facts.globalsWritten.insert(current.name);
       }
       break;
@@ -144,6 +147,12 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
     case Kind::CallVirtual:
       if (target != kNoFunction)
         for (const FunctionId overrider : facts_[target].overriders) addCallee(id, overrider);
+      break;
+    case Kind::Store:
+    case Kind::Update:
+    case Kind::Copy:
+    case Kind::Zero:
+      if (isDeep(id, &node(children(current)[0]))) facts.effects |= kDeepWrites;
       break;
     case Kind::CallIndirect: facts.effects |= kIndirect; break;
     case Kind::Launch: facts.effects |= kEvents | kCuda; break;
@@ -161,7 +170,22 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
          current.kind == Kind::Load || constArgument || (part && readOnly) ||
              (current.kind == Kind::Copy && index == 1),
          access && index == 0);
+    if (target != kNoFunction && index < function(target).parameterCount && !constArgument &&
+        type(function(target).slots[index].type).isAddress() && node(child).kind != Kind::String &&
+        isDeep(id, &node(child)))
+      facts.effects |= kDeepWrites;
   }
+}
+
+/// Whether an address comes out of memory other than the function's own parameters.
+bool Program::isDeep(FunctionId id, const ir::Node* address) const {
+  while (address->kind == Kind::Field || address->kind == Kind::Index ||
+         address->kind == Kind::Convert)
+    address = &node(children(*address)[0]);
+  if (address->kind != Kind::Load)
+    return address->kind != Kind::Local && address->kind != Kind::Global;
+  const ir::Node& holder = node(children(*address)[0]);
+  return holder.kind != Kind::Local || holder.value >= function(id).parameterCount;
 }
 
 void Program::propagateEffects() {
@@ -183,9 +207,9 @@ void Program::propagateEffects() {
 }
 
 /// Children precede their parents in the table, so their effects are known by now.
-uint8_t Program::gatherEffects(ir::NodeId id) {
+uint16_t Program::gatherEffects(ir::NodeId id) {
   const ir::Node& current = node(id);
-  uint8_t effects = 0;
+  uint16_t effects = 0;
   for (const ir::NodeId child : children(current)) effects |= nodeEffects_[child];
   if (current.kind == Kind::Launch) effects |= kEvents | kCuda;
   if (current.kind == Kind::CallIndirect) effects |= kIndirect;

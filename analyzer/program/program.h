@@ -17,30 +17,33 @@ namespace vramscope {
 inline constexpr FunctionId kNoFunction = ~0U;
 
 /// What running some code may do, through any calls.
-enum Effect : uint8_t {
-  kEvents = 1U << 0U,    ///< Makes a CUDA call that the map lists.
-  kCuda = 1U << 1U,      ///< Makes any CUDA call.
-  kThreads = 1U << 2U,   ///< Starts or joins a thread.
-  kWaits = 1U << 3U,     ///< Waits on a condition variable.
-  kUnseen = 1U << 4U,    ///< Calls a function of the project whose body is not in sight.
-  kIndirect = 1U << 5U,  ///< Calls through a pointer.
-  kRepeats = 1U << 6U,   ///< Holds a loop.
-  kGlobals = 1U << 7U,   ///< Touches a variable with static storage that is not const.
+enum Effect : uint16_t {
+  kEvents = 1U << 0U,      ///< Makes a CUDA call that the map lists.
+  kCuda = 1U << 1U,        ///< Makes any CUDA call.
+  kThreads = 1U << 2U,     ///< Starts or joins a thread.
+  kWaits = 1U << 3U,       ///< Waits on a condition variable.
+  kUnseen = 1U << 4U,      ///< Calls a function of the project whose body is not in sight.
+  kIndirect = 1U << 5U,    ///< Calls through a pointer.
+  kRepeats = 1U << 6U,     ///< Holds a loop.
+  kGlobals = 1U << 7U,     ///< Touches a variable with static storage that is not const.
+  kDeepWrites = 1U << 8U,  ///< Writes through a pointer that it has read from memory.
 };
 
 /// Units linked into one program, with what can be known of its functions without running them.
 class Program {
  public:
   struct Facts {
-    uint8_t effects = 0;
+    uint16_t effects = 0;
     const cuda::Api* api = nullptr;
     const cuda::Api* owner = nullptr;  ///< Its class is a declared owner of GPU memory.
     Family family = Family::None;
     bool called = false;
     llvm::SmallSetVector<FunctionId, 4> callees;
     llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< By its own code.
-    std::vector<bool> slotEscapes;                         ///< Its address may outlive the call.
-    std::vector<FunctionId> overriders;                    ///< At any depth.
+    /// Those that its own code uses, and that code out of sight could assign.
+    llvm::SmallSetVector<ir::StringId, 2> openGlobals;
+    std::vector<bool> slotEscapes;       ///< Its address may outlive the call.
+    std::vector<FunctionId> overriders;  ///< At any depth.
   };
 
   Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators);
@@ -61,7 +64,7 @@ class Program {
   const ir::Global* findGlobal(ir::StringId link) const;
 
   /// The effects of a subtree.
-  uint8_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
+  uint16_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
   /// The functions that `roots` may call, themselves included.
   llvm::SetVector<FunctionId> reachableFrom(llvm::ArrayRef<FunctionId> roots) const;
 
@@ -73,14 +76,16 @@ class Program {
   void scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed);
   void addCallee(FunctionId caller, FunctionId callee);
   void addCallables(FunctionId caller, ir::TypeId type);
+  bool isDeep(FunctionId id, const ir::Node* address) const;
   void propagateEffects();
-  uint8_t gatherEffects(ir::NodeId id);
+  uint16_t gatherEffects(ir::NodeId id);
 
   ir::Unit code_;
   std::vector<FunctionId> functionOf_;
   llvm::DenseMap<ir::StringId, uint32_t> globalOf_;
   std::vector<Facts> facts_;
-  std::vector<uint8_t> nodeEffects_;
+
+  std::vector<uint16_t> nodeEffects_;
 };
 
 /// Sorts units into programs: each `main` with the units that define what it needs. With no

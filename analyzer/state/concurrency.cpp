@@ -16,8 +16,7 @@ Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, Pat
       flow_(flow),
       inputs_(inputs),
       store_(store),
-      recorder_(recorder),
-      device_(terms_.constant(0, kInt)) {}
+      recorder_(recorder) {}
 
 void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
   Hold hold{recorder_.now(call.node), mutex->bare, name, name};
@@ -83,7 +82,8 @@ Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<vo
   const size_t thrown = flow_.thrown().size();
   {
     const llvm::SaveAndRestore thread(recorder_.scope().thread, id);
-    const llvm::SaveAndRestore device(device_, terms_.constant(0, kInt));
+    const llvm::SaveAndRestore device(recorder_.scope().device,
+                                      store_.create({.fill = terms_.constant(0, kInt)}));
     body();
   }
   flow_.terminateOnThrow(thrown);
@@ -158,6 +158,23 @@ void Concurrency::once(Value flag, ir::StringId name, llvm::function_ref<void()>
 void Concurrency::endCall() {
   openHolds_.clear();
   pendingJobs_.clear();
+}
+
+Concurrency::Checkpoint Concurrency::checkpoint() const {
+  Checkpoint saved{{}, pendingJobs_, onceDone_};
+  for (const uint32_t index : openHolds_)
+    saved.openHolds.emplace_back(index, history_.holds[index]);
+  return saved;
+}
+
+void Concurrency::restore(const Checkpoint& checkpoint) {
+  openHolds_.clear();
+  for (const auto& [index, hold] : checkpoint.openHolds) {
+    openHolds_.push_back(index);
+    history_.holds[index] = hold;
+  }
+  pendingJobs_ = checkpoint.pendingJobs;
+  onceDone_ = checkpoint.onceDone;
 }
 
 }  // namespace vramscope

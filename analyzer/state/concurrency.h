@@ -39,11 +39,19 @@ class Concurrency {
   bool isOnceFlag(Value address) const { return onceDone_.contains(address); }
 
   /// The card that the current thread has chosen.
-  Value device() const { return device_; }
-  void setDevice(Value card) { device_ = terms_.choice(flow_.path(), card, device_); }
+  Value device() { return store_.loadNumber(recorder_.scope().device, kInt, "device"); }
+  void setDevice(Value card) { store_.store(recorder_.scope().device, terms_.cast(card, kInt)); }
 
   /// The entry has returned: nothing is held or queued any more.
   void endCall();
+
+  struct Checkpoint {
+    std::vector<std::pair<uint32_t, Hold>> openHolds;
+    std::vector<ThreadId> pendingJobs;
+    llvm::DenseMap<Value, Cond> onceDone;
+  };
+  Checkpoint checkpoint() const;
+  void restore(const Checkpoint& checkpoint);
 
  private:
   const Program& program_;
@@ -57,7 +65,7 @@ class Concurrency {
   Inputs& inputs_;
   Store& store_;
   Recorder& recorder_;
-  Value device_;
+
   std::vector<uint32_t> openHolds_;
   std::vector<ThreadId> pendingJobs_;
   Store::Reads testReads_;

@@ -66,6 +66,7 @@ void History::forEachPath(llvm::function_ref<void(PathId&)> visit) {
     all(thread.joins);
   }
   llvm::for_each(faults, visit);
+  llvm::for_each(abridged, visit);
 }
 
 TurnId History::outermostTurn(const Moment& moment) const {

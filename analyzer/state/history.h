@@ -88,6 +88,7 @@ struct Occurrence : Moment {
   std::vector<Room> rooms;
   Value stream = nullptr;  ///< 0 is the default stream; null when none applies.
   Value event = nullptr;
+  Value device = nullptr;  ///< The card that its thread has chosen.
   Direction direction = Direction::None;
   BlockId block = kNoBlock;
   std::string variable;
@@ -103,7 +104,7 @@ struct Block {
   uint32_t occurrence = 0;
   std::string variable;
   PathId userSite = 0;  ///< The line that gives it its name.
-  int device = 0;
+
   Cond escaped;       ///< Unseen code, or arithmetic that was not followed, has its address.
   Cond keptByCaller;  ///< At the end of the call that made it.
   Cond keptByGlobal;
@@ -115,12 +116,14 @@ struct Turn {
   TurnId parent = 0;
   PathId path = 0;  ///< Of the loop.
   uint32_t index = 0;
-  bool summary = false;   ///< It stands for all the remaining turns,
-  Value times = nullptr;  ///< which are this many; null when not known.
-  Value trips = nullptr;  ///< All the loop's turns; null when not known.
-  bool written = true;    ///< False for a loop that a constructor or container implies.
-  Cond entered;           ///< The paths that reach the loop.
-  bool tooLong = false;   ///< It is a summary for no other reason than the loop's length.
+  bool summary = false;       ///< It stands for all the remaining turns,
+  Value times = nullptr;      ///< which are this many; null when not known.
+  bool mayStopEarly = false;  ///< Then `times` is only the most that they can be.
+  Cond when;                  ///< The paths that begin the turn.
+  Value trips = nullptr;      ///< All the loop's turns; null when not known.
+  bool written = true;        ///< False for a loop that a constructor or container implies.
+  Cond entered;               ///< The paths that reach the loop.
+  bool tooLong = false;       ///< It is a summary for no other reason than the loop's length.
 };
 
 struct Branch {
@@ -171,13 +174,18 @@ struct History {
   std::vector<Narrowing> narrowings{Narrowing{}};
   std::vector<PathId> faults{0};  ///< For each fault, the call that fails.
 
+  std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
   std::vector<std::string> warnings;
 
-  Cond errors;     ///< The paths without a fault that throw, abort or return an error.
+  /// The paths without a fault on which something else fails: the process aborts or ends with an
+  /// error, an exception leaves the entry, or a function gives up after a call to the system.
+  Cond errors;
+  Cond refusals;   ///< Those that throw or return what looks like an error code.
   Cond halted;     ///< The paths that the first call never returns on.
   Cond completed;  ///< Those of them that exit in good order.
   Cond crashes;    ///< Those that write or call through a null pointer from the caller.
-  Cond mainPath = Cond::of(true);
+  Cond mainPath = Cond::of(true);   ///< Where nothing fails.
+  Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;
   bool freesHostBlocks = false;  ///< Pinned or managed memory has been freed.
   bool finished = true;          ///< False when a budget ended the run.

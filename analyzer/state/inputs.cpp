@@ -15,6 +15,7 @@ Inputs::Inputs(const Surroundings& around)
 void Inputs::beginRound(Round round) {
   round_ = round;
   ordinals_.clear();
+  made_.clear();
   if (round == Round::Other) minted_.clear();
 }
 
@@ -77,18 +78,29 @@ Value Inputs::parameter(FunctionId entry, uint32_t index) {
 Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
   const Value witness = symbol.witness;
   Value& known =
-      minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(low ^ high)}];
-  if (known == nullptr || round_ != Round::Repeat)
+      minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(mix(low, high))}];
+  if (known == nullptr || round_ != Round::Repeat || terms_.symbolOf(known).step != symbol.step)
     known = terms_.symbol(std::move(symbol), witness->type, low, high);
   return known;
 }
 
 Value Inputs::materialize(Value marker, Value address, const Wanted& wanted) {
-  Symbol symbol{.name = wanted.name ? wanted.name() : "", .origin = havocSites_[marker->value]};
+  const auto [site, source, stamp] = havocs_[marker->value];
+  Symbol symbol{.name = wanted.name ? wanted.name() : "", .source = source, .origin = site};
   if (address == nullptr) {
     symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(symbol.name));
     return mint(std::move(symbol), wanted, {}, {});
   }
+  // A rollback may bring the marker back; it then stands for the same unknown.
+  if (const Value known = materialized_.lookup({marker, address})) return known;
+  const auto firstNew = static_cast<ObjectId>(memory_.size());
+  const Value value = materializeCell(std::move(symbol), marker, address, wanted);
+  if (memory_.size() > firstNew)
+    memory_.backdate(firstNew, std::max(memory_[address->object].born, stamp));
+  return materialized_[{marker, address}] = value;
+}
+
+Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted) {
   const Object& object = memory_[address->object];
   const bool strided = object.stride > 0 && object.storage == Storage::External;
   const int64_t offset =
@@ -117,6 +129,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   // What the caller owns lives on in memory instead, and is not made twice.
   const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
   const std::pair key{identity, ordinals_[identity]++};
+  made_.push_back(identity);
   const bool repeatable = symbol.source != Source::Parameter && !element;
   if (repeatable && round_ == Round::Repeat)
     if (const Value known = minted_.lookup(key)) return known;
@@ -138,20 +151,27 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
       symbol.isPointer = true;
 
       const Cond present = terms_.truth(mintNumber(std::move(symbol), kBool, element));
-      memory_[value->object].absent = ~present;
+      memory_.edit(value->object).absent = ~present;
       value = terms_.choice(present, value, terms_.size(0));
     }
   } else {
-    value = mintNumber(std::move(symbol), wanted.type, element);
+    const bool derived = symbol.source == Source::Derived && wanted.within != nullptr;
+    value = derived ? terms_.symbol(std::move(symbol), wanted.type, wanted.within->low,
+                                    wanted.within->high)
+                    : mintNumber(std::move(symbol), wanted.type, element);
   }
   if (repeatable && round_ == Round::First) minted_[key] = value;
   return value;
 }
 
-Value Inputs::havocMarker(const ir::Node& cause) {
+Value Inputs::havocMarker(const ir::Node& cause, Source source) {
   ++dataTouches_;
-  havocSites_.push_back(mix(stack_.top().path, program_.idOf(cause)));
-  return terms_.marker(Form::Havoc, static_cast<int64_t>(havocSites_.size()) - 1);
+  havocs_.push_back({mix(stack_.top().path, program_.idOf(cause)), source, memory_.stamp()});
+  return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
+}
+
+void Inputs::restore(size_t checkpoint) {
+  for (; made_.size() > checkpoint; made_.pop_back()) --ordinals_[made_.back()];
 }
 
 }  // namespace vramscope

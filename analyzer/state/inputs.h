@@ -18,6 +18,7 @@ struct Wanted {
   bool nullable = true;
   int64_t stride = 0;
   llvm::function_ref<std::string()> name;
+  Value within = nullptr;  ///< A term whose bounds it keeps to, if any.
 };
 
 class Inputs {
@@ -51,12 +52,18 @@ class Inputs {
   Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
 
   /// What stands in memory of unknown content, until `materialize` makes an unknown of it.
-  Value havocMarker(const ir::Node& cause);
+  Value havocMarker(const ir::Node& cause, Source source = Source::Unseen);
   Value materialize(Value marker, Value address, const Wanted& wanted);
+
+  /// Makes the unknowns after a checkpoint count as never made.
+  size_t checkpoint() const { return made_.size(); }
+  void restore(size_t checkpoint);
 
   /// Counts the unknowns made and the floating-point values stored, which tells a loop over data.
   uint64_t& dataTouches() { return dataTouches_; }
 
+  /// Whether single elements of arrays have values of their own.
+  virtual bool setsElements() const { return false; }
   /// The code at `node` has read `value`. Returns the value to go on with.
   virtual Value observe(const ir::Node& node, Value value) = 0;
   /// The code stores `value` in the variable `text`.
@@ -79,9 +86,18 @@ class Inputs {
   const CallStack& stack_;
 
  private:
+  Value materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted);
+
   Round round_ = Round::StaticInit;
   uint64_t dataTouches_ = 0;
-  std::vector<uint64_t> havocSites_{0};
+  struct Havoc {
+    uint64_t site = 0;
+    Source source = Source::Unseen;
+    uint32_t stamp = 0;
+  };
+  std::vector<Havoc> havocs_{Havoc{}};                           ///< Of each marker.
+  llvm::DenseMap<std::pair<Value, Value>, Value> materialized_;  ///< By marker and address.
+  std::vector<uint64_t> made_;  ///< The identity of each unknown of this round.
   llvm::DenseMap<uint64_t, uint32_t> ordinals_;
   llvm::DenseMap<std::pair<uint64_t, uint32_t>, Value> minted_;
   llvm::StringMap<Value> deviceInputs_;

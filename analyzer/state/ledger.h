@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/ADT/DenseSet.h>
+// The only way to approximate. Peaks, coverage, the gate and lint all read it.
 
 #include <string>
 #include <vector>
@@ -14,17 +14,24 @@ struct Unread : Moment {
   GapKind kind = GapKind::Unsupported;
   std::string subject;
   std::string message;
+  /// It may request memory for the program. A closed library takes memory only for itself.
+  bool mayRequest = true;
 };
 
-/// Every place where a run is less than exact.
+/// A shortcut through code that was read.
+struct Approximated : Moment {
+  Shortcut kind = Shortcut::Summary;
+  Bias bias = Bias::Wider;
+  std::string message;
+};
+
 struct Ledger {
   std::vector<Unread> unread;
-  std::vector<PathId> truncated;  ///< Calls below these paths happen more often than was seen.
-  std::vector<PathId> abridged;   ///< Loops that were at times left after their first turn.
+  std::vector<Approximated> shortcuts;
 
   void forEachPath(llvm::function_ref<void(PathId&)> visit) {
     for (Unread& one : unread) visit(one.path);
-    for (std::vector<PathId>* paths : {&truncated, &abridged}) llvm::for_each(*paths, visit);
+    for (Approximated& one : shortcuts) visit(one.path);
   }
 };
 

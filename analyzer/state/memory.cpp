@@ -17,6 +17,15 @@ std::pair<size_t, bool> placeOf(const Object& object, Value address) {
           found != object.cells.end() && key(found->index, found->offset) == wanted};
 }
 
+/// A cell that nothing has touched by itself.
+Cell untouched(const Object& object, Value address) {
+  Cell made{
+      .offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};
+  for (const Object::Range& range : object.ranges)
+    if (range.begin <= made.offset && made.offset < range.end) Memory::write(made, range.write);
+  return made;
+}
+
 }  // namespace
 
 Value Memory::create(Object object, Terms& terms) {
@@ -25,6 +34,34 @@ Value Memory::create(Object object, Terms& terms) {
   if (object.fill == nullptr) object.fill = terms.marker(Form::Undefined);
   objects_.push_back(std::move(object));
   return terms.address(objects_.size() - 1);
+}
+
+Object& Memory::edit(ObjectId id) {
+  if (predatesCheckpoint(id)) levels_.back().saved.try_emplace(id, objects_[id]);
+  return objects_[id];
+}
+
+void Memory::commit() {
+  Level level = std::move(levels_.back());
+  levels_.pop_back();
+  if (levels_.empty()) return;
+  for (auto& [id, object] : level.saved)
+    if (object.born < levels_.back().stamp) levels_.back().saved.try_emplace(id, std::move(object));
+}
+
+void Memory::rollback() {
+  for (auto& [id, object] : levels_.back().saved) objects_[id] = std::move(object);
+  for (Object& object : llvm::drop_begin(objects_, levels_.back().objects))
+    if (object.born >= levels_.back().stamp) object.dead = Cond::of(true);
+  levels_.pop_back();
+}
+
+Cell Memory::cellAtCheckpoint(Value address) const {
+  const auto saved = levels_.back().saved.find(address->object);
+  const Object& object =
+      saved != levels_.back().saved.end() ? saved->second : objects_[address->object];
+  const auto [index, exists] = placeOf(object, address);
+  return exists ? object.cells[index] : untouched(object, address);
 }
 
 const Cell* Memory::find(Value address) const {
@@ -40,12 +77,8 @@ Cell& Memory::cell(Value address) {
   if (exists) return *found;
   cellCount_ += object.cells.size() > kFewCells ? 1 : 0;
 
-  Cell made{
-      .offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};
-  for (const Object::Range& range : object.ranges)
-    if (range.begin <= made.offset && made.offset < range.end) write(made, range.write);
   object.hasIndexedCells |= address->a != nullptr;
-  return *object.cells.insert(found, std::move(made));
+  return *object.cells.insert(found, untouched(object, address));
 }
 
 void Memory::write(Cell& cell, Case write) {
@@ -58,14 +91,13 @@ void Memory::write(Cell& cell, Case write) {
     cell.writes.push_back(write);
 }
 
-void Memory::fill(ObjectId id, int64_t begin, int64_t end, Case write) {
-  Object& object = objects_[id];
-  for (Cell& cell : object.cells)
-    if (begin <= cell.offset && cell.offset < end) Memory::write(cell, write);
-  std::erase_if(object.ranges, [&](const Object::Range& range) {
-    return begin <= range.begin && range.end <= end && range.write.when.implies(write.when);
+void Memory::addRange(ObjectId id, const Object::Range& range) {
+  std::vector<Object::Range>& ranges = edit(id).ranges;
+  std::erase_if(ranges, [&](const Object::Range& old) {
+    return range.begin <= old.begin && old.end <= range.end &&
+           old.write.when.implies(range.write.when);
   });
-  object.ranges.push_back({begin, end, write});
+  ranges.push_back(range);
 }
 
 void Memory::forEachPointer(ObjectId id, Terms& terms, Cond care,

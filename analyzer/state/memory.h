@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "analyzer/map.h"
 #include "analyzer/symbolic/terms.h"
 
@@ -33,9 +34,10 @@ struct Cell {
   int64_t offset = 0;
   Value index = nullptr;
   bool written = false;
-  /// Not 0 if a summarised turn wrote it on behalf of later elements: the bytes between them.
-  uint32_t typical = 0;
-  uint32_t journaled = 0;             ///< The loop turn that last noted its change.
+  bool typical = false;    ///< It holds a pointer on behalf of all the elements that `via` may be.
+  uint32_t journaled = 0;  ///< The loop turn that last noted its change.
+  uint32_t coarsened = 0;  ///< The loop turn that last gave up its value.
+  Value via = nullptr;     ///< The varying address that last wrote it, if one did.
   llvm::SmallVector<Case, 1> writes;  ///< Oldest first; the first always applies.
 };
 
@@ -58,7 +60,9 @@ struct Object {
   bool registered = false;     ///< cudaHostRegister has been called on it.
   bool mapped = false;         ///< The program has asked for its address on the device.
   bool nonBlocking = false;    ///< A stream that does not wait for the default stream.
+  bool exposed = false;        ///< Unseen code has its address.
   uint32_t number = kNoBlock;  ///< Of its block, or of its thread.
+  uint32_t coarsened = 0;      ///< The loop turn that last gave up all its numbers.
   uint32_t born = 0;           ///< The loop turn that it was made in or after.
   Value size = nullptr;        ///< In bytes; null when not known.
   Value fill = nullptr;        ///< What it holds before any write.
@@ -84,19 +88,25 @@ class Memory {
   /// Counts the turns of all loops. An object is born in the current one.
   uint32_t stamp() const { return stamp_; }
   uint32_t advanceStamp() { return ++stamp_; }
-  Object& operator[](ObjectId id) { return objects_[id]; }
+  /// The reference lasts for ever, but may be written through only until the next checkpoint.
+  Object& edit(ObjectId id);
   const Object& operator[](ObjectId id) const { return objects_[id]; }
   size_t size() const { return objects_.size(); }
 
-  /// The cell at an Address, made if need be. The reference lasts until the object's next cell.
+  /// The cell at an Address, made if need be. The reference lasts until the object's next cell. A
+  /// change that is made through it is never rolled back.
   Cell& cell(Value address);
+  Cell& editCell(Value address) {
+    edit(address->object);
+    return cell(address);
+  }
   /// The same for one that exists; else null.
   const Cell* find(Value address) const;
   /// The cells that have been added to objects which had many already.
   size_t cellCount() const { return cellCount_; }
   static void write(Cell& cell, Case write);
-  /// Writes to every cell in a range of bytes, present or future.
-  void fill(ObjectId id, int64_t begin, int64_t end, Case write);
+  /// A write to the cells of a range that do not exist yet.
+  void addRange(ObjectId id, const Object::Range& range);
 
   /// Calls `visit` with each Address that an object holds, and where it does.
   void forEachPointer(ObjectId id, Terms& terms, Cond care,
@@ -105,7 +115,29 @@ class Memory {
   /// Where each object can be reached from `roots`.
   llvm::DenseMap<ObjectId, Cond> reachable(llvm::ArrayRef<Case> roots, Terms& terms) const;
 
+  /// Checkpoints nest, and each ends in a commit or a rollback. Objects that are born after one
+  /// are not rolled back.
+  void checkpoint() { levels_.push_back({advanceStamp(), objects_.size()}); }
+  void commit();
+  void rollback();
+  /// What the cell at an Address was at the latest checkpoint.
+  Cell cellAtCheckpoint(Value address) const;
+  uint32_t checkpointStamp() const { return levels_.back().stamp; }
+  /// Whether an object is older than the latest checkpoint.
+  bool predatesCheckpoint(ObjectId id) const {
+    return !levels_.empty() && objects_[id].born < levels_.back().stamp;
+  }
+  /// Makes an object that has only now been needed as old as what it stands for.
+  void backdate(ObjectId id, uint32_t born) { objects_[id].born = born; }
+
  private:
+  struct Level {
+    uint32_t stamp;
+    size_t objects;
+    std::map<ObjectId, Object> saved;
+  };
+
+  std::vector<Level> levels_;
   std::deque<Object> objects_;
   size_t cellCount_ = 0;
   uint32_t stamp_ = 0;

@@ -19,6 +19,7 @@ class PathState {
     Cond when;
     ir::TypeId type;
     Value object;
+    const ir::Node* node = nullptr;
   };
   struct Checkpoint {
     Cond path;

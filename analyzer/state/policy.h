@@ -7,7 +7,7 @@
 namespace vramscope {
 
 struct Policy {
-  /// Calls may fail, one on each path, and paths go on after an error. Otherwise they end there.
+  /// CUDA calls may fail, one on each path.
   bool exploresFailures;
   /// What only rules read is recorded too: uses of memory, its release by the host, ways out.
   bool keepsEvidence;
@@ -18,7 +18,6 @@ struct Policy {
   uint64_t loopSteps;      ///< What one loop may take before it is summarised.
   uint64_t hostCallSteps;  ///< What a call without CUDA may take before its rest is skipped.
   unsigned recursion;      ///< Activations of one function, when the inputs decide them.
-  int backwardJumps;       ///< How often one goto is followed.
 };
 
 /// Inputs are unknown: finds events, formulas, phases, locks and faults.
@@ -28,8 +27,7 @@ inline constexpr Policy kSurvey{.exploresFailures = true,
                                 .variesInputs = true,
                                 .loopSteps = 60'000,
                                 .hostCallSteps = 150'000,
-                                .recursion = 24,
-                                .backwardJumps = 2};
+                                .recursion = 24};
 
 /// The scenario applies and calls succeed: finds bytes, counts and peaks.
 inline constexpr Policy kCount{.exploresFailures = false,
@@ -38,7 +36,6 @@ inline constexpr Policy kCount{.exploresFailures = false,
                                .variesInputs = false,
                                .loopSteps = 1'000'000,
                                .hostCallSteps = 1'500'000,
-                               .recursion = 200,
-                               .backwardJumps = 1000};
+                               .recursion = 200};
 
 }  // namespace vramscope

@@ -19,7 +19,15 @@ Recorder::Recorder(const Program& program, const Policy& policy, Run& run, Budge
       budget_(budget),
       stack_(stack),
       flow_(flow),
-      store_(store) {}
+      store_(store) {
+  scope_.device = store_.create({.fill = terms_.constant(0, kInt)});
+  terms_.onLostCases([this] {
+    approximate(stack_.top().path, Shortcut::Aliasing, Bias::Under,
+                "a value here has too many alternatives, and only the first were followed");
+  });
+}
+
+Recorder::~Recorder() { terms_.onLostCases(nullptr); }
 
 Moment Recorder::now(const ir::Node& node) {
   return {stack_.pathTo(node),   flow_.path(), ++history_.clock, scope_.thread,   scope_.turn,
@@ -40,8 +48,10 @@ Occurrence& Recorder::record(const ir::Node& node, Action action) {
                          " call paths");
   if (changesMemory(action)) ++epoch_;
   if (action != Action::Release && action != Action::Leave) budget_.liftAllowance();
-  return history_.occurrences.emplace_back(
-      Occurrence{now(node), action, nullptr, {}, flow_.path()});
+  Occurrence made{now(node), action, nullptr, {}, flow_.path()};
+  if (acquires(action) || action == Action::Reset)
+    made.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
+  return history_.occurrences.emplace_back(std::move(made));
 }
 
 void Recorder::recordLeave(const ir::Node& node, llvm::StringRef what) {
@@ -64,15 +74,36 @@ void Recorder::noteHostAccess(const ir::Node& node, Value pointer) {
 }
 
 void Recorder::reportGap(const ir::Node& node, GapKind kind, std::string subject,
-                         std::string message) {
-  if (flow_.isDead() || !gapPaths_.insert(stack_.pathTo(node)).second) return;
-  ledger_.unread.push_back({now(node), kind, std::move(subject), std::move(message)});
+                         std::string message, bool mayRequest) {
+  if (flow_.isDead()) return;
+  const PathId path = stack_.pathTo(node);
+  if (gapPaths_.insert({path, scope_.round}).second) {
+    ledger_.unread.push_back({now(node), kind, std::move(subject), std::move(message), mayRequest});
+    return;
+  }
+  llvm::find_if(llvm::reverse(ledger_.unread), [&](const Unread& one) {
+    return one.path == path;
+  })->when |= flow_.path();
+}
+
+void Recorder::approximate(PathId path, Shortcut kind, Bias bias, const llvm::Twine& message) {
+  if (flow_.isDead() || !shortcutPaths_.insert({path, kind}).second) return;
+  ledger_.shortcuts.push_back(
+      {{.path = path, .when = Cond::of(true), .time = history_.clock, .round = scope_.round},
+       kind,
+       bias,
+       message.str()});
 }
 
 Cond Recorder::fault(const ir::Node& node, bool acquires) {
   if (!policy_.exploresFailures || isLater(scope_.round) || node.has(ir::kDiscarded) ||
-      history_.faults.size() > Logic::kMaxFault || flow_.path().withoutFault().isFalse())
+      flow_.path().withoutFault().isFalse())
     return {};
+  if (history_.faults.size() > Logic::kMaxFault) {
+    approximate(history_.faults.back(), Shortcut::Faults, Bias::Findings,
+                "what follows when a CUDA call after this one fails");
+    return {};
+  }
   // While the same memory is live, one failure at a line shows all that another could.
   const std::pair key =
       acquires ? std::pair(stack_.pathTo(node), ~1U - 1) : std::pair(program_.idOf(node), epoch_);
@@ -89,10 +120,7 @@ bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {
   if (terms_.possible((~flow_.halted() | history_.completed).withoutFault() & ~history_.errors &
                       ~failing)) {
     history_.errors |= failing;
-    if (!policy_.exploresFailures) {
-      flow_.end(flow_.path());
-      flow_.resume({});
-    }
+
     return true;
   }
   if (!policy_.exploresFailures && scope_.round == Round::First && node.at.file != 0 &&
@@ -102,10 +130,61 @@ bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {
   return false;
 }
 
+void Recorder::markRefusal(const ir::Node& node, llvm::StringRef what) {
+  const Cond refusing = flow_.path().withoutFault();
+  if (refusing.isFalse()) return;
+  if (terms_.possible((~flow_.halted() | history_.completed).withoutFault() & ~history_.refusals &
+                      ~history_.errors & ~refusing))
+    history_.refusals |= refusing;
+  Terms::SymbolSet tested;
+  terms_.collectSymbols(history_.branches[flow_.currentBranch()].taken, tested);
+  if (llvm::any_of(tested,
+                   [&](SymbolId id) { return terms_.symbolAt(id).source == Source::System; }))
+    markFailure(node, what);
+}
+
 void Recorder::halt(const ir::Node& node, bool failure) {
   if (!failure || !markFailure(node, "ends in an error")) history_.completed |= flow_.path();
   flow_.end(flow_.path().widened());
   flow_.resume({});
+}
+
+Recorder::Checkpoint Recorder::checkpoint() const {
+  return {history_.occurrences.size(),
+          history_.blocks.size(),
+          history_.turns.size(),
+          history_.branches.size(),
+          history_.holds.size(),
+          history_.threads.size(),
+          ledger_.unread.size(),
+          ledger_.shortcuts.size(),
+          history_.errors,
+          history_.refusals,
+          history_.completed,
+          history_.crashes,
+          history_.clock};
+}
+
+void Recorder::restore(const Checkpoint& checkpoint) {
+  for (const Unread& one : llvm::drop_begin(ledger_.unread, checkpoint.unread))
+    gapPaths_.erase({one.path, one.round});
+  for (const Approximated& one : llvm::drop_begin(ledger_.shortcuts, checkpoint.shortcuts))
+    shortcutPaths_.erase({one.path, one.kind});
+  ledger_.unread.resize(checkpoint.unread);
+  ledger_.shortcuts.resize(checkpoint.shortcuts);
+  history_.occurrences.resize(checkpoint.occurrences);
+  history_.blocks.resize(checkpoint.blocks);
+  history_.turns.resize(checkpoint.turns);
+  history_.branches.resize(checkpoint.branches);
+  history_.holds.resize(checkpoint.holds);
+  history_.threads.resize(checkpoint.threads);
+  history_.errors = checkpoint.errors;
+  history_.refusals = checkpoint.refusals;
+  history_.completed = checkpoint.completed;
+  history_.crashes = checkpoint.crashes;
+  if (history_.clock == checkpoint.clock) return;
+  for (Thread& thread : history_.threads)
+    std::erase_if(thread.joins, [&](const Moment& join) { return join.time > checkpoint.clock; });
 }
 
 }  // namespace vramscope

@@ -2,6 +2,7 @@
 
 // Writes the history and the ledger: occurrences, gaps, faults, and the ends of paths.
 
+#include <llvm/ADT/Twine.h>
 #include "analyzer/state/budget.h"
 #include "analyzer/state/policy.h"
 #include "analyzer/state/store.h"
@@ -18,10 +19,15 @@ class Recorder {
     ir::StringId once = 0;
     TurnId onceTurn = 0;
     uint32_t callback = 0;
+    Value device = nullptr;  ///< Where the thread keeps the card that it has chosen.
   };
 
   Recorder(const Program& program, const Policy& policy, Run& run, Budget& budget,
            const CallStack& stack, PathState& flow, Store& store);
+
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
 
   History& history() { return history_; }
   Scope& scope() { return scope_; }
@@ -33,15 +39,34 @@ class Recorder {
   void recordLeave(const ir::Node& node, llvm::StringRef what);
   /// Notes that host code reads or writes through `pointer`, if that may be a freed block.
   void noteHostAccess(const ir::Node& node, Value pointer);
-  void reportGap(const ir::Node& node, GapKind kind, std::string subject, std::string message);
+  void reportGap(const ir::Node& node, GapKind kind, std::string subject, std::string message,
+                 bool mayRequest = true);
+  /// Notes a shortcut at the end of a call path.
+  void approximate(PathId path, Shortcut kind, Bias bias, const llvm::Twine& message);
+  void approximate(const ir::Node& node, Shortcut kind, Bias bias, const llvm::Twine& message) {
+    approximate(stack_.pathTo(node), kind, bias, message);
+  }
 
   /// The paths on which the call at `node` fails. False unless failures are explored, and once a
   /// call site has had its share of faults.
   Cond fault(const ir::Node& node, bool acquires);
   /// Takes the current paths off the main path. False when that would leave none.
   bool markFailure(const ir::Node& node, llvm::StringRef what);
+  /// The current paths throw or return an error code. They have failed if the test that led them
+  /// here was of a call to the system.
+  void markRefusal(const ir::Node& node, llvm::StringRef what);
   /// Ends the current paths; `failure` tells an abort from an orderly exit.
   void halt(const ir::Node& node, bool failure);
+
+  /// How far the history and the ledger had come.
+  struct Checkpoint {
+    size_t occurrences, blocks, turns, branches, holds, threads, unread, shortcuts;
+    Cond errors, refusals, completed, crashes;
+    uint32_t clock;
+  };
+  Checkpoint checkpoint() const;
+  /// Forgets what was recorded since.
+  void restore(const Checkpoint& checkpoint);
 
  private:
   const Program& program_;
@@ -59,7 +84,9 @@ class Recorder {
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   llvm::DenseSet<PathId> allocationPaths_;
   llvm::DenseSet<PathId> eventPaths_;
-  llvm::DenseSet<PathId> gapPaths_;
+  /// Those of the ledger's entries, so that one place is noted once in each round.
+  llvm::DenseSet<std::pair<PathId, Round>> gapPaths_;
+  llvm::DenseSet<std::pair<PathId, Shortcut>> shortcutPaths_;
   llvm::DenseSet<std::pair<PathId, ObjectId>> hostAccesses_;
 };
 

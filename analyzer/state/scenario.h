@@ -60,6 +60,11 @@ class Scenario {
                                [](const Setting& setting) { return setting.source == "scenario"; });
   }
 
+  bool setsElements() const {
+    return std::ranges::any_of(states_, [](const State& state) {
+      return std::ranges::any_of(state.path.indices, &std::optional<int64_t>::has_value);
+    });
+  }
   /// A quick test: false when no spelling that ends like `text` can match.
   bool mayName(llvm::StringRef text) const;
 

@@ -11,6 +11,8 @@ class ScenarioInputs final : public Inputs {
  public:
   using Inputs::Inputs;
 
+  bool setsElements() const override { return workspace_.scenario.setsElements(); }
+
   Value observe(const ir::Node& node, Value value) override {
     if (node.text == 0 || value->points || value == terms_.nothing()) return value;
     const auto [nameable, isNew] = nameable_.try_emplace(program_.idOf(node));

@@ -2,6 +2,10 @@
 
 // Loads and stores on the current paths, through pointers that may have several targets and
 // unknown offsets.
+//
+// An address that varies with a summarised turn is worked on as its *representative*, the element
+// of the first turn that the summary stands for. What is read there holds for all the elements that
+// the address may be, and a write there leaves the others unknown.
 
 #include "analyzer/state/inputs.h"
 
@@ -9,18 +13,35 @@ namespace vramscope {
 
 class Store {
  public:
-  /// A cell that a loop's turn computed from its old value.
+  /// A cell that was written inside a loop.
   struct Change {
     Value address;
-    Value before;
+    Value before;  ///< Null unless the new value was computed from it.
     const ir::Node* node;
+  };
+  /// A read, or a write of an element, in a summarised turn.
+  struct Access {
+    Value address;  ///< An Address, which may vary.
+    Value value;
+    bool writes;
+    uint32_t writtenAt = 0;  ///< For a read: the turn that wrote the value, if only one can have.
   };
   /// What the loops around the current statement mean for memory. The LoopEngine sets it.
   struct Loops {
     unsigned depth = 0;
-    bool inHostLoop = false;  ///< The innermost loop makes no CUDA call.
-    bool inHostSummary = false;
+    unsigned summaries = 0;
+    bool inHostLoop = false;               ///< The innermost loop makes no CUDA call.
     llvm::DenseSet<SymbolId> turnSymbols;  ///< Of the summaries in progress.
+    std::vector<Access> accesses;          ///< Since the outermost of them began.
+  };
+  /// While a loop over data is run coarsely, a write to what is older than the turn gives up the
+  /// cell's value on all the paths that entered the loop. No test in it then leaves a trace.
+  struct Coarse {
+    uint32_t since = 0;  ///< The turn that began it; 0 when no such loop is running.
+    uint32_t turn = 0;   ///< The current turn of the innermost such loop.
+    Cond paths;
+    /// When the oldest object was born that has had a cell given up for the first time.
+    uint32_t oldestChanged = ~0U;
   };
   using Reads = std::vector<std::pair<Value, Scalar>>;
 
@@ -35,21 +56,40 @@ class Store {
   /// For the cells that models keep inside library objects. Unknown ones get `name`.
   Value loadNumber(Value pointer, Scalar type, const std::string& name);
   Value loadPointer(Value pointer, int64_t stride, const std::string& name, bool nullable = true);
+  /// What a cell holds where `care` does, without making an unknown: a marker if that is needed.
+  Value peek(const Cell& cell, Cond care);
 
-  void store(Value pointer, Value value);
-  /// A store of a value that was computed from the old one, which a loop's summary must havoc.
+  void store(Value pointer, Value value) { update(pointer, nullptr, value); }
+  /// A store by `node`, of a value that was computed from `before` if that is not null.
   void update(Value pointer, Value before, Value value, const ir::Node* node = nullptr);
   void copy(Value to, Value from, ir::TypeId type, ir::StringId text = 0);
   void copyBytes(Value to, Value from, int64_t bytes);
   void fill(Value pointer, int64_t bytes, Value value);
   /// Makes the content of a range unknown.
-  void havoc(const ir::Node& cause, Value pointer, int64_t bytes);
+  void havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source source = Source::Unseen);
+  /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
+  void havocNumbers(ObjectId id, Value marker);
   /// Notes that code which is not followed now has the blocks that `value` leads to.
   void escape(Value value);
 
-  Loops& loops() { return loops_; }
+  // elements.cpp
   /// Whether a value depends on which turn of a summary in progress this is.
   bool variesNow(Value value);
+  /// Whether a varying Address is another one in each turn.
+  bool neverRepeats(Value address);
+  /// Whether either value can stand for the other: they are equal, or point to things of one shape.
+  bool similar(Value a, Value b, Cond care, int depth = 0);
+  /// Whether two Addresses may be the same, and whether the first may be all that the second may.
+  static bool mayAlias(Value a, Value b);
+  static bool covers(Value a, Value b);
+  /// Makes unknown every element that a varying Address may be.
+  void havocElements(Value address);
+
+  Coarse& coarse() { return coarse_; }
+  /// Gives up the value of a cell that the coarse loop may write `value` to.
+  void coarsen(Value address, Value value, const ir::Node* node);
+
+  Loops& loops() { return loops_; }
   size_t journalSize() const { return journal_.size(); }
   void trimJournal(size_t size) { journal_.resize(std::min(size, journal_.size())); }
   /// The distinct cells noted since then, of objects that are older than the turn `stamp`.
@@ -75,20 +115,45 @@ class Store {
     size_t writes_;
     size_t objects_;
   };
-  void havocWritten(const ir::Node& cause, ObjectId id);
 
  private:
+  /// An Address, and the one that is worked on for it.
+  struct Place {
+    Cond when;
+    Value address;
+    Value representative;
+  };
+
+  llvm::SmallVector<Place, 2> places(Value pointer);
   Value read(Value pointer, const Wanted& wanted);
   Value readCell(Value address, const Wanted& wanted, Cond care);
-  Value typicalFor(Value address);
-  void loseInterleaved(Value address);
-  Value readFilled(Value address, const Wanted& wanted, Cond care);
-  Value readAliased(Value address, const Wanted& wanted, Cond care);
   /// Trades a number that many tests of data went into for one symbol.
   Value abstracted(Value value);
+  void noteRead(Value address, Value value, Cond when);
   void noteDereference(Value address);
-  void writeCell(Value address, Value value, Cond when);
+  /// Every change to a cell goes through here.
+  void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
+             const ir::Node* node = nullptr);
   void noteWrite(ObjectId id);
+
+  // coarse.cpp
+  /// Whether a write to an Address keeps its value.
+  bool isExact(Value address) const;
+  void coarsenRange(Value address, int64_t bytes);
+  void coarsenBehind(Value pointer);
+  void noteCoarsened(ObjectId id, uint32_t& coarsened);
+
+  // elements.cpp
+  Value readElement(Value address, const Wanted& wanted, Cond care);
+  Value typicalFor(Value address);
+  Value readFilled(Value address, const Wanted& wanted, Cond care);
+  Value readAliased(Value address, const Wanted& wanted, Cond care);
+  Value readAnyElement(const Place& place, const Wanted& wanted);
+  Value anyNumberOf(llvm::ArrayRef<Value> values, const Wanted& wanted);
+  Value anyPointerOf(llvm::ArrayRef<Value> values, const Place& place);
+  void writeAliases(Value address, Value value, Cond when);
+  void writeOtherElements(const Place& place, Value value);
+  void fillAtIndex(const Place& place, int64_t bytes, Value value);
 
   const Program& program_;
   Terms& terms_;
@@ -98,11 +163,14 @@ class Store {
   PathState& flow_;
   Inputs& inputs_;
   Loops loops_;
+  Coarse coarse_;
   std::vector<Change> journal_;
   Reads* watchedReads_ = nullptr;
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::DenseMap<Value, Value> abstractions_;
+  /// What was read at a varying address, by that and by the values that it may have.
+  llvm::DenseMap<Value, Value> anyElements_;
 };
 
 }  // namespace vramscope

@@ -41,7 +41,7 @@ class SurveyInputs final : public Inputs {
     if (value->form != Form::Symbol || text == 0 || store.at.file == 0) return;
     Symbol& symbol = terms_.symbolOf(value);
     const llvm::StringRef name = symbol.name;
-    if ((symbol.source != Source::Unseen && symbol.source != Source::Parsed) ||
+    if (!llvm::is_contained({Source::Unseen, Source::System, Source::Parsed}, symbol.source) ||
         !name.ends_with(")") || name.ends_with("()"))
       return;
     const Spelling target = stack_.spellings(program_.text(text), false).front();

@@ -112,6 +112,42 @@ uint64_t Terms::multipleOf(Value term) {
   return isAdditive(term->op) ? std::gcd(multipleOf(term->a), multipleOf(term->b)) : 1;
 }
 
+std::pair<Wide, Wide> Terms::boundsOf(Value term, Cond care, int depth) {
+  constexpr int kMaxDepth = 10;
+  term = term->bare;
+  Bounds bounds{term->low, term->high};
+  if (term->isConstant() || term->type.kind == Scalar::Float || depth > kMaxDepth) return bounds;
+  auto part = [&](Value operand, Cond within) { return boundsOf(operand, within, depth + 1); };
+  std::optional<Bounds> own;
+  if (term->form == Form::Choice && !term->a->isMarker() && !term->b->isMarker()) {
+    const Cond first = care & term->when;
+    const Cond second = care & ~term->when;
+    const Bounds a = first.isFalse() ? part(term->b, second) : part(term->a, first);
+    const Bounds b = first.isFalse() || second.isFalse() ? a : part(term->b, second);
+    own = Bounds{std::min(a.first, b.first), std::max(a.second, b.second)};
+  } else if (term->form == Form::Cast && term->a->type.kind != Scalar::Float) {
+    own = part(term->a, care);
+  } else if (term->form == Form::Binary) {
+    std::array operands = {*term->a, *term->b};
+    for (Term& operand : operands) std::tie(operand.low, operand.high) = part(operand.bare, care);
+    own = exactBounds(term->op, &operands[0], &operands[1]);
+  }
+  if (own && fits(*own, term->type))
+    bounds = {std::max(bounds.first, own->first), std::min(bounds.second, own->second)};
+  const auto known = thresholds_.find(term);
+  for (const AtomId id : known != thresholds_.end() ? llvm::ArrayRef(known->second.atoms)
+                                                    : llvm::ArrayRef<AtomId>()) {
+    const Wide constant = atoms_[id].right->number();
+    if (care.implies(logic_.atom(id)))
+      bounds = atoms_[id].op == Operator::Equal
+                   ? Bounds{constant, constant}
+                   : Bounds{bounds.first, std::min(bounds.second, constant - 1)};
+    else if (atoms_[id].op == Operator::Less && care.excludes(logic_.atom(id)))
+      bounds.first = std::max(bounds.first, constant);
+  }
+  return bounds.first <= bounds.second ? bounds : Bounds{term->low, term->high};
+}
+
 Value Terms::mapChoice(Value term, llvm::function_ref<Value(Value)> leaf) {
   if (term->form != Form::Choice) return leaf(term);
   Rewritten done;
@@ -288,6 +324,8 @@ Value Terms::distance(Value a, Value b, int64_t stride) {
       if (left == right) return constant(0, kLong);
       const bool related = left->form == Form::Address && right->form == Form::Address &&
                            left->object == right->object;
+      if (related && left->a == right->a && (left->value - right->value) % stride == 0)
+        return constant((left->value - right->value) / stride, kLong);
       return related ? subtract(steps(left), steps(right)) : marker(Form::Absent);
     });
   });

@@ -28,6 +28,7 @@ llvm::SmallVector<Case, 2> Terms::cases(Value term, Cond care) {
     else if (found.size() < kMaxCases)
       found.push_back(next);
   }
+  if ((!pending.empty() || found.size() == kMaxCases) && onLostCases_) onLostCases_();
   return found;
 }
 

@@ -104,6 +104,7 @@ enum class Source : uint8_t {
   Device,
   Parsed,   ///< atoi and its kin.
   Unseen,   ///< Code that was skipped, or is not in sight, wrote or returned it.
+  System,   ///< The same for a function of the system, which may fail.
   Derived,  ///< A summarised loop computes it from other values.
   Turn,     ///< The value of a variable in some later turn of a summarised loop.
 };
@@ -128,6 +129,7 @@ struct Symbol {
   ir::Position at;
   /// For Turn: its value in the first turn that the summary stands for.
   Value witness = nullptr;
+  Wide step = 0;  ///< For Turn: what it gains in every turn; 0 when that is not one number.
   llvm::SmallVector<Value, 1> from;  ///< For Derived and Turn: what it is computed from.
   bool isPointer = false;            ///< It tells whether a pointer is not null.
   Value term = nullptr;

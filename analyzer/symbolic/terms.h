@@ -10,6 +10,7 @@
 #include <deque>
 #include <optional>
 
+#include <functional>
 #include "analyzer/symbolic/term.h"
 
 namespace vramscope {
@@ -72,6 +73,8 @@ class Terms {
   Value advance(Value pointer, int64_t bytes);
   /// `a - b` in steps of `stride` bytes; null unless they point into the same objects.
   Value distance(Value a, Value b, int64_t stride);
+  /// The least and the most that an integer can be where `care` holds.
+  std::pair<Wide, Wide> boundsOf(Value term, Cond care, int depth = 0);
   /// A number that divides every value of the term; 0 for the constant 0.
   static uint64_t multipleOf(Value term);
 
@@ -87,6 +90,7 @@ class Terms {
   bool possible(Cond condition);
   /// A condition that equals `when` within `care`, on as few atoms as can be; data's go first.
   Cond minimize(Cond when, Cond care);
+  size_t atomCount() const { return atoms_.size(); }
   const Atom& atomAt(AtomId id) const { return atoms_[id]; }
   /// Whether the code has compared a term with some constant other than 0.
   bool isBounded(Value term) const;
@@ -98,6 +102,8 @@ class Terms {
   // rewriting.cpp
   /// The values that a term can have within `care`, none of them a Choice.
   llvm::SmallVector<Case, 2> cases(Value term, Cond care);
+  /// Sets what is called when a term has more values than `cases` gives.
+  void onLostCases(std::function<void()> notice) { onLostCases_ = std::move(notice); }
   /// Resolves the choices at the top of a term that `care` decides; `simplify` those at any depth.
   Value resolve(Value term, Cond care);
   Value simplify(Value term, Cond care);
@@ -153,6 +159,7 @@ class Terms {
   llvm::DenseMap<uint32_t, Value> labels_;
   llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
   Rewritten representatives_;
+  std::function<void()> onLostCases_;
   Value nothing_ = marker(Form::Absent);
 };
 

@@ -174,6 +174,9 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
       .origin = declaration->getBuiltinID() != 0 ? ir::Origin::System : file.origin};
   lowered.noReturn = declaration->isNoReturn();
   lowered.isInline = declaration->isInlined() || pattern != nullptr;
+  lowered.isVisible = declaration->isExternallyVisible() &&
+                      !declaration->hasAttr<clang::FinalAttr>() &&
+                      (method == nullptr || !method->getParent()->isEffectivelyFinal());
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
   lowered.isBroken = wanted && hasErrorWithin(lowered);
   lowered.isRoot = file.origin == ir::Origin::User && !declaration->isImplicit() &&
@@ -209,7 +212,9 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
       .defined = definition != nullptr || value != nullptr,
       .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
       .onDevice = isOnDevice(declaration),
-      .perThread = declaration->getTLSKind() != clang::VarDecl::TLS_None};
+      .perThread = declaration->getTLSKind() != clang::VarDecl::TLS_None,
+      .isVisible = declaration->isExternallyVisible() && !declaration->isStaticLocal() &&
+                   index_.fileAt(declaration->getLocation()).origin == ir::Origin::User};
   if (value != nullptr && !lowered.onDevice && !value->isValueDependent() &&
       !needsGuardedInitializer(initialized)) {
     lowered.initializer = string(unit_.strings[link] + ".init");

@@ -19,7 +19,7 @@ bool waitsForDevice(const Inquiry& inquiry, const Occurrence& free) {
 
 bool mayBeOrdered(const Inquiry& inquiry, const Touch& use, const Touch& release) {
   const History& history = inquiry.history();
-  const Cond both = use.when & release.when & history.mainPath;
+  const Cond both = use.when & release.when & history.usualPath;
   // Code that is not in sight may synchronise.
   if (llvm::any_of(inquiry.evidence().survey.ledger.unread, [&](const Unread& gap) {
         return use.by->time < gap.time && gap.time < release.by->time;
@@ -67,7 +67,7 @@ void checkRelease(Inquiry& inquiry, ObjectId id, const Touch& release) {
     if (use.by->time > release.by->time || use.by->stream == nullptr ||
         use.by->callback != release.by->callback)
       continue;
-    if (!inquiry.terms().possible(use.when & release.when & inquiry.history().mainPath)) continue;
+    if (!inquiry.terms().possible(use.when & release.when & inquiry.history().usualPath)) continue;
     if (++seen > kMaxUses) return;
     if (release.by->action == Action::Unpin && release.address != use.address) continue;
     if (use.by->api->blocks || mayBeOrdered(inquiry, use, release) || isCaptured(inquiry, *use.by))

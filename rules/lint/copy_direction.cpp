@@ -25,7 +25,7 @@ bool checkEnd(Inquiry& inquiry, const Occurrence& copy, bool isSource) {
   const bool claimed =
       copy.direction == Direction::DeviceToDevice ||
       copy.direction == (isSource ? Direction::DeviceToHost : Direction::HostToDevice);
-  const Cond usual = copy.when & inquiry.history().mainPath;
+  const Cond usual = copy.when & inquiry.history().usualPath;
   for (const Case& target :
        targetsOf(inquiry.evidence().survey, isSource ? copy.from : copy.pointer, usual)) {
     if (isOnDevice(inquiry.object(target.value->object)).value_or(claimed) == claimed) continue;

@@ -53,7 +53,7 @@ bool exceeds(Value size, Value room) {
 
 bool checkRoom(Inquiry& inquiry, const Run& run, const Occurrence& copy, const Room& room) {
   Terms& terms = run.terms;
-  const Cond when = room.when & run.history.mainPath;
+  const Cond when = room.when & run.history.usualPath;
   if (!terms.possible(when) || copy.size->narrowing != 0 || room.bytes->narrowing != 0)
     return false;
   const Value size = terms.simplify(copy.size, when);
@@ -90,7 +90,7 @@ void checkCopyOverflow(Inquiry& inquiry) {
       for (const Room& room : copy.rooms)
         // Which of several buffers goes with which size may not have been followed.
         if (inFirstCall(copy) && !reported.contains(copy.path) &&
-            (copy.when & run->history.mainPath).implies(room.when) &&
+            (copy.when & run->history.usualPath).implies(room.when) &&
             checkRoom(inquiry, *run, copy, room))
           reported.insert(copy.path);
 }

@@ -8,7 +8,7 @@ namespace {
 /// over.
 bool isAwaited(const Inquiry& inquiry, const Touch& free, const Occurrence* made, bool reused) {
   const History& history = inquiry.history();
-  const Cond usual = free.when & history.mainPath;
+  const Cond usual = free.when & history.usualPath;
   const PathId loop = history.turns[history.outermostTurn(*free.by)].path;
   const Value stream = StreamOrder::identity(inquiry, free.by->stream);
   // Nothing piles up in a loop that only cleans up.
@@ -37,7 +37,7 @@ void checkFree(Inquiry& inquiry, ObjectId id, const Touch& free) {
   const Occurrence& call = *free.by;
   const Event* event = inquiry.evidence().event(call);
   if (event == nullptr || event->phase != Phase::PerCall ||
-      free.when.excludes(inquiry.history().mainPath))
+      free.when.excludes(inquiry.history().usualPath))
     return;
   // The caller may synchronise its own stream.
   const Value stream = StreamOrder::identity(inquiry, call.stream);

@@ -50,7 +50,8 @@ bool Inquiry::coincide(Cond a, Cond b) const {
   const Cond both = a & b;
   if (!terms().possible(both)) return false;
   Cond care = terms().logic().fault(terms().logic().firstFault(both));
-  for (const Cond ended : {history().halted & ~history().completed, history().errors})
+  for (const Cond ended :
+       {history().halted & ~history().completed, history().errors | history().refusals})
     if (terms().possible(both & care & ~ended)) care &= ~ended;
   const bool follows = !terms().possible(care & b & ~a);
   if (!follows && terms().possible(care & a & ~b)) return false;

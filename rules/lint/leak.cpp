@@ -9,7 +9,7 @@ constexpr size_t kMaxConditionLength = 80;
 
 void checkLost(Inquiry& inquiry, const Loss& loss) {
   const History& history = inquiry.history();
-  const Cond usual = loss.made->succeeded & history.mainPath & ~(history.halted & ~loss.lost);
+  const Cond usual = loss.made->succeeded & history.usualPath & ~(history.halted & ~loss.lost);
   const Cond when = inquiry.terms().minimize(
       loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
   const bool everFreed =
@@ -45,7 +45,7 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
 void checkOverwritten(Inquiry& inquiry, const Block& block) {
   const History& history = inquiry.history();
   const Occurrence& made = history.occurrences[block.occurrence];
-  const Cond kept = made.succeeded & history.mainPath & block.keptByGlobal;
+  const Cond kept = made.succeeded & history.usualPath & block.keptByGlobal;
   if (made.round != Round::First || made.turn != 0 || kept.isFalse() ||
       !inquiry.changesOf(block.object).empty() || !kept.excludes(block.keptLater | block.escaped))
     return;

@@ -14,7 +14,7 @@ void checkLeakOnErrorPath(Inquiry& inquiry) {
     inquiry.narrateFault(report.steps, loss.lost & loss.wayOut->when);
     inquiry.narrate(report.steps, *loss.wayOut, way + " leaves here");
     for (const Touch& free : loss.frees) {
-      if (free.by->time < loss.wayOut->time || free.when.excludes(inquiry.history().mainPath))
+      if (free.by->time < loss.wayOut->time || free.when.excludes(inquiry.history().usualPath))
         continue;
       inquiry.narrate(report.steps, *free.by, "this free is skipped");
       break;

@@ -58,10 +58,10 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
     if (!inquiry.terms().possible(loss.lost)) continue;
 
     const bool usuallyFreed = llvm::any_of(
-        loss.frees, [&](const Touch& free) { return !free.when.excludes(history.mainPath); });
+        loss.frees, [&](const Touch& free) { return !free.when.excludes(history.usualPath); });
     if (usuallyFreed) {
       loss.wayOut = inquiry.wayOut(made, loss.lost, loss.frees);
-    } else if (loss.lost.excludes(history.mainPath)) {
+    } else if (loss.lost.excludes(history.usualPath)) {
       // The main path hands the block on, and a way out comes before that.
       const Occurrence& end = history.occurrences.back();
       loss.wayOut =

@@ -40,7 +40,7 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
   found.open = (found.open & ~(history.halted & ~history.completed)) | clashing;
   if (!inquiry.terms().possible(found.open)) return {};
   for (const Touch& unpin : unpins)
-    if (found.unpin == nullptr && !unpin.when.excludes(history.mainPath)) found.unpin = unpin.by;
+    if (found.unpin == nullptr && !unpin.when.excludes(history.usualPath)) found.unpin = unpin.by;
   // Only this registration's own unpinning can be skipped, not that of a later turn.
   const auto* again =
       llvm::find_if(later, [&](const Touch& one) { return one.by->path == pin.by->path; });
@@ -49,7 +49,7 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
   if (found.unpin != nullptr) found.wayOut = inquiry.wayOut(*pin.by, found.open, unpins);
   if (found.clash != nullptr && found.wayOut != nullptr) {
     const bool explained = found.wayOut->time < found.clash->time &&
-                           clashing.excludes(history.mainPath & ~found.wayOut->when);
+                           clashing.excludes(history.usualPath & ~found.wayOut->when);
     (explained ? found.clash : found.wayOut) = nullptr;
   }
   if (found.clash != nullptr) found.open = clashing;

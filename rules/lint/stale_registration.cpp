@@ -15,7 +15,7 @@ void checkStaleRegistration(Inquiry& inquiry) {
                         inquiry.evidence()
                             .program.node(paths[paths.prefix(found.clash->path, 2)].node)
                             .has(ir::kScopeEnd) &&
-                        found.open.excludes(inquiry.history().mainPath);
+                        found.open.excludes(inquiry.history().usualPath);
     if (atExit) continue;
 
     const std::string name = inquiry.nameOf(found.object, *found.pin);

@@ -13,7 +13,7 @@ StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work) : inqui
 }
 
 Value StreamOrder::identity(const Inquiry& inquiry, Value handle) {
-  const auto options = inquiry.terms().cases(handle, inquiry.history().mainPath);
+  const auto options = inquiry.terms().cases(handle, inquiry.history().usualPath);
   const Case* found = nullptr;
   for (const Case& option : options) {
     if (option.value->form != Form::Address) continue;
@@ -28,7 +28,7 @@ Value StreamOrder::identity(const Inquiry& inquiry, Value handle) {
 bool StreamOrder::waitsForDefault(Value stream) const {
   // Of several streams, such as one for each card, those that were seen to be made speak for all.
   bool created = false;
-  for (const Case& option : inquiry_.terms().cases(stream, inquiry_.history().mainPath)) {
+  for (const Case& option : inquiry_.terms().cases(stream, inquiry_.history().usualPath)) {
     if (option.value->form != Form::Address ||
         inquiry_.object(option.value->object).storage != Storage::Handle)
       continue;

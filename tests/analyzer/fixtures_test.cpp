@@ -92,6 +92,7 @@ class MapUnderTest {
 
   std::string valueOf(const Json& item, const std::string& key, llvm::StringRef wanted) const {
     if (key == "peak") return spell(item["first_call"]["device"]["bytes"]);
+    if (key == "at_least" || key == "at_most") return spell(item["first_call"]["device"][key]);
     if (key == "pinned") return spell(item["first_call"]["pinned"]["bytes"]);
     if (key == "steady_peak") return spell(item["steady_state"]["device"]["bytes"]);
     if (key == "freed" && item["freed_by"].empty()) return "no";

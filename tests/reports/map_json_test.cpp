@@ -30,10 +30,11 @@ TEST(MapJson, RoundTripsWithoutLoss) {
 TEST(MapJson, StillReadsTheStoredVersionOne) {
   // It has a gap and no bounds of its own, so its peaks have no upper one.
   Map expected = sampleMap();
-  for (Peaks* peaks :
-       {&expected.peak, &expected.entries[0].firstCall, &expected.entries[0].steadyState,
-        &expected.regions[0].firstCall, &expected.regions[0].steadyState})
-    peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
+  std::vector<Peaks*> all = {&expected.peak, &expected.regions[0].firstCall,
+                             &expected.regions[0].steadyState};
+  for (Entry& entry : expected.entries)
+    all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
+  for (Peaks* peaks : all) peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
   EXPECT_EQ(mapToJson(mapFromJson(readFile(kStoredSample), "sample")), mapToJson(expected));
 }
 

@@ -1,0 +1,159 @@
+#include "analyzer/mapping/holdings.h"
+
+namespace vramscope {
+namespace {
+
+uint64_t saturated(Wide value) { return static_cast<uint64_t>(std::min<Wide>(value, Span::kOpen)); }
+
+}  // namespace
+
+Holdings::Id Holdings::add(Live block) {
+  const Id id = nextId_++;
+  for (const Case& target : targetsOf(count_, block.made->pointer, block.made->when))
+    byObject_[{target.value->object, block.made->action == Action::Pin}] = id;
+
+  account(id, block, 1);
+  lives_.emplace(id, block);
+  return id;
+}
+
+std::optional<Holdings::Id> Holdings::find(ObjectId object, bool pinning) const {
+  const auto found = byObject_.find({object, pinning});
+  return found != byObject_.end() && lives_.contains(found->second) ? std::optional(found->second)
+                                                                    : std::nullopt;
+}
+
+std::vector<Holdings::Id> Holdings::membersOf(const Series& series) const {
+  std::vector<Id> members;
+  for (const PathId path : series)
+    if (const auto found = series_.find(path); found != series_.end())
+      llvm::append_range(members, llvm::make_second_range(found->second.first));
+  return members;
+}
+
+llvm::SmallVector<Holdings::Id, 4> Holdings::extremesOf(const Series& series) const {
+  llvm::SmallVector<Id, 4> extremes;
+  for (const PathId path : series)
+    if (const auto found = series_.find(path);
+        found != series_.end() && !found->second.first.empty())
+      extremes.append({found->second.first.begin()->second, found->second.first.rbegin()->second});
+  return extremes;
+}
+
+void Holdings::change(Id id, llvm::function_ref<void(Live&)> edit) {
+  Live& block = lives_.at(id);
+  account(id, block, -1);
+  edit(block);
+  if (block.copies.high != 0 && count_.terms.possible(block.exists & count_.history.mainPath))
+    return account(id, block, 1);
+  // Failing paths that go on without having freed it still hold it.
+  const Cond failing = block.exists & ~count_.history.halted;
+  if (block.copies.high != 0 && count_.terms.possible(failing)) {
+    Pool& pool = accounts_[block.card].pools[failing.id()];
+    pool.exists = failing;
+    pool.high += (block.size * block.copies).high;
+    ++pool.blocks;
+  }
+
+  lives_.erase(id);
+  onEnd_(id);
+}
+
+void Holdings::release(const Series& series, Span count, std::optional<Id> first) {
+  // The largest certain block for the lower bound, the smallest possible one for the upper.
+  auto next = [&](bool lower) -> std::optional<Id> {
+    std::optional<std::pair<uint64_t, Id>> best;
+    for (const PathId path : series) {
+      const Ranking& ranking = lower ? series_[path].second : series_[path].first;
+      if (ranking.empty()) continue;
+      const auto extreme = lower ? *ranking.rbegin() : *ranking.begin();
+      if (!best || (lower ? extreme.first > best->first : extreme.first < best->first))
+        best = extreme;
+      if (first && extreme.first == best->first && ranking.contains({extreme.first, *first}))
+        best->second = *first;
+    }
+    return best ? std::optional(best->second) : std::nullopt;
+  };
+  for (const bool lower : {true, false}) {
+    uint64_t Span::* const end = lower ? &Span::low : &Span::high;
+    uint64_t left = lower ? count.high : count.low;
+    for (std::optional<Id> id;
+         left > 0 && (id = next(lower)) && lives_.at(*id).copies.*end != Span::kOpen;) {
+      const uint64_t taken = std::min(left, lives_.at(*id).copies.*end);
+      if (left != Span::kOpen) left -= taken;
+      change(*id, [&](Live& block) {
+        block.copies.*end -= taken;
+        block.copies.low = std::min(block.copies.low, block.copies.high);
+      });
+    }
+  }
+}
+
+void Holdings::account(Id id, const Live& block, int sign) {
+  auto& [possible, certain] = series_[block.made->path];
+  if (sign > 0) {
+    possible.emplace(block.size.high, id);
+    if (block.copies.low > 0) certain.emplace(block.size.low, id);
+  } else {
+    possible.erase({block.size.high, id});
+    certain.erase({block.size.low, id});
+  }
+  Account& account = accounts_[block.card];
+  const Span bytes = block.size * block.copies;
+  const auto pool = account.pools.try_emplace(block.exists.id(), Pool{block.exists}).first;
+  pool->second.low += sign * Wide{bytes.low};
+  if (bytes.high == Span::kOpen)
+    pool->second.open += sign;
+  else
+    pool->second.high += sign * Wide{bytes.high};
+  if ((pool->second.blocks += sign) == 0) account.pools.erase(pool);
+
+  const size_t event = runs_.eventOf.lookup(block.made);
+  if ((account.events[event] += sign) == 0) account.events.erase(event);
+  if (bytes.isExact() && count_.history.mainPath.implies(block.exists)) return;
+  const auto open = account.open.try_emplace(block.made->path, block.made, 0).first;
+  if ((open->second.second += sign) == 0) account.open.erase(open);
+}
+
+std::vector<Card> Holdings::cards() const {
+  std::vector<Card> cards;
+  for (const auto& [card, account] : accounts_) cards.push_back(card);
+  return cards;
+}
+
+Span Holdings::bytesOf(const Account& account, Cond when) const {
+  const Cond main = when & count_.history.mainPath;
+  Wide low = 0;
+  Wide high = 0;
+  for (const auto& [id, pool] : account.pools) {
+    if (when.excludes(pool.exists)) continue;
+    high += pool.open > 0 ? Wide{Span::kOpen} : pool.high;
+    if (pool.low != 0 && !main.isFalse() &&
+        (main.implies(pool.exists) || !count_.terms.possible(main & ~pool.exists)))
+      low += pool.low;
+  }
+  return {saturated(low), saturated(high)};
+}
+
+Usage Holdings::usage(Card card, Cond when) const {
+  const auto* own = accounts_.find(card);
+  if (own == accounts_.end()) return {};
+  Usage usage{bytesOf(own->second, when), own->second.events};
+  for (const auto& [path, open] : own->second.open) usage.open[path] = open.first;
+  // A card whose number is not known may be this one.
+  uint64_t fullest = 0;
+  for (const auto& [other, account] : accounts_) {
+    if (card == nullptr || other == nullptr || other == card ||
+        count_.terms.equal(card, other).excludes(when))
+      continue;
+    const uint64_t high = bytesOf(account, when).high;
+    if (other->isConstant())
+      fullest = std::max(fullest, high);
+    else
+      usage.bytes = usage.bytes + Span{0, high};
+  }
+  usage.bytes = usage.bytes + Span{0, fullest};
+  return usage;
+}
+
+}  // namespace vramscope

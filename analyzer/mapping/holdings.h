@@ -1,0 +1,87 @@
+#pragma once
+
+// The blocks that are live on each card at one moment of the counting run, between two bounds.
+//
+// The blocks that one call path makes are a *series*. Where a free may be of any of several, the
+// upper bound takes it for the smallest and the lower bound for the largest.
+
+#include <llvm/ADT/MapVector.h>
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+
+/// A card's number as a term. Pinned memory is tallied as one more card, which is null.
+using Card = Value;
+
+/// What one card holds on some paths.
+struct Usage {
+  Span bytes;
+  std::map<size_t, int> events;              ///< By index in the map.
+  std::map<PathId, const Occurrence*> open;  ///< Whose size, number or life is not known.
+};
+
+class Holdings {
+ public:
+  using Id = uint32_t;  ///< Later blocks have greater ones.
+  struct Live {
+    const Occurrence* made;
+    Card card;
+    Span size;
+    Span copies;  ///< The blocks that it stands for.
+    Cond exists;
+  };
+  using Series = llvm::SmallVector<PathId, 2>;
+
+  /// `onEnd` is told of each block that is gone on the main path.
+  Holdings(const EntryRuns& runs, std::function<void(Id)> onEnd)
+      : runs_(runs), count_(runs.count), onEnd_(std::move(onEnd)) {}
+
+  Id add(Live block);
+  Id nextId() const { return nextId_; }
+  const std::map<Id, Live>& all() const { return lives_; }
+  /// The block that is an object, or the pinning of one.
+  std::optional<Id> find(ObjectId object, bool pinning) const;
+  std::vector<Id> membersOf(const Series& series) const;
+  /// The smallest and the largest block of each series.
+  llvm::SmallVector<Id, 4> extremesOf(const Series& series) const;
+  /// Changes a block; one that can no longer exist is dropped.
+  void change(Id id, llvm::function_ref<void(Live&)> edit);
+  /// Frees between `count.low` and `count.high` blocks of these series, `first` before its equals.
+  void release(const Series& series, Span count, std::optional<Id> first = {});
+
+  std::vector<Card> cards() const;
+  /// On the paths `when`. The lower end is that of the main path.
+  Usage usage(Card card, Cond when) const;
+
+ private:
+  /// The blocks of one card that exist on the same paths.
+  struct Pool {
+    Cond exists;
+    Wide low = 0;
+    Wide high = 0;
+    int open = 0;  ///< How many have no upper bound.
+    int blocks = 0;
+  };
+  struct Account {
+    std::map<uint32_t, Pool> pools;
+    std::map<size_t, int> events;
+    std::map<PathId, std::pair<const Occurrence*, int>> open;
+  };
+
+  void account(Id id, const Live& block, int sign);
+  Span bytesOf(const Account& account, Cond when) const;
+
+  const EntryRuns& runs_;
+  const Run& count_;
+  std::function<void(Id)> onEnd_;
+  Id nextId_ = 0;
+  std::map<Id, Live> lives_;
+  llvm::DenseMap<std::pair<ObjectId, unsigned>, Id> byObject_;
+  /// By size: the blocks that may be live, and those that are for certain.
+  using Ranking = std::set<std::pair<uint64_t, Id>>;
+  std::map<PathId, std::pair<Ranking, Ranking>> series_;
+  llvm::MapVector<Card, Account> accounts_;
+};
+
+}  // namespace vramscope

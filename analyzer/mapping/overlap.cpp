@@ -1,0 +1,147 @@
+#include "analyzer/mapping/overlap.h"
+
+namespace vramscope {
+
+Overlap::Overlap(const Run& count) : count_(count), history_(count.history) {
+  if (history_.threads.size() == 1) return;
+  for (const Occurrence& one : history_.occurrences) {
+    if (!changesMemory(one.action)) continue;
+    changes_.push_back(&one);
+    if (one.action == Action::Free)
+      for (const Case& target : targetsOf(count, one.pointer, one.when))
+        frees_[target.value->object] = &one;
+  }
+}
+
+uint32_t Overlap::joinTime(ThreadId id) const {
+  const Thread& thread = history_.threads[id];
+  return thread.joins.empty() ? ~0U : thread.joins.front().time;
+}
+
+void Overlap::start(ThreadId id) {
+  replayed_.push_back({id, {}, running_.size()});
+  const Thread& thread = history_.threads[id];
+  auto anyBetween = [&](uint32_t from, uint32_t to) {
+    const auto first =
+        llvm::partition_point(changes_, [&](const Occurrence* one) { return one->time < from; });
+    return first != changes_.end() && (*first)->time < to && (*first)->round == thread.start.round;
+  };
+  if (anyBetween(thread.start.time, thread.end) &&
+      (anyBetween(thread.end, joinTime(id)) || !racing_.empty()))
+    racing_.insert(id);
+}
+
+/// The first of several workers was run to its end and took all the work; any of them might have.
+bool Overlap::repeatsSibling(ThreadId id) {
+  const Thread& thread = history_.threads[id];
+  if (!thread.sharesWork || llvm::any_of(changes_, [&](const Occurrence* one) {
+        return thread.start.time < one->time && one->time < thread.end &&
+               one->action == Action::Alloc;
+      }))
+    return false;
+  const auto sibling = llvm::find_if(running_, [&](const Running& one) {
+    return history_.threads[one.id].sharesWork && one.extra.bytes.high > 0;
+  });
+  if (sibling == running_.end()) return false;
+  Running running = *sibling;
+  running.id = id;
+  running_.push_back(std::move(running));
+  return true;
+}
+
+bool Overlap::finish(ThreadId id, const Holdings& holdings) {
+  const Replayed done = std::move(replayed_.back());
+  replayed_.pop_back();
+  if (repeatsSibling(id)) return true;
+  const Moment& start = history_.threads[id].start;
+  // The threads of summarised turns run side by side, unless each is joined in its own turn.
+  const bool joinedAtOnce = llvm::any_of(
+      history_.threads[id].joins, [&](const Moment& join) { return join.turn == start.turn; });
+  const uint64_t copies = joinedAtOnce ? 1 : timesOf(count_, start).high;
+  for (const auto& [card, mark] : done.mark.marks()) {
+    const Usage now = holdings.usage(card, start.when);
+    const uint64_t extra =
+        (Span{0, mark.most} - Span::of(std::min(now.bytes.high, mark.most))).high;
+    Running running{
+        id,
+        card,
+        {Span{0, extra} * Span::of(mark.mutexes.empty() ? copies : 1), {}, mark.highest.open},
+        mark.mutexes};
+    for (const auto& [event, count] : mark.highest.events)
+      if (!now.events.contains(event)) running.extra.events[event] = count;
+    running_.push_back(std::move(running));
+  }
+  return copies > 1;
+}
+
+bool Overlap::join(ThreadId id) {
+  std::erase_if(running_, [&](const Running& one) { return one.id == id; });
+  return racing_.erase(id) != 0;
+}
+
+void Overlap::clear() {
+  running_.clear();
+  racing_.clear();
+}
+
+uint64_t Overlap::certainBytes(Card card, const Moment& moment, const Holdings& holdings) const {
+  auto isOwn = [&](ThreadId id) {
+    return llvm::any_of(replayed_, [&](const Replayed& one) { return one.id == id; });
+  };
+  uint32_t latest = moment.time;  // That this moment can really come at.
+  for (const Replayed& one : replayed_) latest = std::max(latest, joinTime(one.id));
+  Span bytes;
+  for (const auto& [id, block] : holdings.all()) {
+    if (block.card != card || !(moment.when & history_.mainPath).implies(block.exists)) continue;
+    if (racing_.contains(block.made->thread) && !isOwn(block.made->thread)) continue;
+    const Occurrence* freed = block.made->block != kNoBlock
+                                  ? frees_.lookup(history_.blocks[block.made->block].object)
+                                  : nullptr;
+    if (freed == nullptr || freed->time > latest || isOwn(freed->thread))
+      bytes = bytes + block.size * block.copies;
+  }
+  return bytes.low;
+}
+
+void Overlap::adjust(Card card, const Moment& moment, llvm::ArrayRef<const Hold*> holds,
+                     const Holdings& holdings, Usage& usage) {
+  std::vector<Value> held;
+  std::vector<Value> ownHeld;
+  for (const Hold* hold : holds) {
+    if (hold->shared) continue;
+    held.push_back(hold->mutex);
+    if (hold->thread != 0) ownHeld.push_back(hold->mutex);
+  }
+  const Span alone = usage.bytes;
+  if (!racing_.empty())
+    usage.bytes.low = std::min(usage.bytes.low, certainBytes(card, moment, holdings));
+  auto withOthers = [&](size_t from) {
+    Usage all = usage;
+    for (const Running& other : llvm::drop_begin(running_, std::min(from, running_.size()))) {
+      // Two threads that peak inside one lock take turns.
+      if (other.card != card ||
+          llvm::any_of(other.mutexes, [&](Value mutex) { return llvm::is_contained(held, mutex); }))
+        continue;
+      all.bytes = all.bytes + other.extra.bytes;
+      for (const auto& [event, count] : other.extra.events) all.events[event] += count;
+      all.open.insert(other.extra.open.begin(), other.extra.open.end());
+    }
+    return all;
+  };
+  for (Replayed& one : replayed_)
+    one.mark.see(card, withOthers(one.runningBefore), moment.when, ownHeld);
+  usage = withOthers(0);
+  if (firstRace_ == nullptr && (usage.bytes.low != alone.low || usage.bytes.high != alone.high))
+    firstRace_ = &history_.threads[racing_.empty() ? running_.front().id : *racing_.begin()].start;
+}
+
+void Overlap::raise(const llvm::MapVector<Card, Span>& extra) {
+  for (Replayed& one : replayed_) {
+    for (const auto& [card, bytes] : extra) {
+      const Watermark::Mark mark = one.mark.marks().lookup(card);
+      one.mark.see(card, {Span{0, mark.most} + bytes}, Cond(), mark.mutexes);
+    }
+  }
+}
+
+}  // namespace vramscope
