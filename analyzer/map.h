@@ -82,6 +82,38 @@ struct Size {
   std::vector<std::string> inputs;  ///< The inputs that the formula depends on.
 };
 
+/// A test that a condition makes. With neither constant, the term is itself true or false.
+struct Criterion {
+  std::string term;   ///< A hash of the term, with the names of its inputs,
+  std::string shape;  ///< and one that no renaming changes.
+  std::optional<Number> below;
+  std::optional<Number> equals;
+};
+
+/// The times at which one call path can be taken.
+enum class Occasion : uint8_t {
+  FirstCall,
+  LaterTurn,   ///< In the first call, after the first turn of a loop around it.
+  LateTurn,    ///< In a turn that stands for the rest of a loop, if the loop gets that far.
+  SecondCall,  ///< With the same inputs.
+  OtherCall,   ///< With other inputs.
+};
+inline constexpr unsigned kOccasions = 5;
+
+/// For which inputs something inside a lock happens, and how often, in a form that can be compared
+/// across revisions.
+struct Frequency {
+  std::vector<Criterion> tests;
+  /// A decision diagram. Nodes 0 and 1 are false and true; each further one is three numbers here:
+  /// a test, and the earlier nodes to go to when it fails and when it holds.
+  std::vector<unsigned> decisions;
+  std::vector<unsigned> when;   ///< A node for each Occasion; empty when the diagram is too large.
+  std::string turnsShape;       ///< A hash of the turns of the loops around it, as in Criterion,
+  std::vector<uint64_t> turns;  ///< and their number at fixed samples of the inputs.
+
+  bool empty() const { return tests.empty() && when.empty(); }
+};
+
 /// One CUDA call, reached by one call path.
 struct Event {
   std::string id;
@@ -117,6 +149,7 @@ struct Event {
   bool hoistable = false;  ///< Per-call, and the same size whenever the inputs are the same.
   Direction direction = Direction::None;
   HostMemory hostMemory = HostMemory::None;
+  Frequency frequency;  ///< Of an allocation or pinning inside a lock.
 
   const Frame& userLine() const { return path[userFrame]; }
 };
@@ -212,6 +245,26 @@ enum class GapKind : uint8_t {
   IndirectCall,  ///< A call whose target is not known.
   Unsupported,   ///< A construct or CUDA call that is not modelled.
   Budget,        ///< A limit was hit.
+  Unreached,     ///< An allocation call that no entry leads to.
+};
+
+/// One call path to a gap inside a lock. The fields are those of an Event.
+struct Route {
+  std::string entry;
+  std::string section;  ///< A hash of the part of the path that is inside the lock.
+  Phase phase = Phase::PerCall;
+  std::string countExpr;
+  Frequency frequency;
+};
+
+/// A call that may allocate, found in the call graph and not by running the code.
+struct Suspect {
+  Location at;
+  std::string what;  ///< The function that is called, or the kind of call.
+  uint64_t routes = 0;
+  /// Each route counts once, and once more for each loop on it; not if it initialises a static.
+  uint64_t repeats = 0;
+  bool inactive = false;  ///< It stands in an inactive #if branch.
 };
 
 /// Code that was not understood.
@@ -222,6 +275,18 @@ struct Gap {
   std::string message;
   std::string entry;
   std::vector<LockState> locks;
+  // Only inside a lock:
+  std::string
+      shape;  ///< Tells a renamed subject from another one; empty when it is not the user's.
+  std::vector<Route> routes;
+  std::vector<Suspect> behind;
+};
+
+/// A stretch of code that holds a lock, with what may allocate in it and is not among the events.
+struct CriticalSection {
+  LockState lock;  ///< As the source spells it; without names if it is taken in inactive code.
+  std::string function;
+  std::vector<Suspect> suspects;
 };
 
 enum class Shortcut : uint8_t {
@@ -270,6 +335,15 @@ struct Coverage {
   std::vector<Unreached> unreached;  ///< Allocation calls, wherever they stand.
   std::vector<Unreached> inactive;   ///< Any memory call in an inactive #if branch.
   std::vector<Approximation> approximations;
+  std::vector<CriticalSection> sections;
+  bool listsSuspects = false;  ///< False in the maps of release 0.1.0, which have no routes either.
+};
+
+/// An `allow` comment.
+struct Acceptance {
+  std::string rule;
+  Location at;  ///< The line of code that it stands on or above.
+  std::string reason;
 };
 
 struct Dependency {
@@ -294,6 +368,7 @@ struct Map {
   Peaks peak;  ///< Over all entries, with what set-up entries and static initialisation keep.
   std::vector<Finding> findings;
   std::vector<Finding> accepted;  ///< Findings that an `allow` comment accepts.
+  std::vector<Acceptance> allowComments;
   Coverage coverage;
   std::vector<std::string> warnings;  ///< About the options: a misspelt input, say.
 };

@@ -34,6 +34,8 @@ struct AnalysisOptions {
   /// function that reaches CUDA. A name that is not found is a UserError with near matches.
   std::vector<std::string> entries;
   std::vector<std::string> setupEntries;
+  /// Qualified names of more hot entries, beside the named or the default ones.
+  std::vector<std::string> addedEntries;
   /// The names come from a profile: those that this revision lacks are passed over.
   bool entriesOptional = false;
   std::vector<std::string> locks;

@@ -1,5 +1,6 @@
 #include "matchers/source_text.h"
 
+#include "matchers/inactive_calls.h"
 #include "matchers/text_scan.h"
 
 namespace vramscope {
@@ -50,6 +51,7 @@ void dropDeviceErrors(ir::Unit& unit, SourceIndex& index, const SourceRanges& ra
 void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
   const clang::SourceManager& sources = builder.index().sources();
   ir::Unit& unit = builder.unit();
+  InactiveCalls inactiveCalls;
   for (const clang::FileID id : ranges.files) {
     const ir::StringId file = builder.string(builder.index().file(id).name);
     if (llvm::is_contained(unit.files, file)) continue;
@@ -62,7 +64,6 @@ void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
                                  comment.appliesTo,
                                  builder.string(comment.rule),
                                  builder.string(comment.reason)});
-    if (scan.mentions.empty()) continue;
 
     std::vector<Span> inactive;
     std::vector<Span> device;
@@ -77,7 +78,13 @@ void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
       unit.mentions.push_back({{file, mention.line, mention.column},
                                builder.string(mention.name),
                                contextOf(mention, inactive, device)});
+    inactiveCalls.read(file, scan.tokens, [&](size_t offset) {
+      return covers(inactive, offset) && !covers(device, offset);
+    });
   }
+  for (const InactiveCalls::Call& call : inactiveCalls.finish())
+    unit.inactiveCalls.push_back(
+        {call.at, builder.string(call.name), builder.string(call.leadsTo), call.afterLock});
 }
 
 }  // namespace vramscope

@@ -5,6 +5,8 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <utility>
+
 #include "analyzer/program/api_table.h"
 
 namespace vramscope {
@@ -21,14 +23,22 @@ class Scanner {
 
   TextScan run() {
     bool afterHash = false;
+    bool newLine = false;
     for (clang::Token token = next(); token.isNot(clang::tok::eof); token = next()) {
       if (token.isAtStartOfLine()) inMacro_ = afterHash = false;
+      newLine |= token.isAtStartOfLine();
       const StringRef spelling = enter(token);
       if (token.is(clang::tok::comment)) {
         readComment(spelling);
         continue;
       }
       noteCode();
+      scan_.tokens.push_back({{lexer_.getBufferLocation() - token.getLength(), token.getLength()},
+                              position_,
+                              line_,
+                              static_cast<unsigned>(position_ - lineStart_ + 1),
+                              token.is(clang::tok::raw_identifier),
+                              std::exchange(newLine, false)});
       if (token.is(clang::tok::raw_identifier)) readName(spelling, afterHash);
       afterHash = token.is(clang::tok::hash);
     }

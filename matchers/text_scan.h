@@ -29,7 +29,18 @@ struct AllowComment {
   unsigned appliesTo = 0;  ///< Its own line when code stands before it, else the next with code.
 };
 
+/// A token outside comments. `text` lies in the scanned text.
+struct TextToken {
+  std::string_view text;
+  size_t offset = 0;
+  unsigned line = 0;
+  unsigned column = 0;
+  bool isName = false;
+  bool startsLine = false;
+};
+
 struct TextScan {
+  std::vector<TextToken> tokens;
   std::vector<ApiMention> mentions;
   std::vector<AllowComment> allowances;
 };

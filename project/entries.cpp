@@ -2,9 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
 #include <set>
 
-#include "analyzer/program/program.h"
+#include "analyzer/program/lockers.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -49,6 +50,8 @@ class Definitions {
         names.insert(program_.text(function.name));
     return {names.begin(), names.end()};
   }
+
+  const Program& program() const { return program_; }
 
   std::vector<std::string> uncalledAndNotIn(const Definitions& other) const {
     std::vector<std::string> names;
@@ -107,6 +110,23 @@ std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
 void addLockingEntries(const EntryChoice& side) {
   if (!side.options.entriesOptional) return;
   addEntries(side.options, Definitions(side.units).uncalledTaking(side.options.locks));
+}
+
+void addChangedLockers(const EntryChoice& base, const EntryChoice& head) {
+  const auto lockersOf = [](const EntryChoice& side) {
+    std::vector<std::string> entries = side.options.entries;
+    // With no names, everything that can be called is an entry, except beside a `main`.
+    const Definitions defined(side.units);
+    if (entries.empty() && !defined.has("main")) return std::vector<Locker>();
+    if (entries.empty()) entries = {"main"};
+    llvm::append_range(entries, side.options.setupEntries);
+    return findLockers(defined.program(), entries);
+  };
+  const std::vector<Locker> before = lockersOf(base);
+  const std::vector<Locker> after = lockersOf(head);
+  if (std::ranges::is_permutation(before, after, {}, &Locker::code, &Locker::code)) return;
+  for (const Locker& locker : before) base.options.addedEntries.push_back(locker.name);
+  for (const Locker& locker : after) head.options.addedEntries.push_back(locker.name);
 }
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {

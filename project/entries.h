@@ -28,4 +28,8 @@ void addLockingEntries(const EntryChoice& side);
 /// entry is gone and nothing took its place.
 void alignEntries(const EntryChoice& base, const EntryChoice& head);
 
+/// When a change touches code that takes a lock and that the entries do not lead to, the functions
+/// that do lead there become entries of their side.
+void addChangedLockers(const EntryChoice& base, const EntryChoice& head);
+
 }  // namespace vramscope

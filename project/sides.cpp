@@ -134,10 +134,11 @@ class SideMapper {
       replaceLostEntry({units[1], after});
     addLockingEntries({units[0], before});
     addLockingEntries({units[1], after});
+    addChangedLockers({units[0], before}, {units[1], after});
 
     const auto launch = jobCount(policy.run) > 1 ? std::launch::async : std::launch::deferred;
     std::future<Map> baseMap = std::async(launch, [&] {
-      return units[0].empty() ? Map()
+      return units[0].empty() ? Map{.coverage = {.listsSuspects = true}}
                               : buildMap(base.project, units[0], before, policy, inputs, progress_);
     });
     head.map = buildMap(head.project, units[1], after, policy, inputs, progress_);

@@ -84,6 +84,10 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
   }
 
   const Allowed allowed = readAllowances(units, map);
+  for (const auto& [place, reason] : allowed) {
+    const auto& [file, line, rule] = place;
+    map.allowComments.push_back({rule, {file, line, 1}, reason});
+  }
   std::set<std::tuple<std::string, std::string, unsigned, std::string>> seen;
   for (Finding& finding : found) {
     const RuleInfo& rule = *findRule(finding.rule);

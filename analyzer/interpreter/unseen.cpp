@@ -263,6 +263,9 @@ void CallEngine::havocCaptures(const Call& call, Value closure, const ir::Type& 
 
 /// Code that is given a callable with CUDA in it will call it some number of times.
 void CallEngine::invokeCallbacks(const Call& call) {
+  // What is registered at start-up is called later, as an entry of its own.
+  if (recorder_.scope().round == Round::StaticInit && call.callee.origin == ir::Origin::User)
+    return;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const ir::Type& type = program_.type(call.parameterType(i));
     const ir::Type& held = program_.type(type.element);

@@ -24,12 +24,13 @@ void transfer(Stream& stream, T& value) {
     each(value.link, value.name, value.member, value.at, value.endLine, value.origin, value.result,
          value.owner, value.parameterCount, value.slots, value.body, value.noReturn, value.noThrow,
          value.isInline, value.isKernel, value.hasThis, value.isBroken, value.isRoot,
-         value.isVisible, value.overrides);
+         value.isVisible, value.overrides, value.isExported);
   } else if constexpr (std::is_same_v<Plain, Diagnostic>) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {
     each(value.file, value.strings, value.types, value.nodes, value.children, value.functions,
-         value.globals, value.files, value.mentions, value.allowances, value.errors);
+         value.globals, value.files, value.mentions, value.inactiveCalls, value.allowances,
+         value.errors);
   } else {
     using Element = typename Plain::value_type;
     uint64_t size = value.size();

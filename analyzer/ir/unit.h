@@ -209,6 +209,7 @@ struct Function {
   bool isRoot = false;     ///< It could be an entry: other code can name and call it.
   bool isVisible = false;  ///< Other units can name it, and override it if it is virtual.
   std::vector<StringId> overrides;
+  bool isExported = false;  ///< Its linkage or an attribute offers it to other programs.
 
   bool returnsRecord(std::span<const Type> types) const {
     return types[result].kind == TypeKind::Record;
@@ -245,6 +246,14 @@ struct Mention {
   Context context = Context::Code;
 };
 
+/// A name that an inactive #if branch calls or constructs.
+struct InactiveCall {
+  Position at;
+  StringId name = 0;
+  StringId leadsTo = 0;  ///< The allocation function that the unit's text says it comes to, if any.
+  uint32_t afterLock = 0;  ///< The line at which inactive code takes a lock around it, or 0.
+};
+
 /// A `// vramscope: allow(RULE) reason` comment.
 struct Allowance {
   Position at;
@@ -265,6 +274,7 @@ struct Unit {
   std::vector<Global> globals;
   std::vector<StringId> files;  ///< Those outside system folders.
   std::vector<Mention> mentions;
+  std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;
   std::vector<Diagnostic> errors;
 

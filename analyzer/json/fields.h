@@ -66,6 +66,23 @@ void fields(A& a, Ref<A, Bounds> bounds) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Criterion> test) {
+  a.always("term", test.term);
+  a.always("shape", test.shape);
+  a.ifSet("below", test.below);
+  a.ifSet("equals", test.equals);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Frequency> frequency) {
+  a.ifSet("tests", frequency.tests);
+  a.ifSet("decisions", frequency.decisions);
+  a.ifSet("when", frequency.when);
+  a.ifSet("turns_shape", frequency.turnsShape);
+  a.ifSet("turns", frequency.turns);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Event> event) {
   a.required("id", event.id);
   a.required("op", event.op);
@@ -100,6 +117,7 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("hoistable", event.hoistable);
   a.ifSet("direction", event.direction);
   a.ifSet("host_memory", event.hostMemory);
+  a.ifSet("frequency", event.frequency);
 }
 
 template <class A>
@@ -192,6 +210,38 @@ void fields(A& a, Ref<A, Finding> finding) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Route> route) {
+  a.always("entry", route.entry);
+  a.always("section", route.section);
+  a.always("phase", route.phase);
+  a.ifSet("count_expr", route.countExpr);
+  a.ifSet("frequency", route.frequency);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Suspect> suspect) {
+  fields(a, suspect.at);
+  a.always("what", suspect.what);
+  a.always("routes", suspect.routes);
+  a.always("repeats", suspect.repeats);
+  a.ifSet("inactive", suspect.inactive);
+}
+
+template <class A>
+void fields(A& a, Ref<A, CriticalSection> section) {
+  a.always("lock", section.lock);
+  a.always("function", section.function);
+  a.always("suspects", section.suspects);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Acceptance> comment) {
+  a.always("rule", comment.rule);
+  fields(a, comment.at);
+  a.always("reason", comment.reason);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Gap> gap) {
   a.always("kind", gap.kind);
   fields(a, gap.at);
@@ -199,6 +249,9 @@ void fields(A& a, Ref<A, Gap> gap) {
   a.always("message", gap.message);
   a.ifSet("entry", gap.entry);
   a.always("locks", gap.locks);
+  a.ifSet("shape", gap.shape);
+  a.ifSet("routes", gap.routes);
+  a.ifSet("behind", gap.behind);
 }
 
 template <class A>
@@ -232,6 +285,8 @@ void fields(A& a, Ref<A, Coverage> coverage) {
   a.always("unreached", coverage.unreached);
   a.always("inactive", coverage.inactive);
   a.always("approximations", coverage.approximations);
+  a.ifSet("sections", coverage.sections);
+  a.ifSet("lists_suspects", coverage.listsSuspects);
 }
 
 template <class A>
@@ -265,6 +320,7 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("regions", map.regions);
   a.required("events", map.events);
   a.always("peak", map.peak);
+  a.ifSet("allow_comments", map.allowComments);
   findingFields(a, map);
 }
 

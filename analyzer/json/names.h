@@ -39,7 +39,7 @@ inline constexpr auto kSpellings<EntryKind> =
     std::to_array<std::string_view>({"hot", "setup", "main", "static-init"});
 template <>
 inline constexpr auto kSpellings<GapKind> = std::to_array<std::string_view>(
-    {"parse", "unseen-call", "indirect-call", "unsupported", "budget"});
+    {"parse", "unseen-call", "indirect-call", "unsupported", "budget", "unreached"});
 
 template <>
 inline constexpr auto kSpellings<Shortcut> = std::to_array<std::string_view>(

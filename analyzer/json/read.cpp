@@ -87,6 +87,7 @@ class Reader {
       Reader reader(value, place);
       json::fields(reader, out);
       if constexpr (std::is_same_v<T, Event>) checkPath(out, place);
+      if constexpr (std::is_same_v<T, Frequency>) checkDiagram(out, place);
     }
   }
   static void decode(const Value& value, const Place& place, bool& out) {
@@ -122,6 +123,16 @@ class Reader {
     if (event.path.empty()) throw Damage(Place{&place, "path"}, "is empty");
     if (event.userFrame >= event.path.size())
       throw Damage(Place{&place, "user_frame"}, "lies past the end of the path");
+  }
+
+  static void checkDiagram(const Frequency& frequency, const Place& place) {
+    const std::vector<unsigned>& numbers = frequency.decisions;
+    bool sound =
+        numbers.size() % 3 == 0 && (frequency.when.empty() || frequency.when.size() == kOccasions);
+    for (size_t i = 0; i < numbers.size(); ++i)
+      sound &= numbers[i] < (i % 3 == 0 ? frequency.tests.size() : 2 + i / 3);
+    for (const unsigned node : frequency.when) sound &= node < 2 + numbers.size() / 3;
+    if (!sound) throw Damage(place, "is no decision diagram");
   }
 
   const Value& object_;

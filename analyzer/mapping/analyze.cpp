@@ -97,7 +97,7 @@ class Analysis {
     const bool parsed =
         llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
     if (parsed) choice_.requireAllFound();
-    coverage_.finish(units, options_.files, map_);
+    coverage_.finish(units, options_, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
     if (!parsed) dropUpperBounds(map_);
@@ -134,9 +134,20 @@ class Analysis {
     Peaks setUp = kNothing;
     std::vector<Peaks> working;
     std::vector<FunctionId> unfinished;
-    const size_t chosen = entries.size();
-    for (size_t i = 0; i < entries.size() && unfinished.size() <= kMaxUnfinishedParts + chosen;
-         ++i) {
+    size_t chosen = entries.size();
+    const size_t direct = chosen;
+    for (size_t i = 0; unfinished.size() <= kMaxUnfinishedParts + chosen; ++i) {
+      if (i == direct) {
+        const std::vector<ChosenEntry> callbacks =
+            choice_.chooseCallbacks(workspace, llvm::ArrayRef(entries).take_front(direct));
+        for (const ChosenEntry& callback : callbacks) {
+          std::erase_if(entries,
+                        [&](const auto& part) { return part.function == callback.function; });
+          entries.insert(entries.begin() + static_cast<ptrdiff_t>(chosen++), callback);
+          roots.push_back(callback.function);
+        }
+      }
+      if (i == entries.size()) break;
       const ChosenEntry entry = entries[i];
       const size_t gaps = map_.coverage.gaps.size();
       const Peaks left = mapEntry(workspace, entry, several ? program.code().file : "", statics);
@@ -167,7 +178,7 @@ class Analysis {
         working.insert(working.end(), {mapped.firstCall, mapped.steadyState});
       }
     }
-    coverage_.addProgram(program, roots, unfinished);
+    coverage_.addProgram(workspace, roots, unfinished);
     // Entries that were never tried may hold anything.
     if (!unfinished.empty()) working.emplace_back();
     for (const Peaks& peaks : working)

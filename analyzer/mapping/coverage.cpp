@@ -25,12 +25,19 @@ void addErrors(std::span<const ir::Unit> units, Coverage& coverage) {
 
 /// One line that is reached on many paths is one gap, for each set of locks.
 void mergeGaps(Coverage& coverage) {
-  std::set<std::tuple<Location, std::string, std::string, std::string>> seen;
-  std::erase_if(coverage.gaps, [&](const Gap& gap) {
+  std::map<std::tuple<Location, std::string, std::string, std::string>, size_t> indices;
+  std::vector<Gap> merged;
+  for (Gap& gap : coverage.gaps) {
     std::string locks;
-    for (const LockState& lock : gap.locks) locks += lock.name + ' ';
-    return !seen.emplace(gap.at, gap.subject, gap.message, locks).second;
-  });
+    for (const LockState& lock : gap.locks) locks += lock.name + ' ' + lock.mutex + ' ';
+    const auto [entry, isNew] =
+        indices.try_emplace({gap.at, gap.subject, gap.message, locks}, merged.size());
+    if (isNew)
+      merged.push_back(std::move(gap));
+    else
+      llvm::append_range(merged[entry->second].routes, gap.routes);
+  }
+  coverage.gaps = std::move(merged);
 }
 
 void countEventsByFile(std::span<const ir::Unit> units, Map& map) {
@@ -83,22 +90,20 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
 
 }  // namespace
 
-void CoverageBuilder::addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries,
+void CoverageBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<FunctionId> entries,
                                  llvm::ArrayRef<FunctionId> unfinished) {
+  const Program& program = workspace.program;
+  sections_.addProgram(workspace, unfinished);
   const llvm::SetVector<FunctionId> cutOff = program.reachableFrom(unfinished);
   const llvm::SetVector<FunctionId> reachable = program.reachableFrom(entries);
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
-    if (function.at.file != 0 && function.body != 0 &&
-        ((program.facts(id).effects & kEvents) != 0 || function.isBroken))
+    if (function.at.file != 0 && function.body != 0)
       functions_[program.text(function.at.file)].push_back(
           {function.at.line, function.endLine, program.text(function.name), reachable.contains(id),
            function.isBroken, cutOff.contains(id)});
 }
 
-std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context context) const {
-  if (context == ir::Context::Inactive) return "it stands in an inactive #if branch";
-  if (context == ir::Context::Device) return "it stands in device code";
-  if (context == ir::Context::Macro) return "no code that is reached expands this macro";
+const CoverageBuilder::Extent* CoverageBuilder::functionAt(const Location& at) const {
   const Extent* around = nullptr;
   if (const auto file = functions_.find(at.file); file != functions_.end())
     for (const Extent& extent : file->second)
@@ -106,6 +111,33 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
           (around == nullptr ||
            std::pair(extent.first, extent.reachable) > std::pair(around->first, around->reachable)))
         around = &extent;
+  return around;
+}
+
+/// What a `main` leaves unused cannot run, and a header's unused parts are not the library's. But a
+/// map without any allocation vouches for neither.
+void CoverageBuilder::addUnreachedGaps(std::span<const ir::Unit> units,
+                                       const std::vector<Unreached>& calls, Map& map) const {
+  const bool hasMain = std::ranges::count(map.entries, EntryKind::Main, &Entry::kind) != 0;
+  const bool allocates = llvm::any_of(
+      map.events, [](const Event& event) { return event.op == Op::Alloc || event.op == Op::Pin; });
+  for (const Unreached& call : calls) {
+    const Extent* around = functionAt(call.at);
+    const bool inSource = std::ranges::count(units, call.at.file, &ir::Unit::file) != 0;
+    if ((around != nullptr && (around->reachable || around->broken)) ||
+        (allocates && (hasMain || !inSource)))
+      continue;
+    map.coverage.gaps.push_back({GapKind::Unreached, call.at, call.api,
+                                 "no entry reaches this " + call.api + ": " + call.reason});
+    if (!hasMain) map.peak.device.atMost = map.peak.pinned.atMost = std::nullopt;
+  }
+}
+
+std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context context) const {
+  if (context == ir::Context::Inactive) return "it stands in an inactive #if branch";
+  if (context == ir::Context::Device) return "it stands in device code";
+  if (context == ir::Context::Macro) return "no code that is reached expands this macro";
+  const Extent* around = functionAt(at);
   if (around == nullptr) return "it is no call, or stands in a template that is never instantiated";
   if (around->broken) return around->name + " has a compile error";
   if (around->unfinished) return "a limit ended the analysis before this line of " + around->name;
@@ -113,12 +145,13 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
                            : "no entry calls " + around->name;
 }
 
-void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files,
+void CoverageBuilder::finish(std::span<const ir::Unit> units, const AnalysisOptions& options,
                              Map& map) const {
   Coverage& coverage = map.coverage;
   addErrors(units, coverage);
   mergeGaps(coverage);
-  coverage.complete = coverage.gaps.empty();
+  coverage.sections = sections_.finish();
+  coverage.listsSuspects = true;
   countEventsByFile(units, map);
 
   const std::map<Location, Call> calls = mentionsOf(units);
@@ -143,6 +176,7 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
     }
     if (!named) expanded.insert(canonical(event.api));
   }
+  std::vector<Unreached> compiled;
   for (const auto& [at, call] : calls) {
     if (call.context == ir::Context::Inactive)
       coverage.inactive.push_back({at, call.api, whyUnreached(at, call.context)});
@@ -157,8 +191,14 @@ void CoverageBuilder::finish(std::span<const ir::Unit> units, std::span<const Pr
          isGap      ? "it is reached, but this function is not modelled"
          : viaMacro ? "it stands in a macro; the map lists each line that expands it"
                     : whyUnreached(at, call.context)});
+    if (call.context == ir::Context::Code && !isGap) compiled.push_back(coverage.unreached.back());
   }
-  addUnreadFiles(files, coverage);
+  // Whoever names the entries asks about those alone. What does not parse is a gap already.
+  if (options.entries.empty() &&
+      llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); }))
+    addUnreachedGaps(units, compiled, map);
+  coverage.complete = coverage.gaps.empty();
+  addUnreadFiles(options.files, coverage);
   llvm::sort(coverage.unreached,
              [](const Unreached& a, const Unreached& b) { return a.at < b.at; });
 }

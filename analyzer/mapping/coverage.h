@@ -4,8 +4,8 @@
 #include <set>
 #include <span>
 
+#include "analyzer/mapping/sections.h"
 #include "analyzer/options.h"
-#include "analyzer/program/program.h"
 
 namespace vramscope {
 
@@ -14,11 +14,11 @@ class CoverageBuilder {
  public:
   /// Notes where a program's functions stand, and which of them its entries can call. A limit ended
   /// the analysis of the `unfinished` ones.
-  void addProgram(const Program& program, llvm::ArrayRef<FunctionId> entries,
+  void addProgram(const Workspace& workspace, llvm::ArrayRef<FunctionId> entries,
                   llvm::ArrayRef<FunctionId> unfinished);
 
   /// Fills in `map.coverage`, keeping the gaps that it has.
-  void finish(std::span<const ir::Unit> units, std::span<const ProjectFile> files, Map& map) const;
+  void finish(std::span<const ir::Unit> units, const AnalysisOptions& options, Map& map) const;
 
  private:
   struct Extent {
@@ -29,9 +29,13 @@ class CoverageBuilder {
     bool broken;
     bool unfinished;
   };
+  const Extent* functionAt(const Location& at) const;
+  void addUnreachedGaps(std::span<const ir::Unit> units, const std::vector<Unreached>& calls,
+                        Map& map) const;
   std::string whyUnreached(const Location& at, ir::Context context) const;
 
   std::map<std::string, std::vector<Extent>> functions_;
+  SectionBuilder sections_;
 };
 
 }  // namespace vramscope

@@ -2,6 +2,10 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <optional>
+
+#include "analyzer/mapping/callbacks.h"
+#include "analyzer/program/call_sites.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -14,6 +18,38 @@ void sortByPlace(const Program& program, std::vector<FunctionId>& functions) {
   };
   llvm::sort(functions, [&](FunctionId a, FunctionId b) { return place(a) < place(b); });
 }
+
+/// By its own calls, or by a callback that fits one of them.
+bool usesGpu(const CallSites& calls, FunctionId id) {
+  const auto hasEvents = [&](FunctionId one) {
+    return (calls.program().facts(one).effects & kEvents) != 0 || calls.allocates(one);
+  };
+  return hasEvents(id) || ((calls.program().facts(id).effects & kIndirect) != 0 &&
+                           llvm::any_of(calls.follow({{0, id}}, {}), [&](const auto& one) { return hasEvents(one.first); }));
+}
+
+/// Tells the functions beside a `main` that serve other programs from its own unused helpers.
+class Exports {
+ public:
+  Exports(const Program& program, FunctionId main) : program_(program) {
+    const std::string& file = program.text(program.function(main).at.file);
+    folder_ = file.substr(0, file.rfind('/') + 1);
+    for (const FunctionId id : program.reachableFrom(main))
+      usedFiles_.insert(program.function(id).at.file);
+  }
+
+  /// It is exported, or stands in another folder, in a file of which `main` uses nothing.
+  bool has(const ir::Function& function) const {
+    return function.isExported ||
+           (function.isVisible && !function.isInline && !usedFiles_.contains(function.at.file) &&
+            !program_.text(function.at.file).starts_with(folder_));
+  }
+
+ private:
+  const Program& program_;
+  std::string folder_;
+  llvm::DenseSet<ir::StringId> usedFiles_;
+};
 
 }  // namespace
 
@@ -44,20 +80,42 @@ std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   addNamed(options_.entries, EntryKind::Hot, options_.entriesOptional);
   if (!options_.entries.empty() || !options_.setupEntries.empty())
     for (const FunctionId id : defined) known_.insert(nameOf(id).str());
-  if (!options_.entries.empty() && (!options_.entriesOptional || !entries.empty())) return entries;
+  named_ = !options_.entries.empty() && (!options_.entriesOptional || !entries.empty());
 
-  const auto main = llvm::find_if(defined, [&](FunctionId id) { return nameOf(id) == "main"; });
-  if (main != defined.end()) {
-    add(*main, EntryKind::Main, true);
-    return entries;
+  if (!named_) {
+    const auto main = llvm::find_if(defined, [&](FunctionId id) { return nameOf(id) == "main"; });
+    std::optional<Exports> exports;
+    if (main != defined.end()) {
+      add(*main, EntryKind::Main, true);
+      exports.emplace(program, *main);
+    }
+    const CallSites calls(program);
+    for (const FunctionId id : defined) {
+      const ir::Function& function = program.function(id);
+      const Program::Facts& facts = program.facts(id);
+      if (function.isRoot && !facts.called && (!exports || exports->has(function)) &&
+          usesGpu(calls, id))
+        add(id, EntryKind::Hot, exports.has_value());
+    }
   }
-  for (const FunctionId id : defined) {
-    const ir::Function& function = program.function(id);
-    const Program::Facts& facts = program.facts(id);
-    if (function.isRoot && !facts.called && (facts.effects & kEvents) != 0)
-      add(id, EntryKind::Hot, false);
-  }
+  for (const FunctionId id : defined)
+    if (llvm::is_contained(options_.addedEntries, nameOf(id))) add(id, EntryKind::Hot, true);
   return entries;
+}
+
+std::vector<ChosenEntry> EntryChoice::chooseCallbacks(const Workspace& workspace,
+                                                      llvm::ArrayRef<ChosenEntry> entries) const {
+  if (named_) return {};
+  std::vector<FunctionId> functions;
+  for (const ChosenEntry& entry : entries)
+    if (entry.function != kNoFunction) functions.push_back(entry.function);
+  std::vector<FunctionId> callbacks = findCallbacks(
+      workspace, functions, std::ranges::count(entries, EntryKind::Main, &ChosenEntry::kind) != 0);
+  sortByPlace(workspace.program, callbacks);
+  std::vector<ChosenEntry> more;
+  more.reserve(callbacks.size());
+  for (const FunctionId id : callbacks) more.push_back({id, EntryKind::Hot, true});
+  return more;
 }
 
 void EntryChoice::requireAllFound() const {

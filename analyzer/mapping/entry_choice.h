@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analyzer/options.h"
-#include "analyzer/program/program.h"
+#include "analyzer/state/workspace.h"
 
 namespace vramscope {
 
@@ -21,6 +21,11 @@ class EntryChoice {
   /// Set-up entries first.
   std::vector<ChosenEntry> choose(const Program& program);
 
+  /// More entries for the program that was last chosen for, once its `entries` have run: the
+  /// functions that other code calls through an address. None when the entries were named.
+  std::vector<ChosenEntry> chooseCallbacks(const Workspace& workspace,
+                                           llvm::ArrayRef<ChosenEntry> entries) const;
+
   /// Throws UserError for a name that no program has.
   void requireAllFound() const;
 
@@ -28,6 +33,7 @@ class EntryChoice {
   const AnalysisOptions& options_;
   std::set<std::string> found_;
   std::set<std::string> known_;
+  bool named_ = false;
 };
 
 /// Smaller entries for when `entry` is too much to analyse: the callers of the functions below it

@@ -4,6 +4,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/frequency.h"
 
 namespace vramscope {
 namespace {
@@ -178,6 +179,9 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
     const std::vector<const Occurrence*>& seen = group.survey.empty() ? group.count : group.survey;
     event.locks = (group.survey.empty() ? countLocks : surveyLocks)
                       .locksOf(llvm::SmallVector<const Moment*>(seen.begin(), seen.end()));
+    if ((event.op == Op::Alloc || event.op == Op::Pin) && !event.locks.empty())
+      event.frequency = frequencyOf(
+          runs, llvm::SmallVector<const Moment*>(group.survey.begin(), group.survey.end()));
     warnIfNegative(runs, event, map);
     warnIfTooLong(runs, group, map);
     for (const auto* occurrences : {&group.survey, &group.count})

@@ -1,5 +1,6 @@
 // Whether an event happens at start-up, on first use, or on every call.
 
+#include "analyzer/mapping/callbacks.h"
 #include "analyzer/mapping/entry_runs.h"
 #include "analyzer/symbolic/growth.h"
 
@@ -122,6 +123,9 @@ Verdict phaseInMain(EntryRuns& runs, const Group& group) {
 Verdict phaseOf(EntryRuns& runs, const Group& group, const Event& event) {
   if (runs.kind == EntryKind::StaticInit)
     return {Phase::Init, "it is part of static initialisation"};
+  if (runs.kind != EntryKind::Hot && group.first().once == 0 &&
+      isCalledBack(runs.workspace, group.first().path))
+    return {Phase::PerCall, "code out of sight may call back at any time"};
   if (runs.kind == EntryKind::Setup) return {Phase::Init, runs.name + " is a set-up entry"};
   Verdict verdict = runs.kind == EntryKind::Main ? phaseInMain(runs, group)
                     : group.survey.empty() ? Verdict{Phase::PerCall, "the scenario leads here"}

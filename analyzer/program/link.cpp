@@ -1,6 +1,8 @@
 // Sorting units into programs, and merging the units of one.
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
 
@@ -34,6 +36,34 @@ std::pair<bool, size_t> closeness(const ir::Unit& unit, const ir::Unit& other) {
   const auto end = std::ranges::mismatch(unit.file, other.file).in1;
   return {!unit.target.empty() && unit.target == other.target,
           static_cast<size_t>(std::count(unit.file.begin(), end, '/'))};
+}
+
+using Members = std::vector<const ir::Unit*>;
+
+/// Whether two units are one file, built in different ways.
+bool areVariants(const ir::Unit& a, const ir::Unit& b) { return &a != &b && a.file == b.file; }
+
+/// Adds a program for each way to choose one variant of every file. Where those are too many, the
+/// first variants go together, then the second, and so on.
+void addEachVariant(const Members& members, std::vector<Members>& programs) {
+  constexpr size_t kMaxCombinations = 8;
+  llvm::MapVector<llvm::StringRef, Members> byFile;
+  for (const ir::Unit* unit : members) byFile[unit->file].push_back(unit);
+  size_t combinations = 1;
+  size_t most = 1;
+  for (const auto& [file, variants] : byFile) {
+    combinations = llvm::SaturatingMultiply(combinations, variants.size());
+    most = std::max(most, variants.size());
+  }
+  const bool all = combinations <= kMaxCombinations;
+  for (size_t choice = 0; choice < (all ? combinations : most); ++choice) {
+    Members& program = programs.emplace_back();
+    size_t rest = choice;
+    for (const auto& [file, variants] : byFile) {
+      program.push_back(variants[rest % variants.size()]);
+      if (all) rest /= variants.size();
+    }
+  }
 }
 
 }  // namespace
@@ -70,22 +100,25 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::
               return symbols[member].defined.contains(name);
             }))
           continue;
-        members.insert(*std::ranges::max_element(found->second, {}, [&](size_t other) {
-          return closeness(units[first], units[other]);
-        }));
+        const size_t nearest = *std::ranges::max_element(
+            found->second, {}, [&](size_t other) { return closeness(units[first], units[other]); });
+        members.insert(nearest);
+        for (const size_t other : found->second)
+          if (areVariants(units[nearest], units[other])) members.insert(other);
       }
     }
-    programs.emplace_back();
+    Members linked;
     for (const size_t member : members) {
-      programs.back().push_back(&units[member]);
+      linked.push_back(&units[member]);
       used[member] = true;
     }
+    addEachVariant(linked, programs);
   }
 
   std::vector<const ir::Unit*> library;
   for (size_t i = 0; i < units.size(); ++i)
     if (!used[i]) library.push_back(&units[i]);
-  if (!library.empty()) programs.push_back(std::move(library));
+  if (!library.empty()) addEachVariant(library, programs);
   return programs;
 }
 
@@ -141,6 +174,10 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
       if (id == kNoFunction) id = code_.functions.size();
       code_.functions.push_back(std::move(function));
     }
+  }
+  for (ir::InactiveCall call : unit.inactiveCalls) {
+    moveStrings(call.at.file, call.name, call.leadsTo);
+    code_.inactiveCalls.push_back(call);
   }
   for (ir::Global global : unit.globals) {
     moveStrings(global.link, global.name, global.initializer, global.at.file);

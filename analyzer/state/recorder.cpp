@@ -77,7 +77,7 @@ void Recorder::reportGap(const ir::Node& node, GapKind kind, std::string subject
                          std::string message, bool mayRequest) {
   if (flow_.isDead()) return;
   const PathId path = stack_.pathTo(node);
-  if (gapPaths_.insert({path, scope_.round}).second) {
+  if (gapPaths_.insert({path, scope_.round, history_.inFirstTurn({.turn = scope_.turn})}).second) {
     ledger_.unread.push_back({now(node), kind, std::move(subject), std::move(message), mayRequest});
     return;
   }
@@ -167,7 +167,7 @@ Recorder::Checkpoint Recorder::checkpoint() const {
 
 void Recorder::restore(const Checkpoint& checkpoint) {
   for (const Unread& one : llvm::drop_begin(ledger_.unread, checkpoint.unread))
-    gapPaths_.erase({one.path, one.round});
+    gapPaths_.erase({one.path, one.round, history_.inFirstTurn(one)});
   for (const Approximated& one : llvm::drop_begin(ledger_.shortcuts, checkpoint.shortcuts))
     shortcutPaths_.erase({one.path, one.kind});
   ledger_.unread.resize(checkpoint.unread);

@@ -85,7 +85,7 @@ class Recorder {
   llvm::DenseSet<PathId> allocationPaths_;
   llvm::DenseSet<PathId> eventPaths_;
   /// Those of the ledger's entries, so that one place is noted once in each round.
-  llvm::DenseSet<std::pair<PathId, Round>> gapPaths_;
+  llvm::DenseSet<std::tuple<PathId, Round, int>> gapPaths_;  ///< 1 in first turns, else 0.
   llvm::DenseSet<std::pair<PathId, Shortcut>> shortcutPaths_;
   llvm::DenseSet<std::pair<PathId, ObjectId>> hostAccesses_;
 };

@@ -35,6 +35,16 @@ bool isOnDevice(const clang::VarDecl* variable) {
   return variable->hasAttr<clang::CUDADeviceAttr>() || (constant && !constant->isImplicit());
 }
 
+/// In C every function has C's linkage, so that says nothing there.
+bool isExported(const clang::FunctionDecl* function) {
+  const auto* visibility = function->getAttr<clang::VisibilityAttr>();
+  if (function->hasAttr<clang::ConstructorAttr>() || function->hasAttr<clang::DestructorAttr>())
+    return true;
+  if (!function->isExternallyVisible() || function->isInlined()) return false;
+  if (visibility != nullptr) return visibility->getVisibility() != clang::VisibilityAttr::Hidden;
+  return function->getASTContext().getLangOpts().CPlusPlus && function->isExternC();
+}
+
 }  // namespace
 
 std::string plainName(const clang::NamedDecl* declaration) {
@@ -182,6 +192,7 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   lowered.isRoot = file.origin == ir::Origin::User && !declaration->isImplicit() &&
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
+  lowered.isExported = isExported(declaration);
   if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)

@@ -80,12 +80,13 @@ MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisO
     : folder_(std::move(folder)) {
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
-  const auto& [entries, setupEntries, entriesOptional, locks, settings, hostOnly, allocators,
-               files] = options;
+  const auto& [entries, setupEntries, addedEntries, entriesOptional, locks, settings, hostOnly,
+               allocators, files] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
-  key.addLists(units, entries, setupEntries, locks, settings, hostOnly, allocators, files, levels);
+  key.addLists(units, entries, setupEntries, addedEntries, locks, settings, hostOnly, allocators,
+               files, levels);
   file_ = folder_ / "maps" / (key.text() + ".map");
 }
 

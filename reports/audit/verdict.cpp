@@ -151,8 +151,14 @@ Text findingsLine(const Map& map) {
 }
 
 Text coverageLine(const Map& map) {
-  if (map.coverage.complete)
-    return strong("Coverage:") + " everything that the entries reach was understood.";
+  if (map.coverage.complete) {
+    const Text text = strong("Coverage:") + " everything that the entries reach was understood";
+    if (map.coverage.unreached.empty() || std::ranges::any_of(map.events, takesMemory))
+      return text + ".";
+    return text + ", but " +
+           counted(map.coverage.unreached.size(), "allocation call lies", "allocation calls lie") +
+           " beyond them (see Coverage).";
+  }
   const auto inside = std::ranges::count_if(
       map.coverage.gaps, [&](const Gap& gap) { return guardedLock(map, gap.locks) != nullptr; });
   Text text = strong("Incomplete:") + " " +

@@ -8,8 +8,10 @@
 #include <span>
 
 #include "analyzer/json/names.h"
+#include "rules/gate/acceptance.h"
 #include "rules/gate/comparison.h"
 #include "rules/gate/turns.h"
+#include "rules/gate/weakening.h"
 #include "support/text.h"
 
 namespace vramscope::gate {
@@ -86,7 +88,11 @@ Location holderOfOnce(const Event& event) {
 class EventCheck {
  public:
   EventCheck(const Comparison& comparison, Verdict& verdict)
-      : comparison_(comparison), locks_(comparison.locks), verdict_(verdict) {
+      : comparison_(comparison),
+        locks_(comparison.locks),
+        verdict_(verdict),
+        comments_(comparison),
+        weakenings_(findWeakenings(comparison)) {
     for (const Match& match : comparison.matching.matches)
       if (match.before != nullptr)
         for (const Frame& frame : match.after->path) oldCalls_.insert(frame.at);
@@ -181,6 +187,9 @@ class EventCheck {
     if ((before.phase == Phase::PerCall) == (after.phase == Phase::PerCall) ||
         (after.phase == Phase::PerCall && before.phase == Phase::Init))
       checkCount(before, after);
+    if (llvm::none_of(llvm::drop_begin(verdict_.changes, known),
+                      [](const Change& one) { return one.fails || !one.accepted.empty(); }))
+      checkCondition(before, after);
     if (known == verdict_.changes.size() && isAllocation(after)) ++verdict_.unchanged;
   }
 
@@ -252,6 +261,25 @@ class EventCheck {
             " and now happens " + describeCount(after, byNumber) + ".");
   }
 
+  /// Whatever the scenario makes of it.
+  void checkCondition(const Event& before, const Event& after) {
+    const auto found = weakenings_.find(&after);
+    if (found == weakenings_.end()) return;
+    const std::string subject =
+        "The " + describeWithSize(after) + " " + inside(*locks_.firstGuarded(after.locks));
+    if (found->second != Weakening::Unknown)
+      add(ChangeKind::CountChanged, &before, after, true,
+          subject +
+              (found->second == Weakening::Turns
+                   ? " is in a loop that turns more often for some inputs."
+                   : " now happens for inputs, or in turns, that did not lead to it before."));
+    else if (comments_.reasonFor(after).empty())
+      verdict_.doubts.push_back(
+          {ownLine(after).at,
+           subject +
+               " may happen more often: its condition changed, and is too large to compare."});
+  }
+
   /// Which route meets a static first says nothing of how often it is initialised.
   bool isSameStaticByAnotherRoute(const Event& before, const Event& after) const {
     const auto initialises = [](const Map& map, const Event& event) {
@@ -292,16 +320,6 @@ class EventCheck {
     return byNumber ? after.count <= count : turnsOf(after) <= turns;
   }
 
-  /// The reason of the `allow` comment on an event of the head, or nothing.
-  std::string allowance(const Event& event) const {
-    const std::string_view rule = event.op == Op::Sync   ? "sync-under-lock"
-                                  : event.op == Op::Copy ? "pageable-copy-under-lock"
-                                                         : "alloc-under-lock";
-    for (const Finding& finding : comparison_.head.accepted)
-      if (finding.rule == rule && finding.event == event.id) return finding.reason;
-    return "";
-  }
-
   Change& add(ChangeKind kind, const Event* before, const Event& event, bool fails,
               std::string message) {
     Change change{
@@ -309,7 +327,7 @@ class EventCheck {
     if (before != nullptr) change.before = *before;
     if (const LockState* lock = locks_.firstGuarded(event.locks)) change.lock = lock->name;
     // The comment accepts the allocation's place, not its size.
-    if (fails && kind != ChangeKind::SizeChanged) change.accepted = allowance(event);
+    if (fails && kind != ChangeKind::SizeChanged) change.accepted = comments_.reasonFor(event);
     change.fails = fails && change.accepted.empty();
     return verdict_.changes.emplace_back(std::move(change));
   }
@@ -317,6 +335,8 @@ class EventCheck {
   const Comparison& comparison_;
   const Locks& locks_;
   Verdict& verdict_;
+  NewComments comments_;
+  Weakenings weakenings_;
   std::set<Location> oldCalls_;  ///< Call sites of the head that the base has too.
 };
 

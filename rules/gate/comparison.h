@@ -32,6 +32,16 @@ void checkFindings(const Comparison& comparison, Verdict& verdict);
 void checkPeak(const Comparison& comparison, Verdict& verdict);
 /// Doubts about code that was not read or not understood.
 void checkCoverage(const Comparison& comparison, Verdict& verdict);
+/// Doubts about locked code that no run came to. A part of checkCoverage.
+void checkSuspects(const Comparison& comparison, Verdict& verdict);
+
+/// For each function that the head's suspects call by more routes, or in more loops, than the
+/// base's: the suspect that is likeliest to be the reason.
+std::vector<const Suspect*> grownSuspects(const Comparison& comparison,
+                                          const std::vector<const Suspect*>& base,
+                                          const std::vector<const Suspect*>& head);
+/// "a call of `cudaMalloc`"
+std::string describeSuspect(const Suspect& suspect);
 
 /// Removes from both lists each pair that `same` accepts, which leaves what came and what went.
 template <class T, class Predicate>

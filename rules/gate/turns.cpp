@@ -21,8 +21,12 @@ size_t factorLength(llvm::StringRef product) {
 
 Turns turnsOf(const Event& event) {
   if (event.countExpr.empty()) return {.openFactors = event.inLoop ? 1U : 0U};
+  return turnsOf(event.countExpr);
+}
+
+Turns turnsOf(const std::string& countExpr) {
   Turns turns;
-  for (llvm::StringRef rest = event.countExpr; !rest.empty(); rest.consume_front(" * ")) {
+  for (llvm::StringRef rest = countExpr; !rest.empty(); rest.consume_front(" * ")) {
     const llvm::StringRef factor = rest.take_front(factorLength(rest));
     rest = rest.drop_front(factor.size());
     uint64_t number = 0;

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <string>
 
 #include "analyzer/map.h"
 
@@ -17,5 +18,7 @@ struct Turns {
 };
 
 Turns turnsOf(const Event& event);
+/// Of a formula like Event::countExpr.
+Turns turnsOf(const std::string& countExpr);
 
 }  // namespace vramscope::gate

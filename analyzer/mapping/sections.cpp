@@ -1,0 +1,131 @@
+#include "analyzer/mapping/sections.h"
+
+#include <llvm/ADT/StringMap.h>
+
+#include <set>
+
+#include "analyzer/program/locked_code.h"
+
+namespace vramscope {
+namespace {
+
+/// The calls in inactive branches that may allocate, by the function that they stand in.
+class InactiveCode {
+ public:
+  explicit InactiveCode(const CallSites& calls) : calls_(calls), program_(calls.program()) {
+    llvm::StringMap<FunctionId> allocating;
+    for (const auto [id, function] : llvm::enumerate(program_.code().functions)) {
+      const llvm::StringRef name = program_.text(function.name);
+      if (calls.allocates(id) && function.origin == ir::Origin::User)
+        allocating.try_emplace(name.substr(name.rfind(':') + 1), id);
+    }
+    std::set<Location> seen;
+    for (ir::InactiveCall call : program_.code().inactiveCalls) {
+      const std::string& name = program_.text(call.name);
+      if ((call.leadsTo == 0 && !allocating.contains(name) && !namesLibraryAllocator(name)) ||
+          !seen.insert(program_.location(call.at)).second)
+        continue;
+      if (call.afterLock != 0)
+        afterLock_.push_back(call);
+      else if (const ir::Function* holder = holderOf(call.at))
+        byHolder_[program_.location(holder->at)].push_back(call);
+    }
+  }
+
+  /// Those that come after a lock which is itself inactive.
+  const std::vector<ir::InactiveCall>& afterLock() const { return afterLock_; }
+
+  std::vector<Suspect> within(const LockedCode& code) const {
+    std::vector<Suspect> suspects;
+    if (byHolder_.empty()) return suspects;
+    for (const ir::InactiveCall& call : callsIn(code.function))
+      if (program_.node(code.lock).at.line < call.at.line && call.at.line < code.lastLine)
+        suspects.push_back(suspect(call, {}));
+    for (const auto& [id, traffic] : calls_.follow(code.sites, {}))
+      for (const ir::InactiveCall& call : callsIn(id)) suspects.push_back(suspect(call, traffic));
+    return suspects;
+  }
+
+  Suspect suspect(const ir::InactiveCall& call, Traffic traffic) const {
+    return {program_.location(call.at), program_.text(call.name), traffic.routes, traffic.repeats,
+            true};
+  }
+
+ private:
+  const ir::Function* holderOf(ir::Position at) const {
+    const ir::Function* holder = nullptr;
+    for (const ir::Function& function : program_.code().functions)
+      if (function.body != 0 && function.at.file == at.file && function.at.line <= at.line &&
+          at.line <= function.endLine && (holder == nullptr || holder->at.line < function.at.line))
+        holder = &function;
+    return holder;
+  }
+
+  llvm::ArrayRef<ir::InactiveCall> callsIn(FunctionId id) const {
+    const auto found = byHolder_.find(program_.location(program_.function(id).at));
+    if (found == byHolder_.end()) return {};
+    return found->second;
+  }
+
+  const CallSites& calls_;
+  const Program& program_;
+  std::map<Location, std::vector<ir::InactiveCall>> byHolder_;
+  std::vector<ir::InactiveCall> afterLock_;
+};
+
+/// The functions below `entries`, each with its traffic from the entry that has most.
+CallSites::Reached busiest(const CallSites& calls, llvm::ArrayRef<FunctionId> entries) {
+  CallSites::Reached all;
+  for (const FunctionId entry : entries)
+    for (const auto& [id, traffic] : calls.follow({{0, entry}}, {}))
+      if (Traffic& known = all.insert({id, traffic}).first->second;
+          std::tie(known.routes, known.repeats) < std::tie(traffic.routes, traffic.repeats))
+        known = traffic;
+  return all;
+}
+
+}  // namespace
+
+void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<FunctionId> unfinished) {
+  const Program& program = workspace.program;
+  const CallSites calls(program,
+                        [&](const ir::Function& one) { return workspace.isHostOnly(one); });
+  const InactiveCode inactive(calls);
+  const CallSites::Reached cutOff = busiest(calls, unfinished);
+  llvm::DenseSet<ir::NodeId> run;
+  for (PathId path = 1; path < workspace.paths.size(); ++path)
+    run.insert(workspace.paths[path].node);
+
+  std::map<Location, Known> found;
+  for (const LockedCode& code : findLockedCode(calls)) {
+    const Location at = program.location(program.node(code.lock).at);
+    const Visit visit = cutOff.contains(code.function) ? Visit::CutOff
+                        : run.contains(code.lock)      ? Visit::Run
+                                                       : Visit::None;
+    Known& known = found[at];
+    known.visit = std::max(known.visit, visit);
+    known.section.lock = {.name = code.guard, .mutex = code.mutex, .acquired = at};
+    known.section.function = program.text(program.function(code.function).name);
+    llvm::append_range(known.section.suspects, inactive.within(code));
+    if (visit != Visit::Run)
+      llvm::append_range(known.section.suspects,
+                         calls.suspects(code.sites, cutOff.lookup(code.function)));
+  }
+  for (const ir::InactiveCall& call : inactive.afterLock()) {
+    const Location at{program.text(call.at.file), call.afterLock, 1};
+    found[at].section.lock.acquired = at;
+    found[at].section.suspects.push_back(inactive.suspect(call, {}));
+  }
+  for (const auto& [at, known] : found)
+    if (Known& kept = sections_.try_emplace(at, known).first->second; kept.visit < known.visit)
+      kept = known;
+}
+
+std::vector<CriticalSection> SectionBuilder::finish() const {
+  std::vector<CriticalSection> sections;
+  for (const auto& [at, known] : sections_)
+    if (!known.section.suspects.empty()) sections.push_back(known.section);
+  return sections;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,25 @@
+#pragma once
+
+// The stretches of code that hold a lock, as far as that can be told without running them.
+
+#include <string>
+#include <vector>
+
+#include "analyzer/program/call_sites.h"
+
+namespace vramscope {
+
+struct LockedCode {
+  FunctionId function = kNoFunction;
+  ir::NodeId lock = 0;  ///< The call that takes it.
+  std::string guard;    ///< The guard's name, or the mutex's.
+  std::string mutex;
+  uint32_t lastLine = 0;
+  CallSites::Sites sites;  ///< The function's calls that may run meanwhile.
+};
+
+/// Those in the user's functions. A lock is taken to be held until its guard's scope ends or until
+/// an unlock that no branch avoids; a function that returns with it starts a stretch in its caller.
+std::vector<LockedCode> findLockedCode(const CallSites& calls);
+
+}  // namespace vramscope

@@ -1,0 +1,134 @@
+// Calls that may allocate under a guarded lock and that no run came to. The change may not add one,
+// nor a route or a loop that leads to one.
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/MathExtras.h>
+
+#include <map>
+
+#include "rules/gate/acceptance.h"
+#include "rules/gate/comparison.h"
+
+namespace vramscope::gate {
+namespace {
+
+struct Total {
+  uint64_t routes = 0;
+  uint64_t repeats = 0;
+
+  void add(const Suspect& suspect) {
+    routes = llvm::SaturatingAdd(routes, suspect.routes);
+    repeats = llvm::SaturatingAdd(repeats, suspect.repeats);
+  }
+  /// Totals that have saturated could hide any growth.
+  bool exceeds(const Total& other) const {
+    return routes > other.routes || repeats > other.repeats || routes == UINT64_MAX;
+  }
+};
+
+/// Inactive code calls the user's own names, which a renaming changes.
+std::string sortOf(const Suspect& suspect) { return suspect.inactive ? "" : suspect.what; }
+
+/// A suspect whose numbers no suspect of the base has; else the last.
+const Suspect& likeliestNew(std::vector<const Suspect*> base, std::vector<const Suspect*> head) {
+  const Suspect* last = head.back();
+  const auto same = [](const Suspect& a, const Suspect& b) {
+    return std::tie(a.what, a.routes, a.repeats, a.at.file, a.at.column) ==
+           std::tie(b.what, b.routes, b.repeats, b.at.file, b.at.column);
+  };
+  cancelPairs(base, head,
+              [&](const Suspect& a, const Suspect& b) { return same(a, b) && a.at == b.at; });
+  cancelPairs(base, head, same);
+  return head.empty() ? *last : *head.front();
+}
+
+/// `state.mutex` and `this->mutex` may well be one lock.
+llvm::StringRef lastName(llvm::StringRef spelling) {
+  return spelling.substr(spelling.find_last_of(".>:*&") + 1);
+}
+
+bool mayBeGuarded(const Comparison& comparison, const LockState& lock) {
+  if (lock.name.empty() || comparison.locks.isGuarded(lock)) return true;
+  const auto isIt = [&](const std::string& name) {
+    return lastName(name) == lastName(lock.name) || lastName(name) == lastName(lock.mutex);
+  };
+  const auto isItsMutex = [&](const LockState& known) {
+    return comparison.locks.isGuarded(known) && isIt(mutexOf(known));
+  };
+  const auto sharesMutex = [&](const CriticalSection& other) {
+    return llvm::is_contained(comparison.policy.locks, other.lock.name) && isIt(other.lock.mutex);
+  };
+  return llvm::any_of(comparison.policy.locks, isIt) ||
+         llvm::any_of(comparison.locks.base().all(), isItsMutex) ||
+         llvm::any_of(comparison.locks.head().all(), isItsMutex) ||
+         llvm::any_of(comparison.head.coverage.sections, sharesMutex);
+}
+
+std::vector<const Suspect*> guardedSuspects(const Comparison& comparison, const Map& map) {
+  std::vector<const Suspect*> suspects;
+  for (const CriticalSection& section : map.coverage.sections)
+    if (mayBeGuarded(comparison, section.lock))
+      llvm::append_range(suspects, llvm::make_pointer_range(section.suspects));
+  return suspects;
+}
+
+}  // namespace
+
+std::vector<const Suspect*> grownSuspects(const Comparison& comparison,
+                                          const std::vector<const Suspect*>& base,
+                                          const std::vector<const Suspect*>& head) {
+  struct Side {
+    Total total;
+    std::vector<const Suspect*> suspects;
+  };
+  const NewComments comments(comparison);
+  std::map<std::string, std::array<Side, 2>> sorts;
+  for (const auto [side, suspects] : llvm::enumerate(std::array{&base, &head})) {
+    for (const Suspect* suspect : *suspects) {
+      if (side == 1 && comments.cover(suspect->at)) continue;
+      sorts[sortOf(*suspect)][side].total.add(*suspect);
+      sorts[sortOf(*suspect)][side].suspects.push_back(suspect);
+    }
+  }
+  std::vector<const Suspect*> grown;
+  for (const auto& [before, after] : llvm::make_second_range(sorts))
+    if (after.total.exceeds(before.total))
+      grown.push_back(&likeliestNew(before.suspects, after.suspects));
+  return grown;
+}
+
+std::string describeSuspect(const Suspect& suspect) {
+  return suspect.what == "a pointer" ? "a call through a pointer"
+                                     : "a call of " + ticked(suspect.what);
+}
+
+void checkSuspects(const Comparison& comparison, Verdict& verdict) {
+  const std::vector<const Suspect*> head = guardedSuspects(comparison, comparison.head);
+  if (!comparison.base.coverage.listsSuspects) {
+    if (!head.empty())
+      verdict.notes.emplace_back(
+          "The baseline is of an older release, so locked code that no entry runs was not "
+          "compared; write it again.");
+    return;
+  }
+  for (const Suspect* suspect :
+       grownSuspects(comparison, guardedSuspects(comparison, comparison.base), head)) {
+    const CriticalSection& section =
+        *llvm::find_if(comparison.head.coverage.sections, [&](const CriticalSection& one) {
+          return llvm::is_contained(llvm::make_pointer_range(one.suspects), suspect);
+        });
+    const std::string where = section.lock.name.empty()
+                                  ? "a lock"
+                                  : ticked(section.lock.name) + " in " + ticked(section.function);
+    verdict.doubts.push_back(
+        {suspect->at.file.empty() ? section.lock.acquired : suspect->at,
+         "Inside " + where + ", " + describeSuspect(*suspect) +
+             " may allocate, and is new or reached more often. " +
+             (suspect->inactive
+                  ? "It stands in an inactive #if branch; check with the flags that compile it."
+                  : "No entry was followed that far; name one that is with `--entry`.")});
+  }
+}
+
+}  // namespace vramscope::gate

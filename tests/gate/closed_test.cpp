@@ -1,0 +1,228 @@
+// The gate on code that the map does not show as plain events: gaps, limits, inactive branches,
+// functions beside the entries, and conditions.
+
+#include <gmock/gmock.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+constexpr const char* kPrelude = R"(#include <cuda_runtime.h>
+#include <pthread.h>
+static pthread_mutex_t gpu_mutex, log_mutex;
+struct Guard {
+  explicit Guard(pthread_mutex_t& mutex) : held(mutex) { pthread_mutex_lock(&held); }
+  ~Guard() { pthread_mutex_unlock(&held); }
+  pthread_mutex_t& held;
+};
+static void take(size_t n) {
+  void* p;
+  cudaMalloc(&p, n);
+  cudaFree(p);
+}
+)";
+
+/// One program, and what the gate says to edits of it.
+class Closed : public testing::Test {
+ protected:
+  void given(const std::string& code, std::string options = "--entry run") {
+    code_ = kPrelude + code;
+    options_ = " --no-toolkit --lock gpu_lock " + std::move(options);
+    work_.write("a.cpp", code_);
+    work_.commit();
+  }
+
+  Outcome edit(const std::string& from, const std::string& to,
+               const std::string& against = "--base HEAD") const {
+    work_.write("a.cpp", code_);
+    work_.replace("a.cpp", from, to);
+    return work_.run("check . --format text " + against + options_);
+  }
+
+  Workspace work_;
+  std::string code_;
+  std::string options_;
+};
+
+const auto kPasses = Exits(0, "passed");
+
+TEST_F(Closed, AnOldGapMayNotBeReachedMoreOften) {
+  given(R"(void plugin(int);
+static void step() { plugin(1); }
+static void warm() { plugin(2); }
+void run(int n) {
+  static bool ready;
+  Guard gpu_lock(gpu_mutex);
+  if (n > 4) step();
+  if (!ready) warm();
+  ready = true;
+}
+)");
+  const auto stops = Exits(2, "comes more often to `plugin`");
+  EXPECT_THAT(edit("ready = true;", "ready = true; step();"), stops);
+  EXPECT_THAT(edit("if (n > 4) step", "for (int i = 4; i < n; ++i) step"), stops);
+  EXPECT_THAT(edit("n > 4", "n > 3"), stops);
+  EXPECT_THAT(edit("ready = true;", ""), stops);
+  EXPECT_THAT(edit("n > 4", "n > 5"), kPasses);
+  EXPECT_THAT(edit("step", "advance"), kPasses);
+  EXPECT_THAT(edit("if (n > 4) step();", "if (n > 4) plugin(1);"), kPasses);
+}
+
+TEST_F(Closed, AnUnknownTargetMayBeAnyCallbackThatFits) {
+  given(R"(static void (*hook)(int);
+static void (*other)(int);
+static void (*idle)();
+static void quiet(int) { /*fits*/ }
+static void unfit() { /*unfit*/ }
+void install() { hook = other = quiet; idle = unfit; }
+void run() {
+  Guard gpu_lock(gpu_mutex);
+  hook(1);
+}
+)");
+  EXPECT_THAT(edit("/*fits*/", "take(8);"), Exits(2, "Behind `hook`"));
+  EXPECT_THAT(edit("hook(1)", "other(1)"), Exits(2, "New code inside `gpu_lock`"));
+  EXPECT_THAT(edit("/*unfit*/", "take(8);"), kPasses);
+  EXPECT_THAT(edit("hook", "notify"), kPasses);
+}
+
+TEST_F(Closed, UnseenCodeMayCallWhatWasRegistered) {
+  given(R"(void enrol(void (*)());
+void fire();
+static void listener() { /*listener*/ }
+void start() { enrol(listener); }
+void run() {
+  /*outside*/
+  Guard gpu_lock(gpu_mutex);
+  fire();
+}
+)");
+  EXPECT_THAT(edit("/*listener*/", "take(8);"), Exits(2, "Behind `fire`"));
+  EXPECT_THAT(edit("/*outside*/", "take(8);"), kPasses);
+}
+
+TEST_F(Closed, ALimitHidesNothingInsideALock) {
+  std::string code = "static void f0() { take(1); }\n";
+  for (int i = 1; i < 14; ++i) {
+    const std::string call = "f" + std::to_string(i - 1) + "(); ";
+    code.append("static void f" + std::to_string(i) + "() { ").append(call + call + "}\n");
+  }
+  given(code + R"(static void inner() { take(2); }
+static void outer() { inner(); }
+void run() {
+  f13();
+  { Guard gpu_lock(gpu_mutex); outer(); }
+  /*after*/
+}
+void locks() { Guard gpu_lock(gpu_mutex); }
+)",
+        "--entry run --entry locks");
+  EXPECT_THAT(edit("outer(); }", "outer(); outer(); }"), Exits(2, "`cudaMalloc` may allocate"));
+  EXPECT_THAT(edit("/*after*/", "outer();"), kPasses);
+}
+
+TEST_F(Closed, InactiveBranchesCountInsideALock) {
+  given(R"(#define SCRATCH(n) take(n)
+template <class T> struct Unused { Unused() { take(sizeof(T)); } };
+static void helper() {
+  /*helper*/
+}
+void run() {
+  /*outside*/
+  Guard gpu_lock(gpu_mutex);
+  helper();
+#ifdef OLD
+  take(4);
+#endif
+  /*inside*/
+}
+/*file*/
+)");
+  const auto inactive = [](const std::string& code) {
+    return "\n#ifdef NEW\n" + code + "\n#endif\n";
+  };
+  const auto stops = Exits(2, "inactive #if branch");
+  EXPECT_THAT(edit("/*inside*/", inactive("SCRATCH(8);")), stops);
+  EXPECT_THAT(edit("/*helper*/", inactive("Unused<int> table;")), stops);
+  EXPECT_THAT(
+      edit("/*file*/", inactive("void more() { pthread_mutex_lock(&gpu_mutex); take(8); }")),
+      stops);
+  EXPECT_THAT(edit("/*outside*/", inactive("take(8);")), kPasses);
+  EXPECT_THAT(edit("/*inside*/", inactive("printf(\"locked\");")), kPasses);
+  EXPECT_THAT(edit("/*inside*/", inactive("take(8);  // vramscope: allow(alloc-under-lock) rare")),
+              kPasses);
+  EXPECT_THAT(edit("take", "borrow"), kPasses);
+}
+
+constexpr const char* kBesideTheEntry = R"(void run() { Guard gpu_lock(gpu_mutex); take(1); }
+void other(int n) {
+  Guard gpu_lock(gpu_mutex);
+  if (n > 0) take(2);
+  /*other*/
+}
+void logs() { Guard log_lock(log_mutex); /*logs*/ }
+)";
+
+TEST_F(Closed, AChangedFunctionThatTakesTheLockIsAnEntry) {
+  given(kBesideTheEntry);
+  EXPECT_THAT(edit("/*other*/", "take(8);"), Exits(1, "New allocation"));
+  EXPECT_THAT(edit("if (n > 0) ", ""), Exits(1, "count-changed"));
+  EXPECT_THAT(edit("/*logs*/", "take(8);"), kPasses);
+  EXPECT_THAT(edit("other(", "another("), kPasses);
+}
+
+TEST_F(Closed, ABaselineKnowsTheLockedCodeBesideItsEntries) {
+  given(kBesideTheEntry);
+  work_.must("vramscope map . --format json -o map.json" + options_);
+  const std::string stored = "--baseline map.json";
+  EXPECT_THAT(edit("/*other*/", "take(8);", stored), Exits(2, "`gpu_lock` in `other`"));
+  EXPECT_THAT(edit("/*logs*/", "take(8);", stored), kPasses);
+  EXPECT_THAT(edit("other(", "another(", stored), kPasses);
+}
+
+TEST_F(Closed, AnOldAllocationMayNotRunForMoreInputs) {
+  given(R"(void run(size_t count, size_t rows, bool wide, bool lazy) {
+  Guard gpu_lock(gpu_mutex);
+  if (wide) take(1); else take(2);
+  for (size_t i = 0; i < rows; ++i) take(3);
+  if (count < 100) return;
+  if (!lazy) take(4);
+}
+)");
+  const auto stops = Exits(1, "count-changed");
+  EXPECT_THAT(edit("if (count < 100) return;", ""), stops);
+  EXPECT_THAT(edit("count < 100", "count < 99"), stops);
+  EXPECT_THAT(edit("!lazy", "lazy"), stops);
+  EXPECT_THAT(edit("!lazy", "!wide"), stops);
+  EXPECT_THAT(edit("i < rows", "i < rows + rows / 4"), stops);
+  EXPECT_THAT(edit("count < 100", "count < 101 || wide"), kPasses);
+  EXPECT_THAT(edit("i < rows", "i < rows / 2"), kPasses);
+  EXPECT_THAT(edit("if (wide) take(1)", "if (!wide) take(1)"), kPasses);
+  EXPECT_THAT(edit("count", "items"), kPasses);
+  EXPECT_THAT(edit("run(size_t count", "run(int, size_t count"), kPasses);
+}
+
+TEST_F(Closed, AnAllowCoversOnlyWhatItWasWrittenFor) {
+  given(R"(static void grab(size_t n) {
+  take(n);  // vramscope: allow(alloc-under-lock) needed
+}
+void run() {
+  Guard gpu_lock(gpu_mutex);
+  grab(1);
+  /*more*/
+}
+)");
+  EXPECT_THAT(edit("/*more*/", "grab(8);"), Exits(1, "New allocation"));
+  EXPECT_THAT(edit("grab(1);", "for (int i = 0; i < 3; ++i) grab(1);"), Exits(1, "count-changed"));
+  EXPECT_THAT(edit("/*more*/", "grab(8);  // vramscope: allow(alloc-under-lock) needed"), kPasses);
+  EXPECT_THAT(edit("/*more*/", "grab(8);\ntake(9);  // vramscope: allow(alloc-under-lock) needed"),
+              Exits(1, "New allocation"));
+}
+
+}  // namespace
+}  // namespace vramscope::test
