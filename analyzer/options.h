@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct AnalysisOptions {
   /// TOML documents with `[[allocator]]` tables, in the form of data/allocators.toml.
   std::vector<std::string> allocators;
   std::vector<ProjectFile> files;
+  /// The command line of `main`, without the program's name. With none, it is unknown.
+  std::optional<std::vector<std::string>> arguments;
 };
 
 }  // namespace vramscope

@@ -32,6 +32,22 @@ constexpr const char* kFooter = R"(Examples:
 Exit status: 0 done and passed; 1 the gate, lint, budget or confirmation failed;
 2 the job could not be done.)";
 
+/// Its value may be empty, or look like options.
+constexpr llvm::StringLiteral kVerbatimOption = "--args";
+
+/// Spells that option's value in hex, so that no part of the parser takes it for anything else.
+void protectVerbatim(std::vector<std::string>& arguments) {
+  for (size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    const auto [name, value] = llvm::StringRef(arguments[i]).split('=');
+    if (name != kVerbatimOption) continue;
+    if (name.size() < arguments[i].size()) {
+      arguments[i] = name.str() + "=x" + llvm::toHex(value);
+    } else if (++i < arguments.size()) {
+      arguments[i] = "x" + llvm::toHex(arguments[i]);
+    }
+  }
+}
+
 std::string usageOf(const CommandSpec& command) {
   std::string usage = "vramscope " + std::string(command.name);
   for (const OperandSpec& operand : command.operands) {
@@ -119,6 +135,10 @@ Invocation readInvocation(const CommandSpec& command, const CLI::App& parser,
   for (const OptionSpec& option : command.options) {
     const std::string name(option.name);
     for (const std::string& value : parser.get_option(name)->results()) {
+      if (name == kVerbatimOption) {
+        option.apply(invocation, llvm::fromHex(llvm::StringRef(value).drop_front()));
+        continue;
+      }
       if (value.empty() || (!option.value.empty() && value.starts_with("--")))
         failUsage(command, name + " needs a value: " + std::string(option.value));
       option.apply(invocation, value);
@@ -138,6 +158,7 @@ void checkCommandName(const std::vector<std::string>& arguments) {
 }
 
 int parseAndRun(std::vector<std::string> arguments) {
+  protectVerbatim(arguments);
   const auto separator = std::ranges::find(arguments, "--");
   const std::vector<std::string> rest(separator == arguments.end() ? separator : separator + 1,
                                       arguments.end());

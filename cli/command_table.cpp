@@ -96,6 +96,8 @@ Options sizeOptions() {
   return {
       {"", "--set", "NAME=VALUE", "The value of an input, as the source spells it; repeatable",
        [](Invocation& in, Value v) { in.config.sizes.values.push_back(parseSetting(v)); }},
+      {"", "--args", "ARGUMENTS", "The command line of the program's main, without its name",
+       [](Invocation& in, Value v) { in.config.sizes.arguments = splitArguments(v, "--args"); }},
       {"", "--scenario", "FILE|NAME", "A TOML file with a [values] table, or a profile's scenario",
        [](Invocation& in, Value v) { in.config.sizes.scenario = {v, here(".")}; }},
       {"", "--device", "CARD", "Device properties: h100, h200, a100-80g, rtx4090... or a trace",

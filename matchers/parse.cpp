@@ -6,6 +6,7 @@
 #include <clang/Sema/Sema.h>
 #include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "matchers/lower/unit_builder.h"
 #include "matchers/source_index.h"
@@ -18,6 +19,7 @@ namespace {
 struct Parse {
   const FileNames& names;
   std::string toolkit;
+  std::vector<std::string> libraries;
   ir::Unit unit;
   std::optional<SourceIndex> index;
   SourceRanges ranges;
@@ -92,7 +94,26 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     parse_.ranges.inactive.push_back(range);
   }
 
+  /// Clang ignores OpenMP's pragmas here. A region's statement begins with the parser's next token.
+  void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind) override {
+    const auto* lexer = static_cast<const clang::Lexer*>(preprocessor_.getCurrentLexer());
+    if (lexer == nullptr || !parse_.index || !preprocessor_.isMacroDefined("_OPENMP")) return;
+    const llvm::StringRef rest =
+        lexer->getBuffer().drop_front(lexer->getBufferLocation() - lexer->getBuffer().begin());
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString(rest.take_until([](char c) { return c == '\n'; }), words, " \t\r(\\");
+    if (words.size() < 2 || words[0] != "omp" || words[1] != "parallel") return;
+    const bool shared =
+        words.size() > 2 && llvm::is_contained({"for", "sections", "loop"}, words[2]);
+    pending_ = shared ? SourceIndex::Region::Shared : SourceIndex::Region::Repeated;
+    preprocessor_.setTokenWatcher([this](const clang::Token& token) {
+      if (pending_ && !token.isAnnotation())
+        parse_.index->addRegion(token.getLocation(), *std::exchange(pending_, std::nullopt));
+    });
+  }
+
  private:
+  std::optional<SourceIndex::Region> pending_;
   Parse& parse_;
   clang::Preprocessor& preprocessor_;
 };
@@ -135,8 +156,8 @@ class LoweringAction : public clang::ASTFrontendAction {
     compiler.getFrontendOpts().SkipFunctionBodies = true;
     compiler.getFrontendOpts().DisableFree = true;
     compiler.getDiagnostics().setFatalsAsError(true);
-    SourceIndex& index =
-        parse_.index.emplace(compiler.getSourceManager(), parse_.names, parse_.toolkit);
+    SourceIndex& index = parse_.index.emplace(compiler.getSourceManager(), parse_.names,
+                                              parse_.toolkit, parse_.libraries);
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<PreprocessorWatcher>(parse_, preprocessor));
     return std::make_unique<LoweringConsumer>(parse_, index);
@@ -157,6 +178,8 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
          "-include", builtin + "/prelude/nvcc.h"});
   else
     add({"-x", request.language == Language::C ? "c" : "c++"});
+  // glibc's isdigit and its kin are then calls, which have models, and not look-ups in its tables.
+  if (request.language == Language::C) add({"-D__NO_CTYPE"});
   line.insert(line.end(), request.flags.begin(), request.flags.end());
   if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
@@ -169,11 +192,24 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   return line;
 }
 
+/// The folders of other libraries whose headers count as the system's.
+std::vector<std::string> libraryFolders(const UnitRequest& request, const FileNames& names) {
+  std::vector<std::string> folders = {"/usr/local/include"};
+  for (size_t i = 0; i < request.flags.size(); ++i) {
+    llvm::StringRef flag = request.flags[i];
+    if (!flag.consume_front("-isystem") && !flag.consume_front("-idirafter")) continue;
+    if (flag.empty() && i + 1 < request.flags.size()) flag = request.flags[++i];
+    folders.push_back(names.absolute(flag));
+  }
+  return folders;
+}
+
 /// Empty if a stand-in was read and the unit has errors, which the real header may mend.
 std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
                                  InputFiles& inputs, bool standIns) {
   const FileNames names(request);
-  Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude)};
+  Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude),
+              libraryFolders(request, names)};
   parse.unit.file = names.display(request.file);
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
       clang::FileSystemOptions{}, sourceFileSystem(request.directory, inputs));

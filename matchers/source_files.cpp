@@ -59,9 +59,8 @@ class AdaptingFileSystem : public vfs::ProxyFileSystem {
     if (!buffer) return buffer.getError();
     const llvm::StringRef content = (*buffer)->getBuffer();
     note(path, contentHash(content));
-    const std::string adapted = acceptElaboratedAliases(content);
-    if (adapted.size() != content.size())
-      *buffer = llvm::MemoryBuffer::getMemBufferCopy(adapted, path);
+    const std::string adapted = acceptPartialFriends(acceptElaboratedAliases(content));
+    if (adapted != content) *buffer = llvm::MemoryBuffer::getMemBufferCopy(adapted, path);
     return std::make_unique<LoadedFile>(*found, std::move(*buffer));
   }
 
@@ -109,6 +108,29 @@ std::string acceptElaboratedAliases(std::string_view source) {
   return result.append(text.drop_front(copied));
 }
 
+std::string acceptPartialFriends(std::string source) {
+  const llvm::StringRef text(source);
+  const llvm::StringRef keyword = "friend ";
+  for (size_t at = text.find(keyword); at != llvm::StringRef::npos;
+       at = text.find(keyword, at + 1)) {
+    const llvm::StringRef before = text.take_front(at).rtrim();
+    const size_t end = text.find_first_of("(;{", at);
+    const llvm::StringRef head = text.slice(at, end).rtrim();
+    if (!before.ends_with(">") || end == llvm::StringRef::npos || text[end] != '(' ||
+        !head.ends_with(">") || head.contains("operator") ||
+        !before.substr(before.find_last_of(";{}") + 1).contains("template"))
+      continue;
+    size_t open = head.size();
+    for (int depth = 0; open > 0 && (open == head.size() || depth > 0); --open)
+      depth += static_cast<int>(head[open - 1] == '>') - static_cast<int>(head[open - 1] == '<');
+    // `std::function<void(int)> f` has a parenthesis before its name.
+    if (open == 0 || head.count('<') != head.count('>')) continue;
+    for (size_t i = at + open; i < at + head.size(); ++i)
+      if (source[i] != '\n') source[i] = ' ';
+  }
+  return source;
+}
+
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const std::string& directory,
                                                            InputFiles& inputs) {
   auto builtin = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
@@ -118,7 +140,8 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const std::string& di
     };
     add(llvm::Twine(kBuiltinFolder) + "/" + file.name);
     if (llvm::StringRef name = file.name;
-        name.consume_front("cuda/") && name.starts_with("cooperative_groups"))
+        name.consume_front("cuda/") &&
+        (name.starts_with("cooperative_groups") || name == "cub/util_allocator.cuh"))
       add(llvm::Twine(kBuiltinFolder) + kStandInFolder + name);
   }
   auto all = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(

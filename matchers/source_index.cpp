@@ -1,6 +1,7 @@
 #include "matchers/source_index.h"
 
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 namespace vramscope {
@@ -10,6 +11,7 @@ namespace {
 /// unique_ptr need no model this way, and a project's own guard class is followed just like them.
 bool isInterpretedStandardHeader(llvm::StringRef name) {
   static const llvm::StringSet<> kHeaders = {"algorithm",
+                                             "aligned_buffer.h",
                                              "array",
                                              "bit",
                                              "char_traits.h",
@@ -39,6 +41,7 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
                                              "stl_function.h",
                                              "stl_iterator.h",
                                              "stl_iterator_base_funcs.h",
+                                             "stl_iterator_base_types.h",
                                              "stl_numeric.h",
                                              "stl_pair.h",
                                              "string_view",
@@ -84,7 +87,9 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   const llvm::StringRef name = llvm::sys::path::filename(path);
   const std::string builtin(kBuiltinFolder);
 
-  if (isBelow(path, builtin + "/prelude")) return {ir::Origin::System, true, {}};
+  if (isBelow(path, builtin + "/prelude") ||
+      (isBelow(path, builtin) && name == "util_allocator.cuh"))
+    return {ir::Origin::System, true, {}};
   if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))
     return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
   if (path.contains("/lib/clang/") || isBelow(path, builtin + "/fallback")) return {};
@@ -97,6 +102,15 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
     return {ir::Origin::Toolkit, isInterpretedToolkitHeader(name), {}};
   if (names_.inRoot(full) || !sources_.isInSystemHeader(sources_.getLocForStartOfFile(id)))
     return {ir::Origin::User, true, names_.display(full)};
+  for (const std::string& folder : libraries_) {
+    if (!isBelow(path, folder)) continue;
+    // A second spelling of the toolkit's folder, or a copy of its template libraries.
+    if (path.contains("/thrust/") || path.contains("/cub/") || path.contains("/cuda/std/") ||
+        (toolkitName && llvm::sys::fs::exists(folder + "/cuda_runtime_api.h")))
+      return {ir::Origin::Toolkit, isInterpretedToolkitHeader(name), {}};
+    if (!path.contains("/usr/include/") && !llvm::sys::fs::exists(folder + "/stdio.h"))
+      return {ir::Origin::System, true, path.drop_front(folder.size() + 1).str(), true};
+  }
   return {ir::Origin::System, true, {}};
 }
 

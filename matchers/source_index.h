@@ -2,6 +2,10 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "analyzer/ir/unit.h"
 #include "matchers/clang.h"
 #include "matchers/file_names.h"
@@ -17,11 +21,22 @@ class SourceIndex {
   struct File {
     ir::Origin origin = ir::Origin::System;
     bool readBodies = false;
-    std::string name;  ///< The user's files only.
+    std::string name;           ///< The user's and third parties' files only.
+    bool isThirdParty = false;  ///< A system header that is not the system's or the toolkit's.
+  };
+  /// What OpenMP's threads do with a statement.
+  enum class Region : uint8_t {
+    Repeated,  ///< Each runs all of it.
+    Shared,    ///< They share its turns or sections.
   };
 
-  SourceIndex(const clang::SourceManager& sources, const FileNames& names, std::string toolkit)
-      : sources_(sources), names_(names), toolkit_(std::move(toolkit)) {}
+  /// `libraries` are the folders that the unit's flags give by `-isystem`.
+  SourceIndex(const clang::SourceManager& sources, const FileNames& names, std::string toolkit,
+              std::vector<std::string> libraries)
+      : sources_(sources),
+        names_(names),
+        toolkit_(std::move(toolkit)),
+        libraries_(std::move(libraries)) {}
 
   const File& file(clang::FileID id);
   const File& fileAt(clang::SourceLocation location) {
@@ -29,12 +44,21 @@ class SourceIndex {
   }
   const clang::SourceManager& sources() const { return sources_; }
 
+  /// The parallel region whose statement begins at a token.
+  void addRegion(clang::SourceLocation start, Region kind) { regions_[start] = kind; }
+  std::optional<Region> regionAt(clang::SourceLocation start) const {
+    const auto found = regions_.find(start);
+    return found == regions_.end() ? std::nullopt : std::optional(found->second);
+  }
+
  private:
   File classify(clang::FileID id) const;
 
   const clang::SourceManager& sources_;
   const FileNames& names_;
   std::string toolkit_;
+  std::vector<std::string> libraries_;
+  llvm::DenseMap<clang::SourceLocation, Region> regions_;
   llvm::DenseMap<clang::FileID, std::unique_ptr<File>> files_;
 };
 

@@ -116,7 +116,8 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .settings = inputs.settings,
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
-                          .files = scanFiles(project)};
+                          .files = scanFiles(project),
+                          .arguments = inputs.arguments};
   if (project.profile != nullptr) useProfile(*project.profile, options);
   return options;
 }

@@ -153,6 +153,7 @@ Value call(ModelContext& context, const Call& call, const Api& api) {
     case Operation::Record: recordCall(context, call, api, Action::Record); break;
     case Operation::Wait: recordCall(context, call, api, Action::Wait); break;
     case Operation::LastError: return lastError(context, call);
+    case Operation::Library: return libraryCall(context, call, api);
     case Operation::Unmodelled:
       context.recorder.reportGap(call.node, GapKind::Unsupported, api.name,
                                  api.name + " is not modelled");

@@ -2,6 +2,8 @@
 
 // What CUDA calls do to the interpreter's state.
 
+#include <optional>
+
 #include "analyzer/models/context.h"
 
 namespace vramscope::cuda {
@@ -11,6 +13,14 @@ Value call(ModelContext& context, const Call& call, const Api& api);
 
 /// A call of a member of a class that is declared to own GPU memory.
 Value callOwner(ModelContext& context, const Call& call, const Api& api);
+
+/// An iterator that is one pointer into a run of elements.
+struct PlainIterator {
+  Value position;
+  const ir::Type* element;
+  bool onDevice = false;
+};
+std::optional<PlainIterator> plainIterator(ModelContext& context, const Call& call, size_t index);
 
 /// `kernel<<<...>>>(...)`; `values` are those of the node's children.
 void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values);
@@ -48,6 +58,7 @@ CopyShape readCopyDescriptor(ModelContext& context, const Call& call);
 /// The bytes of the CUDA array that argument 1 describes, or null.
 Value readArrayDescriptor(ModelContext& context, const Call& call);
 Value memoryCall(ModelContext& context, const Call& call, const Api& api);
+Value libraryCall(ModelContext& context, const Call& call, const Api& api);
 Value deviceCall(ModelContext& context, const Call& call, const Api& api);
 
 }  // namespace vramscope::cuda

@@ -12,7 +12,11 @@ constexpr Wide kUsualPitchAlignment = 512;
 
 Value product(ModelContext& context, const Call& call, const Api& api) {
   Terms& terms = context.terms;
-  Value size = terms.size(api.unit);
+  const Program& program = context.program;
+  const ir::TypeId holder = call.callee.owner != 0 ? call.callee.owner : call.callee.result;
+  Value size = terms.size(
+      api.elements ? std::max<uint64_t>(program.type(program.type(holder).element).size, 1)
+                   : api.unit);
   for (const int index : api.size) {
     const Value factor = argument(call, index);
     if (factor == nullptr || factor->points || factor->isMarker())
@@ -211,7 +215,11 @@ void release(ModelContext& context, const Call& call, const Api& api, Value poin
 }
 
 Value memoryCall(ModelContext& context, const Call& call, const Api& api) {
-  const Value pointer = argument(call, api.pointer);
+  Value pointer = argument(call, api.pointer);
+  // A declared allocator may take its pointer inside a class.
+  if (api.declared && api.releases() && pointer != nullptr &&
+      context.program.type(call.parameterType(api.pointer)).kind == ir::TypeKind::Reference)
+    pointer = context.store.loadPointer(pointer, 0, "");
   switch (api.operation) {
     case Operation::Alloc: return allocateCall(context, call, api);
     case Operation::Free:

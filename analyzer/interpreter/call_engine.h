@@ -24,6 +24,7 @@ class CallEngine final : Part, public Engine {
   void destroy(const ir::Node& site, Value object, ir::TypeId type) override;
   void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) override;
   Value unseenCall(const Call& call) override;
+  Value libraryVariable(llvm::StringRef name) override;
   void atExit(Value function) override { exitHandlers_.push_back({flow_.path(), function}); }
 
   /// Havocs all that a statement of the top function may write, instead of running it.
@@ -68,6 +69,8 @@ class CallEngine final : Part, public Engine {
   void havocArgument(const Call& call, size_t index, Value value, Source source);
   void havocCaptures(const Call& call, Value closure, const ir::Type& type);
   void invokeCallbacks(const Call& call);
+  void reportHiddenCalls(const Call& call);
+  void havocRanges(const Call& call);
 
   llvm::DenseMap<FunctionId, Model> models_;
   std::vector<Case> exitHandlers_;

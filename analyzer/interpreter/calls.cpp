@@ -54,6 +54,7 @@ Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Val
   if (facts.api != nullptr) return cuda::call(parts_.models, call, *facts.api);
   if (facts.owner != nullptr) return cuda::callOwner(parts_.models, call, *facts.owner);
   if (callee.origin != ir::Origin::User) {
+    if (facts.family != Family::None) reportHiddenCalls(call);
     const auto [model, isNew] = models_.try_emplace(id);
     if (isNew) model->second = findModel(program_, id);
     if (const Model found = model->second)
@@ -186,6 +187,8 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
 void CallEngine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
   parts_.loops.repeat(node, count, body);
 }
+
+Value CallEngine::libraryVariable(llvm::StringRef name) { return parts_.globals.ofLibrary(name); }
 
 void CallEngine::initialize(FunctionId initializer) {
   Activation outside;

@@ -2,6 +2,7 @@
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/interpreter/survivors.h"
+#include "analyzer/library/models.h"
 
 namespace vramscope {
 
@@ -109,6 +110,9 @@ class EntryRunner::Rounds {
       arguments.clear();
       for (uint32_t i = 0; i < function.parameterCount; ++i)
         arguments.push_back(state_.inputs->parameter(entry_, i));
+      if (const auto* words = state_.inputs->commandLine();
+          words && isMain() && arguments.size() > 1)
+        std::tie(arguments[0], arguments[1]) = commandLine(parts_.models, *words);
     }
     const std::pair failed(history_.errors, history_.refusals);
     // The body stands in for the call site, which gives each entry paths of its own.

@@ -28,11 +28,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Real: return terms_.real(std::bit_cast<double>(node.value), scalar(node.type));
     case Kind::String: {
       Value& literal = literals_[node.name];
-      if (literal == nullptr)
-        literal = store_.create({.storage = Storage::Literal,
-                                 .size = node.value != 0 ? terms_.size(node.value) : nullptr,
-                                 .fill = terms_.marker(Form::Havoc),
-                                 .name = program_.text(node.name)});
+      if (literal == nullptr) literal = store_.literal(program_.text(node.name), node.value);
       return literal;
     }
     case Kind::Function: return terms_.marker(Form::Function, program_.findFunction(node.name));

@@ -29,6 +29,17 @@ void Globals::havocWritten() {
   }
 }
 
+Value Globals::ofLibrary(llvm::StringRef name) {
+  Value& known = ofLibrary_[name];
+  if (known != nullptr) return known;
+  for (const ir::Global& global : program_.code().globals)
+    if (!global.defined && program_.text(global.name) == name) return known = address(global.link);
+  known = store_.create(
+      {.storage = Storage::Global, .fill = terms_.marker(Form::Havoc), .name = name.str()});
+  memory_.edit(known->object).born = 0;
+  return known;
+}
+
 Value Globals::address(ir::StringId link) {
   static const ir::Global kMissing;
   const ir::Global* declared = program_.findGlobal(link);

@@ -14,13 +14,15 @@ class Globals : Part {
   /// Those that code out of sight could assign, and that the entry may use.
   llvm::ArrayRef<ir::StringId> open() const { return open_.getArrayRef(); }
   Value address(ir::StringId link);
-
+  /// One that the C library defines, by its name.
+  Value ofLibrary(llvm::StringRef name);
   /// Makes unknown the numbers in those that some function writes.
   void havocWritten();
 
  private:
   llvm::DenseMap<ir::StringId, Value> globals_;
   llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
+  llvm::StringMap<Value> ofLibrary_;
   llvm::DenseSet<ir::StringId> foreign_;
   llvm::SetVector<ir::StringId> open_;
 };

@@ -1,5 +1,6 @@
 // Calls whose effect has to be assumed.
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -9,18 +10,6 @@
 
 namespace vramscope {
 namespace {
-
-/// The libraries of the toolkit that may allocate GPU memory of their own.
-bool isClosedLibraryCall(llvm::StringRef name) {
-  for (const llvm::StringRef prefix : {"cublas", "cufft", "curand", "cusolver", "cusparse", "cudnn",
-                                       "nccl", "npp", "nvjpeg", "cutensor"})
-    if (name.starts_with(prefix))
-      return !name.contains("Destroy") && !name.contains("Get") && !name.contains("Set");
-  const bool algorithm = name.starts_with("thrust::") && name.count("::") == 1 &&
-                         !name.contains("operator") && !name.contains("make_") &&
-                         !name.contains("cast");
-  return algorithm || name.starts_with("cub::Device");
-}
 
 bool isWritable(const Object& object) {
   return object.storage != Storage::Handle && object.storage != Storage::Literal &&
@@ -49,7 +38,9 @@ Value CallEngine::unseenCall(const Call& call) {
   }
   llvm::SmallVector<Value> given(call.arguments);
   if (call.self != nullptr) given.push_back(call.self);
-  if (callee.origin == ir::Origin::User) {
+  // The table of libraries knows a function wherever it is declared.
+  const bool isListed = program_.facts(call.id).api != nullptr;
+  if (callee.origin == ir::Origin::User && !isListed) {
     if (!workspace_.isHostOnly(callee))
       recorder_.reportGap(
           call.node, GapKind::UnseenCall, name,
@@ -59,11 +50,7 @@ Value CallEngine::unseenCall(const Call& call) {
     cuda::useInLibrary(parts_.models, call, given);
     for (const Value value : given) store_.escape(value);
     havocExposed(call.node, given);
-  } else if (callee.origin == ir::Origin::Toolkit) {
-    if (isClosedLibraryCall(name))
-      recorder_.reportGap(call.node, GapKind::UnseenCall, name,
-                          name + " is library code, which may allocate GPU memory of its own",
-                          llvm::StringRef(name).starts_with("thrust::"));
+  } else if (callee.origin == ir::Origin::Toolkit || isListed) {
     cuda::useInLibrary(parts_.models, call, given);
     // What comes with a callback is for that callback.
     if (program_.type(callee.result).kind == ir::TypeKind::Record || call.self != nullptr ||
@@ -73,18 +60,26 @@ Value CallEngine::unseenCall(const Call& call) {
       for (const Value value : call.arguments) store_.escape(value);
   } else if (call.self != nullptr || call.place != nullptr) {
     // A container that has no model may keep what it is given, and destroy what it holds.
-    if (program_.text(callee.member) == "delete" && program_.type(callee.owner).dataSize != 0)
+    const Family family = program_.facts(call.id).family;
+    const bool edits = (family == Family::Sequence || family == Family::Table) &&
+                       call.self != nullptr &&
+                       !program_.type(callee.slots[call.hidden() - 1].type).readOnly;
+    if (edits ||
+        (program_.text(callee.member) == "delete" && program_.type(callee.owner).dataSize != 0))
       reportLostOwners(parts_.models, call, program_.type(callee.owner).element);
     for (const Value value : call.arguments) store_.escape(value);
   }
+  reportHiddenCalls(call);
   invokeCallbacks(call);
+  if (program_.facts(call.id).family == Family::None) havocRanges(call);
   const Value result =
       havocOutputs(call, callee.origin == ir::Origin::System ? Source::System : Source::Unseen);
   // The toolkit's functions return a status, and on the main path that is success.
-  const bool status =
-      callee.origin == ir::Origin::Toolkit && program_.type(callee.result).size == 4 &&
-      program_.type(callee.result).kind != ir::TypeKind::Float &&
-      program_.type(callee.result).isNumber() && !llvm::StringRef(name).contains("::");
+  const bool status = (callee.origin == ir::Origin::Toolkit || isListed) &&
+                      program_.type(callee.result).size == 4 &&
+                      program_.type(callee.result).kind != ir::TypeKind::Float &&
+                      program_.type(callee.result).isNumber() &&
+                      !llvm::StringRef(name).contains("::");
   return status ? cuda::status(parts_.models, call, recorder_.fault(call.node, false)) : result;
 }
 
@@ -258,6 +253,48 @@ void CallEngine::havocCaptures(const Call& call, Value closure, const ir::Type& 
         program_.type(member.type).kind == ir::TypeKind::Reference)
       store_.havoc(call.node,
                    store_.loadPointer(terms_.advance(closure, member.value), 0, "", false), 1);
+  }
+}
+
+/// An algorithm may write to the elements that its iterators lead to.
+void CallEngine::havocRanges(const Call& call) {
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    // Algorithms take their iterators by value.
+    const ir::Type& type = program_.type(call.parameterType(i));
+    if (type.kind != ir::TypeKind::Reference || type.readOnly ||
+        program_.type(type.element).kind != ir::TypeKind::Record)
+      continue;
+    if (const auto iterator = cuda::plainIterator(parts_.models, call, i))
+      for (const Case& target : store_.targets(iterator->position))
+        if (isWritable(memory_[target.value->object]))
+          flow_.when(target.when, [&] { store_.havoc(call.node, target.value, kWholeObject); });
+  }
+}
+
+/// A gap, if library code that is not run may call code of the user's that can reach CUDA.
+void CallEngine::reportHiddenCalls(const Call& call) {
+  auto report = [&](FunctionId id) {
+    const uint16_t effects = program_.facts(id).effects;
+    if ((effects & kEvents) == 0 &&
+        ((effects & kUnseen) == 0 || onlyCallsHostCode(program_, workspace_, id)))
+      return;
+    const std::string& name = program_.text(call.callee.name);
+    recorder_.reportGap(call.node, GapKind::Unsupported, name,
+                        name + " is not followed, and may run " +
+                            (id == call.id ? "code" : program_.text(program_.function(id).name)) +
+                            (id == call.id ? " that" : ", which") + " can reach CUDA");
+  };
+  if (call.callee.body != 0) report(call.id);
+  for (const ir::StringId link : call.callee.hiddenCalls) {
+    const FunctionId id = program_.findFunction(link);
+    // One that is passed and has events is run.
+    const bool isRun =
+        program_.facts(call.id).family == Family::None && id != kNoFunction &&
+        (program_.facts(id).effects & kEvents) != 0 &&
+        llvm::any_of(llvm::seq(call.arguments.size()), [&](size_t i) {
+          return program_.type(program_.type(call.parameterType(i)).element).callOperator == link;
+        });
+    if (id != kNoFunction && !isRun) report(id);
   }
 }
 

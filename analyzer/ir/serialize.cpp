@@ -24,7 +24,7 @@ void transfer(Stream& stream, T& value) {
     each(value.link, value.name, value.member, value.at, value.endLine, value.origin, value.result,
          value.owner, value.parameterCount, value.slots, value.body, value.noReturn, value.noThrow,
          value.isInline, value.isKernel, value.hasThis, value.isBroken, value.isRoot,
-         value.isVisible, value.overrides, value.isExported);
+         value.isVisible, value.isThirdParty, value.isExported, value.overrides, value.hiddenCalls);
   } else if constexpr (std::is_same_v<Plain, Diagnostic>) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {

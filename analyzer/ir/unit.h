@@ -208,8 +208,13 @@ struct Function {
   bool isBroken = false;   ///< It has a compile error.
   bool isRoot = false;     ///< It could be an entry: other code can name and call it.
   bool isVisible = false;  ///< Other units can name it, and override it if it is virtual.
+  /// Declared in another library's header, by `-isystem`. It is as unknown as a function of the
+  /// user's without a body, and has that origin; `at` names the file alone.
+  bool isThirdParty = false;
   std::vector<StringId> overrides;
   bool isExported = false;  ///< Its linkage or an attribute offers it to other programs.
+  /// Of the standard library's, without a body: the user's functions that it may call.
+  std::vector<StringId> hiddenCalls;
 
   bool returnsRecord(std::span<const Type> types) const {
     return types[result].kind == TypeKind::Record;

@@ -1,4 +1,5 @@
-// Algorithms that only rearrange a range: afterwards its elements are unknown.
+// Algorithms that only rearrange a range: afterwards its elements are unknown, and what they
+// call is assumed as for any unseen code.
 
 #include "analyzer/library/models.h"
 
@@ -18,7 +19,7 @@ Value rearrange(ModelContext& context, const Call& call) {
                           context.terms.address(target.value->object, target.value->value),
                           kWholeObject);
     });
-  return context.terms.nothing();
+  return context.engine.unseenCall(call);
 }
 
 }  // namespace

@@ -119,16 +119,6 @@ void addCModels(ModelTable& table) {
                          ? context.terms.nothing()
                          : context.inputs.unknown(call.node, call.callee.result);
             });
-  addModels(table, "", {"std::operator<<", "string::operator<<"},
-            [](ModelContext&, const Call& call) {
-              return call.self != nullptr ? call.self : call.arguments[0];
-            });
-  addModels(table, "",
-            {"atoi", "atol", "atoll", "strtol", "strtoul", "strtoll", "strtoull", "stoi", "stol",
-             "stoul", "stoll", "stoull"},
-            [](ModelContext& context, const Call& call) {
-              return context.inputs.unknown(call.node, call.callee.result, Source::Parsed);
-            });
   // Not toolkit code that is worth reading, but sizes of arrays depend on it.
   table["cudaCreateChannelDesc"] = [](ModelContext& context, const Call& call) -> Value {
     constexpr size_t kMembers = 5;
@@ -138,6 +128,17 @@ void addCModels(ModelTable& table) {
                           value);
     return call.place;
   };
+  addModels(table, "thrust::", {"device_ptr::device_ptr", "device_pointer_cast"},
+            [](ModelContext& context, const Call& call) {
+              const Value into = call.place != nullptr ? call.place : call.self;
+              const bool wrapped =
+                  context.program.type(call.parameterType(0)).kind == ir::TypeKind::Reference;
+              context.store.store(into, call.arguments.empty() ? context.terms.size(0)
+                                        : wrapped
+                                            ? context.store.loadPointer(call.arguments[0], 0, "")
+                                            : call.arguments[0]);
+              return into;
+            });
   addModels(table, "thrust::", {"raw_pointer_cast", "pointer::get", "device_ptr::get"},
             [](ModelContext& context, const Call& call) {
               const bool wrapped =

@@ -5,20 +5,23 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
-    for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels,
-                           addThreadModels, addFutureModels, addAtomicModels, addStringModels,
-                           addCModels, addMathModels, addAlgorithmModels})
+    for (const auto add :
+         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
+          addFutureModels, addAtomicModels, addStringModels, addStreamModels, addCStringModels,
+          addParsingModels, addOptionModels, addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;
   }();
   const ir::Function& function = program.function(id);
-  if (const Family family = program.facts(id).family; family != Family::None)
-    return kModels.lookup((familyPrefix(family) + "::" + program.text(function.member)).str());
+  if (const Family family = program.facts(id).family; family != Family::None) {
+    if (family == Family::Stream && function.body != 0) return nullptr;
+    const std::string prefix = familyPrefix(family).str() + "::";
+    const Model own = kModels.lookup(prefix + program.text(function.member));
+    return own != nullptr ? own : kModels.lookup(prefix + "*");
+  }
   llvm::StringRef name = program.text(function.name);
   if (const Model exact = kModels.lookup(name)) return exact;
   if (function.body != 0) return nullptr;
-  if (program.text(function.member) == "operator<<" && name.starts_with("std::"))
-    return kModels.lookup("std::operator<<");
   name.consume_front("__builtin_");
   name.consume_front("std::");
   return kModels.lookup(name);

@@ -19,7 +19,11 @@ Value callStoredFunction(ModelContext& context, const ir::Node& site, Value func
 /// For a call that is not followed: a gap, if it may move or destroy owners of GPU memory.
 void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner);
 
-// For the files of this folder. A member's model is listed as "family::member".
+/// `argc` and `argv` for these arguments. The C library's option scanner starts on them.
+std::pair<Value, Value> commandLine(ModelContext& context, std::span<const std::string> words);
+
+// For the files of this folder. A member's model is listed as "family::member", and one for
+// all the rest as "family::*".
 using ModelTable = llvm::StringMap<Model>;
 void addModels(ModelTable& table, llvm::StringRef prefix,
                std::initializer_list<llvm::StringRef> names, Model model);
@@ -31,6 +35,10 @@ void addThreadModels(ModelTable& table);
 void addFutureModels(ModelTable& table);
 void addAtomicModels(ModelTable& table);
 void addStringModels(ModelTable& table);
+void addStreamModels(ModelTable& table);
+void addCStringModels(ModelTable& table);
+void addParsingModels(ModelTable& table);
+void addOptionModels(ModelTable& table);
 void addCModels(ModelTable& table);
 void addMathModels(ModelTable& table);
 void addAlgorithmModels(ModelTable& table);

@@ -1,6 +1,7 @@
 #include "analyzer/library/sequence.h"
 
 #include "analyzer/cuda/calls.h"
+#include "analyzer/library/text.h"
 
 namespace vramscope {
 namespace {
@@ -10,6 +11,9 @@ constexpr int64_t kCapacityAt = 16;
 constexpr int64_t kHeaderBytes = 24;
 /// So few elements are destroyed one by one even when that has nothing to do with CUDA.
 constexpr Wide kFewElements = 16;
+
+/// So many strings are copied one by one.
+constexpr Wide kMostStrings = 256;
 
 bool isZero(Value count) { return count->isConstant() && count->number() == 0; }
 
@@ -212,6 +216,13 @@ void Sequence::takeFrom(Value other) {
 }
 
 void Sequence::copyTo(Value to, Value from, Value count) {
+  if (isString(context_, element_) && from->points && count->isConstant() &&
+      count->number() <= kMostStrings) {
+    for (int64_t at = 0; at < bytesOf(count); at += stride_)
+      setString(context_, call_.node, terms_.advance(to, at),
+                textOfString(context_, terms_.advance(from, at)));
+    return;
+  }
   if (element_.destructor == 0) return context_.store.copyBytes(to, from, bytesOf(count));
   if (element_.copier != 0 && from->points && hasDestructorThatMatters(count))
     return context_.engine.repeat(call_.node, count, [&](Value index) {
@@ -267,6 +278,17 @@ std::pair<Value, Value> Sequence::source(size_t first) {
   const Value apart = plain && item.size > 0 ? terms_.distance(position(first + 1), position(first),
                                                                static_cast<int64_t>(item.size))
                                              : nullptr;
+  // The words of a command line become strings.
+  if (apart != nullptr && apart->isConstant() && apart->number() <= kMostStrings &&
+      isString(context_, element_) && item.kind == ir::TypeKind::Pointer) {
+    const Value strings = context_.store.create({.isArray = true});
+    for (int64_t i = 0; i < apart->number(); ++i) {
+      const Value word = terms_.advance(position(first), i * static_cast<int64_t>(item.size));
+      setString(context_, call_.node, terms_.advance(strings, i * stride_),
+                textAt(context_, context_.store.loadPointer(word, 1, "")));
+    }
+    return {strings, terms_.cast(apart, kSize)};
+  }
   if (apart == nullptr || !alike) {
     reportLostOwners(context_, call_, type_.element);
     context_.store.escape(call_.arguments[first]);

@@ -29,6 +29,7 @@ class Sequence {
   Value last() { return at(terms_.subtract(size(), terms_.size(1))); }
 
   void reset();
+  void setSize(Value count);
   /// Takes the allocator from a constructor's arguments.
   void adoptAllocator();
   void reserve(Value wanted, bool doubles);
@@ -53,7 +54,6 @@ class Sequence {
   std::string name();
   Value number(int64_t offset, const char* accessor);
   void giveStorage();
-  void setSize(Value count);
   /// The bytes of `count` elements, at most.
   int64_t bytesOf(Value count) const;
   Value position(size_t argument);

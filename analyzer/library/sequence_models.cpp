@@ -111,7 +111,21 @@ void reserve(Sequence& sequence, ModelContext&, const Call& call) {
 }
 void clear(Sequence& sequence, ModelContext&, const Call&) { sequence.clear(); }
 void release(Sequence& sequence, ModelContext&, const Call&) { sequence.release(); }
-void keep(Sequence&, ModelContext&, const Call&) {}
+void reorder(Sequence& sequence, ModelContext&, const Call&) {
+  const Value count = sequence.size();
+  sequence.scramble();
+  sequence.setSize(count);
+}
+void splice(Sequence& sequence, ModelContext& context, const Call& call) {
+  // Within one list, every owner stays. Which one comes first matters only to the numbers.
+  if (llvm::is_contained(call.arguments, call.self)) {
+    if (!context.recorder.keepsEvidence()) reorder(sequence, context, call);
+    return;
+  }
+  sequence.scramble();
+  for (size_t i = 0; i < call.arguments.size(); ++i)
+    if (isSibling(context, call, i)) Sequence(context, call, call.arguments[i]).scramble();
+}
 
 }  // namespace
 
@@ -140,8 +154,9 @@ void addSequenceModels(ModelTable& table) {
   add({"shrink_to_fit"}, model<shrinkToFit>);
   add({"insert"}, model<insert>);
   add({"erase"}, model<erase>);
-  add({"remove", "remove_if"}, model<rearrange>);
-  add({"splice", "sort"}, model<keep>);
+  add({"remove", "remove_if", "unique"}, model<rearrange>);
+  add({"sort", "reverse"}, model<reorder>);
+  add({"splice", "merge"}, model<splice>);
 }
 
 }  // namespace vramscope

@@ -1,93 +1,252 @@
-// std::string, as far as a cache's key needs it: the first word tells where the text came from.
+// std::string. Known text is worked on exactly; of other text, only where it came from is kept,
+// which is enough for the key of a cache.
 
-#include <cstring>
+#include <llvm/ADT/StringExtras.h>
 
-#include "analyzer/library/models.h"
+#include "analyzer/library/text.h"
 
 namespace vramscope {
 namespace {
 
-/// The origin of a string or `const char*` argument; null for anything else.
-Value textOf(ModelContext& context, const Call& call, size_t argument) {
-  if (isSibling(context, call, argument))
-    return context.store.loadPointer(call.arguments[argument], 1, "", false);
+/// The origin of a string or `const char*` argument, if its text cannot change; else null.
+Value originOf(ModelContext& context, const Call& call, size_t argument) {
   const bool pointer =
       context.program.type(call.parameterType(argument)).kind == ir::TypeKind::Pointer;
-  return pointer ? call.arguments[argument] : nullptr;
+  if (!pointer && !isString(context, referredType(context, call, argument))) return nullptr;
+  const Value origin = pointer ? call.arguments[argument]
+                               : context.store.loadPointer(call.arguments[argument], 1, "", false);
+  const bool lasts = llvm::all_of(context.store.targets(origin), [&](const Case& target) {
+    const Object& object = context.store.memory()[target.value->object];
+    return object.storage == Storage::External ||
+           (Store::isSpelled(object) &&
+            target.value == context.terms.address(target.value->object));
+  });
+  return lasts ? origin : nullptr;
+}
+
+/// The arguments that the program wrote, without an allocator.
+size_t writtenArguments(const ModelContext& context, const Call& call) {
+  const size_t count = call.arguments.size();
+  const bool allocator =
+      count > 0 &&
+      context.program.text(referredType(context, call, count - 1).family) == "std::allocator";
+  return count - (allocator ? 1 : 0);
+}
+
+bool isCount(const ModelContext& context, const Call& call, size_t argument) {
+  const ir::Type& type = context.program.type(call.parameterType(argument));
+  return type.isNumber() && type.size > 1;
+}
+
+/// The text that the arguments from `first` on describe, in any of the ways that constructors take.
+Text described(ModelContext& context, const Call& call, size_t first) {
+  const size_t count = writtenArguments(context, call) - first;
+  if (count <= 1) return count == 0 ? Text("") : textOfArgument(context, call, first);
+  const std::optional<Wide> number = integerArgument(context, call, first + 1);
+  const bool pointer =
+      context.program.type(call.parameterType(first)).kind == ir::TypeKind::Pointer;
+  if (pointer && referredType(context, call, first).size == 1) {
+    const Value length =
+        isCount(context, call, first + 1)
+            ? call.arguments[first + 1]
+            : context.terms.distance(call.arguments[first + 1], call.arguments[first], 1);
+    return length != nullptr && length->isConstant()
+               ? bytesAt(context, call.arguments[first], length->number())
+               : Text();
+  }
+  const Text whole = isCount(context, call, first) ? Text() : textOfArgument(context, call, first);
+  const std::optional<Wide> most =
+      count > 2 ? integerArgument(context, call, first + 2) : Wide{SIZE_MAX};
+  if (!whole || !number || !most || *number > whole->size()) return std::nullopt;
+  return whole->substr(*number, *most);
 }
 
 Value assign(ModelContext& context, const Call& call) {
-  const bool whole =
-      call.arguments.size() == 1 ||
-      (call.arguments.size() == 2 && !context.program.type(call.parameterType(1)).isNumber());
-  const Value text = whole ? textOf(context, call, 0) : nullptr;
-  if (text != nullptr)
-    context.store.store(call.self, text);
+  const bool narrow = isString(context, context.program.type(call.callee.owner));
+  if (const Text text = narrow ? described(context, call, 0) : Text())
+    setString(context, call.node, call.self, *text);
+  else if (const Value origin =
+               writtenArguments(context, call) == 1 ? originOf(context, call, 0) : nullptr)
+    context.store.store(call.self, origin);
   else
     context.store.havoc(call.node, call.self, 1);
   return call.self;
 }
 
 bool isLiteral(ModelContext& context, Value text) {
-  return text->form == Form::Address &&
-         context.store.memory()[text->object].storage == Storage::Literal;
+  return llvm::all_of(context.terms.cases(text, context.flow.path()), [&](const Case& one) {
+    return one.value->form == Form::Address &&
+           context.store.memory()[one.value->object].storage == Storage::Literal;
+  });
 }
 
 /// A typeid is a literal, unless it asks an object for its class.
 Value compareTypes(ModelContext& context, const Call& call) {
   if (!isLiteral(context, call.self) || !isLiteral(context, call.arguments[0])) return nullptr;
-  return context.terms.boolean(
-      Cond::of((call.self == call.arguments[0]) == (memberName(context, call) == "operator==")));
+  const Cond same = context.terms.equal(call.self, call.arguments[0]);
+  return context.terms.boolean(memberName(context, call) == "operator==" ? same : ~same);
 }
 
 Value compare(ModelContext& context, const Call& call) {
-  const Value a = call.arguments.size() == 2 ? textOf(context, call, 0) : nullptr;
-  const Value b = a != nullptr ? textOf(context, call, 1) : nullptr;
-  if (b == nullptr) return nullptr;
+  if (call.self != nullptr || call.arguments.size() != 2) return nullptr;
   Terms& terms = context.terms;
+  const llvm::StringRef name =
+      memberName(context, call).drop_front(llvm::StringRef("operator").size());
+  const Text left = textOfArgument(context, call, 0);
+  if (const Text right = left ? textOfArgument(context, call, 1) : Text()) {
+    const int order = llvm::StringRef(*left).compare(*right);
+    if (name == "<=>") {
+      context.store.store(call.place, terms.constant(order, {Scalar::Signed, 8}));
+      return call.place;
+    }
+    return terms.boolean(Cond::of(name == "!=" ? order != 0 : name.contains("<=>"[order + 1])));
+  }
+  const Value a = name == "==" || name == "!=" ? originOf(context, call, 0) : nullptr;
+  const Value b = a != nullptr ? originOf(context, call, 1) : nullptr;
+  if (b == nullptr) return nullptr;
   Cond same = terms.equal(a, b);
   if (!context.flow.path().implies(same) && !(isLiteral(context, a) && isLiteral(context, b)))
     same |= terms.truth(
         context.inputs.number(call.node, kBool, context.stack.spellingOf(call, 0) + " matches"));
-  return terms.boolean(memberName(context, call) == "operator==" ? same : ~same);
+  return terms.boolean(name == "==" ? same : ~same);
 }
 
-/// The characters that `text` points to. Only those of a literal are known; else null.
-const char* charactersAt(ModelContext& context, Value text) {
-  if (text->form != Form::Address || text->value != 0 || text->a != nullptr) return nullptr;
-  const Object& object = context.store.memory()[text->object];
-  return object.storage == Storage::Literal && object.size != nullptr ? object.name.c_str()
-                                                                      : nullptr;
+Value concatenate(ModelContext& context, const Call& call) {
+  if (call.place == nullptr || call.self != nullptr || call.arguments.size() != 2 ||
+      !isString(context, context.program.type(call.callee.result)))
+    return nullptr;
+  const Text left = textOfArgument(context, call, 0);
+  const Text right = left ? textOfArgument(context, call, 1) : Text();
+  if (!right) return nullptr;
+  setString(context, call.node, call.place, *left + *right);
+  return call.place;
 }
 
-Value length(ModelContext& context, const Call& call) {
-  const char* text = charactersAt(context, call.self != nullptr
-                                               ? context.store.loadPointer(call.self, 1, "", false)
-                                               : call.arguments[0]);
-  return text != nullptr ? context.terms.size(std::strlen(text)) : nullptr;
+/// Adapts a function of the object's text to a Model, which declines when that is not known.
+template <Value (*kMember)(ModelContext&, const Call&, std::string&)>
+Value known(ModelContext& context, const Call& call) {
+  Text text = isString(context, context.program.type(call.callee.owner))
+                  ? textOfString(context, call.self)
+                  : Text();
+  return text ? kMember(context, call, *text) : nullptr;
 }
 
-Value order(ModelContext& context, const Call& call) {
-  const char* a = charactersAt(context, call.arguments[0]);
-  const char* b = charactersAt(context, call.arguments[1]);
-  return a != nullptr && b != nullptr ? context.terms.constant(llvm::StringRef(a).compare(b), kInt)
-                                      : nullptr;
+Value measure(ModelContext& context, const Call& call, std::string& text) {
+  return memberName(context, call) == "empty" ? context.terms.boolean(Cond::of(text.empty()))
+                                              : context.terms.size(text.size());
+}
+
+Value search(ModelContext& context, const Call& call, std::string& text) {
+  const llvm::StringRef name = memberName(context, call);
+  const Text wanted = textOfArgument(context, call, 0);
+  if (!wanted || call.arguments.size() > 2) return nullptr;
+  if (call.arguments.size() == 1)
+    return context.terms.boolean(Cond::of(name == "starts_with" ? text.starts_with(*wanted)
+                                          : name == "ends_with"
+                                              ? text.ends_with(*wanted)
+                                              : text.find(*wanted) != std::string::npos));
+  const std::optional<Wide> from = integerArgument(context, call, 1);
+  if (!from) return nullptr;
+  return context.terms.size(name == "find"                ? text.find(*wanted, *from)
+                            : name == "rfind"             ? text.rfind(*wanted, *from)
+                            : name == "find_first_of"     ? text.find_first_of(*wanted, *from)
+                            : name == "find_last_of"      ? text.find_last_of(*wanted, *from)
+                            : name == "find_first_not_of" ? text.find_first_not_of(*wanted, *from)
+                                                          : text.find_last_not_of(*wanted, *from));
+}
+
+/// The members whose first arguments are a position and a count.
+Value slice(ModelContext& context, const Call& call, std::string& text) {
+  const llvm::StringRef name = memberName(context, call);
+  const size_t positions = !isCount(context, call, 0) ? 0 : name == "insert" ? 1 : 2;
+  const std::optional<Wide> from = positions > 0 ? integerArgument(context, call, 0) : 0;
+  const std::optional<Wide> count = positions > 1    ? integerArgument(context, call, 1)
+                                    : positions == 1 ? 0
+                                                     : Wide{SIZE_MAX};
+  if (!from || !count || *from > text.size() || (positions == 0 && name != "compare"))
+    return nullptr;
+  const Text other = described(context, call, positions);
+  if (!other) return nullptr;
+  if (name == "compare")
+    return returnNumber(context, call, llvm::StringRef(text).substr(*from, *count).compare(*other));
+  const Value result = name == "substr" ? call.place : call.self;
+  setString(context, call.node, result,
+            name == "substr" ? text.substr(*from, *count) : text.replace(*from, *count, *other));
+  return result;
+}
+
+Value append(ModelContext& context, const Call& call, std::string& text) {
+  const Text more = described(context, call, 0);
+  if (!more) return nullptr;
+  if (memberName(context, call) == "pop_back" && !text.empty()) text.pop_back();
+  setString(context, call.node, call.self, text + *more);
+  return call.self;
+}
+
+/// Pointers, references and iterators to the characters.
+Value characters(ModelContext& context, const Call& call, std::string& text) {
+  const llvm::StringRef name = memberName(context, call);
+  Value start = context.store.loadPointer(call.self, 1, "", false);
+  const bool writes = !context.program.type(call.callee.slots[call.hidden() - 1].type).readOnly;
+  if (writes)
+    for (const Case& target : context.store.targets(start))
+      if (context.store.memory()[target.value->object].storage == Storage::Literal)
+        context.flow.when(target.when,
+                          [&] { context.store.store(call.self, newText(context, text)); });
+  start = context.store.loadPointer(call.self, 1, "", false);
+  if (name == "operator cast") {
+    context.store.store(call.place, context.terms.size(text.size()));
+    context.store.store(context.terms.advance(call.place, 8), start);
+    return call.place;
+  }
+  if (!call.arguments.empty()) return context.terms.advance(start, call.arguments[0], 1);
+  const int64_t offset = name == "back"          ? std::ssize(text) - 1
+                         : name.ends_with("end") ? std::ssize(text)
+                                                 : 0;
+  return returnPointer(context, call, context.terms.advance(start, offset));
+}
+
+Value fromNumber(ModelContext& context, const Call& call) {
+  const std::optional<Wide> number = integerArgument(context, call, 0);
+  if (!number || call.place == nullptr) return nullptr;
+  setString(context, call.node, call.place, toString(*number));
+  return call.place;
 }
 
 }  // namespace
 
 void addStringModels(ModelTable& table) {
-  addModels(table, "", {"string::size", "string::length", "strlen"}, length);
-  table["strcmp"] = order;
+  auto add = [&](std::initializer_list<llvm::StringRef> names, Model one) {
+    addModels(table, "string::", names, one);
+  };
   addModels(table, "std::type_info::", {"operator==", "operator!="}, compareTypes);
-  addModels(table, "string::", {"new", "operator="}, assign);
-  addModels(table, "string::", {"operator==", "operator!="}, compare);
-  table["string::delete"] = [](ModelContext& context, const Call&) {
-    return context.terms.nothing();
-  };
-  table["string::c_str"] = [](ModelContext& context, const Call& call) {
+  add({"new", "operator=", "assign", "clear"}, assign);
+  // With a `const char*` on their left, the operators belong to no family.
+  for (const llvm::StringRef prefix : {"string::operator", "operator"}) {
+    addModels(table, prefix, {"+"}, concatenate);
+    addModels(table, prefix, {"==", "!=", "<", ">", "<=", ">=", "<=>"},
+              [](ModelContext& context, const Call& call) {
+                return isString(context, referredType(context, call, 0)) ||
+                               isString(context, referredType(context, call, 1))
+                           ? compare(context, call)
+                           : nullptr;
+              });
+  }
+  add({"size", "length", "empty"}, known<measure>);
+  add({"find", "rfind", "find_first_of", "find_last_of", "find_first_not_of", "find_last_not_of",
+       "starts_with", "ends_with", "contains"},
+      known<search>);
+  add({"substr", "compare", "erase", "insert", "replace"}, known<slice>);
+  add({"operator+=", "append", "push_back", "pop_back"}, known<append>);
+  add({"operator[]", "at", "front", "back", "data", "begin", "end", "cbegin", "cend",
+       "operator cast"},
+      known<characters>);
+  add({"delete", "reserve", "shrink_to_fit"},
+      [](ModelContext& context, const Call&) { return context.terms.nothing(); });
+  add({"c_str"}, [](ModelContext& context, const Call& call) {
     return context.store.loadPointer(call.self, 1, "", false);
-  };
+  });
+  table["std::to_string"] = fromNumber;
 }
 
 }  // namespace vramscope

@@ -1,8 +1,12 @@
 // map, set and their unordered kinds. The object points to a list of slots, one for each insertion
 // that was seen; a slot points to its entry on the paths where that exists. An iterator is a
-// pointer to an entry, and the end is null. A table from the caller is taken to start out empty.
+// pointer to an entry, and the end is null. A key that is looked up in a table from the caller
+// is taken to be new. Known keys of an ordered table are visited in order, and others as they came.
 
-#include "analyzer/library/models.h"
+#include <llvm/ADT/Sequence.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include "analyzer/library/text.h"
 
 namespace vramscope {
 namespace {
@@ -10,6 +14,8 @@ namespace {
 constexpr int64_t kSlotBytes = 8;
 /// Where a list says that the table has more entries than it has slots.
 constexpr int64_t kUnlisted = -8;
+/// Where an entry points to a literal that sorts as its key does.
+constexpr int64_t kRank = -8;
 /// A list is searched as far as this.
 constexpr int64_t kMaxSlotsSearched = 512;
 
@@ -45,13 +51,31 @@ Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond 
                       other, entry);
 }
 
-/// The first entry from slot `from` on that `accepts`.
-Value firstEntry(ModelContext& context, ObjectId list, int64_t from,
+/// The slots that are searched, in the order of iteration.
+llvm::SmallVector<int64_t> slotOrder(ModelContext& context, ObjectId list) {
+  const Memory& memory = context.store.memory();
+  auto order = llvm::to_vector(llvm::seq(std::min(slotCount(context, list), kMaxSlotsSearched)));
+  llvm::SmallVector<llvm::StringRef> ranks(order.size());
+  for (const int64_t index : order) {
+    for (const Case& write : memory.find(slotAt(context, list, index))->writes) {
+      if (write.value->form != Form::Address) continue;
+      const Cell* rank = memory.find(context.terms.advance(write.value, kRank));
+      if (rank == nullptr || rank->writes.back().value->form != Form::Address) return order;
+      ranks[index] = memory[rank->writes.back().value->object].name;
+    }
+  }
+  std::ranges::stable_sort(order, {}, [&](int64_t index) { return ranks[index]; });
+  return order;
+}
+
+/// The first entry that `accepts`, of those that follow the slot `after`.
+Value firstEntry(ModelContext& context, ObjectId list, std::optional<int64_t> after,
                  llvm::function_ref<Cond(Value)> accepts) {
   Terms& terms = context.terms;
   Value found = terms.size(0);
-  const int64_t count = slotCount(context, list);
-  for (int64_t index = std::min(count, from + kMaxSlotsSearched); index-- > from;) {
+  if (after >= kMaxSlotsSearched) return found;
+  for (const auto order = slotOrder(context, list); const int64_t index : llvm::reverse(order)) {
+    if (index == after) break;
     const Value entry = context.store.loadPointer(slotAt(context, list, index), 0, "");
     const Cond present = terms.truth(entry);
     if (!present.excludes(context.flow.path()))
@@ -70,11 +94,11 @@ class Table {
         type_(elementType(context, call)) {}
 
   Value begin() {
-    return search([](Value) { return Cond::of(true); });
+    return search([](Value) { return Cond::of(true); }, true);
   }
 
   Value find(Value key) {
-    return search([&](Value entry) { return sameKey(entry, key); });
+    return search([&](Value entry) { return sameKey(entry, key); }, false);
   }
 
   /// The entry with the least key that is above `key`, or equal to it if `inclusive`.
@@ -127,7 +151,8 @@ class Table {
 
   Value size() {
     if (llvm::any_of(lists(), [&](const Case& list) {
-          return !hasUnlisted(context_, list.value->object).excludes(list.when);
+          return context_.store.memory()[list.value->object].storage == Storage::External ||
+                 !hasUnlisted(context_, list.value->object).excludes(list.when);
         }))
       return context_.inputs.number(call_.node, kSize, "entries");
     Value count = terms_.size(0);
@@ -144,9 +169,14 @@ class Table {
         terms_.truth(known), [&] { return known; },
         [&] {
           const Value entry = newEntry();
-          for (const ir::Leaf& leaf : keyLeaves())
-            context_.store.store(terms_.advance(entry, leaf.offset),
-                                 context_.store.load(terms_.advance(key, leaf.offset), leaf.type));
+          for (const ir::Leaf& leaf : keyLeaves()) {
+            const Value to = terms_.advance(entry, leaf.offset);
+            const Value from = terms_.advance(key, leaf.offset);
+            if (const Text text = isText(leaf) ? textOfString(context_, from) : Text())
+              setString(context_, call_.node, to, *text);
+            else
+              context_.store.store(to, context_.store.load(from, leaf.type));
+          }
           context_.engine.construct(call_, terms_.advance(entry, call_.initializer->value));
           return link(entry);
         });
@@ -204,28 +234,65 @@ class Table {
     return leaves;
   }
 
+  bool isText(const ir::Leaf& leaf) const {
+    return llvm::StringRef(context_.program.text(leaf.name)).ends_with("_M_dataplus._M_p");
+  }
+
   Cond sameKey(Value a, Value b) {
     Cond same = Cond::of(true);
-    for (const ir::Leaf& leaf : keyLeaves())
-      same &= terms_.equal(context_.store.load(terms_.advance(a, leaf.offset), leaf.type),
-                           context_.store.load(terms_.advance(b, leaf.offset), leaf.type));
+    for (const ir::Leaf& leaf : keyLeaves()) {
+      const std::array at = {terms_.advance(a, leaf.offset), terms_.advance(b, leaf.offset)};
+      Cond equal = terms_.equal(context_.store.load(at[0], leaf.type),
+                                context_.store.load(at[1], leaf.type));
+      if (isText(leaf) && !context_.flow.path().implies(equal)) {
+        const Text left = textOfString(context_, at[0]);
+        const Text right = textOfString(context_, at[1]);
+        equal |= left && right
+                     ? Cond::of(left == right)
+                     : terms_.truth(context_.inputs.number(call_.node, kBool, "key matches"));
+      }
+      same &= equal;
+    }
     return same;
+  }
+
+  /// Text that sorts as the entry's key does; nothing if the table has no order or that is unknown.
+  Text rankOf(Value entry) {
+    const Program& program = context_.program;
+    const ir::Type& table = program.type(call_.callee.owner);
+    if (llvm::StringRef(program.text(table.family)).contains("unordered")) return std::nullopt;
+    std::string rank;
+    for (const ir::Leaf& leaf : keyLeaves()) {
+      const Value at = terms_.advance(entry, leaf.offset);
+      const Value number = context_.store.load(at, leaf.type);
+      const Text part = isText(leaf) ? textOfString(context_, at)
+                        : number->isConstant()
+                            ? llvm::formatv("{0:x-16}", static_cast<uint64_t>(number->number() -
+                                                                              number->type.min()))
+                                  .str()
+                            : Text();
+      if (!part) return std::nullopt;
+      rank += *part + '\0';
+    }
+    if (llvm::StringRef(program.text(table.name)).contains("std::greater<"))
+      for (char& c : rank) c = static_cast<char>(~c);
+    return rank;
   }
 
   llvm::SmallVector<Case, 2> lists() {
     return context_.store.targets(context_.store.loadPointer(self_, 0, "", false));
   }
 
-  Value search(llvm::function_ref<Cond(Value)> accepts) {
+  Value search(llvm::function_ref<Cond(Value)> accepts, bool iterates) {
     Value found = terms_.size(0);
     for (const Case& list : lists()) {
       const Object& slots = context_.store.memory()[list.value->object];
       // A table that unseen code has filled may hold any other entry too.
-      const Cond open = slots.storage == Storage::External && slots.shape == 0
+      const Cond open = slots.storage == Storage::External && (slots.shape == 0 || iterates)
                             ? Cond::of(true)
                             : hasUnlisted(context_, list.value->object);
       const Value entry = orUnlisted(context_, call_.node,
-                                     firstEntry(context_, list.value->object, 0, accepts), open);
+                                     firstEntry(context_, list.value->object, {}, accepts), open);
       found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
     return found;
@@ -240,6 +307,8 @@ class Table {
   Value newEntry() { return context_.store.create({.storage = Storage::Heap}); }
 
   Value link(Value entry) {
+    if (const Text rank = rankOf(entry))
+      context_.store.store(terms_.advance(entry, kRank), context_.store.literal(*rank, 0));
     context_.flow.when(~terms_.truth(context_.store.loadPointer(call_.self, 0, "", false)),
                        [&] { context_.store.store(call_.self, newList(context_)); });
     for (const Case& list : lists()) {
@@ -323,7 +392,7 @@ Value nextEntry(ModelContext& context, const ir::Node& node, Value entry) {
   for (const Case& target : context.store.targets(entry)) {
     const Object& object = context.store.memory()[target.value->object];
     const bool listed = object.storage == Storage::Heap && object.number != kNoBlock;
-    const Value following = listed ? firstEntry(context, object.parent, object.number + 1,
+    const Value following = listed ? firstEntry(context, object.parent, object.number,
                                                 [](Value) { return Cond::of(true); })
                                    : terms.size(0);
     next = terms.choice(target.when.given(context.flow.path()),

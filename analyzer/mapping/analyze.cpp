@@ -100,6 +100,9 @@ class Analysis {
     coverage_.finish(units, options_, map_);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
+    if (parsed && options_.arguments &&
+        llvm::none_of(map_.entries, [](const Entry& entry) { return entry.name == "main"; }))
+      map_.warnings.emplace_back("the command line has no effect: no entry is a main");
     if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }
@@ -128,7 +131,8 @@ class Analysis {
         if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber())
           scenario_.noteName(program.text(node.text));
 
-    Workspace workspace{program, scenario_, hostOnly_};
+    Workspace workspace{program, scenario_, hostOnly_,
+                        options_.arguments ? &*options_.arguments : nullptr};
     StaticEvents statics;
     Peaks staticMemory = kNothing;
     Peaks setUp = kNothing;

@@ -61,7 +61,7 @@ struct EntryRuns : Interpretation {
 };
 
 /// The events of static initialisation by path; every entry's runs repeat them.
-using StaticEvents = std::map<std::pair<PathId, llvm::StringRef>, size_t>;
+using StaticEvents = std::map<std::tuple<PathId, llvm::StringRef, Action>, size_t>;
 
 // running.cpp
 /// `foreign` lists the globals whose values other entries decide.

@@ -10,11 +10,12 @@ namespace vramscope {
 namespace {
 
 void groupOccurrences(EntryRuns& runs, const StaticEvents& statics) {
-  std::map<std::pair<PathId, llvm::StringRef>, size_t> groupOf;
+  StaticEvents groupOf;
   for (const Run* run : {&runs.survey, &runs.count}) {
     for (const Occurrence& occurrence : run->history.occurrences) {
       if (!occurrence.isListed()) continue;
-      const std::pair key{occurrence.path, occurrence.name()};
+      // One call of a container may both allocate and free.
+      const std::tuple key{occurrence.path, occurrence.name(), occurrence.action};
       if (const auto known = statics.find(key); known != statics.end()) {
         runs.eventOf[&occurrence] = known->second;
         continue;
@@ -187,7 +188,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
     for (const auto* occurrences : {&group.survey, &group.count})
       for (const Occurrence* occurrence : *occurrences) runs.eventOf[occurrence] = group.event;
     if (runs.entry == kNoFunction)
-      statics[{group.first().path, group.first().name()}] = group.event;
+      statics[{group.first().path, group.first().name(), group.first().action}] = group.event;
   }
   assignIds(runs, map);
   linkReleases(runs, map);

@@ -28,6 +28,8 @@ class Engine {
   virtual void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) = 0;
   /// What a call may do when nothing is known of the function.
   virtual Value unseenCall(const Call& call) = 0;
+  /// A variable of the C library's, such as `optind`, which the program need not declare.
+  virtual Value libraryVariable(llvm::StringRef name) = 0;
   /// Has `function` called when main returns.
   virtual void atExit(Value function) = 0;
 

@@ -145,6 +145,8 @@ void addAllocator(const toml::table& table, Allocators& into) {
 }  // namespace
 
 bool Api::isNoted() const {
+  if (operation == Operation::Library)
+    return use != LibraryUse::Works && use != LibraryUse::Scratch;
   return acquires() || releases() ||
          llvm::is_contained(
              {Operation::Copy, Operation::Fill, Operation::Launch, Operation::SyncStream,

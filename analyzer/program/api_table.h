@@ -41,8 +41,12 @@ enum class Operation : uint8_t {
   Attribute,
   MemoryInfo,
   Alias,
+  Library,  ///< A function of data/libraries.toml.
   Unmodelled,
 };
+
+/// What a library's function does to memory; data/libraries.toml describes each.
+enum class LibraryUse : uint8_t { Requests, Keeps, Copies, Works, Scratch };
 
 /// What releases a block.
 enum class BlockKind : uint8_t { Linear, Host, Array, Mipmap, Handle, Custom };
@@ -62,6 +66,7 @@ inline constexpr int kAbsent = -1;
 struct Api {
   std::string name;
   Operation operation = Operation::Unmodelled;
+  LibraryUse use = LibraryUse::Requests;
   Space space = Space::Device;
   BlockKind kind = BlockKind::Linear;  ///< Of what it allocates or frees.
   Shape shape = Shape::Product;

@@ -51,6 +51,14 @@ Family familyOf(llvm::StringRef name) {
       {"std::atomic", Family::Atomic},
       {"std::__atomic_base", Family::Atomic},
       {"std::basic_string", Family::String},
+      {"std::ios_base", Family::Stream},
+      {"std::basic_ios", Family::Stream},
+      {"std::basic_istream", Family::Stream},
+      {"std::basic_ostream", Family::Stream},
+      {"std::basic_iostream", Family::Stream},
+      {"std::basic_istringstream", Family::Stream},
+      {"std::basic_ostringstream", Family::Stream},
+      {"std::basic_stringstream", Family::Stream},
   };
   return kFamilies.lookup(name);
 }
@@ -69,6 +77,7 @@ llvm::StringRef familyPrefix(Family family) {
     case Family::Condition: return "condition";
     case Family::Atomic: return "atomic";
     case Family::String: return "string";
+    case Family::Stream: return "stream";
   }
   return "";
 }

@@ -20,6 +20,7 @@ enum class Family : uint8_t {
   Condition,
   Atomic,
   String,
+  Stream,
 };
 
 /// The family of a class, by its qualified name without template arguments.

@@ -162,6 +162,7 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
     moveTypes(function.result, function.owner);
     function.body = moveNode(function.body);
     for (ir::StringId& overridden : function.overrides) moveStrings(overridden);
+    for (ir::StringId& hidden : function.hiddenCalls) moveStrings(hidden);
     for (ir::Slot& slot : function.slots) {
       moveStrings(slot.name, slot.alias, slot.at.file);
       moveTypes(slot.type);

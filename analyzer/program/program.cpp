@@ -2,6 +2,8 @@
 
 #include "analyzer/program/program.h"
 
+#include "analyzer/program/libraries.h"
+
 namespace vramscope {
 
 using ir::Kind;
@@ -21,6 +23,8 @@ Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators&
     if (function(id).body == 0) {
       for (const ir::Slot& parameter : function(id).slots) addCallables(id, parameter.type);
       addCallables(id, function(id).result);
+      for (const ir::StringId hidden : function(id).hiddenCalls)
+        addCallee(id, findFunction(hidden));
     }
   }
   propagateEffects();
@@ -48,28 +52,10 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
             .element;
   facts.family = familyOf(text(type(subject).family));
 
-  if (declared.body == 0 || declared.origin != ir::Origin::User)
-    facts.api = cuda::findApi(name, declared.parameterCount);
-  if (const auto found = allocators.functions.find(name); found != allocators.functions.end())
-    facts.api = &found->second;
-  const llvm::StringRef family = text(type(declared.owner).family);
-  // Thrust keeps most of a vector's members in a base class.
-  const llvm::StringRef instance = text(type(declared.owner).name);
-  const bool onDevice = instance.contains("device_allocator") || instance.contains("device_ptr");
-  const auto owner = allocators.owners.find(
-      family == "thrust::detail::vector_base" && onDevice ? "thrust::device_vector" : family);
-  if (owner != allocators.owners.end()) facts.owner = &owner->second;
-
-  if (family == "thrust::host_vector" || (family == "thrust::detail::vector_base" && !onDevice)) {
-    static const cuda::Api kHostVector{
-        .name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
-    facts.owner = &kHostVector;
-    for (const ir::Slot& parameter : declared.slots)
-      if (llvm::StringRef(text(type(type(parameter.type).element).name)).contains("device_"))
-        facts.effects |= kEvents | kCuda;
-  } else if (facts.api != nullptr || facts.owner != nullptr) {
-    const bool listed = facts.api == nullptr || facts.api->isNoted();
-    facts.effects |= listed ? kEvents | kCuda : kCuda;
+  if (const cuda::Role role = cuda::roleOf(code_, declared, allocators); role.api || role.owner) {
+    facts.api = role.api;
+    facts.owner = role.owner;
+    facts.effects |= role.isNoted ? kEvents | kCuda : role.api != nullptr ? kCuda : 0;
   } else if (declared.body == 0) {
     if (declared.origin == ir::Origin::User) facts.effects |= kUnseen;
     if (facts.family == Family::Thread || facts.family == Family::Future || name == "std::async" ||
@@ -101,7 +87,7 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
   const llvm::StringRef member = text(function(caller).member);
   for (int depth = 0; id != 0 && depth < kMaxNesting; id = type(id).element, ++depth) {
     const bool destroys =
-        facts_[caller].family != Family::None &&
+        (facts_[caller].family != Family::None || facts_[caller].owner != nullptr) &&
         llvm::is_contained({"delete", "clear", "reset", "resize", "erase", "pop", "pop_back",
                             "pop_front", "operator=", "assign", "insert_or_assign"},
                            member);
@@ -109,7 +95,7 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
     if (facts_[caller].family != Family::None &&
         llvm::is_contained({"new", "operator=", "assign", "insert"}, member))
       addCallee(caller, findFunction(type(id).copier));
-    if (facts_[caller].family == Family::Sequence &&
+    if ((facts_[caller].family == Family::Sequence || facts_[caller].owner != nullptr) &&
         llvm::is_contained({"new", "operator=", "assign", "insert", "emplace", "push_back",
                             "emplace_back", "resize", "reserve", "shrink_to_fit"},
                            member))

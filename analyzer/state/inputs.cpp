@@ -57,6 +57,15 @@ Value Inputs::deviceInput(const std::string& name, Scalar type, std::optional<Wi
   return deviceInputs_[name] = value;
 }
 
+Value Inputs::environment(const std::string& name, Scalar type) {
+  Value& known = environment_[name + ' ' + type.name()];
+  if (known != nullptr) return known;
+  const uint64_t origin = mix(llvm::xxh3_64bits(name), 1);
+  catalog_.aliases[origin].add({name, "", 0}, true, {});
+  return known = mintNumber(
+             {.name = name, .source = Source::Parsed, .origin = origin, .shape = origin}, type, {});
+}
+
 Value Inputs::parameter(FunctionId entry, uint32_t index) {
   const ir::Function& function = program_.function(entry);
   const ir::Slot& slot = function.slots[index];

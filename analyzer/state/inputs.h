@@ -43,6 +43,15 @@ class Inputs {
   Value number(const ir::Node& node, Scalar type, const std::string& name);
   /// An input that is the same everywhere, with the value that it has unless the scenario sets it.
   Value deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual = {});
+  /// An input that is the same everywhere, and comes from the process's environment.
+  Value environment(const std::string& name, Scalar type);
+  /// The value that the scenario gives a name, as the code at `node` would read it in text.
+  virtual std::optional<std::string> givenText(const ir::Node& /*node*/,
+                                               const std::string& /*name*/) {
+    return std::nullopt;
+  }
+  /// The arguments of `main`; null if they are unknown.
+  virtual const std::vector<std::string>* commandLine() const { return nullptr; }
   /// The argument that an entry's caller passes.
   Value parameter(FunctionId entry, uint32_t index);
   /// A symbol for one loop's variable, the same one when a call is repeated.
@@ -101,6 +110,7 @@ class Inputs {
   llvm::DenseMap<uint64_t, uint32_t> ordinals_;
   llvm::DenseMap<std::pair<uint64_t, uint32_t>, Value> minted_;
   llvm::StringMap<Value> deviceInputs_;
+  llvm::StringMap<Value> environment_;
 };
 
 using MakeInputs = std::unique_ptr<Inputs> (*)(const Inputs::Surroundings&);

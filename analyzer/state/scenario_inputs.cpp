@@ -55,6 +55,21 @@ class ScenarioInputs final : public Inputs {
         "; correct the scenario");
   }
 
+  std::optional<std::string> givenText(const ir::Node& node, const std::string& name) override {
+    const Setting* setting = workspace_.scenario.find({name});
+    if (setting == nullptr || setting->source == "device") return std::nullopt;
+    const bool real = std::holds_alternative<double>(setting->value);
+    const Scalar type = real                                              ? kDouble
+                        : std::holds_alternative<int64_t>(setting->value) ? kLong
+                                                                          : kSize;
+    catalog_.boundByName[name] = {name, type.name(), program_.location(node.at), setting->value,
+                                  setting->source};
+    const Value value = workspace_.scenario.use(*setting, type, terms_);
+    return real ? toString(value->real()) : toString(value->number());
+  }
+
+  const std::vector<std::string>* commandLine() const override { return workspace_.arguments; }
+
  private:
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) override {
     // What only library code reads has no spelling but the name that it was made under.

@@ -20,6 +20,33 @@ Store::Store(const Program& program, Run& run, const CallStack& stack, PathState
       flow_(flow),
       inputs_(inputs) {}
 
+Value Store::literal(llvm::StringRef text, int64_t size) {
+  Value& known = literals_[{text.str(), size}];
+  if (known != nullptr) return known;
+  known = create({.storage = Storage::Literal,
+                  .size = size != 0 ? terms_.size(size) : nullptr,
+                  .fill = terms_.marker(Form::Havoc),
+                  .name = text.str()});
+  memory_.edit(known->object).born = 0;
+  return known;
+}
+
+bool Store::isSpelled(const Object& object) {
+  return object.storage == Storage::Literal && object.size != nullptr &&
+         object.size->number() == object.name.size() + 1;
+}
+
+void Store::spell(ObjectId id) {
+  constexpr Scalar kChar{Scalar::Signed, 8};
+  if (!isSpelled(memory_[id]) || !memory_[id].cells.empty()) return;
+  const std::string text = memory_[id].name;
+  for (int64_t i = 0; i <= std::ssize(text); ++i) {
+    Cell& cell = memory_.editCell(terms_.address(id, i));
+    cell.written = true;
+    cell.writes.front().value = terms_.constant(kChar.wrap(text[i]), kChar);
+  }
+}
+
 llvm::SmallVector<Store::Place, 2> Store::places(Value pointer) {
   if (pointer->form == Form::Address && !pointer->varies) return {{flow_.path(), pointer, pointer}};
   llvm::SmallVector<Place, 2> found;
@@ -63,6 +90,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   const llvm::SmallVector<Place, 2> found = places(pointer);
   for (const Place& place : found) {
     const Object& object = memory_[place.address->object];
+    if (object.storage == Storage::Literal) spell(place.address->object);
     // A coarse loop does not tell the numbers of an array apart.
     Value value = coarse_.since != 0 && place.address->a != nullptr && !wanted.isPointer
                       ? terms_.nothing()
@@ -247,6 +275,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
   if (sources.empty() || from->varies)
     return fill(to, bytes, inputs_.havocMarker(program_.node(0)));
   for (const Case& source : sources) {
+    spell(source.value->object);
     const Object& object = memory_[source.value->object];
     const int64_t begin = source.value->value;
     llvm::SmallVector<std::pair<int64_t, Value>> known;

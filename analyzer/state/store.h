@@ -7,6 +7,8 @@
 // of the first turn that the summary stands for. What is read there holds for all the elements that
 // the address may be, and a write there leaves the others unknown.
 
+#include <map>
+
 #include "analyzer/state/inputs.h"
 
 namespace vramscope {
@@ -49,6 +51,10 @@ class Store {
 
   Memory& memory() { return memory_; }
   Value create(Object object) { return memory_.create(std::move(object), terms_); }
+  /// The one object for a string literal of `size` bytes; 0 if that is not known.
+  Value literal(llvm::StringRef text, int64_t size);
+  /// Whether an object is a literal whose characters are its name.
+  static bool isSpelled(const Object& object);
   /// The Addresses that a pointer can be on the current paths.
   llvm::SmallVector<Case, 2> targets(Value pointer);
 
@@ -130,6 +136,8 @@ class Store {
   /// Trades a number that many tests of data went into for one symbol.
   Value abstracted(Value value);
   void noteRead(Value address, Value value, Cond when);
+  /// Gives a literal its cells, once they are read.
+  void spell(ObjectId id);
   void noteDereference(Value address);
   /// Every change to a cell goes through here.
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
@@ -171,6 +179,7 @@ class Store {
   llvm::DenseMap<Value, Value> abstractions_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;
+  std::map<std::pair<std::string, int64_t>, Value> literals_;
 };
 
 }  // namespace vramscope

@@ -13,6 +13,7 @@ struct Workspace {
   const Program& program;
   Scenario& scenario;
   std::span<const llvm::GlobPattern> hostOnly;
+  const std::vector<std::string>* arguments = nullptr;  ///< Of `main`, if they are given.
   Paths paths;
   /// Where set-up entries put GPU memory, by the type and offsets that lead to the pointer.
   llvm::DenseMap<uint64_t, Space> handedOut = llvm::DenseMap<uint64_t, Space>();

@@ -1,5 +1,4 @@
-// OpenMP's header comes with the host compiler, where Clang does not look. Its pragmas are ignored,
-// so a parallel region is read as one thread's work.
+// OpenMP's header comes with the host compiler, where Clang does not look.
 #pragma once
 #ifdef __cplusplus
 extern "C" {

@@ -93,6 +93,11 @@ class FunctionLowering {
   bool looksLikeFailure(const Expr* result) const;
   int64_t labelOf(const void* key);
 
+  // regions.cpp
+  NodeId parallelRegion(const clang::Stmt* region, SourceIndex::Region kind);
+  NodeId coroutine(const clang::CoroutineBodyStmt* whole);
+  NodeId coroutineReturn(const clang::CoreturnStmt* exit);
+
   // loops.cpp
   NodeId loop(const clang::Stmt* header, const Expr* test, const clang::Stmt* body,
               const Expr* step, uint16_t flags);
@@ -165,6 +170,7 @@ class FunctionLowering {
   ir::Node here_;
   const clang::FunctionDecl* declaration_ = nullptr;
   const clang::ReturnStmt* lastReturn_ = nullptr;
+  const clang::Stmt* region_ = nullptr;  ///< The innermost parallel region.
   clang::SourceLocation scopeEnd_;
   NodeId thisValue_ = 0;
   NodeId arrayIndex_ = 0;

@@ -144,7 +144,10 @@ NodeId FunctionLowering::countedLoop(NodeId count, llvm::function_ref<NodeId(Nod
 NodeId FunctionLowering::unsupported(const clang::Stmt* statement) {
   Nodes operands;
   const auto* expression = dyn_cast<Expr>(statement);
+  // The other children of `co_await` are the compiler's own calls on its operand.
+  const size_t written = isa<clang::CoroutineSuspendExpr>(statement) ? 1 : SIZE_MAX;
   for (const clang::Stmt* child : statement->children()) {
+    if (operands.size() == written) break;
     const auto* operand = dyn_cast_or_null<Expr>(child);
     if (operand != nullptr && !operand->getType().isNull() && !operand->hasPlaceholderType())
       operands.push_back(value(operand));

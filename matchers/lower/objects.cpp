@@ -87,6 +87,7 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
     if (operation->isAssignmentOp()) return copyOf(assignment(operation));
   }
   if (const auto* raise = dyn_cast<CXXThrowExpr>(expression)) return throwExpression(raise);
+  if (isa<StringLiteral>(expression)) return copyOf(literal(expression));
   // Complex and vector arithmetic holds no sizes; only its operands' effects matter.
   const NodeId operands = unsupported(expression);
   if (!type->isRecordType()) builder_.unit().nodes[operands].kind = Kind::Opaque;

@@ -12,6 +12,9 @@ using ir::NodeId;
 NodeId FunctionLowering::statement(const Stmt* statement) {
   if (statement == nullptr) return 0;
   const At at(*this, statement->getSourceRange());
+  if (const auto kind = builder_.index().regionAt(statement->getBeginLoc());
+      kind && statement != region_)
+    return parallelRegion(statement, *kind);
   if (const auto* expression = dyn_cast<Expr>(statement))
     return fullExpression(discarded(expression));
   switch (statement->getStmtClass()) {
@@ -61,6 +64,8 @@ NodeId FunctionLowering::statement(const Stmt* statement) {
     case Stmt::ContinueStmtClass: return emit({.kind = Kind::Continue});
     case Stmt::ReturnStmtClass: return returnStatement(cast<ReturnStmt>(statement));
     case Stmt::CXXTryStmtClass: return tryStatement(cast<CXXTryStmt>(statement));
+    case Stmt::CoroutineBodyStmtClass: return coroutine(cast<CoroutineBodyStmt>(statement));
+    case Stmt::CoreturnStmtClass: return coroutineReturn(cast<CoreturnStmt>(statement));
     case Stmt::AttributedStmtClass:
       return this->statement(cast<AttributedStmt>(statement)->getSubStmt());
     case Stmt::GCCAsmStmtClass: {

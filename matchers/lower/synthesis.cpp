@@ -9,11 +9,19 @@
 namespace vramscope {
 namespace {
 
+bool isThrustVector(const clang::NamedDecl* container) {
+  const std::string name = plainName(container);
+  return name.starts_with("thrust::") &&
+         (name.ends_with("vector") || name.ends_with("vector_base"));
+}
+
 /// The allocator of a vector, unless it is one of the standard library's.
 const clang::CXXRecordDecl* ownAllocatorOf(
     const clang::ClassTemplateSpecializationDecl* container) {
   const clang::TemplateArgumentList& arguments = container->getTemplateArgs();
-  if (plainName(container) != "std::vector" || arguments.size() != 2) return nullptr;
+  if ((plainName(container) != "std::vector" && !isThrustVector(container)) ||
+      arguments.size() != 2)
+    return nullptr;
   const clang::CXXRecordDecl* allocator = arguments[1].getAsType()->getAsCXXRecordDecl();
   return allocator != nullptr && !llvm::StringRef(plainName(allocator)).starts_with("std::")
              ? allocator->getDefinition()
@@ -60,7 +68,8 @@ void UnitBuilder::exposeToContainer(const clang::CXXMethodDecl* member) {
   const auto* container = dyn_cast<clang::ClassTemplateSpecializationDecl>(member->getParent());
   const clang::QualType whole = context_.getCanonicalTagType(member->getParent());
   const Family family = familyOf(whole);
-  if (container == nullptr || (family != Family::Sequence && family != Family::Table)) return;
+  const bool isModelled = family == Family::Sequence || family == Family::Table;
+  if (container == nullptr || (!isModelled && !isThrustVector(container))) return;
   const ir::TypeId id = type(whole);
   if (const clang::CXXRecordDecl* allocator = ownAllocatorOf(container)) {
     for (const auto& [name, link] : {std::pair{"allocate", &ir::Type::allocate},
@@ -74,7 +83,7 @@ void UnitBuilder::exposeToContainer(const clang::CXXMethodDecl* member) {
   // Asking for a copy that the program never makes could meet an error in a template.
   const clang::QualType item = elementOf(whole);
   clang::CXXRecordDecl* record = item.isNull() ? nullptr : item->getAsCXXRecordDecl();
-  if (record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
+  if (!isModelled || record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
       !copiesElements(member, whole))
     return;
   exposeToLibrary(item);

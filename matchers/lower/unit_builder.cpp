@@ -201,11 +201,18 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
     for (const clang::CXXMethodDecl* overridden : method->overridden_methods())
       lowered.overrides.push_back(function(overridden));
 
-  if (modelled) exposeToContainer(method);
+  if (method != nullptr && file.origin != ir::Origin::User) exposeToContainer(method);
+  if (!wanted && file.origin == ir::Origin::System) lowered.hiddenCalls = hiddenCalls(declaration);
 
   FunctionLowering lowering(*this, lowered);
   lowering.lowerSignature(declaration);
   if (wanted) lowering.lowerBody(declaration);
+  if (file.isThirdParty && lowered.body == 0 && declaration->getBuiltinID() == 0 &&
+      !declaration->isTrivial() && !isDeviceOnly(declaration)) {
+    lowered.isThirdParty = true;
+    lowered.origin = ir::Origin::User;
+    lowered.at.file = string(file.name);
+  }
   unit_.functions.push_back(std::move(lowered));
 }
 

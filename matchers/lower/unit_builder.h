@@ -72,6 +72,10 @@ class UnitBuilder {
   /// Has Clang write the body of an implicit or templated function that no parsed code used.
   void requireDefinition(const clang::FunctionDecl* declaration);
 
+  // hidden_calls.cpp
+  /// The link names of the user's functions that a library function may call out of sight.
+  std::vector<ir::StringId> hiddenCalls(const clang::FunctionDecl* function);
+
  private:
   void addRoots(const clang::DeclContext* scope);
   ir::StringId linkName(const clang::NamedDecl* declaration);

@@ -81,12 +81,13 @@ MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisO
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
   const auto& [entries, setupEntries, addedEntries, entriesOptional, locks, settings, hostOnly,
-               allocators, files] = options;
+               allocators, files, arguments] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
   key.addLists(units, entries, setupEntries, addedEntries, locks, settings, hostOnly, allocators,
                files, levels);
+  if (arguments) key.addLists(*arguments);
   file_ = folder_ / "maps" / (key.text() + ".map");
 }
 

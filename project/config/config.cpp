@@ -125,6 +125,7 @@ class ConfigReader {
     if (const Toml* value = take("scenario")) sizes.scenario = {value->string(), directory_};
     if (const Toml* value = take("device")) sizes.device = {value->string(), directory_};
     if (const Toml* table = take("values", "set")) sizes.values = readValues(*table);
+    if (const Toml* value = take("args")) sizes.arguments = readArguments(*value);
     if (const Toml* value = take("budget")) sizes.budget = size(*value);
     if (const Toml* value = take("headroom")) sizes.headroom = size(*value);
     if (const Toml* value = take("workers"))
@@ -179,7 +180,11 @@ void overlayScope(ScopeConfig& scope, const ScopeConfig& top) {
 }
 
 void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {
-  if (top.scenario) sizes.defaults = std::exchange(sizes.values, {});
+  if (top.scenario) {
+    sizes.defaults = std::exchange(sizes.values, {});
+    sizes.defaultArguments = std::exchange(sizes.arguments, {});
+  }
+  replace(sizes.arguments, top.arguments);
   replace(sizes.scenario, top.scenario);
   replace(sizes.device, top.device);
   llvm::append_range(sizes.values, top.values);

@@ -57,6 +57,8 @@ struct ScopeConfig {
 struct SizeConfig {
   std::optional<NameOrFile> scenario;
   std::optional<NameOrFile> device;
+  std::optional<std::vector<std::string>> defaultArguments;  ///< The scenario overrides these.
+  std::optional<std::vector<std::string>> arguments;
   std::vector<Setting> defaults;  ///< Values that the scenario overrides.
   std::vector<Setting> values;    ///< Values that override the scenario.
   std::optional<uint64_t> budget;

@@ -1,9 +1,11 @@
 #include "project/config/scenario.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "harness/commands.h"
 #include "project/config/config.h"
@@ -98,11 +100,44 @@ std::vector<Setting> readValues(const Toml& table) {
   return values;
 }
 
+// LLVM's tokenizer drops empty words, and reads a backslash within any quotes as an escape.
+std::vector<std::string> splitArguments(std::string_view line, const std::string& where) {
+  std::vector<std::string> words;
+  bool inWord = false;
+  char quote = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    const bool escapes = c == '\\' && i + 1 < line.size() && quote != '\'' &&
+                         (quote == 0 || llvm::StringRef("\"\\$`\n").contains(line[i + 1]));
+    if (escapes && line[i + 1] == '\n') {
+      ++i;
+    } else if (quote == 0 && llvm::isSpace(c)) {
+      inWord = false;
+    } else {
+      if (!std::exchange(inWord, true)) words.emplace_back();
+      if (escapes)
+        words.back() += line[++i];
+      else if (quote == 0 ? c == '"' || c == '\'' : c == quote)
+        quote = quote == 0 ? c : '\0';
+      else
+        words.back() += c;
+    }
+  }
+  if (quote != 0) throw UserError(where + ": the quote " + quote + " is never closed");
+  return words;
+}
+
+std::vector<std::string> readArguments(const Toml& value) {
+  return splitArguments(value.string(), value.where());
+}
+
 Scenario readScenario(const Toml& table, const std::string& name) {
-  if (table.find("values") == nullptr)
-    table.fail("a scenario needs a line `[values]`, with NAME = VALUE lines below it");
-  table.expectKeys({"values", "device", "description"});
-  Scenario scenario{.name = name, .values = readValues(table.at("values"))};
+  if (table.find("values") == nullptr && table.find("args") == nullptr)
+    table.fail("a scenario needs a line `[values]`, with NAME = VALUE lines below it, or `args`");
+  table.expectKeys({"values", "args", "device", "description"});
+  Scenario scenario{.name = name};
+  if (const Toml* values = table.find("values")) scenario.values = readValues(*values);
+  if (const Toml* line = table.find("args")) scenario.arguments = readArguments(*line);
   if (const Toml* device = table.find("device")) scenario.device = device->string();
   return scenario;
 }
@@ -137,6 +172,8 @@ InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
   InputValues inputs{scenario.name, device.name, device.settings};
   if (profile != nullptr) llvm::append_range(inputs.settings, impliedSettings(*profile, given));
   llvm::append_range(inputs.settings, given);
+  for (const auto* line : {&sizes.defaultArguments, &scenario.arguments, &sizes.arguments})
+    if (*line) inputs.arguments = *line;
   if (sizes.device) warnOfOverriddenCard(device, scenario, inputs.warnings);
   return inputs;
 }

@@ -19,12 +19,19 @@ struct Scenario {
   std::string name;
   std::optional<std::string> device;  ///< The preset that it assumes unless another is asked for.
   std::vector<Setting> values;
+  std::optional<std::vector<std::string>> arguments;
 };
 
 /// Reads a table of NAME = VALUE. A name with dots need not be quoted.
 std::vector<Setting> readValues(const Toml& table);
 
-/// Reads a scenario's table: `values`, and optionally `device` and `description`.
+/// Splits a command line as a shell would, and expands nothing. Throws UserError for an open quote.
+std::vector<std::string> splitArguments(std::string_view line, const std::string& where);
+
+/// Reads the key `args`.
+std::vector<std::string> readArguments(const Toml& value);
+
+/// Reads a scenario's table: `values` or `args`, and optionally `device` and `description`.
 Scenario readScenario(const Toml& table, const std::string& name);
 
 /// Reads the NAME=VALUE of `--set`.
@@ -38,6 +45,7 @@ struct InputValues {
   std::string device;
   std::vector<Setting> settings;  ///< Weakest first: the card, the scenario, single values.
   std::vector<std::string> warnings;
+  std::optional<std::vector<std::string>> arguments;
 };
 
 /// Loads the scenario and the card that `sizes` names; `profile` may be null. Throws UserError for

@@ -75,5 +75,39 @@ TEST(Idioms, AgreeWithTheCompiledProgram) {
   }
 }
 
+TEST(Idioms, ReadTheCommandLineAsTheCompiledProgramDoes) {
+  const std::vector<std::string> idioms = idiomsIn("arguments.txt");
+  ASSERT_GT(idioms.size(), 10U);
+  std::string source = "#include \"prelude.h\"\nstatic int argc;\nstatic char** argv;\n";
+  std::string main = "int main(int count, char** words) {\n  argc = count;\n  argv = words;\n";
+  for (size_t i = 0; i < idioms.size(); ++i) {
+    source += "void idiom" + std::to_string(i) + "(size_t) { " + idioms[i] + " }\n";
+    main += "  RUN(idiom" + std::to_string(i) + ");\n";
+  }
+  const Workspace work;
+  work.write("idioms.cu", source + main + "}\n");
+  const std::string flags = " -std=c++20 -w -I" + shellQuote(kFolder);
+  work.must(shellQuote(VRAMSCOPE_CXX) + flags +
+            " -DON_HOST '-DRUN(f)=measure(f, 0)' -pthread -x c++ idioms.cu -o idioms");
+
+  for (const std::string line : {"", "-b 24 -f 2.5 -v", "large 12k --size=300 --shape=6x7 '' --qui",
+                                 "in -vb8 --si 40 'a b' -z -- -v 5"}) {
+    std::istringstream runs(work.must("./idioms " + line));
+    const Json map =
+        Json::parse(work.must("vramscope map idioms.cu --no-toolkit --format json --args " +
+                              shellQuote(line) + " -- '-DRUN(f)=f(0)'" + flags));
+    for (size_t i = 0; i < idioms.size(); ++i) {
+      Json own = {{"events", Json::array()}, {"entries", Json::array()}};
+      for (const Json& event : map["events"])
+        if (event["path"].dump().find("\"idiom" + std::to_string(i) + '"') != std::string::npos)
+          own["events"].push_back(event);
+      Json measured;
+      runs >> measured;
+      measured[2] = nullptr;
+      EXPECT_EQ(predicted(own, "main"), measured) << line << '\n' << idioms[i];
+    }
+  }
+}
+
 }  // namespace
 }  // namespace vramscope::test

@@ -33,6 +33,35 @@ TEST_F(Commands, HelpAndVersionSucceed) {
   EXPECT_THAT(work_.run("--version"), Exits(0, "vramscope 0."));
 }
 
+TEST_F(Commands, TheCommandLineComesFromTheOptionTheScenarioOrTheConfig) {
+  work_.write("tool/main.cu", R"(int main(int argc, char** argv) {
+  void* buffer;
+  cudaMalloc(&buffer, 1000 + 100 * argc + (argc > 1 ? strlen(argv[1]) : 0));
+})");
+  const std::string map = "map tool --no-toolkit --format json ";
+  EXPECT_THAT(work_.run(map + "--args ''"), Exits(0, "1100"));
+  EXPECT_THAT(work_.run(map + "--args=--help"), Exits(0, "1206"));
+  EXPECT_THAT(work_.run(map + "--args -- -- -DUNUSED"), Exits(0, "1202"));
+  EXPECT_THAT(work_.run(map + R"(--args '"a b"\ c ""')"), Exits(0, "1305"));
+  EXPECT_THAT(work_.run(map + R"(--args '"a')"), Exits(2, "never closed"));
+  work_.write("tool/vramscope.toml", "args = 'a b c'\n");
+  work_.write("large.toml", "args = 'a b c d'\n");
+  EXPECT_THAT(work_.run(map), Exits(0, "1401"));
+  EXPECT_THAT(work_.run(map + "--scenario large.toml"), Exits(0, "1501"));
+  EXPECT_THAT(work_.run(map + "--scenario large.toml --args abc"), Exits(0, "1203"));
+  EXPECT_THAT(work_.run("map app --no-toolkit --args 1"), Exits(0, "no entry is a main"));
+}
+
+TEST_F(Commands, AFunctionOfALibraryFromASystemFolderIsAGap) {
+  work_.write("sdk/pool.h", "void* pool_take(unsigned long bytes);\n");
+  work_.write("user/a.cu", "#include <pool.h>\nvoid f(void* d) { cudaFree(d); pool_take(1); }\n");
+  work_.must("git init -q user");
+  const std::string map = "map user --no-toolkit --format json ";
+  EXPECT_THAT(work_.run(map + "-- -isystem sdk"), Exits(0, "the body of pool_take"));
+  EXPECT_THAT(work_.must("vramscope " + map + "--host-only pool.h -- -isystem sdk"),
+              Not(HasSubstr("the body of pool_take")));
+}
+
 TEST_F(Commands, UsageErrorsExitTwoWithTheFix) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"", "a command is missing"},

@@ -1,4 +1,4 @@
-/* Thrust's two vectors. Members are declared only: the analyzer models the containers. */
+/* Thrust's vectors and allocators. Members are declared only: the analyzer models the containers. */
 #pragma once
 
 #include <initializer_list>
@@ -10,8 +10,10 @@
 namespace thrust {
 namespace detail {
 
-template <class T, class Pointer>
+template <class T, class Allocator>
 class vector_base {
+  using Pointer = typename std::allocator_traits<Allocator>::pointer;
+
  public:
   using value_type = T;
   using size_type = std::size_t;
@@ -42,6 +44,9 @@ class vector_base {
   void assign(size_type count, const T& value);
   template <class Iterator, class = decltype(*std::declval<Iterator>())>
   void assign(Iterator first, Iterator last);
+  Pointer insert(Pointer position, const T& value);
+  void insert(Pointer position, size_type count, const T& value);
+  Pointer erase(Pointer position);
   Pointer erase(Pointer first, Pointer last);
 
  private:
@@ -51,12 +56,26 @@ class vector_base {
 
 }  // namespace detail
 
-template <class T>
-class device_allocator {};
+#define VRAMSCOPE_THRUST_ALLOCATOR(name)                  \
+  template <class T>                                      \
+  class name {                                            \
+   public:                                                \
+    using value_type = T;                                 \
+    using pointer = device_ptr<T>;                        \
+    pointer allocate(std::size_t count);                  \
+    void deallocate(pointer memory, std::size_t count);   \
+  };
+VRAMSCOPE_THRUST_ALLOCATOR(device_allocator)
+VRAMSCOPE_THRUST_ALLOCATOR(universal_allocator)
 
-#define VRAMSCOPE_THRUST_VECTOR(name, Pointer, DefaultAllocator)           \
+template <class T>
+device_ptr<T> device_malloc(std::size_t count);
+template <class T>
+void device_free(device_ptr<T> memory);
+
+#define VRAMSCOPE_THRUST_VECTOR(name, DefaultAllocator) \
   template <class T, class Allocator = DefaultAllocator>                   \
-  class name : public detail::vector_base<T, Pointer> {                    \
+  class name : public detail::vector_base<T, Allocator> {                  \
    public:                                                                 \
     name();                                                                \
     explicit name(std::size_t count);                                      \
@@ -78,7 +97,8 @@ class device_allocator {};
     template <class U, class A>                                            \
     name& operator=(const std::vector<U, A>& other);                       \
   };
-VRAMSCOPE_THRUST_VECTOR(device_vector, device_ptr<T>, device_allocator<T>)
-VRAMSCOPE_THRUST_VECTOR(host_vector, T*, std::allocator<T>)
+VRAMSCOPE_THRUST_VECTOR(device_vector, device_allocator<T>)
+VRAMSCOPE_THRUST_VECTOR(universal_vector, universal_allocator<T>)
+VRAMSCOPE_THRUST_VECTOR(host_vector, std::allocator<T>)
 
 }  // namespace thrust

@@ -1,0 +1,146 @@
+// The C library's functions on strings and characters. Each declines text that is not known.
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "analyzer/library/text.h"
+
+namespace vramscope {
+namespace {
+
+llvm::StringRef plainName(const ModelContext& context, const Call& call) {
+  llvm::StringRef name = memberName(context, call);
+  name.consume_front("__builtin_");
+  return name;
+}
+
+Value length(ModelContext& context, const Call& call) {
+  const std::optional<Wide> most =
+      call.arguments.size() > 1 ? integerArgument(context, call, 1) : Wide{SIZE_MAX};
+  const Text text = most ? textAt(context, call.arguments[0], *most) : Text();
+  return text ? context.terms.size(text->size()) : nullptr;
+}
+
+Value order(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = plainName(context, call);
+  const std::optional<Wide> most =
+      call.arguments.size() > 2 ? integerArgument(context, call, 2) : Wide{SIZE_MAX};
+  if (!most) return nullptr;
+  auto read = [&](Value pointer) {
+    return name == "memcmp" ? bytesAt(context, pointer, *most) : textAt(context, pointer, *most);
+  };
+  const Text a = read(call.arguments[0]);
+  const Text b = a ? read(call.arguments[1]) : Text();
+  if (!b) return nullptr;
+  return returnNumber(context, call,
+                      name.contains("case") ? llvm::StringRef(*a).compare_insensitive(*b)
+                                            : llvm::StringRef(*a).compare(*b));
+}
+
+Value pointInto(ModelContext& context, Value text, size_t index) {
+  return index == std::string::npos ? context.terms.size(0)
+                                    : context.terms.advance(text, static_cast<int64_t>(index));
+}
+
+Value findCharacter(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = plainName(context, call);
+  const std::optional<Wide> wanted = integerArgument(context, call, 1);
+  const std::optional<Wide> count = integerArgument(context, call, 2);
+  Text text = name != "memchr" ? textAt(context, call.arguments[0])
+              : count          ? bytesAt(context, call.arguments[0], *count)
+                               : Text();
+  if (!text || !wanted) return nullptr;
+  if (name != "memchr") text->push_back('\0');
+  const auto c = static_cast<char>(*wanted);
+  return pointInto(context, call.arguments[0], name == "strrchr" ? text->rfind(c) : text->find(c));
+}
+
+Value findText(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = plainName(context, call);
+  const Text text = textAt(context, call.arguments[0]);
+  const Text wanted = textAt(context, call.arguments[1]);
+  if (!text || !wanted) return nullptr;
+  const size_t index = name == "strstr"   ? text->find(*wanted)
+                       : name == "strspn" ? text->find_first_not_of(*wanted)
+                                          : text->find_first_of(*wanted);
+  return name.ends_with("spn") ? context.terms.size(std::min(index, text->size()))
+                               : pointInto(context, call.arguments[0], index);
+}
+
+Value copy(ModelContext& context, const Call& call) {
+  const Text text = textAt(context, call.arguments[1]);
+  const Text kept =
+      plainName(context, call).ends_with("cat") ? textAt(context, call.arguments[0]) : Text("");
+  if (!text || !kept) return nullptr;
+  if (call.arguments.size() > 2) {
+    const std::optional<Wide> room = integerArgument(context, call, 2);
+    if (!room || *room <= text->size() || *room > kWholeObject) return nullptr;
+    context.store.fill(call.arguments[0], static_cast<int64_t>(*room), context.terms.size(0));
+  }
+  writeText(context, call.arguments[0], *kept + *text);
+  return call.arguments[0];
+}
+
+/// strtok_r, and strtok with the place where it goes on.
+Value nextToken(ModelContext& context, const Call& call, Value saved) {
+  const Value start = call.arguments[0]->isConstant()
+                          ? context.store.loadPointer(saved, 1, "", false)
+                          : call.arguments[0];
+  const Text text = textAt(context, start);
+  const Text separators = textAt(context, call.arguments[1]);
+  if (!text || !separators) {
+    context.store.havoc(call.node, start, kWholeObject);
+    context.store.havoc(call.node, saved, 1);
+    return nullptr;
+  }
+  const size_t begin = text->find_first_not_of(*separators);
+  const size_t end = text->find_first_of(*separators, begin);
+  if (end != std::string::npos) writeText(context, pointInto(context, start, end), "");
+  context.store.store(saved,
+                      pointInto(context, start, end != std::string::npos ? end + 1 : text->size()));
+  return pointInto(context, start, begin);
+}
+
+template <auto kTest>
+Value classify(ModelContext& context, const Call& call) {
+  const std::optional<Wide> c = integerArgument(context, call, 0);
+  if (call.arguments.size() != 1 || !c || *c < 0 || *c > INT8_MAX) return nullptr;
+  return returnNumber(context, call, kTest(static_cast<char>(*c)));
+}
+
+/// glibc's tests yield a bit of a table, which is not always 1.
+template <auto kTest, int kBit>
+Value test(ModelContext& context, const Call& call) {
+  const Value holds = classify<kTest>(context, call);
+  return holds != nullptr ? returnNumber(context, call, holds->number() * kBit) : nullptr;
+}
+
+}  // namespace
+
+void addCStringModels(ModelTable& table) {
+  addModels(table, "", {"strlen", "strnlen"}, length);
+  addModels(table, "", {"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp"}, order);
+  addModels(table, "", {"strchr", "strrchr", "memchr"}, findCharacter);
+  addModels(table, "", {"strstr", "strpbrk", "strspn", "strcspn"}, findText);
+  addModels(table, "", {"strcpy", "strncpy", "strcat"}, copy);
+  table["strdup"] = [](ModelContext& context, const Call& call) {
+    const Text text = textAt(context, call.arguments[0]);
+    return text ? newText(context, *text) : nullptr;
+  };
+  table["strtok_r"] = [](ModelContext& context, const Call& call) {
+    return nextToken(context, call, call.arguments[2]);
+  };
+  table["strtok"] = [](ModelContext& context, const Call& call) {
+    return nextToken(context, call, context.engine.libraryVariable("strtok"));
+  };
+  table["isupper"] = test<llvm::isUpper, 0x100>;
+  table["islower"] = test<llvm::isLower, 0x200>;
+  table["isalpha"] = test<llvm::isAlpha, 0x400>;
+  table["isdigit"] = test<llvm::isDigit, 1>;
+  table["isxdigit"] = test<llvm::isHexDigit, 0x1000>;
+  table["isspace"] = test<llvm::isSpace, 0x2000>;
+  table["isalnum"] = test<llvm::isAlnum, 8>;
+  table["tolower"] = classify<llvm::toLower>;
+  table["toupper"] = classify<llvm::toUpper>;
+}
+
+}  // namespace vramscope

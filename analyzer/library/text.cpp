@@ -1,0 +1,149 @@
+#include "analyzer/library/text.h"
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace vramscope {
+namespace {
+
+constexpr size_t kLongestText = 4096;
+constexpr Scalar kChar{Scalar::Signed, 8};
+
+/// What `read` finds at every place that a pointer may be.
+Text agreed(ModelContext& context, Value pointer, llvm::function_ref<Text(Value, Cond)> read) {
+  if (pointer->varies) return std::nullopt;
+  Text found;
+  for (const auto [when, address] : context.terms.cases(pointer, context.flow.path())) {
+    const Text one =
+        address->form == Form::Address && address->a == nullptr ? read(address, when) : Text();
+    if (!one || (found && found != one)) return std::nullopt;
+    found = one;
+  }
+  return found;
+}
+
+std::optional<char> characterAt(ModelContext& context, Value start, size_t index, Cond when) {
+  Memory& memory = context.store.memory();
+  const Object& object = memory[start->object];
+  const int64_t offset = start->value + static_cast<int64_t>(index);
+  if (object.storage == Storage::Literal)
+    return Store::isSpelled(object) && offset >= 0 && offset <= std::ssize(object.name)
+               ? std::optional(object.name[offset])
+               : std::nullopt;
+  const Value address = context.terms.address(start->object, offset);
+  if (object.hasIndexedCells || (object.storage == Storage::External && !memory.find(address)))
+    return std::nullopt;
+  const Value value = context.store.peek(memory.cell(address), when);
+  if (!value->isConstant() || (value->type.bits != kChar.bits && value->number() != 0))
+    return std::nullopt;
+  return static_cast<char>(value->number());
+}
+
+Text readAt(ModelContext& context, Value start, Cond when, size_t most, bool stopsAtZero) {
+  std::string text;
+  while (text.size() < most) {
+    const std::optional<char> next = characterAt(context, start, text.size(), when);
+    if (!next || text.size() == kLongestText) return std::nullopt;
+    if (*next == 0 && stopsAtZero) break;
+    text += *next;
+  }
+  return text;
+}
+
+}  // namespace
+
+Text textAt(ModelContext& context, Value pointer, size_t most) {
+  return agreed(context, pointer,
+                [&](Value start, Cond when) { return readAt(context, start, when, most, true); });
+}
+
+Text bytesAt(ModelContext& context, Value pointer, size_t count) {
+  return agreed(context, pointer,
+                [&](Value start, Cond when) { return readAt(context, start, when, count, false); });
+}
+
+Text textOfString(ModelContext& context, Value string) {
+  return agreed(
+      context, context.store.loadPointer(string, 1, "", false), [&](Value start, Cond when) {
+        const Object& object = context.store.memory()[start->object];
+        const bool sized = object.storage != Storage::External && object.size != nullptr &&
+                           object.size->isConstant() && object.size->number() > 0;
+        return sized ? readAt(context, start, when, object.size->number() - 1, false) : Text();
+      });
+}
+
+bool isString(const ModelContext& context, const ir::Type& type) {
+  return familyOf(context.program.text(type.family)) == Family::String &&
+         context.program.type(type.element).size == 1;
+}
+
+Text textOfArgument(ModelContext& context, const Call& call, size_t argument) {
+  if (argument >= call.arguments.size()) return std::nullopt;
+  const Value value = call.arguments[argument];
+  const ir::Type& type = context.program.type(call.parameterType(argument));
+  const ir::Type& referred = context.program.type(type.element);
+  if (type.kind == ir::TypeKind::Pointer)
+    return referred.size == 1 && referred.isNumber() ? textAt(context, value) : Text();
+  if (type.isNumber())
+    return type.size == 1 && type.kind != ir::TypeKind::Bool && value->isConstant()
+               ? Text(std::string(1, static_cast<char>(value->number())))
+               : Text();
+  if (isString(context, referred)) return textOfString(context, value);
+  if (context.program.text(referred.family) != "std::basic_string_view" ||
+      context.program.type(referred.element).size != 1)
+    return std::nullopt;
+  const Value length = context.store.loadNumber(value, kSize, "");
+  const Value start = context.store.loadPointer(context.terms.advance(value, 8), 1, "", false);
+  return length->isConstant() ? bytesAt(context, start, length->number()) : Text();
+}
+
+void writeText(ModelContext& context, Value pointer, llvm::StringRef text) {
+  for (int64_t i = 0; i <= std::ssize(text); ++i)
+    context.store.store(
+        context.terms.advance(pointer, i),
+        context.terms.constant(i < std::ssize(text) ? kChar.wrap(text[i]) : 0, kChar));
+}
+
+Value newText(ModelContext& context, llvm::StringRef text) {
+  const Value copy = context.store.create(
+      {.storage = Storage::Heap, .isArray = true, .size = context.terms.size(text.size() + 1)});
+  writeText(context, copy, text);
+  return copy;
+}
+
+void setString(ModelContext& context, const ir::Node& node, Value string,
+               std::optional<llvm::StringRef> text) {
+  if (!text || text->size() >= kLongestText || text->contains('\0'))
+    context.store.havoc(node, string, 1);
+  else
+    context.store.store(string, context.store.literal(*text, std::ssize(*text) + 1));
+}
+
+std::optional<Wide> integerArgument(ModelContext& context, const Call& call, size_t argument) {
+  if (argument >= call.arguments.size()) return std::nullopt;
+  const Value value = context.terms.resolve(call.arguments[argument], context.flow.path());
+  return value->isConstant() ? std::optional(value->number()) : std::nullopt;
+}
+
+Value returnNumber(ModelContext& context, const Call& call, Wide number) {
+  const Scalar type = Scalar::of(context.program.type(call.callee.result));
+  return context.terms.constant(type.wrap(number), type);
+}
+
+Parsed parseNumber(Terms& terms, const std::string& text, Scalar type, int base) {
+  char* end = nullptr;
+  errno = 0;
+  Value value = nullptr;
+  if (type.kind == Scalar::Float) {
+    value = terms.real(
+        type.bits == 32 ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end), type);
+  } else {
+    const Wide number = type.kind == Scalar::Signed ? Wide{std::strtoll(text.c_str(), &end, base)}
+                                                    : Wide{std::strtoull(text.c_str(), &end, base)};
+    if (type.wrap(number) == number) value = terms.constant(number, type);
+  }
+  if (errno != 0 || end == nullptr) return {};
+  return {value, static_cast<size_t>(end - text.c_str())};
+}
+
+}  // namespace vramscope

@@ -1,0 +1,202 @@
+#include "analyzer/program/libraries.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/GlobPattern.h>
+#include <toml++/toml.h>
+
+#include <deque>
+#include <optional>
+
+#include "support/resources.h"
+
+namespace vramscope::cuda {
+namespace {
+
+constexpr size_t kMaxAlternatives = 256;
+
+struct Library {
+  struct Rule {
+    std::string glob;  ///< The pattern refers to it.
+    std::optional<llvm::GlobPattern> pattern;
+    const Api* api;  ///< Null for a helper on the host.
+  };
+  std::string prefix;
+  std::deque<Api> apis;  ///< The first is for unknown names.
+  std::deque<Rule> rules;
+};
+
+const std::deque<Library>& libraries() {
+  static const std::deque<Library> kLibraries = [] {
+    std::deque<Library> all;
+    const toml::table document = toml::parse(resource("libraries.toml"));
+    for (const toml::node& node : *document["library"].as_array()) {
+      const toml::table& table = *node.as_table();
+      Library& library = all.emplace_back();
+      library.prefix = table["prefix"].value_or("");
+      auto add = [&](const char* key, const Api* api) {
+        if (const toml::array* globs = table[key].as_array()) {
+          for (const toml::node& glob : *globs) {
+            Library::Rule& rule =
+                library.rules.emplace_back(Library::Rule{glob.value_or(""), {}, api});
+            rule.pattern = llvm::cantFail(llvm::GlobPattern::create(rule.glob, kMaxAlternatives));
+          }
+        }
+      };
+      for (const auto& [key, use] :
+           {std::pair{"requests", LibraryUse::Requests}, std::pair{"keeps", LibraryUse::Keeps},
+            std::pair{"copies", LibraryUse::Copies}, std::pair{"works", LibraryUse::Works},
+            std::pair{"scratch", LibraryUse::Scratch}})
+        add(key,
+            &library.apis.emplace_back(Api{
+                .name = table["name"].value_or(""), .operation = Operation::Library, .use = use}));
+      add("host", nullptr);
+    }
+    return all;
+  }();
+  return kLibraries;
+}
+
+/// The parameters as they are written, without the place for a result and `this`.
+llvm::ArrayRef<ir::Slot> parametersOf(const ir::Unit& code, const ir::Function& function) {
+  return llvm::ArrayRef(function.slots)
+      .take_front(function.parameterCount)
+      .drop_front((function.returnsRecord(code.types) ? 1 : 0) + (function.hasThis ? 1 : 0));
+}
+
+llvm::StringRef classOf(const ir::Unit& code, const ir::Slot& parameter) {
+  return code.strings[code.types[code.types[parameter.type].element].name];
+}
+
+bool takesScratch(const ir::Unit& code, llvm::ArrayRef<ir::Slot> parameters) {
+  return parameters.size() >= 2 && code.types[parameters[0].type].kind == ir::TypeKind::Pointer &&
+         code.types[parameters[0].type].element == 0 &&
+         code.types[parameters[1].type].kind == ir::TypeKind::Reference &&
+         code.types[code.types[parameters[1].type].element].kind == ir::TypeKind::Unsigned;
+}
+
+/// Thrust picks the host by a policy, or else when the iterators are the host's.
+bool runsOnHost(const ir::Unit& code, llvm::ArrayRef<ir::Slot> parameters) {
+  if (parameters.size() < 2) return false;
+  const llvm::StringRef first = classOf(code, parameters[0]);
+  if (first.contains("cpp::detail::par_t") || first.contains("detail::seq_t")) return true;
+  const bool plain = code.types[parameters[0].type].kind == ir::TypeKind::Pointer ||
+                     first.contains("normal_iterator<");
+  return plain && llvm::none_of(parameters, [&](const ir::Slot& parameter) {
+           const llvm::StringRef name = classOf(code, parameter);
+           return name.contains("device_") || name.contains("cuda_cub::");
+         });
+}
+
+const Api* findInLibraries(const ir::Unit& code, const ir::Function& function) {
+  const llvm::StringRef name = code.strings[function.name];
+  const llvm::ArrayRef<ir::Slot> parameters = parametersOf(code, function);
+  for (const Library& library : libraries()) {
+    if (!name.starts_with(library.prefix)) continue;
+    if (library.prefix == "thrust::" && function.owner == 0 && !name.contains("device_") &&
+        runsOnHost(code, parameters))
+      return nullptr;
+    for (const Library::Rule& rule : library.rules) {
+      const bool needsScratch = rule.api != nullptr && rule.api->use == LibraryUse::Scratch;
+      if (rule.pattern->match(name) && (!needsScratch || takesScratch(code, parameters)))
+        return rule.api;
+    }
+    return &library.apis.front();
+  }
+  return nullptr;
+}
+
+/// The memory that one of Thrust's allocators gives, by the name of its class. A pool keeps more.
+std::optional<Space> spaceOfAllocator(llvm::StringRef name) {
+  if (name.contains("pool")) return std::nullopt;
+  if (name.contains("cudaMallocManaged") || name.contains("thrust::universal_allocator<"))
+    return Space::Managed;
+  if (name.contains("cudaMallocHost")) return Space::Pinned;
+  if (name.contains("cudaMalloc") || name.contains("thrust::device_allocator<") ||
+      name.contains("thrust::device_malloc_allocator<"))
+    return Space::Device;
+  return std::nullopt;
+}
+
+const Api* findInAllocators(const ir::Unit& code, const ir::Function& function) {
+  static const auto kApis = [] {
+    std::deque<Api> apis;
+    for (const Space space : {Space::Device, Space::Managed, Space::Pinned}) {
+      Api api{.name = "thrust::allocator::allocate",
+              .operation = Operation::Alloc,
+              .space = space,
+              .kind = BlockKind::Custom,
+              .size = {0},
+              .elements = true,
+              .declared = true};
+      apis.push_back(api);
+      api.name = "thrust::allocator::deallocate";
+      api.operation = Operation::Free;
+      api.pointer = 0;
+      apis.push_back(api);
+    }
+    return apis;
+  }();
+  const llvm::StringRef member = code.strings[function.member];
+  if ((member != "allocate" && member != "deallocate") ||
+      !llvm::StringRef(code.strings[code.types[function.owner].family]).ends_with("allocator"))
+    return nullptr;
+  const std::optional<Space> space =
+      spaceOfAllocator(code.strings[code.types[function.owner].name]);
+  for (const Api& api : kApis)
+    if (api.space == space && api.acquires() == (member == "allocate")) return &api;
+  return nullptr;
+}
+
+Role roleInVector(const ir::Unit& code, const ir::Function& function) {
+  static const Api kDevice{.name = "thrust::device_vector",
+                           .operation = Operation::Alloc,
+                           .kind = BlockKind::Custom,
+                           .size = {0},
+                           .elements = true,
+                           .declared = true};
+  static const Api kHost{
+      .name = "thrust::host_vector", .space = Space::None, .size = {0}, .elements = true};
+  if (code.types[function.owner].allocate != 0) return {.owner = &kDevice, .isNoted = true};
+  return {.owner = &kHost,
+          .isNoted = llvm::any_of(parametersOf(code, function), [&](const ir::Slot& parameter) {
+            return classOf(code, parameter).contains("device_");
+          })};
+}
+
+}  // namespace
+
+bool isThrustVector(const ir::Unit& code, const ir::Type& type) {
+  const llvm::StringRef family = code.strings[type.family];
+  return family.starts_with("thrust::") &&
+         (family.ends_with("vector") || family.ends_with("vector_base"));
+}
+
+bool isOnDevice(const ir::Unit& code, const ir::Type& vector) {
+  const llvm::StringRef name = code.strings[vector.name];
+  return code.strings[vector.family] == "thrust::device_vector" ||
+         (isThrustVector(code, vector) && spaceOfAllocator(name) == Space::Device);
+}
+
+Role roleOf(const ir::Unit& code, const ir::Function& function, const Allocators& allocators) {
+  const llvm::StringRef name = code.strings[function.name];
+  const ir::Type& owner = code.types[function.owner];
+  const bool isOwn = function.origin == ir::Origin::User;
+  const Api* api = nullptr;
+  if (const auto found = allocators.functions.find(name); found != allocators.functions.end())
+    api = &found->second;
+  else if (function.body == 0 || !isOwn)
+    api = findApi(name, function.parameterCount);
+  if (api != nullptr) return {.api = api, .isNoted = api->isNoted()};
+
+  if (const auto found = allocators.owners.find(code.strings[owner.family]);
+      found != allocators.owners.end())
+    return {.owner = &found->second, .isNoted = true};
+  if (isThrustVector(code, owner)) return roleInVector(code, function);
+
+  if (name.starts_with("thrust::")) api = findInAllocators(code, function);
+  if (api == nullptr && function.body == 0 && (!isOwn || function.isThirdParty))
+    api = findInLibraries(code, function);
+  return {.api = api, .isNoted = api != nullptr && api->isNoted()};
+}
+
+}  // namespace vramscope::cuda
