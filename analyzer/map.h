@@ -237,6 +237,9 @@ struct Finding {
   std::string fix;
   std::string event;   ///< The id of the event concerned.
   std::string reason;  ///< Of the `allow` comment, in Map::accepted.
+  /// What has to be changed, where that is not `at`. Findings of a rule with one cause are one.
+  std::string cause;
+  std::vector<Location> places;  ///< The other lines at which the same cause shows.
 };
 
 enum class GapKind : uint8_t {
@@ -337,6 +340,7 @@ struct Coverage {
   std::vector<Approximation> approximations;
   std::vector<CriticalSection> sections;
   bool listsSuspects = false;  ///< False in the maps of release 0.1.0, which have no routes either.
+  bool readsRust = false;      ///< Likewise.
 };
 
 /// An `allow` comment.
@@ -344,6 +348,23 @@ struct Acceptance {
   std::string rule;
   Location at;  ///< The line of code that it stands on or above.
   std::string reason;
+};
+
+enum class ForeignKind : uint8_t { CudaCall, EntryCall };
+
+/// A call of CUDA, or of the mapped code, from another language. Peaks and totals leave it out.
+struct ForeignCall {
+  std::string language;
+  ForeignKind kind = ForeignKind::CudaCall;
+  std::string api;
+  Location at;
+  std::string function;
+  std::vector<LockState> locks;
+  /// For each lock, a measure of how often it comes here: its routes, times their loops' turns.
+  std::vector<uint64_t> weights;
+  std::string size;            ///< As written.
+  bool allocates = false;      ///< It allocates or pins, or the entry may.
+  std::vector<Frame> callers;  ///< The calls that lead to `function`, the nearest first.
 };
 
 struct Dependency {
@@ -366,6 +387,7 @@ struct Map {
   std::vector<Region> regions;
   std::vector<Event> events;
   Peaks peak;  ///< Over all entries, with what set-up entries and static initialisation keep.
+  std::vector<ForeignCall> foreign;
   std::vector<Finding> findings;
   std::vector<Finding> accepted;  ///< Findings that an `allow` comment accepts.
   std::vector<Acceptance> allowComments;

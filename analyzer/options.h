@@ -30,7 +30,29 @@ struct ProjectFile {
   std::vector<Mention> mentions;
 };
 
+struct AllowComment {
+  std::string rule;
+  std::string reason;
+  unsigned line = 0;
+  unsigned appliesTo = 0;  ///< Its own line when code stands before it, else the next with code.
+};
+
+struct RustFile {
+  std::string name;   ///< As the map spells it.
+  std::string crate;  ///< As other crates spell it.
+  std::string text;
+  std::vector<AllowComment> allowances;  ///< Those of `text`.
+};
+
+/// A lock that code in another language holds while it calls a function.
+struct CallerLock {
+  std::string function;
+  LockState lock;
+};
+
 struct AnalysisOptions {
+  std::vector<RustFile> rust;
+  std::vector<CallerLock> callerLocks;  ///< Derived from `rust`.
   /// Plain or qualified function names. With none of either kind: `main`, else every uncalled
   /// function that reaches CUDA. A name that is not found is a UserError with near matches.
   std::vector<std::string> entries;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/options.h"
+
 namespace clang {
 class LangOptions;
 }
@@ -20,13 +22,6 @@ struct ApiMention {
   unsigned line = 0;
   unsigned column = 0;
   bool inMacro = false;
-};
-
-struct AllowComment {
-  std::string rule;
-  std::string reason;
-  unsigned line = 0;
-  unsigned appliesTo = 0;  ///< Its own line when code stands before it, else the next with code.
 };
 
 /// A token outside comments. `text` lies in the scanned text.

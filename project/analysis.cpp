@@ -110,7 +110,8 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
 
 AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,
                                 const InputValues& inputs) {
-  AnalysisOptions options{.entries = scope.entries,
+  AnalysisOptions options{.rust = project.rust,
+                          .entries = scope.entries,
                           .setupEntries = scope.setupEntries,
                           .locks = scope.locks,
                           .settings = inputs.settings,

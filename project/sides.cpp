@@ -138,7 +138,7 @@ class SideMapper {
 
     const auto launch = jobCount(policy.run) > 1 ? std::launch::async : std::launch::deferred;
     std::future<Map> baseMap = std::async(launch, [&] {
-      return units[0].empty() ? Map{.coverage = {.listsSuspects = true}}
+      return units[0].empty() ? Map{.coverage = {.listsSuspects = true, .readsRust = true}}
                               : buildMap(base.project, units[0], before, policy, inputs, progress_);
     });
     head.map = buildMap(head.project, units[1], after, policy, inputs, progress_);

@@ -102,6 +102,10 @@ void MapView::nameFiles() {
   for (const FileCoverage& file : map_.coverage.files) files.insert(file.path);
   for (const Event& event : map_.events)
     for (const Frame& frame : event.path) files.insert(frame.at.file);
+  for (const ForeignCall& call : map_.foreign) {
+    files.insert(call.at.file);
+    for (const Frame& frame : call.callers) files.insert(frame.at.file);
+  }
   std::map<llvm::StringRef, std::set<std::string>> namesakes;
   for (const std::string& file : files) namesakes[llvm::sys::path::filename(file)].insert(file);
   for (const auto& [name, group] : namesakes)

@@ -54,6 +54,10 @@ std::span<const RuleInfo> allRules() {
                "The cudaMemcpyKind names a side that the pointer is not on. CUDA documents the "
                "result as undefined.",
                "Correct the kind or the order of the arguments, or pass cudaMemcpyDefault."},
+      RuleInfo{"ffi-layout", Level::Error, "Rust and C++ disagree about a function or a struct",
+               "An extern \"C\" function or a #[repr(C)] struct differs from its C++ side in the "
+               "number, order or width of its parts, or in size.",
+               "Make both sides agree, or generate one from the other with bindgen or cbindgen."},
       RuleInfo{"alloc-under-lock", Level::Note, "Memory is allocated or pinned inside a lock",
                "Allocating and pinning can take hundreds of milliseconds, and every other "
                "thread that needs the lock waits meanwhile.",

@@ -6,6 +6,7 @@
 
 #include "analyzer/mapping/analyze.h"
 #include "rules/lint/checks.h"
+#include "rules/lint/ffi_layout.h"
 #include "rules/notes/notes.h"
 #include "support/text.h"
 
@@ -25,6 +26,15 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
   return inquiry.findings();
 }
 
+Map analyzeWithRust(std::span<const ir::Unit> units, AnalysisOptions options) {
+  rust::Side side(units, options);
+  side.addLocks(options);
+  Map map = analyze(units, options, checkEntry);
+  side.addTo(map);
+  llvm::append_range(map.findings, lint::checkFfiLayout(side));
+  return map;
+}
+
 const RuleInfo* findRule(std::string_view name) {
   const auto found = std::ranges::find(allRules(), name, &RuleInfo::name);
   return found == allRules().end() ? nullptr : &*found;
@@ -33,28 +43,30 @@ const RuleInfo* findRule(std::string_view name) {
 /// The reasons of `allow` comments, by file, line and rule.
 using Allowed = std::map<std::tuple<std::string, unsigned, std::string>, std::string>;
 
-Allowed readAllowances(std::span<const ir::Unit> units, Map& map) {
+Allowed readAllowances(std::span<const ir::Unit> units, std::span<const RustFile> rust, Map& map) {
   Allowed allowed;
   std::vector<std::string> names;
   for (const RuleInfo& rule : allRules()) names.emplace_back(rule.name);
-  for (const ir::Unit& unit : units) {
-    for (const ir::Allowance& comment : unit.allowances) {
-      const std::string& file = unit.strings[comment.at.file];
-      const std::string& rule = unit.strings[comment.rule];
-      if (findRule(rule) != nullptr && comment.reason != 0) {
-        allowed[{file, comment.appliesTo, rule}] = unit.strings[comment.reason];
-        continue;
-      }
-      const std::vector<std::string> near = nearMatches(rule, names);
-      const std::string warning =
-          file + ":" + std::to_string(comment.at.line) + ": allow(" + rule + ") is ignored: " +
-          (findRule(rule) != nullptr ? "it needs a reason after the parenthesis"
-           : near.empty()
-               ? "there is no such rule"
-               : "there is no such rule; did you mean " + llvm::join(near, " or ") + "?");
-      if (!llvm::is_contained(map.warnings, warning)) map.warnings.push_back(warning);
+  const auto read = [&](const std::string& file, const AllowComment& comment) {
+    const std::string& rule = comment.rule;
+    if (findRule(rule) != nullptr && !comment.reason.empty()) {
+      allowed[{file, comment.appliesTo, rule}] = comment.reason;
+      return;
     }
-  }
+    const std::vector<std::string> near = nearMatches(rule, names);
+    const std::string warning =
+        file + ":" + std::to_string(comment.line) + ": allow(" + rule + ") is ignored: " +
+        (findRule(rule) != nullptr ? "it needs a reason after the parenthesis"
+         : near.empty() ? "there is no such rule"
+                        : "there is no such rule; did you mean " + llvm::join(near, " or ") + "?");
+    if (!llvm::is_contained(map.warnings, warning)) map.warnings.push_back(warning);
+  };
+  for (const ir::Unit& unit : units)
+    for (const ir::Allowance& comment : unit.allowances)
+      read(unit.strings[comment.at.file], {unit.strings[comment.rule], unit.strings[comment.reason],
+                                           comment.at.line, comment.appliesTo});
+  for (const RustFile& file : rust)
+    for (const AllowComment& comment : file.allowances) read(file.name, comment);
   return allowed;
 }
 
@@ -73,7 +85,9 @@ std::string reasonFor(const Finding& finding, const Event* event, const Allowed&
 
 Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
                 const RuleLevels& levels) {
-  Map map = analyze(units, options, checkEntry);
+  Map map =
+      options.rust.empty() ? analyze(units, options, checkEntry) : analyzeWithRust(units, options);
+  map.coverage.readsRust = true;
   std::vector<Finding> found = std::exchange(map.findings, {});
   llvm::StringMap<const Event*> events;
   for (const Event& event : map.events) {
@@ -83,7 +97,7 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
       if (std::optional<Finding> finding = note(map, event)) found.push_back(std::move(*finding));
   }
 
-  const Allowed allowed = readAllowances(units, map);
+  const Allowed allowed = readAllowances(units, options.rust, map);
   for (const auto& [place, reason] : allowed) {
     const auto& [file, line, rule] = place;
     map.allowComments.push_back({rule, {file, line, 1}, reason});

@@ -3,7 +3,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-folders=(analyzer benchmarks cli harness matchers project reports rules support tests)
+folders=(analyzer benchmarks cli harness matchers project reports rules rust support tests)
 failed=()
 
 run() {

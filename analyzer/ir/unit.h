@@ -52,6 +52,7 @@ struct Type {
   std::vector<StringId> bases;
   /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
   uint64_t dataSize = 0;
+  uint32_t fieldCount = 0;  ///< Records: its own members; 0 with bases, bit-fields or overlap.
 
   bool isAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   bool isNumber() const {
@@ -183,6 +184,7 @@ struct Slot {
   TypeId type = 0;
   StringId alias = 0;  ///< The access path that it is initialised from.
   Position at;
+  TypeId byValue = 0;  ///< The record, for a parameter that the source passes by value.
 };
 
 enum class Origin : uint8_t { User, System, Toolkit };
@@ -213,6 +215,7 @@ struct Function {
   bool isThirdParty = false;
   std::vector<StringId> overrides;
   bool isExported = false;  ///< Its linkage or an attribute offers it to other programs.
+  bool isExternC = false;   ///< Its symbol is its plain name.
   /// Of the standard library's, without a body: the user's functions that it may call.
   std::vector<StringId> hiddenCalls;
 

@@ -207,6 +207,22 @@ void fields(A& a, Ref<A, Finding> finding) {
   a.ifSet("fix", finding.fix);
   a.ifSet("event", finding.event);
   a.ifSet("reason", finding.reason);
+  a.ifSet("cause", finding.cause);
+  a.ifSet("places", finding.places);
+}
+
+template <class A>
+void fields(A& a, Ref<A, ForeignCall> call) {
+  a.always("language", call.language);
+  a.always("kind", call.kind);
+  a.required("api", call.api);
+  fields(a, call.at);
+  a.always("function", call.function);
+  a.always("locks", call.locks);
+  a.ifSet("weights", call.weights);
+  a.ifSet("size", call.size);
+  a.always("allocates", call.allocates);
+  a.always("callers", call.callers);
 }
 
 template <class A>
@@ -287,6 +303,7 @@ void fields(A& a, Ref<A, Coverage> coverage) {
   a.always("approximations", coverage.approximations);
   a.ifSet("sections", coverage.sections);
   a.ifSet("lists_suspects", coverage.listsSuspects);
+  a.ifSet("reads_rust", coverage.readsRust);
 }
 
 template <class A>
@@ -320,6 +337,7 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("regions", map.regions);
   a.required("events", map.events);
   a.always("peak", map.peak);
+  a.always("foreign", map.foreign);
   a.ifSet("allow_comments", map.allowComments);
   findingFields(a, map);
 }

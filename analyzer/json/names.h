@@ -48,6 +48,10 @@ template <>
 inline constexpr auto kSpellings<Bias> =
     std::to_array<std::string_view>({"wider", "under", "findings"});
 
+template <>
+inline constexpr auto kSpellings<ForeignKind> =
+    std::to_array<std::string_view>({"cuda-call", "entry-call"});
+
 template <class Enum>
 concept SpelledEnum = (!kSpellings<Enum>.empty());
 

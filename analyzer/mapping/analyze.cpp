@@ -206,6 +206,8 @@ class Analysis {
       runs.name = name;
       runs.programName = programName;
       runs.kind = entry.kind;
+      for (const CallerLock& held : options_.callerLocks)
+        if (held.function == name) runs.callerLocks.push_back(held.lock);
       addEvents(runs, statics, map_);
       assignPhases(runs, entry.declaredKind, map_);
       if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);

@@ -45,6 +45,7 @@ struct EntryRuns : Interpretation {
   std::string name;
   std::string programName;
   EntryKind kind = EntryKind::Hot;
+  std::vector<LockState> callerLocks;  ///< Held around the entry by code in another language.
   const Run& survey;
   const Run& count;
   std::vector<Group> groups;

@@ -101,6 +101,8 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
     locks.push_back(
         {hold.name, first->mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
   }
+  if (llvm::any_of(moments, [](const Moment* one) { return one->round != Round::StaticInit; }))
+    llvm::append_range(locks, runs_.callerLocks);
   return locks;
 }
 

@@ -165,7 +165,7 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
     for (ir::StringId& hidden : function.hiddenCalls) moveStrings(hidden);
     for (ir::Slot& slot : function.slots) {
       moveStrings(slot.name, slot.alias, slot.at.file);
-      moveTypes(slot.type);
+      moveTypes(slot.type, slot.byValue);
     }
     FunctionId& id = functionOf_[function.link];
     if (id != kNoFunction && code_.functions[id].body == 0 && function.body != 0) {

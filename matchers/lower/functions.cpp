@@ -31,6 +31,8 @@ void FunctionLowering::lowerSignature(const FunctionDecl* declaration) {
     QualType type = parameter->getType();
     if (isAggregateValue(type)) type = context_.getLValueReferenceType(type);
     const NodeId slot = local(addSlot(parameter->getName(), type));
+    if (isAggregateValue(parameter->getType()))
+      function_.slots.back().byValue = builder_.type(parameter->getType());
     places_[parameter] = type->isReferenceType() ? load(slot, type) : slot;
   }
   function_.parameterCount = function_.slots.size();

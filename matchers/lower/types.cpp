@@ -127,6 +127,10 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
 
 void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into) {
   addLeaves(record, 0, "", into.leaves);
+  const auto* withBases = dyn_cast<clang::CXXRecordDecl>(record);
+  if (!record->isUnion() && (withBases == nullptr || withBases->bases().empty()) &&
+      llvm::none_of(record->fields(), [](const auto* field) { return field->isBitField(); }))
+    into.fieldCount = std::distance(record->field_begin(), record->field_end());
   const Family family = familyOf(unit_.strings[into.family]);
   if (family != Family::None) {
     into.wrapper = family == Family::Shared || family == Family::Sequence;

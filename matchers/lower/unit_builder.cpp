@@ -193,6 +193,7 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);
+  lowered.isExternC = declaration->isExternC();
   if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)

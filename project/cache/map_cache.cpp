@@ -43,6 +43,12 @@ class Key {
     }
   }
 
+  void add(const RustFile& file) {
+    add(file.name);
+    add(file.crate);
+    add(file.text);
+  }
+
   void add(const ir::Unit& unit) {
     add(unit.target);
     add(ir::serialize(unit));
@@ -80,13 +86,13 @@ MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisO
     : folder_(std::move(folder)) {
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
-  const auto& [entries, setupEntries, addedEntries, entriesOptional, locks, settings, hostOnly,
-               allocators, files, arguments] = options;
+  const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, entriesOptional, locks,
+               settings, hostOnly, allocators, files, arguments] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
   key.addLists(units, entries, setupEntries, addedEntries, locks, settings, hostOnly, allocators,
-               files, levels);
+               files, levels, rust);
   if (arguments) key.addLists(*arguments);
   file_ = folder_ / "maps" / (key.text() + ".map");
 }

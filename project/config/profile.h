@@ -44,7 +44,7 @@ struct Profile {
   std::vector<std::string> locks;
   std::vector<std::string> hostOnly;
   std::map<std::string, std::string> implies;  ///< An input, and another that takes its value.
-  std::vector<Scenario> scenarios;
+  std::vector<NamedScenario> scenarios;
 };
 
 const std::vector<Profile>& builtInProfiles();

@@ -52,12 +52,12 @@ TracedDevice loadDevice(const NameOrFile& choice) {
                   suggest(name, deviceNames()));
 }
 
-Scenario loadScenario(const NameOrFile& choice, const Profile* profile) {
+NamedScenario loadScenario(const NameOrFile& choice, const Profile* profile) {
   if (const std::optional<Path> file = asFile(choice))
     return readScenario(Toml::parse(readText(*file), choice.name), file->stem());
   std::vector<std::string> names;
   if (profile != nullptr) {
-    for (const Scenario& scenario : profile->scenarios) {
+    for (const NamedScenario& scenario : profile->scenarios) {
       if (scenario.name == choice.name) return scenario;
       names.push_back(scenario.name);
     }
@@ -74,7 +74,7 @@ const Setting* lastNamed(const std::vector<Setting>& settings, const std::string
 }
 
 /// A card that was asked for and then overridden would otherwise seem to have been used.
-void warnOfOverriddenCard(const TracedDevice& device, const Scenario& scenario,
+void warnOfOverriddenCard(const TracedDevice& device, const NamedScenario& scenario,
                           std::vector<std::string>& warnings) {
   for (const Setting& setting : scenario.values) {
     const Setting* preset = lastNamed(device.settings, setting.name);
@@ -131,11 +131,11 @@ std::vector<std::string> readArguments(const Toml& value) {
   return splitArguments(value.string(), value.where());
 }
 
-Scenario readScenario(const Toml& table, const std::string& name) {
+NamedScenario readScenario(const Toml& table, const std::string& name) {
   if (table.find("values") == nullptr && table.find("args") == nullptr)
     table.fail("a scenario needs a line `[values]`, with NAME = VALUE lines below it, or `args`");
   table.expectKeys({"values", "args", "device", "description"});
-  Scenario scenario{.name = name};
+  NamedScenario scenario{.name = name};
   if (const Toml* values = table.find("values")) scenario.values = readValues(*values);
   if (const Toml* line = table.find("args")) scenario.arguments = readArguments(*line);
   if (const Toml* device = table.find("device")) scenario.device = device->string();
@@ -158,7 +158,8 @@ std::vector<std::string> deviceNames() {
 }
 
 InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
-  const Scenario scenario = sizes.scenario ? loadScenario(*sizes.scenario, profile) : Scenario{};
+  const NamedScenario scenario =
+      sizes.scenario ? loadScenario(*sizes.scenario, profile) : NamedScenario{};
   TracedDevice device;
   if (sizes.device)
     device = loadDevice(*sizes.device);

@@ -15,7 +15,7 @@ class Toml;
 struct Profile;
 struct SizeConfig;
 
-struct Scenario {
+struct NamedScenario {
   std::string name;
   std::optional<std::string> device;  ///< The preset that it assumes unless another is asked for.
   std::vector<Setting> values;
@@ -32,7 +32,7 @@ std::vector<std::string> splitArguments(std::string_view line, const std::string
 std::vector<std::string> readArguments(const Toml& value);
 
 /// Reads a scenario's table: `values` or `args`, and optionally `device` and `description`.
-Scenario readScenario(const Toml& table, const std::string& name);
+NamedScenario readScenario(const Toml& table, const std::string& name);
 
 /// Reads the NAME=VALUE of `--set`.
 Setting parseSetting(std::string_view text);

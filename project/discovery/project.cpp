@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "project/discovery/compiler_flags.h"
+#include "project/discovery/crates.h"
 #include "project/discovery/database.h"
 #include "project/discovery/dependencies.h"
 #include "project/discovery/folder.h"
@@ -51,6 +52,9 @@ class Discovery {
       useFolder();
 
     finishUnits();
+    project_.rust = findRust(project_, oneFile_, [&](const Path& file) {
+      return !isExcluded(file) && !isInDependency(file);
+    });
     return std::move(project_);
   }
 

@@ -20,6 +20,7 @@ struct Project {
   std::vector<UnitRequest> units;
   std::vector<SourceRoot> roots;
   std::vector<Path> files;  ///< Its own sources and headers, whether or not a unit reads them.
+  std::vector<RustFile> rust;
   std::vector<Dependency> dependencies;
   std::vector<std::string> warnings;
   Path toolkitHint;  ///< The CUDA headers that the project's own build uses.

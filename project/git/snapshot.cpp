@@ -20,7 +20,8 @@ constexpr std::string_view kMissingObject =
     "#error \"git lacks this file's content; run git fetch --refetch\"\n";
 
 bool isWanted(const Path& file) {
-  return isSourceFile(file) || file.extension() == ".toml" || file.filename() == "Cargo.lock";
+  return isSourceFile(file) || file.extension() == ".rs" || file.extension() == ".toml" ||
+         file.filename() == "Cargo.lock";
 }
 
 class SnapshotWriter {
@@ -84,7 +85,8 @@ class SnapshotWriter {
 
   void noteWritten(const Path& file) {
     writtenNames_.insert(file.filename());
-    if (file.extension() != ".toml" && file.extension() != ".lock") unscanned_.push_back(file);
+    if (!llvm::is_contained({".toml", ".lock", ".rs"}, file.extension().native()))
+      unscanned_.push_back(file);
   }
 
   void forEachSource(const std::string& name, void (SnapshotWriter::*action)(const Path&)) {

@@ -14,6 +14,7 @@ doc::Document compose(const MapView& view, const ReportOptions& options) {
   addRegistrations(out, view, options);
   addFindings(out, view);
   addLockRegions(out, view);
+  addForeign(out, view);
   addFormulas(out, view);
   addInputs(out, view);
   addCoverage(out, view);

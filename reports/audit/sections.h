@@ -22,12 +22,16 @@ void addHoisting(doc::Document& out, const MapView& view);
 void addRegistrations(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addFindings(doc::Document& out, const MapView& view);
 void addLockRegions(doc::Document& out, const MapView& view);
+void addForeign(doc::Document& out, const MapView& view);
 void addFormulas(doc::Document& out, const MapView& view);
 void addInputs(doc::Document& out, const MapView& view);
 void addCoverage(doc::Document& out, const MapView& view);
 
 /// The part of addCoverage that `lint` prints too.
 void addGaps(doc::Document& out, const MapView& view);
+
+/// The verdict's line on calls from other languages; empty when there are none.
+doc::Text foreignLine(const Map& map);
 
 /// The guarded locks by name, or "a lock" when every lock is guarded and there are several.
 doc::Text guardedLocksText(const Map& map);

@@ -152,7 +152,8 @@ Text findingsLine(const Map& map) {
 
 Text coverageLine(const Map& map) {
   if (map.coverage.complete) {
-    const Text text = strong("Coverage:") + " everything that the entries reach was understood";
+    const Text text = strong("Coverage:") + " everything that the entries reach was understood" +
+                      (map.foreign.empty() ? "" : "; Rust is read for its calls and locks only");
     if (map.coverage.unreached.empty() || std::ranges::any_of(map.events, takesMemory))
       return text + ".";
     return text + ", but " +
@@ -222,6 +223,7 @@ void addVerdict(Document& out, const MapView& view, const ReportOptions& options
   }
   list.items.push_back(peakLine(view, options));
   addScopeLines(list, view);
+  if (!map.foreign.empty()) list.items.push_back(foreignLine(map));
   list.items.push_back(findingsLine(map));
   list.items.push_back(coverageLine(map));
   for (const std::string& warning : map.warnings)

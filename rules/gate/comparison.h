@@ -28,12 +28,16 @@ struct Comparison {
 /// Reports guarded locks that are gone, and guards those that took their place. Runs first.
 void checkLocks(Comparison& comparison, Verdict& verdict);
 void checkEvents(const Comparison& comparison, Verdict& verdict);
+void checkForeign(const Comparison& comparison, Verdict& verdict);
 void checkFindings(const Comparison& comparison, Verdict& verdict);
 void checkPeak(const Comparison& comparison, Verdict& verdict);
 /// Doubts about code that was not read or not understood.
 void checkCoverage(const Comparison& comparison, Verdict& verdict);
 /// Doubts about locked code that no run came to. A part of checkCoverage.
 void checkSuspects(const Comparison& comparison, Verdict& verdict);
+
+/// The map as a release that did not read Rust would have made it, as far as locks go.
+Map withoutRustLocks(Map map);
 
 /// For each function that the head's suspects call by more routes, or in more loops, than the
 /// base's: the suspect that is likeliest to be the reason.

@@ -36,6 +36,17 @@ Outcome outcomeOf(const Verdict& verdict) {
 }  // namespace
 
 Verdict compare(const Map& base, const Map& head, const Policy& policy) {
+  if (!base.coverage.readsRust && !head.foreign.empty()) {
+    Verdict verdict = compare(base, withoutRustLocks(head), policy);
+    const Locks locks(base, head, policy);
+    const auto isGuarded = [&](const ForeignCall& call) { return locks.firstGuarded(call.locks); };
+    if (const auto call = std::ranges::find_if(head.foreign, isGuarded); call != head.foreign.end())
+      verdict.doubts.push_back({call->at,
+                                "The baseline was made by a release that did not read Rust, so "
+                                "calls under Rust locks cannot be compared. Write it again."});
+    if (verdict.outcome == Outcome::Passed) verdict.outcome = outcomeOf(verdict);
+    return verdict;
+  }
   Comparison comparison{base, head, policy, Locks(base, head, policy)};
   Verdict verdict{
       .locks = policy.locks, .peakBefore = base.peak.device, .peakAfter = head.peak.device};
@@ -54,6 +65,7 @@ Verdict compare(const Map& base, const Map& head, const Policy& policy) {
   noteDependencies(base, head, verdict);
   checkLocks(comparison, verdict);
   checkEvents(comparison, verdict);
+  checkForeign(comparison, verdict);
   checkFindings(comparison, verdict);
   checkPeak(comparison, verdict);
   checkCoverage(comparison, verdict);

@@ -1,0 +1,243 @@
+#include "rust/side.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/GlobPattern.h>
+
+#include "support/resources.h"
+
+namespace vramscope::rust {
+namespace {
+
+constexpr size_t kMostCallers = 100;
+
+bool isCuda(StringRef name) { return cuda::findApi(name, 0) != nullptr && name.starts_with("cu"); }
+
+std::vector<const ir::Unit*> addressesOf(std::span<const ir::Unit> units) {
+  const auto addresses = llvm::make_pointer_range(units);
+  return {addresses.begin(), addresses.end()};
+}
+
+std::vector<LockState> statesOf(const Holdings& holdings) {
+  std::vector<LockState> locks;
+  for (const auto& [mutex, holding] : holdings) {
+    LockState& lock = locks.emplace_back(holding.lock);
+    const std::string& file = lock.acquired.file;
+    lock.reason = std::string(lock.held == Held::Always ? "" : "on some paths, ") +
+                  "its caller in Rust holds " + lock.name + ", taken at " +
+                  file.substr(file.rfind('/') + 1) + ":" + std::to_string(lock.acquired.line);
+  }
+  return locks;
+}
+
+std::string sizeAsWritten(const cuda::Api& api, const std::vector<std::string>& arguments) {
+  std::vector<std::string> factors;
+  for (const int index : api.size) {
+    if (std::cmp_greater_equal(index, arguments.size())) return "";
+    const bool compound = api.size.size() > 1 && StringRef(arguments[index]).contains(' ');
+    factors.push_back(compound ? "(" + arguments[index] + ")" : arguments[index]);
+  }
+  return llvm::join(factors, " * ");
+}
+
+void addGap(Map& map, GapKind kind, const Location& at, const std::string& subject,
+            const std::string& message, std::vector<LockState> locks = {}) {
+  map.coverage.gaps.push_back({kind, at, subject, message, "", std::move(locks)});
+  map.coverage.complete = false;
+}
+
+bool isHostOnly(StringRef symbol, const AnalysisOptions& options) {
+  return llvm::any_of(options.hostOnly, [&](const std::string& glob) {
+    llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
+    if (!pattern) llvm::consumeError(pattern.takeError());
+    return pattern && pattern->match(symbol);
+  });
+}
+
+}  // namespace
+
+Side::Side(std::span<const ir::Unit> units, const AnalysisOptions& options)
+    : options_(options),
+      allocators_(cuda::loadAllocators(options.allocators)),
+      program_(addressesOf(units), allocators_),
+      items_(options.rust),
+      graph_(buildCallGraph(items_, isCuda)),
+      routes_(graph_) {
+  for (const auto [id, function] : llvm::enumerate(program_.code().functions))
+    if (function.isExternC && function.body != 0 && function.origin == ir::Origin::User)
+      definitions_[program_.text(function.member)].push_back(id);
+  for (const Call& call : graph_.calls) {
+    if (!isOfMappedCode(call)) continue;
+    involved_.insert(crateAt(call.at));
+    for (const Call* step : routes_.leadingTo(call.caller)) involved_.insert(crateAt(step->at));
+  }
+}
+
+bool Side::isOfMappedCode(const Call& call) const {
+  const StringRef symbol = call.symbol;
+  return !definitionsOf(symbol).empty() || isCuda(symbol) || symbol.starts_with("cuda") ||
+         symbol.ends_with("!");
+}
+
+const std::string& Side::crateAt(const Location& at) const {
+  return std::ranges::find(options_.rust, at.file, &RustFile::name)->crate;
+}
+
+llvm::ArrayRef<FunctionId> Side::definitionsOf(StringRef symbol) const {
+  const auto found = definitions_.find(symbol);
+  if (found == definitions_.end()) return {};
+  return found->second;
+}
+
+bool Side::mayAllocate(StringRef symbol) const {
+  return llvm::any_of(program_.reachableFrom(definitionsOf(symbol)), [&](FunctionId id) {
+    const Program::Facts& facts = program_.facts(id);
+    return (facts.api != nullptr && facts.api->acquires()) || facts.owner != nullptr;
+  });
+}
+
+void Side::addLocks(AnalysisOptions& options) {
+  std::map<std::string, Holdings> bySymbol;
+  for (const Call& call : graph_.calls) {
+    if (call.onlyNamed || definitionsOf(call.symbol).empty()) continue;
+    const auto [known, isNew] = bySymbol.try_emplace(call.symbol);
+    addRoute(known->second, routes_.around(call), isNew);
+  }
+  for (const auto& [symbol, holdings] : bySymbol) {
+    const FunctionId id = definitionsOf(symbol).front();
+    if (holdings.empty() || (program_.facts(id).effects & (kEvents | kUnseen | kIndirect)) == 0)
+      continue;
+    const std::string& name = program_.text(program_.function(id).name);
+    for (const LockState& lock : statesOf(holdings)) {
+      options.callerLocks.push_back({name, lock});
+      if (guardedLock({.guardedLocks = options.locks}, {lock}) != nullptr)
+        options.addedEntries.push_back(name);
+    }
+  }
+}
+
+void Side::addCall(const Call& call, Map& map) {
+  const bool isEntry = !definitionsOf(call.symbol).empty();
+  const cuda::Api* api = isEntry ? nullptr : cuda::findApi(call.symbol, call.arguments.size());
+  const Holdings holdings = routes_.around(call);
+  std::vector<LockState> locks = statesOf(holdings);
+  if (StringRef name = call.symbol; name.consume_back("!"))
+    return addGap(map, GapKind::Unsupported, call.at, name.str(),
+                  "a macro computes the symbol of `" + name.str() + "`", locks);
+  if (!isOfMappedCode(call)) {
+    if (involved_.contains(crateAt(call.at)) && guardedLock(map, locks) != nullptr &&
+        !isHostOnly(call.symbol, options_))
+      addGap(map, GapKind::UnseenCall, call.at, call.symbol,
+             "Rust calls `" + call.symbol + "`, whose body is not in sight", locks);
+    return;
+  }
+  const bool allocates = api != nullptr ? api->acquires() : mayAllocate(call.symbol);
+  if (api != nullptr && allocates) {
+    const bool pins = api->space == Space::Pinned;
+    (pins ? map.peak.pinned : map.peak.device).atMost.reset();
+    map.coverage.approximations.push_back(
+        {Shortcut::Skip, Bias::Under, call.at,
+         "Rust calls `" + call.symbol + "`; peaks and totals leave that memory out"});
+  }
+  if (call.onlyNamed) {
+    if (allocates)
+      addGap(map, GapKind::IndirectCall, call.at, call.symbol,
+             "Rust takes the address of `" + call.symbol + "`, and its calls are not followed",
+             locks);
+    return;
+  }
+  ForeignCall& made = map.foreign.emplace_back(
+      ForeignCall{.language = "rust",
+                  .kind = isEntry ? ForeignKind::EntryCall : ForeignKind::CudaCall,
+                  .api = api != nullptr ? api->name : call.symbol,
+                  .at = call.at,
+                  .function = graph_.names[call.caller],
+                  .locks = std::move(locks),
+                  .size = api != nullptr ? sizeAsWritten(*api, call.arguments) : "",
+                  .allocates = allocates});
+  for (const auto& [mutex, holding] : holdings) made.weights.push_back(holding.turns);
+  std::vector<FunctionIndex> above = {call.caller};
+  for (const Call* step : routes_.leadingTo(call.caller)) {
+    above.push_back(step->caller);
+    const bool entersClosure = step->targets.front() >= items_.functions().size();
+    if (!entersClosure && made.callers.size() < kMostCallers)
+      made.callers.push_back({step->at, graph_.names[step->caller]});
+  }
+  for (const FunctionIndex index : allocates ? above : std::vector<FunctionIndex>())
+    if (index < items_.functions().size() && items_.functions()[index].trait == "Drop")
+      return addGap(
+          map, GapKind::Unsupported, items_.functions()[index].node.location(), graph_.names[index],
+          "`" + graph_.names[index] + "` may allocate, and where it runs is not followed");
+}
+
+void Side::addRegions(Map& map) const {
+  std::set<std::string> used;
+  for (const ForeignCall& call : map.foreign)
+    for (const LockState& lock : call.locks) used.insert(lock.mutex);
+  for (const auto& [lock, function] : graph_.locks) {
+    const bool guarded = guardedLock(map, {lock}) != nullptr;
+    if (!used.contains(lock.mutex) &&
+        (!guarded || map.guardedLocks.empty() || !involved_.contains(crateAt(lock.acquired))))
+      continue;
+    std::erase(map.missingLocks, lock.name);
+    std::erase(map.missingLocks, lock.mutex);
+    const auto isAround = [&](const CallerLock& one) { return one.lock.acquired == lock.acquired; };
+    const size_t before = map.regions.size();
+    for (const CallerLock& held : llvm::make_filter_range(options_.callerLocks, isAround))
+      for (const Entry& entry : map.entries)
+        if (entry.name == held.function)
+          map.regions.push_back({lock.name,
+                                 lock.mutex,
+                                 entry.name,
+                                 entry.program,
+                                 guarded,
+                                 lock.acquired,
+                                 {},
+                                 entry.firstCall,
+                                 entry.steadyState});
+    if (map.regions.size() == before)
+      map.regions.push_back(
+          {lock.name, lock.mutex, graph_.names[function], "", guarded, lock.acquired});
+  }
+}
+
+void Side::addFileGaps(Map& map) const {
+  std::set<std::string> involved;
+  for (const ForeignCall& call : map.foreign) {
+    involved.insert(call.at.file);
+    for (const Frame& caller : call.callers) involved.insert(caller.at.file);
+  }
+  for (const File& file : items_.files()) {
+    const Node error = file.root().firstError();
+    if (!error) continue;
+    const StringRef text = file.source().text;
+    std::vector<LockState> locks;
+    for (const Region& region : map.regions)
+      if (region.acquired.file == file.source().name || text.contains(region.mutex))
+        locks.push_back({region.lock, region.mutex, Held::Sometimes, region.acquired});
+    if (involved.contains(file.source().name) || !locks.empty() || text.contains("cuda") ||
+        llvm::any_of(definitions_.keys(), [&](StringRef symbol) { return text.contains(symbol); }))
+      addGap(map, GapKind::Unsupported, error.location(), file.source().name,
+             "this Rust does not parse, so calls and locks in it may be missing", locks);
+  }
+  llvm::SmallVector<StringRef> crates;
+  StringRef(resource("rust-gpu-crates.txt")).split(crates, '\n', -1, false);
+  for (const StringRef crate : crates) {
+    const auto use = llvm::find_if(items_.uses(), [&](const Node& one) {
+      return one[one.is("use_declaration") ? "argument" : "name"].text().split("::").first == crate;
+    });
+    if (use == items_.uses().end()) continue;
+    addGap(map, GapKind::UnseenCall, use->location(), crate.str(),
+           "the crate `" + crate.str() + "` may allocate GPU memory, and is not read");
+    map.peak.device.atMost = map.peak.pinned.atMost = std::nullopt;
+  }
+}
+
+void Side::addTo(Map& map) {
+  for (const Call& call : graph_.calls)
+    if (!call.symbol.empty()) addCall(call, map);
+  llvm::stable_sort(map.foreign, [](const auto& a, const auto& b) { return a.at < b.at; });
+  addRegions(map);
+  addFileGaps(map);
+}
+
+}  // namespace vramscope::rust
