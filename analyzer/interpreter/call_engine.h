@@ -75,7 +75,7 @@ class CallEngine final : Part, public Engine {
   llvm::DenseMap<FunctionId, Model> models_;
   std::vector<Case> exitHandlers_;
   llvm::SmallVector<Value> mainSlots_;
-  uint64_t hostDeadline_ = 0;  ///< The step after which calls without CUDA are skipped; 0 for none.
+
   PathId lastCall_ = 0;
   std::vector<ObjectId> exposed_;  ///< The objects whose addresses unseen code has.
 };

@@ -11,6 +11,8 @@ namespace {
 
 /// Activations of one function, when the inputs leave open whether it recurs.
 constexpr unsigned kMaxUndecidedRecursion = 2;
+/// A function without loops that has fewer nodes than this is never given up.
+constexpr uint32_t kLightWeight = 2'000;
 
 }  // namespace
 
@@ -65,7 +67,7 @@ Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Val
   if (callee.body == 0)
     result = unseenCall(call);
   else if (budget_.isOnAllowance() || (facts.effects & (kCuda | kThreads)) != 0 ||
-           (facts.effects & kRepeats) == 0)
+           ((facts.effects & kRepeats) == 0 && facts.weight < kLightWeight))
     result = interpret(call, values);
   else if (!parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
     result = skipCall(call);
@@ -85,11 +87,6 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   const ir::Function& callee = call.callee;
   const Program::Facts& facts = program_.facts(call.id);
   const bool host = (facts.effects & (kCuda | kThreads | kIndirect)) == 0;
-
-  const llvm::SaveAndRestore deadline(hostDeadline_, !host ? 0
-                                                     : hostDeadline_ != 0
-                                                         ? hostDeadline_
-                                                         : budget_.steps() + policy_.hostCallSteps);
 
   Activation frame{.id = call.id,
                    .function = &callee,
@@ -157,7 +154,6 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
   };
   if (pure && open && effects == kRepeats) return formula();
   if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
-  if (hostDeadline_ != 0 && budget_.steps() > hostDeadline_) return skipCall(call);
 
   unsigned activations = 0;
   bool undecided = false;
@@ -193,7 +189,7 @@ Value CallEngine::libraryVariable(llvm::StringRef name) { return parts_.globals.
 void CallEngine::initialize(FunctionId initializer) {
   Activation outside;
   const auto frame = stack_.enter(outside);
-  const llvm::SaveAndRestore deadline(hostDeadline_, uint64_t{0});
+
   const llvm::SaveAndRestore host(store_.loops().inHostLoop, false);
   const llvm::SaveAndRestore coarse(store_.coarse(), {});
   const llvm::SaveAndRestore turn(recorder_.scope().turn, TurnId{0});

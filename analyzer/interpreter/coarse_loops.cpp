@@ -43,6 +43,7 @@ void LoopEngine::runCoarsely(const LoopCode& code, LoopRun& run) {
       AtomId firstOfTest = 0;
       runTurn(code, run, {.summary = true}, &firstOfTest);
       oldest = std::min(oldest, coarse.oldestChanged);
+      coarse.firstUnknown = std::min<size_t>(coarse.firstUnknown, memory_.size());
     } while (coarse.oldestChanged < begun && !flow_.isDead());
   }
   coarse.oldestChanged = std::min(outer.oldestChanged, oldest);

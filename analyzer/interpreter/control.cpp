@@ -207,7 +207,8 @@ void Evaluator::evaluateAssert(const ir::Node& node) {
     return;
   const Cond rest = flow_.path() & ~failing;
   flow_.resume(failing);
-  if (recorder_.markFailure(node, "fails the assertion")) flow_.end(flow_.suspend().widened());
+  if (!recorder_.ignoresFailure(node) && recorder_.markFailure(node, "fails the assertion"))
+    flow_.end(flow_.suspend().widened());
   flow_.join(rest);
 }
 

@@ -220,11 +220,12 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
     return again && code.counter != nullptr &&
            (deep || (!policy_.countsTurns && heavy_.contains(&code.node)));
   }
+  if (!policy_.countsTurns && run.turnSteps > kHeavySteps) heavy_.insert(&code.node);
   if (run.undecided) return true;
   const Value trips = run.trips != nullptr && run.trips->isConstant() ? run.trips : nullptr;
   const bool isShort = trips != nullptr && trips->number() <= kShortLoop;
   if (run.leavesUnevenly && !isShort) return true;
-  if (!policy_.countsTurns && run.turnSteps > kHeavySteps) heavy_.insert(&code.node);
+
   if (heavy_.contains(&code.node) &&
       (isLater(recorder_.scope().round) || store_.loops().summaries > 0))
     return true;

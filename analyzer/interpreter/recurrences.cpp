@@ -65,6 +65,7 @@ void Recurrences::assume(Value turns) {
     cell.number = number++;
   }
   for (const Value array : hypotheses_.arrays) store_.havocElements(array);
+  for (const ObjectId id : hypotheses_.objects) store_.havocNumbers(id, inputs_.havocMarker(loop_));
   for (auto& [address, cell] : hypotheses_.cells) {
     if (cell.kind == Kind::Havoc) {
       cell.later = nullptr;
@@ -201,6 +202,9 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
   if (!isNew &&
       (known->second.kind == Kind::Havoc || (known->second.kind == Kind::Any && !now->points)))
     return false;
+  const bool isNumber =
+      !now->points && !store_.peek(memory_.cellAtCheckpoint(address), going)->points;
+  if (isNew && isNumber && hypotheses_.objects.contains(address->object)) return false;
   const Value before = isNew ? store_.peek(memory_.cellAtCheckpoint(address), going)
                              : terms_.resolve(known->second.later, going);
   // What was never written is not read before a turn writes it.
@@ -209,6 +213,11 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
       (isNew && before->form == Form::Havoc && now->form == Form::Havoc) ||
       (!now->isMarker() && !before->isMarker() && store_.similar(before, now, going)))
     return false;
+  // Each attempt may come to other elements of an array, so one by one they would never end.
+  if (isNew && isNumber &&
+      (address->a != nullptr ||
+       firstWidened_.try_emplace(address->object, attempts_).first->second + 1 < attempts_))
+    return hypotheses_.objects.insert(address->object);
   Recurrence cell = isNew ? Recurrence{.node = node, .type = now->type} : known->second;
   bool widened = true;
   if (now->isMarker() || (before->isMarker() && now->points))

@@ -43,6 +43,7 @@ struct Hypotheses {
   llvm::MapVector<Value, Recurrence> cells;  ///< By address.
   /// Varying addresses, each with the elements that turns both read and write.
   llvm::SetVector<Value> arrays;
+  llvm::SetVector<ObjectId> objects;  ///< Those of which no number is known.
 };
 
 class Recurrences : Part {
@@ -89,7 +90,8 @@ class Recurrences : Part {
   bool patient_;
   unsigned attempts_ = 0;
   Hypotheses hypotheses_;
-  llvm::DenseMap<Value, Interval> lines_;  ///< Of the symbols of steady cells.
+  llvm::DenseMap<ObjectId, unsigned> firstWidened_;  ///< The attempt that first met a cell of each.
+  llvm::DenseMap<Value, Interval> lines_;            ///< Of the symbols of steady cells.
 };
 
 }  // namespace vramscope

@@ -139,6 +139,7 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
     attempt.rollback();
     store_.loops().accesses.resize(firstAccess);
   }
+  if (budget_.isOnAllowance()) throw AllowanceExceeded();
   throw BudgetExceeded("a loop reaches no fixpoint");
 }
 

@@ -40,7 +40,14 @@ Value copyMemory(ModelContext& context, const Call& call) {
 }
 
 Value setMemory(ModelContext& context, const Call& call) {
-  if (call.arguments[1]->isConstant() && call.arguments[1]->number() == 0)
+  const Value size = call.arguments[2]->bare;
+  const bool exact =
+      size->isConstant() ||
+      llvm::all_of(context.store.targets(call.arguments[0]), [&](const Case& target) {
+        const Value whole = context.store.memory()[target.value->object].size;
+        return whole != nullptr && whole->bare == size;
+      });
+  if (exact && call.arguments[1]->isConstant() && call.arguments[1]->number() == 0)
     context.store.fill(call.arguments[0], bytesAtMost(call.arguments[2]), context.terms.size(0));
   else
     context.store.havoc(call.node, call.arguments[0], bytesAtMost(call.arguments[2]));

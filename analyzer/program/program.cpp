@@ -28,6 +28,7 @@ Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators&
     }
   }
   propagateEffects();
+  for (FunctionId id = 0; id < facts_.size(); ++id) weigh(id);
   nodeEffects_.resize(code_.nodes.size());
   for (ir::NodeId id = 1; id < code_.nodes.size(); ++id) nodeEffects_[id] = gatherEffects(id);
 }
@@ -190,6 +191,20 @@ void Program::propagateEffects() {
       pending.push_back(caller);
     }
   }
+}
+
+uint32_t Program::weigh(FunctionId id) {
+  if (facts_[id].weight != 0) return facts_[id].weight;
+  facts_[id].weight = ~0U;
+  uint32_t weight = 1;
+  for (llvm::SmallVector<ir::NodeId> pending = {function(id).body}; !pending.empty();) {
+    const ir::Node& current = node(pending.pop_back_val());
+    llvm::append_range(pending, children(current));
+    const bool calls = current.kind == Kind::Call || current.kind == Kind::CallVirtual;
+    const FunctionId callee = calls ? findFunction(current.name) : kNoFunction;
+    weight = llvm::SaturatingAdd(weight, callee != kNoFunction ? weigh(callee) : 1);
+  }
+  return facts_[id].weight = weight;
 }
 
 /// Children precede their parents in the table, so their effects are known by now.

@@ -38,6 +38,8 @@ class Program {
     const cuda::Api* owner = nullptr;  ///< Its class is a declared owner of GPU memory.
     Family family = Family::None;
     bool called = false;
+    uint32_t weight =
+        0;  ///< Its nodes with all calls inlined, saturated; a recursion saturates it.
     llvm::SmallSetVector<FunctionId, 4> callees;
     llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< By its own code.
     /// Those that its own code uses, and that code out of sight could assign.
@@ -78,6 +80,7 @@ class Program {
   void addCallables(FunctionId caller, ir::TypeId type);
   bool isDeep(FunctionId id, const ir::Node* address) const;
   void propagateEffects();
+  uint32_t weigh(FunctionId id);
   uint16_t gatherEffects(ir::NodeId id);
 
   ir::Unit code_;

@@ -17,22 +17,25 @@ class Budget {
   void spend() {
     if (++steps_ > limits::kSteps)
       throw BudgetExceeded("it takes more than " + std::to_string(limits::kSteps) + " steps");
+    if (steps_ > lastAllowedStep_) throw AllowanceExceeded();
   }
 
-  /// From here on, making more than `nodes` nodes of conditions throws AllowanceExceeded.
-  void allow(size_t nodes) {
-    onAllowance_ = true;
+  /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.
+  void allow(size_t nodes, uint64_t steps) {
+    lastAllowedStep_ = steps_ + steps;
     logic_.allow(nodes);
   }
-  bool isOnAllowance() const { return onAllowance_; }
+  bool isOnAllowance() const { return lastAllowedStep_ != kNoAllowance; }
   void liftAllowance() {
-    if (std::exchange(onAllowance_, false)) logic_.allow(0);
+    if (std::exchange(lastAllowedStep_, kNoAllowance) != kNoAllowance) logic_.allow(0);
   }
 
  private:
+  static constexpr uint64_t kNoAllowance = ~uint64_t{0};
+
   Logic& logic_;
   uint64_t steps_ = 0;
-  bool onAllowance_ = false;
+  uint64_t lastAllowedStep_ = kNoAllowance;
 };
 
 }  // namespace vramscope

@@ -10,6 +10,7 @@ bool Store::isExact(Value address) const {
 }
 
 void Store::noteCoarsened(ObjectId id, uint32_t& coarsened) {
+  if (id >= coarse_.firstUnknown && memory_[id].storage == Storage::External) return;
   if (std::exchange(coarsened, memory_.stamp()) < std::max(coarse_.since, memory_[id].born + 1))
     coarse_.oldestChanged = std::min(coarse_.oldestChanged, memory_[id].born);
 }

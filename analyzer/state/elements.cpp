@@ -238,7 +238,7 @@ Value Store::readAnyElement(const Place& place, const Wanted& wanted) {
   llvm::SmallVector<Value> key(values.begin(), values.end());
   key.push_back(place.address);
   Value& any = anyElements_[terms_.apply("element", key, wanted.type)->bare];
-  if (any != nullptr && !any->isMarker()) return any;
+  if (any != nullptr) return any;
   return any = wanted.isPointer || first->points ? anyPointerOf(values.getArrayRef(), place)
                                                  : anyNumberOf(values.getArrayRef(), wanted);
 }

@@ -15,9 +15,9 @@ struct Policy {
   bool countsTurns;
   /// A third call, with other inputs, follows the repeated one.
   bool variesInputs;
-  uint64_t loopSteps;      ///< What one loop may take before it is summarised.
-  uint64_t hostCallSteps;  ///< What a call without CUDA may take before its rest is skipped.
-  unsigned recursion;      ///< Activations of one function, when the inputs decide them.
+  uint64_t loopSteps;  ///< What one loop may take before it is summarised.
+  uint64_t hostSteps;  ///< What a call or loop without CUDA may take before it is given up.
+  unsigned recursion;  ///< Activations of one function, when the inputs decide them.
 };
 
 /// Inputs are unknown: finds events, formulas, phases, locks and faults.
@@ -26,7 +26,7 @@ inline constexpr Policy kSurvey{.exploresFailures = true,
                                 .countsTurns = false,
                                 .variesInputs = true,
                                 .loopSteps = 60'000,
-                                .hostCallSteps = 150'000,
+                                .hostSteps = 150'000,
                                 .recursion = 24};
 
 /// The scenario applies and calls succeed: finds bytes, counts and peaks.
@@ -35,7 +35,7 @@ inline constexpr Policy kCount{.exploresFailures = false,
                                .countsTurns = true,
                                .variesInputs = false,
                                .loopSteps = 1'000'000,
-                               .hostCallSteps = 1'500'000,
+                               .hostSteps = 1'500'000,
                                .recursion = 200};
 
 }  // namespace vramscope

@@ -5,6 +5,8 @@ namespace {
 
 /// Two, so that a loop can fail after its first turn.
 constexpr uint8_t kFaultsPerSite = 2;
+/// The nodes that the condition of all failed ends may have. Every later condition repeats them.
+constexpr size_t kMaxEndNodes = 48;
 
 }  // namespace
 
@@ -132,7 +134,7 @@ bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {
 
 void Recorder::markRefusal(const ir::Node& node, llvm::StringRef what) {
   const Cond refusing = flow_.path().withoutFault();
-  if (refusing.isFalse()) return;
+  if (refusing.isFalse() || isTooCostly(history_.refusals)) return;
   if (terms_.possible((~flow_.halted() | history_.completed).withoutFault() & ~history_.refusals &
                       ~history_.errors & ~refusing))
     history_.refusals |= refusing;
@@ -143,7 +145,32 @@ void Recorder::markRefusal(const ir::Node& node, llvm::StringRef what) {
     markFailure(node, what);
 }
 
+bool Recorder::isTooCostly(Cond ends) const {
+  return terms_.logic().sizeOf(ends.withoutFault() | flow_.path().withoutFault(), kMaxEndNodes) >=
+         kMaxEndNodes;
+}
+
+bool Recorder::ignoresFailure(const ir::Node& node) {
+  const Cond ending = flow_.path().withoutFault();
+  if (ending.isFalse() || !isTooCostly(flow_.halted()) ||
+      (~flow_.halted()).withoutFault().implies(ending))
+    return false;
+  // Going on after the program has cleaned up would look like a use after free.
+  for (const Occurrence& one : llvm::reverse(history_.occurrences)) {
+    if (one.when.withoutFault().isFalse()) continue;
+    if (!one.when.withoutFault().implies(ending)) break;
+    if (releases(one.action)) return false;
+  }
+  if (firstIgnoredEnd_ == 0) firstIgnoredEnd_ = stack_.pathTo(node);
+  approximate(firstIgnoredEnd_, Shortcut::Assumption, Bias::Wider,
+              "from here on, a run is taken to go on after it exits with an error");
+  flow_.end((flow_.path() & ~ending).widened());
+  flow_.narrow(ending);
+  return true;
+}
+
 void Recorder::halt(const ir::Node& node, bool failure) {
+  if (failure && ignoresFailure(node)) return;
   if (!failure || !markFailure(node, "ends in an error")) history_.completed |= flow_.path();
   flow_.end(flow_.path().widened());
   flow_.resume({});

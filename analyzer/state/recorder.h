@@ -55,6 +55,9 @@ class Recorder {
   /// The current paths throw or return an error code. They have failed if the test that led them
   /// here was of a call to the system.
   void markRefusal(const ir::Node& node, llvm::StringRef what);
+  /// Whether the current paths go on though they fail, since their end would burden all later
+  /// conditions. That only adds runs, so every bound holds.
+  bool ignoresFailure(const ir::Node& node);
   /// Ends the current paths; `failure` tells an abort from an orderly exit.
   void halt(const ir::Node& node, bool failure);
 
@@ -69,6 +72,9 @@ class Recorder {
   void restore(const Checkpoint& checkpoint);
 
  private:
+  /// Whether adding the current paths to `ends` would burden all later conditions.
+  bool isTooCostly(Cond ends) const;
+
   const Program& program_;
   const Policy& policy_;
   Terms& terms_;
@@ -80,6 +86,7 @@ class Recorder {
   PathState& flow_;
   Store& store_;
   Scope scope_;
+  PathId firstIgnoredEnd_ = 0;
   uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   llvm::DenseSet<PathId> allocationPaths_;

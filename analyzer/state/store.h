@@ -44,6 +44,8 @@ class Store {
     Cond paths;
     /// When the oldest object was born that has had a cell given up for the first time.
     uint32_t oldestChanged = ~0U;
+    /// Unknown objects from this one on are as good as given up: each turn may meet new ones.
+    ObjectId firstUnknown = ~0U;
   };
   using Reads = std::vector<std::pair<Value, Scalar>>;
 

@@ -12,6 +12,8 @@ using ir::Operator;
 
 /// Arithmetic goes into the branches of a choice among constants up to this weight.
 constexpr uint32_t kMaxFoldedWeight = 15;
+/// A pointer keeps so many alternatives within one object apart.
+constexpr size_t kMaxOffsets = 8;
 
 bool hasConstantLeaves(Value term) {
   if (term->form != Form::Choice) return term->isKnown();
@@ -290,7 +292,34 @@ Value Terms::advance(Value pointer, int64_t bytes) {
   });
 }
 
+Value Terms::mergeOffsets(Value pointer) {
+  llvm::SmallSetVector<Value, 16> parts;
+  llvm::SmallSetVector<ObjectId, 4> objects;
+  size_t addresses = 0;
+  parts.insert(pointer);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Value part = parts[i];
+    if (part->form == Form::Choice) parts.insert_range(std::array{part->a, part->b});
+    if (part->form != Form::Address) continue;
+    objects.insert(part->object);
+    ++addresses;
+  }
+  if (addresses <= objects.size() + kMaxOffsets) return pointer;
+  llvm::SmallDenseMap<ObjectId, Value> merged;
+  for (const ObjectId object : objects)
+    merged[object] = address(object, 0, mapChoice(pointer, [&](Value leaf) {
+                               if (leaf->form != Form::Address || leaf->object != object)
+                                 return nothing();
+                               const Value fixed = constant(leaf->value, kLong);
+                               return leaf->a != nullptr ? add(leaf->a, fixed) : fixed;
+                             }));
+  return mapChoice(pointer, [&](Value leaf) {
+    return leaf->form == Form::Address ? merged.lookup(leaf->object) : leaf;
+  });
+}
+
 Value Terms::advance(Value pointer, Value index, int64_t stride) {
+  if (pointer->is(Form::Choice) && !index->isConstant()) pointer = mergeOffsets(pointer->bare);
   if (hasConstantLeaves(index->bare))
     return mapChoice(index->bare, [&](Value step) {
       return advance(pointer, static_cast<int64_t>(step->number() * stride));

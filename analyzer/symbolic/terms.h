@@ -130,6 +130,8 @@ class Terms {
   Value bareBinary(ir::Operator op, Value a, Value b, Scalar type);
   Value identity(ir::Operator op, Value a, Value b, Scalar type);
   Value bareCast(Value a, Scalar type);
+  /// Turns a choice among many places in one object into one place with a choice of offsets.
+  Value mergeOffsets(Value pointer);
   Value mapChoice(Value term, llvm::function_ref<Value(Value)> leaf);
   Cond bareCompare(ir::Operator op, Value a, Value b);
   Cond compareAddresses(ir::Operator op, Value a, Value b);
