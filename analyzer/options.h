@@ -15,6 +15,7 @@ struct Setting {
   /// "scenario" for the user's own values, which get a warning when they match nothing; "device"
   /// for a card's preset, which do not.
   std::string source = "scenario";
+  std::string enumerator;  ///< The value by name, if it was given so. The sources say its number.
 };
 
 /// A source file of the project, for listing allocation calls that no unit includes.

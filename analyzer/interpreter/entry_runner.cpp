@@ -34,7 +34,9 @@ class EntryRunner::Rounds {
     if (entry_ == kNoFunction || !history_.finished || isMain()) return;
     runWithinLimits([&] {
       const uint16_t effects = program_.facts(entry_).effects;
-      if (!history_.occurrences.empty() || !history_.holds.empty()) call(Round::Repeat);
+      // A first call that does nothing may still leave a flag or a member that makes the next act.
+      if (!history_.occurrences.empty() || !history_.holds.empty() || (effects & kEvents) != 0)
+        call(Round::Repeat);
       if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0)
         call(Round::Other);
     });

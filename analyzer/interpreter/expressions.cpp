@@ -15,6 +15,7 @@ using ir::Operator;
 
 /// A few thousand of these overflow 32 bits.
 constexpr Wide kLargeFactor = 1 << 20;
+constexpr Wide kPageBytes = 4096;
 
 }  // namespace
 
@@ -198,6 +199,10 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
     return steps != nullptr ? terms_.cast(steps, type) : inputs_.number(node, type, "");
   }
   if (isComparison(node.op)) return terms_.cast(terms_.comparison(node.op, left, right), type);
+  // A test of alignment keeps too little of an address to make it again.
+  if (left->points && right->isConstant() && right->number() <= kPageBytes && right->number() > 0 &&
+      (node.op == Operator::Remainder || node.op == Operator::BitAnd))
+    return terms_.binary(node.op, inputs_.number(node, type, "address"), right, type);
   if ((left->points || right->points) && !isAdditive(node.op)) return garbage();
 
   const Value result = terms_.binary(node.op, left, right, type);

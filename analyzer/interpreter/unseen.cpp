@@ -89,8 +89,13 @@ Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
       site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
       "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
   for (const Value argument : values) store_.escape(argument);
-  havocExposed(site, values);
-  for (const Value argument : values)
+  // The target may be one of the project's own functions or closures that was lost sight of.
+  const llvm::SmallVector<Value> lost(store_.lost());
+  havocExposed(site, lost);
+  for (const ir::StringId global :
+       lost.empty() ? llvm::ArrayRef<ir::StringId>() : program_.writtenByCallables())
+    store_.havocNumbers(parts_.globals.address(global)->object, inputs_.havocMarker(site));
+  for (const Value argument : lost)
     for (const Case& target :
          argument->points ? store_.targets(argument) : llvm::SmallVector<Case, 2>())
       if (isWritable(memory_[target.value->object]))

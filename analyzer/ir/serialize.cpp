@@ -31,8 +31,8 @@ void transfer(Stream& stream, T& value) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {
     each(value.file, value.strings, value.types, value.nodes, value.children, value.functions,
-         value.globals, value.files, value.mentions, value.inactiveCalls, value.allowances,
-         value.errors);
+         value.globals, value.enumerators, value.files, value.mentions, value.inactiveCalls,
+         value.allowances, value.errors);
   } else {
     using Element = typename Plain::value_type;
     uint64_t size = value.size();

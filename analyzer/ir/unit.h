@@ -237,6 +237,12 @@ struct Global {
   bool isVisible = false;  ///< Other units can name it.
 };
 
+struct Enumerator {
+  int64_t value = 0;
+  StringId name = 0;
+  StringId owner = 0;  ///< The qualified name of its enum.
+};
+
 /// A compile error, or a crash of the compiler.
 struct Diagnostic {
   std::string file;
@@ -280,7 +286,8 @@ struct Unit {
   std::vector<NodeId> children;
   std::vector<Function> functions;
   std::vector<Global> globals;
-  std::vector<StringId> files;  ///< Those outside system folders.
+  std::vector<Enumerator> enumerators;  ///< Of the enums that the code uses. Linking drops them.
+  std::vector<StringId> files;          ///< Those outside system folders.
   std::vector<Mention> mentions;
   std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;

@@ -23,9 +23,15 @@ void forEachBox(ModelContext& context, Value owner, llvm::function_ref<void(Valu
       context.flow.when(box.when, [&] { action(box.value); });
 }
 
+/// A box has one type on all the paths that made it, and none on the others.
 ir::TypeId typeIn(ModelContext& context, Value box, Field field) {
   const Value type = context.store.loadNumber(context.terms.advance(box, field), kSize, "");
-  return type->isConstant() ? static_cast<ir::TypeId>(type->number()) : 0;
+  ir::TypeId found = 0;
+  for (const Case& one : context.terms.cases(type, context.flow.path())) {
+    if (!one.value->isConstant()) return 0;
+    found = std::max(found, static_cast<ir::TypeId>(one.value->number()));
+  }
+  return found;
 }
 
 Value addToCount(ModelContext& context, Value box, int change) {

@@ -268,8 +268,10 @@ class Analysis {
 
 Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
             const Checker& checker) {
+  AnalysisOptions resolved = options;
+  resolved.settings = withNumbers(options.settings, units);
   Map map;
-  Worker(limits::kStackBytes, [&] { map = Analysis(options, checker).run(units); }).join();
+  Worker(limits::kStackBytes, [&] { map = Analysis(resolved, checker).run(units); }).join();
   return map;
 }
 

@@ -31,6 +31,15 @@ Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators&
   for (FunctionId id = 0; id < facts_.size(); ++id) weigh(id);
   nodeEffects_.resize(code_.nodes.size());
   for (ir::NodeId id = 1; id < code_.nodes.size(); ++id) nodeEffects_[id] = gatherEffects(id);
+  std::vector<FunctionId> callables;
+  for (const ir::Node& one : code_.nodes) {
+    const FunctionId id = findFunction(one.kind == Kind::Function      ? one.name
+                                       : one.kind == Kind::Initializer ? type(one.type).callOperator
+                                                                       : 0);
+    if (id != kNoFunction) callables.push_back(id);
+  }
+  for (const FunctionId id : reachableFrom(callables))
+    writtenByCallables_.insert_range(facts_[id].globalsWritten);
 }
 
 const ir::Global* Program::findGlobal(ir::StringId link) const {

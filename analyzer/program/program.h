@@ -69,6 +69,10 @@ class Program {
   uint16_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
   /// The functions that `roots` may call, themselves included.
   llvm::SetVector<FunctionId> reachableFrom(llvm::ArrayRef<FunctionId> roots) const;
+  /// The globals that closures, and functions whose address is taken, may write.
+  llvm::ArrayRef<ir::StringId> writtenByCallables() const {
+    return writtenByCallables_.getArrayRef();
+  }
 
  private:
   // link.cpp
@@ -89,6 +93,7 @@ class Program {
   std::vector<Facts> facts_;
 
   std::vector<uint16_t> nodeEffects_;
+  llvm::SetVector<ir::StringId> writtenByCallables_;
 };
 
 /// Sorts units into programs: each `main` with the units that define what it needs. With no

@@ -115,6 +115,7 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
   const int64_t offset =
       strided ? (address->value % object.stride + object.stride) % object.stride : address->value;
   if (symbol.name.empty()) symbol.name = object.name;
+  if (strided && !wanted.isPointer && symbol.name == object.name) symbol.name.insert(0, "*");
   symbol.origin = mix(mix(symbol.origin, object.origin), offset);
   if (marker->value == 0 && object.storage != Storage::Block) {
     symbol.source =

@@ -121,8 +121,8 @@ llvm::DenseMap<ObjectId, Cond> Memory::reachable(llvm::ArrayRef<Case> roots, Ter
   auto reach = [&](const Case& target) {
     Cond& known = reached[target.value->object];
     if (target.when.implies(known)) return;
-    known |= target.when;
-    pending.emplace_back(target.value->object, target.when);
+    known = terms.logic().atLeast(known | target.when);
+    pending.emplace_back(target.value->object, known.isTrue() ? known : target.when);
   };
   for (const Case& root : roots)
     for (const Case& target : terms.cases(root.value, root.when))

@@ -112,7 +112,7 @@ class Memory {
   void forEachPointer(ObjectId id, Terms& terms, Cond care,
                       llvm::function_ref<void(const Case&, const Cell&)> visit) const;
 
-  /// Where each object can be reached from `roots`.
+  /// Where each object can be reached from `roots`; everywhere, if that is too intricate to say.
   llvm::DenseMap<ObjectId, Cond> reachable(llvm::ArrayRef<Case> roots, Terms& terms) const;
 
   /// Checkpoints nest, and each ends in a commit or a rollback. Objects that are born after one

@@ -20,6 +20,34 @@ int clumsiness(llvm::StringRef text) {
 
 }  // namespace
 
+std::vector<Setting> withNumbers(std::vector<Setting> settings, std::span<const ir::Unit> units) {
+  for (Setting& setting : settings) {
+    if (setting.enumerator.empty()) continue;
+    std::map<int64_t, std::string> found;
+    std::set<std::string> all;
+    for (const ir::Unit& unit : units) {
+      for (const auto& [value, name, owner] : unit.enumerators) {
+        const std::string whole = unit.strings[owner] + "::" + unit.strings[name];
+        if (("::" + whole).ends_with("::" + setting.enumerator)) found.emplace(value, whole);
+        all.insert(unit.strings[name]);
+      }
+    }
+    const std::string what = "the input " + setting.name + ": `" + setting.enumerator + "` ";
+    if (found.size() > 1)
+      throw UserError(what + "is ambiguous; write " +
+                      llvm::join(llvm::make_second_range(found), " or "));
+    if (found.empty()) {
+      const std::vector<std::string> near =
+          nearMatches(setting.enumerator, std::vector(all.begin(), all.end()));
+      throw UserError(what + "is not a number, nor an enumerator that the sources use; " +
+                      (near.empty() ? "write a number such as 1024, 2^20 or 4GiB"
+                                    : "did you mean " + llvm::join(near, " or ") + "?"));
+    }
+    setting.value = found.begin()->first;
+  }
+  return settings;
+}
+
 void Aliases::add(const Spelling& spelling, bool mayBeBest, ir::Position where) {
   all.emplace(spelling.text, spelling.function);
   const std::tuple candidate{clumsiness(spelling.text), spelling.depth};

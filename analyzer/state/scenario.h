@@ -51,6 +51,10 @@ struct InputCatalog {
   std::map<ir::StringId, std::set<FunctionId>> guards;
 };
 
+/// Gives the settings that name an enumerator its number. Throws UserError if the sources have none
+/// of that name, or several that differ.
+std::vector<Setting> withNumbers(std::vector<Setting> settings, std::span<const ir::Unit> units);
+
 class Scenario {
  public:
   explicit Scenario(std::span<const Setting> settings);

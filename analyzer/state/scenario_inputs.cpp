@@ -7,6 +7,12 @@
 namespace vramscope {
 namespace {
 
+/// `p=0` and `p=1` say whether a pointer is set; `*p`, or any other number, what it points to.
+bool isForPointee(const Setting& setting) {
+  return llvm::StringRef(setting.name).contains('*') ||
+         std::visit([](auto number) { return number != 0 && number != 1; }, setting.value);
+}
+
 class ScenarioInputs final : public Inputs {
  public:
   using Inputs::Inputs;
@@ -81,6 +87,7 @@ class ScenarioInputs final : public Inputs {
       const Setting* setting = nullptr;
       for (const auto& [text, function] : known->second.all) {
         const Setting* found = workspace_.scenario.find({text, function}, element);
+        if (found != nullptr && symbol.isPointer && isForPointee(*found)) continue;
         // Of two names for one value, the later setting holds; one that names its function beats
         // both.
         auto rank = [](const Setting* one) {

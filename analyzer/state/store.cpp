@@ -358,10 +358,15 @@ void Store::havocNumbers(ObjectId id, Value marker) {
 }
 
 void Store::escape(Value value) {
-  if (!value->points || history_.blocks.empty()) return;
-  for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_))
-    if (memory_[id].storage == Storage::Block && memory_[id].number < history_.blocks.size())
-      history_.blocks[memory_[id].number].escaped |= when;
+  if (!value->points) return;
+  lost_.insert(value->bare);
+  if (history_.blocks.empty()) return;
+  for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_)) {
+    if (memory_[id].storage != Storage::Block || memory_[id].number >= history_.blocks.size())
+      continue;
+    Cond& escaped = history_.blocks[memory_[id].number].escaped;
+    escaped = terms_.logic().atLeast(escaped | when);
+  }
 }
 
 std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stamp) {

@@ -79,6 +79,8 @@ class Store {
   void havocNumbers(ObjectId id, Value marker);
   /// Notes that code which is not followed now has the blocks that `value` leads to.
   void escape(Value value);
+  /// All that has escaped. A call whose target is not known may be of it, or be given it.
+  llvm::ArrayRef<Value> lost() const { return lost_.getArrayRef(); }
 
   // elements.cpp
   /// Whether a value depends on which turn of a summary in progress this is.
@@ -178,6 +180,7 @@ class Store {
   Reads* watchedReads_ = nullptr;
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
+  llvm::SetVector<Value> lost_;
   llvm::DenseMap<Value, Value> abstractions_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;

@@ -31,8 +31,13 @@ class SurveyInputs final : public Inputs {
 
         (text.starts_with("this->") && node.kind == ir::Kind::Load && stack_.top().depth > 1);
     Aliases& aliases = catalog_.aliases[symbol.origin];
-    for (const Spelling& spelling : stack_.spellings(text, false))
-      aliases.add(spelling, !poor, node.at);
+    const bool behindPointer = symbol.name.starts_with('*') && place.kind == ir::Kind::Load &&
+                               place.text == node.text &&
+                               program_.type(place.type).kind == ir::TypeKind::Pointer;
+    for (Spelling& spelling : stack_.spellings(text, false)) {
+      if (behindPointer) spelling.text.insert(0, "*");
+      aliases.add(spelling, !poor || behindPointer, node.at);
+    }
     return value;
   }
 

@@ -61,6 +61,7 @@ using FaultId = uint32_t;  ///< 0 is no fault.
 
 class Logic {
  public:
+  static constexpr size_t kLargeCondition = 400;
   static constexpr unsigned kFaultBits = 12;
   static constexpr FaultId kMaxFault = (1U << kFaultBits) - 1;
 
@@ -80,6 +81,10 @@ class Logic {
   llvm::SmallVector<AtomId> atomsOf(Cond condition) const;
   /// The nodes of a condition, faults aside, counted up to `limit`.
   size_t sizeOf(Cond condition, size_t limit) const;
+  /// The condition, or true if it is too large to be worth keeping.
+  Cond atLeast(Cond condition) const {
+    return sizeOf(condition, kLargeCondition) < kLargeCondition ? condition : Cond::of(true);
+  }
   size_t size() const { return atoms_.size() + grouped_.size(); }
   void allow(size_t nodes) { atoms_.allow(nodes); }
   void useReserve() { atoms_.useReserve(); }

@@ -87,6 +87,10 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
     result.kind = TypeKind::Bool;
   } else if (type->isIntegralOrEnumerationType()) {
     result.kind = type->isSignedIntegerOrEnumerationType() ? TypeKind::Signed : TypeKind::Unsigned;
+    if (const clang::EnumDecl* choices = type->getAsEnumDecl())
+      for (const clang::EnumConstantDecl* one : choices->enumerators())
+        unit_.enumerators.push_back({one->getInitVal().extOrTrunc(64).getExtValue(),
+                                     string(one->getName()), string(plainName(choices))});
   } else if (type->isMemberDataPointerType()) {
     result.kind = TypeKind::Signed;
   } else if (type->isRealFloatingType()) {

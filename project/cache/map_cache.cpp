@@ -26,7 +26,8 @@ class Key {
   void add(llvm::StringRef text) { parts_ += hashOf(text); }
 
   void add(const Setting& setting) {
-    const auto& [name, value, source] = setting;
+    const auto& [name, value, source, enumerator] = setting;
+    add(enumerator);
     add(name);
     add(value.index());
     add(std::visit([](auto number) { return std::bit_cast<uint64_t>(number); }, value));

@@ -19,10 +19,17 @@
 namespace vramscope {
 namespace {
 
+bool isEnumerator(llvm::StringRef value) {
+  return !value.empty() && !llvm::isDigit(value.front()) && value != "true" && value != "false" &&
+         llvm::all_of(value, [](char c) { return llvm::isAlnum(c) || c == '_' || c == ':'; });
+}
+
 void appendValues(const Toml& table, const std::string& prefix, std::vector<Setting>& values) {
   for (const Toml& member : table.members()) {
     if (member.isTable())
       appendValues(member, prefix + member.key() + ".", values);
+    else if (member.isString() && isEnumerator(member.string()))
+      values.push_back({.name = prefix + member.key(), .enumerator = member.string()});
     else
       values.push_back({prefix + member.key(), member.number()});
   }
@@ -88,7 +95,7 @@ std::vector<Setting> impliedSettings(const Profile& profile, const std::vector<S
   std::vector<Setting> implied;
   for (const auto& [cause, effect] : profile.implies)
     if (const Setting* setting = lastNamed(given, cause))
-      implied.push_back({effect, setting->value, "device"});
+      implied.push_back({effect, setting->value, "device", setting->enumerator});
   return implied;
 }
 
@@ -147,6 +154,8 @@ Setting parseSetting(std::string_view text) {
   if (name.trim().empty() || value.trim().empty())
     throw UserError("--set takes NAME=VALUE, as in --set 'n=1024'; got `" + std::string(text) +
                     "`");
+  if (isEnumerator(value.trim()))
+    return {.name = name.trim().str(), .enumerator = value.trim().str()};
   return {name.trim().str(), parseNumber(value, "--set " + name.trim().str())};
 }
 

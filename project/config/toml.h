@@ -24,6 +24,7 @@ class Toml {
   std::string where() const;
   [[noreturn]] void fail(const std::string& problem) const;
 
+  bool isString() const { return kind_ == Kind::String; }
   bool isTable() const { return kind_ == Kind::Table; }
   bool isBoolean() const { return kind_ == Kind::Boolean; }
 
