@@ -22,6 +22,7 @@ constexpr size_t kLoopBlocks = 4'096;
 constexpr size_t kLoopCells = 3 * kLoopBlocks;
 constexpr size_t kLoopNodes = 50'000;
 constexpr uint32_t kSettlingTurns = 300;
+constexpr Wide kFewTurns = 64;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
 
@@ -251,6 +252,10 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   if (!code.written && !run.hasEvents) budget = std::min(budget, kElementSteps);
   const Wide expected =
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
+  // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.
+  if (policy_.countsTurns && history_.blocks.size() > run.blocksAtStart && trips != nullptr &&
+      trips->number() <= kFewTurns && budget_.steps() + expected < limits::kSteps / 2)
+    return false;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.
   return budget_.steps() - run.firstStep + expected > budget &&
          (!run.hasEvents || run.turns >= kSurveyTurns);

@@ -28,7 +28,7 @@ Cond assumePointers(const Run& survey, InputCatalog& catalog) {
     if (made.round != Round::First || when.isFalse()) continue;
     for (const Symbol* pointer : pointers) {
       const Cond set = terms.truth(pointer->term);
-      if (when.excludes(set))
+      if (!when.given(~set).implies(when.given(set)))
         catalog.pointers[pointer->origin] =
             staysWithCaller(block) ? Nullness::Unset : Nullness::Unknown;
     }

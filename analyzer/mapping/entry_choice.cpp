@@ -25,7 +25,8 @@ bool usesGpu(const CallSites& calls, FunctionId id) {
     return (calls.program().facts(one).effects & kEvents) != 0 || calls.allocates(one);
   };
   return hasEvents(id) || ((calls.program().facts(id).effects & kIndirect) != 0 &&
-                           llvm::any_of(calls.follow({{0, id}}, {}), [&](const auto& one) { return hasEvents(one.first); }));
+                           llvm::any_of(calls.follow({{0, id}}, {}),
+                                        [&](const auto& one) { return hasEvents(one.first); }));
 }
 
 /// Tells the functions beside a `main` that serve other programs from its own unused helpers.
@@ -172,7 +173,9 @@ llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const Chosen
   if (entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit) return foreign;
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
     if (function.member != 0) foreign.insert_range(program.facts(id).globalsWritten);
-  for (const FunctionId id : program.reachableFrom(entry.function))
+  const bool indirect = (program.facts(entry.function).effects & kIndirect) != 0;
+  for (const FunctionId id : indirect ? program.reachableWithTables(entry.function)
+                                      : program.reachableFrom(entry.function))
     for (const ir::StringId global : program.facts(id).globalsWritten) foreign.erase(global);
   return foreign;
 }

@@ -131,6 +131,8 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
       if (!accessed) facts.slotEscapes[current.value] = true;
       break;
     case Kind::Global:
+      if (const ir::Global* global = findGlobal(current.name); global && global->initializer != 0)
+        facts.tables.insert(findFunction(global->initializer));
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
         facts.effects |= kGlobals;
         if (global->isVisible && !global->onDevice &&
@@ -233,6 +235,17 @@ uint16_t Program::gatherEffects(ir::NodeId id) {
     for (const FunctionId overrider : facts_[target].overriders)
       effects |= facts_[overrider].effects;
   return effects | facts_[target].effects;
+}
+
+llvm::SetVector<FunctionId> Program::reachableWithTables(llvm::ArrayRef<FunctionId> roots) const {
+  llvm::SetVector<FunctionId> reached(roots.begin(), roots.end());
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const Facts& facts = facts_[reached[i]];
+    reached.insert_range(facts.callees);
+    for (const FunctionId table : facts.tables)
+      if (table != kNoFunction) reached.insert(table);
+  }
+  return reached;
 }
 
 llvm::SetVector<FunctionId> Program::reachableFrom(llvm::ArrayRef<FunctionId> roots) const {

@@ -44,8 +44,9 @@ class Program {
     llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< By its own code.
     /// Those that its own code uses, and that code out of sight could assign.
     llvm::SmallSetVector<ir::StringId, 2> openGlobals;
-    std::vector<bool> slotEscapes;       ///< Its address may outlive the call.
-    std::vector<FunctionId> overriders;  ///< At any depth.
+    llvm::SmallSetVector<FunctionId, 1> tables;  ///< The initialisers of the globals that it uses.
+    std::vector<bool> slotEscapes;               ///< Its address may outlive the call.
+    std::vector<FunctionId> overriders;          ///< At any depth.
   };
 
   Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators);
@@ -69,6 +70,8 @@ class Program {
   uint16_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
   /// The functions that `roots` may call, themselves included.
   llvm::SetVector<FunctionId> reachableFrom(llvm::ArrayRef<FunctionId> roots) const;
+  /// The same, and those that stand in the tables of callbacks which these use.
+  llvm::SetVector<FunctionId> reachableWithTables(llvm::ArrayRef<FunctionId> roots) const;
   /// The globals that closures, and functions whose address is taken, may write.
   llvm::ArrayRef<ir::StringId> writtenByCallables() const {
     return writtenByCallables_.getArrayRef();

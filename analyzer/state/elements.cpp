@@ -182,7 +182,7 @@ Value Store::readAliased(Value address, const Wanted& wanted, Cond care) {
   const bool filled = wanted.isPointer && typical != others.end();
   if (others.size() > (filled ? kMaxFilledAliases : kMaxAliases) || (ranged && !filled)) {
     for (const Value other : others)
-      if (wanted.isPointer) escape(peek(memory_.cell(other), care));
+      if (wanted.isPointer) lose(peek(memory_.cell(other), care));
     return terms_.nothing();
   }
   Value result = filled ? readFilled(*typical, wanted, care) : readCell(address, wanted, care);
@@ -269,7 +269,7 @@ Value Store::anyPointerOf(llvm::ArrayRef<Value> values, const Place& place) {
   llvm::SmallVector<Value> kinds;
   for (const Value value : values) {
     if (value->isMarker() || kinds.size() > kMaxAliases) {
-      for (const Value lost : values) escape(lost);
+      for (const Value lost : values) lose(lost);
       return terms_.nothing();
     }
     if (llvm::none_of(kinds, [&](Value kind) { return similar(kind, value, place.when); }))
@@ -297,7 +297,7 @@ void Store::writeAliases(Value address, Value value, Cond when) {
                      (value->points || !loops_.inHostLoop);
   const Value unknown = exact || others.empty() ? nullptr : inputs_.havocMarker(program_.node(0));
   for (const Value other : others) {
-    if (!exact) escape(peek(memory_.cell(other), when));
+    if (!exact) lose(peek(memory_.cell(other), when));
     const Case aliased =
         exact ? Case{when & terms_.equal(address, other), value} : Case{when, unknown};
     if (!aliased.when.isFalse()) write(id, memory_.editCell(other), aliased);
@@ -323,7 +323,7 @@ void Store::writeOtherElements(const Place& place, Value value) {
   for (const Value other : others) {
     const Value held = peek(memory_.cell(other), place.when);
     if (held->isMarker() || (!value->varies && similar(held, value, place.when))) continue;
-    escape(held);
+    lose(held);
     Cell& cell = memory_.editCell(other);
     Memory::write(cell, unknown);
     // One that holds nothing else now reads as the typical one.
@@ -347,7 +347,7 @@ void Store::havocElements(Value address) {
   if (loops_.summaries > 0 && !address->varies)
     loops_.accesses.push_back({address, unknown.value, true});
   memory_.addRange(id, {extent.begin(), extent.end(1), unknown});
-  for (const Value value : held) escape(value);
+  for (const Value value : held) lose(value);
 }
 
 /// Only the cells at this very index are known to be in the range; others that may be are lost.
@@ -383,7 +383,7 @@ void Store::fillAtIndex(const Place& place, int64_t bytes, Value value) {
   if (first->a == nullptr)
     memory_.addRange(id,
                      {first->value, first->value + std::min(bytes, stride), {place.when, value}});
-  for (const Value held : lost) escape(held);
+  for (const Value held : lost) lose(held);
 }
 
 }  // namespace vramscope

@@ -88,7 +88,8 @@ Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
   const Value witness = symbol.witness;
   Value& known =
       minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(mix(low, high))}];
-  if (known == nullptr || round_ != Round::Repeat || terms_.symbolOf(known).step != symbol.step)
+  if (known == nullptr || round_ != Round::Repeat || !repeatsTurns() ||
+      terms_.symbolOf(known).step != symbol.step)
     known = terms_.symbol(std::move(symbol), witness->type, low, high);
   return known;
 }
@@ -142,7 +143,9 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   made_.push_back(identity);
   const bool repeatable = symbol.source != Source::Parameter && !element;
   if (repeatable && round_ == Round::Repeat)
-    if (const Value known = minted_.lookup(key)) return known;
+    if (const Value known = minted_.lookup(key);
+        known != nullptr && (symbol.source != Source::Derived || repeatsTurns()))
+      return known;
   if (symbol.name.empty()) symbol.name = "unknown";
 
   Value value = nullptr;

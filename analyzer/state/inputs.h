@@ -84,6 +84,9 @@ class Inputs {
 
  protected:
   virtual Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) = 0;
+  /// Whether the loops of a repeated call are taken to compute what those of the first did. That
+  /// shows what a cache spares, but no bound may rest on it.
+  virtual bool repeatsTurns() const { return false; }
   /// The value of an unset input that has a usual one.
   virtual Value defaulted(Value input, Wide /*usual*/) { return input; }
 

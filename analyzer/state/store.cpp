@@ -357,11 +357,21 @@ void Store::havocNumbers(ObjectId id, Value marker) {
   memory_.addRange(id, {0, kWholeObject, {when, marker}});
 }
 
-void Store::escape(Value value) {
+void Store::lose(Value value) {
+  if (!value->points || lostBlocks_.contains(value->bare)) return;
+  escape(value, Cond::of(true));
+  if (llvm::all_of(terms_.cases(value, Cond::of(true)), [&](const Case& one) {
+        return one.value->form != Form::Address ||
+               memory_[one.value->object].space == Space::Device;
+      }))
+    lostBlocks_.insert(value->bare);
+}
+
+void Store::escape(Value value, Cond paths) {
   if (!value->points) return;
   lost_.insert(value->bare);
   if (history_.blocks.empty()) return;
-  for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_)) {
+  for (const auto& [id, when] : memory_.reachable({{paths, value}}, terms_)) {
     if (memory_[id].storage != Storage::Block || memory_[id].number >= history_.blocks.size())
       continue;
     Cond& escaped = history_.blocks[memory_[id].number].escaped;

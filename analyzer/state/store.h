@@ -78,7 +78,7 @@ class Store {
   /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
   void havocNumbers(ObjectId id, Value marker);
   /// Notes that code which is not followed now has the blocks that `value` leads to.
-  void escape(Value value);
+  void escape(Value value) { escape(value, flow_.path()); }
   /// All that has escaped. A call whose target is not known may be of it, or be given it.
   llvm::ArrayRef<Value> lost() const { return lost_.getArrayRef(); }
 
@@ -147,6 +147,10 @@ class Store {
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
              const ir::Node* node = nullptr);
   void noteWrite(ObjectId id);
+  void escape(Value value, Cond paths);
+  /// An escape for which the analysis is to blame, not the program: which path it is on says
+  /// nothing.
+  void lose(Value value);
 
   // coarse.cpp
   /// Whether a write to an Address keeps its value.
@@ -181,6 +185,7 @@ class Store {
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::SetVector<Value> lost_;
+  llvm::DenseSet<Value> lostBlocks_;  ///< Those lost on all paths that lead to nothing else.
   llvm::DenseMap<Value, Value> abstractions_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;
