@@ -21,7 +21,8 @@ if(NOT VRAMSCOPE_CUDA_INCLUDE OR NOT VRAMSCOPE_CUPTI_INCLUDE)
   return()
 endif()
 
-add_library(vramscope-tracer MODULE decode.cpp driver.cpp record.cpp stacks.cpp tracer.cpp)
+add_library(vramscope-tracer MODULE
+  decode.cpp driver.cpp links.cpp record.cpp stacks.cpp tracer.cpp)
 set_target_properties(vramscope-tracer PROPERTIES
   CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 target_include_directories(vramscope-tracer SYSTEM PRIVATE

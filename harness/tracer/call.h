@@ -4,6 +4,17 @@
 
 namespace vramscope::tracer {
 
+/// What a call means for later ones.
+enum class Link : uint8_t {
+  None,
+  Map,           ///< Maps the handle `source` at `address`.
+  Unmap,         ///< Unmaps `bytes` at `address`.
+  Release,       ///< Releases the handle `address`.
+  Instantiate,   ///< The executable graph `address` now stands for the graph `source`.
+  LaunchGraph,   ///< Of the executable graph `address`.
+  DestroyGraph,  ///< Of the graph `address`.
+};
+
 /// What the arguments of one CUDA call say. Null names are left out of the record.
 struct Call {
   const char* op = nullptr;
@@ -15,6 +26,9 @@ struct Call {
   uint64_t stream = 0;
   const char* direction = nullptr;  ///< Of a copy; null when only the pointers can tell.
   uint64_t elementsOf = 0;          ///< An array: `bytes` then counts its elements.
+  bool queued = false;              ///< It has a stream, which may be being captured.
+  Link link = Link::None;
+  uint64_t graph = 0;  ///< The graph that it is a node of.
 };
 
 }  // namespace vramscope::tracer

@@ -28,6 +28,21 @@ uint64_t output(const T* parameter, bool succeeded) {
 template <class Stream>
 Call on(Stream stream, Call call) {
   call.stream = bits(stream);
+  call.queued = true;
+  return call;
+}
+
+template <class Graph>
+Call nodeOf(Graph graph, Call call) {
+  call.graph = bits(graph);
+  return call;
+}
+
+template <class T, class Source = uint64_t>
+Call linked(Link link, Call call, T address, Source source = 0) {
+  call.link = link;
+  call.address = bits(address);
+  call.source = bits(source);
   return call;
 }
 
@@ -85,10 +100,12 @@ Call driverArray(uint64_t handle, const Shape* shape) {
 }
 
 /// With an array on either side, the extent counts its elements.
-Call copy3D(const cudaMemcpy3DParms* p) {
+template <class Shape>
+Call copy3D(const Shape* p) {
   if (p == nullptr) return {"copy"};
   Call call = copy(p->dstPtr.ptr, p->srcPtr.ptr,
-                   p->extent.width * p->extent.height * p->extent.depth, directionOf(p->kind));
+                   p->extent.width * p->extent.height * p->extent.depth, kOnDevice);
+  if constexpr (std::is_same_v<Shape, cudaMemcpy3DParms>) call.direction = directionOf(p->kind);
   call.elementsOf = bits(p->srcArray != nullptr ? p->srcArray : p->dstArray);
   return call;
 }
@@ -101,9 +118,20 @@ Call driverCopy(const Shape* p) {
     return type == CU_MEMORYTYPE_HOST ? bits(host) : device;
   };
   uint64_t bytes = p->WidthInBytes * p->Height;
-  if constexpr (std::is_same_v<Shape, CUDA_MEMCPY3D>) bytes *= p->Depth;
+  if constexpr (!std::is_same_v<Shape, CUDA_MEMCPY2D>) bytes *= p->Depth;
   return copy(side(p->dstMemoryType, p->dstHost, p->dstDevice),
               side(p->srcMemoryType, p->srcHost, p->srcDevice), bytes, nullptr);
+}
+
+Call physicalMemory(uint64_t handle, uint64_t bytes, const CUmemAllocationProp* properties) {
+  const bool onHost =
+      properties != nullptr && properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE;
+  return allocation(onHost ? "pinned" : "device", handle, bytes);
+}
+
+template <class Parameters>
+Call allocationNode(const Parameters* p, bool succeeded) {
+  return succeeded ? allocation("device", bits(p->dptr), p->bytesize) : Call{};
 }
 
 // `p` is the call's parameter block and `ok` says whether it succeeded. The per-thread-stream twin
@@ -169,6 +197,12 @@ void addRuntimeCopies(Decoders& table) {
 #undef COPY
   RUNTIME_TWINS(cudaMemcpy3D, v3020, ptds_v7000, copy3D(p.p));
   RUNTIME_TWINS(cudaMemcpy3DAsync, v3020, ptsz_v7000, on(p.stream, copy3D(p.p)));
+  RUNTIME_TWINS(cudaMemcpy3DPeer, v4000, ptds_v7000, copy3D(p.p));
+  RUNTIME_TWINS(cudaMemcpy3DPeerAsync, v4000, ptsz_v7000, on(p.stream, copy3D(p.p)));
+  RUNTIME_TWINS(cudaMemcpyArrayToArray, v3020, ptds_v7000,
+                copy(kOpaque, kOpaque, p.count, kOnDevice));
+  RUNTIME_TWINS(cudaMemcpy2DArrayToArray, v3020, ptds_v7000,
+                copy(kOpaque, kOpaque, p.width * p.height, kOnDevice));
   RUNTIME(cudaMemcpyPeer_v4000, copy(p.dst, p.src, p.count, kOnDevice));
   RUNTIME(cudaMemcpyPeerAsync_v4000, on(p.stream, copy(p.dst, p.src, p.count, kOnDevice)));
 }
@@ -181,7 +215,27 @@ void addRuntimeWork(Decoders& table) {
   RUNTIME_TWINS(cudaLaunchCooperativeKernel, v9000, ptsz_v9000, on(p.stream, {"launch"}));
   RUNTIME_TWINS(cudaLaunchKernelExC, v11060, ptsz_v11060,
                 on(ok ? p.config->stream : nullptr, {"launch"}));
-  RUNTIME_TWINS(cudaGraphLaunch, v10000, ptsz_v10000, on(p.stream, {"launch"}));
+}
+
+void addRuntimeGraphs(Decoders& table) {
+  RUNTIME_TWINS(cudaGraphLaunch, v10000, ptsz_v10000,
+                linked(Link::LaunchGraph, on(p.stream, {"launch"}), p.graphExec));
+  RUNTIME(cudaGraphDestroy_v10000, linked(Link::DestroyGraph, {}, p.graph));
+  RUNTIME(cudaGraphExecUpdate_v10020, linked(Link::Instantiate, {}, p.hGraphExec, p.hGraph));
+  RUNTIME(cudaGraphInstantiateWithFlags_v11040,
+          linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
+#if CUDA_VERSION >= 12000
+  RUNTIME(cudaGraphInstantiate_v12000,
+          linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
+#else
+  RUNTIME(cudaGraphInstantiate_v10000,
+          linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
+#endif
+  RUNTIME(cudaGraphAddMemcpyNode_v10000, nodeOf(p.graph, copy3D(p.pCopyParams)));
+  RUNTIME(cudaGraphAddMemcpyNode1D_v11010,
+          nodeOf(p.graph, copy(p.dst, p.src, p.count, directionOf(p.kind))));
+  RUNTIME(cudaGraphAddMemAllocNode_v11040, nodeOf(p.graph, allocationNode(p.nodeParams, ok)));
+  RUNTIME(cudaGraphAddMemFreeNode_v11040, nodeOf(p.graph, release(p.dptr)));
 }
 
 void addDriverMemory(Decoders& table) {
@@ -193,7 +247,9 @@ void addDriverMemory(Decoders& table) {
                on(p.hStream, allocation("device", output(p.dptr, ok), p.bytesize)));
   DRIVER(cuMemAllocPitch_v2,
          pitched(output(p.dptr, ok), output(p.pPitch, ok), p.WidthInBytes, p.Height));
-  DRIVER(cuMemCreate, allocation("device", output(p.handle, ok), p.size));
+  DRIVER(cuMemCreate, physicalMemory(output(p.handle, ok), p.size, p.prop));
+  DRIVER(cuMemMap, linked(Link::Map, {}, p.ptr, p.handle));
+  DRIVER(cuMemUnmap, linked(Link::Unmap, {"free", nullptr, p.size}, p.ptr));
   DRIVER(cuArrayCreate_v2, driverArray(output(p.pHandle, ok), p.pAllocateArray));
   DRIVER(cuArray3DCreate_v2, driverArray(output(p.pHandle, ok), p.pAllocateArray));
   DRIVER(cuMemAllocHost_v2, allocation("pinned", output(p.pp, ok), p.bytesize));
@@ -203,7 +259,11 @@ void addDriverMemory(Decoders& table) {
   DRIVER(cuMemFree_v2, release(p.dptr));
   DRIVER_TWINS(cuMemFreeAsync, ptsz, on(p.hStream, release(p.dptr)));
   DRIVER(cuMemFreeHost, release(p.p));
-  DRIVER(cuMemRelease, release(p.handle));
+  DRIVER(cuMemRelease, linked(Link::Release, {"free"}, p.handle));
+  DRIVER(cuMipmappedArrayCreate, driverArray(output(p.pHandle, ok), p.pMipmappedArrayDesc));
+  DRIVER(cuMipmappedArrayDestroy, release(p.hMipmappedArray));
+  table[CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2] = releaseEverything;
+  table[CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2] = releaseEverything;
   DRIVER(cuArrayDestroy, release(p.hArray));
 }
 
@@ -217,6 +277,11 @@ void addDriverCopies(Decoders& table) {
   COPY(cuMemcpyHtoA, kOpaque, p.srcHost, kToDevice);
   COPY(cuMemcpyAtoH, p.dstHost, kOpaque, kToHost);
 #undef COPY
+  DRIVER_TWINS(cuMemcpyDtoA_v2, ptds, copy(kOpaque, p.srcDevice, p.ByteCount, kOnDevice));
+  DRIVER_TWINS(cuMemcpyAtoD_v2, ptds, copy(p.dstDevice, kOpaque, p.ByteCount, kOnDevice));
+  DRIVER_TWINS(cuMemcpyAtoA_v2, ptds, copy(kOpaque, kOpaque, p.ByteCount, kOnDevice));
+  DRIVER_TWINS(cuMemcpy3DPeer, ptds, driverCopy(p.pCopy));
+  DRIVER_TWINS(cuMemcpy3DPeerAsync, ptsz, on(p.hStream, driverCopy(p.pCopy)));
   DRIVER_TWINS(cuMemcpy, ptds, copy(p.dst, p.src, p.ByteCount, nullptr));
   DRIVER_TWINS(cuMemcpyAsync, ptsz, on(p.hStream, copy(p.dst, p.src, p.ByteCount, nullptr)));
   DRIVER_TWINS(cuMemcpyPeer, ptds, copy(p.dstDevice, p.srcDevice, p.ByteCount, kOnDevice));
@@ -239,7 +304,16 @@ void addDriverWork(Decoders& table) {
   DRIVER_TWINS(cuLaunchKernel, ptsz, on(p.hStream, {"launch"}));
   DRIVER_TWINS(cuLaunchCooperativeKernel, ptsz, on(p.hStream, {"launch"}));
   DRIVER_TWINS(cuLaunchKernelEx, ptsz, on(ok ? p.config->hStream : nullptr, {"launch"}));
-  DRIVER_TWINS(cuGraphLaunch, ptsz, on(p.hStream, {"launch"}));
+}
+
+void addDriverGraphs(Decoders& table) {
+  DRIVER_TWINS(cuGraphLaunch, ptsz, linked(Link::LaunchGraph, on(p.hStream, {"launch"}), p.hGraph));
+  DRIVER(cuGraphDestroy, linked(Link::DestroyGraph, {}, p.hGraph));
+  DRIVER(cuGraphInstantiateWithFlags,
+         linked(Link::Instantiate, {}, output(p.phGraphExec, ok), p.hGraph));
+  DRIVER(cuGraphAddMemcpyNode, nodeOf(p.hGraph, driverCopy(p.copyParams)));
+  DRIVER(cuGraphAddMemAllocNode, nodeOf(p.hGraph, allocationNode(p.nodeParams, ok)));
+  DRIVER(cuGraphAddMemFreeNode, nodeOf(p.hGraph, release(p.dptr)));
 }
 
 }  // namespace
@@ -249,6 +323,7 @@ Decoders runtimeDecoders() {
   addRuntimeMemory(table);
   addRuntimeCopies(table);
   addRuntimeWork(table);
+  addRuntimeGraphs(table);
   return table;
 }
 
@@ -257,6 +332,7 @@ Decoders driverDecoders() {
   addDriverMemory(table);
   addDriverCopies(table);
   addDriverWork(table);
+  addDriverGraphs(table);
   return table;
 }
 

@@ -62,6 +62,24 @@ Driver::Driver() {
   bind(name_, "cuDeviceGetName");
   bind(attribute_, "cuDeviceGetAttribute");
   bind(totalMemory_, "cuDeviceTotalMem_v2");
+  bind(memoryInfo_, "cuMemGetInfo_v2");
+  bind(captureInfo_, "cuStreamGetCaptureInfo_v2");
+}
+
+uint64_t Driver::usedMemory() const {
+  size_t free = 0;
+  size_t total = 0;
+  return succeeds(memoryInfo_, &free, &total) ? total - free : 0;
+}
+
+uint64_t Driver::graphCapturing(uint64_t stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph graph = nullptr;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the handle was a pointer.
+  const bool known = succeeds(captureInfo_, reinterpret_cast<CUstream>(stream), &status, nullptr,
+                              &graph, nullptr, nullptr);
+  return known && status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? reinterpret_cast<uintptr_t>(graph)
+                                                            : 0;
 }
 
 const char* Driver::memoryAt(uint64_t address) const {

@@ -25,6 +25,12 @@ class Driver {
   /// The calling thread's card; 0 when it has none.
   int currentDevice() const;
 
+  /// The bytes in use on the calling thread's card, by all processes; 0 when it has none.
+  uint64_t usedMemory() const;
+
+  /// The graph that a stream is being captured into, or 0.
+  uint64_t graphCapturing(uint64_t stream) const;
+
   /// A card's name and properties, under the names that cudaDeviceProp gives them.
   Record describe(int device) const;
 
@@ -35,6 +41,10 @@ class Driver {
   decltype(&cuDeviceGetName) name_;
   decltype(&cuDeviceGetAttribute) attribute_;
   decltype(&cuDeviceTotalMem) totalMemory_;
+  decltype(&cuMemGetInfo) memoryInfo_;
+  /// Its second version, which drivers keep and the headers of CUDA 13 no longer declare.
+  CUresult (*captureInfo_)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                           const CUgraphNode**, size_t*);
 };
 
 }  // namespace vramscope::tracer

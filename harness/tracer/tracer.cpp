@@ -6,11 +6,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -18,6 +20,7 @@
 
 #include "decode.h"
 #include "driver.h"
+#include "links.h"
 #include "record.h"
 #include "stacks.h"
 
@@ -25,6 +28,8 @@ namespace vramscope::tracer {
 namespace {
 
 constexpr unsigned kTraceVersion = 1;
+/// Between allocations, the driver is asked what the card holds after so many nanoseconds.
+constexpr uint64_t kAskEvery = 10'000'000;
 
 uint64_t nanoseconds() {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
@@ -54,20 +59,51 @@ class Tracer {
     const auto decoder = decoders(domain).find(id);
     if (decoder == decoders(domain).end()) return;
     if (data.callbackSite == CUPTI_API_ENTER) {
-      if (depth++ == 0) start = nanoseconds();
+      if (depth++ != 0) return;
+      // What a library has loaded since the last call is highest before the next release.
+      if (gives(data.functionName)) noteUsedMemory();
+      start = nanoseconds();
     } else if (depth > 0) {
       if (--depth == 0) record(decoder->second, data, start);
     }
   }
 
  private:
+  static bool gives(std::string_view function) {
+    return function.find("Free") != std::string_view::npos ||
+           function.find("Reset") != std::string_view::npos;
+  }
+
   void record(Decoder decode, const CUpti_CallbackData& data, uint64_t start) {
     const uint64_t duration = nanoseconds() - start;
     const unsigned result = *static_cast<const unsigned*>(data.functionReturnValue);
     Call call = decode(data.functionParams, result == 0);
     if (call.elementsOf != 0) call.bytes *= cuda_.elementBytesOf(call.elementsOf);
+    const Effects effects = result == 0 ? links_.follow(call) : Effects{{call}};
+    if (call.op == nullptr) return;
+    if (call.queued && std::string_view(call.op) != "launch")
+      call.graph = cuda_.graphCapturing(streamOf(call, data.functionName));
+    const size_t stack = stacks_.capture();
+    for (const Call& made : effects.calls) {
+      Record line = describe(made, data.functionName);
+      line.number("result", result).number("stack", stack);
+      if (call.graph != 0 && result == 0)
+        links_.addNode(call.graph, line);
+      else
+        write(line, start, duration);
+    }
+    for (const Record& node : effects.nodes) write(node, start + duration, 0);
+    if (call.space != nullptr || nanoseconds() - asked_ > kAskEvery) noteUsedMemory();
+  }
+
+  static uint64_t streamOf(const Call& call, std::string_view function) {
+    const bool perThread = call.stream == 0 && function.find("_ptsz") != std::string_view::npos;
+    return perThread ? reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD) : call.stream;
+  }
+
+  Record describe(const Call& call, const char* function) {
     Record line;
-    line.text("op", call.op).text("api", plainName(data.functionName).c_str());
+    line.text("op", call.op).text("api", plainName(function).c_str());
     line.text("space", call.space).numberIfSet("bytes", call.bytes);
     line.numberIfSet("unpadded_bytes", call.unpaddedBytes);
     if (std::string_view(call.op) == "copy")
@@ -75,9 +111,23 @@ class Tracer {
     else
       line.numberIfSet("address", call.address);
     line.numberIfSet("stream", call.stream).numberIfSet("gpu", describedDevice());
-    line.number("thread", syscall(SYS_gettid)).number("result", result);
-    line.number("start", start - epoch_).number("duration", duration);
-    file_.write(line.number("stack", stacks_.capture()));
+    return line;
+  }
+
+  void write(Record line, uint64_t start, uint64_t duration) const {
+    line.number("thread", syscall(SYS_gettid));
+    file_.write(line.number("start", start - epoch_).number("duration", duration));
+  }
+
+  /// Writes the driver's own figure for the calling thread's card, when that is its highest yet.
+  void noteUsedMemory() {
+    asked_ = nanoseconds();
+    const uint64_t used = cuda_.usedMemory();
+    const int device = cuda_.currentDevice();
+    const std::scoped_lock lock(mutex_);
+    if (used <= highest_[device]) return;
+    highest_[device] = used;
+    file_.write(Record().number("used", used).numberIfSet("gpu", device));
   }
 
   void addSides(Record& line, const Call& call) const {
@@ -101,6 +151,9 @@ class Tracer {
   Stacks stacks_;
   std::mutex mutex_;
   std::set<int> described_;
+  Links links_;
+  std::map<int, uint64_t> highest_;
+  std::atomic<uint64_t> asked_ = 0;
 };
 
 void CUPTIAPI onCallback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
