@@ -150,6 +150,10 @@ struct Event {
   Direction direction = Direction::None;
   HostMemory hostMemory = HostMemory::None;
   Frequency frequency;  ///< Of an allocation or pinning inside a lock.
+  bool pooled = false;   ///< An allocation from a stream-ordered pool,
+  bool poolHit = false;  ///< which in later calls has kept enough for it.
+  bool ready = false;    ///< An upload of the caller's memory, which the entry does not write.
+  bool needless = false;  ///< A sync with nothing queued since the one before.
 
   const Frame& userLine() const { return path[userFrame]; }
 };
@@ -163,9 +167,35 @@ struct Peak {
   std::vector<std::string> missing;  ///< Inputs that would make `bytes` known.
 };
 
+struct FootprintPart {
+  std::string what;
+  uint64_t bytes = 0;
+};
+
+/// The most that the driver would show as used. docs/footprint.md says what its bounds assume.
+struct Footprint {
+  Amount bytes;  ///< An estimate: the sum of the parts.
+  uint64_t atLeast = 0;
+  Amount atMost;
+  std::vector<FootprintPart> parts;
+  std::vector<std::string> open;  ///< What takes the upper bound away, besides the requests.
+
+  bool empty() const { return parts.empty(); }
+};
+
+struct CardPeak {
+  std::optional<unsigned> card;  ///< Empty for those that an unset input chooses.
+  Peak device;
+  Footprint footprint;
+  Bounds perWorker;  ///< The most per-call memory, which each further worker brings again.
+};
+
 struct Peaks {
   Peak device;  ///< Managed memory included; with several cards, the fullest one.
   Peak pinned;
+  // Only in the peak of the whole map, and not in the maps of release 0.1.0:
+  Footprint footprint;
+  std::vector<CardPeak> cards;
 };
 
 /// One block of memory on an entry's timeline. Steps count allocations, frees and lock changes.
@@ -174,6 +204,7 @@ struct Lifetime {
   Amount bytes;
   unsigned begin = 0;
   std::optional<unsigned> end;  ///< Empty when the block outlives the call.
+  unsigned card = 0;
 };
 
 struct LockSpan {
@@ -367,6 +398,13 @@ struct ForeignCall {
   std::vector<Frame> callers;  ///< The calls that lead to `function`, the nearest first.
 };
 
+/// The time that a trace's calls of one kind took, against that of the built-in model.
+struct Timing {
+  std::string call;  ///< A key of data/costs.toml.
+  uint64_t measuredNanoseconds = 0;
+  uint64_t modelNanoseconds = 0;
+};
+
 struct Dependency {
   std::string name;
   std::string version;  ///< Empty when not known.
@@ -379,6 +417,8 @@ struct Map {
   std::string unit = "call";  ///< What one call of a hot entry is named: "proof".
   std::string scenario;
   std::string device;
+  Amount cardMemory;            ///< The usable bytes of that card.
+  std::vector<Timing> timings;  ///< If it is named by a trace.
   std::vector<Dependency> dependencies;
   std::vector<std::string> guardedLocks;  ///< As asked for; empty means every lock.
   std::vector<std::string> missingLocks;  ///< Those of them that no entry takes.

@@ -100,12 +100,13 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     if (lexer == nullptr || !parse_.index || !preprocessor_.isMacroDefined("_OPENMP")) return;
     const llvm::StringRef rest =
         lexer->getBuffer().drop_front(lexer->getBufferLocation() - lexer->getBuffer().begin());
-    llvm::SmallVector<llvm::StringRef> words;
-    llvm::SplitString(rest.take_until([](char c) { return c == '\n'; }), words, " \t\r(\\");
-    if (words.size() < 2 || words[0] != "omp" || words[1] != "parallel") return;
-    const bool shared =
-        words.size() > 2 && llvm::is_contained({"for", "sections", "loop"}, words[2]);
-    pending_ = shared ? SourceIndex::Region::Shared : SourceIndex::Region::Repeated;
+    size_t end = rest.find('\n');
+    while (end != llvm::StringRef::npos && rest.take_front(end).rtrim('\r').ends_with("\\"))
+      end = rest.find('\n', end + 1);
+    const llvm::StringRef line = rest.take_front(end);
+    const llvm::StringRef construct = constructOf(line);
+    if (construct.empty()) return;
+    pending_ = {construct, expanded(line.split("num_threads").second.split(')').first.trim("( \t"))};
     preprocessor_.setTokenWatcher([this](const clang::Token& token) {
       if (pending_ && !token.isAnnotation())
         parse_.index->addRegion(token.getLocation(), *std::exchange(pending_, std::nullopt));
@@ -113,6 +114,30 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   }
 
  private:
+  static llvm::StringRef constructOf(llvm::StringRef pragma) {
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString(pragma, words, " \t\r\n(\\");
+    words.resize(3);
+    if (words[0] != "omp") return "";
+    auto shares = [](llvm::StringRef word) {
+      return llvm::is_contained({"for", "sections", "loop", "taskloop"}, word);
+    };
+    if (words[1] == "parallel") return shares(words[2]) ? "omp parallel for" : "omp parallel";
+    if (shares(words[1])) return "omp for";
+    if (llvm::is_contained({"single", "master", "masked"}, words[1])) return "omp single";
+    if (words[1] == "task") return "omp task";
+    return words[1] == "critical" ? "omp critical" : "";
+  }
+
+  /// The one token that a macro stands for, or else the text itself.
+  std::string expanded(llvm::StringRef text) const {
+    const clang::MacroInfo* macro =
+        text.empty() ? nullptr : preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(text));
+    return macro != nullptr && macro->getNumTokens() == 1
+               ? preprocessor_.getSpelling(macro->getReplacementToken(0))
+               : text.str();
+  }
+
   std::optional<SourceIndex::Region> pending_;
   Parse& parse_;
   clang::Preprocessor& preprocessor_;

@@ -25,9 +25,9 @@ class SourceIndex {
     bool isThirdParty = false;  ///< A system header that is not the system's or the toolkit's.
   };
   /// What OpenMP's threads do with a statement.
-  enum class Region : uint8_t {
-    Repeated,  ///< Each runs all of it.
-    Shared,    ///< They share its turns or sections.
+  struct Region {
+    llvm::StringRef construct;  ///< The name of its model: "omp parallel for".
+    std::string threads;        ///< What `num_threads` says, if anything.
   };
 
   /// `libraries` are the folders that the unit's flags give by `-isystem`.
@@ -45,7 +45,7 @@ class SourceIndex {
   const clang::SourceManager& sources() const { return sources_; }
 
   /// The parallel region whose statement begins at a token.
-  void addRegion(clang::SourceLocation start, Region kind) { regions_[start] = kind; }
+  void addRegion(clang::SourceLocation start, Region region) { regions_[start] = std::move(region); }
   std::optional<Region> regionAt(clang::SourceLocation start) const {
     const auto found = regions_.find(start);
     return found == regions_.end() ? std::nullopt : std::optional(found->second);

@@ -118,10 +118,21 @@ Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, 
           streamName(occurrence.stream,
                      api.stream != kAbsent ? context.stack.spellingOf(call, api.stream) : "");
   }
+  if (api.graph != kAbsent) {
+    occurrence.graph = argument(call, api.graph);
+    occurrence.captured = occurrence.when;
+  } else {
+    noteCapture(context, occurrence);
+  }
   return occurrence;
 }
 
 Value call(ModelContext& context, const Call& call, const Api& api) {
+  if (driverCall(context, call, api)) return status(context, call, {});
+  if (graphCall(context, call, api))
+    return status(context, call,
+                  api.operation == Operation::Capture ? Cond()
+                                                      : context.recorder.fault(call.node, false));
   switch (api.operation) {
     case Operation::Alloc:
     case Operation::Free:
@@ -142,11 +153,7 @@ Value call(ModelContext& context, const Call& call, const Api& api) {
       return context.terms.choice(busy, context.terms.constant(kNotReady, done->type), done);
     }
     case Operation::DestroyStream:
-    case Operation::Capture:
       recordCall(context, call, api, Action::Finish);
-      return status(context, call, {});
-    case Operation::Reset:
-      recordCall(context, call, api, Action::Reset);
       return status(context, call, {});
     case Operation::CreateStream:
     case Operation::CreateEvent: createHandle(context, call, api); break;
@@ -178,6 +185,7 @@ void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Va
   launch.variable = program.text(node.name);
   launch.stream = streamOf(context, values[0]);
   launch.streamName = streamName(launch.stream, context.stack.outermostSpelling(children[0], true));
+  noteCapture(context, launch);
   launch.used = used;
   forgetShared(context, node, used);
 }

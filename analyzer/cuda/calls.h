@@ -54,11 +54,21 @@ struct CopyShape {
   Direction direction = Direction::Unknown;
 };
 Direction directionOfKind(Value kind);
-CopyShape readCopyDescriptor(ModelContext& context, const Call& call);
+CopyShape readCopyDescriptor(ModelContext& context, const Call& call, const Api& api);
+/// The address of a member of the struct that an argument points to; null if it has none.
+Value memberOf(ModelContext& context, const Call& call, size_t argument, llvm::StringRef name);
 /// The bytes of the CUDA array that argument 1 describes, or null.
 Value readArrayDescriptor(ModelContext& context, const Call& call);
 Value memoryCall(ModelContext& context, const Call& call, const Api& api);
 Value libraryCall(ModelContext& context, const Call& call, const Api& api);
 Value deviceCall(ModelContext& context, const Call& call, const Api& api);
+/// Contexts, resets, virtual memory, pools and limits. False for a call that is none of these.
+bool driverCall(ModelContext& context, const Call& call, const Api& api);
+/// Captures, and the making and launching of graphs. False likewise.
+bool graphCall(ModelContext& context, const Call& call, const Api& api);
+/// Makes the latest occurrence a node of a graph, where its stream is being captured.
+void noteCapture(ModelContext& context, Occurrence& occurrence);
+/// The bytes that an algorithm of Thrust or CUB needs, between bounds; null if there are none.
+Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs);
 
 }  // namespace vramscope::cuda

@@ -55,8 +55,17 @@ Direction directionOfKind(Value kind) {
                                                     : Direction::Unknown;
 }
 
-CopyShape readCopyDescriptor(ModelContext& context, const Call& call) {
-  const Descriptor copy(context, call, 0);
+Value memberOf(ModelContext& context, const Call& call, size_t argument, llvm::StringRef name) {
+  const Program& program = context.program;
+  for (const ir::Leaf& leaf :
+       program.type(program.type(call.parameterType(argument)).element).leaves)
+    if (program.text(leaf.name) == name)
+      return context.terms.advance(call.arguments[argument], leaf.offset);
+  return nullptr;
+}
+
+CopyShape readCopyDescriptor(ModelContext& context, const Call& call, const Api& api) {
+  const Descriptor copy(context, call, api.size.empty() ? 0 : api.size.front());
   if (copy["extent.width"] != nullptr) {
     // With a CUDA array at either end, the width counts that array's elements.
     const bool linear = numberOf(copy["srcArray"]) == 0 && numberOf(copy["dstArray"]) == 0;

@@ -43,21 +43,31 @@ void fillProperties(ModelContext& context, const Call& call, Value properties) {
         property(context, program.text(leaf.name), Scalar::of(program.type(leaf.type))));
 }
 
-/// What the card has, less what is live, unless the scenario sets `freeMemory`.
+/// What the current card has, less what is live, unless the scenario sets `freeMemory`.
 Value freeMemory(ModelContext& context) {
   Terms& terms = context.terms;
   const Value given = context.inputs.deviceInput("freeMemory", kSize);
   if (context.recorder.keepsEvidence() || given->isKnown()) return given;
   const History& history = context.recorder.history();
+  const Value card = context.threads.device()->bare;
   std::vector<Cond> live;
-  for (const Block& block : history.blocks)
-    live.push_back(history.occurrences[block.occurrence].when);
-  for (const Occurrence& occurrence : history.occurrences)
-    if (occurrence.action == Action::Free)
-      for (const Case& target : terms.cases(occurrence.pointer, occurrence.when))
-        if (target.value->form == Form::Address &&
-            context.store.memory()[target.value->object].storage == Storage::Block)
-          live[context.store.memory()[target.value->object].number] &= ~target.when;
+  for (const Occurrence& occurrence : history.occurrences) {
+    // Memory that is mapped, or that a graph allocates, does not go when it is freed.
+    if (occurrence.action == Action::Map ||
+        (occurrence.action == Action::Alloc && occurrence.graph != nullptr))
+      return given;
+    if (occurrence.action == Action::Alloc)
+      live.push_back(occurrence.when & terms.equal(occurrence.device, card));
+    if (occurrence.action == Action::Reset)
+      for (const auto [block, when] : llvm::zip(history.blocks, live))
+        if (history.occurrences[block.occurrence].stream == nullptr)
+          when &= ~(occurrence.when & terms.equal(occurrence.device, card));
+    if (occurrence.action != Action::Free) continue;
+    for (const Case& target : terms.cases(occurrence.pointer, occurrence.when))
+      if (target.value->form == Form::Address &&
+          context.store.memory()[target.value->object].storage == Storage::Block)
+        live[context.store.memory()[target.value->object].number] &= ~target.when;
+  }
   Value left = context.inputs.deviceInput("totalGlobalMem", kSize);
   for (const auto [block, when] : llvm::zip(history.blocks, live)) {
     const Object& object = context.store.memory()[block.object];

@@ -5,9 +5,25 @@
 namespace vramscope::cuda {
 namespace {
 
+const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
+
+/// `v[0] = 1` and `x = v[0]`, on a Thrust reference.
+void copyElement(ModelContext& context, const Call& call) {
+  const Program& program = context.program;
+  const bool assigns = !call.arguments.empty();
+  const ir::Type& source = program.type(program.type(call.parameterType(0)).element);
+  const Value element = context.store.loadPointer(call.self, 0, "", false);
+  Occurrence& copy = recordCall(context, call, kCopy, Action::Copy);
+  copy.size = context.terms.size(program.type(program.type(call.callee.owner).element).size);
+  (assigns ? copy.pointer : copy.from) = element;
+  copy.direction = !assigns ? Direction::DeviceToHost
+                   : llvm::StringRef(program.text(source.family)).ends_with("reference")
+                       ? Direction::DeviceToDevice
+                       : Direction::HostToDevice;
+}
+
 /// `copy(first, last, to)` or `copy_n(first, count, to)`; null if it may need a temporary.
 Value copyRange(ModelContext& context, const Call& call) {
-  static const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
   Terms& terms = context.terms;
   if (call.arguments.size() != 3) return nullptr;
   const std::optional<PlainIterator> from = plainIterator(context, call, 0);
@@ -38,7 +54,7 @@ Value copyRange(ModelContext& context, const Call& call) {
 }
 
 /// With null for its scratch memory, a call only tells how much it needs.
-Value useScratch(ModelContext& context, const Call& call) {
+Value useScratch(ModelContext& context, const Call& call, const Api& api) {
   Terms& terms = context.terms;
   std::string name = context.stack.spellingOf(call, 1, false);
   if (name.empty()) name = "temp_storage_bytes";
@@ -52,9 +68,67 @@ Value useScratch(ModelContext& context, const Call& call) {
     context.store.store(call.arguments[1], bytes);
   });
   context.flow.when(isQuery, [&] {
-    context.store.store(call.arguments[1], context.inputs.number(call.node, kSize, name));
+    const Value given = context.inputs.number(call.node, kSize, name);
+    const Value bounded = api.needs && !given->isKnown() && !context.recorder.keepsEvidence()
+                              ? temporaryBytes(context, call, *api.needs)
+                              : nullptr;
+    context.store.store(call.arguments[1], bounded != nullptr ? bounded : given);
   });
   return status(context, call, context.recorder.fault(call.node, false));
+}
+
+/// Runs an algorithm between the allocation of its temporary and the free. Null if that has no
+/// bound.
+Value useTemporary(ModelContext& context, const Call& call, const Needs& needs) {
+  static const Api kTemporary{.name = "thrust::temporary_buffer",
+                              .operation = Operation::Alloc,
+                              .kind = BlockKind::Custom,
+                              .declared = true};
+  const Value bytes = temporaryBytes(context, call, needs);
+  if (bytes == nullptr) return nullptr;
+  const std::string name = "temporary of " + context.program.text(call.callee.name);
+  const Value block = allocate(context, call, kTemporary, bytes, {}, name);
+  const Value result = context.engine.unseenCall(call);
+  release(context, call, kTemporary, block, name);
+  return result;
+}
+
+/// The bytes of the complex data that a cuFFT plan transforms, and its longest side.
+std::pair<Value, Value> transformOf(ModelContext& context, const Call& call, const Needs& needs) {
+  constexpr Wide kFirstDoubleType = 0x69;
+  constexpr Wide kMaxRank = 3;
+  Terms& terms = context.terms;
+  llvm::SmallVector<Value, 3> sides;
+  if (needs.rank == kAbsent) {
+    for (const int side : needs.sides) sides.push_back(call.arguments[side]);
+  } else if (const Value rank = call.arguments[needs.rank];
+             rank->isConstant() && rank->number() <= kMaxRank) {
+    for (int64_t i = 0; i < rank->number(); ++i)
+      sides.push_back(context.store.loadNumber(
+          terms.advance(call.arguments[needs.sides[0]], 4 * i), kInt, "side"));
+  } else {
+    sides.push_back(context.inputs.number(call.node, kSize, "points of the transform"));
+  }
+  const Value type = call.arguments[needs.precision];
+  Value bytes = terms.size(type->isConstant() && type->number() < kFirstDoubleType ? 8 : 16);
+  Value longest = terms.size(0);
+  for (Value side : sides) {
+    side = terms.cast(side, kSize);
+    bytes = terms.multiply(bytes, side);
+    longest = terms.choice(terms.less(longest, side), side, longest);
+  }
+  if (const Value batch = argument(call, needs.batch))
+    bytes = terms.multiply(bytes, terms.cast(batch, kSize));
+  return {bytes->bare, longest->bare};
+}
+
+/// Only the count's footprint reads what a library takes for itself.
+void reserve(ModelContext& context, const Call& call, const Api& api) {
+  if (context.recorder.keepsEvidence() || (api.needs && api.needs->most == 0)) return;
+  std::pair<Value, Value> transform;
+  if (api.needs && !api.needs->sides.empty()) transform = transformOf(context, call, *api.needs);
+  Occurrence& taken = recordCall(context, call, api, Action::Reserve);
+  std::tie(taken.size, taken.from) = transform;
 }
 
 }  // namespace
@@ -77,14 +151,24 @@ std::optional<PlainIterator> plainIterator(ModelContext& context, const Call& ca
 
 Value libraryCall(ModelContext& context, const Call& call, const Api& api) {
   const std::string& name = context.program.text(call.callee.name);
-  if (api.use == LibraryUse::Scratch) return useScratch(context, call);
+  if (api.use == LibraryUse::Scratch) return useScratch(context, call, api);
+  if (api.use == LibraryUse::Copies && call.self != nullptr) {
+    copyElement(context, call);
+    if (call.arguments.empty()) return context.engine.unseenCall(call);
+    if (call.place == nullptr) return call.self;
+    context.store.store(call.place, context.store.loadPointer(call.self, 0, "", false));
+    return call.place;
+  }
   if (const Value end = api.use == LibraryUse::Copies ? copyRange(context, call) : nullptr)
     return end;
+  if (api.use == LibraryUse::Temporary)
+    if (const Value result = useTemporary(context, call, *api.needs)) return result;
+  if (api.use == LibraryUse::Keeps || api.use == LibraryUse::Frees) reserve(context, call, api);
   if (api.use == LibraryUse::Keeps)
     context.recorder.reportGap(call.node, GapKind::UnseenCall, name,
                                name + " is library code, which may allocate GPU memory of its own",
                                false);
-  else if (api.use != LibraryUse::Works)
+  else if (api.use != LibraryUse::Works && api.use != LibraryUse::Frees)
     context.recorder.reportGap(call.node, GapKind::UnseenCall, name,
                                name + " is code of " + api.name +
                                    ", which may request GPU memory of a size that is not known");

@@ -56,7 +56,12 @@ Value allocationSize(ModelContext& context, const Call& call, const Api& api) {
                                     "extent");
   };
   switch (api.shape) {
-    case Shape::Product: return product(context, call, api);
+    case Shape::Product:
+    case Shape::Physical: return product(context, call, api);
+    case Shape::Node:
+      if (const Value bytes = memberOf(context, call, api.size[0], "bytesize"))
+        return context.store.loadNumber(bytes, kSize, "bytesize");
+      break;
     case Shape::Pitched: {
       const Value pitch = pitchFor(context, given(0));
       context.store.store(argument(call, 1), pitch);
@@ -94,10 +99,39 @@ std::string ownSpelling(ModelContext& context, const Call& call, int index) {
   return text.str();
 }
 
+/// A member of cuMemCreate's `location`.
+Value locationOf(ModelContext& context, const Call& call, const std::string& member) {
+  const Value address = memberOf(context, call, 2, member);
+  return address != nullptr ? context.store.loadNumber(address, kInt, member)->bare
+                            : context.inputs.number(call.node, kInt, member);
+}
+
+Value allocatePhysical(ModelContext& context, const Call& call, const Api& api, Cond fails) {
+  constexpr Wide kOnDevice = 1;
+  static const Api kOnHost{.name = "cuMemCreate",
+                           .operation = Operation::Alloc,
+                           .space = Space::Pinned,
+                           .kind = BlockKind::Handle};
+  const Value type = locationOf(context, call, "location.type");
+  const Value card = locationOf(context, call, "location.id");
+  const Value pointer =
+      allocate(context, call, type->isConstant() && type->number() > kOnDevice ? kOnHost : api,
+               allocationSize(context, call, api), fails, ownSpelling(context, call, api.pointer));
+  context.recorder.history().occurrences.back().device = context.terms.cast(card, kInt);
+  return pointer;
+}
+
 Value allocateCall(ModelContext& context, const Call& call, const Api& api) {
   const Cond fails = api.declared ? Cond() : context.recorder.fault(call.node, true);
-  const Value pointer = allocate(context, call, api, allocationSize(context, call, api), fails,
-                                 ownSpelling(context, call, api.pointer));
+  const Value pointer = api.shape == Shape::Physical
+                            ? allocatePhysical(context, call, api, fails)
+                            : allocate(context, call, api, allocationSize(context, call, api),
+                                       fails, ownSpelling(context, call, api.pointer));
+  if (api.shape == Shape::Node) {
+    if (const Value out = memberOf(context, call, api.size[0], "dptr"))
+      context.store.store(out, pointer);
+    return status(context, call, fails);
+  }
   if (api.pointer == kAbsent) {
     if (call.place != nullptr) context.store.store(call.place, pointer);
     return call.place != nullptr ? call.place : pointer;
@@ -107,7 +141,11 @@ Value allocateCall(ModelContext& context, const Call& call, const Api& api) {
 }
 
 CopyShape shapeOfCopy(ModelContext& context, const Call& call, const Api& api) {
-  if (api.shape == Shape::Descriptor) return readCopyDescriptor(context, call);
+  if (api.shape == Shape::Descriptor) {
+    CopyShape shape = readCopyDescriptor(context, call, api);
+    if (api.direction != Direction::Unknown) shape.direction = api.direction;
+    return shape;
+  }
   const Value kind = argument(call, api.directionArgument);
   return {argument(call, api.to), argument(call, api.from),
           api.shape == Shape::Opaque ? nullptr : product(context, call, api),
@@ -179,6 +217,7 @@ Value allocate(ModelContext& context, const Call& call, const Api& api, Value si
   made.size = size;
   made.succeeded = made.when & ~fails;
   made.block = id;
+  made.pool = argument(call, api.pool);
   made.pointer = context.store.create({.storage = Storage::Block,
                                        .space = api.space,
                                        .isArray = true,

@@ -118,6 +118,10 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("direction", event.direction);
   a.ifSet("host_memory", event.hostMemory);
   a.ifSet("frequency", event.frequency);
+  a.ifSet("pooled", event.pooled);
+  a.ifSet("pool_hit", event.poolHit);
+  a.ifSet("ready", event.ready);
+  a.ifSet("needless", event.needless);
 }
 
 template <class A>
@@ -130,9 +134,41 @@ void fields(A& a, Ref<A, Peak> peak) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, FootprintPart> part) {
+  a.required("what", part.what);
+  a.always("bytes", part.bytes);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Footprint> footprint) {
+  a.always("bytes", footprint.bytes);
+  a.always("at_least", footprint.atLeast);
+  a.always("at_most", footprint.atMost);
+  a.always("parts", footprint.parts);
+  a.ifSet("open", footprint.open);
+}
+
+template <class A>
+void fields(A& a, Ref<A, CardPeak> card) {
+  a.always("card", card.card);
+  a.always("device", card.device);
+  a.always("footprint", card.footprint);
+  a.always("per_worker", card.perWorker);
+}
+
+template <class A>
+void fields(A& a, Ref<A, Timing> timing) {
+  a.required("call", timing.call);
+  a.always("measured_nanoseconds", timing.measuredNanoseconds);
+  a.always("model_nanoseconds", timing.modelNanoseconds);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Peaks> peaks) {
   a.always("device", peaks.device);
   a.always("pinned", peaks.pinned);
+  a.ifSet("footprint", peaks.footprint);
+  a.ifSet("cards", peaks.cards);
 }
 
 template <class A>
@@ -141,6 +177,7 @@ void fields(A& a, Ref<A, Lifetime> block) {
   a.always("bytes", block.bytes);
   a.always("begin", block.begin);
   a.always("end", block.end);
+  a.ifSet("card", block.card);
 }
 
 template <class A>
@@ -329,6 +366,8 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("unit", map.unit);
   a.always("scenario", map.scenario);
   a.always("device", map.device);
+  a.ifSet("card_memory", map.cardMemory);
+  a.ifSet("timings", map.timings);
   a.always("dependencies", map.dependencies);
   a.always("guarded_locks", map.guardedLocks);
   a.always("missing_locks", map.missingLocks);

@@ -18,6 +18,7 @@ Json toJson(const Event& event);
 Json toJson(const Finding& finding);
 Json toJson(const Gap& gap);
 Json toJson(const Peak& peak);
+Json toJson(const Peaks& peaks);
 
 /// Indented text with a final newline. A member that nests nothing stays on one line, so that a
 /// stored document gives short diffs. Invalid UTF-8 becomes U+FFFD.

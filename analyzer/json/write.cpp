@@ -128,6 +128,7 @@ Json toJson(const Event& event) { return Writer::encode(event); }
 Json toJson(const Finding& finding) { return Writer::encode(finding); }
 Json toJson(const Gap& gap) { return Writer::encode(gap); }
 Json toJson(const Peak& peak) { return Writer::encode(peak); }
+Json toJson(const Peaks& peaks) { return Writer::encode(peaks); }
 
 std::string dumpJson(const Json& document) {
   if (!document.is_structured()) return dumpOnOneLine(document) + '\n';

@@ -7,7 +7,7 @@ Model findModel(const Program& program, FunctionId id) {
     ModelTable table;
     for (const auto add :
          {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-          addFutureModels, addAtomicModels, addStringModels, addStreamModels, addCStringModels,
+          addFutureModels, addOpenMpModels, addAtomicModels, addStringModels, addStreamModels, addCStringModels,
           addParsingModels, addOptionModels, addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;

@@ -33,6 +33,7 @@ void addIteratorModels(ModelTable& table);
 void addOwnershipModels(ModelTable& table);
 void addThreadModels(ModelTable& table);
 void addFutureModels(ModelTable& table);
+void addOpenMpModels(ModelTable& table);
 void addAtomicModels(ModelTable& table);
 void addStringModels(ModelTable& table);
 void addStreamModels(ModelTable& table);

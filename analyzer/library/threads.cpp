@@ -117,23 +117,6 @@ Value callOnce(ModelContext& context, const Call& call) {
   return success(context, call);
 }
 
-/// An OpenMP region is run once. What its threads hold together is not worked out.
-Value parallelRegion(ModelContext& context, const Call& call) {
-  const bool hasEvents =
-      (context.program.effectsOf(context.program.idOf(call.node)) & kEvents) != 0;
-  auto run = [&](Value) { context.engine.construct(call, context.terms.size(0)); };
-  if (hasEvents)
-    context.recorder.reportGap(
-        call.node, GapKind::Unsupported, "omp parallel",
-        "this OpenMP region was read as one thread's work; its threads may hold more at a time");
-  if (hasEvents || context.program.text(call.callee.name) != "omp parallel")
-    run(nullptr);
-  else
-    context.engine.repeat(call.node,
-                          context.inputs.number(call.node, kSize, "omp_get_num_threads()"), run);
-  return context.terms.nothing();
-}
-
 }  // namespace
 
 void addThreadModels(ModelTable& table) {
@@ -173,7 +156,6 @@ void addThreadModels(ModelTable& table) {
       {"mutex_trylock", "mutex_timedlock", "rwlock_tryrdlock", "rwlock_trywrlock", "spin_trylock"},
       tryLock);
   addModels(table, "pthread_", {"mutex_unlock", "rwlock_unlock", "spin_unlock"}, unlock);
-  addModels(table, "omp parallel", {"", " for"}, parallelRegion);
   table["std::lock"] = lockAll;
   addModels(table, "",
             {"condition::wait", "condition::wait_for", "condition::wait_until", "pthread_cond_wait",

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analyzer/mapping/evidence.h"
-#include "analyzer/mapping/span.h"
+#include "analyzer/span.h"
 #include "analyzer/state/workspace.h"
 
 namespace vramscope {

@@ -51,6 +51,23 @@ Api readApi(const std::string& name, const toml::table& table) {
             {"create-stream", Operation::CreateStream},
             {"destroy-stream", Operation::DestroyStream},
             {"capture", Operation::Capture},
+            {"end-capture", Operation::EndCapture},
+            {"create-graph", Operation::CreateGraph},
+            {"instantiate", Operation::Instantiate},
+            {"update-graph", Operation::UpdateGraph},
+            {"launch-graph", Operation::LaunchGraph},
+            {"create-context", Operation::CreateContext},
+            {"get-context", Operation::GetContext},
+            {"set-context", Operation::SetContext},
+            {"push-context", Operation::PushContext},
+            {"pop-context", Operation::PopContext},
+            {"same-number", Operation::SameNumber},
+            {"reserve-addresses", Operation::ReserveAddresses},
+            {"map", Operation::Map},
+            {"unmap", Operation::Unmap},
+            {"pool-attribute", Operation::PoolAttribute},
+            {"trim-pool", Operation::TrimPool},
+            {"set-limit", Operation::SetLimit},
             {"create-event", Operation::CreateEvent},
             {"record", Operation::Record},
             {"wait", Operation::Wait},
@@ -75,6 +92,8 @@ Api readApi(const std::string& name, const toml::table& table) {
             {"channels", Shape::Channels},
             {"channel-extent", Shape::ChannelExtent},
             {"descriptor", Shape::Descriptor},
+            {"physical", Shape::Physical},
+            {"node", Shape::Node},
             {"opaque", Shape::Opaque}},
            api.shape);
   readEnum(table["direction"],
@@ -91,6 +110,8 @@ Api readApi(const std::string& name, const toml::table& table) {
   api.from = table["from"].value_or(kAbsent);
   api.stream = table["stream"].value_or(kAbsent);
   api.event = table["event"].value_or(kAbsent);
+  api.graph = table["graph"].value_or(kAbsent);
+  api.pool = table["pool"].value_or(kAbsent);
   api.directionArgument = table["direction"].value_or(kAbsent);
   api.arguments = table["arguments"].value_or(kAbsent);
   api.blocks = table["blocks"].value_or(false);
@@ -113,7 +134,7 @@ llvm::ArrayRef<Api> overloadsOf(llvm::StringRef name) {
     return table;
   }();
   while (name.consume_back("_ptsz") || name.consume_back("_ptds") || name.consume_back("_v2") ||
-         name.consume_back("_v3")) {
+         name.consume_back("_v3") || name.consume_back("_v4")) {
   }
   const auto found = kTable.find(name);
   return found == kTable.end() ? llvm::ArrayRef<Api>() : llvm::ArrayRef(found->second);
@@ -146,10 +167,10 @@ void addAllocator(const toml::table& table, Allocators& into) {
 
 bool Api::isNoted() const {
   if (operation == Operation::Library)
-    return use != LibraryUse::Works && use != LibraryUse::Scratch;
+    return use != LibraryUse::Works && use != LibraryUse::Scratch && use != LibraryUse::Frees;
   return acquires() || releases() ||
          llvm::is_contained(
-             {Operation::Copy, Operation::Fill, Operation::Launch, Operation::SyncStream,
+             {Operation::Copy, Operation::Fill, Operation::Launch, Operation::LaunchGraph, Operation::SyncStream,
               Operation::SyncEvent, Operation::SyncDevice, Operation::Unmodelled},
              operation);
 }
@@ -169,7 +190,7 @@ bool isMemoryApi(llvm::StringRef name) {
 
 bool isAllocationApi(llvm::StringRef name) {
   const Api* api = findApi(name, 0);
-  return api != nullptr && (api->acquires() || name.contains("MemAllocNode"));
+  return api != nullptr && api->acquires();
 }
 
 Allocators loadAllocators(std::span<const std::string> documents) {

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -30,6 +31,23 @@ enum class Operation : uint8_t {
   CreateStream,
   DestroyStream,
   Capture,
+  EndCapture,
+  CreateGraph,
+  Instantiate,
+  UpdateGraph,
+  LaunchGraph,
+  CreateContext,
+  GetContext,
+  SetContext,
+  PushContext,
+  PopContext,
+  SameNumber,  ///< Stores the number that it is given.
+  ReserveAddresses,
+  Map,
+  Unmap,
+  PoolAttribute,
+  TrimPool,
+  SetLimit,
   CreateEvent,
   Record,
   Wait,
@@ -46,7 +64,20 @@ enum class Operation : uint8_t {
 };
 
 /// What a library's function does to memory; data/libraries.toml describes each.
-enum class LibraryUse : uint8_t { Requests, Keeps, Copies, Works, Scratch };
+enum class LibraryUse : uint8_t { Requests, Keeps, Frees, Copies, Temporary, Works, Scratch };
+
+/// The memory that a library's function needs; data/libraries.toml describes each member.
+struct Needs {
+  uint64_t likely = 0;
+  uint64_t most = 0;
+  uint64_t mostCode = 0;
+  int arrays = 0;
+  bool perItem = false;
+  llvm::SmallVector<int, 3> sides;
+  int rank = -1;
+  int batch = -1;
+  int precision = -1;
+};
 
 /// What releases a block.
 enum class BlockKind : uint8_t { Linear, Host, Array, Mipmap, Handle, Custom };
@@ -58,6 +89,8 @@ enum class Shape : uint8_t {
   Channels,       ///< Width and height in elements that argument 1 describes.
   ChannelExtent,  ///< A cudaExtent in elements that argument 1 describes.
   Descriptor,     ///< Members of a struct that the call is given.
+  Physical,       ///< A product, in the place that argument 2 describes.
+  Node,           ///< The parameters of a graph's node give the size and receive the pointer.
   Opaque,         ///< Not known.
 };
 
@@ -77,6 +110,9 @@ struct Api {
   int from = kAbsent;
   int stream = kAbsent;
   int event = kAbsent;
+  int graph = kAbsent;
+  int pool = kAbsent;
+  std::optional<Needs> needs;
   int directionArgument = kAbsent;
   Direction direction = Direction::Unknown;
   int arguments = kAbsent;

@@ -25,6 +25,33 @@ struct Library {
   std::deque<Rule> rules;
 };
 
+constexpr auto kUses = std::to_array<std::pair<const char*, LibraryUse>>({
+    {"requests", LibraryUse::Requests},
+    {"keeps", LibraryUse::Keeps},
+    {"frees", LibraryUse::Frees},
+    {"copies", LibraryUse::Copies},
+    {"temporary", LibraryUse::Temporary},
+    {"works", LibraryUse::Works},
+    {"scratch", LibraryUse::Scratch},
+});
+
+Needs readNeeds(const toml::table& table, const toml::table& library) {
+  auto bytes = [](toml::node_view<const toml::node> mebibytes) {
+    return mebibytes.value_or(uint64_t{0}) << 20U;
+  };
+  Needs needs{.likely = bytes(table["likely"]),
+              .most = bytes(table["most"]),
+              .mostCode = bytes(library["most_code"]),
+              .arrays = table["arrays"].value_or(0),
+              .perItem = table["per_item"].value_or(false),
+              .rank = table["rank"].value_or(kAbsent),
+              .batch = table["batch"].value_or(kAbsent),
+              .precision = table["precision"].value_or(kAbsent)};
+  if (const toml::array* sides = table["sides"].as_array())
+    for (const toml::node& side : *sides) needs.sides.push_back(side.value_or(0));
+  return needs;
+}
+
 const std::deque<Library>& libraries() {
   static const std::deque<Library> kLibraries = [] {
     std::deque<Library> all;
@@ -33,23 +60,27 @@ const std::deque<Library>& libraries() {
       const toml::table& table = *node.as_table();
       Library& library = all.emplace_back();
       library.prefix = table["prefix"].value_or("");
-      auto add = [&](const char* key, const Api* api) {
-        if (const toml::array* globs = table[key].as_array()) {
-          for (const toml::node& glob : *globs) {
-            Library::Rule& rule =
-                library.rules.emplace_back(Library::Rule{glob.value_or(""), {}, api});
-            rule.pattern = llvm::cantFail(llvm::GlobPattern::create(rule.glob, kMaxAlternatives));
-          }
+      auto addRules = [&](const toml::array* globs, const Api* api) {
+        if (globs == nullptr) return;
+        for (const toml::node& glob : *globs) {
+          Library::Rule& rule =
+              library.rules.emplace_back(Library::Rule{glob.value_or(""), {}, api});
+          rule.pattern = llvm::cantFail(llvm::GlobPattern::create(rule.glob, kMaxAlternatives));
         }
       };
-      for (const auto& [key, use] :
-           {std::pair{"requests", LibraryUse::Requests}, std::pair{"keeps", LibraryUse::Keeps},
-            std::pair{"copies", LibraryUse::Copies}, std::pair{"works", LibraryUse::Works},
-            std::pair{"scratch", LibraryUse::Scratch}})
-        add(key,
-            &library.apis.emplace_back(Api{
-                .name = table["name"].value_or(""), .operation = Operation::Library, .use = use}));
-      add("host", nullptr);
+      for (const auto& [key, use] : kUses) {
+        const Api plain{
+            .name = table["name"].value_or(""), .operation = Operation::Library, .use = use};
+        if (const toml::array* measured = table["measured"][key].as_array()) {
+          for (const toml::node& one : *measured) {
+            Api& api = library.apis.emplace_back(plain);
+            api.needs = readNeeds(*one.as_table(), table);
+            addRules((*one.as_table())["names"].as_array(), &api);
+          }
+        }
+        addRules(table[key].as_array(), &library.apis.emplace_back(plain));
+      }
+      addRules(table["host"].as_array(), nullptr);
     }
     return all;
   }();

@@ -41,6 +41,9 @@ enum class Action : uint8_t {
   Wait,
   Finish,  ///< The host learns, without a sync, that a stream or an event is done.
   Reset,
+  Map,      ///< The memory `from` is mapped at `pointer`.
+  Unmap,
+  Reserve,  ///< The driver or a library takes, keeps or gives back memory of its own.
   Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
   Leave,    ///< An early return, a goto or a throw.
 };
@@ -88,7 +91,14 @@ struct Occurrence : Moment {
   std::vector<Room> rooms;
   Value stream = nullptr;  ///< 0 is the default stream; null when none applies.
   Value event = nullptr;
-  Value device = nullptr;  ///< The card that its thread has chosen.
+  Value device = nullptr;  ///< The card that its thread has chosen, unless the call names one.
+  Value pool = nullptr;    ///< That it allocates from, if it names one.
+  Cond capturing;  ///< Where its thread has a stream capture open that forbids unsafe calls.
+  /// Where it is not run but becomes a node of `graph`. Once that is launched, a copy's `when` no
+  /// longer has these paths, and each launch records the copy again. So it is with allocations and
+  /// frees, in the count alone.
+  Cond captured;
+  Value graph = nullptr;
   Direction direction = Direction::None;
   BlockId block = kNoBlock;
   std::string variable;
@@ -152,6 +162,7 @@ struct Thread {
   bool sharesWork =
       false;  ///< Which work falls to it, and which to its siblings, is a matter of timing.
   bool isJob = false;  ///< A task on a queue, not a thread of its own.
+  Value team = nullptr;  ///< If it does the work of several threads: how many.
 };
 
 /// 32-bit arithmetic that may lose bits.
@@ -188,6 +199,8 @@ struct History {
   Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;
   bool freesHostBlocks = false;  ///< Pinned or managed memory has been freed.
+  bool captures = false;         ///< A stream capture has begun.
+  uint64_t steps = 0;            ///< That the run took.
   bool finished = true;          ///< False when a budget ended the run.
 
   /// Whether `moment` is in the first turn of every loop around it.

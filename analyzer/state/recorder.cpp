@@ -7,6 +7,8 @@ namespace {
 constexpr uint8_t kFaultsPerSite = 2;
 /// The nodes that the condition of all failed ends may have. Every later condition repeats them.
 constexpr size_t kMaxEndNodes = 48;
+/// About what a call in the source takes. A loop that replays many is then summarised as soon.
+constexpr unsigned kStepsOfCall = 20;
 
 }  // namespace
 
@@ -29,7 +31,10 @@ Recorder::Recorder(const Program& program, const Policy& policy, Run& run, Budge
   });
 }
 
-Recorder::~Recorder() { terms_.onLostCases(nullptr); }
+Recorder::~Recorder() {
+  terms_.onLostCases(nullptr);
+  history_.steps = budget_.steps();
+}
 
 Moment Recorder::now(const ir::Node& node) {
   return {stack_.pathTo(node),   flow_.path(), ++history_.clock, scope_.thread,   scope_.turn,
@@ -51,9 +56,25 @@ Occurrence& Recorder::record(const ir::Node& node, Action action) {
   if (changesMemory(action)) ++epoch_;
   if (action != Action::Release && action != Action::Leave) budget_.liftAllowance();
   Occurrence made{now(node), action, nullptr, {}, flow_.path()};
-  if (acquires(action) || action == Action::Reset)
+  if (action != Action::Release && action != Action::Leave)
     made.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
+  if (history_.captures)
+    made.capturing = made.when & terms_.truth(store_.loadNumber(
+                                     threadCell(ThreadCell::StrictCapture), kInt, "capturing"));
   return history_.occurrences.emplace_back(std::move(made));
+}
+
+Occurrence& Recorder::replay(const Occurrence& earlier, Cond when) {
+  for (unsigned step = 0; step < kStepsOfCall; ++step) budget_.spend();
+  Occurrence& again = record(program_.node(stack_.paths()[earlier.path].node), Action::Use);
+  Moment moment = again;
+  moment.path = earlier.path;
+  moment.when &= when;
+  again = earlier;
+  static_cast<Moment&>(again) = moment;
+  again.succeeded = moment.when;
+  again.captured = again.capturing = {};
+  return again;
 }
 
 void Recorder::recordLeave(const ir::Node& node, llvm::StringRef what) {

@@ -36,6 +36,20 @@ class Recorder {
   Moment now(const ir::Node& node);
   /// Throws BudgetExceeded when the history is full.
   Occurrence& record(const ir::Node& node, Action action);
+  /// Records an earlier occurrence again, on those of the current paths where `when` holds.
+  Occurrence& replay(const Occurrence& earlier, Cond when);
+  /// What the current thread keeps beside its card.
+  enum class ThreadCell : uint8_t {
+    Capture = 8,  ///< The graph that it is capturing into, or null.
+    StrictCapture = 16,
+    Contexts = 24,  ///< Those that it has pushed, as a list.
+    TeamSize = 32,  ///< In an OpenMP region; else 0.
+    TeamIndex = 40,
+    NextTeamSize = 48,
+  };
+  Value threadCell(ThreadCell cell) {
+    return terms_.advance(scope_.device, static_cast<int64_t>(cell));
+  }
   void recordLeave(const ir::Node& node, llvm::StringRef what);
   /// Notes that host code reads or writes through `pointer`, if that may be a freed block.
   void noteHostAccess(const ir::Node& node, Value pointer);

@@ -94,7 +94,8 @@ class FunctionLowering {
   int64_t labelOf(const void* key);
 
   // regions.cpp
-  NodeId parallelRegion(const clang::Stmt* region, SourceIndex::Region kind);
+  NodeId teamSize(const std::string& text);
+  NodeId parallelRegion(const clang::Stmt* code, const SourceIndex::Region& region);
   NodeId coroutine(const clang::CoroutineBodyStmt* whole);
   NodeId coroutineReturn(const clang::CoreturnStmt* exit);
 

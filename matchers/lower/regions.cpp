@@ -9,13 +9,29 @@ namespace vramscope {
 using namespace clang;
 using ir::NodeId;
 
+/// What `num_threads` says: 0 for nothing, a number, a variable of the function, or an unknown.
+NodeId FunctionLowering::teamSize(const std::string& text) {
+  const ir::TypeId type = builder_.type(context_.IntTy);
+  int64_t number = 0;
+  if (text.empty() || !llvm::StringRef(text).getAsInteger(0, number))
+    return emit({.kind = Kind::Integer, .type = type, .value = number});
+  const ir::StringId name = builder_.string(text);
+  const std::vector<ir::Slot>& slots = function_.slots;
+  if (const auto slot = std::ranges::find(slots, name, &ir::Slot::name);
+      std::ranges::count(slots, name, &ir::Slot::name) == 1 && slot->type == type)
+    return emit({.kind = Kind::Load, .type = type, .text = name}, {local(slot - slots.begin())});
+  return emit({.kind = Kind::Opaque, .type = type, .text = name});
+}
+
 /// A call for the interpreter to model, which is given the region's code.
-NodeId FunctionLowering::parallelRegion(const Stmt* region, SourceIndex::Region kind) {
-  const llvm::SaveAndRestore inside(region_, region);
-  const NodeId code = emit({.kind = Kind::Initializer},
-                           {local(addSlot("", context_.VoidPtrTy)), statement(region)});
-  const char* name = kind == SourceIndex::Region::Shared ? "omp parallel for" : "omp parallel";
-  return emit({.kind = Kind::Call, .name = builder_.intrinsic(name, context_.VoidTy, {})}, {code});
+NodeId FunctionLowering::parallelRegion(const Stmt* code, const SourceIndex::Region& region) {
+  const llvm::SaveAndRestore inside(region_, code);
+  const NodeId threads = teamSize(region.threads);
+  const NodeId body =
+      emit({.kind = Kind::Initializer}, {local(addSlot("", context_.VoidPtrTy)), statement(code)});
+  return emit({.kind = Kind::Call,
+               .name = builder_.intrinsic(region.construct, context_.VoidTy, {context_.IntTy})},
+              {threads, body});
 }
 
 /// Who resumes a coroutine, and when, is not followed: it is a gap, and its body may run at once.

@@ -1,0 +1,209 @@
+// Stream capture and graphs. A graph's nodes are the occurrences that name it; its handle, and that
+// of each executable graph, says where in the history they are.
+
+#include "analyzer/cuda/calls.h"
+
+namespace vramscope::cuda {
+namespace {
+
+using ThreadCell = Recorder::ThreadCell;
+
+constexpr Wide kRelaxedCapture = 2;
+
+// The cells of a graph:
+constexpr int64_t kFirstAt = 0;    ///< The length of the history when it was made,
+constexpr int64_t kTurnAt = 8;     ///< and the turn.
+constexpr int64_t kStreamAt = 16;  ///< The stream whose capture made it.
+// The cells of an executable graph:
+constexpr int64_t kGraphAt = 0;
+constexpr int64_t kEndAt = 8;  ///< The length of the history when it was given its graph.
+
+class Graphs {
+ public:
+  explicit Graphs(ModelContext& context)
+      : context_(context), terms_(context.terms), history_(context.recorder.history()) {}
+
+  Value create() {
+    const Value graph = context_.store.create({.storage = Storage::Handle});
+    put(graph, kFirstAt, terms_.size(history_.occurrences.size()));
+    put(graph, kTurnAt, terms_.size(context_.recorder.scope().turn));
+    return graph;
+  }
+
+  void beginCapture(Value stream, Value mode) {
+    const Value graph = create();
+    put(graph, kStreamAt, stream);
+    history_.captures = true;
+    const bool relaxed = mode != nullptr && mode->isConstant() && mode->number() == kRelaxedCapture;
+    setCapture(graph, !relaxed);
+  }
+
+  Value endCapture() {
+    const Value graph = openCapture();
+    setCapture(terms_.size(0), false);
+    return graph;
+  }
+
+  void noteCapture(Occurrence& work) {
+    for (const Case& graph : made(openCapture())) {
+      const Cond captured = graph.when & isCaptured(graph.value, work);
+      if (captured.isFalse()) continue;
+      work.captured |= captured;
+      work.graph = graph.value;
+    }
+  }
+
+  void assign(Value executable, Value graph) {
+    for (const Case& target : made(executable)) {
+      context_.flow.when(target.when, [&] {
+        put(target.value, kGraphAt, graph);
+        put(target.value, kEndAt, terms_.size(history_.occurrences.size()));
+      });
+    }
+  }
+
+  void launch(Value executable, const Occurrence& launch) {
+    for (const Case& target : made(executable))
+      for (const Case& graph : terms_.cases(pointerAt(target.value, kGraphAt), target.when))
+        for (const Case& end : terms_.cases(numberAt(target.value, kEndAt), graph.when))
+          if (isMade(graph.value) && end.value->isConstant())
+            replay(graph.value, static_cast<size_t>(end.value->number()), end.when, launch);
+  }
+
+ private:
+  bool isMade(Value handle) const {
+    return handle->form == Form::Address &&
+           context_.store.memory()[handle->object].storage == Storage::Handle;
+  }
+  /// The handles that a value can be, of those that were seen to be made.
+  llvm::SmallVector<Case, 2> made(Value handle) {
+    llvm::SmallVector<Case, 2> targets = context_.store.targets(handle);
+    llvm::erase_if(targets, [&](const Case& target) { return !isMade(target.value); });
+    return targets;
+  }
+  void put(Value handle, int64_t at, Value value) {
+    context_.store.store(terms_.advance(handle, at), value);
+  }
+  Value pointerAt(Value handle, int64_t at) {
+    return context_.store.loadPointer(terms_.advance(handle, at), 0, "");
+  }
+  Value numberAt(Value handle, int64_t at) {
+    return context_.store.loadNumber(terms_.advance(handle, at), kSize, "graph");
+  }
+  /// Of a cell that is written once, when the handle is made.
+  size_t fixedAt(Value handle, int64_t at) {
+    const Cell* cell = context_.store.memory().find(terms_.advance(handle, at));
+    const Value value = cell != nullptr ? cell->writes.back().value : nullptr;
+    return value != nullptr && value->isConstant() ? static_cast<size_t>(value->number()) : 0;
+  }
+  Value openCapture() { return pointerAt(context_.recorder.threadCell(ThreadCell::Capture), 0); }
+  void setCapture(Value graph, bool strict) {
+    put(context_.recorder.threadCell(ThreadCell::Capture), 0, graph);
+    put(context_.recorder.threadCell(ThreadCell::StrictCapture), 0,
+        terms_.constant(strict ? 1 : 0, kInt));
+  }
+
+  /// A stream joins a capture by waiting for an event that was recorded in it.
+  Cond isCaptured(Value graph, const Occurrence& work) {
+    Cond captured = terms_.equal(work.stream, pointerAt(graph, kStreamAt));
+    for (size_t i = fixedAt(graph, kFirstAt);
+         i < history_.occurrences.size() && !work.when.implies(captured); ++i) {
+      const Occurrence& earlier = history_.occurrences[i];
+      if (earlier.graph != graph) continue;
+      if (earlier.action == Action::Wait)
+        captured |= earlier.captured & terms_.equal(work.stream, earlier.stream);
+      if (earlier.action == Action::Record && work.action == Action::Wait)
+        captured |= earlier.captured & terms_.equal(work.event, earlier.event);
+    }
+    return captured;
+  }
+
+  /// The turn for a node in this launch: the summaries of its capture, within the current turn.
+  TurnId turnFor(TurnId node, TurnId begun, llvm::DenseMap<TurnId, TurnId>& copies) {
+    if (node == 0 || history_.isWithin({.turn = begun}, node))
+      return context_.recorder.scope().turn;
+    if (const TurnId known = copies.lookup(node)) return known;
+    Turn turn = history_.turns[node];
+    turn.parent = turnFor(turn.parent, begun, copies);
+    if (!turn.summary) return turn.parent;
+    turn.when &= context_.flow.path();
+    history_.turns.push_back(turn);
+    return copies[node] = static_cast<TurnId>(history_.turns.size() - 1);
+  }
+
+  void replay(Value graph, size_t end, Cond when, const Occurrence& launch) {
+    llvm::DenseMap<TurnId, TurnId> turns;
+    for (size_t i = fixedAt(graph, kFirstAt); i < std::min(end, history_.occurrences.size()); ++i) {
+      Occurrence& node = history_.occurrences[i];
+      // To the rules, a block is allocated and freed once.
+      if (node.graph == nullptr ||
+          (node.action != Action::Copy &&
+           (!changesMemory(node.action) || context_.recorder.keepsEvidence())))
+        continue;
+      const Cond ours = node.captured & terms_.equal(node.graph, graph);
+      if (ours.excludes(when)) continue;
+      node.when &= ~ours;
+      node.succeeded &= ~ours;
+      Occurrence& again = context_.recorder.replay(node, ours & when);
+      again.stream = launch.stream;
+      again.turn = turnFor(node.turn, static_cast<TurnId>(fixedAt(graph, kTurnAt)), turns);
+    }
+  }
+
+  ModelContext& context_;
+  Terms& terms_;
+  History& history_;
+};
+
+}  // namespace
+
+void noteCapture(ModelContext& context, Occurrence& occurrence) {
+  if (context.recorder.history().captures && occurrence.stream != nullptr)
+    Graphs(context).noteCapture(occurrence);
+}
+
+bool graphCall(ModelContext& context, const Call& call, const Api& api) {
+  Graphs graphs(context);
+  const Value out = argument(call, api.pointer);
+  const Value from = argument(call, api.from);
+  switch (api.operation) {
+    case Operation::Capture: {
+      const Occurrence& begun = recordCall(context, call, api, Action::Finish);
+      context.flow.when(begun.captured | begun.capturing, [&] {
+        context.recorder.reportGap(call.node, GapKind::Unsupported, api.name,
+                                   "two captures at one time on one thread are not told apart");
+      });
+      graphs.beginCapture(begun.stream, from);
+      break;
+    }
+    case Operation::EndCapture: {
+      const Value graph = graphs.endCapture();
+      // A capture that another entry began gives a graph too.
+      context.store.store(out, context.flow.branch(
+                                   context.terms.truth(graph), [&] { return graph; },
+                                   [&] { return graphs.create(); }));
+      break;
+    }
+    case Operation::CreateGraph: context.store.store(out, graphs.create()); break;
+    case Operation::Instantiate: {
+      const Value executable = context.store.create({.storage = Storage::Handle});
+      graphs.assign(executable, from);
+      context.store.store(out, executable);
+      break;
+    }
+    case Operation::UpdateGraph:
+      graphs.assign(out, from);
+      context.engine.unseenCall(call);
+      break;
+    case Operation::LaunchGraph: {
+      Occurrence& launch = recordCall(context, call, api, Action::Launch);
+      launch.variable = context.stack.spellingOf(call, api.from);
+      graphs.launch(from, launch);
+      break;
+    }
+    default: return false;
+  }
+  return true;
+}
+
+}  // namespace vramscope::cuda
