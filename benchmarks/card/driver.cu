@@ -77,6 +77,28 @@ int main() {
       touch<<<1, 1, 0, stream>>>(nullptr, 0);
     }
   });
+  growth("1000 events", [] {
+    for (int i = 0; i < 1000; ++i) {
+      cudaEvent_t event;
+      cudaEventCreate(&event);
+      cudaEventRecord(event);
+    }
+  });
+  for (const size_t bytes : {kMiB, 100 * kMiB}) {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    void* block = nullptr;
+    cudaStreamCreate(&stream);
+    growth(("a graph that allocates and frees " + std::to_string(bytes)).c_str(), [&] {
+      cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+      cudaMallocAsync(&block, bytes, stream);
+      cudaFreeAsync(block, stream);
+      cudaStreamEndCapture(stream, &graph);
+      cudaGraphInstantiate(&executable, graph);
+      cudaGraphLaunch(executable, stream);
+    });
+  }
   pools();
   char* data = nullptr;
   growth("1 GiB managed", [&] { cudaMallocManaged(&data, 1024 * kMiB); });
