@@ -149,11 +149,13 @@ struct Event {
   bool hoistable = false;  ///< Per-call, and the same size whenever the inputs are the same.
   Direction direction = Direction::None;
   HostMemory hostMemory = HostMemory::None;
-  Frequency frequency;  ///< Of an allocation or pinning inside a lock.
-  bool pooled = false;   ///< An allocation from a stream-ordered pool,
-  bool poolHit = false;  ///< which in later calls has kept enough for it.
-  bool ready = false;    ///< An upload of the caller's memory, which the entry does not write.
+  Frequency frequency;    ///< Of an allocation or pinning inside a lock.
+  bool pooled = false;    ///< An allocation from a stream-ordered pool,
+  bool poolHit = false;   ///< which in later calls has kept enough for it.
+  bool ready = false;     ///< An upload of the caller's memory, which the entry does not write.
   bool needless = false;  ///< A sync with nothing queued since the one before.
+  bool onCard = false;    ///< A copy between the device's own memory, though marked otherwise.
+  Amount extent;          ///< The bytes of the host that a copy touches in one call, each once.
 
   const Frame& userLine() const { return path[userFrame]; }
 };
@@ -177,8 +179,11 @@ struct Footprint {
   Amount bytes;  ///< An estimate: the sum of the parts.
   uint64_t atLeast = 0;
   Amount atMost;
+  /// The most that a card must have for it: `atMost`, without what the driver can take back from
+  /// pools. It leaves out what `open` names.
+  Amount needs;
   std::vector<FootprintPart> parts;
-  std::vector<std::string> open;  ///< What takes the upper bound away, besides the requests.
+  std::vector<std::string> open;  ///< Calls of libraries that take memory of no known size.
 
   bool empty() const { return parts.empty(); }
 };

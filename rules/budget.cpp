@@ -12,7 +12,7 @@
 namespace vramscope {
 namespace {
 
-/// The init and first-use bytes that are certain to be part of the peak.
+/// The init and first-use bytes that are certain to be part of the peak, in a map without cards.
 uint64_t sharedAtPeak(const Map& map) {
   llvm::StringSet<> live;
   for (const std::string& id : map.peak.device.live) live.insert(id);
@@ -48,17 +48,43 @@ std::string describeDoubt(const std::string& state, const Peak& peak, uint64_t b
 
 }  // namespace
 
-Demand deviceDemand(const Map& map, unsigned workers) {
-  const Peak& peak = map.peak.device;
-  Demand demand;
-  demand.shared = std::min(peak.atLeast, sharedAtPeak(map));
-  auto forAll = [&](uint64_t one) {
-    return llvm::SaturatingMultiplyAdd<uint64_t>(one - demand.shared, workers, demand.shared);
+Demand cardDemand(const CardPeak& card, unsigned workers) {
+  auto forAll = [&](uint64_t first, uint64_t each) {
+    return llvm::SaturatingMultiplyAdd<uint64_t>(each, workers - 1, first);
   };
-  demand.perWorker = peak.atMost.value_or(peak.atLeast) - demand.shared;
-  demand.atLeast = forAll(peak.atLeast);
-  if (peak.atMost) demand.atMost = forAll(*peak.atMost);
+  const Peak& peak = card.device;
+  Demand demand{forAll(peak.atLeast, card.perWorker.atLeast)};
+  demand.perWorker = card.perWorker.atMost.value_or(card.perWorker.atLeast);
+  if (peak.atMost) demand.atMost = forAll(*peak.atMost, demand.perWorker);
+  const uint64_t highest = peak.atMost.value_or(peak.atLeast);
+  demand.shared = highest - std::min(highest, demand.perWorker);
+  if (card.footprint.needs) demand.needs = forAll(*card.footprint.needs, demand.perWorker);
   return demand;
+}
+
+Demand deviceDemand(const Peaks& peaks, unsigned workers) {
+  Demand fullest = cardDemand({{}, peaks.device, peaks.footprint}, 1);
+  fullest.perWorker = 0;
+  uint64_t most = 0;
+  for (const CardPeak& card : peaks.cards) {
+    const Demand demand = cardDemand(card, workers);
+    if (const uint64_t own = demand.atMost.value_or(demand.atLeast); own >= most)
+      std::tie(most, fullest.shared, fullest.perWorker) =
+          std::tie(own, demand.shared, demand.perWorker);
+    fullest.atLeast = std::max(fullest.atLeast, demand.atLeast);
+    for (Amount Demand::* const bound : {&Demand::atMost, &Demand::needs})
+      if (fullest.*bound)
+        fullest.*bound = demand.*bound ? std::max(fullest.*bound, demand.*bound) : std::nullopt;
+  }
+  return fullest;
+}
+
+Demand deviceDemand(const Map& map, unsigned workers) {
+  if (!map.peak.cards.empty()) return deviceDemand(map.peak, workers);
+  const Peak& peak = map.peak.device;
+  const uint64_t shared = std::min(peak.atLeast, sharedAtPeak(map));
+  const Amount most = peak.atMost ? Amount(*peak.atMost - shared) : std::nullopt;
+  return cardDemand({{}, peak, map.peak.footprint, {peak.atLeast - shared, most}}, workers);
 }
 
 BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, unsigned workers) {

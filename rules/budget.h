@@ -16,8 +16,12 @@ struct Demand {
   Amount atMost;           ///< Empty when the peak has no bound.
   uint64_t shared = 0;     ///< Of the peak: counted once.
   uint64_t perWorker = 0;  ///< Of the peak: counted for each worker.
+  Amount needs;            ///< The memory that the card must have, as in Footprint.
 };
 
+Demand cardDemand(const CardPeak& card, unsigned workers);
+/// Of the fullest card.
+Demand deviceDemand(const Peaks& peaks, unsigned workers);
 Demand deviceDemand(const Map& map, unsigned workers);
 
 struct BudgetVerdict {

@@ -104,8 +104,8 @@ std::pair<Value, Value> transformOf(ModelContext& context, const Call& call, con
   } else if (const Value rank = call.arguments[needs.rank];
              rank->isConstant() && rank->number() <= kMaxRank) {
     for (int64_t i = 0; i < rank->number(); ++i)
-      sides.push_back(context.store.loadNumber(
-          terms.advance(call.arguments[needs.sides[0]], 4 * i), kInt, "side"));
+      sides.push_back(context.store.loadNumber(terms.advance(call.arguments[needs.sides[0]], 4 * i),
+                                               kInt, "side"));
   } else {
     sides.push_back(context.inputs.number(call.node, kSize, "points of the transform"));
   }
@@ -129,6 +129,7 @@ void reserve(ModelContext& context, const Call& call, const Api& api) {
   if (api.needs && !api.needs->sides.empty()) transform = transformOf(context, call, *api.needs);
   Occurrence& taken = recordCall(context, call, api, Action::Reserve);
   std::tie(taken.size, taken.from) = transform;
+  taken.variable = context.program.text(call.callee.name);
 }
 
 }  // namespace

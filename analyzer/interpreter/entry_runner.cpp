@@ -87,7 +87,7 @@ class EntryRunner::Rounds {
     if (isMain() && !result->isMarker() && !result->is(Form::Symbol)) {
       for (const Case& status : state_.run.terms.cases(result, returned)) {
         flow_.resume(status.when);
-        if (status.value->isConstant() && status.value->number() != 0 && status.when != returned)
+        if (status.value->isConstant() && status.value->number() != 0)
           state_.recorder.markFailure(program_.node(0), "returns an error");
       }
     }

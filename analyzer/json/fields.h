@@ -122,6 +122,8 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("pool_hit", event.poolHit);
   a.ifSet("ready", event.ready);
   a.ifSet("needless", event.needless);
+  a.ifSet("on_card", event.onCard);
+  a.ifSet("extent", event.extent);
 }
 
 template <class A>
@@ -144,6 +146,7 @@ void fields(A& a, Ref<A, Footprint> footprint) {
   a.always("bytes", footprint.bytes);
   a.always("at_least", footprint.atLeast);
   a.always("at_most", footprint.atMost);
+  a.always("needs", footprint.needs);
   a.always("parts", footprint.parts);
   a.ifSet("open", footprint.open);
 }

@@ -6,6 +6,8 @@
 #include "analyzer/mapping/coverage.h"
 #include "analyzer/mapping/entry_choice.h"
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/surveys.h"
+#include "analyzer/mapping/totals.h"
 #include "support/error.h"
 #include "support/fault.h"
 #include "support/resources.h"
@@ -16,8 +18,6 @@ namespace {
 /// Once so many parts of an entry are too large as well, the others are not tried.
 constexpr size_t kMaxUnfinishedParts = 2;
 
-const Peaks kNothing{{0, 0, 0}, {0, 0, 0}};
-
 bool isEndOfAnalysis(const Gap& gap) {
   return gap.kind == GapKind::Budget && gap.subject == "analysis";
 }
@@ -25,38 +25,6 @@ bool isEndOfAnalysis(const Gap& gap) {
 void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& more) {
   for (const std::string& name : more)
     if (!llvm::is_contained(into, name)) into.push_back(name);
-}
-
-Amount sum(Amount a, Amount b) {
-  return a && b ? Amount(llvm::SaturatingAdd(*a, *b)) : std::nullopt;
-}
-
-/// Both at once.
-Peak together(Peak a, const Peak& b) {
-  a.atLeast = llvm::SaturatingAdd(a.atLeast, b.atLeast);
-  a.bytes = sum(a.bytes, b.bytes);
-  a.atMost = sum(a.atMost, b.atMost);
-  mergeNames(a.live, b.live);
-  mergeNames(a.missing, b.missing);
-  return a;
-}
-
-/// One or the other.
-void raise(Peak& highest, const Peak& other) {
-  if (other.atLeast > highest.atLeast ||
-      (highest.live.empty() && other.atLeast == highest.atLeast)) {
-    highest.atLeast = other.atLeast;
-    highest.live = other.live;
-  }
-  // An entry whose peak is open does not matter if it is sure to be the lower.
-  auto most = [](const Peak& peak) { return peak.bytes ? peak.bytes : peak.atMost; };
-  const bool exact =
-      most(highest) && most(other) && std::max(most(highest), most(other)) == highest.atLeast;
-  highest.bytes = exact ? Amount(highest.atLeast) : std::nullopt;
-  highest.atMost =
-      highest.atMost && other.atMost ? std::max(highest.atMost, other.atMost) : std::nullopt;
-  mergeNames(highest.missing, other.missing);
-  if (exact) highest.missing.clear();
 }
 
 /// Code that does not parse may be called by anything, and allocate anything.
@@ -70,29 +38,34 @@ void dropUpperBounds(Map& map) {
 
 class Analysis {
  public:
-  Analysis(const AnalysisOptions& options, const Checker& checker)
+  /// Without a checker, the entries are kept in `surveys`.
+  Analysis(const AnalysisOptions& options, const Checker& checker, Surveys& surveys)
       : options_(options),
         checker_(checker),
-        allocators_(cuda::loadAllocators(options.allocators)),
+        surveys_(surveys),
         scenario_(options.settings),
-        choice_(options) {
+        choice_(options),
+        totals_(hardwareOf(options.settings)) {
+    surveys.allocators = cuda::loadAllocators(options.allocators);
     for (const std::string& glob : options.hostOnly) {
       llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
       if (!pattern)
         throw UserError("host_only: '" + glob +
                         "' is no glob: " + llvm::toString(pattern.takeError()));
-      hostOnly_.push_back(std::move(*pattern));
+      surveys.hostOnly.push_back(std::move(*pattern));
     }
     map_.toolVersion = toolVersion();
     map_.guardedLocks = options.locks;
     map_.missingLocks = options.locks;
-    map_.peak = kNothing;
+    map_.cardMemory = totals_.process().hardware.memory;
   }
 
   Map run(std::span<const ir::Unit> units) {
     const auto programs = splitIntoPrograms(units);
-    for (const auto& members : programs)
-      mapProgram(Program(members, allocators_), programs.size() > 1);
+    for (const auto& members : programs) {
+      if (checker_) surveys_.programs.clear();
+      mapProgram(surveys_.programs.emplace_back(members, surveys_.allocators), programs.size() > 1);
+    }
     // A name may be missing only because its code did not parse.
     const bool parsed =
         llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
@@ -103,6 +76,7 @@ class Analysis {
     if (parsed && options_.arguments &&
         llvm::none_of(map_.entries, [](const Entry& entry) { return entry.name == "main"; }))
       map_.warnings.emplace_back("the command line has no effect: no entry is a main");
+    map_.peak = totals_.finish(parsed);
     if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }
@@ -131,12 +105,9 @@ class Analysis {
         if (node.text != 0 && node.at.file != 0 && program.type(node.type).isNumber())
           scenario_.noteName(program.text(node.text));
 
-    Workspace workspace{program, scenario_, hostOnly_,
+    Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
     StaticEvents statics;
-    Peaks staticMemory = kNothing;
-    Peaks setUp = kNothing;
-    std::vector<Peaks> working;
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
     const size_t direct = chosen;
@@ -154,7 +125,8 @@ class Analysis {
       if (i == entries.size()) break;
       const ChosenEntry entry = entries[i];
       const size_t gaps = map_.coverage.gaps.size();
-      const Peaks left = mapEntry(workspace, entry, several ? program.code().file : "", statics);
+      const EntryPeaks peaks =
+          mapEntry(workspace, entry, several ? program.code().file : "", statics);
       if (entry.function != kNoFunction &&
           llvm::any_of(llvm::drop_begin(map_.coverage.gaps, gaps), isEndOfAnalysis)) {
         unfinished.push_back(entry.function);
@@ -165,33 +137,26 @@ class Analysis {
             entries.push_back(part);
       }
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
-      const Entry& mapped = map_.entries.back();
-      if (mapped.kind == EntryKind::StaticInit) staticMemory = left;
-      if (mapped.kind == EntryKind::Setup) {
-        // What static initialisation keeps is part of every entry's own figures.
-        for (const auto member : {&Peaks::device, &Peaks::pinned}) {
-          Peak own = left.*member;
-          const uint64_t shared = std::min(own.atLeast, (staticMemory.*member).atLeast);
-          own.atLeast -= shared;
-          for (Amount* figure : {&own.bytes, &own.atMost})
-            if (*figure) **figure -= shared;
-          raise(map_.peak.*member, together(mapped.firstCall.*member, setUp.*member));
-          setUp.*member = together(setUp.*member, own);
-        }
-      } else {
-        working.insert(working.end(), {mapped.firstCall, mapped.steadyState});
-      }
+      totals_.add(map_.entries.back().kind, peaks);
     }
     coverage_.addProgram(workspace, roots, unfinished);
     // Entries that were never tried may hold anything.
-    if (!unfinished.empty()) working.emplace_back();
-    for (const Peaks& peaks : working)
-      for (const auto member : {&Peaks::device, &Peaks::pinned})
-        raise(map_.peak.*member, together(peaks.*member, setUp.*member));
+    if (!unfinished.empty()) totals_.add(EntryKind::Hot, {});
+    surveys_.complete &= unfinished.empty();
+    totals_.endProgram(program);
   }
 
-  Peaks mapEntry(Workspace& workspace, const ChosenEntry& entry, const std::string& programName,
-                 StaticEvents& statics) {
+  void keep(const EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign,
+            InputCatalog catalog, StaticEvents events) {
+    for (const Group& group : runs.groups)
+      events[{group.first().path, group.first().name(), group.first().action}] = group.event;
+    surveys_.entries.push_back(
+        {runs.entry, runs.kind, foreign, std::move(catalog), runs.workspace, std::move(events)});
+    surveys_.steps += runs.survey.history.steps + runs.count.history.steps;
+  }
+
+  EntryPeaks mapEntry(Workspace& workspace, const ChosenEntry& entry,
+                      const std::string& programName, StaticEvents& statics) {
     const Program& program = workspace.program;
     const std::string name = entry.function == kNoFunction
                                  ? "static initialisation"
@@ -202,7 +167,9 @@ class Analysis {
     const size_t entryCount = map_.entries.size();
     const Activity activity("analysing the entry " + name);
     try {
-      EntryRuns runs(workspace, entry.function, interpret(workspace, entry.function, foreign));
+      InputCatalog forCount;
+      EntryRuns runs(workspace, entry.function,
+                     interpret(workspace, entry.function, foreign, checker_ ? nullptr : &forCount));
       runs.name = name;
       runs.programName = programName;
       runs.kind = entry.kind;
@@ -210,13 +177,15 @@ class Analysis {
         if (held.function == name) runs.callerLocks.push_back(held.lock);
       addEvents(runs, statics, map_);
       assignPhases(runs, entry.declaredKind, map_);
+      if (!checker_) keep(runs, foreign, std::move(forCount), statics);
       if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);
-      const Peaks left = addPeaks(runs, map_);
+      EntryPeaks peaks = addPeaks(runs, totals_.process(), map_);
       noteLocksAndInputs(runs);
-      llvm::append_range(map_.findings,
-                         checker_({program, workspace.paths, runs.survey, runs.count, map_,
-                                   firstEvent, runs.kind, std::move(runs.eventOf)}));
-      return left;
+      if (checker_)
+        llvm::append_range(map_.findings,
+                           checker_({program, workspace.paths, runs.survey, runs.count, map_,
+                                     firstEvent, runs.kind, std::move(runs.eventOf)}));
+      return peaks;
     } catch (const BudgetExceeded& limit) {
       const Location at = entry.function == kNoFunction
                               ? Location{program.code().file, 1, 1}
@@ -255,24 +224,36 @@ class Analysis {
 
   const AnalysisOptions& options_;
   const Checker& checker_;
-  cuda::Allocators allocators_;
-  std::vector<llvm::GlobPattern> hostOnly_;
+  Surveys& surveys_;
   Scenario scenario_;
   EntryChoice choice_;
+  Totals totals_;
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
   Map map_;
 };
 
+Map runAnalysis(std::span<const ir::Unit> units, const AnalysisOptions& options,
+                const Checker& checker, Surveys& surveys) {
+  AnalysisOptions resolved = options;
+  resolved.settings = withNumbers(options.settings, units);
+  Map map;
+  Worker(limits::kStackBytes, [&] {
+    map = Analysis(resolved, checker, surveys).run(units);
+  }).join();
+  return map;
+}
+
 }  // namespace
 
 Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
             const Checker& checker) {
-  AnalysisOptions resolved = options;
-  resolved.settings = withNumbers(options.settings, units);
-  Map map;
-  Worker(limits::kStackBytes, [&] { map = Analysis(resolved, checker).run(units); }).join();
-  return map;
+  Surveys surveys;
+  return runAnalysis(units, options, checker, surveys);
+}
+
+Map analyzeAndKeep(std::span<const ir::Unit> units, const AnalysisOptions& options, Surveys& kept) {
+  return runAnalysis(units, options, nullptr, kept);
 }
 
 }  // namespace vramscope

@@ -37,6 +37,32 @@ std::set<Side> sidesOf(const Run& run, const Occurrence& copy, Value pointer) {
   return sides;
 }
 
+/// Whether a copy reads only memory that came with the call, and that the call leaves as it is.
+bool readsCallersMemory(const Run& run, const Occurrence& copy) {
+  const auto sources = targetsOf(run, copy.from, copy.when & run.history.mainPath);
+  return !sources.empty() && llvm::all_of(sources, [&](const Case& source) {
+    const Object& object = run.memory[source.value->object];
+    return object.storage == Storage::External && object.shape != 0 && !object.exposed &&
+           object.ranges.empty() &&
+           llvm::none_of(object.cells, [](const Cell& cell) { return cell.written; });
+  });
+}
+
+Amount extentOf(const Run& count, const Group& group, bool down) {
+  llvm::DenseMap<Value, uint64_t> pieces;
+  for (const Occurrence* copy : group.count) {
+    if (copy->round != group.count.front()->round) break;
+    const Value host = (down ? copy->pointer : copy->from);
+    if (host == nullptr || copy->size == nullptr) return {};
+    Span bytes = spanOf(count, copy->size, copy->when);
+    if (host->varies) bytes = bytes * timesOf(count, *copy);
+    pieces[host->bare] = std::max(pieces.lookup(host->bare), bytes.high);
+  }
+  Span all;
+  for (const auto& [host, bytes] : pieces) all = all + Span::of(bytes);
+  return pieces.empty() ? std::nullopt : all.exact();
+}
+
 }  // namespace
 
 void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
@@ -65,6 +91,11 @@ void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
     event.blocking = false;
     return;
   }
+  event.onCard = only(to) == Side::Device && only(from) == Side::Device;
+  event.extent = extentOf(runs.count, group, event.direction == Direction::DeviceToHost);
+  event.ready = event.direction == Direction::HostToDevice && !event.onCard &&
+                llvm::all_of(llvm::ArrayRef(counted ? group.count : group.survey).take_front(64),
+                             [&](const Occurrence* one) { return readsCallersMemory(run, *one); });
   const Side host = only(event.direction == Direction::DeviceToHost ? to : from);
   event.hostMemory = host == Side::Pinned     ? HostMemory::Pinned
                      : host == Side::Pageable ? HostMemory::Pageable

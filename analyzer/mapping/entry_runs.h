@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/cards/driver.h"
 #include "analyzer/mapping/evidence.h"
 #include "analyzer/span.h"
 #include "analyzer/state/workspace.h"
@@ -66,8 +67,13 @@ using StaticEvents = std::map<std::tuple<PathId, llvm::StringRef, Action>, size_
 
 // running.cpp
 /// `foreign` lists the globals whose values other entries decide.
+/// `forCount`, if given, receives what the survey told the counting run.
 Interpretation interpret(Workspace& workspace, FunctionId entry,
-                         const llvm::DenseSet<ir::StringId>& foreign);
+                         const llvm::DenseSet<ir::StringId>& foreign,
+                         InputCatalog* forCount = nullptr);
+/// The counting run alone, with the survey's catalog. The result's survey is empty.
+Interpretation recount(Workspace& workspace, FunctionId entry,
+                       const llvm::DenseSet<ir::StringId>& foreign, InputCatalog catalog);
 
 // assumptions.cpp
 /// Decides, between the two runs, which of the caller's pointers are set. Returns the
@@ -87,6 +93,10 @@ void addApproximations(const EntryRuns& runs, Map& map);
 
 // copies.cpp
 void describeCopy(EntryRuns& runs, const Group& group, Event& event);
+
+// syncs.cpp
+/// Marks the syncs that have nothing to wait for.
+void findNeedlessSyncs(const EntryRuns& runs, Map& map);
 
 // releases.cpp
 /// Ties each release to what it releases, and gives it that name.
@@ -155,7 +165,23 @@ class LockAnalysis {
 };
 
 // peaks.cpp
-/// Adds the entry and its lock regions to the map. Returns what its first call leaves live.
-Peaks addPeaks(EntryRuns& runs, Map& map);
+/// What the entries of one program share.
+struct Process {
+  cards::Hardware hardware;
+  uint64_t releaseThreshold = 0;  ///< Of its pools, as the entries so far have left it.
+};
+/// The peaks of an entry, with those of each card.
+struct EntryPeaks {
+  Peaks first;
+  Peaks steady;
+  Peaks left;  ///< What the first call leaves live.
+  /// Code that was not read may allocate on any card, and with `cut`, so may code that was.
+  bool unread = true;
+  bool cut = true;
+};
+/// Replays the counting run. It needs of `map` only the events that `eventOf` names.
+EntryPeaks replay(EntryRuns& runs, Process& process, Map& map);
+/// The same, and adds the entry and its lock regions to the map.
+EntryPeaks addPeaks(EntryRuns& runs, Process& process, Map& map);
 
 }  // namespace vramscope

@@ -192,6 +192,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   }
   assignIds(runs, map);
   linkReleases(runs, map);
+  findNeedlessSyncs(runs, map);
 
   addGaps(runs, map);
   addApproximations(runs, map);

@@ -100,15 +100,20 @@ void Holdings::account(Id id, const Live& block, int sign) {
   }
   Account& account = accounts_[block.card];
   const Span bytes = block.size * block.copies;
-  const auto pool = account.pools.try_emplace(block.exists.id(), Pool{block.exists}).first;
-  pool->second.low += sign * Wide{bytes.low};
-  if (bytes.high == Span::kOpen)
-    pool->second.open += sign;
-  else
-    pool->second.high += sign * Wide{bytes.high};
-  if ((pool->second.blocks += sign) == 0) account.pools.erase(pool);
-
+  auto count = [&](Pools& pools) {
+    const auto pool = pools.try_emplace(block.exists.id(), Pool{block.exists}).first;
+    pool->second.low += sign * Wide{bytes.low};
+    if (bytes.high == Span::kOpen)
+      pool->second.open += sign;
+    else
+      pool->second.high += sign * Wide{bytes.high};
+    if ((pool->second.blocks += sign) == 0) pools.erase(pool);
+  };
+  count(account.pools);
   const size_t event = runs_.eventOf.lookup(block.made);
+  if (map_.events[event].phase != Phase::PerCall) count(account.shared);
+  onChange_(block, sign);
+
   if ((account.events[event] += sign) == 0) account.events.erase(event);
   if (bytes.isExact() && count_.history.mainPath.implies(block.exists)) return;
   const auto open = account.open.try_emplace(block.made->path, block.made, 0).first;
@@ -121,11 +126,11 @@ std::vector<Card> Holdings::cards() const {
   return cards;
 }
 
-Span Holdings::bytesOf(const Account& account, Cond when) const {
+Span Holdings::bytesOf(const Pools& pools, Cond when) const {
   const Cond main = when & count_.history.mainPath;
   Wide low = 0;
   Wide high = 0;
-  for (const auto& [id, pool] : account.pools) {
+  for (const auto& [id, pool] : pools) {
     if (when.excludes(pool.exists)) continue;
     high += pool.open > 0 ? Wide{Span::kOpen} : pool.high;
     if (pool.low != 0 && !main.isFalse() &&
@@ -138,7 +143,8 @@ Span Holdings::bytesOf(const Account& account, Cond when) const {
 Usage Holdings::usage(Card card, Cond when) const {
   const auto* own = accounts_.find(card);
   if (own == accounts_.end()) return {};
-  Usage usage{bytesOf(own->second, when), own->second.events};
+  Usage usage{bytesOf(own->second.pools, when), own->second.events};
+  usage.shared = bytesOf(own->second.shared, when);
   for (const auto& [path, open] : own->second.open) usage.open[path] = open.first;
   // A card whose number is not known may be this one.
   uint64_t fullest = 0;
@@ -146,7 +152,7 @@ Usage Holdings::usage(Card card, Cond when) const {
     if (card == nullptr || other == nullptr || other == card ||
         count_.terms.equal(card, other).excludes(when))
       continue;
-    const uint64_t high = bytesOf(account, when).high;
+    const uint64_t high = bytesOf(account.pools, when).high;
     if (other->isConstant())
       fullest = std::max(fullest, high);
     else

@@ -14,11 +14,30 @@ namespace vramscope {
 /// A card's number as a term. Pinned memory is tallied as one more card, which is null.
 using Card = Value;
 
+inline std::optional<unsigned> numberOf(Card card) {
+  return card->isConstant() ? std::optional(static_cast<unsigned>(card->number())) : std::nullopt;
+}
+
+/// What the driver holds on a card beyond the requests.
+struct Overhead {
+  // The estimate:
+  uint64_t rounding = 0;
+  uint64_t pools = 0;
+  uint64_t libraries = 0;
+  uint64_t contexts = 0;  ///< Beyond one with the usual limits.
+
+  uint64_t most = 0;
+  uint64_t reclaimable = 0;  ///< Of `most`.
+  uint64_t managed = 0;      ///< The requests that need not be on the card, at most.
+};
+
 /// What one card holds on some paths.
 struct Usage {
   Span bytes;
   std::map<size_t, int> events;              ///< By index in the map.
   std::map<PathId, const Occurrence*> open;  ///< Whose size, number or life is not known.
+  Span shared;                               ///< Of `bytes`, what is not per-call.
+  Overhead overhead;
 };
 
 class Holdings {
@@ -33,9 +52,15 @@ class Holdings {
   };
   using Series = llvm::SmallVector<PathId, 2>;
 
-  /// `onEnd` is told of each block that is gone on the main path.
-  Holdings(const EntryRuns& runs, std::function<void(Id)> onEnd)
-      : runs_(runs), count_(runs.count), onEnd_(std::move(onEnd)) {}
+  /// `onEnd` is told of each block that is gone on the main path, and `onChange` of each that is
+  /// added (1) or taken away (-1).
+  Holdings(const EntryRuns& runs, const Map& map, std::function<void(Id)> onEnd,
+           std::function<void(const Live&, int)> onChange)
+      : runs_(runs),
+        map_(map),
+        count_(runs.count),
+        onEnd_(std::move(onEnd)),
+        onChange_(std::move(onChange)) {}
 
   Id add(Live block);
   Id nextId() const { return nextId_; }
@@ -63,18 +88,22 @@ class Holdings {
     int open = 0;  ///< How many have no upper bound.
     int blocks = 0;
   };
+  using Pools = std::map<uint32_t, Pool>;
   struct Account {
-    std::map<uint32_t, Pool> pools;
+    Pools pools;
+    Pools shared;  ///< Those of the blocks that are not per-call.
     std::map<size_t, int> events;
     std::map<PathId, std::pair<const Occurrence*, int>> open;
   };
 
   void account(Id id, const Live& block, int sign);
-  Span bytesOf(const Account& account, Cond when) const;
+  Span bytesOf(const Pools& pools, Cond when) const;
 
   const EntryRuns& runs_;
+  const Map& map_;
   const Run& count_;
   std::function<void(Id)> onEnd_;
+  std::function<void(const Live&, int)> onChange_;
   Id nextId_ = 0;
   std::map<Id, Live> lives_;
   llvm::DenseMap<std::pair<ObjectId, unsigned>, Id> byObject_;

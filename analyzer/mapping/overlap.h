@@ -20,6 +20,8 @@ class Overlap {
   /// Widens the usage of a card at `moment` by what the other threads may or may not hold.
   void adjust(Card card, const Moment& moment, llvm::ArrayRef<const Hold*> holds,
               const Holdings& holdings, Usage& usage);
+  /// Memory has been freed.
+  void noteRelease(Cond when, const Holdings& holdings);
   /// Later turns of a loop, in the threads that are being replayed, may hold this much more.
   void raise(const llvm::MapVector<Card, Span>& extra);
   /// The start of the first thread whose timing matters to a peak, or null.
@@ -31,6 +33,7 @@ class Overlap {
     ThreadId id;
     Watermark mark;
     size_t runningBefore;
+    llvm::DenseMap<Card, uint64_t> deepest;  ///< For a team: the most that it has given back.
   };
   /// What a thread whose body has been replayed may still be using, on top of what it leaves.
   struct Running {
@@ -38,10 +41,19 @@ class Overlap {
     Card card;
     Usage extra;
     std::vector<Value> mutexes;
+    uint64_t copies = 1;  ///< The threads that it stands for, each with `extra`.
+  };
+  /// The threads that take jobs from one queue.
+  struct Pool {
+    Value mutex = nullptr;
+    uint64_t workers = 0;
   };
 
   uint32_t joinTime(ThreadId id) const;
   bool repeatsSibling(ThreadId id);
+  void findPools();
+  /// Adds what the running threads from the one at `from` on may hold.
+  Usage withOthers(Usage usage, Card card, size_t from, llvm::ArrayRef<Value> held) const;
   /// What the card holds at `moment` however the threads are scheduled.
   uint64_t certainBytes(Card card, const Moment& moment, const Holdings& holdings) const;
 
@@ -49,6 +61,7 @@ class Overlap {
   const History& history_;
   std::vector<const Occurrence*> changes_;  ///< Of memory, in order.
   llvm::DenseMap<ObjectId, const Occurrence*> frees_;
+  llvm::DenseMap<ThreadId, Pool> pools_;  ///< Of the jobs whose workers are in sight.
   std::vector<Replayed> replayed_;
   std::vector<Running> running_;
   std::set<ThreadId> racing_;  ///< Started, not joined, and working on memory while others do.

@@ -1,7 +1,10 @@
 // Replays the counting run: its timeline, and the most memory that is live on it.
 
+#include "analyzer/cards/peaks.h"
 #include "analyzer/mapping/growth.h"
+#include "analyzer/mapping/mapped_memory.h"
 #include "analyzer/mapping/overlap.h"
+#include "analyzer/mapping/residue.h"
 #include "analyzer/mapping/watermark.h"
 
 namespace vramscope {
@@ -11,30 +14,40 @@ constexpr size_t kMaxTimelineBlocks = 400;
 
 class Walk {
  public:
-  Walk(EntryRuns& runs, Map& map)
+  Walk(EntryRuns& runs, Process& process, Map& map)
       : runs_(runs),
         map_(map),
         count_(runs.count),
         history_(runs.count.history),
-        holdings_(runs, [this](Holdings::Id id) { endLifetime(id); }),
+        residue_(runs.count, process),
+        holdings_(
+            runs, map, [this](Holdings::Id id) { endLifetime(id); },
+            [this](const Holdings::Live& block, int sign) { residue_.account(block, sign); }),
+        mapped_(runs.count),
         overlap_(runs.count) {}
 
-  Peaks run(Entry& entry) {
+  EntryPeaks run() {
     for (Watermark& round : rounds_) round.cover(history_.mainPath);
     schedule();
     for (const auto& [time, action] : agenda_) action();
     moveTo(0);
     if (round_ != Round::Repeat) noteLeft();
-    entry.firstCall = peaksOf(rounds_[0], Round::First);
-    entry.steadyState = runs_.kind == EntryKind::Hot && round_ == Round::Repeat
-                            ? peaksOf(rounds_[1], Round::Repeat)
-                            : entry.firstCall;
     timeline_.steps = step_;
     for (LockSpan& span : timeline_.locks) span.end = span.end == 0 ? step_ : span.end;
-    entry.timeline = std::move(timeline_);
-    return peaksOf(left_, Round::First);
+    for (const auto& [event, hits] : poolHits_) map_.events[event].poolHit = hits > 0;
+
+    const bool repeated = runs_.kind == EntryKind::Hot && round_ == Round::Repeat;
+    const Round last = repeated ? Round::Repeat : Round::First;
+    EntryPeaks peaks{withCards(rounds_[0], Round::First),
+                     {},
+                     withCards(left_, Round::First),
+                     isUnread(last),
+                     isCut(last)};
+    peaks.steady = repeated ? withCards(rounds_[1], last) : peaks.first;
+    return peaks;
   }
 
+  Timeline& timeline() { return timeline_; }
   const Overlap& overlap() const { return overlap_; }
 
   Peaks regionPeaks(PathId site, bool steady) {
@@ -57,15 +70,42 @@ class Walk {
 
   bool happens(const Moment& moment) { return count_.terms.possible(moment.when); }
 
+  Card cardOf(const Occurrence& call) const {
+    return count_.terms.resolve(call.device, call.when)->bare;
+  }
+
+  /// What leaves the requests as they are, but not the footprint.
+  void scheduleResidue(const Occurrence& one, bool ordered) {
+    if (one.device == nullptr || (!one.isListed() && one.action != Action::Reserve)) return;
+    const bool isNew = !used_.contains(cardOf(one));
+    const bool trims = ordered && one.action == Action::Sync;
+    if (one.stream != nullptr && !one.stream->isConstant()) streams_.insert(one.stream->bare);
+    if ((!isNew && !trims && one.action != Action::Reserve) || !happens(one)) return;
+    used_.insert(cardOf(one));
+    if (trims) agenda_.emplace(one.time, [this, &one] { residue_.synchronize(cardOf(one), one); });
+    if (one.action != Action::Reserve) return;
+    plan(one, [this, &one] {
+      if (one.api->operation == cuda::Operation::CreateContext) contexts_.push_back(&one);
+      residue_.reserve(cardOf(one), one);
+      observe(cardOf(one), one);
+    });
+  }
+
   void schedule() {
+    bool ordered = false;
     for (const Occurrence& one : history_.occurrences) {
-      const bool matters = changesMemory(one.action) || one.action == Action::Reset;
+      const bool maps = one.action == Action::Map || one.action == Action::Unmap;
+      const bool matters = changesMemory(one.action) || one.action == Action::Reset || maps;
       if (one.round == Round::Repeat && round_ != Round::Repeat && !std::exchange(repeats_, true))
         agenda_.emplace(one.time, [this] { beginRound(Round::Repeat); });
+      ordered |= changesMemory(one.action) && one.stream != nullptr;
+      scheduleResidue(one, ordered);
       if (!matters || !happens(one)) continue;
       if (acquires(one.action)) plan(one, [this, &one] { acquire(one); });
       if (releases(one.action)) plan(one, [this, &one] { release(one); });
       if (one.action == Action::Reset) plan(one, [this, &one] { reset(one); });
+      if (one.action == Action::Map) plan(one, [this, &one] { mapped_.map(one); });
+      if (one.action == Action::Unmap) plan(one, [this, &one] { unmap(one); });
       if (one.action == Action::Free)
         for (const Case& target : targetsOf(count_, one.pointer, one.when))
           freedInSight_.insert(target.value->object);
@@ -114,8 +154,19 @@ class Walk {
 
   void noteLeft() {
     left_.cover(history_.mainPath);
-    for (const Card card : holdings_.cards())
-      left_.see(card, holdings_.usage(card, history_.mainPath), history_.mainPath);
+    for (const Card card : allCards()) {
+      Usage usage = holdings_.usage(card, history_.mainPath);
+      usage.overhead = residue_.overhead(card, usage);
+      left_.see(card, usage, history_.mainPath);
+      if (!rounds_[0].marks().contains(card)) rounds_[0].see(card, usage, history_.mainPath);
+    }
+  }
+
+  /// Those that hold memory, and those that only have a context.
+  llvm::SetVector<Card> allCards() const {
+    llvm::SetVector<Card> all = used_;
+    all.insert_range(holdings_.cards());
+    return all;
   }
 
   /// Finishes the summarised turns that `turn` is not in, and begins those that it is in.
@@ -125,8 +176,10 @@ class Walk {
       if (history_.turns[id].summary) around.insert(around.begin(), id);
     while (!turns_.empty() && !llvm::is_contained(around, turns_.back().growth.turn()))
       finishTurn();
-    for (const TurnId id : llvm::drop_begin(around, turns_.size()))
+    for (const TurnId id : llvm::drop_begin(around, turns_.size())) {
       turns_.push_back({Growth(count_, id, holdings_)});
+      residue_.beginTurn();
+    }
   }
 
   void finishTurn() {
@@ -134,17 +187,21 @@ class Walk {
     turns_.pop_back();
     const llvm::MapVector<Card, Span> extra = done.growth.finish(holdings_);
     overlap_.raise(extra);
+    residue_.finishTurn(done.growth.turn());
     for (Sample& sample : done.samples) {
       // Only a point that every turn comes to is sure to be met in the last.
       Span more = extra.lookup(sample.card);
       if (!(history_.turns[done.growth.turn()].when & history_.mainPath).implies(sample.when))
         more.low = 0;
+      if (sample.usage.bytes.high == sample.usage.shared.high)
+        sample.usage.shared = sample.usage.shared + more;
       sample.usage.bytes = sample.usage.bytes + more;
       if (!more.isExact()) sample.usage.open.merge(holdings_.usage(sample.card, sample.when).open);
       show(std::move(sample));
     }
-    for (const auto& [card, bytes] : extra)
-      observe(card, {.when = history_.turns[done.growth.turn()].when});
+    for (const Card card : allCards())
+      if (extra.contains(card) || !done.samples.empty())
+        observe(card, {.when = history_.turns[done.growth.turn()].when});
     for (const auto& [id, lifetime] : lifetimes_)
       if (!done.growth.inherits(id))
         timeline_.blocks[lifetime].bytes = bytesOf(holdings_.all().at(id)).exact();
@@ -168,16 +225,20 @@ class Walk {
 
   void acquire(const Occurrence& made) {
     const Span size = spanOf(count_, made.size, made.when);
-    const Card card = made.api->space == Space::Pinned
-                          ? nullptr
-                          : count_.terms.resolve(made.device, made.when)->bare;
+    const Card card = made.api->space == Space::Pinned ? nullptr : cardOf(made);
     const Holdings::Id id = holdings_.add({&made, card, size, Span::of(1), made.when});
     lastMade_[made.path] = &made;
+    const size_t event = runs_.eventOf.lookup(&made);
+    const bool hit = residue_.draw(holdings_.all().at(id));
+    map_.events[event].pooled =
+        card != nullptr && (made.stream != nullptr || made.graph != nullptr);
+    if (map_.events[event].pooled && (round_ == Round::Repeat || runs_.kind != EntryKind::Hot))
+      poolHits_[event] += hit ? 1 : -1;
     if (round_ != Round::Repeat && chanceOf(count_, made) != Chance::Never) {
       if (timeline_.blocks.size() < kMaxTimelineBlocks) {
         lifetimes_[id] = timeline_.blocks.size();
-        timeline_.blocks.push_back(
-            {map_.events[runs_.eventOf.lookup(&made)].id, size.exact(), step_++});
+        timeline_.blocks.push_back({map_.events[event].id, size.exact(), step_++});
+        if (card != nullptr) timeline_.blocks.back().card = numberOf(card).value_or(0);
       } else {
         timeline_.truncated = true;
       }
@@ -198,7 +259,10 @@ class Walk {
     Growth::Release any{.count = Span::of(1), .size = {Span::kOpen, 0}};
     std::optional<Holdings::Id> first;
     bool apart = true;
-    for (const Case& target : targetsOf(count_, freed.pointer, freed.when)) {
+    Cond stays;
+    for (Case& target : targetsOf(count_, freed.pointer, freed.when)) {
+      if (!unpins) stays |= mapped_.release(target.value->object, target.when);
+      if ((target.when &= ~stays).isFalse()) continue;
       const Object& object = count_.memory[target.value->object];
       const std::optional<Holdings::Id> id = holdings_.find(target.value->object, unpins);
       const Occurrence* made =
@@ -220,14 +284,28 @@ class Walk {
       if (!llvm::is_contained(any.series, made->path)) any.series.push_back(made->path);
       any.when |= target.when;
     }
-    Cond unknown = freed.when & ~any.when;
+    Cond unknown = freed.when & ~any.when & ~stays;
     for (const auto& [id, when] : singles) {
       unknown &= ~when;
-      if (holdings_.all().contains(id))
-        holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
+      if (!holdings_.all().contains(id)) continue;
+      residue_.defer(holdings_.all().at(id), freed);
+      holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
     }
     if (count_.terms.possible(unknown & history_.mainPath) && !unpins) loseEscaped();
+    if (const auto members = holdings_.extremesOf(any.series); !members.empty())
+      residue_.defer(holdings_.all().at(members.back()), freed);
     if (!any.series.empty()) releaseAny(std::move(any), first, apart);
+    overlap_.noteRelease(freed.when, holdings_);
+  }
+
+  void unmap(const Occurrence& call) {
+    const size_t before = holdings_.all().size();
+    const bool own = !turns_.empty() && before != 0 &&
+                     !turns_.back().growth.inherits(holdings_.all().rbegin()->first);
+    const bool freed = mapped_.unmap(call, holdings_);
+    // Later turns may unmap other blocks than the first did.
+    if (freed && !turns_.empty() && (!own || holdings_.all().size() == before)) loseEscaped();
+    overlap_.noteRelease(call.when, holdings_);
   }
 
   /// Frees one block of some series. With `identified`, it is `first` if there is only one series.
@@ -263,14 +341,32 @@ class Walk {
       holdings_.change(id, [](Holdings::Live& block) { block.copies.low = 0; });
   }
 
-  /// A reset frees what its card's context holds, which stream-ordered memory is not part of.
+  /// A reset frees what one context holds, which stream-ordered memory is not part of. A block's
+  /// context is known while the program has made no more than one of its own on the card.
   void reset(const Occurrence& reset) {
-    std::vector<std::pair<Holdings::Id, Cond>> freed;
+    const Card card = cardOf(reset);
+    residue_.reset(card, reset);
+    const auto onCard = [&](const Occurrence* made) { return cardOf(*made) == card; };
+    const auto own = llvm::find_if(contexts_, onCard);
+    const uint32_t since = own != contexts_.end() ? (*own)->time : ~0U;
+    const bool destroys = reset.pointer != nullptr && own != contexts_.end();
+    const bool alone = llvm::count_if(contexts_, onCard) == 1;
+    if (destroys && alone) contexts_.erase(own);
+
+    std::vector<Holdings::Id> blocks;
     for (const auto& [id, block] : holdings_.all())
-      if (block.made->stream == nullptr && block.made->device != nullptr)
-        freed.emplace_back(id, reset.when & count_.terms.equal(reset.device, block.made->device));
-    for (const auto& [id, when] : freed)
-      holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
+      if (block.made->stream == nullptr && block.made->graph == nullptr &&
+          block.made->device != nullptr && (!destroys || block.made->time > since))
+        blocks.push_back(id);
+    for (const Holdings::Id id : blocks) {
+      holdings_.change(id, [&](Holdings::Live& block) {
+        const Cond when = reset.when & count_.terms.equal(reset.device, block.made->device);
+        if (destroys ? alone : block.made->time < since)
+          block.exists &= ~when;
+        else if (!when.isFalse())
+          block.copies.low = 0;
+      });
+    }
   }
 
   void enter(const Hold& hold) {
@@ -315,6 +411,7 @@ class Walk {
       holds.push_back(hold);
     }
     overlap_.adjust(card, moment, holds, holdings_, sample.usage);
+    sample.usage.overhead = residue_.overhead(card, sample.usage);
     show(std::move(sample));
   }
 
@@ -323,22 +420,40 @@ class Walk {
     if (!turns_.empty()) turns_.back().samples.push_back(std::move(sample));
   }
 
-  /// Of the rounds up to `last`; what was not read or not followed takes the upper bound away.
+  // These speak of the rounds up to `last`.
+  static bool counts(const Moment& moment, Round last) {
+    return last == Round::Repeat || !isLater(moment.round);
+  }
+  bool isCut(Round last) const {
+    return !history_.finished || llvm::any_of(count_.ledger.shortcuts, [&](const auto& one) {
+      return one.bias == Bias::Under && counts(one, last);
+    });
+  }
+  bool isUnread(Round last) {
+    return isCut(last) || llvm::any_of(count_.ledger.unread, [&](const Unread& one) {
+             return one.mayRequest && counts(one, last) && happens(one);
+           });
+  }
+
+  /// What was not read or not followed takes the upper bound away.
   Peaks peaksOf(const Watermark& mark, Round last) {
     Peaks peaks = mark.peaks(runs_, map_);
-    auto counts = [&](const Moment& moment) {
-      return last == Round::Repeat || !isLater(moment.round);
-    };
-    const bool cut =
-        !history_.finished || llvm::any_of(count_.ledger.shortcuts, [&](const Approximated& one) {
-          return one.bias == Bias::Under && counts(one);
-        });
-    const bool unread = cut || llvm::any_of(count_.ledger.unread, [&](const Unread& one) {
-                          return one.mayRequest && counts(one) && happens(one);
-                        });
+    const bool cut = isCut(last);
+    const bool unread = isUnread(last);
     for (Peak* peak : {&peaks.device, &peaks.pinned}) {
       if (cut) peak->bytes.reset();
       if (unread) peak->atMost.reset();
+    }
+    return peaks;
+  }
+
+  Peaks withCards(const Watermark& mark, Round last) {
+    Peaks peaks = peaksOf(mark, last);
+    peaks.cards = mark.cards(runs_, map_);
+    const uint64_t streams = cards::driver().stream * streams_.size();
+    for (CardPeak& card : peaks.cards) {
+      residue_.finish(card);
+      cards::addPart(card.footprint, cards::kContext, streams / peaks.cards.size(), {0, streams});
     }
     return peaks;
   }
@@ -347,11 +462,17 @@ class Walk {
   Map& map_;
   const Run& count_;
   const History& history_;
+  Residue residue_;
   Holdings holdings_;
+  MappedMemory mapped_;
   Overlap overlap_;
   std::multimap<uint32_t, std::function<void()>> agenda_;
   llvm::DenseSet<ObjectId> freedInSight_;
   llvm::DenseMap<PathId, const Occurrence*> lastMade_;
+  llvm::SetVector<Card> used_;
+  llvm::DenseSet<Value> streams_;
+  std::vector<const Occurrence*> contexts_;  ///< That the program has made, and may still have.
+  std::map<size_t, int> poolHits_;           ///< By event: less the misses.
   Round round_ = Round::First;
   bool repeats_ = false;
   std::vector<Summarised> turns_;  ///< Those that the walk is in, outermost first.
@@ -366,14 +487,21 @@ class Walk {
 
 }  // namespace
 
-Peaks addPeaks(EntryRuns& runs, Map& map) {
+EntryPeaks replay(EntryRuns& runs, Process& process, Map& map) {
+  return Walk(runs, process, map).run();
+}
+
+EntryPeaks addPeaks(EntryRuns& runs, Process& process, Map& map) {
   const size_t firstRegion = map.regions.size();
   const std::vector<PathId> sites = addRegions(runs, map);
   Entry entry{runs.name, runs.programName, runs.kind};
   if (runs.entry != kNoFunction)
     entry.at = runs.program.location(runs.program.function(runs.entry).at);
-  Walk walk(runs, map);
-  Peaks left = walk.run(entry);
+  Walk walk(runs, process, map);
+  EntryPeaks peaks = walk.run();
+  entry.firstCall = {peaks.first.device, peaks.first.pinned};
+  entry.steadyState = {peaks.steady.device, peaks.steady.pinned};
+  entry.timeline = std::move(walk.timeline());
   if (const Moment* start = walk.overlap().firstRace())
     map.coverage.approximations.push_back(
         {Shortcut::Schedule, Bias::Wider, runs.site(start->path),
@@ -384,7 +512,7 @@ Peaks addPeaks(EntryRuns& runs, Map& map) {
     map.regions[firstRegion + index].steadyState = walk.regionPeaks(site, true);
   }
   map.entries.push_back(std::move(entry));
-  return left;
+  return peaks;
 }
 
 }  // namespace vramscope

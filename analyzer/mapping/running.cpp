@@ -30,14 +30,36 @@ void adoptNotes(InputCatalog& into, InputCatalog& counted) {
   for (auto& [name, holders] : counted.guards) into.guards[name].merge(holders);
 }
 
+std::unique_ptr<Run> finishCount(EntryRunner& count) {
+  std::unique_ptr<Run> counted = count.finish();
+  // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
+  if (History& history = counted->history; !history.finished) {
+    history.occurrences.clear();
+    history.holds.clear();
+    history.threads.resize(1);
+  }
+  return counted;
+}
+
 }  // namespace
 
+Interpretation recount(Workspace& workspace, FunctionId entry,
+                       const llvm::DenseSet<ir::StringId>& foreign, InputCatalog catalog) {
+  Interpretation found{std::move(catalog), std::make_unique<Run>()};
+  EntryRunner count(workspace, found.catalog, kCount, scenarioInputs, entry, foreign);
+  count.runFirstCall();
+  count.runLaterCalls();
+  found.counted = finishCount(count);
+  return found;
+}
+
 Interpretation interpret(Workspace& workspace, FunctionId entry,
-                         const llvm::DenseSet<ir::StringId>& foreign) {
+                         const llvm::DenseSet<ir::StringId>& foreign, InputCatalog* forCount) {
   Interpretation found;
   EntryRunner survey(workspace, found.catalog, kSurvey, surveyInputs, entry, foreign);
   survey.runFirstCall();
   assumePointers(survey.run(), found.catalog);
+  if (forCount != nullptr) *forCount = found.catalog;
   InputCatalog ownCatalog = found.catalog;
   Workspace ownWorkspace = workspace;
   const size_t shared = workspace.paths.size();
@@ -50,13 +72,7 @@ Interpretation interpret(Workspace& workspace, FunctionId entry,
   survey.runLaterCalls();
   counting.join();
 
-  std::unique_ptr<Run> counted = count.finish();
-  // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
-  if (History& history = counted->history; !history.finished) {
-    history.occurrences.clear();
-    history.holds.clear();
-    history.threads.resize(1);
-  }
+  std::unique_ptr<Run> counted = finishCount(count);
   adoptPaths(workspace.paths, shared, ownWorkspace.paths, *counted);
   adoptNotes(found.catalog, ownCatalog);
   found.counted = std::move(counted);

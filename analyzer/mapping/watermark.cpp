@@ -1,4 +1,6 @@
 #include "analyzer/mapping/watermark.h"
+#include <numeric>
+#include "analyzer/cards/peaks.h"
 
 namespace vramscope {
 namespace {
@@ -6,13 +8,51 @@ namespace {
 /// The alternatives that are put together to show that one of them happens.
 constexpr size_t kMaxAlternatives = 64;
 
+void seeFootprint(Watermark::Mark& mark, const Usage& usage) {
+  const Span bytes = usage.bytes;
+  const Overhead& beyond = usage.overhead;
+  const uint64_t requests =
+      bytes.high == Span::kOpen ? bytes.low : std::midpoint(bytes.low, bytes.high);
+  const uint64_t estimate = llvm::SaturatingAdd(requests, beyond.rounding, beyond.pools,
+                                                beyond.libraries, beyond.contexts);
+  if (estimate > mark.estimate) std::tie(mark.estimate, mark.overhead) = std::tie(estimate, beyond);
+  mark.mostHeld = std::max(mark.mostHeld, llvm::SaturatingAdd(bytes.high, beyond.most));
+  mark.mostNeeded =
+      std::max(mark.mostNeeded, llvm::SaturatingAdd(bytes.high, beyond.most - beyond.reclaimable));
+  mark.mostManaged = std::max(mark.mostManaged, beyond.managed);
+}
+
+Footprint footprintOf(const Watermark::Mark& mark, const Peak& requests) {
+  const Overhead& beyond = mark.overhead;
+  Footprint footprint = cards::noFootprint();
+  cards::addPart(footprint, cards::kRequests, mark.estimate, {});
+  for (const auto& [what, bytes] :
+       {std::pair(cards::kRounding, beyond.rounding), std::pair(cards::kPools, beyond.pools),
+        std::pair(cards::kLibraries, beyond.libraries),
+        std::pair(cards::kContext, beyond.contexts)}) {
+    cards::reducePart(footprint, cards::kRequests, bytes);
+    cards::addPart(footprint, what, bytes, {});
+  }
+  if (!requests.atMost) footprint.bytes.reset();
+  footprint.atLeast = requests.atLeast - std::min(requests.atLeast, mark.mostManaged);
+  footprint.atMost = Span::of(mark.mostHeld).exact();
+  footprint.needs = Span::of(mark.mostNeeded).exact();
+  return footprint;
+}
+
 }  // namespace
 
 void Watermark::see(Card card, const Usage& usage, Cond when, const std::vector<Value>& mutexes) {
-  auto& [bytes, paths] = reached_[card == nullptr ? 1 : 0][when.id()];
+  Mark& mark = marks_[card];
+  auto& [bytes, paths] = mark.reached[when.id()];
   bytes = std::max(bytes, usage.bytes.low);
   paths = when;
-  Mark& mark = marks_[card];
+
+  seeFootprint(mark, usage);
+  const Span own = usage.bytes - Span::of(std::min(usage.bytes.low, usage.shared.low));
+  const uint64_t mostOwn = (usage.bytes - Span::of(usage.shared.high)).high;
+  mark.perCall = {std::max(mark.perCall.low, own.low), std::max(mark.perCall.high, mostOwn)};
+
   mark.highest.open.insert(usage.open.begin(), usage.open.end());
   if (std::tuple(usage.bytes.low, usage.bytes.high) >
       std::tuple(mark.highest.bytes.low, mark.highest.bytes.high)) {
@@ -24,9 +64,10 @@ void Watermark::see(Card card, const Usage& usage, Cond when, const std::vector<
   mark.mutexes = mutexes;
 }
 
-uint64_t Watermark::certain(const Run& count, bool pinned) const {
+uint64_t Watermark::certain(const Run& count, const Marks& marks) const {
   std::vector<std::pair<uint64_t, Cond>> figures;
-  for (const auto& [id, figure] : reached_[pinned ? 1 : 0]) figures.push_back(figure);
+  for (const Mark* mark : marks)
+    llvm::append_range(figures, llvm::make_second_range(mark->reached));
   llvm::stable_sort(figures, [](const auto& a, const auto& b) { return a.first > b.first; });
   const Cond scope = scope_ & count.history.mainPath;
   Cond left = scope;
@@ -39,30 +80,44 @@ uint64_t Watermark::certain(const Run& count, bool pinned) const {
   return 0;
 }
 
-Peaks Watermark::peaks(EntryRuns& runs, const Map& map) const {
-  Peaks peaks;
-  for (const bool pinned : {false, true}) {
-    Peak& peak = pinned ? peaks.pinned : peaks.device;
-    Span bytes{certain(runs.count, pinned), 0};
-    const Usage* fullest = nullptr;
-    for (const auto& [card, mark] : marks_) {
-      if ((card == nullptr) != pinned) continue;
-      bytes.high = std::max(bytes.high, mark.most);
-      if (fullest == nullptr || mark.highest.bytes.low > fullest->bytes.low)
-        fullest = &mark.highest;
-    }
-    bytes.low = std::min(bytes.low, bytes.high);
-    peak = {bytes.exact(), bytes.low, bytes.bounds().atMost};
-    if (fullest != nullptr)
-      for (const auto& [event, count] : fullest->events) peak.live.push_back(map.events[event].id);
-    std::set<std::string> missing;
-    for (const auto& [card, mark] : marks_)
-      if ((card == nullptr) == pinned && !peak.bytes)
-        for (const auto& [path, open] : mark.highest.open)
-          for (const std::string& name : missingInputs(runs, *open)) missing.insert(name);
-    peak.missing.assign(missing.begin(), missing.end());
+Peak Watermark::peakOf(const Marks& marks, EntryRuns& runs, const Map& map) const {
+  Span bytes{certain(runs.count, marks), 0};
+  const Usage* fullest = nullptr;
+  for (const Mark* mark : marks) {
+    bytes.high = std::max(bytes.high, mark->most);
+    if (fullest == nullptr || mark->highest.bytes.low > fullest->bytes.low)
+      fullest = &mark->highest;
   }
-  return peaks;
+  bytes.low = std::min(bytes.low, bytes.high);
+  Peak peak{bytes.exact(), bytes.low, bytes.bounds().atMost};
+  if (fullest != nullptr)
+    for (const auto& [event, count] : fullest->events) peak.live.push_back(map.events[event].id);
+  if (peak.bytes) return peak;
+  std::set<std::string> missing;
+  for (const Mark* mark : marks)
+    for (const auto& [path, open] : mark->highest.open)
+      for (const std::string& name : missingInputs(runs, *open)) missing.insert(name);
+  peak.missing.assign(missing.begin(), missing.end());
+  return peak;
+}
+
+Peaks Watermark::peaks(EntryRuns& runs, const Map& map) const {
+  Marks device;
+  Marks pinned;
+  for (const auto& [card, mark] : marks_) (card != nullptr ? device : pinned).push_back(&mark);
+  return {peakOf(device, runs, map), peakOf(pinned, runs, map)};
+}
+
+std::vector<CardPeak> Watermark::cards(EntryRuns& runs, const Map& map) const {
+  std::vector<CardPeak> all;
+  for (const auto& [card, mark] : marks_) {
+    if (card == nullptr) continue;
+    CardPeak& one = all.emplace_back(CardPeak{numberOf(card), peakOf({&mark}, runs, map)});
+    one.footprint = footprintOf(mark, one.device);
+    const uint64_t least = std::min({mark.perCall.low, mark.perCall.high, one.device.atLeast});
+    one.perWorker = Span{least, mark.perCall.high}.bounds();
+  }
+  return all;
 }
 
 }  // namespace vramscope

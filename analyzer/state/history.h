@@ -41,7 +41,7 @@ enum class Action : uint8_t {
   Wait,
   Finish,  ///< The host learns, without a sync, that a stream or an event is done.
   Reset,
-  Map,      ///< The memory `from` is mapped at `pointer`.
+  Map,  ///< The memory `from` is mapped at `pointer`.
   Unmap,
   Reserve,  ///< The driver or a library takes, keeps or gives back memory of its own.
   Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
@@ -161,7 +161,7 @@ struct Thread {
   std::vector<Moment> joins;
   bool sharesWork =
       false;  ///< Which work falls to it, and which to its siblings, is a matter of timing.
-  bool isJob = false;  ///< A task on a queue, not a thread of its own.
+  bool isJob = false;    ///< A task on a queue, not a thread of its own.
   Value team = nullptr;  ///< If it does the work of several threads: how many.
 };
 
@@ -187,6 +187,7 @@ struct History {
 
   std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
   std::vector<std::string> warnings;
+  bool alwaysFails = false;  ///< No path of the first call succeeds.
 
   /// The paths without a fault on which something else fails: the process aborts or ends with an
   /// error, an exception leaves the entry, or a function gives up after a call to the system.

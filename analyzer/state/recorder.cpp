@@ -146,6 +146,7 @@ bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {
 
     return true;
   }
+  history_.alwaysFails |= scope_.round == Round::First;
   if (!policy_.exploresFailures && scope_.round == Round::First && node.at.file != 0 &&
       history_.warnings.empty())
     history_.warnings.push_back("with these inputs, every path " + what.str() + " at " +

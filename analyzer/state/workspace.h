@@ -21,6 +21,11 @@ struct Workspace {
   llvm::DenseMap<FunctionId, bool> dataBySignature = llvm::DenseMap<FunctionId, bool>();
   llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
 
+  /// A copy for other inputs.
+  Workspace with(Scenario& values, const std::vector<std::string>* words) const {
+    return {program, values, hostOnly, words, paths, handedOut, dataBySignature, dataByConduct};
+  }
+
   /// Whether the user has said that a function never touches the GPU.
   bool isHostOnly(const ir::Function& function) const {
     return llvm::any_of(hostOnly, [&](const llvm::GlobPattern& pattern) {

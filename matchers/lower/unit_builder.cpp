@@ -86,7 +86,7 @@ void UnitBuilder::addRoots(const clang::DeclContext* scope) {
       if (defined->doesThisDeclarationHaveABody()) function(defined);
     } else if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
       if (variable->isThisDeclarationADefinition() != clang::VarDecl::DeclarationOnly &&
-          !isOnDevice(variable) && !variable->isUsableInConstantExpressions(context_))
+          (isOnDevice(variable) || !variable->isUsableInConstantExpressions(context_)))
         global(variable);
     } else if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::RecordDecl>(declaration)) {
       addRoots(cast<clang::DeclContext>(declaration));

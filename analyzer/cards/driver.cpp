@@ -1,0 +1,44 @@
+#include "analyzer/cards/driver.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <toml++/toml.hpp>
+
+#include "support/resources.h"
+
+namespace vramscope::cards {
+namespace {
+
+uint64_t contextFor(uint64_t threads) {
+  return llvm::SaturatingMultiply(driver().context, threads) / driver().contextThreads;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver kDriver = [] {
+    const toml::table table = toml::parse(resource("footprint.toml"));
+    auto figure = [&](const char* key) { return table.at_path(key).value_or(uint64_t{0}); };
+    return Driver{.page = figure("page"),
+                  .smallAlignment = figure("small_alignment"),
+                  .poolChunk = figure("pool_chunk"),
+                  .pinnedForOne = figure("pinned_for_one"),
+                  .stream = figure("stream"),
+                  .context = figure("context.measured"),
+                  .contextThreads = figure("context.measured_threads"),
+                  .stack = figure("context.stack"),
+                  .mostThreads = figure("context.most_threads"),
+                  .likelyKernels = figure("kernels.likely"),
+                  .mostKernels = figure("kernels.most")};
+  }();
+  return kDriver;
+}
+
+uint64_t Hardware::likelyContext() const { return contextFor(likelyThreads()); }
+
+uint64_t Hardware::mostContext() const {
+  return std::max(driver().context, contextFor(mostThreads()));
+}
+
+}  // namespace vramscope::cards

@@ -1,0 +1,39 @@
+#pragma once
+
+// What is known of the driver and of the card.
+
+#include <cstdint>
+
+#include "analyzer/map.h"
+
+namespace vramscope::cards {
+
+/// The figures of data/footprint.toml, which describes each.
+struct Driver {
+  uint64_t page = 0;
+  uint64_t smallAlignment = 0;
+  uint64_t poolChunk = 0;
+  uint64_t pinnedForOne = 0;
+  uint64_t stream = 0;
+  uint64_t context = 0;
+  uint64_t contextThreads = 0;
+  uint64_t stack = 0;
+  uint64_t mostThreads = 0;
+  uint64_t likelyKernels = 0;
+  uint64_t mostKernels = 0;
+};
+const Driver& driver();
+
+/// The card that the inputs name; a member is empty if they do not say.
+struct Hardware {
+  Amount memory;
+  Amount threads;  ///< That can be resident at one time.
+
+  uint64_t likelyThreads() const { return threads.value_or(driver().contextThreads); }
+  uint64_t mostThreads() const { return threads.value_or(driver().mostThreads); }
+  uint64_t leastContext() const { return threads.value_or(0) * driver().stack; }
+  uint64_t likelyContext() const;
+  uint64_t mostContext() const;
+};
+
+}  // namespace vramscope::cards

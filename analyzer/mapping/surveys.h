@@ -1,0 +1,35 @@
+#pragma once
+
+// What an analysis keeps so that its entries can be counted again with other inputs.
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "analyzer/mapping/analyze.h"
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+
+struct SurveyedEntry {
+  FunctionId function;
+  EntryKind kind;
+  llvm::DenseSet<ir::StringId> foreign;
+  InputCatalog catalog;
+  Workspace workspace;  ///< Its scenario and arguments are gone.
+  StaticEvents events;
+};
+
+struct Surveys {
+  cuda::Allocators allocators;
+  std::vector<llvm::GlobPattern> hostOnly;
+  std::deque<Program> programs;
+  std::deque<SurveyedEntry> entries;
+  bool complete = true;  ///< Every entry was analysed in full.
+  uint64_t steps = 0;    ///< That the analysis took.
+};
+
+/// As `analyze`, without findings.
+Map analyzeAndKeep(std::span<const ir::Unit> units, const AnalysisOptions& options, Surveys& kept);
+
+}  // namespace vramscope

@@ -1,0 +1,181 @@
+#include "analyzer/mapping/totals.h"
+
+#include <algorithm>
+
+#include "analyzer/cards/peaks.h"
+
+namespace vramscope {
+namespace {
+
+Peaks nothing() { return {cards::noPeak(), cards::noPeak()}; }
+
+CardPeak idleCard(std::optional<unsigned> number) {
+  return {number, cards::noPeak(), cards::noFootprint(), {0, 0}};
+}
+
+CardPeak& cardIn(std::vector<CardPeak>& all, std::optional<unsigned> number) {
+  const auto found = std::ranges::find(all, number, &CardPeak::card);
+  return found != all.end() ? *found : all.emplace_back(idleCard(number));
+}
+
+/// What a card holds if it is the same as `other`, which is not known.
+CardPeak perhaps(CardPeak other) {
+  if (other.device.atMost != 0) other.device.bytes.reset();
+  other.device.atLeast = other.footprint.atLeast = other.perWorker.atLeast = 0;
+  other.device.live.clear();
+  other.footprint.parts.clear();
+  other.footprint.bytes = 0;
+  return other;
+}
+
+void raise(Peaks& highest, const Peaks& other) {
+  cards::raise(highest.device, other.device);
+  cards::raise(highest.pinned, other.pinned);
+  for (const CardPeak& card : other.cards) cards::raise(cardIn(highest.cards, card.card), card);
+}
+
+Peaks together(Peaks a, const Peaks& b) {
+  const Peaks before = a;
+  a.device = cards::together(std::move(a.device), b.device);
+  a.pinned = cards::together(std::move(a.pinned), b.pinned);
+  for (const CardPeak& card : b.cards) cardIn(a.cards, card.card);
+  auto mayShare = [](const CardPeak& one, const CardPeak& other) {
+    return one.card.has_value() != other.card.has_value();
+  };
+  for (CardPeak& card : a.cards) {
+    CardPeak added = idleCard(card.card);
+    CardPeak unsure = added;
+    for (const CardPeak& other : b.cards) {
+      if (other.card == card.card) cards::raise(added, other);
+      if (mayShare(card, other)) cards::raise(unsure, perhaps(other));
+    }
+    if (std::ranges::count(before.cards, card.card, &CardPeak::card) == 0) {
+      unsure = idleCard(card.card);
+      for (const CardPeak& other : before.cards)
+        if (mayShare(card, other)) cards::raise(unsure, perhaps(other));
+    }
+    card = cards::together(cards::together(std::move(card), added), unsure);
+  }
+  if (a.cards.size() < 2 || before.device.atMost == 0 || b.device.atMost == 0) return a;
+
+  // The fullest card of the one need not be that of the other.
+  Peak fullest = cards::noPeak();
+  for (const CardPeak& card : a.cards) cards::raise(fullest, card.device);
+  for (const Peak* alone : {&before.device, &b.device}) cards::raise(fullest, *alone);
+  a.device = std::move(fullest);
+  return a;
+}
+
+void subtract(uint64_t bytes, uint64_t& least, std::initializer_list<Amount*> figures) {
+  least -= std::min(least, bytes);
+  for (Amount* figure : figures)
+    if (*figure) **figure -= std::min(**figure, bytes);
+}
+
+/// What static initialisation keeps is part of every entry's own figures.
+Peaks without(Peaks own, const Peaks& statics) {
+  auto reduce = [](Peak& peak, const Peak& shared) {
+    const uint64_t bytes = std::min(peak.atLeast, shared.atLeast);
+    subtract(bytes, peak.atLeast, {&peak.bytes, &peak.atMost});
+    return bytes;
+  };
+  reduce(own.device, statics.device);
+  reduce(own.pinned, statics.pinned);
+  for (const CardPeak& shared : statics.cards) {
+    CardPeak& card = cardIn(own.cards, shared.card);
+    const uint64_t bytes = reduce(card.device, shared.device);
+    cards::reducePart(card.footprint, cards::kRequests, bytes);
+    subtract(bytes, card.footprint.atLeast, {&card.footprint.atMost, &card.footprint.needs});
+  }
+  return own;
+}
+
+void open(Footprint& footprint, bool cut) {
+  if (cut) footprint.bytes.reset();
+  footprint.atMost = footprint.needs = std::nullopt;
+}
+
+/// Adds what a card holds for any process that uses it.
+void addContext(CardPeak& card, const Peak& pinned, const cards::Hardware& hardware) {
+  const cards::Driver& driver = cards::driver();
+  Footprint& footprint = card.footprint;
+  cards::addPart(footprint, cards::kContext, hardware.likelyContext(),
+                 {card.device.atLeast != 0 ? hardware.leastContext() : 0, hardware.mostContext()});
+  cards::addPart(footprint, cards::kKernels, driver.likelyKernels, {0, driver.mostKernels});
+  // Without a bound, pinned memory is still no more than the host has.
+  constexpr uint64_t kLargeHost = uint64_t{1} << 40U;
+  const uint64_t most = pinned.atMost.value_or(pinned.bytes.value_or(kLargeHost));
+  cards::addPart(footprint, cards::kPageTables, pinned.atLeast / driver.pinnedForOne,
+                 {0, most / driver.pinnedForOne});
+  if (hardware.memory) cards::limitPools(footprint, *hardware.memory);
+  std::ranges::stable_sort(footprint.parts, std::greater(), &FootprintPart::bytes);
+}
+
+}  // namespace
+
+cards::Hardware hardwareOf(std::span<const Setting> settings) {
+  auto last = [&](llvm::StringRef name) -> Amount {
+    for (const Setting& setting : llvm::reverse(settings))
+      if (setting.name == name)
+        return std::visit([](auto value) { return value > 0 ? static_cast<uint64_t>(value) : 0; },
+                          setting.value);
+    return {};
+  };
+  cards::Hardware hardware{last("totalGlobalMem")};
+  const Amount processors = last("multiProcessorCount");
+  const Amount threads = last("maxThreadsPerMultiProcessor");
+  if (processors && threads) hardware.threads = llvm::SaturatingMultiply(*processors, *threads);
+  return hardware;
+}
+
+Totals::Totals(const cards::Hardware& hardware)
+    : process_{hardware},
+      highest_(nothing()),
+      static_(nothing()),
+      setUp_(nothing()),
+      own_(nothing()) {}
+
+void Totals::add(EntryKind kind, const EntryPeaks& peaks) {
+  unread_ |= peaks.unread;
+  cut_ |= peaks.cut;
+  if (kind == EntryKind::StaticInit) static_ = peaks.left;
+  if (kind == EntryKind::Setup) {
+    raise(own_, together(peaks.first, setUp_));
+    setUp_ = together(setUp_, without(peaks.left, static_));
+  } else {
+    working_.insert(working_.end(), {peaks.first, peaks.steady});
+  }
+}
+
+void Totals::endProgram(const Program& program) {
+  for (const Peaks& peaks : working_) raise(own_, together(peaks, setUp_));
+  // A module is loaded with its first kernel, so one that is not used takes nothing.
+  uint64_t variables = 0;
+  for (const ir::Global& global : program.code().globals)
+    if (global.onDevice && global.defined)
+      variables = llvm::SaturatingAdd(variables, program.type(global.type).size);
+  for (CardPeak& card : own_.cards)
+    cards::addPart(card.footprint, cards::kVariables, variables, {0, variables});
+  raise(highest_, own_);
+  static_ = setUp_ = own_ = nothing();
+  working_.clear();
+  process_.releaseThreshold = 0;
+}
+
+Peaks Totals::finish(bool parsed) {
+  Peaks peaks = std::move(highest_);
+  std::ranges::sort(peaks.cards, {}, [](const CardPeak& one) { return one.card.value_or(~0U); });
+  peaks.footprint = cards::noFootprint();
+  for (CardPeak& card : peaks.cards) {
+    if (card.card && !peaks.cards.back().card) cards::raise(card, perhaps(peaks.cards.back()));
+    if (cut_) card.device.bytes.reset();
+    if (unread_ || !parsed) card.device.atMost = card.perWorker.atMost = std::nullopt;
+    if (unread_ || !parsed) open(card.footprint, cut_);
+    addContext(card, peaks.pinned, process_.hardware);
+    cards::raise(peaks.footprint, card.footprint);
+  }
+  if (unread_ || !parsed) open(peaks.footprint, cut_);
+  return peaks;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,40 @@
+#pragma once
+
+// From the peaks of entries to that of the whole map. What set-up entries keep is added to each
+// other entry, card by card.
+
+#include <span>
+#include <vector>
+
+#include "analyzer/mapping/entry_runs.h"
+#include "analyzer/options.h"
+
+namespace vramscope {
+
+/// The card that the settings describe.
+cards::Hardware hardwareOf(std::span<const Setting> settings);
+
+class Totals {
+ public:
+  explicit Totals(const cards::Hardware& hardware);
+
+  /// Of the current program.
+  Process& process() { return process_; }
+  void add(EntryKind kind, const EntryPeaks& peaks);
+  void endProgram(const Program& program);
+  /// Without `parsed`, some code is missing that may allocate anything.
+  Peaks finish(bool parsed);
+
+ private:
+  Process process_;
+  Peaks highest_;
+  bool unread_ = false;
+  bool cut_ = false;
+  // Of the current program:
+  Peaks static_;
+  Peaks setUp_;
+  Peaks own_;
+  std::vector<Peaks> working_;
+};
+
+}  // namespace vramscope
