@@ -3,7 +3,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-#include <toml++/toml.hpp>
+#include <toml++/toml.h>
 
 #include "support/resources.h"
 

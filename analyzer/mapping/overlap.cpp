@@ -81,7 +81,7 @@ bool Overlap::repeatsSibling(ThreadId id) {
 }
 
 bool Overlap::finish(ThreadId id, const Holdings& holdings) {
-  const Replayed done = std::move(replayed_.back());
+  Replayed done = std::move(replayed_.back());
   replayed_.pop_back();
   if (repeatsSibling(id)) return true;
   const Moment& start = history_.threads[id].start;
@@ -95,7 +95,7 @@ bool Overlap::finish(ThreadId id, const Holdings& holdings) {
     const Usage now = holdings.usage(card, start.when);
     const uint64_t extra =
         std::max((Span{0, mark.most} - Span::of(std::min(now.bytes.high, mark.most))).high,
-                 done.deepest.lookup(card));
+                 done.deepest[card]);
     Running running{id, card, {Span{0, extra}, {}, mark.highest.open}, mark.mutexes};
     if (mark.mutexes.empty()) running.copies = copies;
     for (const auto& [event, count] : mark.highest.events)

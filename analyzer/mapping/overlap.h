@@ -33,7 +33,7 @@ class Overlap {
     ThreadId id;
     Watermark mark;
     size_t runningBefore;
-    llvm::DenseMap<Card, uint64_t> deepest;  ///< For a team: the most that it has given back.
+    std::map<Card, uint64_t> deepest;  ///< For a team: the most that it has given back.
   };
   /// What a thread whose body has been replayed may still be using, on top of what it leaves.
   struct Running {
