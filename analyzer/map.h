@@ -264,6 +264,13 @@ struct Step {
   std::string message;
 };
 
+/// One more line at which the cause of a finding shows.
+struct Symptom {
+  Location at;
+  std::string message;
+  std::string event;
+};
+
 struct Finding {
   std::string rule;
   Level level = Level::Warning;
@@ -275,7 +282,7 @@ struct Finding {
   std::string reason;  ///< Of the `allow` comment, in Map::accepted.
   /// What has to be changed, where that is not `at`. Findings of a rule with one cause are one.
   std::string cause;
-  std::vector<Location> places;  ///< The other lines at which the same cause shows.
+  std::vector<Symptom> places;
 };
 
 enum class GapKind : uint8_t {

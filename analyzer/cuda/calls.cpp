@@ -7,43 +7,12 @@ namespace {
 
 constexpr Wide kOutOfMemory = 2;
 constexpr Wide kNotReady = 600;
+constexpr Wide kUnloading = 4;
 constexpr Wide kLegacyStream = 1;
+constexpr Wide kPerThreadStream = 2;
 constexpr Wide kNonBlockingFlag = 1;
 /// A kernel's arguments are looked for this many pointers deep: `void* args[] = {&view}`.
 constexpr int kArgumentDepth = 2;
-
-Value streamOf(ModelContext& context, Value given) {
-  const bool legacy = given == nullptr || (given->isConstant() && given->number() <= kLegacyStream);
-  return legacy ? context.terms.size(0) : given;
-}
-
-std::string streamName(Value stream, const std::string& spelled) {
-  if (stream->isConstant()) return stream->number() == 0 ? "default" : "per-thread";
-  return spelled.empty() ? "unnamed" : spelled;
-}
-
-/// Adds the GPU memory that a value is, or that it leads to through `depth` pointers.
-void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
-             llvm::SmallVectorImpl<Value>& used) {
-  if (value == nullptr || !value->points) return;
-  Terms& terms = context.terms;
-  bool direct = false;
-  for (const Case& target : context.store.targets(value)) {
-    const Object& object = context.store.memory()[target.value->object];
-    direct |= object.storage == Storage::Block;
-    if (depth == 0 || (object.storage != Storage::Local && object.storage != Storage::Heap))
-      continue;
-    llvm::SmallVector<Value> inner;
-    context.store.memory().forEachPointer(
-        target.value->object, terms, target.when, [&](const Case& held, const Cell& cell) {
-          if (cell.offset >= target.value->value && cell.offset - target.value->value < bytes)
-            inner.push_back(
-                terms.choice(held.when.given(context.flow.path()), held.value, terms.size(0)));
-        });
-    for (const Value pointer : inner) addUsed(context, pointer, depth - 1, kWholeObject, used);
-  }
-  if (direct) used.push_back(value);
-}
 
 /// A kernel may write to the host memory that it can reach.
 void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
@@ -78,6 +47,10 @@ Value lastError(ModelContext& context, const Call& call) {
                                 earlier.back().api->acquires() &&
                                 earlier.back().succeeded == earlier.back().when;
   const Cond fails = context.recorder.fault(call.node, checksAllocation);
+  for (Block& block : llvm::reverse(context.recorder.history().blocks)) {
+    if (block.testedAt != 0 || call.node.has(ir::kDiscarded)) break;
+    block.testedAt = context.recorder.history().clock;
+  }
   if (checksAllocation) earlier.back().succeeded &= ~fails;
   return status(context, call, fails);
 }
@@ -94,6 +67,40 @@ void createHandle(ModelContext& context, const Call& call, const Api& api) {
 
 }  // namespace
 
+Value streamOf(ModelContext& context, Value given) {
+  if (given != nullptr && (!given->isConstant() || given->number() > kLegacyStream)) return given;
+  const bool isDefault = given == nullptr || given->number() == 0;
+  return context.terms.size(
+      isDefault && context.stack.top().function->perThreadStream ? kPerThreadStream : 0);
+}
+
+std::string streamName(Value stream, const std::string& spelled) {
+  if (stream->isConstant()) return stream->number() == 0 ? "default" : "per-thread";
+  return spelled.empty() ? "unnamed" : spelled;
+}
+
+void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
+             llvm::SmallVectorImpl<Value>& used) {
+  if (value == nullptr || !value->points) return;
+  Terms& terms = context.terms;
+  bool direct = false;
+  for (const Case& target : context.store.targets(value)) {
+    const Object& object = context.store.memory()[target.value->object];
+    direct |= object.storage == Storage::Block || object.handle != kNoBlock || object.mapped;
+    if (depth == 0 || (object.storage != Storage::Local && object.storage != Storage::Heap))
+      continue;
+    llvm::SmallVector<Value> inner;
+    context.store.memory().forEachPointer(
+        target.value->object, terms, target.when, [&](const Case& held, const Cell& cell) {
+          if (cell.offset >= target.value->value && cell.offset - target.value->value < bytes)
+            inner.push_back(
+                terms.choice(held.when.given(context.flow.path()), held.value, terms.size(0)));
+        });
+    for (const Value pointer : inner) addUsed(context, pointer, depth - 1, kWholeObject, used);
+  }
+  if (direct) used.push_back(value);
+}
+
 Value argument(const Call& call, int index) {
   return index >= 0 && static_cast<size_t>(index) < call.arguments.size() ? call.arguments[index]
                                                                           : nullptr;
@@ -102,7 +109,11 @@ Value argument(const Call& call, int index) {
 Value status(ModelContext& context, const Call& call, Cond fails) {
   Terms& terms = context.terms;
   const Scalar type = Scalar::of(context.program.type(call.callee.result));
-  return terms.choice(fails, terms.constant(kOutOfMemory, type), terms.constant(0, type));
+  const Cond unloaded = context.recorder.scope().unloaded;
+  if (unloaded.isFalse() || call.node.has(ir::kDiscarded))
+    return terms.choice(fails, terms.constant(kOutOfMemory, type), terms.constant(0, type));
+  context.recorder.record(call.node, Action::Use).what = context.program.text(call.callee.name);
+  return terms.choice(unloaded, terms.constant(kUnloading, type), terms.constant(0, type));
 }
 
 Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, Action action) {
@@ -121,6 +132,13 @@ Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, 
   if (api.graph != kAbsent) {
     occurrence.graph = argument(call, api.graph);
     occurrence.captured = occurrence.when;
+    // The nodes that it follows may be those of a stream that is being captured.
+    if (const Value after = argument(call, api.graph + 1);
+        action == Action::Free && context.recorder.keepsEvidence() && after->points &&
+        llvm::all_of(context.store.targets(after), [&](const Case& target) {
+          return context.store.memory()[target.value->object].storage == Storage::Handle;
+        }))
+      occurrence.stream = after;
   } else {
     noteCapture(context, occurrence);
   }
@@ -188,16 +206,6 @@ void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Va
   noteCapture(context, launch);
   launch.used = used;
   forgetShared(context, node, used);
-}
-
-void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values) {
-  if (!context.recorder.keepsEvidence()) return;
-  llvm::SmallVector<Value, 2> used;
-  for (const Value value : values) addUsed(context, value, 0, 0, used);
-  if (used.empty()) return;
-  Occurrence& use = context.recorder.record(call.node, Action::Use);
-  use.what = context.program.text(call.callee.name);
-  use.used = std::move(used);
 }
 
 }  // namespace vramscope::cuda

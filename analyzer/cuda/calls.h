@@ -28,6 +28,10 @@ void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Va
 /// Notes that a function whose body is not in sight receives these values.
 void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values);
 
+/// Notes what the host reads and writes in a function of the system, before it is called.
+void noteArguments(ModelContext& context, const Call& call);
+/// Follows a call that makes, binds or destroys a handle; `result` is its status.
+void noteHandle(ModelContext& context, const Call& call, const HandleUse& use, Value result);
 /// Ends the life of host memory; `what` is "free", "delete" or the like, and must outlive the run.
 void releaseHostMemory(ModelContext& context, const ir::Node& node, Value pointer,
                        llvm::StringRef what);
@@ -39,6 +43,15 @@ Value status(ModelContext& context, const Call& call, Cond fails);
 
 /// The argument at an index of the API table; null when it is absent.
 Value argument(const Call& call, int index);
+/// The stream that an argument names: 0 for the legacy one, which null stands for too, unless the
+/// unit has a default stream for each thread.
+Value streamOf(ModelContext& context, Value given);
+std::string streamName(Value stream, const std::string& spelled);
+/// Adds the GPU memory and handles that a value is, or that it leads to through `depth` pointers.
+void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
+             llvm::SmallVectorImpl<Value>& used);
+/// Has the host's accesses to memory that queued work uses, and its release, recorded from now on.
+void watchHostMemory(ModelContext& context, Value pointer);
 /// Starts the record of a call, with its stream.
 Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, Action action);
 /// Allocates a block of `size` bytes on the paths where `fails` does not hold.

@@ -68,6 +68,8 @@ bool driverCall(ModelContext& context, const Call& call, const Api& api) {
   const Value pointer = argument(call, api.pointer);
   const Value from = argument(call, api.from);
   const Value size = api.size.empty() ? nullptr : argument(call, api.size.front());
+  if (api.operation == Operation::SetContext || api.operation == Operation::PushContext)
+    useInLibrary(context, call, {pointer});
   switch (api.operation) {
     case Operation::Reset: reset(context, call, api); break;
     case Operation::SameNumber: context.store.store(pointer, from); break;

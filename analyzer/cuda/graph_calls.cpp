@@ -9,6 +9,8 @@ namespace {
 using ThreadCell = Recorder::ThreadCell;
 
 constexpr Wide kRelaxedCapture = 2;
+/// From a node's parameters to its list of arguments, and on to a variable and what that holds.
+constexpr int kNodeArgumentDepth = 3;
 
 // The cells of a graph:
 constexpr int64_t kFirstAt = 0;    ///< The length of the history when it was made,
@@ -53,6 +55,33 @@ class Graphs {
     }
   }
 
+  /// The nodes that a stream's next work would follow are known by that stream.
+  void describeCapture(const Call& call, const Api& api) {
+    Occurrence work{{.when = context_.flow.path()}, Action::Use};
+    work.stream = streamOf(context_, argument(call, api.stream));
+    Cond captured;
+    for (const Case& graph : made(openCapture()))
+      captured |= graph.when & isCaptured(graph.value, work);
+    // The caller, or another thread, may be capturing a stream.
+    const bool isOurs = history_.threads.size() == 1 && !made(work.stream).empty();
+    context_.engine.unseenCall(call);
+    const Value status = argument(call, api.pointer);
+    if (isOurs) put(status, 0, terms_.constant(0, kInt));
+    context_.flow.when(captured, [&] {
+      put(status, 0, terms_.constant(1, kInt));
+      if (const Value out = argument(call, api.to)) put(out, 0, openCapture());
+      if (const Value out = argument(call, api.from)) put(out, 0, work.stream);
+    });
+  }
+
+  /// Gives the thread the mode at `mode`, and leaves its former one there.
+  void exchangeMode(Value mode) {
+    const Value cell = context_.recorder.threadCell(ThreadCell::RelaxedMode);
+    const Value former = context_.store.loadNumber(cell, kInt, "capture mode");
+    put(cell, 0, context_.store.loadNumber(mode, kInt, "capture mode"));
+    put(mode, 0, former);
+  }
+
   void assign(Value executable, Value graph) {
     for (const Case& target : made(executable)) {
       context_.flow.when(target.when, [&] {
@@ -62,7 +91,7 @@ class Graphs {
     }
   }
 
-  void launch(Value executable, const Occurrence& launch) {
+  void launch(Value executable, Occurrence& launch) {
     for (const Case& target : made(executable))
       for (const Case& graph : terms_.cases(pointerAt(target.value, kGraphAt), target.when))
         for (const Case& end : terms_.cases(numberAt(target.value, kEndAt), graph.when))
@@ -131,10 +160,31 @@ class Graphs {
     return copies[node] = static_cast<TurnId>(history_.turns.size() - 1);
   }
 
-  void replay(Value graph, size_t end, Cond when, const Occurrence& launch) {
+  /// A launch uses the memory that its nodes were given, unless the graph allocates that itself.
+  void addUses(const Occurrence& node, Cond when, Occurrence& launch) {
+    if (changesMemory(node.action)) return;
+    llvm::SmallVector<Value> pointers(node.used.begin(), node.used.end());
+    pointers.append({node.pointer, node.from});
+    for (const Value pointer : pointers) {
+      if (pointer == nullptr) continue;
+      for (const Case& target : terms_.cases(pointer, node.captured & when)) {
+        if (target.value->form != Form::Address || isMade(target.value)) continue;
+        const Object& object = context_.store.memory()[target.value->object];
+        if (object.storage == Storage::Block &&
+            history_.occurrences[history_.blocks[object.number].occurrence].graph != nullptr)
+          continue;
+        const Value used =
+            terms_.choice(target.when.given(launch.when), target.value, terms_.size(0));
+        if (!llvm::is_contained(launch.used, used)) launch.used.push_back(used);
+      }
+    }
+  }
+
+  void replay(Value graph, size_t end, Cond when, Occurrence& launch) {
     llvm::DenseMap<TurnId, TurnId> turns;
     for (size_t i = fixedAt(graph, kFirstAt); i < std::min(end, history_.occurrences.size()); ++i) {
       Occurrence& node = history_.occurrences[i];
+      if (context_.recorder.keepsEvidence() && node.graph == graph) addUses(node, when, launch);
       // To the rules, a block is allocated and freed once.
       if (node.graph == nullptr ||
           (node.action != Action::Copy &&
@@ -168,7 +218,8 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
   const Value from = argument(call, api.from);
   switch (api.operation) {
     case Operation::Capture: {
-      const Occurrence& begun = recordCall(context, call, api, Action::Finish);
+      Occurrence& begun = recordCall(context, call, api, Action::Finish);
+      begun.from = from;
       context.flow.when(begun.captured | begun.capturing, [&] {
         context.recorder.reportGap(call.node, GapKind::Unsupported, api.name,
                                    "two captures at one time on one thread are not told apart");
@@ -177,6 +228,7 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
       break;
     }
     case Operation::EndCapture: {
+      if (context.recorder.keepsEvidence()) recordCall(context, call, api, Action::Use);
       const Value graph = graphs.endCapture();
       // A capture that another entry began gives a graph too.
       context.store.store(out, context.flow.branch(
@@ -184,9 +236,19 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
                                    [&] { return graphs.create(); }));
       break;
     }
+    case Operation::CaptureInfo: graphs.describeCapture(call, api); break;
+    case Operation::CaptureMode: graphs.exchangeMode(out); break;
+    case Operation::AddKernelNode: {
+      llvm::SmallVector<Value, 2> used;
+      addUsed(context, out, kNodeArgumentDepth, kWholeObject, used);
+      recordCall(context, call, api, Action::Use).used = used;
+      context.store.havoc(call.node, argument(call, 0), 1);
+      break;
+    }
     case Operation::CreateGraph: context.store.store(out, graphs.create()); break;
     case Operation::Instantiate: {
       const Value executable = context.store.create({.storage = Storage::Handle});
+      useInLibrary(context, call, {from});
       graphs.assign(executable, from);
       context.store.store(out, executable);
       break;
@@ -198,6 +260,7 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
     case Operation::LaunchGraph: {
       Occurrence& launch = recordCall(context, call, api, Action::Launch);
       launch.variable = context.stack.spellingOf(call, api.from);
+      launch.used = {from};
       graphs.launch(from, launch);
       break;
     }

@@ -122,6 +122,8 @@ Value allocatePhysical(ModelContext& context, const Call& call, const Api& api, 
 }
 
 Value allocateCall(ModelContext& context, const Call& call, const Api& api) {
+  if (const Value out = argument(call, api.pointer))
+    context.recorder.noteHostAccess(call.node, out, Action::Write);
   const Cond fails = api.declared ? Cond() : context.recorder.fault(call.node, true);
   const Value pointer = api.shape == Shape::Physical
                             ? allocatePhysical(context, call, api, fails)
@@ -182,6 +184,8 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
   copy.from = shape.from;
   copy.direction = shape.direction;
   if (copy.pointer == nullptr) return;
+  if (!api.blocks && copy.direction != Direction::DeviceToDevice)
+    for (const Value end : {copy.pointer, copy.from}) watchHostMemory(context, end);
   if (!llvm::StringRef(api.name).contains("Array")) {
     addRooms(context, copy.pointer, false, copy.rooms);
     addRooms(context, copy.from, true, copy.rooms);
@@ -248,7 +252,6 @@ void release(ModelContext& context, const Call& call, const Api& api, Value poin
       Object& block = context.store.memory().edit(target.value->object);
       block.freed |= freed.action == Action::Free && block.storage == Storage::Block &&
                      block.space != Space::Device;
-      context.recorder.history().freesHostBlocks |= block.freed;
     }
   });
 }
@@ -292,7 +295,7 @@ void releaseHostMemory(ModelContext& context, const ir::Node& node, Value pointe
   for (const Case& target : context.store.targets(pointer)) {
     Object& object = context.store.memory().edit(target.value->object);
     object.dead |= target.when;
-    matters |= object.storage == Storage::Block || object.registered;
+    matters |= object.storage == Storage::Block || object.registered || object.queued;
   }
   if (!matters || !context.recorder.keepsEvidence()) return;
   Occurrence& release = context.recorder.record(node, Action::Release);

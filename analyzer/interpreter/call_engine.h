@@ -32,6 +32,7 @@ class CallEngine final : Part, public Engine {
   /// Runs a global's initialiser as if no call were in progress.
   void initialize(FunctionId initializer);
   void runExitHandlers(const ir::Node& site);
+  bool hasExitHandlers() const { return !exitHandlers_.empty(); }
   /// The last call that was entered from the user's code; 0 for none.
   PathId lastCall() const { return lastCall_; }
   /// The variables of `main`, which live as long as globals do.
@@ -39,6 +40,7 @@ class CallEngine final : Part, public Engine {
 
  private:
   // calls.cpp
+  Value dispatch(const Call& call, llvm::ArrayRef<Value> values);
   Value interpret(const Call& call, llvm::ArrayRef<Value> values);
   /// The result of a call that need not, or cannot, be entered; else null.
   Value shortcut(const Call& call, PathId& path);

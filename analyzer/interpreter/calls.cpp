@@ -52,6 +52,18 @@ Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Val
   if (callee.hasThis && !call.arguments.empty()) call.self = call.arguments.consume_front();
   if (nodes.size() > values.size()) call.initializer = &program_.node(nodes.back());
 
+  if (callee.origin == ir::Origin::User && !callee.isThirdParty) return dispatch(call, values);
+  cuda::noteArguments(parts_.models, call);
+  const Value result = dispatch(call, values);
+  if (const cuda::HandleUse* use = program_.facts(id).handle; use != nullptr && !flow_.isDead())
+    cuda::noteHandle(parts_.models, call, *use, result);
+  return result;
+}
+
+Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
+  const ir::Function& callee = call.callee;
+  const ir::Node& site = call.node;
+  const FunctionId id = call.id;
   const Program::Facts& facts = program_.facts(id);
   if (facts.api != nullptr) return cuda::call(parts_.models, call, *facts.api);
   if (facts.owner != nullptr) return cuda::callOwner(parts_.models, call, *facts.owner);

@@ -32,6 +32,7 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
     case Kind::Select: {
       const Value test = evaluateChild(node, 0);
       const Cond holds = test->isMarker() ? Cond::of(true) : terms_.truth(test);
+      recorder_.noteTest(test);
       if (!node.has(ir::kHasLabel))
         return flow_.branch(
             holds, [&] { return evaluateChild(node, 1); }, [&] { return evaluateChild(node, 2); });
@@ -49,7 +50,10 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
       flow_.cleanups().push_back({&node, flow_.path(), flow_.thrown().size()});
       break;
     case Kind::Once:
-      threads_.once(evaluateChild(node, 0), node.text, [&] { evaluateChild(node, 1); });
+      threads_.once(evaluateChild(node, 0), node.text, [&] {
+        evaluateChild(node, 1);
+        parts_.globals.noteConstructed(program_.node(program_.children(node)[0]).name);
+      });
       break;
     case Kind::Assert: evaluateAssert(node); break;
     case Kind::Loop: parts_.loops.evaluateLoop(node); break;

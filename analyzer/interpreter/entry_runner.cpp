@@ -31,6 +31,13 @@ class EntryRunner::Rounds {
   }
 
   void runLaterCalls() {
+    callAgain();
+    if (entry_ != kNoFunction && history_.finished && state_.policy.keepsEvidence)
+      parts_.globals.destroyAll(program_.node(program_.function(entry_).body));
+  }
+
+ private:
+  void callAgain() {
     if (entry_ == kNoFunction || !history_.finished || isMain()) return;
     runWithinLimits([&] {
       const uint16_t effects = program_.facts(entry_).effects;
@@ -42,7 +49,6 @@ class EntryRunner::Rounds {
     });
   }
 
- private:
   bool isMain() const { return program_.text(program_.function(entry_).name) == "main"; }
   Cond faultless() {
     return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);
@@ -117,6 +123,7 @@ class EntryRunner::Rounds {
         std::tie(arguments[0], arguments[1]) = commandLine(parts_.models, *words);
     }
     const std::pair failed(history_.errors, history_.refusals);
+    const Stretch whole(state_.run);
     // The body stands in for the call site, which gives each entry paths of its own.
     const Value result = parts_.calls.invoke(program_.node(function.body), entry_, arguments);
     markFailedEnds(result);
@@ -130,8 +137,9 @@ class EntryRunner::Rounds {
       history_.halted = flow_.halted();
     else
       std::tie(history_.errors, history_.refusals) = failed;
-    if (state_.policy.keepsEvidence && round != Round::Other)
-      noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
+    if (!state_.policy.keepsEvidence || round == Round::Other) return;
+    noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
+    if (!isMain()) whole.noteRetentions(0, flow_.path());
   }
 
   State state_;

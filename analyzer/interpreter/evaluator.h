@@ -21,6 +21,8 @@ class Evaluator : Part {
   void runCleanups(size_t base, bool keepExtended);
 
  private:
+  /// Notes the end of a variable that queued work has been given.
+  void endScope(Value variable, const ir::Node& body);
   // expressions.cpp
   Value withinArray(const ir::Node& node, Value index);
   Value slotAddress(size_t slot);

@@ -16,6 +16,44 @@ using ir::Operator;
 /// A few thousand of these overflow 32 bits.
 constexpr Wide kLargeFactor = 1 << 20;
 constexpr Wide kPageBytes = 4096;
+/// A larger term is not searched for the constants that it may be.
+constexpr uint32_t kMaxWeightOfDefault = 32;
+
+/// The constants that a number is on some paths, as where an option has a default.
+llvm::SmallVector<Case, 2> knownCases(Terms& terms, Value number, Cond paths) {
+  if (number->isConstant()) return {{paths, number}};
+  llvm::SmallVector<Case, 2> known;
+  if (number->bare->weight > kMaxWeightOfDefault) return known;
+  for (llvm::SmallVector<Value> pending = {number->bare}; !pending.empty();) {
+    const Value part = pending.pop_back_val();
+    if (part->form == Form::Binary) pending.append({part->a, part->b});
+    if (part->form == Form::Cast) pending.push_back(part->a);
+    if (part->form != Form::Choice || part->when.isOnData()) continue;
+    for (const Cond side : {paths & part->when, paths & ~part->when})
+      if (const Value value = side.isFalse() ? number : terms.simplify(number->bare, side);
+          value->isConstant())
+        known.push_back({side, value});
+    break;
+  }
+  return known;
+}
+
+/// The paths on which arithmetic is known to wrap, if there are any.
+std::optional<Narrowing> findWrap(Terms& terms, Operator op, Narrowing operands, Scalar type) {
+  for (const Case& first : knownCases(terms, operands.left, operands.when)) {
+    for (const Case& second : knownCases(terms, operands.right, first.when)) {
+      const Wide left = first.value->number();
+      const Wide right = second.value->number();
+      if (left < 0 || right < 0 || (op == Operator::Add && right > kInt.max())) continue;
+      operands.exact = op == Operator::Multiply ? left * right
+                       : op == Operator::Add    ? left + right
+                                                : left << std::min<Wide>(right, 64);
+      operands.when = second.when;
+      if (operands.exact > type.max()) return operands;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -47,7 +85,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Load: {
       const Value address = evaluateChild(node, 0);
       if (flow_.isDead()) return terms_.nothing();
-      recorder_.noteHostAccess(node, address);
+      recorder_.noteHostAccess(node, address, Action::Read);
       const Value value = store_.load(address, node.type, node.text);
       return program_.type(node.type).isNumber()
                  ? naming_.withName(node, node.text, inputs_.observe(node, value))
@@ -58,8 +96,12 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Copy: {
       const Value from = evaluateChild(node, 1);
       const Value to = evaluateChild(node, 0);
-      if (!flow_.isDead())
-        store_.copy(to, from, node.type, program_.node(program_.children(node)[1]).text);
+      if (flow_.isDead()) return to;
+      if (program_.type(node.type).dataSize != 0) {
+        recorder_.noteHostAccess(node, from, Action::Read);
+        recorder_.noteHostAccess(node, to, Action::Write);
+      }
+      store_.copy(to, from, node.type, program_.node(program_.children(node)[1]).text);
       return to;
     }
     case Kind::Zero:
@@ -130,6 +172,7 @@ void Evaluator::declare(size_t slot) {
     object.born = memory_.stamp();
     return;
   }
+  if (address != nullptr) endScope(address, program_.node(stack_.top().function->body));
   const ir::Type& type = program_.type(declared.type);
   address = store_.create({.isArray = type.kind == ir::TypeKind::Record && type.name == 0,
                            .isScalarSlot = !program_.facts(stack_.top().id).slotEscapes[slot],
@@ -140,9 +183,20 @@ void Evaluator::declare(size_t slot) {
 }
 
 void Evaluator::releaseSlots(const Activation& frame) {
-  for (const auto [slot, address] : llvm::enumerate(frame.slots))
-    if (address != nullptr && !program_.facts(frame.id).slotEscapes[slot])
+  for (const auto [slot, address] : llvm::enumerate(frame.slots)) {
+    if (address == nullptr) continue;
+    if (program_.facts(frame.id).slotEscapes[slot])
+      endScope(address, program_.node(frame.function->body));
+    else
       freeScalars_.push_back(address->object);
+  }
+}
+
+void Evaluator::endScope(Value variable, const ir::Node& body) {
+  if (!memory_[variable->object].queued || flow_.isDead()) return;
+  Occurrence& release = recorder_.record(body, Action::Release);
+  release.what = "scope";
+  release.pointer = variable;
 }
 
 Value Evaluator::evaluateStore(const ir::Node& node) {
@@ -151,7 +205,7 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   const Value address = evaluateChild(node, 0);
   if (flow_.isDead()) return terms_.nothing();
   parts_.dataFunctions.noteStore(node);
-  recorder_.noteHostAccess(node, address);
+  recorder_.noteHostAccess(node, address, Action::Write);
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = naming_.withName(node, text, value);
   inputs_.observeStore(node, text, value);
@@ -169,6 +223,7 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   if (flow_.isDead()) return terms_.nothing();
   const ir::Node& target = program_.node(program_.children(node)[0]);
   parts_.dataFunctions.noteStore(node);
+  recorder_.noteHostAccess(node, address, Action::Write);
   Value old = store_.load(address, node.type, target.text);
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {
@@ -198,11 +253,14 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
     const Value steps = terms_.distance(left, right, node.value);
     return steps != nullptr ? terms_.cast(steps, type) : inputs_.number(node, type, "");
   }
-  if (isComparison(node.op)) return terms_.cast(terms_.comparison(node.op, left, right), type);
   // A test of alignment keeps too little of an address to make it again.
   if (left->points && right->isConstant() && right->number() <= kPageBytes && right->number() > 0 &&
       (node.op == Operator::Remainder || node.op == Operator::BitAnd))
     return terms_.binary(node.op, inputs_.number(node, type, "address"), right, type);
+  if (isComparison(node.op)) {
+    if (left->isConstant() || right->isConstant()) recorder_.noteTest(left->points ? left : right);
+    return terms_.cast(terms_.comparison(node.op, left, right), type);
+  }
   if ((left->points || right->points) && !isAdditive(node.op)) return garbage();
 
   const Value result = terms_.binary(node.op, left, right, type);
@@ -218,15 +276,8 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
   if (!grows || type.kind == Scalar::Float || type.bits != kInt.bits || node.at.file == 0)
     return result;
   Narrowing narrowing{.when = flow_.path(), .left = left, .right = right};
-  if (left->isConstant() && right->isConstant()) {
-    if (left->number() < 0 || right->number() < 0 ||
-        (node.op == Operator::Add && right->number() > kInt.max()))
-      return result;
-    narrowing.exact = node.op == Operator::Multiply ? left->number() * right->number()
-                      : node.op == Operator::Add
-                          ? left->number() + right->number()
-                          : left->number() << std::min<Wide>(right->number(), 64);
-    if (narrowing.exact == result->number()) return result;
+  if (const std::optional<Narrowing> sure = findWrap(terms_, node.op, narrowing, type)) {
+    narrowing = *sure;
   } else if (const Value product = result->bare;
              node.op == Operator::Multiply && result->narrowing == 0 &&
              product->form == Form::Binary && product->op == Operator::Multiply &&
@@ -246,16 +297,25 @@ Value Evaluator::convert(const ir::Node& node, Value operand) {
   const Scalar type = scalar(node.type);
   if (operand->form == Form::Undefined)
     return type == kSize ? operand : inputs_.number(node, type, "");
+  if (type == kBool) recorder_.noteTest(operand);
   if (operand->points && type != kBool && type.bits < kSize.bits)
     return inputs_.number(node, type, "");
   const Value result = terms_.cast(operand, type);
-  const bool truncates = type.bits == kInt.bits && type.kind != Scalar::Float &&
-                         operand->isConstant() && operand->number() > type.max() &&
-                         operand->number() <= kLong.max() && operand->type.bits > type.bits &&
-                         node.at.file != 0;
-  if (!truncates) return result;
-  history_.narrowings.push_back(
-      {stack_.pathTo(node), flow_.path(), operand->number(), operand, nullptr});
+  if (type.bits != kInt.bits || type.kind == Scalar::Float || operand->type.bits <= type.bits ||
+      operand->type.kind == Scalar::Float || operand->high <= type.max() || node.at.file == 0)
+    return result;
+  Narrowing narrowing{.when = flow_.path(), .left = operand};
+  for (const Case& known : knownCases(terms_, operand, flow_.path()))
+    if (known.value->number() > type.max() && known.value->number() <= kLong.max())
+      narrowing = {.when = known.when, .exact = known.value->number(), .left = operand};
+  const bool isSize = operand->is(Form::Symbol)
+                          ? terms_.symbolOf(operand).source == Source::Parameter
+                          : operand->is(Form::Binary) && operand->bare->op == Operator::Multiply;
+  if (!narrowing.exact &&
+      (!isSize || operand->narrowing != 0 || operand->fromData || !policy_.keepsEvidence))
+    return result;
+  narrowing.path = stack_.pathTo(node);
+  history_.narrowings.push_back(narrowing);
   return terms_.withNarrowing(result, history_.narrowings.size() - 1);
 }
 

@@ -29,6 +29,12 @@ void Globals::havocWritten() {
   }
 }
 
+void Globals::noteConstructed(ir::StringId link) {
+  if (!policy_.keepsEvidence) return;
+  const Constructed made{{}, !history_.usesCuda, !parts_.calls.hasExitHandlers()};
+  locals_.try_emplace(link, made).first->second.when |= flow_.path();
+}
+
 Value Globals::ofLibrary(llvm::StringRef name) {
   Value& known = ofLibrary_[name];
   if (known != nullptr) return known;
@@ -70,6 +76,7 @@ Value Globals::address(ir::StringId link) {
 
   // Whenever it is first needed, a global was initialised before anything else ran.
   if (initializer != kNoFunction && !unknown) parts_.calls.initialize(initializer);
+  if (global.isLocal && initializer != kNoFunction) noteConstructed(link);
   for (ObjectId id = address->object; id < memory_.size(); ++id)
     if (!memory_[id].isScalarSlot) memory_.backdate(id, 0);
   return address;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/interpreter/part.h"
+#include <llvm/ADT/MapVector.h>
 
 namespace vramscope {
 
@@ -18,8 +19,23 @@ class Globals : Part {
   Value ofLibrary(llvm::StringRef name);
   /// Makes unknown the numbers in those that some function writes.
   void havocWritten();
+  /// A function's static has been constructed on the current paths.
+  void noteConstructed(ir::StringId link);
+
+  // teardown.cpp
+  /// Runs their destructors as the end of the process does, for the history's epilogue alone.
+  void destroyAll(const ir::Node& site);
 
  private:
+  struct Constructed {
+    Cond when;
+    bool beforeCuda = false;  ///< So CUDA shuts down before its destructor runs.
+    bool inOrder = true;      ///< False if an exit handler is older, and has run too early.
+  };
+  void destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,
+               std::vector<LateCall>& late);
+
+  llvm::MapVector<ir::StringId, Constructed> locals_;  ///< The statics of functions.
   llvm::DenseMap<ir::StringId, Value> globals_;
   llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
   llvm::StringMap<Value> ofLibrary_;

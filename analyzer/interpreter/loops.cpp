@@ -4,6 +4,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/interpreter/survivors.h"
 
 namespace vramscope {
 namespace {
@@ -283,7 +284,9 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   const uint32_t clock = history_.clock;
   const size_t occurrences = history_.occurrences.size();
   const Cond before = flow_.path();
+  const Stretch stretch(state_.run);
   run.exits |= code.body();
+  if (turn.summary && code.written) stretch.noteRetentions(id, flow_.path());
   if (flow_.path() != before) {
     const Cond gone = before & ~flow_.path();
     run.leaves |= !gone.excludes(~flow_.halted());

@@ -5,7 +5,7 @@
 namespace vramscope {
 
 void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> mainSlots) {
-  if (run.history.blocks.empty()) return;
+  if (run.history.blocks.empty() && run.history.handles.empty()) return;
   const Cond always = Cond::of(true);
   std::vector<Case> globals;
   std::vector<Case> callers = {{always, result}};
@@ -20,12 +20,35 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
   for (const Value slot : mainSlots) globals.push_back({always, slot});
   const auto byGlobal = run.memory.reachable(globals, run.terms);
   const auto byCaller = run.memory.reachable(callers, run.terms);
-  for (Block& block : run.history.blocks) {
+  for (Block& block : llvm::concat<Block>(run.history.blocks, run.history.handles)) {
     const Round made = run.history.occurrences[block.occurrence].round;
     block.keptLater = byGlobal.lookup(block.object) | byCaller.lookup(block.object);
     if (round == Round::Repeat && made != Round::Repeat) continue;
     block.keptByGlobal = byGlobal.lookup(block.object);
     block.keptByCaller = byCaller.lookup(block.object);
+  }
+}
+
+void Stretch::noteRetentions(TurnId turn, Cond paths) const {
+  History& history = run_.history;
+  if (history.blocks.size() == blocks_ && history.handles.size() == handles_) return;
+  for (size_t i = insertions_; i < history.insertions.size(); ++i) {
+    const Insertion& insertion = history.insertions[i];
+    Cond outlives;
+    for (const Case& container : run_.terms.cases(insertion.container, insertion.when & paths)) {
+      if (container.value->form != Form::Address) continue;
+      const Object& holder = run_.memory[container.value->object];
+      if (container.value->object < objects_ || holder.storage == Storage::Global ||
+          holder.storage == Storage::External)
+        outlives |= container.when & ~holder.dead;
+    }
+    if (outlives.isFalse()) continue;
+    const auto held = run_.memory.reachable({{outlives, insertion.element}}, run_.terms);
+    for (const Block& block : llvm::concat<const Block>(
+             llvm::ArrayRef(history.blocks).drop_front(blocks_),
+             llvm::ArrayRef(history.handles).drop_front(handles_)))
+      if (const Cond when = held.lookup(block.object); !when.isFalse())
+        history.retentions.push_back({static_cast<uint32_t>(i), block.object, turn, when});
   }
 }
 

@@ -12,4 +12,25 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
 /// Notes which pointers of a set-up entry's results lead to GPU memory; see Workspace::handedOut.
 void publishResults(const Run& run, llvm::DenseMap<uint64_t, Space>& handedOut);
 
+/// A turn of a loop or a call of the entry, from its beginning on.
+class Stretch {
+ public:
+  explicit Stretch(Run& run)
+      : run_(run),
+        objects_(run.memory.size()),
+        blocks_(run.history.blocks.size()),
+        handles_(run.history.handles.size()),
+        insertions_(run.history.insertions.size()) {}
+
+  /// At its end on `paths`: notes what it has made and put into containers that outlive it.
+  void noteRetentions(TurnId turn, Cond paths) const;
+
+ private:
+  Run& run_;
+  size_t objects_;
+  size_t blocks_;
+  size_t handles_;
+  size_t insertions_;
+};
+
 }  // namespace vramscope

@@ -48,7 +48,8 @@ Value CallEngine::unseenCall(const Call& call) {
               " is not in sight; add its source, or list it under host_only if it never uses "
               "the GPU");
     cuda::useInLibrary(parts_.models, call, given);
-    for (const Value value : given) store_.escape(value);
+    for (const Value value : given)
+      if (program_.facts(call.id).handle == nullptr) store_.escape(value);
     havocExposed(call.node, given);
   } else if (callee.origin == ir::Origin::Toolkit || isListed) {
     cuda::useInLibrary(parts_.models, call, given);

@@ -216,6 +216,7 @@ struct Function {
   std::vector<StringId> overrides;
   bool isExported = false;  ///< Its linkage or an attribute offers it to other programs.
   bool isExternC = false;   ///< Its symbol is its plain name.
+  bool perThreadStream = false;  ///< Its unit makes stream 0 the thread's own.
   /// Of the standard library's, without a body: the user's functions that it may call.
   std::vector<StringId> hiddenCalls;
 
@@ -234,6 +235,7 @@ struct Global {
   bool isConst = false;
   bool onDevice = false;
   bool perThread = false;
+  bool isLocal = false;    ///< A function's static.
   bool isVisible = false;  ///< Other units can name it.
 };
 

@@ -238,6 +238,13 @@ void fields(A& a, Ref<A, Step> step) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Symptom> place) {
+  fields(a, place.at);
+  a.ifSet("message", place.message);
+  a.ifSet("event", place.event);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Finding> finding) {
   a.required("rule", finding.rule);
   a.always("level", finding.level);

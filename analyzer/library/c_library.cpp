@@ -26,8 +26,6 @@ Value reallocate(ModelContext& context, const Call& call) {
 
 Value copyMemory(ModelContext& context, const Call& call) {
   const Value size = call.arguments[2];
-  for (const Value pointer : call.arguments.take_front(2))
-    context.recorder.noteHostAccess(call.node, pointer);
   if (size->isConstant()) {
     context.store.copyBytes(call.arguments[0], call.arguments[1], bytesAtMost(size));
   } else {

@@ -145,7 +145,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
     const bool fits = storage.reserved && memberName(context_, call_).ends_with("_back") &&
                       !context_.flow.path().implies(terms_.less(old, wanted));
     storage.reserved |= !doubles && memberName(context_, call_) == "reserve";
-    if (storage.registered && !fits && family() == "std::vector" &&
+    if ((storage.registered || storage.queued) && !fits && family() == "std::vector" &&
         context_.recorder.keepsEvidence())
       context_.flow.when(target.when & terms_.less(old, wanted), [&] {
         Occurrence& moved = context_.recorder.record(call_.node, Action::Release);
@@ -172,6 +172,7 @@ Value Sequence::push(bool inFront) {
   const Value place = inFront ? data() : at(count);
   context_.engine.construct(call_, place);
   if (!context_.flow.isDead()) context_.store.update(terms_.advance(self_, kSizeAt), size(), more);
+  context_.recorder.noteInsertion(call_, place, {});
   return place;
 }
 
@@ -361,7 +362,7 @@ Value Sequence::scramble() {
 bool Sequence::hasDestructorThatMatters(Value count) const {
   const FunctionId id = context_.program.findFunction(element_.destructor);
   return id != kNoFunction &&
-         ((context_.program.facts(id).effects & (kEvents | kThreads | kIndirect)) != 0 ||
+         ((context_.program.facts(id).effects & (kCuda | kThreads | kIndirect)) != 0 ||
           (count->high <= kFewElements && !count->varies));
 }
 

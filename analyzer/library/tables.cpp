@@ -307,6 +307,12 @@ class Table {
   Value newEntry() { return context_.store.create({.storage = Storage::Heap}); }
 
   Value link(Value entry) {
+    if (context_.recorder.keepsEvidence()) {
+      llvm::SmallVector<Value> key;
+      for (const ir::Leaf& leaf : keyLeaves())
+        key.push_back(context_.store.load(terms_.advance(entry, leaf.offset), leaf.type));
+      context_.recorder.noteInsertion(call_, entry, key);
+    }
     if (const Text rank = rankOf(entry))
       context_.store.store(terms_.advance(entry, kRank), context_.store.literal(*rank, 0));
     context_.flow.when(~terms_.truth(context_.store.loadPointer(call_.self, 0, "", false)),

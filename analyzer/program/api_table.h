@@ -32,6 +32,9 @@ enum class Operation : uint8_t {
   DestroyStream,
   Capture,
   EndCapture,
+  CaptureInfo,  ///< Tells whether a stream is being captured.
+  CaptureMode,  ///< Changes what a capture forbids the thread.
+  AddKernelNode,
   CreateGraph,
   Instantiate,
   UpdateGraph,
@@ -132,6 +135,11 @@ const Api* findApi(llvm::StringRef name, size_t argumentCount);
 /// Whether `name` allocates, frees, pins or copies.
 bool isMemoryApi(llvm::StringRef name);
 bool isAllocationApi(llvm::StringRef name);
+/// Whether `name` queues a function of the host's on a stream, with argument 2 for it.
+inline bool isHostFunction(llvm::StringRef name) {
+  return name.starts_with("cu") &&
+         (name.contains("LaunchHostFunc") || name.contains("StreamAddCallback"));
+}
 
 /// Allocators whose source is not in sight, by qualified name.
 struct Allocators {

@@ -76,6 +76,10 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
     if (facts.family == Family::Function && member == "operator()") facts.effects |= kIndirect;
   }
 
+  if (declared.origin != ir::Origin::User || (declared.isThirdParty && declared.body == 0))
+    facts.handle = cuda::findHandleUse(name);
+  if (facts.handle != nullptr) facts.effects |= kCuda;
+
   llvm::SmallVector<ir::StringId> overridden(declared.overrides.begin(), declared.overrides.end());
   while (!overridden.empty()) {
     const FunctionId base = findFunction(overridden.pop_back_val());

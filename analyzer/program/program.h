@@ -11,6 +11,7 @@
 #include "analyzer/program/api_table.h"
 #include "analyzer/program/families.h"
 #include "analyzer/symbolic/term.h"
+#include "analyzer/program/handle_table.h"
 
 namespace vramscope {
 
@@ -36,6 +37,7 @@ class Program {
     uint16_t effects = 0;
     const cuda::Api* api = nullptr;
     const cuda::Api* owner = nullptr;  ///< Its class is a declared owner of GPU memory.
+    const cuda::HandleUse* handle = nullptr;
     Family family = Family::None;
     bool called = false;
     uint32_t weight =

@@ -9,6 +9,7 @@
 #include "analyzer/program/api_table.h"
 #include "analyzer/state/memory.h"
 #include "analyzer/state/paths.h"
+#include "analyzer/program/handle_table.h"
 
 namespace vramscope {
 
@@ -44,6 +45,10 @@ enum class Action : uint8_t {
   Map,  ///< The memory `from` is mapped at `pointer`.
   Unmap,
   Reserve,  ///< The driver or a library takes, keeps or gives back memory of its own.
+  Create,   ///< The handle `pointer` is made,
+  Destroy,  ///< and ended.
+  Read,     ///< By host code, of memory that the GPU owns or has been given.
+  Write,
   Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
   Leave,    ///< An early return, a goto or a throw.
 };
@@ -54,6 +59,12 @@ std::optional<Op> opOf(Action action);
 constexpr bool acquires(Action action) { return action == Action::Alloc || action == Action::Pin; }
 constexpr bool releases(Action action) { return action == Action::Free || action == Action::Unpin; }
 constexpr bool changesMemory(Action action) { return acquires(action) || releases(action); }
+
+constexpr bool isAccess(Action action) { return action == Action::Read || action == Action::Write; }
+/// Whether it is no call of CUDA's or of a library's.
+constexpr bool isHostCode(Action action) {
+  return isAccess(action) || action == Action::Release || action == Action::Leave;
+}
 
 /// Where and when something happened.
 struct Moment {
@@ -94,6 +105,7 @@ struct Occurrence : Moment {
   Value device = nullptr;  ///< The card that its thread has chosen, unless the call names one.
   Value pool = nullptr;    ///< That it allocates from, if it names one.
   Cond capturing;  ///< Where its thread has a stream capture open that forbids unsafe calls.
+  Cond relaxed;    ///< Where its thread has asked to be allowed them.
   /// Where it is not run but becomes a node of `graph`. Once that is launched, a copy's `when` no
   /// longer has these paths, and each launch records the copy again. So it is with allocations and
   /// frees, in the count alone.
@@ -108,7 +120,7 @@ struct Occurrence : Moment {
   llvm::StringRef name() const { return api != nullptr ? llvm::StringRef(api->name) : what; }
 };
 
-/// One allocation, once.
+/// One allocation or handle, once.
 struct Block {
   ObjectId object = 0;
   uint32_t occurrence = 0;
@@ -120,6 +132,31 @@ struct Block {
   Cond keptByGlobal;
   bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
   Cond keptLater;             ///< After one more call.
+  uint32_t testedAt = 0;      ///< When the code first asks whether it was made; 0 for never.
+  const cuda::HandleKind* kind = nullptr;  ///< Of a handle.
+};
+
+/// An element is added to a container of the standard library.
+struct Insertion : Moment {
+  ir::TypeId type = 0;
+  Value container = nullptr;
+  Value element = nullptr;
+  llvm::SmallVector<Value, 1> key;
+};
+
+/// A turn or a call ends with a block or handle that it made in a container that is older.
+struct Retention {
+  uint32_t insertion = 0;
+  ObjectId object = 0;
+  TurnId turn = 0;  ///< 0 for a call of the entry.
+  Cond when;
+};
+
+/// A static's destructor makes a call after CUDA has shut down, and does not survive its error.
+struct LateCall {
+  PathId path = 0;
+  llvm::StringRef function;
+  const ir::Global* variable = nullptr;
 };
 
 struct Turn {
@@ -177,6 +214,13 @@ struct Narrowing {
 struct History {
   std::deque<Occurrence> occurrences;
   std::vector<Block> blocks;
+  // Only rules read these:
+  std::vector<Block> handles;
+  std::vector<Insertion> insertions;
+  std::vector<Retention> retentions;
+  std::deque<Occurrence> epilogue;  ///< What the destructors of statics do as the process ends.
+  std::vector<LateCall> lateCalls;
+
   std::vector<Turn> turns{Turn{}};
   std::vector<Branch> branches{Branch{}};
   std::deque<Hold> holds;
@@ -199,7 +243,7 @@ struct History {
   Cond mainPath = Cond::of(true);   ///< Where nothing fails.
   Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;
-  bool freesHostBlocks = false;  ///< Pinned or managed memory has been freed.
+  bool usesCuda = false;         ///< A call has started CUDA.
   bool captures = false;         ///< A stream capture has begun.
   uint64_t steps = 0;            ///< That the run took.
   bool finished = true;          ///< False when a budget ended the run.

@@ -58,6 +58,7 @@ struct Object {
   bool reserved = false;       ///< A vector's storage, whose capacity the program has chosen.
   bool freed = false;          ///< A block that some path has freed.
   bool registered = false;     ///< cudaHostRegister has been called on it.
+  bool queued = false;         ///< Host memory that queued work has been given.
   bool mapped = false;         ///< The program has asked for its address on the device.
   bool nonBlocking = false;    ///< A stream that does not wait for the default stream.
   bool exposed = false;        ///< Unseen code has its address.
@@ -75,6 +76,7 @@ struct Object {
   int64_t stride = 0;
   ObjectId parent = 0;  ///< The object that its address was read from.
   std::string name;
+  uint32_t handle = kNoBlock;        ///< Its index among the history's handles.
   llvm::SmallVector<Cell, 1> cells;  ///< By index, then offset.
   std::vector<Range> ranges;
 };

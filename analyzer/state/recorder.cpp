@@ -7,6 +7,8 @@ namespace {
 constexpr uint8_t kFaultsPerSite = 2;
 /// The nodes that the condition of all failed ends may have. Every later condition repeats them.
 constexpr size_t kMaxEndNodes = 48;
+/// That are recorded between two calls of CUDA.
+constexpr size_t kMaxAccesses = 64;
 /// About what a call in the source takes. A loop that replays many is then summarised as soon.
 constexpr unsigned kStepsOfCall = 20;
 
@@ -54,13 +56,17 @@ Occurrence& Recorder::record(const ir::Node& node, Action action) {
     throw BudgetExceeded("it calls CUDA on more than " + std::to_string(limits::kEventPaths) +
                          " call paths");
   if (changesMemory(action)) ++epoch_;
-  if (action != Action::Release && action != Action::Leave) budget_.liftAllowance();
+  if (!isHostCode(action)) budget_.liftAllowance();
   Occurrence made{now(node), action, nullptr, {}, flow_.path()};
-  if (action != Action::Release && action != Action::Leave)
+  if (!isHostCode(action))
     made.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
-  if (history_.captures)
-    made.capturing = made.when & terms_.truth(store_.loadNumber(
-                                     threadCell(ThreadCell::StrictCapture), kInt, "capturing"));
+  if (history_.captures && !isHostCode(action)) {
+    auto cell = [&](ThreadCell which) {
+      return store_.loadNumber(threadCell(which), kInt, "capturing");
+    };
+    made.relaxed = terms_.equal(cell(ThreadCell::RelaxedMode), terms_.constant(2, kInt));
+    made.capturing = made.when & terms_.truth(cell(ThreadCell::StrictCapture)) & ~made.relaxed;
+  }
   return history_.occurrences.emplace_back(std::move(made));
 }
 
@@ -82,18 +88,45 @@ void Recorder::recordLeave(const ir::Node& node, llvm::StringRef what) {
     record(node, Action::Leave).what = what;
 }
 
-void Recorder::noteHostAccess(const ir::Node& node, Value pointer) {
-  if (!history_.freesHostBlocks || !keepsEvidence() || scope_.round != Round::First ||
-      !pointer->points)
-    return;
-  for (const Case& target : store_.targets(pointer)) {
-    if (!memory_[target.value->object].freed ||
-        !hostAccesses_.insert({stack_.pathTo(node), target.value->object}).second)
-      continue;
-    Occurrence& access = record(node, Action::Use);
+void Recorder::recordAccess(const ir::Node& node, Value pointer, Action action) {
+  if (history_.occurrences.size() > limits::kOccurrences / 2) return;
+  for (const Case& target : terms_.cases(pointer, flow_.path())) {
+    if (target.value->form != Form::Address || !isWatched(target.value)) continue;
+    // Until the next call of CUDA, one access stands for all those of its line to its object.
+    const PathId path = stack_.pathTo(node);
+    size_t seen = 0;
+    for (const Occurrence& earlier : llvm::reverse(history_.occurrences)) {
+      if (!isAccess(earlier.action) || ++seen == kMaxAccesses) break;
+      if (earlier.path == path && earlier.action == action &&
+          earlier.pointer->object == target.value->object &&
+          target.when.withoutFault().implies(earlier.succeeded.withoutFault())) {
+        seen = kMaxAccesses;
+        break;
+      }
+    }
+    if (seen == kMaxAccesses) continue;
+    Occurrence& access = record(node, action);
     access.what = "host code";
-    access.used = {pointer};
+    access.pointer = target.value;
+    access.succeeded = target.when;
   }
+}
+
+void Recorder::noteTest(Value pointer) {
+  if (!keepsEvidence() || !pointer->points) return;
+  for (const Case& target : store_.targets(pointer))
+    if (const Object& object = memory_[target.value->object];
+        object.storage == Storage::Block && object.number < history_.blocks.size() &&
+        history_.blocks[object.number].testedAt == 0)
+      history_.blocks[object.number].testedAt = history_.clock;
+}
+
+void Recorder::noteInsertion(const Call& call, Value element, llvm::ArrayRef<Value> key) {
+  if (!keepsEvidence() || scope_.round == Round::Other || store_.loops().inHostLoop ||
+      call.self == nullptr || flow_.isDead())
+    return;
+  history_.insertions.push_back(
+      {now(call.node), call.callee.owner, call.self, element, {key.begin(), key.end()}});
 }
 
 void Recorder::reportGap(const ir::Node& node, GapKind kind, std::string subject,
@@ -211,7 +244,10 @@ Recorder::Checkpoint Recorder::checkpoint() const {
           history_.refusals,
           history_.completed,
           history_.crashes,
-          history_.clock};
+          history_.clock,
+          history_.handles.size(),
+          history_.insertions.size(),
+          history_.retentions.size()};
 }
 
 void Recorder::restore(const Checkpoint& checkpoint) {
@@ -223,6 +259,9 @@ void Recorder::restore(const Checkpoint& checkpoint) {
   ledger_.shortcuts.resize(checkpoint.shortcuts);
   history_.occurrences.resize(checkpoint.occurrences);
   history_.blocks.resize(checkpoint.blocks);
+  history_.handles.resize(checkpoint.handles);
+  history_.insertions.resize(checkpoint.insertions);
+  history_.retentions.resize(checkpoint.retentions);
   history_.turns.resize(checkpoint.turns);
   history_.branches.resize(checkpoint.branches);
   history_.holds.resize(checkpoint.holds);

@@ -6,6 +6,7 @@
 #include "analyzer/state/budget.h"
 #include "analyzer/state/policy.h"
 #include "analyzer/state/store.h"
+#include "analyzer/state/call.h"
 
 namespace vramscope {
 
@@ -20,6 +21,7 @@ class Recorder {
     TurnId onceTurn = 0;
     uint32_t callback = 0;
     Value device = nullptr;  ///< Where the thread keeps the card that it has chosen.
+    Cond unloaded;           ///< Where CUDA has shut down, so that its calls fail.
   };
 
   Recorder(const Program& program, const Policy& policy, Run& run, Budget& budget,
@@ -46,13 +48,21 @@ class Recorder {
     TeamSize = 32,  ///< In an OpenMP region; else 0.
     TeamIndex = 40,
     NextTeamSize = 48,
+    RelaxedMode = 56,  ///< The cudaStreamCaptureMode that it has asked for.
   };
   Value threadCell(ThreadCell cell) {
     return terms_.advance(scope_.device, static_cast<int64_t>(cell));
   }
   void recordLeave(const ir::Node& node, llvm::StringRef what);
-  /// Notes that host code reads or writes through `pointer`, if that may be a freed block.
-  void noteHostAccess(const ir::Node& node, Value pointer);
+  /// Notes a Read or Write by host code, if the memory is on the device, queued or freed.
+  void noteHostAccess(const ir::Node& node, Value pointer, Action action) {
+    if (pointer->points && keepsEvidence() && scope_.round != Round::Other &&
+        (pointer->form != Form::Address || isWatched(pointer)))
+      recordAccess(node, pointer, action);
+  }
+  /// The code asks whether a pointer is null.
+  void noteTest(Value pointer);
+  void noteInsertion(const Call& call, Value element, llvm::ArrayRef<Value> key);
   void reportGap(const ir::Node& node, GapKind kind, std::string subject, std::string message,
                  bool mayRequest = true);
   /// Notes a shortcut at the end of a call path.
@@ -80,6 +90,7 @@ class Recorder {
     size_t occurrences, blocks, turns, branches, holds, threads, unread, shortcuts;
     Cond errors, refusals, completed, crashes;
     uint32_t clock;
+    size_t handles, insertions, retentions;
   };
   Checkpoint checkpoint() const;
   /// Forgets what was recorded since.
@@ -88,6 +99,12 @@ class Recorder {
  private:
   /// Whether adding the current paths to `ends` would burden all later conditions.
   bool isTooCostly(Cond ends) const;
+  bool isWatched(Value address) const {
+    const Object& object = memory_[address->object];
+    return object.queued || object.freed ||
+           (object.storage == Storage::Block && object.space == Space::Device);
+  }
+  void recordAccess(const ir::Node& node, Value pointer, Action action);
 
   const Program& program_;
   const Policy& policy_;
@@ -108,7 +125,6 @@ class Recorder {
   /// Those of the ledger's entries, so that one place is noted once in each round.
   llvm::DenseSet<std::tuple<PathId, Round, int>> gapPaths_;  ///< 1 in first turns, else 0.
   llvm::DenseSet<std::pair<PathId, Shortcut>> shortcutPaths_;
-  llvm::DenseSet<std::pair<PathId, ObjectId>> hostAccesses_;
 };
 
 }  // namespace vramscope

@@ -370,12 +370,13 @@ void Store::lose(Value value) {
 void Store::escape(Value value, Cond paths) {
   if (!value->points) return;
   lost_.insert(value->bare);
-  if (history_.blocks.empty()) return;
+  if (history_.blocks.empty() && history_.handles.empty()) return;
   for (const auto& [id, when] : memory_.reachable({{paths, value}}, terms_)) {
-    if (memory_[id].storage != Storage::Block || memory_[id].number >= history_.blocks.size())
-      continue;
-    Cond& escaped = history_.blocks[memory_[id].number].escaped;
-    escaped = terms_.logic().atLeast(escaped | when);
+    const Object& object = memory_[id];
+    const bool isBlock = object.storage == Storage::Block;
+    std::vector<Block>& made = isBlock ? history_.blocks : history_.handles;
+    if (const size_t index = isBlock ? object.number : object.handle; index < made.size())
+      made[index].escaped = terms_.logic().atLeast(made[index].escaped | when);
   }
 }
 

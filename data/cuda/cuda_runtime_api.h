@@ -198,6 +198,12 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* memory,
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus* status);
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus* status,
+                                     unsigned long long* id VRAMSCOPE_DEFAULT(0),
+                                     cudaGraph_t* graph VRAMSCOPE_DEFAULT(0),
+                                     const cudaGraphNode_t** tips VRAMSCOPE_DEFAULT(0), ...);
+/* CUDA 12 and 13 differ in the remaining parameters. */
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t* tips, ...);
 cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode* mode);
 
 /* Events. */

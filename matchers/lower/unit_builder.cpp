@@ -6,6 +6,7 @@
 #include "matchers/lower/function_lowering.h"
 
 #include "matchers/variants.h"
+#include <clang/Lex/Preprocessor.h>
 
 namespace vramscope {
 namespace {
@@ -194,6 +195,8 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);
   lowered.isExternC = declaration->isExternC();
+  lowered.perThreadStream =
+      sema_.getPreprocessor().isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM");
   if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)
@@ -232,6 +235,7 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
       .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
       .onDevice = isOnDevice(declaration),
       .perThread = declaration->getTLSKind() != clang::VarDecl::TLS_None,
+      .isLocal = declaration->isStaticLocal(),
       .isVisible = declaration->isExternallyVisible() && !declaration->isStaticLocal() &&
                    index_.fileAt(declaration->getLocation()).origin == ir::Origin::User};
   if (value != nullptr && !lowered.onDevice && !value->isValueDependent() &&
@@ -244,6 +248,9 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
     FunctionLowering(*this, initializer).lowerInitializer(initialized);
     unit_.functions.push_back(std::move(initializer));
   }
+  if (lowered.defined && lowered.at.file != 0 && !lowered.onDevice &&
+      declaration->needsDestruction(context_) == clang::QualType::DK_cxx_destructor)
+    exposeToLibrary(declaration->getType());
   unit_.globals.push_back(lowered);
 }
 

@@ -1,0 +1,83 @@
+// The destructors of statics. They change no peak, so the run is put back afterwards, and what they
+// did is kept apart for the rules.
+
+#include "analyzer/interpreter/interpreter.h"
+#include "analyzer/state/transaction.h"
+
+namespace vramscope {
+
+void Globals::destroyAll(const ir::Node& site) {
+  const bool isProgram = recorder_.scope().round == Round::First;
+  std::vector<std::pair<const ir::Global*, Constructed>> order;
+  bool startsCuda = false;
+  for (const ir::Global& global : program_.code().globals) {
+    const FunctionId initializer = program_.findFunction(global.initializer);
+    startsCuda |= initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
+    if (!global.isLocal && global.defined) order.push_back({&global, {Cond::of(true), !startsCuda}});
+  }
+  for (auto [link, made] : locals_) {
+    // A library's caller may have started CUDA long before.
+    made.beforeCuda &= isProgram;
+    if (const ir::Global* global = program_.findGlobal(link); global != nullptr && made.inOrder)
+      order.emplace_back(global, made);
+  }
+  std::erase_if(order, [&](const auto& one) {
+    const FunctionId id = program_.findFunction(program_.type(one.first->type).destructor);
+    return id == kNoFunction || (program_.facts(id).effects & (kCuda | kIndirect)) == 0;
+  });
+  if (order.empty()) return;
+
+  const size_t first = history_.occurrences.size();
+  const size_t threads = history_.threads.size();
+  Transaction undo(state_);
+  std::vector<LateCall> late;
+  try {
+    const Cond ending = history_.mainPath & (~flow_.halted() | history_.completed);
+    for (const auto& [global, made] : llvm::reverse(order)) {
+      flow_.revive(ending);
+      flow_.resume(ending & made.when);
+      destroy(site, *global, made, late);
+    }
+  } catch (const BudgetExceeded&) {
+    // What has been seen until then is true.
+    terms_.logic().useReserve();
+  }
+  recorder_.scope().unloaded = {};
+  for (Occurrence& one : llvm::drop_begin(history_.occurrences, first))
+    if (one.thread < threads && one.action != Action::Alloc && one.action != Action::Create)
+      history_.epilogue.push_back(std::move(one));
+  auto turns = history_.turns;
+  auto branches = history_.branches;
+  undo.rollback();
+  history_.turns = std::move(turns);
+  history_.branches = std::move(branches);
+  history_.lateCalls = std::move(late);
+}
+
+void Globals::destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,
+                      std::vector<LateCall>& late) {
+  if (flow_.isDead()) return;
+  const Value object = address(global.link);
+  const Cond unloaded =
+      made.beforeCuda && !global.perThread
+          ? terms_.truth(terms_.symbol({.name = "CUDA has shut down", .source = Source::Device}, kBool))
+          : Cond();
+  recorder_.scope().unloaded = unloaded;
+  const Cond entered = flow_.path();
+  const size_t first = history_.occurrences.size();
+  const size_t thrown = flow_.thrown().size();
+  parts_.calls.destroy(site, object, global.type);
+  flow_.terminateOnThrow(thrown);
+  const Cond ended = entered & flow_.halted();
+  const Cond fatal = ended & unloaded & ~ended.given(~unloaded);
+  // The last call that such a path makes is the one whose error ends it. Thrust throws on any.
+  for (size_t i = history_.occurrences.size(); i > first && !unloaded.isFalse(); --i) {
+    const Occurrence& call = history_.occurrences[i - 1];
+    const bool throws = call.action == Action::Free && call.name().starts_with("thrust::");
+    if (isHostCode(call.action) || (!throws && call.when.excludes(fatal))) continue;
+    late.push_back({call.path, call.name(), &global});
+    break;
+  }
+}
+
+}  // namespace vramscope
