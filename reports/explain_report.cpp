@@ -10,6 +10,7 @@
 #include "reports/wording.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "rules/causes.h"
 
 namespace vramscope {
 namespace {
@@ -74,7 +75,7 @@ Events eventsAt(const Map& map, const std::string& file, unsigned line) {
 List remarksAt(const Map& map, const std::string& file, unsigned line) {
   const auto isHere = [&](const Location& at) { return at.file == file && at.line == line; };
   List remarks;
-  for (const Finding& finding : map.findings)
+  for (const Finding& finding : unfold(map.findings))
     if (isHere(finding.at) && finding.level != Level::Note)
       remarks.items.push_back(strong(std::string(nameOf(finding.level)) + ":") + " " +
                               prose(finding.message) + " [" + finding.rule + "]");

@@ -40,7 +40,7 @@ class Printer {
   /// A note takes one line: a lock region has dozens, and they are not defects.
   void finding(const Finding& finding) {
     diagnostic(finding.at, finding.level, finding.message + " [" + finding.rule + "]");
-    if (finding.level == Level::Note) return;
+    if (finding.level == Level::Note) return places(finding);
     quote(finding.at);
     for (const Step& step : finding.related) {
       diagnostic(step.at, Level::Note, step.message);
@@ -49,11 +49,28 @@ class Printer {
     if (!finding.fix.empty())
       out_ += "  " + terminal::paint("fix:", Color::Green, color_) + " " +
               terminal::printable(finding.fix) + "\n";
+    places(finding);
   }
 
   const std::string& text() const { return out_; }
 
  private:
+  /// The other places of a cause, a line for each file.
+  void places(const Finding& finding) {
+    if (finding.places.empty()) return;
+    out_ += "  the same cause, " + terminal::printable(finding.cause) + ", at " +
+            counted(finding.places.size(), "more place") + ":";
+    const std::string* file = nullptr;
+    for (const Symptom& place : finding.places) {
+      out_ += file != nullptr && *file == place.at.file
+                  ? ", "
+                  : "\n    " + terminal::printable(place.at.file) + ":";
+      out_ += std::to_string(place.at.line);
+      file = &place.at.file;
+    }
+    out_ += "\n";
+  }
+
   void quote(const Location& at) {
     constexpr size_t kLongestLine = 240;
     const std::optional<std::string> line = source_.line(at);
@@ -74,11 +91,9 @@ class Printer {
 
 std::string lintText(const Map& map, const ReportOptions& options) {
   Printer printer(options);
-  // Defects come last, where the eye lands when the output has scrolled.
+  for (const Finding& finding : map.findings) printer.finding(finding);
   for (const Finding& finding : map.accepted)
     printer.diagnostic(finding.at, Level::Note, "accepted " + finding.rule + ": " + finding.reason);
-  for (const Finding& finding : map.findings)
-    if (finding.level == Level::Note) printer.finding(finding);
   for (const Gap& gap : map.coverage.gaps)
     printer.diagnostic(gap.at, gap.kind == GapKind::Parse ? Level::Error : Level::Note,
                        "not understood: " + gap.message);
@@ -88,8 +103,6 @@ std::string lintText(const Map& map, const ReportOptions& options) {
     if (one.direction != Bias::Wider)
       printer.diagnostic(one.at, Level::Note, "not looked at: " + one.message);
   }
-  for (const Finding& finding : map.findings)
-    if (finding.level != Level::Note) printer.finding(finding);
 
   std::string totals = audit::findingTotals(map);
   if (!map.accepted.empty()) totals += "; " + withCommas(map.accepted.size()) + " accepted";

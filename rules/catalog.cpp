@@ -54,6 +54,38 @@ std::span<const RuleInfo> allRules() {
                "The cudaMemcpyKind names a side that the pointer is not on. CUDA documents the "
                "result as undefined.",
                "Correct the kind or the order of the arguments, or pass cudaMemcpyDefault."},
+      RuleInfo{"wrong-device", Level::Error, "Work on one card is given something of another",
+               "A kernel, a library call or an event record gets memory, a stream or an event of "
+               "another card, with no peer access. Each thread has its own current card.",
+               "Call cudaSetDevice first, in every thread, or enable peer access."},
+      RuleInfo{"pending-copy", Level::Error, "The host touches memory that a copy may still use",
+               "The host writes the source, or reads the target, of an asynchronous copy with "
+               "pinned memory that may not have finished.",
+               "Synchronise the stream, or an event that is recorded after the copy, first."},
+      RuleInfo{"host-access", Level::Error, "Host code reads or writes device memory",
+               "A pointer from cudaMalloc or its kin is followed on the host, directly or by a "
+               "function such as memcpy.",
+               "Use cudaMemcpy or a kernel, or allocate managed memory."},
+      RuleInfo{"capture-violation", Level::Error, "A call is made that a stream capture forbids",
+               "An allocation, a blocking copy, a wait or work on the default stream comes while "
+               "a capture is open, which makes the capture fail.",
+               "Do it before the capture begins, or queue it on the capturing stream."},
+      RuleInfo{"teardown-order", Level::Error, "Something is used after it was destroyed",
+               "A stream, event, pool, handle or context is used after its end, or a static's "
+               "destructor needs CUDA after it has shut down.",
+               "Destroy it after all that uses it: declare it before them."},
+      RuleInfo{"handle-leak", Level::Warning, "Handles are made and never destroyed",
+               "Each call or turn of a loop makes a stream, event, graph, texture or library "
+               "handle, and nothing destroys it.",
+               "Make it once and use it again, or give it to an owner that destroys it."},
+      RuleInfo{"unbounded-growth", Level::Warning, "A cache or list grows without bound",
+               "A container keeps GPU memory or handles for each new key or call, and nothing "
+               "evicts them.",
+               "Bound the container, and evict its oldest elements."},
+      RuleInfo{"unchecked-alloc", Level::Note, "A failed allocation goes unnoticed",
+               "The result of an allocation is dropped, or its check does nothing, and the "
+               "pointer is used.",
+               "Test the result, in release builds too."},
       RuleInfo{"ffi-layout", Level::Error, "Rust and C++ disagree about a function or a struct",
                "An extern \"C\" function or a #[repr(C)] struct differs from its C++ side in the "
                "number, order or width of its parts, or in size.",

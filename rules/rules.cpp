@@ -9,6 +9,7 @@
 #include "rules/lint/ffi_layout.h"
 #include "rules/notes/notes.h"
 #include "support/text.h"
+#include "rules/causes.h"
 
 namespace vramscope {
 namespace {
@@ -21,7 +22,7 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
        {lint::checkLeak, lint::checkLeakOnErrorPath, lint::checkDoubleFree, lint::checkUseAfterFree,
         lint::checkMismatchedFree, lint::checkMissingUnregister, lint::checkStaleRegistration,
         lint::checkAsyncLifetime, lint::checkDeferredFree, lint::checkSizeOverflow,
-        lint::checkCopyOverflow, lint::checkCopyDirection})
+        lint::checkCopyOverflow, lint::checkCopyDirection, lint::checkWrongDevice, lint::checkPendingCopy, lint::checkHostAccess, lint::checkCaptureViolation, lint::checkTeardownOrder, lint::checkHandleLeak, lint::checkUnboundedGrowth, lint::checkUncheckedAlloc})
     check(inquiry);
   return inquiry.findings();
 }
@@ -31,7 +32,10 @@ Map analyzeWithRust(std::span<const ir::Unit> units, AnalysisOptions options) {
   side.addLocks(options);
   Map map = analyze(units, options, checkEntry);
   side.addTo(map);
-  llvm::append_range(map.findings, lint::checkFfiLayout(side));
+  for (Finding& finding : lint::checkFfiLayout(side)) {
+    finding.level = Level::Error;
+    map.findings.push_back(std::move(finding));
+  }
   return map;
 }
 
@@ -106,7 +110,7 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
   for (Finding& finding : found) {
     const RuleInfo& rule = *findRule(finding.rule);
     const auto configured = levels.find(finding.rule);
-    const std::optional<Level> level = configured != levels.end() ? configured->second : rule.level;
+    const std::optional<Level> level = configured != levels.end() ? configured->second : std::min(rule.level, finding.level);
     const Event* event = events.lookup(finding.event);
     finding.level = level.value_or(rule.level);
     if (finding.fix.empty()) finding.fix = rule.help;
@@ -121,9 +125,7 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
       continue;
     (finding.reason.empty() ? map.findings : map.accepted).push_back(std::move(finding));
   }
-  llvm::stable_sort(map.findings, [](const Finding& a, const Finding& b) {
-    return std::tie(b.level, a.at) < std::tie(a.level, b.at);
-  });
+  map.findings = foldByCause(std::move(map.findings));
   return map;
 }
 

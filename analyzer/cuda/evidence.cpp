@@ -195,6 +195,7 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
   Occurrence& use = context.recorder.record(call.node, Action::Use);
   use.what = name;
   use.used = std::move(used);
+  if (callsHost) use.from = argument(call, 1);
   use.stream = stream;
   use.streamName = std::move(spelled);
   if (waits) use.direction = Direction::DeviceToHost;

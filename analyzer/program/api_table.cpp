@@ -164,6 +164,11 @@ void addAllocator(const toml::table& table, Allocators& into) {
     throw UserError("allocator " + name + ": set `size` to the index of the size argument");
   if (api.operation == Operation::Free && api.pointer == kAbsent) api.pointer = 0;
   (owner ? into.owners : into.functions)[name] = api;
+  if (owner || (api.pointer != 0 && !llvm::is_contained(api.size, 0))) return;
+  for (int& index : api.size) ++index;
+  if (api.pointer != kAbsent) ++api.pointer;
+  api.stream = kAbsent;
+  into.streamFirst[name] = api;
 }
 
 }  // namespace

@@ -144,6 +144,7 @@ inline bool isHostFunction(llvm::StringRef name) {
 /// Allocators whose source is not in sight, by qualified name.
 struct Allocators {
   llvm::StringMap<Api> functions;
+  llvm::StringMap<Api> streamFirst;  ///< Their overloads that take a stream before the rest.
   llvm::StringMap<Api> owners;
 };
 

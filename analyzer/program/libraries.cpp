@@ -194,6 +194,14 @@ Role roleInVector(const ir::Unit& code, const ir::Function& function) {
           })};
 }
 
+/// As a handle, or in a class such as rmm::cuda_stream_view.
+bool takesStreamFirst(const ir::Unit& code, const ir::Function& function) {
+  const size_t first = (function.hasThis ? 1 : 0) + (function.returnsRecord(code.types) ? 1 : 0);
+  if (first >= function.parameterCount) return false;
+  const ir::Type& passed = code.types[code.types[function.slots[first].type].element];
+  return llvm::StringRef(code.strings[passed.name]).contains_insensitive("stream");
+}
+
 }  // namespace
 
 bool isThrustVector(const ir::Unit& code, const ir::Type& type) {
@@ -213,7 +221,11 @@ Role roleOf(const ir::Unit& code, const ir::Function& function, const Allocators
   const ir::Type& owner = code.types[function.owner];
   const bool isOwn = function.origin == ir::Origin::User;
   const Api* api = nullptr;
-  if (const auto found = allocators.functions.find(name); found != allocators.functions.end())
+  const llvm::StringMap<Api>& declared =
+      allocators.streamFirst.contains(name) && takesStreamFirst(code, function)
+          ? allocators.streamFirst
+          : allocators.functions;
+  if (const auto found = declared.find(name); found != declared.end())
     api = &found->second;
   else if (function.body == 0 || !isOwn)
     api = findApi(name, function.parameterCount);

@@ -54,9 +54,11 @@ void History::forEachPath(llvm::function_ref<void(PathId&)> visit) {
   all(occurrences);
   all(turns);
   all(holds);
-
   all(narrowings);
-  for (Block& block : blocks) visit(block.userSite);
+  all(insertions);
+  all(epilogue);
+  all(lateCalls);
+  for (Block& block : llvm::concat<Block>(blocks, handles)) visit(block.userSite);
   for (Hold& hold : holds) {
     visit(hold.site);
     all(hold.releases);

@@ -214,7 +214,8 @@ bool Recorder::ignoresFailure(const ir::Node& node) {
   for (const Occurrence& one : llvm::reverse(history_.occurrences)) {
     if (one.when.withoutFault().isFalse()) continue;
     if (!one.when.withoutFault().implies(ending)) break;
-    if (releases(one.action)) return false;
+    if (releases(one.action) || one.action == Action::Destroy || one.action == Action::Reset)
+      return false;
   }
   if (firstIgnoredEnd_ == 0) firstIgnoredEnd_ = stack_.pathTo(node);
   approximate(firstIgnoredEnd_, Shortcut::Assumption, Bias::Wider,

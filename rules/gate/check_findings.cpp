@@ -4,13 +4,14 @@
 #include <map>
 
 #include "rules/gate/comparison.h"
+#include "rules/causes.h"
 
 namespace vramscope::gate {
 namespace {
 
-std::vector<const Finding*> defects(const Map& map) {
+std::vector<const Finding*> defects(const std::vector<Finding>& findings) {
   std::vector<const Finding*> found;
-  for (const Finding& finding : map.findings)
+  for (const Finding& finding : findings)
     if (finding.level != Level::Note) found.push_back(&finding);
   return found;
 }
@@ -22,8 +23,11 @@ void checkFindings(const Comparison& comparison, Verdict& verdict) {
   for (const Match& match : comparison.matching.matches)
     if (match.before != nullptr) formerId[match.after->id] = match.before->id;
 
-  std::vector<const Finding*> base = defects(comparison.base);
-  std::vector<const Finding*> head = defects(comparison.head);
+  // A new place of an old cause is new.
+  const std::vector<Finding> old = unfold(comparison.base.findings);
+  const std::vector<Finding> current = unfold(comparison.head.findings);
+  std::vector<const Finding*> base = defects(old);
+  std::vector<const Finding*> head = defects(current);
   cancelPairs(base, head, [&](const Finding& before, const Finding& after) {
     const auto former = formerId.find(after.event);
     return before.rule == after.rule && former != formerId.end() && former->second == before.event;

@@ -1,64 +1,72 @@
+// Memory is released while queued work may still use it.
+
 #include "rules/lint/checks.h"
 #include "rules/lint/stream_order.h"
+#include <llvm/Support/xxhash.h>
 
 namespace vramscope::lint {
 namespace {
 
 /// Of the uses before a release, so many of the latest are looked at.
 constexpr size_t kMaxUses = 16;
+/// And of the releases on one call path, so many of the first.
+constexpr int kMaxReleases = 4;
 
-/// cudaFree waits for the device, unless the memory is stream-ordered.
-bool waitsForDevice(const Inquiry& inquiry, const Occurrence& free) {
-  if (free.action != Action::Free || !free.api->blocks) return false;
-  return llvm::none_of(targetsOf(inquiry.evidence().survey, free.pointer, free.when),
-                       [&](const Case& target) {
-                         const Occurrence* made = inquiry.allocationOf(target.value->object);
-                         return made != nullptr && made->stream != nullptr;
-                       });
+/// Whether a function that a stream runs on the host may tell other threads that it is done.
+bool signals(const Program& program, Value function) {
+  return function == nullptr || function->form != Form::Function ||
+         (program.facts(function->value).effects & (kIndirect | kUnseen)) != 0 ||
+         llvm::any_of(program.reachableFrom(static_cast<FunctionId>(function->value)),
+                      [&](FunctionId id) {
+                        const llvm::StringRef name = program.text(program.function(id).name);
+                        return llvm::is_contained({Family::Atomic, Family::Condition,
+                                                   Family::Future, Family::Mutex},
+                                                  program.facts(id).family) ||
+                               name.contains("sem") || name.starts_with("pthread_") ||
+                               name.contains("atomic") || name.contains("latch");
+                      });
 }
 
-bool mayBeOrdered(const Inquiry& inquiry, const Touch& use, const Touch& release) {
-  const History& history = inquiry.history();
-  const Cond both = use.when & release.when & history.usualPath;
-  // Code that is not in sight may synchronise.
-  if (llvm::any_of(inquiry.evidence().survey.ledger.unread, [&](const Unread& gap) {
-        return use.by->time < gap.time && gap.time < release.by->time;
-      }))
-    return true;
-  const Value stream = StreamOrder::identity(inquiry, use.by->stream);
-  const bool known = !stream->is(Form::Choice);
-  StreamOrder order(inquiry, *use.by);
-  const auto start = llvm::partition_point(
-      history.occurrences, [&](const Occurrence& one) { return one.time <= use.by->time; });
-  for (const Occurrence& next : llvm::make_range(start, history.occurrences.end())) {
-    if (&next == release.by) break;
-    if (next.when.excludes(both)) continue;
-    if (waitsForDevice(inquiry, next)) return true;
-    // A summarised turn stands for waits on other streams too.
-    const bool orders = next.action == Action::Sync || next.action == Action::Wait;
-    if (orders && (!known || (history.inSummary(next) &&
-                              (history.inSummary(*use.by) || !history.inFirstTurn(*use.by)))))
-      return true;
-    order.see(next);
-    if (both.implies(order.awaited())) return true;
+bool isPending(const Inquiry& inquiry, const Touch& use, const Touch& release) {
+  const Occurrence& work = *use.by;
+  if (release.by->action == Action::Unpin && release.address != use.address) return false;
+  // A node is no work until its graph is launched, but among nodes the order of streams counts.
+  if (!use.when.excludes(work.captured) &&
+      (release.by->stream == nullptr || release.when.excludes(release.by->captured)))
+    return false;
+  if (cuda::isHostFunction(work.name()) && signals(inquiry.evidence().program, work.from))
+    return false;
+  // Other threads run where they are started, so only a join tells what is over.
+  if (release.by->action == Action::Release && !inquiry.precedes(work, *release.by)) return false;
+  return isQueued(work) && !mayBeOrdered(inquiry, use, release);
+}
+
+void complain(Inquiry& inquiry, ObjectId id, const Touch& use, const Occurrence& release) {
+  const std::string name = inquiry.nameOf(id, release);
+  const std::string work = describeWork(*use.by);
+  const std::string stream = describeStream(*use.by);
+  const bool ends = release.what == "scope";
+  Report report{"async-lifetime", ends ? use.by : &release,
+                name + (ends ? " goes out of scope" : " is released") + " while " + work + " on " +
+                    stream + " may still use it"};
+  inquiry.narrateAllocation(report.steps, id);
+  inquiry.narrate(report.steps, *use.by, work + " is queued on " + stream);
+  if (!ends)
+    inquiry.narrate(report.steps, release,
+                    (release.api != nullptr ? release.name().str() : "the release") +
+                        " does not wait for that work");
+  report.fix = "Synchronise " + stream + " first" +
+               (release.stream != nullptr
+                    ? ", free on that stream, or make this one wait on an event."
+                    : ".");
+  // The driver usually stages pageable memory before the call returns, but does not promise to.
+  report.isPossible = use.by->action == Action::Copy && release.action == Action::Release &&
+                      pinnedAt(inquiry, id, *use.by).excludes(use.when);
+  if (report.isPossible) {
+    report.about = use.by;
+    report.message += "; CUDA does not promise to have read pageable memory when the call returns";
   }
-  const Cond ordered =
-      release.by->stream != nullptr ? order.before(release.by->stream) : order.awaited();
-  if (ordered.excludes(both)) return false;
-  // A wait that only some paths make counts, unless a flag from the caller turns it off.
-  Terms::SymbolSet flags;
-  inquiry.terms().collectSymbols(inquiry.terms().minimize(ordered, both), flags);
-  return flags.empty() || llvm::any_of(flags, [&](SymbolId id) {
-           const Symbol& flag = inquiry.terms().symbolAt(id);
-           return flag.source != Source::Parameter || flag.isPointer || flag.term->type != kBool;
-         });
-}
-
-bool isCaptured(const Inquiry& inquiry, const Occurrence& use) {
-  return llvm::any_of(inquiry.history().occurrences, [&](const Occurrence& one) {
-    return one.time < use.time && one.api != nullptr &&
-           one.api->operation == cuda::Operation::Capture;
-  });
+  inquiry.report(std::move(report));
 }
 
 void checkRelease(Inquiry& inquiry, ObjectId id, const Touch& release) {
@@ -69,43 +77,34 @@ void checkRelease(Inquiry& inquiry, ObjectId id, const Touch& release) {
       continue;
     if (!inquiry.terms().possible(use.when & release.when & inquiry.history().usualPath)) continue;
     if (++seen > kMaxUses) return;
-    if (release.by->action == Action::Unpin && release.address != use.address) continue;
-    if (use.by->api->blocks || mayBeOrdered(inquiry, use, release) || isCaptured(inquiry, *use.by))
-      continue;
-
-    const std::string name = inquiry.nameOf(id, *release.by);
-    const std::string work =
-        use.by->action == Action::Launch ? "the kernel " + use.by->variable : use.by->name().str();
-    const std::string stream =
-        use.by->streamName.empty() ? "its stream" : "stream " + use.by->streamName;
-    Report report{"async-lifetime", release.by,
-                  name + " is released while " + work + " on " + stream + " may still use it"};
-    inquiry.narrateAllocation(report.steps, id);
-    inquiry.narrate(report.steps, *use.by, work + " is queued on " + stream);
-    inquiry.narrate(report.steps, *release.by,
-                    release.by->name().str() + " does not wait for that work");
-    report.fix =
-        "Synchronise " + stream + " first" +
-        (release.by->stream != nullptr ? ", free on that stream, or make this one wait on an event."
-                                       : ".");
-    inquiry.report(std::move(report));
-    return;
+    if (isPending(inquiry, use, release)) return complain(inquiry, id, use, *release.by);
   }
+}
+
+bool isWorthChecking(const Inquiry& inquiry, ObjectId id, const Occurrence& call) {
+  if (call.round != Round::First) return false;
+  if (call.action != Action::Release)
+    // Declared allocators keep track of streams in their own ways.
+    return releases(call.action) && !call.api->declared && !waitsForDevice(inquiry, call);
+  // Other rules report memory that is CUDA's, or registered, and is given to the host's free.
+  if (inquiry.object(id).storage == Storage::Block || inquiry.object(id).registered) return false;
+  // The process ends with main.
+  return inquiry.evidence().kind != EntryKind::Main || call.turn != 0 ||
+         inquiry.functionAt(call) != "main" || call.what != "scope";
 }
 
 }  // namespace
 
 void checkAsyncLifetime(Inquiry& inquiry) {
-  llvm::DenseMap<PathId, int> checked;
+  llvm::DenseMap<std::pair<PathId, uint64_t>, int> checked;
   for (const auto& [id, touches] : inquiry.changes()) {
     for (const Touch& release : touches) {
-      const Occurrence& call = *release.by;
-      if ((call.action != Action::Free && call.action != Action::Unpin) ||
-          call.round != Round::First)
-        continue;
-      // Declared allocators keep track of streams in their own ways.
-      if (call.api->declared || waitsForDevice(inquiry, call)) continue;
-      if (++checked[call.path] <= 4) checkRelease(inquiry, id, release);
+      // All the variables of a function end at one place.
+      const uint64_t variable =
+          release.by->what == "scope" ? llvm::xxh3_64bits(inquiry.object(id).name) : 0;
+      if (isWorthChecking(inquiry, id, *release.by) &&
+          ++checked[{release.by->path, variable}] <= kMaxReleases)
+        checkRelease(inquiry, id, release);
     }
   }
 }

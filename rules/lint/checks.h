@@ -18,5 +18,13 @@ void checkDeferredFree(Inquiry& inquiry);
 void checkSizeOverflow(Inquiry& inquiry);
 void checkCopyOverflow(Inquiry& inquiry);
 void checkCopyDirection(Inquiry& inquiry);
+void checkWrongDevice(Inquiry& inquiry);
+void checkPendingCopy(Inquiry& inquiry);
+void checkHostAccess(Inquiry& inquiry);
+void checkCaptureViolation(Inquiry& inquiry);
+void checkTeardownOrder(Inquiry& inquiry);
+void checkHandleLeak(Inquiry& inquiry);
+void checkUnboundedGrowth(Inquiry& inquiry);
+void checkUncheckedAlloc(Inquiry& inquiry);
 
 }  // namespace vramscope::lint

@@ -30,6 +30,26 @@ void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& s
   inquiry.report(std::move(report));
 }
 
+/// The reset of a card frees its memory. The end of a context is a matter for teardown-order.
+void checkReset(Inquiry& inquiry, ObjectId id, const Touch& free) {
+  for (const Touch& reset : inquiry.resetsOf(id)) {
+    if (reset.by->pointer != nullptr || !inquiry.precedes(*reset.by, *free.by) ||
+        !inquiry.coincide(reset.when, free.when))
+      continue;
+    const std::string name = inquiry.nameOf(id, *free.by);
+    const std::string call = reset.by->name().str();
+    Report report{"double-free", free.by,
+                  name + " is freed again after " + call + " at " + inquiry.place(*reset.by)};
+    inquiry.narrateAllocation(report.steps, id);
+    inquiry.narrateFault(report.steps, reset.when & free.when);
+    inquiry.narrate(report.steps, *reset.by, call + " frees all the memory of the card");
+    inquiry.narrate(report.steps, *free.by, free.by->name().str() + " frees it again");
+    report.fix = "Let the owner of " + name + " go before " + call + ", in an inner scope.";
+    report.cause = call + " at " + inquiry.place(*reset.by);
+    return inquiry.report(std::move(report));
+  }
+}
+
 }  // namespace
 
 void checkDoubleFree(Inquiry& inquiry) {
@@ -43,6 +63,7 @@ void checkDoubleFree(Inquiry& inquiry) {
       if (!freed.excludes(second.when))
         for (const Touch& first : llvm::ArrayRef(touches).take_front(index))
           if (isFree(first)) checkPair(inquiry, id, first, second);
+      checkReset(inquiry, id, second);
       freed |= second.when;
     }
   }

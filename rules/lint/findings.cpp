@@ -4,16 +4,34 @@
 
 namespace vramscope::lint {
 
+std::string describeWork(const Occurrence& work) {
+  return work.action == Action::Launch && !work.name().ends_with("GraphLaunch")
+             ? "the kernel " + work.variable
+             : work.name().str();
+}
+
+std::string describeStream(const Occurrence& work) {
+  if (work.streamName == "default" || work.streamName == "per-thread")
+    return "the " + work.streamName + " stream";
+  return work.streamName.empty() ? "its stream" : "stream " + work.streamName;
+}
+
 std::string describeWayOut(const Occurrence& leave) {
   return leave.what == "throw" ? "an exception" : "a " + leave.what.str();
 }
 
 std::string Inquiry::nameOf(ObjectId id, const Occurrence& mention) const {
-  const Occurrence* made = allocationOf(id);
-  const std::string& own =
-      made != nullptr ? history().blocks[made->block].variable : mention.variable;
+  const Block* block = blockOf(id);
+  const std::string& own = block != nullptr ? block->variable : mention.variable;
   const std::string& name = own.empty() ? object(id).name : own;
+  if (block != nullptr && block->kind != nullptr)
+    return "the " + block->kind->what + (name.empty() ? "" : " '" + name + "'");
   return name.empty() ? "the buffer" : "'" + name + "'";
+}
+
+std::string Inquiry::functionAt(const Moment& moment) const {
+  const std::vector<Frame> frames = framesOf(evidence_.program, evidence_.paths, moment.path);
+  return frames.empty() ? "" : frames.back().function;
 }
 
 Location Inquiry::site(const Moment& moment) const {
@@ -52,8 +70,10 @@ void Inquiry::narrateFault(std::vector<Step>& steps, Cond condition) const {
 }
 
 void Inquiry::narrateAllocation(std::vector<Step>& steps, ObjectId id) const {
-  if (const Occurrence* made = allocationOf(id))
-    narrate(steps, *made, made->name().str() + " allocates " + nameOf(id, *made));
+  if (const Occurrence* made = makerOf(id))
+    narrate(steps, *made,
+            made->name().str() + (made->action == Action::Create ? " makes " : " allocates ") +
+                nameOf(id, *made));
 }
 
 /// A wrapper in the user's own file is to blame if all its uses go wrong; else its caller is.
@@ -82,11 +102,13 @@ std::vector<Finding> Inquiry::findings() const {
     if (!report.at && !seen.emplace(report.rule, report.about->path).second) continue;
     const Event* event = evidence_.event(*report.about);
     found.push_back({.rule = report.rule,
+                     .level = report.isPossible ? Level::Warning : Level::Error,
                      .at = blame(report),
                      .message = report.message,
                      .related = report.steps,
                      .fix = report.fix,
-                     .event = event != nullptr ? event->id : ""});
+                     .event = event != nullptr ? event->id : "",
+                     .cause = report.cause});
   }
   return found;
 }

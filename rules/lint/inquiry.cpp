@@ -5,35 +5,92 @@
 namespace vramscope::lint {
 
 Inquiry::Inquiry(const Evidence& evidence) : evidence_(evidence) {
-  for (const Occurrence& one : history().occurrences) {
-    auto note = [&](auto& index, Value pointer, Cond when) {
-      for (const Case& target : targetsOf(evidence.survey, pointer, when))
-        index[target.value->object].push_back({&one, target.when, target.value});
-    };
-    switch (one.action) {
-      case Action::Free:
-      case Action::Pin:
-      case Action::Unpin:
-      case Action::Release: note(changes_, one.pointer, one.succeeded); break;
-      case Action::Copy:
-      case Action::Fill:
-        note(uses_, one.pointer, one.when);
-        note(uses_, one.from, one.when);
-        break;
-      case Action::Launch:
-      case Action::Use:
-        if (one.name().ends_with("GraphLaunch")) graphLaunches_.push_back(one.time);
-        for (const Value pointer : one.used) note(uses_, pointer, one.when);
-        break;
-      case Action::Leave: leaves_.push_back(&one); break;
-      default: break;
-    }
+  for (const auto* part : {&history().occurrences, &history().epilogue})
+    for (const Occurrence& one : *part) index(one);
+}
+
+void Inquiry::index(const Occurrence& one) {
+  all_.push_back(&one);
+  auto note = [&](auto& into, Value pointer, Cond when) {
+    if (pointer == nullptr || !pointer->points) return;
+    for (const Case& target : targetsOf(evidence_.survey, pointer, when))
+      into[target.value->object].push_back({&one, target.when, target.value});
+  };
+  // The destruction of a stream is no use of it.
+  if (one.api == nullptr || one.api->operation != cuda::Operation::DestroyStream)
+    for (const Value handle : {one.stream, one.event, one.pool}) note(uses_, handle, one.when);
+  switch (one.action) {
+    case Action::Free:
+    case Action::Pin:
+    case Action::Unpin:
+    case Action::Destroy:
+    case Action::Release: note(changes_, one.pointer, one.succeeded); break;
+    case Action::Copy:
+    case Action::Fill:
+      note(uses_, one.pointer, one.when);
+      note(uses_, one.from, one.when);
+      break;
+    case Action::Read:
+    case Action::Write: note(uses_, one.pointer, one.succeeded); break;
+    case Action::Launch:
+    case Action::Use:
+      if (one.name().ends_with("GraphLaunch")) graphLaunches_.push_back(one.time);
+      for (const Value pointer : one.used) note(uses_, pointer, one.when);
+      break;
+    case Action::Reset: resets_.push_back(&one); break;
+    case Action::Leave: leaves_.push_back(&one); break;
+    default: break;
   }
 }
 
+llvm::ArrayRef<const Occurrence*> Inquiry::after(const Moment& moment) const {
+  return all().drop_front(
+      llvm::partition_point(all_, [&](const Occurrence* one) { return one->time <= moment.time; }) -
+      all_.begin());
+}
+
+const Block* Inquiry::blockOf(ObjectId id) const {
+  const bool isBlock = object(id).storage == Storage::Block;
+  const std::vector<Block>& made = isBlock ? history().blocks : history().handles;
+  const size_t at = isBlock ? object(id).number : object(id).handle;
+  // What a static's destructor makes has no record.
+  return at < made.size() && made[at].object == id ? &made[at] : nullptr;
+}
+
+const Occurrence* Inquiry::makerOf(ObjectId id) const {
+  const Block* block = blockOf(id);
+  return block != nullptr ? &history().occurrences[block->occurrence] : nullptr;
+}
+
 const Occurrence* Inquiry::allocationOf(ObjectId id) const {
-  if (object(id).storage != Storage::Block) return nullptr;
-  return &history().occurrences[history().blocks[object(id).number].occurrence];
+  return object(id).storage == Storage::Block ? makerOf(id) : nullptr;
+}
+
+std::vector<Touch> Inquiry::resetsOf(ObjectId id) const {
+  const Occurrence* made = makerOf(id);
+  // Stream-ordered memory outlives a reset.
+  if (made == nullptr || resets_.empty() ||
+      (made->action == Action::Alloc && made->stream != nullptr))
+    return {};
+  Value context = nullptr;
+  for (const Block& handle : history().handles)
+    if (const Occurrence& created = history().occurrences[handle.occurrence];
+        handle.kind->what == "context" && created.time <= made->time &&
+        created.device == made->device)
+      context = created.pointer;
+  if (context != nullptr && context->object == id) return {};
+
+  std::vector<Touch> resets;
+  for (const Occurrence* reset : resets_) {
+    if (reset->time < made->time) continue;
+    Cond when = reset->when & made->succeeded & terms().equal(reset->device, made->device);
+    if (reset->pointer != nullptr || context != nullptr)
+      when &= reset->pointer != nullptr && context != nullptr
+                  ? terms().equal(reset->pointer, context)
+                  : Cond();
+    if (!when.isFalse()) resets.push_back({reset, when, made->pointer});
+  }
+  return resets;
 }
 
 llvm::ArrayRef<Touch> Inquiry::changesOf(ObjectId id) const {
@@ -81,6 +138,18 @@ bool Inquiry::restsOnInputs(Cond condition) const {
   return true;
 }
 
+bool Inquiry::isSure(const Touch& touch) const {
+  const Cond main = touch.by->when & history().mainPath;
+  return terms().possible(touch.when & main) && restsOnInputs(touch.when.given(main));
+}
+
+bool Inquiry::hasGapBetween(uint32_t from, uint32_t to) const {
+  // A closed library that is known by name neither waits nor changes the card.
+  return llvm::any_of(evidence_.survey.ledger.unread, [&](const Unread& gap) {
+    return gap.mayRequest && from < gap.time && gap.time < to;
+  });
+}
+
 bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
   if (earlier.time >= later.time || earlier.callback != later.callback) return false;
   for (ThreadId id = later.thread;; id = history().threads[id].start.thread) {
@@ -92,7 +161,7 @@ bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
 }
 
 bool Inquiry::standsForMany(ObjectId id, const Moment& moment) const {
-  const Occurrence* made = allocationOf(id);
+  const Occurrence* made = makerOf(id);
   for (TurnId turn = made != nullptr ? made->turn : 0; turn != 0;
        turn = history().turns[turn].parent)
     if (history().turns[turn].summary && !history().isWithin(moment, turn)) return true;
@@ -113,7 +182,7 @@ bool Inquiry::sweeps(const Moment& undo, const Moment& done) const {
 
 bool Inquiry::mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const {
   // Only what an allocation node, or a captured stream, has made belongs to a graph.
-  if (const Occurrence* made = allocationOf(id); made != nullptr && made->stream == nullptr)
+  if (const Occurrence* made = allocationOf(id); made == nullptr || made->graph == nullptr)
     return false;
   return llvm::any_of(graphLaunches_,
                       [&](uint32_t time) { return from.time < time && time < to.time; });

@@ -24,6 +24,8 @@ struct Report {
   std::vector<Step> steps;
   std::string fix;
   std::optional<Location> at;  ///< Empty for the line of `about` that is to blame.
+  std::string cause;           ///< As in Finding.
+  bool isPossible = false;     ///< It usually goes well, so it is at most a warning.
 };
 
 class Inquiry {
@@ -36,18 +38,31 @@ class Inquiry {
   const Object& object(ObjectId id) const { return evidence_.survey.memory[id]; }
   /// The allocation that made an object; null for other memory.
   const Occurrence* allocationOf(ObjectId id) const;
+  /// The record of an allocation or a handle; null for other objects.
+  const Block* blockOf(ObjectId id) const;
+  /// The call that made either; null for other objects.
+  const Occurrence* makerOf(ObjectId id) const;
+  /// The history, and then what the destructors of statics do.
+  llvm::ArrayRef<const Occurrence*> all() const { return all_; }
+  llvm::ArrayRef<const Occurrence*> after(const Moment& moment) const;
 
-  /// Every free, pinning, unpinning and release of each object, in order.
+  /// Every free, pinning, unpinning, destruction and release of each object, in order.
   const llvm::MapVector<ObjectId, std::vector<Touch>>& changes() const { return changes_; }
   llvm::ArrayRef<Touch> changesOf(ObjectId id) const;
-  /// Every copy, memset, launch and library call that is given an object, in order.
+  /// Every call that is given an object, and every noted access by the host, in order.
   llvm::ArrayRef<Touch> usesOf(ObjectId id) const;
+  /// The resets of a card, and ends of a context, that take a block or a handle with them.
+  std::vector<Touch> resetsOf(ObjectId id) const;
 
   /// Whether one of two things leads to the other. That both merely can happen is not enough: the
   /// program may tie their conditions together in ways that were not followed.
   bool coincide(Cond a, Cond b) const;
   /// Whether a condition rests on nothing but failures and the program's real inputs.
   bool restsOnInputs(Cond condition) const;
+  /// Whether a pointer is this object for reasons that were followed, and with no call failing.
+  bool isSure(const Touch& touch) const;
+  /// Whether code that is not in sight runs between two moments.
+  bool hasGapBetween(uint32_t from, uint32_t to) const;
   /// Whether `earlier` is over when `later` happens, whichever threads they are on.
   bool precedes(const Moment& earlier, const Moment& later) const;
   /// Whether a block of a summarised turn stands, at that moment, for any of the many it makes.
@@ -62,6 +77,8 @@ class Inquiry {
   /// The name of a buffer, in quotes; a description if it has none.
   std::string nameOf(ObjectId id, const Occurrence& mention) const;
   Location site(const Moment& moment) const;
+  /// The innermost function of the user's at a moment.
+  std::string functionAt(const Moment& moment) const;
   /// "file.cu:12", of the user's own line.
   std::string place(const Occurrence& occurrence) const;
   /// Adds the calls that lead to a moment, and then `message` at the moment itself.
@@ -71,12 +88,17 @@ class Inquiry {
   void narrateAllocation(std::vector<Step>& steps, ObjectId id) const;
 
   void report(Report report) { reports_.push_back(std::move(report)); }
+  /// The level of each is the highest that it deserves.
   std::vector<Finding> findings() const;
 
  private:
   Location blame(const Report& report) const;
 
+  void index(const Occurrence& one);
+
   const Evidence& evidence_;
+  std::vector<const Occurrence*> all_;
+  std::vector<const Occurrence*> resets_;
   llvm::MapVector<ObjectId, std::vector<Touch>> changes_;
   llvm::DenseMap<ObjectId, std::vector<Touch>> uses_;
   std::vector<const Occurrence*> leaves_;
@@ -87,6 +109,10 @@ class Inquiry {
 /// Whether an occurrence belongs to the entry's first call, or to what comes before it.
 inline bool inFirstCall(const Moment& moment) { return !isLater(moment.round); }
 
+/// "the kernel scale", "cudaMemcpy" or "host code".
+std::string describeWork(const Occurrence& work);
+/// "stream copies", "the default stream" or "its stream".
+std::string describeStream(const Occurrence& work);
 /// "a return", "a goto" or "an exception".
 std::string describeWayOut(const Occurrence& leave);
 

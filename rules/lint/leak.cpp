@@ -12,9 +12,7 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
   const Cond usual = loss.made->succeeded & history.usualPath & ~(history.halted & ~loss.lost);
   const Cond when = inquiry.terms().minimize(
       loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
-  const bool everFreed =
-      !loss.frees.empty() ||
-      !(loss.block->keptByCaller | loss.block->keptByGlobal | loss.block->escaped).isFalse();
+  const bool everFreed = loss.isEverKept();
   // A condition on values that were not followed may be one that never holds.
   if (everFreed && !inquiry.restsOnInputs(when)) return;
 
@@ -26,6 +24,7 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
     if (inquiry.terms().logic().firstFault(loss.lost) == 0) return;
     report.rule = "leak-on-error-path";
     report.message = name + " is not freed after a failure";
+    report.cause = "the ways out of " + inquiry.functionAt(*loss.made);
     inquiry.narrateFault(report.steps, loss.lost);
   } else if (everFreed && !when.isTrue()) {
     const std::string text =
@@ -41,14 +40,9 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
   inquiry.report(std::move(report));
 }
 
-/// A global that every call fills anew, without freeing what the call before left there.
 void checkOverwritten(Inquiry& inquiry, const Block& block) {
-  const History& history = inquiry.history();
-  const Occurrence& made = history.occurrences[block.occurrence];
-  const Cond kept = made.succeeded & history.usualPath & block.keptByGlobal;
-  if (made.round != Round::First || made.turn != 0 || kept.isFalse() ||
-      !inquiry.changesOf(block.object).empty() || !kept.excludes(block.keptLater | block.escaped))
-    return;
+  if (!isOverwritten(inquiry, block)) return;
+  const Occurrence& made = inquiry.history().occurrences[block.occurrence];
   const std::string name = inquiry.nameOf(block.object, made);
   Report report{"leak", &made, "the next call overwrites " + name + " without freeing it"};
   inquiry.narrateAllocation(report.steps, block.object);
@@ -59,10 +53,9 @@ void checkOverwritten(Inquiry& inquiry, const Block& block) {
 }  // namespace
 
 void checkLeak(Inquiry& inquiry) {
-  for (const Loss& loss : findLosses(inquiry))
+  for (const Loss& loss : findLosses(inquiry, inquiry.history().blocks))
     if (loss.wayOut == nullptr) checkLost(inquiry, loss);
-  if (inquiry.evidence().kind == EntryKind::Hot)
-    for (const Block& block : inquiry.history().blocks) checkOverwritten(inquiry, block);
+  for (const Block& block : inquiry.history().blocks) checkOverwritten(inquiry, block);
 }
 
 }  // namespace vramscope::lint

@@ -4,7 +4,7 @@
 namespace vramscope::lint {
 
 void checkLeakOnErrorPath(Inquiry& inquiry) {
-  for (const Loss& loss : findLosses(inquiry)) {
+  for (const Loss& loss : findLosses(inquiry, inquiry.history().blocks)) {
     if (loss.wayOut == nullptr) continue;
     const std::string name = inquiry.nameOf(loss.block->object, *loss.made);
     const std::string way = describeWayOut(*loss.wayOut);
@@ -21,6 +21,11 @@ void checkLeakOnErrorPath(Inquiry& inquiry) {
     }
     report.fix =
         "Give " + name + " to an owner whose destructor frees it, or free it on that way out too.";
+    // Owners in the function that both allocates and leaves put all its losses right.
+    const Paths& paths = inquiry.evidence().paths;
+    const PathId shared = paths.common(loss.made->path, loss.wayOut->path);
+    report.cause = "the ways out of " +
+                   inquiry.functionAt({.path = paths.prefix(loss.made->path, paths[shared].depth + 1)});
     inquiry.report(std::move(report));
   }
 }

@@ -12,7 +12,7 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
   std::vector<Touch> frees;
   for (const ObjectId id : series)
     for (const Touch& touch : inquiry.changesOf(id)) {
-      if (touch.by->action != Action::Free && touch.by->action != Action::Release) continue;
+      if (touch.by->action == Action::Pin || touch.by->action == Action::Unpin) continue;
       if (made.turn != 0 && inquiry.sweeps(*touch.by, made))
         frees.push_back({touch.by, history.turns[touch.by->turn].entered, touch.address});
       else if (id == block.object)
@@ -23,12 +23,12 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
 
 }  // namespace
 
-std::vector<Loss> findLosses(const Inquiry& inquiry) {
+std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> blocks) {
   const History& history = inquiry.history();
   llvm::DenseMap<PathId, std::vector<ObjectId>> series;
   // What holds for a summarised turn's block holds for its elders.
   llvm::DenseSet<PathId> lostSeries;
-  for (const Block& block : history.blocks) {
+  for (const Block& block : blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
     series[made.path].push_back(block.object);
     if (!block.escaped.isFalse() && history.inSummary(made)) lostSeries.insert(made.path);
@@ -38,7 +38,7 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
     if (one.action == Action::Reset) resets.push_back(&one);
 
   std::vector<Loss> losses;
-  for (const Block& block : history.blocks) {
+  for (const Block& block : blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
     // What a summarised turn allocates, turns that were not run may free.
     if (made.round != Round::First || history.inSummary(made) || lostSeries.contains(made.path))
@@ -70,6 +70,15 @@ std::vector<Loss> findLosses(const Inquiry& inquiry) {
     losses.push_back(std::move(loss));
   }
   return losses;
+}
+
+bool isOverwritten(const Inquiry& inquiry, const Block& block) {
+  const History& history = inquiry.history();
+  const Occurrence& made = history.occurrences[block.occurrence];
+  const Cond kept = made.succeeded & history.usualPath & block.keptByGlobal;
+  return inquiry.evidence().kind == EntryKind::Hot && made.round == Round::First &&
+         made.turn == 0 && !kept.isFalse() && inquiry.changesOf(block.object).empty() &&
+         kept.excludes(block.keptLater | block.escaped);
 }
 
 }  // namespace vramscope::lint

@@ -28,7 +28,8 @@ void complain(Inquiry& inquiry, const Touch& free, const std::string& what, std:
 
 void checkTarget(Inquiry& inquiry, ObjectId id, const Touch& free) {
   const Occurrence& call = *free.by;
-  if (call.action == Action::Pin || (call.api != nullptr && call.api->kind == BlockKind::Custom))
+  if (call.action == Action::Pin || call.action == Action::Destroy ||
+      (call.api != nullptr && call.api->kind == BlockKind::Custom))
     return;
   // The pointer may be this one only for values that were not followed.
   if (!inquiry.terms().possible(free.when) || !inquiry.restsOnInputs(free.when.given(call.when)))
@@ -37,7 +38,8 @@ void checkTarget(Inquiry& inquiry, ObjectId id, const Touch& free) {
   const Occurrence* made = inquiry.allocationOf(id);
   if (made == nullptr) {
     const Storage storage = inquiry.object(id).storage;
-    if (call.action == Action::Free && storage != Storage::External && storage != Storage::Handle)
+    if (call.action == Action::Free && storage != Storage::External && storage != Storage::Handle &&
+        storage != Storage::Block)
       complain(inquiry, free, name + ", which no CUDA call allocated",
                storage == Storage::Heap
                    ? "Release it with the free or delete that matches its allocation."

@@ -24,6 +24,7 @@ bool isChecked(Terms& terms, const Narrowing& narrowing, Cond when) {
     Terms::SymbolSet tested;
     terms.collectSymbols(terms.logic().atom(id), tested);
     return llvm::all_of(std::array{narrowing.left, narrowing.right}, [&](Value factor) {
+      if (factor == nullptr) return true;
       Terms::SymbolSet own;
       terms.collectSymbols(factor, own);
       return llvm::any_of(own, [&](SymbolId symbol) { return tested.contains(symbol); });
@@ -36,13 +37,14 @@ void checkSize(Inquiry& inquiry, const Run& run, const Occurrence& call) {
   if (!run.terms.possible(narrowing.when & call.when)) return;
   if (!narrowing.exact &&
       (&run != &inquiry.evidence().survey || !isUnbounded(run.terms, narrowing.left) ||
-       !isUnbounded(run.terms, narrowing.right) || isChecked(run.terms, narrowing, call.when)))
+       (narrowing.right != nullptr && !isUnbounded(run.terms, narrowing.right)) ||
+       isChecked(run.terms, narrowing, call.when)))
     return;
   const std::string what =
       narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"
                       : "wraps for large inputs before it is widened";
   Report report{"size-overflow", &call,
-                "the size for " + call.name().str() + " is computed in 32 bits and " + what};
+                "the size for " + call.name().str() + (narrowing.right != nullptr ? " is computed in 32 bits and " : " is cut to 32 bits and ") + what};
   inquiry.narrate(
       report.steps, {.path = narrowing.path},
       narrowing.right != nullptr ? "this is computed in 32 bits" : "this is cut to 32 bits");
@@ -50,6 +52,11 @@ void checkSize(Inquiry& inquiry, const Run& run, const Occurrence& call) {
   report.fix = narrowing.right != nullptr ? "Cast the first operand to size_t."
                                           : "Keep the value in a size_t.";
   report.at = inquiry.site({.path = narrowing.path});
+  // The callers of one module's wrappers share its habit of counting in 32 bits.
+  const std::string module = inquiry.site(call).file;
+  report.cause = module != report.at->file && !narrowing.exact
+                     ? "32-bit counts that reach " + module
+                     : "32-bit sizes in " + inquiry.functionAt({.path = narrowing.path});
   inquiry.report(std::move(report));
 }
 

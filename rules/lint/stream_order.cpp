@@ -8,7 +8,7 @@ bool isDefault(Value stream) { return stream->isConstant() && stream->number() =
 }  // namespace
 
 StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work) : inquiry_(inquiry) {
-  after_[identity(inquiry, work.stream)] = work.when;
+  after_[streamOf(work)] = work.when;
   see(work);
 }
 
@@ -38,8 +38,16 @@ bool StreamOrder::waitsForDefault(Value stream) const {
   return !created;
 }
 
-Cond StreamOrder::before(Value stream) const {
-  stream = identity(inquiry_, stream);
+/// One handle names the own default stream of every thread.
+Value StreamOrder::streamOf(const Occurrence& call) const {
+  const Value stream = identity(inquiry_, call.stream);
+  return stream->isConstant() && !isDefault(stream)
+             ? inquiry_.terms().size(stream->number() + call.thread)
+             : stream;
+}
+
+Cond StreamOrder::before(const Occurrence& call) const {
+  const Value stream = streamOf(call);
   const Cond own = host_ | after_.lookup(stream);
   if (isDefault(stream)) return own | blocking_;
   return waitsForDefault(stream) ? own | after_.lookup(inquiry_.terms().size(0)) : own;
@@ -47,7 +55,8 @@ Cond StreamOrder::before(Value stream) const {
 
 /// A copy to pageable memory returns when it is done, even in its Async form.
 bool StreamOrder::blocksHost(const Occurrence& copy) const {
-  const Event* event = inquiry_.evidence().event(copy);
+  if (copy.action == Action::Use) return copy.direction == Direction::DeviceToHost;
+  const Event* event = copy.action == Action::Copy ? inquiry_.evidence().event(copy) : nullptr;
   return event != nullptr && (event->blocking || (event->direction == Direction::DeviceToHost &&
                                                   event->hostMemory != HostMemory::Pinned));
 }
@@ -62,13 +71,74 @@ void StreamOrder::see(const Occurrence& next) {
   if (event != nullptr && waits) host_ |= next.when & after_.lookup(event);
   if (next.stream == nullptr) return;
 
-  const Value stream = identity(inquiry_, next.stream);
-  Cond follows = next.when & before(stream);
+  const Value stream = streamOf(next);
+  Cond follows = next.when & before(next);
   if (next.action == Action::Wait) follows |= next.when & after_.lookup(event);
   if (next.action == Action::Record) after_[event] = (after_.lookup(event) & ~next.when) | follows;
   after_[stream] |= follows;
   if (waitsForDefault(stream)) blocking_ |= follows;
-  if (waits || (next.action == Action::Copy && blocksHost(next))) host_ |= follows;
+  if (waits || blocksHost(next)) host_ |= follows & ~next.captured;
+}
+
+bool waitsForDevice(const Inquiry& inquiry, const Occurrence& free) {
+  if (free.action != Action::Free || !free.api->blocks) return false;
+  return llvm::none_of(targetsOf(inquiry.evidence().survey, free.pointer, free.when),
+                       [&](const Case& target) {
+                         const Occurrence* made = inquiry.allocationOf(target.value->object);
+                         return made != nullptr && made->stream != nullptr;
+                       });
+}
+
+bool isQueued(const Occurrence& call) {
+  if (call.stream == nullptr) return false;
+  if (call.api == nullptr) return call.direction != Direction::DeviceToHost;
+  return !call.api->blocks || call.direction == Direction::DeviceToDevice;
+}
+
+bool mayBeOrdered(const Inquiry& inquiry, const Touch& work, const Touch& later) {
+  const History& history = inquiry.history();
+  const Cond both = work.when & later.when & history.usualPath;
+  // Code that is not in sight may synchronise.
+  if (inquiry.hasGapBetween(work.by->time, later.by->time)) return true;
+  const bool known = !StreamOrder::identity(inquiry, work.by->stream)->is(Form::Choice);
+  const bool byHost = later.by->stream == nullptr;
+
+  StreamOrder order(inquiry, *work.by);
+  if (both.implies(order.awaited())) return true;
+  for (const Occurrence* next : inquiry.after(*work.by)) {
+    if (next == later.by) break;
+    if (isHostCode(next->action) || next->when.excludes(both)) continue;
+    if (waitsForDevice(inquiry, *next)) return true;
+    // The host may wait for a function that it has queued.
+    if (byHost && next->action == Action::Use && cuda::isHostFunction(next->name())) return true;
+    // A summarised turn stands for waits on other streams too.
+    const bool orders = next->action == Action::Sync || next->action == Action::Wait;
+    if (orders && (!known || (history.inSummary(*next) &&
+                              (history.inSummary(*work.by) || !history.inFirstTurn(*work.by)))))
+      return true;
+    order.see(*next);
+    if (both.implies(order.awaited())) return true;
+  }
+  const Cond ordered = byHost ? order.awaited() : order.before(*later.by);
+  if (ordered.excludes(both)) return false;
+  // A wait that only some paths make counts, unless a flag from the caller turns it off.
+  Terms::SymbolSet flags;
+  inquiry.terms().collectSymbols(inquiry.terms().minimize(ordered, both), flags);
+  return flags.empty() || llvm::any_of(flags, [&](SymbolId id) {
+           const Symbol& flag = inquiry.terms().symbolAt(id);
+           return flag.source != Source::Parameter || flag.isPointer || flag.term->type != kBool;
+         });
+}
+
+Cond pinnedAt(const Inquiry& inquiry, ObjectId id, const Moment& moment) {
+  if (inquiry.object(id).space == Space::Pinned) return Cond::of(true);
+  Cond pinned;
+  for (const Touch& change : inquiry.changesOf(id)) {
+    if (change.by->time > moment.time) break;
+    if (change.by->action == Action::Pin) pinned |= change.when;
+    if (change.by->action == Action::Unpin) pinned &= ~change.when;
+  }
+  return pinned;
 }
 
 }  // namespace vramscope::lint

@@ -14,13 +14,14 @@ class StreamOrder {
   void see(const Occurrence& next);
   /// The paths on which the host knows that the work is done.
   Cond awaited() const { return host_; }
-  /// The paths on which anything that is now queued on a stream runs after the work.
-  Cond before(Value stream) const;
+  /// The paths on which a call that is now queued runs after the work.
+  Cond before(const Occurrence& call) const;
 
   /// The one stream or event that a handle is on the main path.
   static Value identity(const Inquiry& inquiry, Value handle);
 
  private:
+  Value streamOf(const Occurrence& call) const;
   bool waitsForDefault(Value stream) const;
   bool blocksHost(const Occurrence& copy) const;
 
@@ -29,5 +30,14 @@ class StreamOrder {
   Cond blocking_;  ///< Some stream that the default stream waits for is after it.
   Cond host_;
 };
+
+/// cudaFree waits for the device, unless the memory is stream-ordered.
+bool waitsForDevice(const Inquiry& inquiry, const Occurrence& free);
+/// Whether a call only queues its work, and returns.
+bool isQueued(const Occurrence& call);
+/// Whether queued work may be known to be over when `later` happens, or runs if that is queued too.
+bool mayBeOrdered(const Inquiry& inquiry, const Touch& work, const Touch& later);
+/// The paths on which host memory is pinned when a call touches it. A caller's is taken not to be.
+Cond pinnedAt(const Inquiry& inquiry, ObjectId id, const Moment& moment);
 
 }  // namespace vramscope::lint

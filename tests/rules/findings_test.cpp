@@ -29,14 +29,17 @@ std::map<int, std::string> markedLines(const fs::path& file, llvm::StringRef mar
   return marked;
 }
 
-Json findingsOf(const fs::path& file, bool withNotes = false) {
+/// The warnings and errors, and the notes of the rule `subject`; "notes" stands for those on events.
+Json findingsOf(const fs::path& file, const std::string& subject) {
   const Outcome outcome =
       Workspace().run("map --no-toolkit --format json " + shellQuote(file.native()));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   const Json map = Json::parse(outcome.out);
   Json findings = Json::array();
   for (const Json& finding : map["findings"])
-    if (withNotes || finding["level"] != "note") findings.push_back(finding);
+    if (finding["level"] != "note" || finding["rule"] == subject ||
+        (subject == "notes" && finding["rule"] != "unchecked-alloc"))
+      findings.push_back(finding);
   return findings;
 }
 
@@ -61,15 +64,19 @@ TEST_P(RuleFixture, HasTheExpectedFindingsAndNoOthers) {
   const fs::path file = kFixtures / "rules" / GetParam();
   std::map<int, std::string> expected = markedLines(file, "expect:");
   ASSERT_THAT(expected, testing::Not(testing::IsEmpty()));
-  for (const Json& finding : findingsOf(file, file.stem() == "notes")) {
-    const int line = finding["line"];
+  for (const Json& finding : findingsOf(file, file.stem().native())) {
     const std::string rule = finding["rule"];
-    const auto found = expected.find(line);
-    if (found != expected.end() && finding["file"] == GetParam() &&
-        llvm::is_contained(llvm::split(found->second, '|'), rule))
-      expected.erase(found);
-    else
-      ADD_FAILURE_AT(file.c_str(), line) << "unexpected " << rule << ": " << finding["message"];
+    Json places = finding.value("places", Json::array());
+    places.push_back(finding);
+    for (const Json& place : places) {
+      const int line = place["line"];
+      const auto found = expected.find(line);
+      if (found != expected.end() && place["file"] == GetParam() &&
+          llvm::is_contained(llvm::split(found->second, '|'), rule))
+        expected.erase(found);
+      else
+        ADD_FAILURE_AT(file.c_str(), line) << "unexpected " << rule << ": " << place["message"];
+    }
     EXPECT_FALSE(finding["related"].empty() || finding["fix"].empty()) << finding;
   }
   for (const auto& [line, rule] : expected) ADD_FAILURE_AT(file.c_str(), line) << "missed " << rule;
@@ -78,18 +85,21 @@ TEST_P(RuleFixture, HasTheExpectedFindingsAndNoOthers) {
 INSTANTIATE_TEST_SUITE_P(, RuleFixture, testing::ValuesIn(namesIn("rules")), testName);
 
 /// A folder RULE--KIND of fixtures/cases holds a whole program with one fault, and its repair.
-class Case : public testing::TestWithParam<std::string> {};
+class Case : public testing::TestWithParam<std::string> {
+ protected:
+  static std::string rule() { return GetParam().substr(0, GetParam().find("--")); }
+};
 
 TEST_P(Case, TheFaultIsReportedOnceAtABlamedLine) {
   const fs::path file = kFixtures / "cases" / GetParam() / "bad.cu";
-  const Json findings = findingsOf(file);
+  const Json findings = findingsOf(file, rule());
   ASSERT_EQ(findings.size(), 1U) << findings;
-  EXPECT_EQ(findings[0]["rule"], GetParam().substr(0, GetParam().find("--")));
+  EXPECT_EQ(findings[0]["rule"], rule());
   EXPECT_TRUE(markedLines(file, "BLAME").contains(findings[0]["line"])) << findings;
 }
 
 TEST_P(Case, TheRepairIsClean) {
-  EXPECT_EQ(findingsOf(kFixtures / "cases" / GetParam() / "good.cu").dump(), "[]");
+  EXPECT_EQ(findingsOf(kFixtures / "cases" / GetParam() / "good.cu", rule()).dump(), "[]");
 }
 
 INSTANTIATE_TEST_SUITE_P(, Case, testing::ValuesIn(namesIn("cases")), testName);
