@@ -8,9 +8,9 @@
 #include "reports/map_reports.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
+#include "rules/causes.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "rules/causes.h"
 
 namespace vramscope {
 namespace {

@@ -16,8 +16,7 @@ bool needsBadLuck(const Finding& finding) {
 
 std::vector<Finding> foldByCause(std::vector<Finding> findings) {
   llvm::stable_sort(findings, [](const Finding& a, const Finding& b) {
-    return std::tuple(b.level, needsBadLuck(a), a.at) <
-           std::tuple(a.level, needsBadLuck(b), b.at);
+    return std::tuple(b.level, needsBadLuck(a), a.at) < std::tuple(a.level, needsBadLuck(b), b.at);
   });
   std::vector<Finding> folded;
   std::map<std::tuple<std::string, Level, std::string>, size_t> firstOf;

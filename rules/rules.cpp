@@ -5,11 +5,11 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/mapping/analyze.h"
+#include "rules/causes.h"
 #include "rules/lint/checks.h"
 #include "rules/lint/ffi_layout.h"
 #include "rules/notes/notes.h"
 #include "support/text.h"
-#include "rules/causes.h"
 
 namespace vramscope {
 namespace {
@@ -18,11 +18,26 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
   // In a run that was cut short, nothing that seems to be missing is known to be.
   if (!evidence.survey.history.finished) return {};
   lint::Inquiry inquiry(evidence);
-  for (const auto check :
-       {lint::checkLeak, lint::checkLeakOnErrorPath, lint::checkDoubleFree, lint::checkUseAfterFree,
-        lint::checkMismatchedFree, lint::checkMissingUnregister, lint::checkStaleRegistration,
-        lint::checkAsyncLifetime, lint::checkDeferredFree, lint::checkSizeOverflow,
-        lint::checkCopyOverflow, lint::checkCopyDirection, lint::checkWrongDevice, lint::checkPendingCopy, lint::checkHostAccess, lint::checkCaptureViolation, lint::checkTeardownOrder, lint::checkHandleLeak, lint::checkUnboundedGrowth, lint::checkUncheckedAlloc})
+  for (const auto check : {lint::checkLeak,
+                           lint::checkLeakOnErrorPath,
+                           lint::checkDoubleFree,
+                           lint::checkUseAfterFree,
+                           lint::checkMismatchedFree,
+                           lint::checkMissingUnregister,
+                           lint::checkStaleRegistration,
+                           lint::checkAsyncLifetime,
+                           lint::checkDeferredFree,
+                           lint::checkSizeOverflow,
+                           lint::checkCopyOverflow,
+                           lint::checkCopyDirection,
+                           lint::checkWrongDevice,
+                           lint::checkPendingCopy,
+                           lint::checkHostAccess,
+                           lint::checkCaptureViolation,
+                           lint::checkTeardownOrder,
+                           lint::checkHandleLeak,
+                           lint::checkUnboundedGrowth,
+                           lint::checkUncheckedAlloc})
     check(inquiry);
   return inquiry.findings();
 }
@@ -110,7 +125,8 @@ Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
   for (Finding& finding : found) {
     const RuleInfo& rule = *findRule(finding.rule);
     const auto configured = levels.find(finding.rule);
-    const std::optional<Level> level = configured != levels.end() ? configured->second : std::min(rule.level, finding.level);
+    const std::optional<Level> level =
+        configured != levels.end() ? configured->second : std::min(rule.level, finding.level);
     const Event* event = events.lookup(finding.event);
     finding.level = level.value_or(rule.level);
     if (finding.fix.empty()) finding.fix = rule.help;

@@ -148,9 +148,9 @@ Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, 
 Value call(ModelContext& context, const Call& call, const Api& api) {
   if (driverCall(context, call, api)) return status(context, call, {});
   if (graphCall(context, call, api))
-    return status(context, call,
-                  api.operation == Operation::Capture ? Cond()
-                                                      : context.recorder.fault(call.node, false));
+    return status(
+        context, call,
+        api.operation == Operation::Capture ? Cond() : context.recorder.fault(call.node, false));
   switch (api.operation) {
     case Operation::Alloc:
     case Operation::Free:

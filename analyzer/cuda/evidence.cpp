@@ -1,5 +1,6 @@
 // What only rules read: handles, the work of libraries, and what the system's functions touch.
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/StringMap.h>
 
 #include "analyzer/cuda/calls.h"
@@ -26,10 +27,9 @@ const Touches* touchesOf(llvm::StringRef name) {
     add({0b011, 0, 2}, {"memcmp"});
     add({0, 0b010}, {"read", "pread", "recv"});
     add({0b010, 0}, {"write", "pwrite", "send"});
-    add({0b001, 0},
-        {"fwrite", "strlen", "accumulate", "reduce", "count", "count_if", "find", "find_if",
-         "all_of", "any_of", "none_of", "min_element", "max_element", "minmax_element",
-         "basic_ostream::write"});
+    add({0b001, 0}, {"fwrite", "strlen", "accumulate", "reduce", "count", "count_if", "find",
+                     "find_if", "all_of", "any_of", "none_of", "min_element", "max_element",
+                     "minmax_element", "basic_ostream::write"});
     add({0b101, 0}, {"equal", "inner_product", "mismatch"});
     add({0b001, 0b100}, {"copy", "copy_n", "copy_if", "partial_sum"});
     add({0b001, 0b100}, {"transform"});

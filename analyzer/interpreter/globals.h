@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analyzer/interpreter/part.h"
 #include <llvm/ADT/MapVector.h>
+#include "analyzer/interpreter/part.h"
 
 namespace vramscope {
 

@@ -44,9 +44,9 @@ void Stretch::noteRetentions(TurnId turn, Cond paths) const {
     }
     if (outlives.isFalse()) continue;
     const auto held = run_.memory.reachable({{outlives, insertion.element}}, run_.terms);
-    for (const Block& block : llvm::concat<const Block>(
-             llvm::ArrayRef(history.blocks).drop_front(blocks_),
-             llvm::ArrayRef(history.handles).drop_front(handles_)))
+    for (const Block& block :
+         llvm::concat<const Block>(llvm::ArrayRef(history.blocks).drop_front(blocks_),
+                                   llvm::ArrayRef(history.handles).drop_front(handles_)))
       if (const Cond when = held.lookup(block.object); !when.isFalse())
         history.retentions.push_back({static_cast<uint32_t>(i), block.object, turn, when});
   }

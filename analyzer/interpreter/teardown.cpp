@@ -13,7 +13,8 @@ void Globals::destroyAll(const ir::Node& site) {
   for (const ir::Global& global : program_.code().globals) {
     const FunctionId initializer = program_.findFunction(global.initializer);
     startsCuda |= initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
-    if (!global.isLocal && global.defined) order.push_back({&global, {Cond::of(true), !startsCuda}});
+    if (!global.isLocal && global.defined)
+      order.push_back({&global, {Cond::of(true), !startsCuda}});
   }
   for (auto [link, made] : locals_) {
     // A library's caller may have started CUDA long before.
@@ -58,10 +59,10 @@ void Globals::destroy(const ir::Node& site, const ir::Global& global, const Cons
                       std::vector<LateCall>& late) {
   if (flow_.isDead()) return;
   const Value object = address(global.link);
-  const Cond unloaded =
-      made.beforeCuda && !global.perThread
-          ? terms_.truth(terms_.symbol({.name = "CUDA has shut down", .source = Source::Device}, kBool))
-          : Cond();
+  const Cond unloaded = made.beforeCuda && !global.perThread
+                            ? terms_.truth(terms_.symbol(
+                                  {.name = "CUDA has shut down", .source = Source::Device}, kBool))
+                            : Cond();
   recorder_.scope().unloaded = unloaded;
   const Cond entered = flow_.path();
   const size_t first = history_.occurrences.size();

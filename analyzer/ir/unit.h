@@ -214,8 +214,8 @@ struct Function {
   /// user's without a body, and has that origin; `at` names the file alone.
   bool isThirdParty = false;
   std::vector<StringId> overrides;
-  bool isExported = false;  ///< Its linkage or an attribute offers it to other programs.
-  bool isExternC = false;   ///< Its symbol is its plain name.
+  bool isExported = false;       ///< Its linkage or an attribute offers it to other programs.
+  bool isExternC = false;        ///< Its symbol is its plain name.
   bool perThreadStream = false;  ///< Its unit makes stream 0 the thread's own.
   /// Of the standard library's, without a body: the user's functions that it may call.
   std::vector<StringId> hiddenCalls;

@@ -177,10 +177,10 @@ bool Api::isNoted() const {
   if (operation == Operation::Library)
     return use != LibraryUse::Works && use != LibraryUse::Scratch && use != LibraryUse::Frees;
   return acquires() || releases() ||
-         llvm::is_contained(
-             {Operation::Copy, Operation::Fill, Operation::Launch, Operation::LaunchGraph, Operation::SyncStream,
-              Operation::SyncEvent, Operation::SyncDevice, Operation::Unmodelled},
-             operation);
+         llvm::is_contained({Operation::Copy, Operation::Fill, Operation::Launch,
+                             Operation::LaunchGraph, Operation::SyncStream, Operation::SyncEvent,
+                             Operation::SyncDevice, Operation::Unmodelled},
+                            operation);
 }
 
 const Api* findApi(llvm::StringRef name, size_t argumentCount) {

@@ -1,7 +1,7 @@
 #include "analyzer/program/handle_table.h"
 
 #include <llvm/Support/GlobPattern.h>
-#include <toml++/toml.hpp>
+#include <toml++/toml.h>
 
 #include <deque>
 #include <optional>

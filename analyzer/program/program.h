@@ -10,8 +10,8 @@
 #include "analyzer/map.h"
 #include "analyzer/program/api_table.h"
 #include "analyzer/program/families.h"
-#include "analyzer/symbolic/term.h"
 #include "analyzer/program/handle_table.h"
+#include "analyzer/symbolic/term.h"
 
 namespace vramscope {
 

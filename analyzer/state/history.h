@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "analyzer/program/api_table.h"
+#include "analyzer/program/handle_table.h"
 #include "analyzer/state/memory.h"
 #include "analyzer/state/paths.h"
-#include "analyzer/program/handle_table.h"
 
 namespace vramscope {
 
@@ -243,10 +243,10 @@ struct History {
   Cond mainPath = Cond::of(true);   ///< Where nothing fails.
   Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;
-  bool usesCuda = false;         ///< A call has started CUDA.
-  bool captures = false;         ///< A stream capture has begun.
-  uint64_t steps = 0;            ///< That the run took.
-  bool finished = true;          ///< False when a budget ended the run.
+  bool usesCuda = false;  ///< A call has started CUDA.
+  bool captures = false;  ///< A stream capture has begun.
+  uint64_t steps = 0;     ///< That the run took.
+  bool finished = true;   ///< False when a budget ended the run.
 
   /// Whether `moment` is in the first turn of every loop around it.
   bool inFirstTurn(const Moment& moment) const;

@@ -58,8 +58,7 @@ Occurrence& Recorder::record(const ir::Node& node, Action action) {
   if (changesMemory(action)) ++epoch_;
   if (!isHostCode(action)) budget_.liftAllowance();
   Occurrence made{now(node), action, nullptr, {}, flow_.path()};
-  if (!isHostCode(action))
-    made.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
+  if (!isHostCode(action)) made.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
   if (history_.captures && !isHostCode(action)) {
     auto cell = [&](ThreadCell which) {
       return store_.loadNumber(threadCell(which), kInt, "capturing");

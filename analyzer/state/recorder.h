@@ -4,9 +4,9 @@
 
 #include <llvm/ADT/Twine.h>
 #include "analyzer/state/budget.h"
+#include "analyzer/state/call.h"
 #include "analyzer/state/policy.h"
 #include "analyzer/state/store.h"
-#include "analyzer/state/call.h"
 
 namespace vramscope {
 

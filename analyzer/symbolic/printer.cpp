@@ -152,8 +152,10 @@ Printer::Text Printer::named(Value term) {
   for (const Defined& earlier : definitions_)
     if (earlier.source->text == name && (earlier.expr == expr || references_.empty()))
       return {earlier.name, kPrimary};
-  if (const int use = ++uses_[name]; use > 1 && !references_.empty())
-    name += "#" + std::to_string(use);
+  if (++uses_[name] > 1 && !references_.empty()) {
+    name += "_at_" + std::to_string(source.at.line);
+    if (const int use = ++uses_[name]; use > 1) name += "_" + std::to_string(use);
+  }
   definitions_.push_back({name, expr, &source});
   return {names_[term->bare] = name, kPrimary};
 }
@@ -236,7 +238,8 @@ Printer::Text Printer::choice(Value term, Cond known, int splits) {
   if (terms_.labelOf(when) == nullptr && terms_.labelOf(~when) != nullptr) when = ~when;
   const Value a = settle(term, known & when);
   const Value b = settle(term, known & ~when);
-  if (splits > 2 * kMaxSplits || when.isConstant()) return {"...", kPrimary};
+  if (when.isConstant()) return choice(when.isTrue() ? term->a : term->b, known, splits);
+  if (splits > 2 * kMaxSplits) return {"...", kPrimary};
   if (a != term && b != term)
     if (const std::optional<Text> text = extreme(when, a, b)) return *text;
   const auto operand = [](const Text& part) {

@@ -16,7 +16,7 @@ namespace vramscope {
 class Printer {
  public:
   struct Defined {
-    std::string name;  ///< With "#2" and so on when the source gives one name to several values.
+    std::string name;  ///< With "_at_LINE" when the source gives one name to several values.
     std::string expr;
     const Name* source;
   };

@@ -6,7 +6,6 @@
 #include "matchers/lower/function_lowering.h"
 
 #include "matchers/variants.h"
-#include <clang/Lex/Preprocessor.h>
 
 namespace vramscope {
 namespace {
@@ -196,7 +195,7 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   lowered.isExported = isExported(declaration);
   lowered.isExternC = declaration->isExternC();
   lowered.perThreadStream =
-      sema_.getPreprocessor().isMacroDefined("CUDA_API_PER_THREAD_DEFAULT_STREAM");
+      context_.Idents.get("CUDA_API_PER_THREAD_DEFAULT_STREAM").hasMacroDefinition();
   if (const auto* prototype = declaration->getType()->getAs<clang::FunctionProtoType>())
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)

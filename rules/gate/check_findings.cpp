@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "rules/gate/comparison.h"
 #include "rules/causes.h"
+#include "rules/gate/comparison.h"
 
 namespace vramscope::gate {
 namespace {

@@ -1,8 +1,8 @@
 // Memory is released while queued work may still use it.
 
+#include <llvm/Support/xxhash.h>
 #include "rules/lint/checks.h"
 #include "rules/lint/stream_order.h"
-#include <llvm/Support/xxhash.h>
 
 namespace vramscope::lint {
 namespace {
@@ -16,15 +16,15 @@ constexpr int kMaxReleases = 4;
 bool signals(const Program& program, Value function) {
   return function == nullptr || function->form != Form::Function ||
          (program.facts(function->value).effects & (kIndirect | kUnseen)) != 0 ||
-         llvm::any_of(program.reachableFrom(static_cast<FunctionId>(function->value)),
-                      [&](FunctionId id) {
-                        const llvm::StringRef name = program.text(program.function(id).name);
-                        return llvm::is_contained({Family::Atomic, Family::Condition,
-                                                   Family::Future, Family::Mutex},
-                                                  program.facts(id).family) ||
-                               name.contains("sem") || name.starts_with("pthread_") ||
-                               name.contains("atomic") || name.contains("latch");
-                      });
+         llvm::any_of(
+             program.reachableFrom(static_cast<FunctionId>(function->value)), [&](FunctionId id) {
+               const llvm::StringRef name = program.text(program.function(id).name);
+               return llvm::is_contained(
+                          {Family::Atomic, Family::Condition, Family::Future, Family::Mutex},
+                          program.facts(id).family) ||
+                      name.contains("sem") || name.starts_with("pthread_") ||
+                      name.contains("atomic") || name.contains("latch");
+             });
 }
 
 bool isPending(const Inquiry& inquiry, const Touch& use, const Touch& release) {
@@ -55,10 +55,10 @@ void complain(Inquiry& inquiry, ObjectId id, const Touch& use, const Occurrence&
     inquiry.narrate(report.steps, release,
                     (release.api != nullptr ? release.name().str() : "the release") +
                         " does not wait for that work");
-  report.fix = "Synchronise " + stream + " first" +
-               (release.stream != nullptr
-                    ? ", free on that stream, or make this one wait on an event."
-                    : ".");
+  report.fix =
+      "Synchronise " + stream + " first" +
+      (release.stream != nullptr ? ", free on that stream, or make this one wait on an event."
+                                 : ".");
   // The driver usually stages pageable memory before the call returns, but does not promise to.
   report.isPossible = use.by->action == Action::Copy && release.action == Action::Release &&
                       pinnedAt(inquiry, id, *use.by).excludes(use.when);

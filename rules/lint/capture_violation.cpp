@@ -53,8 +53,8 @@ std::pair<std::string, Cond> whyInvalid(const Inquiry& inquiry, const Occurrence
   return {};
 }
 
-void complain(Inquiry& inquiry, const Occurrence& begin, const Occurrence& call, std::string message,
-              std::string fix) {
+void complain(Inquiry& inquiry, const Occurrence& begin, const Occurrence& call,
+              std::string message, std::string fix) {
   Report report{"capture-violation", &call, std::move(message)};
   inquiry.narrate(report.steps, begin, begin.name().str() + " opens the capture");
   inquiry.narrate(report.steps, call, describeWork(call) + " fails, and the capture with it");

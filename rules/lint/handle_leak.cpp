@@ -17,14 +17,16 @@ bool repeats(const Inquiry& inquiry, const Loss& loss) {
   if (turn == 0 || uses.empty()) return false;
   const Turn& first = history.turns[turn];
   return (first.trips == nullptr || first.trips->high > 1) &&
-         llvm::all_of(uses, [&](const Touch& use) { return history.isInLoop(*use.by, first.path); });
+         llvm::all_of(uses,
+                      [&](const Touch& use) { return history.isInLoop(*use.by, first.path); });
 }
 
 void complain(Inquiry& inquiry, const Block& handle, const std::string& how) {
   const Occurrence& made = inquiry.history().occurrences[handle.occurrence];
   Report report{"handle-leak", &made, inquiry.nameOf(handle.object, made) + " is made " + how};
   inquiry.narrateAllocation(report.steps, handle.object);
-  report.fix = "Make it once and use it again, or give it to an owner whose destructor destroys it.";
+  report.fix =
+      "Make it once and use it again, or give it to an owner whose destructor destroys it.";
   report.cause = "handles that " + inquiry.functionAt(made) + " makes";
   inquiry.report(std::move(report));
 }

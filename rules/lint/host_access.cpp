@@ -30,8 +30,8 @@ void checkHostAccess(Inquiry& inquiry) {
     const ObjectId id = access->pointer->object;
     const Occurrence* made = inquiry.allocationOf(id);
     if (made == nullptr || inquiry.object(id).space != Space::Device ||
-        isInToolkit(inquiry.evidence(), *access) ||
-        !inquiry.isSure({access, access->succeeded}) || restsOnUnseen(inquiry, *access, *made))
+        isInToolkit(inquiry.evidence(), *access) || !inquiry.isSure({access, access->succeeded}) ||
+        restsOnUnseen(inquiry, *access, *made))
       continue;
     reported.insert(access->path);
 

@@ -24,8 +24,9 @@ void checkLeakOnErrorPath(Inquiry& inquiry) {
     // Owners in the function that both allocates and leaves put all its losses right.
     const Paths& paths = inquiry.evidence().paths;
     const PathId shared = paths.common(loss.made->path, loss.wayOut->path);
-    report.cause = "the ways out of " +
-                   inquiry.functionAt({.path = paths.prefix(loss.made->path, paths[shared].depth + 1)});
+    report.cause =
+        "the ways out of " +
+        inquiry.functionAt({.path = paths.prefix(loss.made->path, paths[shared].depth + 1)});
     inquiry.report(std::move(report));
   }
 }

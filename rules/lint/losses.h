@@ -14,7 +14,8 @@ struct Loss {
 
   /// Whether any path frees or keeps it.
   bool isEverKept() const {
-    return !frees.empty() || !(block->keptByCaller | block->keptByGlobal | block->escaped).isFalse();
+    return !frees.empty() ||
+           !(block->keptByCaller | block->keptByGlobal | block->escaped).isFalse();
   }
 };
 

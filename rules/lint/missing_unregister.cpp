@@ -9,7 +9,9 @@ namespace {
 bool isMeantToLast(const Inquiry& inquiry, const OpenRegistration& found) {
   const Event* event = inquiry.evidence().event(*found.pin);
   if (event == nullptr || event->phase != Phase::PerCall) return true;
-  return inquiry.evidence().kind != EntryKind::Main && llvm::all_of(inquiry.usesOf(found.object), [](const Touch& use) { return isAccess(use.by->action); });
+  return inquiry.evidence().kind != EntryKind::Main &&
+         llvm::all_of(inquiry.usesOf(found.object),
+                      [](const Touch& use) { return isAccess(use.by->action); });
 }
 
 bool leavesMain(const Inquiry& inquiry, const Occurrence& leave) {

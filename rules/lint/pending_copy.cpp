@@ -49,7 +49,8 @@ bool checkPair(Inquiry& inquiry, ObjectId id, Touch copy, const Touch& access) {
                     " while the copy at " + inquiry.place(call) + " may still be " +
                     (target ? "writing" : "reading") + " it"};
   inquiry.narrateAllocation(report.steps, id);
-  inquiry.narrate(report.steps, call, call.name().str() + " is queued on " + stream + ", and returns");
+  inquiry.narrate(report.steps, call,
+                  call.name().str() + " is queued on " + stream + ", and returns");
   inquiry.narrate(report.steps, *access.by, "nothing has waited for it here");
   report.fix = "Synchronise " + stream + ", or an event that is recorded after the copy, first.";
   report.cause = "the copy at " + inquiry.place(call);

@@ -20,7 +20,8 @@ std::optional<OpenRegistration> follow(const Inquiry& inquiry, ObjectId id, cons
       const Cond undone = sweeps ? history.turns[touch.by->turn].entered : touch.when;
       if (found.open.excludes(undone)) continue;
       found.open &= ~undone;
-    } else if (found.clash == nullptr && touch.by->what != "scope" && touch.by->callback == pin.by->callback &&
+    } else if (found.clash == nullptr && touch.by->what != "scope" &&
+               touch.by->callback == pin.by->callback &&
                (touch.by->action != Action::Pin || same.isTrue()) &&
                inquiry.terms().possible(found.open & touch.when) &&
                (inquiry.coincide(found.open, touch.when) || touch.by->what == "growth")) {

@@ -44,7 +44,10 @@ void checkSize(Inquiry& inquiry, const Run& run, const Occurrence& call) {
       narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"
                       : "wraps for large inputs before it is widened";
   Report report{"size-overflow", &call,
-                "the size for " + call.name().str() + (narrowing.right != nullptr ? " is computed in 32 bits and " : " is cut to 32 bits and ") + what};
+                "the size for " + call.name().str() +
+                    (narrowing.right != nullptr ? " is computed in 32 bits and "
+                                                : " is cut to 32 bits and ") +
+                    what};
   inquiry.narrate(
       report.steps, {.path = narrowing.path},
       narrowing.right != nullptr ? "this is computed in 32 bits" : "this is cut to 32 bits");

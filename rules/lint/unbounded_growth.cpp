@@ -82,9 +82,10 @@ bool isSpent(const Inquiry& inquiry, const Retention& kept, const Occurrence& ma
     if (!block.escaped.isFalse()) return false;
     for (const Touch& use : inquiry.usesOf(block.object)) {
       if (kept.turn != 0 && !history.isInLoop(*use.by, loop)) return false;
-      works |= use.by->action == Action::Launch || use.by->action == Action::Use ||
-               use.by->action == Action::Record ||
-               (use.by->action == Action::Copy && inquiry.object(block.object).space == Space::Pinned);
+      works |=
+          use.by->action == Action::Launch || use.by->action == Action::Use ||
+          use.by->action == Action::Record ||
+          (use.by->action == Action::Copy && inquiry.object(block.object).space == Space::Pinned);
     }
   }
   return works;
@@ -96,7 +97,8 @@ bool isGuarded(const Inquiry& inquiry, const Retention& kept, const Insertion& i
   Terms& terms = inquiry.terms();
   if (kept.turn == 0 || !insertion.key.empty()) return false;
   return llvm::any_of(
-      terms.logic().atomsOf(insertion.when.given(history.turns[kept.turn].when & history.usualPath)),
+      terms.logic().atomsOf(
+          insertion.when.given(history.turns[kept.turn].when & history.usualPath)),
       [&](AtomId id) { return terms.atomAt(id).left->varies || terms.atomAt(id).right->varies; });
 }
 

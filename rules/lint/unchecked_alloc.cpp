@@ -18,7 +18,8 @@ const Occurrence* useAfterFailure(const Inquiry& inquiry, const Block& block,
     // An element of an array may be this block on other paths than those that fail.
     if (use.when.excludes(inquiry.history().usualPath) || !inquiry.isSure(use)) continue;
     if (discarded) return use.by;
-    const Cond reached = use.when.withoutFault() & inquiry.history().usualPath.withoutFault() & failed;
+    const Cond reached =
+        use.when.withoutFault() & inquiry.history().usualPath.withoutFault() & failed;
     // Code that is not in sight may be the check.
     return !reached.isFalse() && reached.implies(use.by->when) &&
                    !inquiry.hasGapBetween(made.time, use.by->time)
@@ -43,7 +44,8 @@ void checkUncheckedAlloc(Inquiry& inquiry) {
                   "if " + made.name().str() + " fails, " + describeWork(*use) + " at " +
                       inquiry.place(*use) + " uses " + name + " all the same"};
     inquiry.narrateAllocation(report.steps, block.object);
-    inquiry.narrate(report.steps, *use, describeWork(*use) + " uses it, whether or not that worked");
+    inquiry.narrate(report.steps, *use,
+                    describeWork(*use) + " uses it, whether or not that worked");
     report.fix = "Test the result of " + made.name().str() + ", in release builds too.";
     report.at = inquiry.site(made);
     report.cause = "allocations in " + report.at->file + " are not checked";

@@ -1,7 +1,7 @@
 // Work on one card is given memory, a stream or an event of another.
 
-#include "rules/lint/checks.h"
 #include "analyzer/symbolic/printer.h"
+#include "rules/lint/checks.h"
 #include "rules/lint/stream_order.h"
 
 namespace vramscope::lint {
@@ -11,7 +11,8 @@ namespace {
 bool grantsPeerAccess(const Program& program) {
   return llvm::any_of(program.code().functions, [&](const ir::Function& function) {
     const llvm::StringRef name = program.text(function.name);
-    return name.starts_with("cu") && (name.contains("EnablePeerAccess") || name.ends_with("SetAccess"));
+    return name.starts_with("cu") &&
+           (name.contains("EnablePeerAccess") || name.ends_with("SetAccess"));
   });
 }
 
@@ -63,7 +64,8 @@ bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
 
 std::string describeCard(const Inquiry& inquiry, Value card, Cond when) {
   Printer printer(inquiry.terms(), [](const Symbol& symbol) { return symbol.name; });
-  return "card " + printer.formula(inquiry.terms().simplify(card, when & inquiry.history().usualPath));
+  return "card " +
+         printer.formula(inquiry.terms().simplify(card, when & inquiry.history().usualPath));
 }
 
 /// The card that does a call's work, if what the call is given has to be there; else null.

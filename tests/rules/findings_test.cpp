@@ -29,7 +29,8 @@ std::map<int, std::string> markedLines(const fs::path& file, llvm::StringRef mar
   return marked;
 }
 
-/// The warnings and errors, and the notes of the rule `subject`; "notes" stands for those on events.
+/// The warnings and errors, and the notes of the rule `subject`; "notes" stands for those on
+/// events.
 Json findingsOf(const fs::path& file, const std::string& subject) {
   const Outcome outcome =
       Workspace().run("map --no-toolkit --format json " + shellQuote(file.native()));
