@@ -122,10 +122,18 @@ void create(ModelContext& context, const Call& call, const HandleKind& kind, Val
 
 void watchHostMemory(ModelContext& context, Value pointer) {
   if (pointer == nullptr || !context.recorder.keepsEvidence()) return;
-  for (const Case& target : context.store.targets(pointer))
-    if (const Object& object = context.store.memory()[target.value->object];
-        !object.queued && object.space != Space::Device && object.storage != Storage::Literal)
-      context.store.memory().edit(target.value->object).queued = true;
+  Memory& memory = context.store.memory();
+  for (const Case& target : context.store.targets(pointer)) {
+    const Object& object = memory[target.value->object];
+    if (object.queued || object.space == Space::Device || object.storage == Storage::Literal)
+      continue;
+    memory.edit(target.value->object).queued = true;
+    // A later turn of a loop may take the next buffer of a ring.
+    if (object.space == Space::Pinned && context.recorder.scope().turn != 0)
+      for (const Block& block : context.recorder.history().blocks)
+        if (memory[block.object].space == Space::Pinned && !memory[block.object].queued)
+          memory.edit(block.object).queued = true;
+  }
 }
 
 void noteArguments(ModelContext& context, const Call& call) {
@@ -174,7 +182,6 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
     watchHostMemory(context, call.arguments[2]);
     used.push_back(call.arguments[2]);
   }
-  if (used.empty()) return;
 
   Value stream = nullptr;
   std::string spelled;
@@ -189,8 +196,9 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
                            !call.arguments.empty() && call.arguments[0]->points;
   if (const Value bound = takesHandle ? boundStream(context, call.arguments[0]) : nullptr) {
     stream = bound->isConstant() && bound->number() <= 1 ? context.terms.size(0) : bound;
-    used.push_back(stream);
+    if (stream->points) used.push_back(stream);
   }
+  if (used.empty()) return;
   const bool waits = works && returnsToHost(context, call);
   Occurrence& use = context.recorder.record(call.node, Action::Use);
   use.what = name;

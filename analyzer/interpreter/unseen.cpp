@@ -16,6 +16,14 @@ bool isWritable(const Object& object) {
          object.space != Space::Device;
 }
 
+bool holdsBlock(Store& store, const Case& place) {
+  if (place.value->a != nullptr || store.memory().find(place.value) == nullptr) return false;
+  const Value held = store.peek(store.memory().cell(place.value), place.when);
+  return held->points && llvm::any_of(store.targets(held), [&](const Case& target) {
+           return store.memory()[target.value->object].storage == Storage::Block;
+         });
+}
+
 /// Whether all the code that a function can reach is in sight, or is declared to leave the GPU
 /// alone.
 bool onlyCallsHostCode(const Program& program, const Workspace& workspace, FunctionId id) {
@@ -228,6 +236,10 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value, Sour
   for (const Case& target : store_.targets(value)) {
     const Object& object = memory_[target.value->object];
     if (!isWritable(object)) continue;
+    // CUDA reads a pointer to its own memory that it is given by address, as a kernel's argument.
+    if (call.callee.origin == ir::Origin::Toolkit && pointee.kind == ir::TypeKind::Void &&
+        holdsBlock(store_, target))
+      continue;
     // A pointer to a number may be the start of an array; one to a class is taken to be one object.
     int64_t bytes =
         pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;

@@ -209,6 +209,8 @@ bool Recorder::ignoresFailure(const ir::Node& node) {
   if (ending.isFalse() || !isTooCostly(flow_.halted()) ||
       (~flow_.halted()).withoutFault().implies(ending))
     return false;
+  // Going on after a handler would use what the throw has skipped.
+  if (!flow_.handling().empty()) return false;
   // Going on after the program has cleaned up would look like a use after free.
   for (const Occurrence& one : llvm::reverse(history_.occurrences)) {
     if (one.when.withoutFault().isFalse()) continue;

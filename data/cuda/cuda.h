@@ -229,6 +229,7 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction ker
 CUresult cuOccupancyMaxPotentialBlockSize(int* gridSize, int* blockSize, CUfunction kernel,
                                           CUoccupancyB2DSize sharedBytesOf, size_t sharedBytes,
                                           int blockSizeLimit);
+CUresult cuParamSetv(CUfunction function, int offset, void* value, unsigned bytes);
 CUresult cuLaunchKernel(CUfunction kernel, unsigned gridX, unsigned gridY, unsigned gridZ,
                         unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
                         CUstream stream, void** arguments, void** extra);

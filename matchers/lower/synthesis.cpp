@@ -49,8 +49,8 @@ bool copiesElements(const clang::CXXMethodDecl* member, clang::QualType containe
             context.hasSameType(given->getPointeeType(), container.withConst())) ||
            (record != nullptr && plainName(record) == "std::initializer_list") ||
            (member->isTemplateInstantiation() && member->getPrimaryTemplate() != nullptr &&
-            parameter == member->parameters().back() && familyOf(given) == Family::Iterator &&
-            !given->isReferenceType());
+            (parameter == member->parameters().back() || isa<clang::CXXConstructorDecl>(member)) &&
+            familyOf(given) == Family::Iterator && !given->isReferenceType());
   });
 }
 

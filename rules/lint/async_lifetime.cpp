@@ -60,9 +60,9 @@ void complain(Inquiry& inquiry, ObjectId id, const Touch& use, const Occurrence&
       (release.stream != nullptr ? ", free on that stream, or make this one wait on an event."
                                  : ".");
   // The driver usually stages pageable memory before the call returns, but does not promise to.
-  report.isPossible = use.by->action == Action::Copy && release.action == Action::Release &&
-                      pinnedAt(inquiry, id, *use.by).excludes(use.when);
-  if (report.isPossible) {
+  if (use.by->action == Action::Copy && release.action == Action::Release &&
+      pinnedAt(inquiry, id, *use.by).excludes(use.when)) {
+    report.atMost = Level::Warning;
     report.about = use.by;
     report.message += "; CUDA does not promise to have read pageable memory when the call returns";
   }

@@ -18,7 +18,7 @@ bool does(const Occurrence& call, Operation operation) {
 std::string whyUnsafe(const Inquiry& inquiry, const Occurrence& call) {
   if (call.action == Action::Create)
     return inquiry.blockOf(call.pointer->object)->kind->allocates ? "allocates" : "";
-  if (call.api == nullptr || call.graph != nullptr) return "";
+  if (call.api == nullptr || call.api->graph != cuda::kAbsent) return "";
   // A declared allocator may serve from a pool.
   if (call.api->declared && !call.name().starts_with("thrust::")) return "";
   if (changesMemory(call.action) && call.stream == nullptr)
@@ -86,7 +86,7 @@ void checkJoined(Inquiry& inquiry, const Occurrence& begin, const Occurrence& en
 }
 
 void checkCapture(Inquiry& inquiry, const Occurrence& begin) {
-  const Cond usual = inquiry.history().usualPath;
+  const Cond usual = inquiry.usualAt(begin);
   const bool isGlobal =
       begin.from != nullptr && begin.from->isConstant() && begin.from->number() == kGlobalMode;
   Cond open = begin.when & usual;

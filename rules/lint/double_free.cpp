@@ -56,13 +56,14 @@ void checkDoubleFree(Inquiry& inquiry) {
   for (const auto& [id, touches] : inquiry.changes()) {
     Cond freed;
     for (const auto [index, second] : llvm::enumerate(touches)) {
-      if (!isFree(second) || inquiry.standsForMany(id, *second.by)) continue;
+      if (!isFree(second) || inquiry.isGuess(second) || inquiry.standsForMany(id, *second.by))
+        continue;
       // Of the caller's pointers, a summarised turn knows one that stands for many.
       if (inquiry.object(id).storage != Storage::Block && inquiry.history().inSummary(*second.by))
         continue;
       if (!freed.excludes(second.when))
         for (const Touch& first : llvm::ArrayRef(touches).take_front(index))
-          if (isFree(first)) checkPair(inquiry, id, first, second);
+          if (isFree(first) && !inquiry.isGuess(first)) checkPair(inquiry, id, first, second);
       checkReset(inquiry, id, second);
       freed |= second.when;
     }

@@ -102,7 +102,7 @@ std::vector<Finding> Inquiry::findings() const {
     if (!report.at && !seen.emplace(report.rule, report.about->path).second) continue;
     const Event* event = evidence_.event(*report.about);
     found.push_back({.rule = report.rule,
-                     .level = report.isPossible ? Level::Warning : Level::Error,
+                     .level = report.atMost,
                      .at = blame(report),
                      .message = report.message,
                      .related = report.steps,

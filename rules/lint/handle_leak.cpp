@@ -15,10 +15,13 @@ bool repeats(const Inquiry& inquiry, const Loss& loss) {
   const TurnId turn = history.outermostTurn(*loss.made);
   const llvm::ArrayRef<Touch> uses = inquiry.usesOf(loss.block->object);
   if (turn == 0 || uses.empty()) return false;
-  const Turn& first = history.turns[turn];
-  return (first.trips == nullptr || first.trips->high > 1) &&
-         llvm::all_of(uses,
-                      [&](const Touch& use) { return history.isInLoop(*use.by, first.path); });
+  const PathId loop = history.turns[turn].path;
+  // A turn that forks may end its process.
+  return llvm::any_of(llvm::drop_begin(history.turns, turn + 1),
+                      [&](const Turn& next) {
+                        return next.path == loop && !next.when.excludes(loss.made->succeeded);
+                      }) &&
+         llvm::all_of(uses, [&](const Touch& use) { return history.isInLoop(*use.by, loop); });
 }
 
 void complain(Inquiry& inquiry, const Block& handle, const std::string& how) {

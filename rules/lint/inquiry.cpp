@@ -138,8 +138,22 @@ bool Inquiry::restsOnInputs(Cond condition) const {
   return true;
 }
 
+Cond Inquiry::usualAt(const Moment& moment) const {
+  const Turn& turn = history().turns[history().outermostTurn(moment)];
+  return turn.summary && turn.trips == nullptr && moment.when.excludes(history().usualPath) &&
+                 !turn.entered.excludes(history().usualPath)
+             ? terms().logic().fault(0)
+             : history().usualPath;
+}
+
+bool Inquiry::isGuess(const Touch& touch) const {
+  for (const AtomId id : terms().logic().atomsOf(touch.when.given(touch.by->when)))
+    if (const Atom atom = terms().atomAt(id); atom.left->varies || atom.right->varies) return true;
+  return false;
+}
+
 bool Inquiry::isSure(const Touch& touch) const {
-  const Cond main = touch.by->when & history().mainPath;
+  const Cond main = touch.by->when & (history().mainPath | usualAt(*touch.by));
   return terms().possible(touch.when & main) && restsOnInputs(touch.when.given(main));
 }
 
@@ -182,7 +196,8 @@ bool Inquiry::sweeps(const Moment& undo, const Moment& done) const {
 
 bool Inquiry::mayBeRenewed(ObjectId id, const Moment& from, const Moment& to) const {
   // Only what an allocation node, or a captured stream, has made belongs to a graph.
-  if (const Occurrence* made = allocationOf(id); made == nullptr || made->graph == nullptr)
+  if (const Occurrence* made = allocationOf(id);
+      made != nullptr ? made->graph == nullptr : object(id).storage != Storage::External)
     return false;
   return llvm::any_of(graphLaunches_,
                       [&](uint32_t time) { return from.time < time && time < to.time; });

@@ -23,9 +23,9 @@ struct Report {
   std::string message;
   std::vector<Step> steps;
   std::string fix;
-  std::optional<Location> at;  ///< Empty for the line of `about` that is to blame.
-  std::string cause;           ///< As in Finding.
-  bool isPossible = false;     ///< It usually goes well, so it is at most a warning.
+  std::optional<Location> at;   ///< Empty for the line of `about` that is to blame.
+  std::string cause;            ///< As in Finding.
+  Level atMost = Level::Error;  ///< Lower for what usually goes well.
 };
 
 class Inquiry {
@@ -59,6 +59,11 @@ class Inquiry {
   bool coincide(Cond a, Cond b) const;
   /// Whether a condition rests on nothing but failures and the program's real inputs.
   bool restsOnInputs(Cond condition) const;
+  /// The paths on which all goes well, as seen from a moment. A loop that only the end of its input
+  /// stops looks as if it failed, so in its later turns these are all the paths without a fault.
+  Cond usualAt(const Moment& moment) const;
+  /// Whether a pointer is this object only as one of the many that a summarised loop may leave.
+  bool isGuess(const Touch& touch) const;
   /// Whether a pointer is this object for reasons that were followed, and with no call failing.
   bool isSure(const Touch& touch) const;
   /// Whether code that is not in sight runs between two moments.

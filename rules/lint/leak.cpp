@@ -50,9 +50,39 @@ void checkOverwritten(Inquiry& inquiry, const Block& block) {
   inquiry.report(std::move(report));
 }
 
+/// The end of the process frees what main still has. If main frees its other memory, this looks
+/// forgotten all the same.
+void checkForgotten(Inquiry& inquiry) {
+  const History& history = inquiry.history();
+  if (inquiry.evidence().kind != EntryKind::Main) return;
+  bool isTidy = false;
+  llvm::DenseSet<PathId> accounted;
+  for (const Block& block : history.blocks) {
+    const Occurrence& made = history.occurrences[block.occurrence];
+    const bool freed = !inquiry.changesOf(block.object).empty();
+    isTidy |= freed && inquiry.functionAt(made) == "main";
+    if (freed || !block.escaped.isFalse() || !inquiry.resetsOf(block.object).empty())
+      accounted.insert(made.path);
+  }
+  for (const Block& block : history.blocks) {
+    const Occurrence& made = history.occurrences[block.occurrence];
+    if (accounted.contains(made.path) || made.turn != 0 || !isTidy ||
+        inquiry.functionAt(made) != "main" ||
+        (made.succeeded & block.keptByGlobal).excludes(history.mainPath))
+      continue;
+    const std::string name = inquiry.nameOf(block.object, made);
+    Report report{"leak", &made, "main frees its other memory, but not " + name};
+    inquiry.narrateAllocation(report.steps, block.object);
+    report.fix = "Free " + name + " with the rest.";
+    report.atMost = Level::Note;
+    inquiry.report(std::move(report));
+  }
+}
+
 }  // namespace
 
 void checkLeak(Inquiry& inquiry) {
+  checkForgotten(inquiry);
   for (const Loss& loss : findLosses(inquiry, inquiry.history().blocks))
     if (loss.wayOut == nullptr) checkLost(inquiry, loss);
   for (const Block& block : inquiry.history().blocks) checkOverwritten(inquiry, block);

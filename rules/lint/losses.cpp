@@ -18,6 +18,14 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
       else if (id == block.object)
         frees.push_back(touch);
     }
+  // After a failure, the sweep may be over what a second attempt has made.
+  for (const ObjectId id : series) {
+    if (made.when.withoutFault().isFalse() || !inquiry.makerOf(id)->when.withoutFault().isFalse())
+      continue;
+    for (const Touch& retry : inquiry.changesOf(id))
+      for (Touch& free : frees)
+        if (free.by == retry.by) free.when &= ~inquiry.makerOf(id)->when;
+  }
   return frees;
 }
 

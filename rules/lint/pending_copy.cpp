@@ -30,18 +30,63 @@ bool isTarget(const Inquiry& inquiry, const Touch& copy) {
                       [&](const Case& target) { return target.value == copy.address; });
 }
 
-bool checkPair(Inquiry& inquiry, ObjectId id, Touch copy, const Touch& access) {
+bool races(const Inquiry& inquiry, ObjectId id, Touch copy, const Touch& access) {
+  const Occurrence& call = *copy.by;
+  copy.when &= ~call.captured & pinnedAt(inquiry, id, call);
+  // The caller may synchronise between two calls.
+  return (access.by->action == Action::Write || isTarget(inquiry, copy)) &&
+         call.round == access.by->round && inquiry.precedes(call, *access.by) &&
+         covers(inquiry, copy, access.address) &&
+         inquiry.terms().possible(copy.when & access.when & inquiry.usualAt(*access.by)) &&
+         inquiry.isSure(copy) && inquiry.isSure(access) && !mayBeOrdered(inquiry, copy, access);
+}
+
+/// Whether a loop has more turns than there are pinned buffers, and none of its turns waits.
+bool outrunsItsBuffers(const Inquiry& inquiry, TurnId id) {
+  const History& history = inquiry.history();
+  const Turn& turn = history.turns[id];
+  Wide buffers = 0;
+  for (const Block& block : history.blocks) {
+    if (inquiry.object(block.object).space != Space::Pinned) continue;
+    if (history.inSummary(history.occurrences[block.occurrence])) return false;
+    ++buffers;
+  }
+  // Another thread, or code that is not in sight, may be what it waits for.
+  return turn.summary && (turn.trips == nullptr || turn.trips->high > buffers) &&
+         history.threads.size() == 1 &&
+         llvm::none_of(inquiry.evidence().survey.ledger.unread,
+                       [&](const Unread& gap) { return history.isInLoop(gap, turn.path); }) &&
+         llvm::none_of(inquiry.all(), [&](const Occurrence* one) {
+           const bool waits = one->action == Action::Sync || one->action == Action::Finish ||
+                              one->direction == Direction::DeviceToHost ||
+                              (one->api != nullptr && one->api->blocks) ||
+                              cuda::isHostFunction(one->name());
+           return waits && history.isInLoop(*one, turn.path);
+         });
+}
+
+/// The copy that follows a write in a summarised turn, if a later turn comes round to the same
+/// buffer, as in a ring of them; else null.
+const Touch* copyOfEarlierTurn(const Inquiry& inquiry, ObjectId id, const Touch& write) {
+  if (write.by->action != Action::Write || inquiry.object(id).space != Space::Pinned ||
+      write.address->a != nullptr)
+    return nullptr;
+  for (const Touch& copy : inquiry.usesOf(id))
+    if (copy.by->action == Action::Copy && copy.by->time > write.by->time)
+      return isQueued(*copy.by) && copy.by->captured.isFalse() && copy.address == write.address &&
+                     (write.when & inquiry.usualAt(*write.by))
+                         .implies(copy.when | ~copy.by->when) &&
+                     inquiry.history().isWithin(*write.by, copy.by->turn) &&
+                     outrunsItsBuffers(inquiry, copy.by->turn)
+                 ? &copy
+                 : nullptr;
+  return nullptr;
+}
+
+void complain(Inquiry& inquiry, ObjectId id, const Touch& copy, const Touch& access) {
   const Occurrence& call = *copy.by;
   const bool writes = access.by->action == Action::Write;
   const bool target = isTarget(inquiry, copy);
-  copy.when &= ~call.captured & pinnedAt(inquiry, id, call);
-  // The caller may synchronise between two calls.
-  if ((!writes && !target) || call.round != access.by->round ||
-      !inquiry.precedes(call, *access.by) || !covers(inquiry, copy, access.address) ||
-      !inquiry.terms().possible(copy.when & access.when & inquiry.history().usualPath) ||
-      !inquiry.isSure(copy) || mayBeOrdered(inquiry, copy, access))
-    return false;
-
   const std::string name = inquiry.nameOf(id, *access.by);
   const std::string stream = describeStream(call);
   Report report{"pending-copy", access.by,
@@ -55,13 +100,12 @@ bool checkPair(Inquiry& inquiry, ObjectId id, Touch copy, const Touch& access) {
   report.fix = "Synchronise " + stream + ", or an event that is recorded after the copy, first.";
   report.cause = "the copy at " + inquiry.place(call);
   inquiry.report(std::move(report));
-  return true;
 }
 
 }  // namespace
 
 void checkPendingCopy(Inquiry& inquiry) {
-  llvm::DenseMap<PathId, int> checked;
+  llvm::DenseMap<std::pair<PathId, int>, int> checked;
   llvm::DenseMap<ObjectId, llvm::SmallVector<Touch>> copies;
   for (const Occurrence* one : inquiry.all()) {
     if (one->action == Action::Copy && isQueued(*one))
@@ -72,12 +116,15 @@ void checkPendingCopy(Inquiry& inquiry) {
 
     const ObjectId id = one->pointer->object;
     const Touch access{one, one->succeeded, one->pointer};
-    const auto earlier = copies.find(id);
-    if (earlier == copies.end() || inquiry.object(id).space == Space::Device ||
-        ++checked[one->path] > kMaxAccesses || !inquiry.isSure(access))
+    const llvm::ArrayRef<Touch> earlier = llvm::ArrayRef(copies[id]).take_back(kMaxCopies);
+    const bool inSummary = inquiry.history().inSummary(*one);
+    if ((earlier.empty() && !inSummary) || inquiry.object(id).space == Space::Device ||
+        ++checked[{one->path, inSummary ? 1 : 0}] > kMaxAccesses)
       continue;
-    for (const Touch& copy : llvm::reverse(llvm::ArrayRef(earlier->second).take_back(kMaxCopies)))
-      if (checkPair(inquiry, id, copy, access)) break;
+    const Touch* copy = inSummary ? copyOfEarlierTurn(inquiry, id, access) : nullptr;
+    for (const Touch& candidate : llvm::reverse(earlier))
+      if (copy == nullptr && races(inquiry, id, candidate, access)) copy = &candidate;
+    if (copy != nullptr) complain(inquiry, id, *copy, access);
   }
 }
 

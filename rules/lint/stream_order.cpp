@@ -97,7 +97,7 @@ bool isQueued(const Occurrence& call) {
 
 bool mayBeOrdered(const Inquiry& inquiry, const Touch& work, const Touch& later) {
   const History& history = inquiry.history();
-  const Cond both = work.when & later.when & history.usualPath;
+  const Cond both = work.when & later.when & inquiry.usualAt(*later.by);
   // Code that is not in sight may synchronise.
   if (inquiry.hasGapBetween(work.by->time, later.by->time)) return true;
   const bool known = !StreamOrder::identity(inquiry, work.by->stream)->is(Form::Choice);
@@ -113,6 +113,9 @@ bool mayBeOrdered(const Inquiry& inquiry, const Touch& work, const Touch& later)
     if (byHost && next->action == Action::Use && cuda::isHostFunction(next->name())) return true;
     // A summarised turn stands for waits on other streams too.
     const bool orders = next->action == Action::Sync || next->action == Action::Wait;
+    const Value awaited = next->event != nullptr ? next->event : next->stream;
+    if (orders && awaited != nullptr && StreamOrder::identity(inquiry, awaited)->is(Form::Choice))
+      return true;
     if (orders && (!known || (history.inSummary(*next) &&
                               (history.inSummary(*work.by) || !history.inFirstTurn(*work.by)))))
       return true;

@@ -11,13 +11,13 @@ const Touch* firstAfter(const Inquiry& inquiry, const Touch& end, llvm::ArrayRef
     // A summarised turn may take its element for that of an earlier turn.
     if (one.by->path == end.by->path && inquiry.history().inSummary(*one.by)) return false;
     return inFirstCall(*one.by) && inquiry.precedes(*end.by, *one.by) &&
-           inquiry.coincide(end.when, one.when);
+           inquiry.coincide(end.when, one.when) && !inquiry.isGuess(one);
   });
   return found == touches.end() ? nullptr : found;
 }
 
 void checkEnd(Inquiry& inquiry, ObjectId id, const Touch& end) {
-  if (!inFirstCall(*end.by) || inquiry.standsForMany(id, *end.by)) return;
+  if (!inFirstCall(*end.by) || inquiry.isGuess(end) || inquiry.standsForMany(id, *end.by)) return;
   const Touch* late = firstAfter(inquiry, end, inquiry.usesOf(id));
   if (late == nullptr) late = firstAfter(inquiry, end, inquiry.changesOf(id));
   if (late == nullptr) return;

@@ -98,14 +98,14 @@ bool isGuarded(const Inquiry& inquiry, const Retention& kept, const Insertion& i
   if (kept.turn == 0 || !insertion.key.empty()) return false;
   return llvm::any_of(
       terms.logic().atomsOf(
-          insertion.when.given(history.turns[kept.turn].when & history.usualPath)),
+          insertion.when.given(history.turns[kept.turn].when & inquiry.usualAt(insertion))),
       [&](AtomId id) { return terms.atomAt(id).left->varies || terms.atomAt(id).right->varies; });
 }
 
 bool grows(const Inquiry& inquiry, const Retention& kept, const Occurrence& made) {
   const History& history = inquiry.history();
   const Insertion& insertion = history.insertions[kept.insertion];
-  if (kept.when.excludes(history.usualPath) || made.once != 0) return false;
+  if (kept.when.excludes(inquiry.usualAt(made)) || made.once != 0) return false;
   if (kept.turn != 0) {
     const Value trips = history.turns[kept.turn].trips;
     if (trips != nullptr && trips->high <= kFew) return false;

@@ -6,14 +6,15 @@ namespace vramscope::lint {
 namespace {
 
 void checkEnd(Inquiry& inquiry, ObjectId id, const Touch& free) {
-  if (!inFirstCall(*free.by) || inquiry.standsForMany(id, *free.by)) return;
+  if (!inFirstCall(*free.by) || inquiry.isGuess(free) || inquiry.standsForMany(id, *free.by))
+    return;
   const bool byHost = free.by->action == Action::Release;
   // The first use after a free stands for the rest.
   const auto* use = llvm::find_if(inquiry.usesOf(id), [&](const Touch& one) {
     // What the host does with its own memory is no matter of the GPU's.
     return inFirstCall(*one.by) && !(byHost && isAccess(one.by->action)) &&
            inquiry.precedes(*free.by, *one.by) && !inquiry.mayBeRenewed(id, *free.by, *one.by) &&
-           inquiry.coincide(free.when, one.when);
+           inquiry.coincide(free.when, one.when) && !inquiry.isGuess(one);
   });
   if (use == inquiry.usesOf(id).end()) return;
 

@@ -31,9 +31,7 @@ Value cardOf(const Inquiry& inquiry, ObjectId id) {
 bool knowsCard(const Inquiry& inquiry, const Occurrence& call) {
   const History& history = inquiry.history();
   const Thread& thread = history.threads[call.thread];
-  if (history.inSummary(call) || call.callback != 0 ||
-      inquiry.hasGapBetween(thread.start.time, call.time))
-    return false;
+  if (call.callback != 0 || inquiry.hasGapBetween(thread.start.time, call.time)) return false;
   if (call.thread == 0 || !call.device->isConstant() || call.device->number() != 0) return true;
   // A worker of a pool, or of OpenMP, keeps the card that earlier work chose.
   const Program& program = inquiry.evidence().program;
@@ -46,16 +44,23 @@ bool knowsCard(const Inquiry& inquiry, const Occurrence& call) {
 /// Whether two cards are sure to differ for some inputs.
 bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
   Terms& terms = inquiry.terms();
+  const History& history = inquiry.history();
+  // An entry's caller may have chosen the same card before.
   const bool mayBeCallers = inquiry.evidence().kind != EntryKind::Main && use.by->thread == 0;
   for (const Case& a : terms.cases(own, use.when & inquiry.history().usualPath)) {
     for (const Case& b : terms.cases(other, a.when)) {
       if (!terms.possible(b.when & ~terms.equal(a.value, b.value)) ||
           !inquiry.restsOnInputs(b.when.given(use.when & inquiry.history().usualPath)))
         continue;
-      if (a.value->isConstant() && b.value->isConstant()) return true;
-      // Two unknown cards may be one, and an entry's caller may have chosen the same before.
+      // Two unknown cards may be one.
+      if (!a.value->isConstant() && !b.value->isConstant()) continue;
       const Value unknown = a.value->isConstant() ? b.value : a.value;
-      if ((a.value->isConstant() || b.value->isConstant()) && !mayBeCallers && !unknown->varies)
+      // A summarised turn is held to the first of those that it stands for.
+      if (unknown->varies
+              ? history.inSummary(*use.by) && terms.representative(unknown)->isConstant() &&
+                    terms.equal(terms.representative(a.value), terms.representative(b.value))
+                        .isFalse()
+              : unknown->isConstant() || !mayBeCallers)
         return true;
     }
   }
@@ -63,6 +68,7 @@ bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
 }
 
 std::string describeCard(const Inquiry& inquiry, Value card, Cond when) {
+  if (card->varies) return "another card";
   Printer printer(inquiry.terms(), [](const Symbol& symbol) { return symbol.name; });
   return "card " +
          printer.formula(inquiry.terms().simplify(card, when & inquiry.history().usualPath));

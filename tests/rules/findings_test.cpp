@@ -65,7 +65,7 @@ TEST_P(RuleFixture, HasTheExpectedFindingsAndNoOthers) {
   const fs::path file = kFixtures / "rules" / GetParam();
   std::map<int, std::string> expected = markedLines(file, "expect:");
   ASSERT_THAT(expected, testing::Not(testing::IsEmpty()));
-  for (const Json& finding : findingsOf(file, file.stem().native())) {
+  for (const Json& finding : findingsOf(file, GetParam().substr(0, GetParam().find('.')))) {
     const std::string rule = finding["rule"];
     Json places = finding.value("places", Json::array());
     places.push_back(finding);
@@ -84,6 +84,26 @@ TEST_P(RuleFixture, HasTheExpectedFindingsAndNoOthers) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, RuleFixture, testing::ValuesIn(namesIn("rules")), testName);
+
+TEST(Causes, CallersOfOneWrapperAreOneFindingAndANewOneFailsTheGate) {
+  const Workspace work;
+  work.write("wrap.cuh", R"(#include <cuda_runtime.h>
+    inline void scratch(size_t bytes) { void* p; cudaMalloc(&p, bytes); cudaFree(p); })");
+  const std::string callers = R"(#include "wrap.cuh"
+    void rows(int m, int n) { scratch(m * n); }
+    void tiles(int m, int n) { scratch(m * n); }
+  )";
+  work.write("a.cu", callers);
+  const Json findings = Json::parse(work.run("lint . --no-toolkit --format json").out)["findings"];
+  ASSERT_EQ(findings.size(), 1U) << findings;
+  EXPECT_EQ(findings[0]["line"], 2);
+  EXPECT_EQ(findings[0]["places"].at(0)["line"], 3);
+
+  work.write("base.json", work.run("map . --no-toolkit --format json").out);
+  work.write("a.cu", callers + "void planes(int m, int n) { scratch(m * n); }");
+  EXPECT_THAT(work.run("check . --no-toolkit --baseline base.json").out,
+              testing::ContainsRegex("a.cu:4.*size-overflow|size-overflow.*a.cu:4"));
+}
 
 /// A folder RULE--KIND of fixtures/cases holds a whole program with one fault, and its repair.
 class Case : public testing::TestWithParam<std::string> {
