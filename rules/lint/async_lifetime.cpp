@@ -64,6 +64,7 @@ void complain(Inquiry& inquiry, ObjectId id, const Touch& use, const Occurrence&
       pinnedAt(inquiry, id, *use.by).excludes(use.when)) {
     report.atMost = Level::Warning;
     report.about = use.by;
+    report.cause = "pageable sources in " + inquiry.functionAt(*use.by);
     report.message += "; CUDA does not promise to have read pageable memory when the call returns";
   }
   inquiry.report(std::move(report));

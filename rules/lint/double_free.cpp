@@ -11,6 +11,8 @@ void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& s
   // Whether, and how often, unseen code runs a callback is not known.
   if (first.by->callback != second.by->callback || inquiry.mayBeRenewed(id, *first.by, *second.by))
     return;
+  // A node frees when its graph is launched, and another graph may allocate anew before that.
+  if (second.by->graph != nullptr && second.by->graph != first.by->graph) return;
   // A summarised turn may take its element for that of an earlier turn.
   if (first.by->path == second.by->path && inquiry.history().inSummary(*second.by) &&
       llvm::StringRef(second.by->variable).contains('['))

@@ -120,20 +120,23 @@ bool Inquiry::coincide(Cond a, Cond b) const {
          });
 }
 
-bool Inquiry::restsOnInputs(Cond condition) const {
+bool Inquiry::restsOnInputs(Cond condition, Cond context) const {
   Terms::SymbolSet symbols;
   terms().collectSymbols(condition, symbols);
   if (llvm::any_of(symbols, [&](SymbolId id) { return !isGiven(terms().symbolAt(id).source); }))
     return false;
   // Two tests of one input, through different arithmetic, may contradict each other unnoticed.
   llvm::DenseMap<SymbolId, std::pair<Value, Value>> tested;
-  for (const AtomId id : terms().logic().atomsOf(condition)) {
+  llvm::SmallVector<AtomId> atoms = terms().logic().atomsOf(condition);
+  llvm::append_range(atoms, terms().logic().atomsOf(context));
+  for (const AtomId id : atoms) {
     const Atom atom = terms().atomAt(id);
     const std::pair sides{atom.left, atom.right->isConstant() ? nullptr : atom.right};
     Terms::SymbolSet own;
     terms().collectSymbols(terms().logic().atom(id), own);
     for (const SymbolId symbol : own)
-      if (tested.try_emplace(symbol, sides).first->second != sides) return false;
+      if (symbols.contains(symbol) && tested.try_emplace(symbol, sides).first->second != sides)
+        return false;
   }
   return true;
 }

@@ -57,8 +57,9 @@ class Inquiry {
   /// Whether one of two things leads to the other. That both merely can happen is not enough: the
   /// program may tie their conditions together in ways that were not followed.
   bool coincide(Cond a, Cond b) const;
-  /// Whether a condition rests on nothing but failures and the program's real inputs.
-  bool restsOnInputs(Cond condition) const;
+  /// Whether a condition rests on nothing but failures and the program's real inputs, which no
+  /// test in `context` constrains in another form.
+  bool restsOnInputs(Cond condition, Cond context = Cond::of(true)) const;
   /// The paths on which all goes well, as seen from a moment. A loop that only the end of its input
   /// stops looks as if it failed, so in its later turns these are all the paths without a fault.
   Cond usualAt(const Moment& moment) const;

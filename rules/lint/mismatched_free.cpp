@@ -32,7 +32,8 @@ void checkTarget(Inquiry& inquiry, ObjectId id, const Touch& free) {
       (call.api != nullptr && call.api->kind == BlockKind::Custom))
     return;
   // The pointer may be this one only for values that were not followed.
-  if (!inquiry.terms().possible(free.when) || !inquiry.restsOnInputs(free.when.given(call.when)))
+  if (!inquiry.terms().possible(free.when) ||
+      !inquiry.restsOnInputs(free.when.given(call.when), call.when))
     return;
   const std::string name = inquiry.nameOf(id, call);
   const Occurrence* made = inquiry.allocationOf(id);
@@ -68,7 +69,7 @@ void checkInitialised(Inquiry& inquiry, const Occurrence& call) {
     return;
   for (const Case& option : inquiry.terms().cases(call.pointer, call.when)) {
     if (option.value->form != Form::Undefined || !inquiry.terms().possible(option.when)) continue;
-    if (!inquiry.restsOnInputs(option.when.given(call.when))) continue;
+    if (!inquiry.restsOnInputs(option.when.given(call.when), call.when)) continue;
     const std::string name = call.variable.empty() ? "a pointer" : "'" + call.variable + "'";
     complain(inquiry, {&call, option.when}, name + " before it has a value",
              "Initialise the pointer to null, which is safe to free.");

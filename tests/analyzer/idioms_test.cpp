@@ -59,7 +59,9 @@ TEST(Idioms, AgreeWithTheCompiledProgram) {
   const Json map = Json::parse(
       work.must("vramscope map idioms.cu --no-toolkit --format json --set n=10 --" + flags));
 
-  for (const Json& finding : map["findings"]) EXPECT_EQ(finding["level"], "note") << finding;
+  // Some idioms cut their input to an int on purpose.
+  for (const Json& finding : map["findings"])
+    EXPECT_TRUE(finding["level"] == "note" || finding["rule"] == "size-overflow") << finding;
   for (size_t i = 0; i < idioms.size(); ++i) {
     SCOPED_TRACE(idioms[i]);
     const std::string entry = "idiom" + std::to_string(i);
