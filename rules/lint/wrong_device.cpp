@@ -41,6 +41,14 @@ bool knowsCard(const Inquiry& inquiry, const Occurrence& call) {
          !llvm::StringRef(program.text(program.function(starter).name)).contains("omp");
 }
 
+/// Whether a card is chosen by an input or by a loop's counter, and is not merely unknown.
+bool isFollowed(Terms& terms, Value card) {
+  if (card == nullptr) return true;
+  if (card->form != Form::Symbol) return isFollowed(terms, card->a) && isFollowed(terms, card->b);
+  const Symbol& symbol = terms.symbolOf(card);
+  return isGiven(symbol.source) || symbol.step != 0;
+}
+
 /// Whether two cards are sure to differ for some inputs.
 bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
   Terms& terms = inquiry.terms();
@@ -55,6 +63,8 @@ bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
       // Two unknown cards may be one.
       if (!a.value->isConstant() && !b.value->isConstant()) continue;
       const Value unknown = a.value->isConstant() ? b.value : a.value;
+      constexpr uint32_t kMaxWeight = 16;
+      if (unknown->weight > kMaxWeight || !isFollowed(terms, unknown->bare)) continue;
       // A summarised turn is held to the first of those that it stands for.
       if (unknown->varies
               ? history.inSummary(*use.by) && terms.representative(unknown)->isConstant() &&
@@ -115,7 +125,7 @@ void checkUses(Inquiry& inquiry, const Block& block, llvm::DenseSet<PathId>& rep
                  : block.kind != nullptr
                      ? "Make it on the card that uses it, or call cudaSetDevice first."
                      : "Call cudaSetDevice first, copy the memory over, or enable peer access.";
-    report.cause = "the current card in " + inquiry.functionAt(call);
+    report.cause = "the card that " + inquiry.functionAt(made) + " works on";
     inquiry.report(std::move(report));
   }
 }
