@@ -16,7 +16,7 @@ const Occurrence* useAfterFailure(const Inquiry& inquiry, const Block& block,
         (block.testedAt != 0 && block.testedAt < use.by->time))
       return nullptr;
     // An element of an array may be this block on other paths than those that fail.
-    if (use.when.excludes(inquiry.history().usualPath) || !inquiry.isSure(use)) continue;
+    if (use.when.excludes(inquiry.history().usualPath) || inquiry.isGuess(use)) continue;
     if (discarded) return use.by;
     const Cond reached =
         use.when.withoutFault() & inquiry.history().usualPath.withoutFault() & failed;

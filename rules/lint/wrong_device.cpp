@@ -57,14 +57,14 @@ bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
   const bool mayBeCallers = inquiry.evidence().kind != EntryKind::Main && use.by->thread == 0;
   for (const Case& a : terms.cases(own, use.when & inquiry.history().usualPath)) {
     for (const Case& b : terms.cases(other, a.when)) {
-      if (!terms.possible(b.when & ~terms.equal(a.value, b.value)) ||
-          !inquiry.restsOnInputs(b.when.given(use.when & inquiry.history().usualPath)))
-        continue;
       // Two unknown cards may be one.
       if (!a.value->isConstant() && !b.value->isConstant()) continue;
       const Value unknown = a.value->isConstant() ? b.value : a.value;
       constexpr uint32_t kMaxWeight = 16;
       if (unknown->weight > kMaxWeight || !isFollowed(terms, unknown->bare)) continue;
+      if (!terms.possible(b.when & ~terms.equal(a.value, b.value)) ||
+          !inquiry.restsOnInputs(b.when.given(use.when & inquiry.history().usualPath)))
+        continue;
       // A summarised turn is held to the first of those that it stands for.
       if (unknown->varies
               ? history.inSummary(*use.by) && terms.representative(unknown)->isConstant() &&
@@ -108,8 +108,7 @@ void checkUses(Inquiry& inquiry, const Block& block, llvm::DenseSet<PathId>& rep
   for (const Touch& use : inquiry.usesOf(block.object)) {
     const Occurrence& call = *use.by;
     const Value card = inFirstCall(call) ? workingCard(inquiry, block, call) : nullptr;
-    if (card == nullptr || card == own || reported.contains(call.path) || !inquiry.isSure(use) ||
-        !knowsCard(inquiry, made) || !knowsCard(inquiry, call) || !differ(inquiry, use, own, card))
+    if (card == nullptr || card == own || reported.contains(call.path) || !knowsCard(inquiry, made) || !knowsCard(inquiry, call) || !differ(inquiry, use, own, card) || !inquiry.isSure(use))
       continue;
     reported.insert(call.path);
 
