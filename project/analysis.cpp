@@ -164,6 +164,7 @@ RepositoryPaths repositoryPaths(const Map& map, const Project& project, const Re
   const Path root = tree.undo(project.root);
   const Path top = tree.from.empty() ? checkoutTop(root).value_or(root) : tree.from;
   RepositoryPaths paths(map, relativeName(root, top));
+  paths.readSource = [&project](const std::string& name) { return project.readSource(name); };
   for (const SourceRoot& source : project.roots) {
     const Path folder = tree.undo(source.directory);
     // A submodule's lines are not in the pull request's diff.

@@ -51,6 +51,7 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
 std::string suggestedScenario(const Project& project, const Map& map);
 
 /// Where the project's files are in the git checkout that holds it. `tree` is its revision's.
+/// The result refers to the project.
 RepositoryPaths repositoryPaths(const Map& map, const Project& project,
                                 const Relocation& tree = {});
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reports/distinct_changes.h"
+#include "rules/causes.h"
 #include "rules/rules.h"
 
 namespace vramscope {
@@ -119,7 +120,8 @@ std::vector<Diagnostic> diagnosticsOf(const Map& map, const RepositoryPaths& pat
     if (gap.kind == GapKind::Parse)
       diagnostics.push_back({kNotUnderstood, Level::Error, gap.message, {.at = gap.at}});
   for (const auto* findings : {&map.findings, &map.accepted})
-    for (const Finding& finding : *findings)
+    // A pull request shows only what stands on a line of its diff, so each place is its own.
+    for (const Finding& finding : unfold(*findings))
       diagnostics.push_back(fromFinding(finding, map, paths));
   placeAtEntry(diagnostics, map);
   return diagnostics;

@@ -40,6 +40,7 @@ std::vector<Diagnostic> diagnosticsOf(const gate::Verdict& verdict, const Map& h
                                       const RepositoryPaths& paths);
 
 /// SARIF 2.1.0 as GitHub's code scanning takes it. `complete` is false when code went unread.
+/// What was accepted is left out, since code scanning would show it as open.
 std::string sarifReport(const std::vector<Diagnostic>& diagnostics, const RepositoryPaths& paths,
                         bool complete);
 

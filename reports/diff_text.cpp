@@ -6,6 +6,7 @@
 
 #include "reports/diff_reports.h"
 #include "reports/distinct_changes.h"
+#include "reports/wording.h"
 #include "support/text.h"
 
 namespace vramscope {
@@ -61,11 +62,19 @@ std::string diffSummary(const gate::Verdict& verdict) {
 std::string diffPeak(const gate::Verdict& verdict) {
   const Peak& before = verdict.peakBefore;
   const Peak& after = verdict.peakAfter;
+  const std::vector<std::string>& missing = after.missing.empty() ? before.missing : after.missing;
+  // Naming the inputs holds whether or not a scenario has set others.
+  const std::string advice =
+      missing.empty()
+          ? "."
+          : "; set `" + missing.front() + "`" +
+                (missing.size() > 1 ? " and " + counted(missing.size() - 1, "more input") : "") +
+                " for exact figures.";
   if (peakText(before) == "unknown" && peakText(after) == "unknown")
-    return "Peak device memory: not known without a `--scenario` that sets the inputs.";
+    return "Peak device memory: not known" + advice;
   std::string sentence =
       "Peak device memory: " + peakText(before) + " before, " + peakText(after) + " after";
-  if (!before.bytes || !after.bytes) return sentence + "; `--scenario` gives exact figures.";
+  if (!before.bytes || !after.bytes) return sentence + advice;
   if (*after.bytes > *before.bytes)
     sentence += " (+" + formatBytes(*after.bytes - *before.bytes) + ")";
   if (*after.bytes < *before.bytes)

@@ -25,14 +25,28 @@ Json timelineData(const MapView& view, const Entry& entry) {
                       {"pinned", event->space == Space::Pinned},
                       {"atPeak", isAtKnownPeak(entry.firstCall.device, block.event)},
                       {"bytes", toJson(block.bytes)},
+                      {"card", block.card},
                       {"begin", block.begin},
                       {"end", block.end.value_or(entry.timeline.steps)}});
   }
   Json locks = Json::array();
   for (const LockSpan& span : entry.timeline.locks)
     locks.push_back({{"name", span.name}, {"begin", span.begin}, {"end", span.end}});
-  return {
-      {"steps", entry.timeline.steps}, {"blocks", std::move(blocks)}, {"locks", std::move(locks)}};
+  // A footprint is that of the whole map, and belongs over the entry that sets the peak.
+  Json cards = Json::array();
+  for (const CardPeak& card : view.map().peak.cards)
+    if (card.footprint.bytes && card.device.bytes &&
+        llvm::any_of(card.device.live, [&](const std::string& id) {
+          const Event* event = view.find(id);
+          return event != nullptr && event->entry == entry.name && event->program == entry.program;
+        }))
+      cards.push_back({{"card", card.card.value_or(0)},
+                       {"requested", *card.device.bytes},
+                       {"footprint", *card.footprint.bytes}});
+  return {{"steps", entry.timeline.steps},
+          {"blocks", std::move(blocks)},
+          {"locks", std::move(locks)},
+          {"cards", std::move(cards)}};
 }
 
 /// JSON that cannot end the script element that holds it.

@@ -27,7 +27,7 @@ struct ReportOptions {
   std::function<std::optional<std::string>(const std::string& mapFileName)> readSource;
 };
 
-/// The audit for a pull request. Long tables are cut so that it fits a GitHub comment.
+/// The audit for a pull request. A long one leaves out detail, and is cut to fit a GitHub comment.
 std::string markdownReport(const Map& map, const ReportOptions& options);
 
 /// The audit as one page that needs no network.

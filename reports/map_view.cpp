@@ -61,7 +61,7 @@ Text countText(const Event& event) {
   if (!event.inLoop) return "0 or 1";
   // A cache is filled on some turns of the loops around it, most often only the first.
   if (event.phase == Phase::FirstUse && event.once.empty()) return "until cached";
-  return event.countExpr.empty() ? Text("unknown") : abridged(event.countExpr);
+  return event.countExpr.empty() ? Text("unknown") : code(event.countExpr);
 }
 
 Text callText(const Event& event) {
@@ -75,16 +75,11 @@ Text callText(const Event& event) {
 Text locksText(const std::vector<LockState>& locks) {
   std::vector<Text> names;
   names.reserve(locks.size());
+  std::set<std::pair<std::string, Held>> seen;
   for (const LockState& lock : locks)
-    names.push_back(code(lock.name) + (lock.held == Held::Sometimes ? " (sometimes)" : ""));
+    if (seen.emplace(lock.name, lock.held).second)
+      names.push_back(code(lock.name) + (lock.held == Held::Sometimes ? " (sometimes)" : ""));
   return doc::join(names, ", ");
-}
-
-Text abridged(const std::string& text) {
-  constexpr size_t kLongest = 72;
-  if (text.size() <= kLongest) return code(text);
-  const size_t space = text.rfind(' ', kLongest);
-  return code(text.substr(0, space == std::string::npos ? kLongest : space) + " …");
 }
 
 Text entryName(const std::string& entry, const std::string& program) {

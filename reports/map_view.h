@@ -41,9 +41,6 @@ doc::Text callText(const Event& event);
 /// The locks held, with "sometimes" where it applies.
 doc::Text locksText(const std::vector<LockState>& locks);
 
-/// `text` as code, cut to a length that suits a table cell.
-doc::Text abridged(const std::string& text);
-
 class MapView {
  public:
   explicit MapView(const Map& map);

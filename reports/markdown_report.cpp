@@ -5,7 +5,9 @@
 namespace vramscope {
 
 std::string markdownReport(const Map& map, const ReportOptions& options) {
-  return doc::toMarkdown(audit::compose(MapView(map), options), markdown::kCommentLimit);
+  constexpr size_t kReadableBytes = 24'000;
+  return doc::toMarkdown(audit::compose(MapView(map), options), markdown::kCommentLimit,
+                         kReadableBytes);
 }
 
 std::string lintMarkdown(const Map& map, const ReportOptions& /*options*/) {

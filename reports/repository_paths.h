@@ -2,6 +2,7 @@
 
 // Where the map's files are in the repository, for formats that a code host lays over a diff.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ class RepositoryPaths {
 
   /// `site` if it is in the repository, else the innermost call of `event` that is, else `site`.
   Frame anchor(const Frame& site, const Event* event) const;
+
+  /// As in ReportOptions. Without it, a column is taken to be as many characters as bytes.
+  std::function<std::optional<std::string>(const std::string& mapFileName)> readSource;
 
  private:
   struct Folder {

@@ -5,6 +5,7 @@
 #include "analyzer/json/names.h"
 #include "analyzer/json/values.h"
 #include "reports/diagnostics.h"
+#include "reports/source_lines.h"
 #include "support/resources.h"
 
 namespace vramscope {
@@ -13,6 +14,8 @@ namespace {
 // GitHub refuses a file with more.
 constexpr size_t kMaxResults = 25'000;
 constexpr size_t kMaxFlowSteps = 10'000;
+/// With no more in all, the file stays well below the 10 MB that it may have when gzipped.
+constexpr size_t kMaxStepsInAll = 100'000;
 
 std::string toUri(std::string_view path) {
   std::string uri;
@@ -37,27 +40,41 @@ Json message(std::string_view content) {
   return text(escaped);
 }
 
-Json region(const Frame& frame) {
+/// A map counts columns in bytes, and SARIF in UTF-16 code units.
+unsigned inCodeUnits(SourceLines& source, const Location& at) {
+  const std::optional<std::string> line = source.line(at);
+  if (!line || at.column == 0) return std::max(at.column, 1U);
+  unsigned column = at.column;
+  for (const unsigned char byte : std::string_view(*line).substr(0, at.column - 1)) {
+    if ((byte & 0xC0U) == 0x80U) --column;
+    if (byte >= 0xF0U) ++column;
+  }
+  return column;
+}
+
+Json region(const Frame& frame, SourceLines& source) {
   const unsigned line = std::max(frame.at.line, 1U);
-  const unsigned column = std::max(frame.at.column, 1U);
+  const unsigned column = inCodeUnits(source, frame.at);
+  const unsigned end = inCodeUnits(source, {frame.at.file, frame.endLine, frame.endColumn});
   const auto [endLine, endColumn] =
-      std::max(std::pair(frame.endLine, frame.endColumn), std::pair(line, column + 1));
+      std::max(std::pair(frame.endLine, end), std::pair(line, column + 1));
   return {{"startLine", line},
           {"startColumn", column},
           {"endLine", endLine},
           {"endColumn", std::max(endColumn, 1U)}};
 }
 
-Json location(const Frame& frame, const RepositoryPaths& paths) {
+Json location(const Frame& frame, const RepositoryPaths& paths, SourceLines& source) {
   const std::string uri = toUri(paths.of(frame.at.file).value_or(frame.at.file));
-  return {{"physicalLocation", {{"artifactLocation", {{"uri", uri}}}, {"region", region(frame)}}}};
+  return {{"physicalLocation",
+           {{"artifactLocation", {{"uri", uri}}}, {"region", region(frame, source)}}}};
 }
 
-Json codeFlow(const std::vector<Step>& flow, const RepositoryPaths& paths) {
+Json codeFlow(const std::vector<Step>& flow, const RepositoryPaths& paths, SourceLines& source) {
   Json steps = Json::array();
   for (const Step& step : flow) {
     if (steps.size() == kMaxFlowSteps) break;
-    Json place = step.at.file.empty() ? Json::object() : location({.at = step.at}, paths);
+    Json place = step.at.file.empty() ? Json::object() : location({.at = step.at}, paths, source);
     place["message"] = message(step.message);
     steps.push_back({{"location", std::move(place)}});
   }
@@ -66,18 +83,13 @@ Json codeFlow(const std::vector<Step>& flow, const RepositoryPaths& paths) {
 
 /// There are no fingerprints: GitHub computes the only kind that it uses.
 Json result(const Diagnostic& diagnostic, const std::vector<DiagnosticRule>& rules,
-            const RepositoryPaths& paths) {
+            const RepositoryPaths& paths, SourceLines& source) {
   Json value = {{"ruleId", diagnostic.rule}};
   const auto rule = std::ranges::find(rules, diagnostic.rule, &DiagnosticRule::name);
   if (rule != rules.end()) value["ruleIndex"] = rule - rules.begin();
   value["level"] = nameOf(diagnostic.level);
   value["message"] = message(diagnostic.message);
-  value["locations"] = Json::array({location(diagnostic.at, paths)});
-  if (!diagnostic.flow.empty())
-    value["codeFlows"] = Json::array({codeFlow(diagnostic.flow, paths)});
-  if (!diagnostic.accepted.empty())
-    value["suppressions"] =
-        Json::array({{{"kind", "inSource"}, {"justification", diagnostic.accepted}}});
+  value["locations"] = Json::array({location(diagnostic.at, paths, source)});
   return value;
 }
 
@@ -100,13 +112,24 @@ Json driver(const std::vector<DiagnosticRule>& rules) {
 std::string sarifReport(const std::vector<Diagnostic>& diagnostics, const RepositoryPaths& paths,
                         bool complete) {
   const std::vector<DiagnosticRule> rules = diagnosticRules();
+  const ReportOptions options{.readSource = paths.readSource};
+  SourceLines source(options);
   Json results = Json::array();
-  for (const Level level : {Level::Error, Level::Warning, Level::Note})
-    for (const Diagnostic& diagnostic : diagnostics)
-      if (diagnostic.level == level && results.size() < kMaxResults)
-        results.push_back(result(diagnostic, rules, paths));
+  size_t steps = 0;
+  for (const Level level : {Level::Error, Level::Warning, Level::Note}) {
+    for (const Diagnostic& diagnostic : diagnostics) {
+      if (diagnostic.level != level || !diagnostic.accepted.empty() ||
+          results.size() == kMaxResults)
+        continue;
+      Json& added = results.emplace_back(result(diagnostic, rules, paths, source));
+      steps += diagnostic.flow.size();
+      if (!diagnostic.flow.empty() && steps <= kMaxStepsInAll)
+        added["codeFlows"] = Json::array({codeFlow(diagnostic.flow, paths, source)});
+    }
+  }
   const Json run = {{"tool", {{"driver", driver(rules)}}},
                     {"invocations", Json::array({{{"executionSuccessful", complete}}})},
+                    {"columnKind", "utf16CodeUnits"},
                     {"results", std::move(results)}};
   return dumpJson({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                    {"version", "2.1.0"},

@@ -76,6 +76,12 @@ void Printer::survey(Value term, llvm::DenseSet<Value>& seen) {
 
 Value Printer::labelOf(Cond when) {
   const Value label = terms_.labelOf(when);
+  // `x = p ? 32 : 0` and a later test `16 < x` share a condition, which must not define x by x.
+  if (label != nullptr && label->form == Form::Binary && llvm::any_of(open_, [&](Value defined) {
+        return skipHidden(label->a)->bare == defined->bare ||
+               skipHidden(label->b)->bare == defined->bare;
+      }))
+    return nullptr;
   if (label == nullptr || care_.isTrue()) return label;
   if (const Value known = labels_.lookup(label)) return known;
   const Value simpler = terms_.simplify(label, care_);

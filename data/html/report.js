@@ -11,11 +11,13 @@
  * @property {boolean} pinned
  * @property {boolean} atPeak
  * @property {number | null} bytes
+ * @property {number} card
  * @property {number} begin
  * @property {number} end
  *
  * @typedef {{name: string, begin: number, end: number}} LockSpan
- * @typedef {{steps: number, blocks: Block[], locks: LockSpan[]}} Timeline
+ * @typedef {{card: number, requested: number, footprint: number}} Card At its fullest.
+ * @typedef {{steps: number, blocks: Block[], locks: LockSpan[], cards: Card[]}} Timeline
  * @typedef {{step: number, floor: number}} Level Where a block rests from that step on.
  * @typedef {{block: Block, height: number, levels: Level[]}} Layer
  * @typedef {{x: (step: number) => number, y: (bytes: number) => number}} Scale
@@ -119,15 +121,35 @@ function drawAxis(svg, top, { y }) {
 }
 
 /**
+ * What the driver adds to the requested bytes, as a band above their peak.
+ * @param {Element} svg
+ * @param {Card} card
+ * @param {Scale} scale
+ */
+function drawFootprint(svg, { requested, footprint }, { y }) {
+  const [x1, x2, at] = [CHART.left, CHART.width - CHART.right, y(footprint)];
+  const height = y(requested) - at;
+  draw(svg, "rect", { class: "overhead", x: x1, y: at, width: x2 - x1, height });
+  draw(svg, "line", { class: "footprint", x1, x2, y1: at, y2: at });
+  const label = `footprint about ${formatBytes(footprint)}, for ${formatBytes(requested)} requested`;
+  draw(svg, "text", { x: x2 - 4, y: at - 5, "text-anchor": "end" }, label);
+}
+
+/**
  * @param {Element} figure
  * @param {Timeline} timeline
- * @param {boolean} pinned
+ * @param {Block[]} blocks Those of one card, or the pinned ones.
+ * @param {string} title
+ * @param {number} height
+ * @param {Card} [card]
  */
-function drawChart(figure, timeline, pinned) {
-  const blocks = timeline.blocks.filter((block) => block.pinned === pinned);
+function drawChart(figure, timeline, blocks, title, height, card) {
   if (blocks.length === 0) return;
-  const { layers, top } = stack(blocks);
-  const height = pinned ? 160 : 400;
+  const toScale = blocks.every((block) => block.bytes !== null);
+  const { layers, top: requested } = stack(blocks);
+  // A footprint that dwarfs the blocks would leave nothing of them to see.
+  const fits = toScale && card !== undefined && card.footprint <= 4 * requested;
+  const top = fits ? Math.max(requested, card.footprint) : requested;
   const steps = Math.max(timeline.steps, 1);
   /** @type {Scale} */
   const scale = {
@@ -141,13 +163,14 @@ function drawChart(figure, timeline, pinned) {
     draw(svg, "rect", { class: "lock", x, y: 0, width, height: scale.y(0) });
     if (width > 7 * lock.name.length) draw(svg, "text", { x: x + 4, y: 15 }, lock.name);
   }
-  const toScale = blocks.every((block) => block.bytes !== null);
+  if (fits) drawFootprint(svg, card, scale);
   if (toScale) drawAxis(svg, top, scale);
   for (const layer of layers) drawLayer(svg, layer, scale);
 
   const caption = figure.appendChild(document.createElement("figcaption"));
   caption.textContent =
-    `${pinned ? "Pinned host" : "Device"} memory. Green is allocated once, blue every time; ` +
+    `${title}${card && !fits ? `; its footprint is about ${formatBytes(card.footprint)}` : ""}. ` +
+    `Green is allocated once, blue every time; ` +
     `locks are shaded. ${toScale ? "" : "Dashed blocks have no known size. "}Click a block.`;
 }
 
@@ -155,9 +178,43 @@ function drawCharts() {
   /** @type {Timeline[]} */
   const timelines = JSON.parse(document.getElementById("timelines")?.textContent ?? "[]");
   for (const figure of document.querySelectorAll("figure")) {
-    for (const pinned of [false, true]) {
-      drawChart(figure, timelines[Number(figure.dataset.entry)], pinned);
+    const timeline = timelines[Number(figure.dataset.entry)];
+    const onCards = timeline.blocks.filter((block) => !block.pinned);
+    const numbers = [...new Set(onCards.map((block) => block.card))].sort((a, b) => a - b);
+    for (const number of numbers) {
+      const blocks = onCards.filter((block) => block.card === number);
+      const card = timeline.cards.find((one) => one.card === number);
+      const [title, height] = numbers.length > 1 ? [`Card ${number}`, 240] : ["Device memory", 360];
+      drawChart(figure, timeline, blocks, title, height, card);
     }
+    const pinned = timeline.blocks.filter((block) => block.pinned);
+    drawChart(figure, timeline, pinned, "Pinned host memory", 160);
+  }
+}
+
+/**
+ * The rows that a group's row opens to; none for another row.
+ * @param {Element} row
+ */
+function partsOf(row) {
+  const parts = [];
+  for (let next = row.nextElementSibling; next?.matches(".part"); next = next.nextElementSibling) {
+    parts.push(next);
+  }
+  return parts;
+}
+
+function enableGroups() {
+  for (const row of document.querySelectorAll("tr.group")) {
+    const toggle = () => {
+      const wasOpen = row.getAttribute("aria-expanded") === "true";
+      row.setAttribute("aria-expanded", String(!wasOpen));
+      for (const part of partsOf(row)) part.toggleAttribute("hidden", wasOpen);
+    };
+    row.addEventListener("click", toggle);
+    row.addEventListener("keydown", (event) => {
+      if (event instanceof KeyboardEvent && event.key === "Enter") toggle();
+    });
   }
 }
 
@@ -205,9 +262,9 @@ function sortBy(table, header) {
   for (const other of table.querySelectorAll("th")) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const column = header.cellIndex;
-  const rows = [...table.tBodies[0].rows];
+  const rows = [...table.tBodies[0].rows].filter((row) => !row.matches(".part"));
   rows.sort((a, b) => sign * compareCells(a.cells[column], b.cells[column]));
-  table.tBodies[0].append(...rows);
+  table.tBodies[0].append(...rows.flatMap((row) => [row, ...partsOf(row)]));
 }
 
 function enableSorting() {
@@ -223,4 +280,5 @@ function enableSorting() {
 
 drawCharts();
 enablePanel();
+enableGroups();
 enableSorting();

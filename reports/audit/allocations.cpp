@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/json/names.h"
+#include "reports/audit/alike.h"
 #include "reports/audit/sections.h"
 #include "reports/audit/tally.h"
 #include "reports/ranking.h"
@@ -31,7 +32,7 @@ Text functionText(const Event& event, const Events& among) {
 
 /// Branches that exclude each other would otherwise read as if all of them ran.
 Text conditionText(const Event& event) {
-  return event.count || event.phase != Phase::PerCall ? Text() : abridged(event.condition);
+  return event.count || event.phase != Phase::PerCall ? Text() : code(event.condition);
 }
 
 /// The size, or failing that what is known of it.
@@ -40,9 +41,30 @@ Text sizeOrCases(const Event& event) {
   return event.size.cases.empty() ? Text() : prose(event.size.cases);
 }
 
-/// A formula that is only a number says nothing that the size does not.
-Text formulaText(const Size& size) {
-  return size.bytes && size.expr == std::to_string(*size.bytes) ? Text() : abridged(size.expr);
+/// A card's properties are no input of the source's, and do not change between calls.
+Text dependenceText(const Map& map, const Event& event) {
+  std::vector<Text> inputs;
+  bool onCard = false;
+  for (const std::string& name : event.size.inputs) {
+    const auto input = std::ranges::find(map.inputs, name, &Input::name);
+    if (input != map.inputs.end() && input->at.file.empty())
+      onCard = true;
+    else
+      inputs.push_back(code(name));
+  }
+  if (onCard) inputs.emplace_back("the card");
+  return inputs.empty() ? Text("nothing: it is a constant") : series(inputs);
+}
+
+/// The formula, and the inputs behind its intermediates. One that is only a number says nothing
+/// that the size does not.
+Text formulaText(const Map& map, const Event& event) {
+  constexpr size_t kLongest = 120;
+  const Size& size = event.size;
+  if (size.bytes && size.expr == std::to_string(*size.bytes)) return {};
+  const bool fits = size.expr.size() <= kLongest;
+  if (fits && (size.where.empty() || size.inputs.empty())) return code(size.expr);
+  return (fits ? code(size.expr) : Text("under Formulas")) + ", from " + dependenceText(map, event);
 }
 
 /// Locks that the table's heading does not already name.
@@ -68,16 +90,30 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
                {"Entry"}}};
   const bool allOnce =
       std::ranges::all_of(events, [](const Event* event) { return event->count == 1; });
-  for (const Event* event : events) {
+  const auto rowOf = [&](const Event* event) -> Row {
     Text locks =
         group == Group::PerCallInside ? furtherLocks(view.map(), *event) : locksText(event->locks);
     if (group == Group::Once && locks.empty() && hasGuardedRegion(view.map())) locks = "outside";
-    table.rows.push_back(
-        {{variableText(*event) + functionText(*event, events), sizeOrCases(*event),
-          allOnce ? Text() : countText(*event), conditionText(*event), view.shortPath(*event),
-          callText(*event), group == Group::Once ? view.phaseName(event->phase) : "", locks,
-          view.releaseText(*event), formulaText(event->size), entryText(*event, events)},
-         event->id});
+    return {{variableText(*event) + functionText(*event, events), sizeOrCases(*event),
+             allOnce ? Text() : countText(*event), conditionText(*event), view.shortPath(*event),
+             callText(*event), group == Group::Once ? view.phaseName(event->phase) : "", locks,
+             view.releaseText(*event), formulaText(view.map(), *event), entryText(*event, events)},
+            event->id};
+  };
+  for (const Events& alike : groupAlike(view.map(), events)) {
+    if (alike.size() == 1) {
+      table.rows.push_back(rowOf(alike.front()));
+      continue;
+    }
+    std::vector<Row> parts;
+    Sum bytes;
+    for (const Event* event : alike) {
+      parts.push_back(rowOf(event));
+      bytes.add(event->size.bytes);
+    }
+    Row& row = table.rows.emplace_back(groupRow(alike, std::move(parts)));
+    row.cells[1] = bytesText(bytes) + " in all";
+    row.cells[4] = code(view.place({alike.front()->userLine().at.file}));
   }
   return table;
 }
@@ -88,29 +124,15 @@ void addRuledOut(Document& out, const MapView& view) {
     if (!takesMemory(event) || happens(event)) continue;
     const Text when = event.errorPath           ? Text("after a failure")
                       : event.condition.empty() ? Text("with other inputs")
-                                                : "if " + abridged(event.condition);
+                                                : "if " + code(event.condition);
     table.rows.push_back({{variableText(event), view.shortPath(event), callText(event),
                            locksText(event.locks), when},
                           event.id});
   }
   out.emplace_back(Folded{
       counted(table.rows.size(), "allocation") + " off the main path or ruled out by the inputs",
-      {table}});
-}
-
-/// A card's properties are no input of the source's, and do not change between calls.
-Text dependenceText(const Map& map, const Event& event) {
-  std::vector<Text> inputs;
-  bool onCard = false;
-  for (const std::string& name : event.size.inputs) {
-    const auto input = std::ranges::find(map.inputs, name, &Input::name);
-    if (input != map.inputs.end() && input->at.file.empty())
-      onCard = true;
-    else
-      inputs.push_back(code(name));
-  }
-  if (onCard) inputs.emplace_back("the card");
-  return inputs.empty() ? Text("nothing: it is a constant") : series(inputs, 5);
+      {table},
+      /*optional=*/true});
 }
 
 Amount largestSize(const Event& event) {

@@ -19,14 +19,27 @@ void addDefect(Document& out, const MapView& view, const Finding& finding) {
                              " at " + code(view.place(finding.at)) + ". " +
                              prose(asSentence(finding.message)) +
                              (finding.fix.empty() ? Text() : " Fix: " + prose(finding.fix))});
+  if (!finding.places.empty()) {
+    constexpr size_t kPlacesInView = 12;
+    std::vector<Text> places;
+    places.reserve(finding.places.size());
+    for (const Symptom& place : finding.places) places.push_back(code(view.place(place.at)));
+    out.emplace_back(Paragraph{"The same cause, " + finding.cause + ", shows at " +
+                               series(places, kPlacesInView) + "."});
+    if (places.size() > kPlacesInView)
+      out.emplace_back(Folded{"All " + counted(places.size(), "further place"),
+                              {Paragraph{series(places)}},
+                              /*optional=*/true});
+  }
   List steps{{}, /*numbered=*/true};
   for (const Step& step : finding.related)
     steps.items.push_back(join({code(view.place(step.at)), prose(step.message)}, ": "));
   if (steps.items.size() <= kStepsInView)
     out.emplace_back(std::move(steps));
   else
-    out.emplace_back(
-        Folded{"The " + counted(steps.items.size(), "step") + " that lead there", {steps}});
+    out.emplace_back(Folded{"The " + counted(steps.items.size(), "step") + " that lead there",
+                            {steps},
+                            /*optional=*/true});
 }
 
 void addDefects(Document& out, const MapView& view) {
@@ -43,18 +56,24 @@ void addDefects(Document& out, const MapView& view) {
 }
 
 void addNotes(Document& out, const MapView& view) {
-  Table table{{{"Rule"}, {"Where"}, {"Note"}}};
+  Table table{{{"Where"}, {"Note"}, {"Rule"}}};
   std::map<std::string, size_t> byRule;
   for (const Finding& finding : view.map().findings) {
     if (finding.level != Level::Note) continue;
     ++byRule[finding.rule];
-    table.rows.push_back(
-        {{finding.rule, code(view.place(finding.at)), prose(finding.message)}, finding.event});
+    Row row{{code(view.place(finding.at)), prose(finding.message), finding.rule}, finding.event};
+    if (!finding.places.empty()) {
+      row = {{counted(finding.places.size() + 1, "place"), finding.cause, finding.rule}, "", {row}};
+      for (const Symptom& place : finding.places)
+        row.parts.push_back(
+            {{code(view.place(place.at)), prose(place.message), finding.rule}, place.event});
+    }
+    table.rows.push_back(std::move(row));
   }
   std::vector<std::string> totals;
   totals.reserve(byRule.size());
   for (const auto& [rule, count] : byRule) totals.push_back(withCommas(count) + " " + rule);
-  out.emplace_back(Folded{"Notes: " + llvm::join(totals, ", "), {table}});
+  out.emplace_back(Folded{"Notes: " + llvm::join(totals, ", "), {table}, /*optional=*/true});
 }
 
 void addAccepted(Document& out, const MapView& view) {

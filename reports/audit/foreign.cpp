@@ -26,7 +26,7 @@ Text foreignLine(const Map& map) {
 }
 
 void addForeign(Document& out, const MapView& view) {
-  constexpr size_t kMostCallers = 6;
+  constexpr size_t kMostCallers = 4;
   if (view.map().foreign.empty()) return;
   Table table{{{"Where"}, {"Call"}, {"Size"}, {"In"}, {"Lock"}, {"Reached from"}}};
   for (const ForeignCall& call : view.map().foreign) {
@@ -37,7 +37,7 @@ void addForeign(Document& out, const MapView& view) {
     const bool allocatingEntry = call.kind == ForeignKind::EntryCall && call.allocates;
     table.rows.push_back(
         {{code(view.place(call.at)), code(call.api) + (allocatingEntry ? " (allocates)" : ""),
-          abridged(call.size), code(call.function), locksText(call.locks),
+          code(call.size), code(call.function), locksText(call.locks),
           series(callers, kMostCallers)}});
   }
   out.emplace_back(Heading{2, "Calls from Rust"});

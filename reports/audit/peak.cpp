@@ -1,8 +1,11 @@
 // The peak, what is live at it, the lifetime chart, and which cards it fits.
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <array>
 
+#include "reports/audit/alike.h"
 #include "reports/audit/sections.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
@@ -19,18 +22,6 @@ constexpr size_t kMostCharts = 4;
 
 bool isZero(const Peak& peak) {
   return peak.bytes == 0 || (peak.live.empty() && peak.missing.empty() && peak.atLeast == 0);
-}
-
-Table liveTable(const MapView& view, const Peak& peak) {
-  Table table{{{"Live at the peak"}, {"Size", true}, {"Bytes", true}, {"Phase"}, {"Where"}}};
-  for (const Event* event : liveAt(view, peak)) {
-    const Amount& bytes = event->size.bytes;
-    table.rows.push_back({{event->variable.empty() ? callText(*event) : code(event->variable),
-                           sizeText(*event), bytes ? sortedBy(bytes, withCommas(*bytes)) : Text(),
-                           view.phaseName(event->phase), view.shortPath(*event)},
-                          event->id});
-  }
-  return table;
 }
 
 Table peaksTable(const Map& map) {
@@ -64,6 +55,7 @@ struct Stretch {
   unsigned begin = 0;
   unsigned end = 0;
   unsigned blocks = 0;
+  std::string group;  ///< Its name, if it stands for several that are alike.
 };
 
 std::vector<Stretch> stretchesOf(const MapView& view, const Timeline& timeline) {
@@ -79,12 +71,30 @@ std::vector<Stretch> stretchesOf(const MapView& view, const Timeline& timeline) 
     stretch.end = std::max(stretch.end, block.end.value_or(timeline.steps));
     ++stretch.blocks;
   }
-  return stretches;
+  Events events;
+  for (const Stretch& stretch : stretches) events.push_back(stretch.event);
+  std::vector<Stretch> folded;
+  for (const Events& group : groupAlike(view.map(), events)) {
+    Stretch& first = folded.emplace_back(stretches[index[group.front()]]);
+    // What is freed again need not be live together.
+    const bool lasts = group.size() > 1 && !group.front()->keptBy.empty();
+    if (lasts) first.group = groupName(group);
+    for (const Event* event : llvm::drop_begin(group)) {
+      const Stretch& next = stretches[index[event]];
+      if (lasts)
+        folded.back().bytes = folded.back().bytes.value_or(0) + next.bytes.value_or(0);
+      else
+        folded.push_back(next);
+    }
+  }
+  return folded;
 }
 
 Bar barOf(const Stretch& stretch, const Peak& peak) {
   const Event& event = *stretch.event;
-  std::string label = event.variable.empty() ? event.api : event.variable;
+  std::string label = !stretch.group.empty()   ? stretch.group
+                      : event.variable.empty() ? event.api
+                                               : event.variable;
   if (stretch.bytes) label += " (" + formatBytes(*stretch.bytes) + ")";
   if (event.space == Space::Pinned) label += " pinned";
   if (stretch.blocks > 1) label += " (" + std::to_string(stretch.blocks) + " times)";

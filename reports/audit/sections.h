@@ -42,6 +42,9 @@ bool hasGuardedRegion(const Map& map);
 /// The allocations of `peak.live`, largest first.
 Events liveAt(const MapView& view, const Peak& peak);
 
+/// For a peak that is exact. Its rows add up to that.
+doc::Table liveTable(const MapView& view, const Peak& peak);
+
 /// The findings by level: "1 error, 2 warnings and 5 notes", or "no findings".
 std::string findingTotals(const Map& map);
 

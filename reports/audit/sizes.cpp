@@ -37,19 +37,21 @@ std::string scenarioLine(const MapView& view, const Input& input) {
 
 void addFormulas(Document& out, const MapView& view) {
   Folded formulas;
-  size_t count = 0;
+  Folded repeated{.optional = true};
+  std::set<Location> lines;
   for (const Event* event : view.select(takesMemory)) {
     if (event->size.inputs.empty() && event->size.where.empty() && event->condition.empty())
       continue;
-    ++count;
-    formulas.body.emplace_back(
-        Paragraph{join({code(event->variable), view.shortPath(*event)}, " at ")});
-    formulas.body.emplace_back(Listing{sizeSteps(*event)});
+    Document& body = lines.insert(event->userLine().at).second ? formulas.body : repeated.body;
+    body.emplace_back(Paragraph{join({code(event->variable), view.shortPath(*event)}, " at ")});
+    body.emplace_back(Listing{sizeSteps(*event)});
   }
-  if (count == 0) return;
-  formulas.summary = "The sizes of " + counted(count, "allocation") + ", step by step";
+  if (lines.empty()) return;
+  formulas.summary = "The sizes of " + counted(lines.size(), "allocation") + ", step by step";
+  repeated.summary = "The same lines on " + counted(repeated.body.size() / 2, "other path");
   out.emplace_back(Heading{2, "Formulas"});
   out.emplace_back(std::move(formulas));
+  out.emplace_back(std::move(repeated));
 }
 
 void addInputs(Document& out, const MapView& view) {
@@ -60,12 +62,25 @@ void addInputs(Document& out, const MapView& view) {
   const auto unset = std::ranges::count_if(inputs, [](const Input& input) { return !input.value; });
 
   Text text = "Sizes and counts depend on " + counted(inputs.size(), "input") + ". ";
-  text += unset == 0 ? "None is unset. To try other values, edit this file"
+  const bool settled = unset == 0 || view.map().peak.device.bytes;
+  text += unset == 0 ? Text("None is unset.")
                      : withCommas(unset) + (unset == 1 ? " is" : " are") +
-                           " unset and commented out below. Fill in this file";
+                           " unset and commented out below" +
+                           (settled ? "; the peak does not need more." : ".");
+  text +=
+      !view.map().scenario.empty()
+          ? Text(settled ? " To try other values, use " : " Add them to the scenario, or use ") +
+                code("--set") + "."
+          : (settled ? " To try other values, edit this file" : " Fill in this file") +
+                Text(" and pass it to ") + code("--scenario") + ".";
+
   out.emplace_back(Heading{2, "Inputs"});
-  out.emplace_back(Paragraph{text + " and pass it to " + code("--scenario") + "."});
-  out.emplace_back(Listing{file, "toml"});
+  out.emplace_back(Paragraph{text});
+  if (settled)
+    out.emplace_back(
+        Folded{"The inputs as a scenario", {Listing{file, "toml"}}, /*optional=*/true});
+  else
+    out.emplace_back(Listing{file, "toml"});
 }
 
 }  // namespace vramscope::audit

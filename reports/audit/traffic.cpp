@@ -60,7 +60,7 @@ Table eachCopy(const MapView& view, const Events& copies) {
     const bool sized = copy->size.bytes || copy->size.maxBytes;
     table.rows.push_back({{code(copy->variable), std::string(nameOf(copy->direction)),
                            std::string(nameOf(copy->hostMemory)), countText(*copy),
-                           sized ? sizeText(*copy) : abridged(copy->size.expr),
+                           sized ? sizeText(*copy) : code(copy->size.expr),
                            copy->totalBytes ? bytesText(copy->totalBytes) : Text(),
                            view.shortPath(*copy), locksText(copy->locks), entryText(*copy, copies)},
                           copy->id});
@@ -89,7 +89,7 @@ Table eachWait(const MapView& view, const Events& shown, const Events& all) {
               wait->scopeEnd ? "at scope end" : ""},
              ", ");
     table.rows.push_back({{view.shortPath(*wait), callText(*wait), countText(*wait), when,
-                           abridged(wait->stream), locksText(wait->locks), entryText(*wait, all)},
+                           code(wait->stream), locksText(wait->locks), entryText(*wait, all)},
                           wait->id});
   }
   return table;
@@ -129,11 +129,12 @@ void addTransfers(Document& out, const MapView& view, const ReportOptions& optio
         "Host memory is of unknown kind when its allocation is out of sight, as for a buffer that "
         "the caller passes in: it is pageable unless the caller pinned it."});
   out.emplace_back(Folded{"Each copy, largest first (" + counted(copies.size(), "path") + ")",
-                          {eachCopy(view, copies)}});
+                          {eachCopy(view, copies)},
+                          /*optional=*/true});
 }
 
 void addSyncs(Document& out, const MapView& view) {
-  constexpr size_t kInView = 8;
+  constexpr size_t kInView = 5;
   const Events waits = view.select(blocks);
   if (waits.empty()) return;
   const Events ranked = rankedBy(waits, [&](const Event* event) {
@@ -145,7 +146,8 @@ void addSyncs(Document& out, const MapView& view) {
   out.emplace_back(Heading{2, "Syncs and other blocking calls"});
   out.emplace_back(syncTotals(view.map(), waits));
   out.emplace_back(eachWait(view, Events(ranked.begin(), cut), waits));
-  out.emplace_back(Folded{counted(others.size(), "more path"), {eachWait(view, others, waits)}});
+  out.emplace_back(Folded{
+      counted(others.size(), "more path"), {eachWait(view, others, waits)}, /*optional=*/true});
 }
 
 }  // namespace vramscope::audit

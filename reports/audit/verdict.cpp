@@ -150,7 +150,49 @@ Text findingsLine(const Map& map) {
   return defects.empty() ? totals : totals + " To look at: " + series(defects, 4) + ".";
 }
 
-Text coverageLine(const Map& map) {
+/// Against the card that the map was made for; else the smallest usual size that is enough.
+Text fitLine(const Map& map, const ReportOptions& options) {
+  const Demand demand = deviceDemand(map, options.workers);
+  const Text workers = options.workers > 1 ? " for " + counted(options.workers, "worker") : "";
+  const Text card = map.device.empty() ? Text("the card") : code(map.device);
+  if (map.cardMemory && demand.atLeast > *map.cardMemory)
+    return strong("Does not fit") + " " + card + workers + ": it requests " +
+           formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ".";
+  if (demand.atLeast == 0 && demand.atMost == 0) return {};
+  if (!demand.needs) return strong("Fit not known:") + " the peak has no upper bound.";
+  const uint64_t need = *demand.needs + options.headroom;
+  const Text needs = "a card needs " + formatBytes(need) + workers + ", context included";
+  if (!map.cardMemory)
+    return strong("Fits") + " a card that has " + formatBytes(need) + workers +
+           ", context included.";
+  return strong(need <= *map.cardMemory ? "Fits" : "May not fit") + " " + card + " (" +
+         formatBytes(*map.cardMemory) + "): " + needs + ".";
+}
+
+/// What stands in the way of a true answer comes first, then the surest fault.
+Text firstStepLine(const MapView& view, const ReportOptions& options) {
+  const Map& map = view.map();
+  const Text label = strong("Do first:") + " ";
+  const auto error = std::ranges::find(map.coverage.gaps, GapKind::Parse, &Gap::kind);
+  if (error != map.coverage.gaps.end())
+    return label + "make " + code(view.place(error->at)) + " parse.";
+  const auto defect = std::ranges::find_if(
+      map.findings, [](const Finding& finding) { return finding.level != Level::Note; });
+  const bool isError = defect != map.findings.end() && defect->level == Level::Error;
+  if (!isError && !map.peak.device.missing.empty()) {
+    if (!options.suggestedScenario.empty())
+      return label + "map again with " + code("--scenario " + options.suggestedScenario) + ".";
+    std::vector<Text> names;
+    for (const std::string& name : map.peak.device.missing) names.push_back(code(name));
+    return label + "give " + series(names, 4) + " a value with " + code("--set") + ".";
+  }
+  if (defect == map.findings.end()) return {};
+  return label + "see to the " + code(defect->rule) + " at " + code(view.place(defect->at)) + ": " +
+         prose(defect->message) + ".";
+}
+
+Text coverageLine(const MapView& view) {
+  const Map& map = view.map();
   if (map.coverage.complete) {
     const Text text = strong("Coverage:") + " everything that the entries reach was understood" +
                       (map.foreign.empty() ? "" : "; Rust is read for its calls and locks only");
@@ -165,7 +207,10 @@ Text coverageLine(const Map& map) {
   Text text = strong("Incomplete:") + " " +
               counted(map.coverage.gaps.size(), "place was", "places were") + " not understood";
   if (inside > 0) text += ", " + withCommas(inside) + " of them inside " + guardedLocksText(map);
-  return text + " (see Coverage).";
+  if (map.coverage.gaps.empty()) return text + ".";
+  const Gap& first = map.coverage.gaps.front();
+  return text + " (see Coverage). The first is " + code(view.place(first.at)) + ": " +
+         prose(first.message) + ".";
 }
 
 Text provenanceLine(const Map& map) {
@@ -221,11 +266,14 @@ void addVerdict(Document& out, const MapView& view, const ReportOptions& options
     list.items.push_back(strong(budget.passed ? "Budget met:" : "Budget failed:") + " " +
                          prose(budget.message) + ".");
   }
+  if (const Text fit = fitLine(map, options); !fit.empty() && !options.budget)
+    list.items.push_back(fit);
   list.items.push_back(peakLine(view, options));
   addScopeLines(list, view);
   if (!map.foreign.empty()) list.items.push_back(foreignLine(map));
   list.items.push_back(findingsLine(map));
-  list.items.push_back(coverageLine(map));
+  if (const Text first = firstStepLine(view, options); !first.empty()) list.items.push_back(first);
+  list.items.push_back(coverageLine(view));
   for (const std::string& warning : map.warnings)
     list.items.push_back(strong("Warning:") + " " + prose(warning));
   if (const Text provenance = provenanceLine(map); !provenance.empty())

@@ -65,7 +65,11 @@ Text series(std::vector<Text> parts, size_t limit) {
 std::vector<size_t> Table::columnsInUse() const {
   std::vector<size_t> used;
   for (size_t column = 0; column < columns.size(); ++column)
-    if (std::ranges::any_of(rows, [&](const Row& row) { return !row.cells[column].empty(); }))
+    if (std::ranges::any_of(rows, [&](const Row& row) {
+          return !row.cells[column].empty() || std::ranges::any_of(row.parts, [&](const Row& part) {
+            return !part.cells[column].empty();
+          });
+        }))
       used.push_back(column);
   return used;
 }

@@ -65,6 +65,7 @@ struct Column {
 struct Row {
   std::vector<Text> cells;  ///< One for each column.
   std::string event;        ///< The id of the event that the row describes, if any.
+  std::vector<Row> parts;   ///< Like rows that it stands for, and that it opens to.
 };
 
 /// Renderers leave out a table with no rows, and a column with no content.
@@ -102,6 +103,7 @@ using Document = std::vector<Block>;
 struct Folded {
   std::string summary;
   Document body;
+  bool optional = false;  ///< Markdown that is too long to read leaves it out.
 };
 
 struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Folded> {
@@ -113,10 +115,10 @@ struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Fol
   }
 };
 
-/// GitHub-flavoured markdown of at most `limit` bytes: the longest tables, lists, listings and
-/// folded parts are cut until it fits, and each cut says so.
-std::string toMarkdown(const Document& document, size_t limit = SIZE_MAX);
-
+/// GitHub-flavoured markdown. Optional parts are left out, the largest first, until it has no more
+/// than `readable` bytes. Then the longest tables, lists, listings and folded parts are cut until
+/// it has no more than `limit`. Each omission and cut says so.
+std::string toMarkdown(const Document& whole, size_t limit = SIZE_MAX, size_t readable = SIZE_MAX);
 /// Aligned text for a terminal.
 std::string toText(const Document& document, bool color);
 

@@ -50,10 +50,15 @@ class Renderer {
       out_ += llvm::formatv("<th{0}>{1}</th>", classOf(table.columns[column]),
                             html::escape(table.columns[column].title));
     out_ += "</tr></thead>\n<tbody>\n";
-    for (const Row& row : table.rows) {
-      out_ += row.event.empty() ? "<tr>" : "<tr data-event=\"" + html::escape(row.event) + "\">";
+    const auto addRow = [&](const Row& row, const char* attributes) {
+      out_.append("<tr").append(attributes);
+      out_ += row.event.empty() ? ">" : " data-event=\"" + html::escape(row.event) + "\">";
       for (const size_t column : used) addCell(row.cells[column], table.columns[column]);
       out_ += "</tr>\n";
+    };
+    for (const Row& row : table.rows) {
+      addRow(row, row.parts.empty() ? "" : R"( class="group" aria-expanded="false" tabindex="0")");
+      for (const Row& part : row.parts) addRow(part, R"( class="part" hidden)");
     }
     out_ += "</tbody>\n</table></div>\n";
   }

@@ -1,10 +1,15 @@
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+
 #include <llvm/Support/FormatVariadic.h>
+#include <map>
 
 #include <algorithm>
 
 #include "reports/document/document.h"
 #include "reports/markdown_text.h"
+#include "reports/ranking.h"
 
 namespace vramscope::doc {
 namespace {
@@ -26,9 +31,32 @@ std::string inlineMarkdown(const Text& text) {
 std::string mermaidLabel(std::string_view label) {
   constexpr std::string_view kSafe = " _.()[]-?";
   std::string out = "\u200b";
-  for (const char c : label)
-    out += llvm::isAlnum(c) || kSafe.find(c) != std::string_view::npos ? c : ' ';
+  const std::string valid =
+      llvm::json::isUTF8(label) ? std::string(label) : llvm::json::fixUTF8(label);
+  for (const char c : valid)
+    out +=
+        llvm::isAlnum(c) || !llvm::isASCII(c) || kSafe.find(c) != std::string_view::npos ? c : ' ';
+  // These end a line in JavaScript.
+  for (const std::string_view end : {"\u2028", "\u2029"})
+    for (size_t at = out.find(end); at != std::string::npos; at = out.find(end))
+      out.replace(at, end.size(), " ");
   return out;
+}
+
+/// A cell that opens to the first two cells of each part, each distinct pair once.
+std::string openingCell(const Row& row) {
+  constexpr size_t kMostParts = 48;
+  llvm::MapVector<std::string, size_t, std::map<std::string, unsigned>> times;
+  for (const Row& part : row.parts)
+    ++times[inlineMarkdown(join({part.cells[0], part.cells[1]}, " "))];
+  std::vector<std::string> lines;
+  for (const auto& [line, count] : times)
+    if (lines.size() < kMostParts)
+      lines.push_back(count == 1 ? line : line + " × " + std::to_string(count));
+  if (times.size() > kMostParts)
+    lines.push_back("and " + std::to_string(times.size() - kMostParts) + " more");
+  return "<details><summary>" + inlineMarkdown(row.cells[0]) + "</summary>" +
+         llvm::join(lines, "<br>") + "</details>";
 }
 
 /// Gives no table, list, listing or folded part much more than `room` bytes.
@@ -69,6 +97,8 @@ class Renderer {
       std::vector<std::string> cells;
       for (const Text& cell : table.rows[shown].cells)
         bytes += cells.emplace_back(inlineMarkdown(cell)).size() + 1;
+      if (!table.rows[shown].parts.empty())
+        bytes += (cells[0] = openingCell(table.rows[shown])).size();
       rendered.add(std::move(cells));
     }
     out_ += rendered.render() + remainder(table.rows.size() - shown);
@@ -121,6 +151,31 @@ class Renderer {
   std::string out_;
 };
 
+void gatherOptional(Document& document, std::vector<Block*>& optional) {
+  for (Block& block : document)
+    if (auto* folded = std::get_if<Folded>(&block)) {
+      if (folded->optional)
+        optional.push_back(&block);
+      else
+        gatherOptional(folded->body, optional);
+    }
+}
+
+Document shortened(Document document, size_t readable) {
+  size_t size = Renderer(SIZE_MAX).render(document).size();
+  std::vector<Block*> optional;
+  gatherOptional(document, optional);
+  const auto sizeOf = [](const Block* block) { return Renderer(SIZE_MAX).render({*block}).size(); };
+  for (Block* block : rankedBy(optional, sizeOf)) {
+    const Block note = Paragraph{std::get<Folded>(*block).summary + ": see " +
+                                 code("--format html") + " or " + code("json") + "."};
+    if (size <= readable || sizeOf(block) <= sizeOf(&note)) break;
+    size -= sizeOf(block) - sizeOf(&note);
+    *block = note;
+  }
+  return document;
+}
+
 /// The last resort: as many whole blocks as fit.
 std::string leadingBlocks(const Document& document, size_t room, size_t limit) {
   constexpr std::string_view kCut =
@@ -136,7 +191,8 @@ std::string leadingBlocks(const Document& document, size_t room, size_t limit) {
 
 }  // namespace
 
-std::string toMarkdown(const Document& document, size_t limit) {
+std::string toMarkdown(const Document& whole, size_t limit, size_t readable) {
+  const Document document = shortened(whole, readable);
   constexpr size_t kLeastRoom = 1000;
   for (size_t room = limit; room >= kLeastRoom; room -= room / 5) {
     std::string out = Renderer(room).render(document);

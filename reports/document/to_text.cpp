@@ -45,12 +45,17 @@ class Renderer {
 
   void operator()(const Table& table) {
     if (table.rows.empty()) return;
+    std::vector<Row> rows;
+    for (const Row& row : table.rows) {
+      rows.push_back({row.cells});
+      for (const Row& part : row.parts) rows.emplace_back(part).cells[0] = "  " + part.cells[0];
+    }
     std::vector<Text> titles;
     std::vector<size_t> widths;
     for (size_t column = 0; column < table.columns.size(); ++column) {
       titles.push_back(strong(table.columns[column].title));
       widths.push_back(widthOf(titles.back()));
-      for (const Row& row : table.rows)
+      for (const Row& row : rows)
         widths.back() = std::max(widths.back(), widthOf(row.cells[column]));
     }
     const std::vector<size_t> used = table.columnsInUse();
@@ -64,7 +69,7 @@ class Renderer {
       out_.append(llvm::StringRef(line).rtrim()).append("\n");
     };
     addLine(titles);
-    for (const Row& row : table.rows) addLine(row.cells);
+    for (const Row& row : rows) addLine(row.cells);
     out_ += "\n";
   }
 

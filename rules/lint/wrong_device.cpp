@@ -108,7 +108,9 @@ void checkUses(Inquiry& inquiry, const Block& block, llvm::DenseSet<PathId>& rep
   for (const Touch& use : inquiry.usesOf(block.object)) {
     const Occurrence& call = *use.by;
     const Value card = inFirstCall(call) ? workingCard(inquiry, block, call) : nullptr;
-    if (card == nullptr || card == own || reported.contains(call.path) || !knowsCard(inquiry, made) || !knowsCard(inquiry, call) || !differ(inquiry, use, own, card) || !inquiry.isSure(use))
+    if (card == nullptr || card == own || reported.contains(call.path) ||
+        !knowsCard(inquiry, made) || !knowsCard(inquiry, call) ||
+        !differ(inquiry, use, own, card) || !inquiry.isSure(use))
       continue;
     reported.insert(call.path);
 

@@ -14,6 +14,7 @@ const std::string kHostile = "</script><script>document.title='broken'</script>|
 std::string page() {
   Map map = sampleMap();
   eventOf(map, "d_cache").variable = kHostile;
+  map.peak.cards = {{0, map.peak.device, {.bytes = 13 * kGiB}}};
   return htmlReport(map, {.readSource = [](const std::string&) {
                       return std::string(19, '\n') + "d_work = acquire<Fr>(n);";
                     }});
@@ -52,6 +53,7 @@ TEST(Html, WorksInABrowser) {
     GTEST_SKIP() << "chromium is not installed";
   const std::string said = inBrowser(workspace, R"js(
     say(`title: ${document.title}; locks: ${all("svg .lock").length}`);
+    say(all("svg text").map((label) => label.textContent).join("; "));
     const [cache, work] = all("svg .block").map((block) => block.getBBox());
     say(`ratio: ${Math.round(work.height / cache.height)}; stacked: ${work.y < cache.y}`);
 
@@ -64,7 +66,8 @@ TEST(Html, WorksInABrowser) {
       click(total);
       say(`${order}: ${all("tbody tr", table).map((row) => row.dataset.event)}`);
     })js");
-  EXPECT_THAT(said, HasAll("title: GPU memory map; locks: 1", "ratio: 2; stacked: true"));
+  EXPECT_THAT(said, HasAll("title: GPU memory map; locks: 1", "ratio: 2; stacked: true",
+                           "footprint about 13 GiB, for 12 GiB requested"));
   EXPECT_THAT(said, HasAll("src/prove.cu:20", "acquire&lt;Fr&gt;(n)", "bytes = domain_size * 32"));
   EXPECT_THAT(said, HasAll("up: d_witness,d_points", "down: d_points,d_witness"));
 }

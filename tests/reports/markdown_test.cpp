@@ -247,5 +247,79 @@ TEST(Markdown, PointsToABuiltInScenario) {
               HasSubstr("`--scenario large`"));
 }
 
+/// The sample, with six tables of 1 KiB that one function makes on first use.
+Map withTables() {
+  Map map = sampleMap();
+  Event table = eventOf(map, "d_cache");
+  table.size = {.expr = "1024", .bytes = 1024};
+  table.totalBytes = 1024;
+  table.path[table.userFrame].function = "Tables::Tables";
+  for (int i = 0; i < 6; ++i) {
+    table.id = "table" + std::to_string(i);
+    table.variable = i < 2 ? "d_roots" : table.id;
+    map.events.push_back(table);
+    map.peak.device.live.push_back(table.id);
+  }
+  map.peak.device.bytes = map.peak.device.atMost = map.peak.device.atLeast += uint64_t{6} * 1024;
+  return map;
+}
+
+TEST(Markdown, SmallTablesAreOneRowThatOpens) {
+  EXPECT_THAT(lineWith(sectionOf(report(withTables()), "First-use"), "Tables"),
+              HasAll("<summary>6 allocations in Tables</summary>", "`d_roots` 1 KiB × 2",
+                     "`table5` 1 KiB", "6 KiB in all"));
+}
+
+TEST(Markdown, WhatIsLiveAddsUpToThePeak) {
+  EXPECT_THAT(sectionOf(report(withTables()), "Peak"),
+              HasAll("| 6,144 |", "| **Total** | 12.00 GiB | 12,884,908,032 |"));
+  Map map = sampleMap();
+  eventOf(map, "d_work").totalBytes = 24 * kGiB;
+  map.peak.device.bytes = 28 * kGiB;
+  EXPECT_THAT(report(map), HasSubstr("| `d_work` × 3 | 24 GiB |"));
+  map.peak.device.bytes = 20 * kGiB;
+  EXPECT_THAT(lineWith(report(map), "more blocks of these"), HasSubstr("| 8 GiB |"));
+}
+
+TEST(Markdown, ALongReportLeavesOutDetailAndSaysWhereItIs) {
+  Map map = sampleMap();
+  EXPECT_THAT(report(map), HasSubstr("<summary>Each copy"));
+  Event copy = eventOf(map, "d_points");
+  for (int i = 0; i < 300; ++i) {
+    copy.id = copy.variable = "d_copy" + std::to_string(i);
+    map.events.push_back(copy);
+  }
+  EXPECT_LT(report(map).size(), 25'000U);
+  EXPECT_THAT(lineWith(report(map), "Each copy"), HasSubstr("see `--format html`"));
+  EXPECT_THAT(htmlReport(map, {}), HasSubstr("d_copy299"));
+}
+
+TEST(Markdown, TheFirstScreenSaysWhetherItFitsAndWhatToDo) {
+  Map map = sampleMap();
+  map.device = "t4";
+  map.cardMemory = 10 * kGiB;
+  EXPECT_THAT(report(map), HasAll("**Does not fit** `t4`: it requests 12 GiB of 10 GiB",
+                                  "**Do first:** see to the `leak-on-error-path`"));
+  map.cardMemory = 16 * kGiB;
+  map.peak.footprint.needs = 13 * kGiB;
+  EXPECT_THAT(report(map), HasSubstr("**Fits** `t4` (16 GiB): a card needs 13 GiB"));
+  map.peak.footprint.needs = 17 * kGiB;
+  EXPECT_THAT(report(map), HasSubstr("**May not fit**"));
+}
+
+TEST(Markdown, DoesNotAdviseTheScenarioThatWasPassed) {
+  Map map = sampleMap();
+  map.scenario = "large";
+  map.peak.device = {.missing = {"points.size()"}};
+  EXPECT_THAT(report(map), testing::AllOf(HasSubstr("give `points.size()` a value with `--set`"),
+                                          Not(HasSubstr("`--scenario"))));
+}
+
+TEST(Markdown, TheChartKeepsNamesInAnyScript) {
+  Map map = sampleMap();
+  eventOf(map, "d_work").variable = "größe_缓冲";
+  EXPECT_THAT(report(map), HasSubstr("größe_缓冲 (8 GiB) :crit"));
+}
+
 }  // namespace
 }  // namespace vramscope::test

@@ -105,6 +105,18 @@ TEST(Causes, CallersOfOneWrapperAreOneFindingAndANewOneFailsTheGate) {
               testing::ContainsRegex("a.cu:4.*size-overflow|size-overflow.*a.cu:4"));
 }
 
+TEST(Sarif, CountsColumnsInCodeUnitsAndLeavesOutWhatIsAccepted) {
+  const Workspace work;
+  work.write("a.cu", R"(#include <cuda_runtime.h>
+void f(void* p) { /* 缓😀 */ cudaMalloc(&p, 1); }
+void g(void* p) { cudaMalloc(&p, 1); }  // vramscope: allow(leak) on purpose
+)");
+  const Json run = Json::parse(work.run("lint . --no-toolkit --format sarif").out)["runs"][0];
+  EXPECT_EQ(run["columnKind"], "utf16CodeUnits");
+  ASSERT_EQ(run["results"].size(), 1U);
+  EXPECT_EQ(run["results"][0]["locations"][0]["physicalLocation"]["region"]["startColumn"], 29);
+}
+
 /// A folder RULE--KIND of fixtures/cases holds a whole program with one fault, and its repair.
 class Case : public testing::TestWithParam<std::string> {
  protected:
