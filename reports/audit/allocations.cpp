@@ -207,7 +207,8 @@ void addHoisting(Document& out, const MapView& view) {
                 " for as long as the inputs beside it stay the same, so it could be hoisted.",
             hoistingSummary(view, events)},
            " ")});
-  out.emplace_back(std::move(table));
+  out.emplace_back(
+      Folded{counted(events.size(), "allocation") + ", largest first", {table}, /*optional=*/true});
   const Events others = view.select([](const Event& event) {
     return event.op == Op::Alloc && event.phase == Phase::PerCall && !event.hoistable;
   });
