@@ -382,6 +382,7 @@ struct Coverage {
   std::vector<Unreached> inactive;   ///< Any memory call in an inactive #if branch.
   std::vector<Approximation> approximations;
   std::vector<CriticalSection> sections;
+  std::vector<Step> sharedStructs;  ///< Those of Rust that were compared with C++, by name.
   bool listsSuspects = false;  ///< False in the maps of release 0.1.0, which have no routes either.
   bool readsRust = false;      ///< Likewise.
 };

@@ -47,10 +47,7 @@ Map analyzeWithRust(std::span<const ir::Unit> units, AnalysisOptions options) {
   side.addLocks(options);
   Map map = analyze(units, options, checkEntry);
   side.addTo(map);
-  for (Finding& finding : lint::checkFfiLayout(side)) {
-    finding.level = Level::Error;
-    map.findings.push_back(std::move(finding));
-  }
+  lint::checkFfiLayout(side, map);
   return map;
 }
 

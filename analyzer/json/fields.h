@@ -351,6 +351,7 @@ void fields(A& a, Ref<A, Coverage> coverage) {
   a.ifSet("sections", coverage.sections);
   a.ifSet("lists_suspects", coverage.listsSuspects);
   a.ifSet("reads_rust", coverage.readsRust);
+  a.ifSet("shared_structs", coverage.sharedStructs);
 }
 
 template <class A>

@@ -44,6 +44,11 @@ void addForeign(Document& out, const MapView& view) {
   out.emplace_back(Paragraph{
       "Sizes are as written. Peaks and totals leave out what Rust itself allocates and copies."});
   out.emplace_back(std::move(table));
+  std::vector<Text> structs;
+  for (const Step& shared : view.map().coverage.sharedStructs)
+    structs.push_back(code(shared.message) + " (" + code(view.place(shared.at)) + ")");
+  if (!structs.empty())
+    out.emplace_back(Paragraph{code("ffi-layout") + " compared " + series(structs) + " with C++."});
 }
 
 }  // namespace vramscope::audit

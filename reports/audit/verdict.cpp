@@ -159,7 +159,12 @@ Text fitLine(const Map& map, const ReportOptions& options) {
     return strong("Does not fit") + " " + card + workers + ": it requests " +
            formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ".";
   if (demand.atLeast == 0 && demand.atMost == 0) return {};
-  if (!demand.needs) return strong("Fit not known:") + " the peak has no upper bound.";
+  if (!demand.needs)
+    return demand.atMost
+               ? Text()
+               : strong("Fit not known:") +
+                     (map.peak.device.bytes ? " code that was not understood may allocate more."
+                                            : " the peak has no upper bound yet.");
   const uint64_t need = *demand.needs + options.headroom;
   const Text needs = "a card needs " + formatBytes(need) + workers + ", context included";
   if (!map.cardMemory)

@@ -50,23 +50,25 @@ std::optional<std::string> compareValues(Kind kind, uint64_t size, const ir::Typ
 
 class LayoutCheck {
  public:
-  explicit LayoutCheck(const rust::Side& side) : side_(side), program_(side.program()) {}
+  LayoutCheck(const rust::Side& side, Map& map)
+      : side_(side), program_(side.program()), map_(map) {}
 
-  std::vector<Finding> run() {
+  void run() {
     for (const rust::Import& import : side_.items().imports())
       for (const FunctionId id : side_.definitionsOf(import.symbol).take_front())
         if (!program_.function(id).isBroken) checkFunction(import.node, program_.function(id));
     checkNamesakes();
-    return std::move(findings_);
   }
 
  private:
   void report(Node at, const std::string& message, const ir::Function& definition) {
-    findings_.push_back({.rule = "ffi-layout",
-                         .at = at.location(),
-                         .message = message,
-                         .related = {{program_.location(definition.at),
-                                      "the C++ side: `" + program_.text(definition.name) + "`"}}});
+    map_.findings.push_back(
+        {.rule = "ffi-layout",
+         .level = Level::Error,
+         .at = at.location(),
+         .message = message,
+         .related = {{program_.location(definition.at),
+                      "the C++ side: `" + program_.text(definition.name) + "`"}}});
   }
 
   void checkFunction(Node declaration, const ir::Function& function) {
@@ -148,15 +150,19 @@ class LayoutCheck {
       if (items == side_.items().types().end()) continue;
       for (const rust::Item& item : items->second) {
         const Layout layout = rust::layoutOf(item, side_.items());
-        if (layout.kind == Kind::Struct && llvm::all_of(ids, [&](ir::TypeId id) {
-              return mismatchOf(layout, program_.type(id)).has_value();
-            }))
-          checkStruct(layout, program_.type(ids.front()), *shared_[ids.front()]);
+        if (layout.kind != Kind::Struct) continue;
+        const auto fitting = llvm::find_if(
+            ids, [&](ir::TypeId id) { return !mismatchOf(layout, program_.type(id)); });
+        const ir::TypeId id = fitting != ids.end() ? *fitting : ids.front();
+        checkStruct(layout, program_.type(id), *shared_[id]);
       }
     }
   }
 
   void checkStruct(const Layout& layout, const ir::Type& type, const ir::Function& function) {
+    if (type.dataSize != 0 && compared_.insert(layout.declaration.id()).second)
+      map_.coverage.sharedStructs.push_back(
+          {layout.declaration.location(), layout.declaration["name"].text().str()});
     const std::optional<Mismatch> mismatch = mismatchOf(layout, type);
     if (mismatch && reported_.insert(layout.declaration.id()).second)
       report(mismatch->at,
@@ -207,13 +213,14 @@ class LayoutCheck {
 
   const rust::Side& side_;
   const Program& program_;
+  Map& map_;
   std::map<ir::TypeId, const ir::Function*> shared_;  ///< The types that Rust's callees use.
   std::set<const void*> reported_;
-  std::vector<Finding> findings_;
+  std::set<const void*> compared_;
 };
 
 }  // namespace
 
-std::vector<Finding> checkFfiLayout(const rust::Side& side) { return LayoutCheck(side).run(); }
+void checkFfiLayout(const rust::Side& side, Map& map) { LayoutCheck(side, map).run(); }
 
 }  // namespace vramscope::lint

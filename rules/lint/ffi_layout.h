@@ -6,7 +6,8 @@
 
 namespace vramscope::lint {
 
-/// Compares what Rust declares with what the mapped code defines.
-std::vector<Finding> checkFfiLayout(const rust::Side& side);
+/// Compares what Rust declares with what the mapped code defines, and adds to the map the findings
+/// and the structs that were compared.
+void checkFfiLayout(const rust::Side& side, Map& map);
 
 }  // namespace vramscope::lint

@@ -143,6 +143,7 @@ TEST_F(Rust, GatePassesWhatIsOutsideTheLock) {
 
 TEST_F(Rust, ComparesSignaturesAndStructs) {
   EXPECT_THAT(work_.run("lint repo").out, Not(HasSubstr("ffi-layout")));
+  EXPECT_THAT(work_.run("map repo").out, HasSubstr("`ffi-layout` compared `Job`"));
   EXPECT_THAT(lint("count: usize, ", ""), Exits(1, "16 bytes in Rust, and 24 in C++"));
   EXPECT_THAT(lint(", fast: bool", ""), Exits(1, "Rust lacks `fast`"));
   EXPECT_THAT(lint("card: i32", "card: f32"), Exits(1, "`card` is a float"));

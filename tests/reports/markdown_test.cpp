@@ -134,7 +134,8 @@ TEST(Markdown, AHugeMapStillFitsACommentAndKeepsEverySection) {
   Map map = sampleMap();
   const std::vector<Event> events = map.events;
   for (int i = 0; i < 400; ++i) {
-    map.events.insert(map.events.end(), events.begin(), events.end());
+    for (const Event& event : events)
+      map.events.emplace_back(event).path[event.userFrame].at.line += i;
     map.findings.push_back(map.findings.front());
   }
   const std::string text = report(map);
@@ -150,6 +151,7 @@ TEST(Markdown, LongFormulasGiveWayToTheAllocations) {
   event.size.where.assign(40, {"step", std::string(100, 'x')});
   for (int i = 0; i < 40; ++i) {
     event.id = event.variable = "d_" + std::to_string(i);
+    ++event.path[event.userFrame].at.line;
     map.events.push_back(event);
   }
   const std::string text = report(map);

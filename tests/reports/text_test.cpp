@@ -19,13 +19,14 @@ ReportOptions withSource() {
 TEST(LintText, ReadsAsACompilerPrintsIt) {
   EXPECT_THAT(
       lintText(sampleMap(), withSource()),
-      EndsWith(
+      testing::StartsWith(
           "src/prove.cu:20:5: warning: `d_work` leaks if the upload throws [leak-on-error-path]\n"
           "   20 |     d_work = gpu.acquire(n);\n"
           "      |     ^\n"
           "src/prove.cu:24:5: note: this throws\n"
-          "  fix: Give it an owner.\n"
-          "1 warning, 1 note; 1 accepted; 1 place not understood.\n"));
+          "  fix: Give it an owner.\n"));
+  EXPECT_THAT(lintText(sampleMap(), {}),
+              EndsWith("1 warning, 1 note; 1 accepted; 1 place not understood.\n"));
 }
 
 TEST(LintText, ACleanMapSaysSo) { EXPECT_EQ(lintText(Map(), {}), "No findings.\n"); }
