@@ -138,6 +138,23 @@ Options revisionOptions() {
   };
 }
 
+void setRange(Invocation& in, Value value) {
+  const auto [low, high] = llvm::StringRef(value).split("..");
+  if (low.empty() || high.empty())
+    throw UserError("--range takes LOW..HIGH, as in 1..2^20; got `" + value + "`");
+  in.range = {size(low.str(), "--range"), size(high.str(), "--range")};
+  if (in.range->first > in.range->second)
+    throw UserError("--range " + value + " is empty; put the lower end first");
+}
+
+Options fitOptions() {
+  return {
+      {"", "--vary", "NAME", "The input to vary, or a placeholder {NAME} in --args",
+       [](Invocation& in, Value v) { in.vary = v; }},
+      {"", "--range", "LOW..HIGH", "The values to search; default: from 1 up", setRange},
+  };
+}
+
 Options confirmOptions() {
   return {
       {"", "--binary", "FILE", "A copy of a traced binary, or a folder of them; repeatable",
@@ -203,6 +220,24 @@ std::vector<CommandSpec> makeTable() {
        .formats = {Text, Markdown},
        .examples = "  vramscope explain . src/solver.cu:106 --set n=1000",
        .run = runExplain},
+      {.name = "fit",
+       .summary = "The largest value of an input that fits a budget or a card",
+       .operands = {path},
+       .rest = kFlags,
+       .options = join({fitOptions(), outputOptions(), analysis}),
+       .formats = {Text, Markdown, Json},
+       .examples = "  vramscope fit . --vary n --budget 16GiB\n"
+                   "  vramscope fit train.cu --args '-b {B}' --vary B --device rtx4090",
+       .run = runFit},
+      {.name = "plan",
+       .summary = "The changes that take most time out of a lock, and what they cost in memory",
+       .operands = {path},
+       .rest = kFlags,
+       .options = join({outputOptions(), analysis}),
+       .formats = {Markdown, Text, Json},
+       .examples = "  vramscope plan . --set n=2^24\n"
+                   "  vramscope plan curio --scenario porep-32g --device rtx4090 --workers 2",
+       .run = runPlan},
       {.name = "trace",
        .summary = "Run a program on a GPU and record its CUDA calls",
        .rest = "COMMAND",

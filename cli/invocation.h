@@ -28,6 +28,8 @@ struct Invocation {
   std::vector<std::pair<Format, Path>> extraOutputs;
   std::vector<Path> binaries;
   Path saveTrace;
+  std::string vary;
+  std::optional<std::pair<uint64_t, uint64_t>> range;
   bool force = false;
 };
 

@@ -40,6 +40,7 @@ ConfirmOutput confirm(const Map& map, const std::filesystem::path& trace,
 struct TracedDevice {
   std::string name;
   std::vector<Setting> settings;  ///< Its properties, with the source "device".
+  std::vector<Timing> timings;
 };
 
 /// For `--device TRACE`. Throws UserError when the file is no trace or names no card.

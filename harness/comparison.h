@@ -18,7 +18,7 @@ enum class Status : uint8_t {
   NotRun,
   NotPredicted,
   Unknown,  ///< It ran, and the map has no number to compare with.
-  Within,   ///< A peak is below a prediction that lets threads overlap.
+  Within,   ///< A peak lies between the predicted bounds.
 };
 
 std::string_view nameOf(Status status);
@@ -62,7 +62,7 @@ struct Total {
 };
 
 struct PeakCheck {
-  std::string what;  ///< "device" or "pinned".
+  std::string what;  ///< "device", "pinned" or "footprint".
   Amount predicted;
   uint64_t measured = 0;
   Status status = Status::Exact;

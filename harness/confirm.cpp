@@ -13,6 +13,7 @@
 #include "reports/markdown_text.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "harness/timings.h"
 
 namespace vramscope {
 namespace {
@@ -109,6 +110,7 @@ TracedDevice tracedDevice(const std::filesystem::path& trace) {
   TracedDevice device{run.devices.front().name};
   for (const auto& [name, value] : run.devices.front().properties)
     device.settings.push_back({name, value, "device"});
+  device.timings = timingsOf(run);
   return device;
 }
 

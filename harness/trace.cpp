@@ -76,6 +76,8 @@ class Parser {
       addModule(record, process);
     else if (record.contains("device"))
       addDevice(record);
+    else if (record.contains("used"))
+      addUsed(numberOrZero(record, "used"));
     else if (record.contains("error"))
       trace_.errors.push_back(record.at("error"));
   }
@@ -128,6 +130,11 @@ class Parser {
     frames.clear();
     for (const Record& frame : record.at("lines"))
       frames.push_back({frame.at(0), static_cast<unsigned>(wholeNumber(frame.at(1))), frame.at(2)});
+  }
+
+  void addUsed(uint64_t bytes) {
+    if (trace_.firstUsed == 0) trace_.firstUsed = bytes;
+    trace_.mostUsed = std::max(trace_.mostUsed, bytes);
   }
 
   void addDevice(const Record& record) {

@@ -54,6 +54,8 @@ struct Call {
   uint64_t duration = 0;
   size_t process = 0;  ///< An index into Trace::programs.
   size_t stack = 0;    ///< An index into Trace::stacks.
+
+  bool isStreamOrdered() const { return api.find("Async") != std::string::npos; }
 };
 
 struct Device {
@@ -67,6 +69,9 @@ struct Trace {
   std::vector<Module> modules;
   std::vector<Stack> stacks;
   std::vector<Call> calls;
+  /// What the driver showed as used, on the fullest card: at first, and at most.
+  uint64_t firstUsed = 0;
+  uint64_t mostUsed = 0;
   std::vector<std::string> errors;  ///< Why the tracer could not start in a process.
   bool cutShort = false;            ///< The last record is incomplete, and was passed over.
 };

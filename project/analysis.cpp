@@ -135,6 +135,7 @@ Map buildMap(const Project& project, std::span<const ir::Unit> units,
   if (scope.unit) map.unit = *scope.unit;
   map.scenario = inputs.scenario;
   map.device = inputs.device;
+  map.timings = inputs.timings;
   map.dependencies = project.dependencies;
   llvm::append_range(map.warnings, project.warnings);
   llvm::append_range(map.warnings, inputs.warnings);

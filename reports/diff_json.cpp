@@ -1,6 +1,7 @@
 #include "analyzer/json/values.h"
 #include "reports/diff_reports.h"
 #include "support/resources.h"
+#include "reports/plan_reports.h"
 
 namespace vramscope {
 namespace {
@@ -29,6 +30,9 @@ std::string diffJson(const gate::Verdict& verdict) {
     doubts.push_back(toJson(doubt.at));
     doubts.back()["message"] = doubt.message;
   }
+  Json time;
+  if (const auto& times = verdict.times)
+    time = {{"before", toJson(times->front())}, {"after", toJson(times->back())}};
   return dumpJson(
       {{"format", "vramscope-diff"},
        {"version", kDiffVersion},
@@ -40,6 +44,7 @@ std::string diffJson(const gate::Verdict& verdict) {
        {"unchanged", verdict.unchanged},
        {"doubts", std::move(doubts)},
        {"notes", verdict.notes},
+       {"time", std::move(time)},
        {"peak", {{"before", toJson(verdict.peakBefore)}, {"after", toJson(verdict.peakAfter)}}}});
 }
 

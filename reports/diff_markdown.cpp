@@ -107,6 +107,7 @@ std::string render(const gate::Verdict& verdict, size_t limit) {
   text += section("Not decided", doubts, limit) + section("Accepted", accepted, limit);
   text += prose(diffPeak(verdict)) +
           " Allocations unchanged: " + std::to_string(verdict.unchanged) + ".\n\n";
+  if (const std::string time = diffTime(verdict); !time.empty()) text += prose(time) + "\n\n";
   if (!others.empty())
     text += markdown::details("Changes that pass: " + std::to_string(others.size()),
                               list(others, limit));

@@ -22,4 +22,7 @@ std::string diffSummary(const gate::Verdict& verdict);
 /// The peak before and after in one sentence, with names in backticks.
 std::string diffPeak(const gate::Verdict& verdict);
 
+/// The change in time, in a few sentences; empty when there is none worth a word.
+std::string diffTime(const gate::Verdict& verdict);
+
 }  // namespace vramscope

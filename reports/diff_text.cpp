@@ -92,6 +92,7 @@ std::string diffText(const gate::Verdict& verdict, bool color) {
   for (const std::string& note : verdict.notes) printLine(out, {}, "note", Color::CYAN, note);
   const bool passed = verdict.outcome == gate::Outcome::Passed;
   out << diffPeak(verdict) << '\n';
+  if (const std::string time = diffTime(verdict); !time.empty()) out << time << '\n';
   printLine(out, {}, gate::nameOf(verdict.outcome), passed ? Color::GREEN : Color::RED,
             diffSummary(verdict));
   return text;

@@ -87,6 +87,17 @@ Demand deviceDemand(const Map& map, unsigned workers) {
   return cardDemand({{}, peak, map.peak.footprint, {peak.atLeast - shared, most}}, workers);
 }
 
+Amount Room::demand(const Peaks& peaks) const {
+  const Demand all = deviceDemand(peaks, workers);
+  const Amount most = budget ? all.atMost : all.needs;
+  return most ? Amount(llvm::SaturatingAdd(*most, headroom)) : std::nullopt;
+}
+
+bool Room::holds(const Peaks& peaks) const {
+  const Amount most = demand(peaks);
+  return !limit() || (most && most <= limit());
+}
+
 BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, unsigned workers) {
   const Demand demand = deviceDemand(map, workers);
   const uint64_t needed = llvm::SaturatingAdd(demand.atLeast, headroom);
@@ -103,6 +114,10 @@ BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, un
     verdict.passed = true;
     verdict.message = llvm::formatv("{0} fits the budget of {1}, with {2} to spare", subject,
                                     formatBytes(budget), formatBytes(budget - *verdict.needed));
+    // What a budget leaves to spare is not free on a card.
+    if (const uint64_t held = map.peak.footprint.bytes.value_or(0); held > *verdict.needed)
+      verdict.message += "; the driver would show about " + formatBytes(held) +
+                         (workers > 1 ? " for one worker" : "");
   }
   return verdict;
 }

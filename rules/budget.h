@@ -24,6 +24,19 @@ Demand cardDemand(const CardPeak& card, unsigned workers);
 Demand deviceDemand(const Peaks& peaks, unsigned workers);
 Demand deviceDemand(const Map& map, unsigned workers);
 
+/// What a job has to fit: a budget for its requests, else a card for its footprint, else nothing.
+struct Room {
+  Amount budget;
+  Amount card;
+  uint64_t headroom = 0;
+  unsigned workers = 1;
+
+  Amount limit() const { return budget ? budget : card; }
+  /// The most that is held against the limit, with the headroom.
+  Amount demand(const Peaks& peaks) const;
+  bool holds(const Peaks& peaks) const;
+};
+
 struct BudgetVerdict {
   bool passed = false;
   Amount needed;        ///< The upper bound plus the headroom; empty when there is none.

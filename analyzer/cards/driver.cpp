@@ -6,6 +6,8 @@
 #include <toml++/toml.h>
 
 #include "support/resources.h"
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 namespace vramscope::cards {
 namespace {
@@ -33,6 +35,21 @@ const Driver& driver() {
                   .mostKernels = figure("kernels.most")};
   }();
   return kDriver;
+}
+
+Hardware hardwareOf(std::span<const Setting> settings) {
+  auto last = [&](llvm::StringRef name) -> Amount {
+    for (const Setting& setting : llvm::reverse(settings))
+      if (setting.name == name)
+        return std::visit([](auto value) { return value > 0 ? static_cast<uint64_t>(value) : 0; },
+                          setting.value);
+    return {};
+  };
+  Hardware hardware{last("totalGlobalMem")};
+  const Amount processors = last("multiProcessorCount");
+  const Amount threads = last("maxThreadsPerMultiProcessor");
+  if (processors && threads) hardware.threads = llvm::SaturatingMultiply(*processors, *threads);
+  return hardware;
 }
 
 uint64_t Hardware::likelyContext() const { return contextFor(likelyThreads()); }

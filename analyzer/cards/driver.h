@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "analyzer/map.h"
+#include <span>
+#include "analyzer/options.h"
 
 namespace vramscope::cards {
 
@@ -35,5 +37,6 @@ struct Hardware {
   uint64_t likelyContext() const;
   uint64_t mostContext() const;
 };
+Hardware hardwareOf(std::span<const Setting> settings);
 
 }  // namespace vramscope::cards

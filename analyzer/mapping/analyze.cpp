@@ -45,7 +45,7 @@ class Analysis {
         surveys_(surveys),
         scenario_(options.settings),
         choice_(options),
-        totals_(hardwareOf(options.settings)) {
+        totals_(cards::hardwareOf(options.settings)) {
     surveys.allocators = cuda::loadAllocators(options.allocators);
     for (const std::string& glob : options.hostOnly) {
       llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);

@@ -71,7 +71,7 @@ uint64_t Sweep::steps() const { return surveys_->steps; }
 Trial Sweep::count(const AnalysisOptions& options) {
   const std::vector<Setting> settings = withNumbers(options.settings, units_);
   Scenario scenario(settings);
-  Totals totals(hardwareOf(settings));
+  Totals totals(cards::hardwareOf(settings));
   Trial trial;
   Worker(limits::kStackBytes, [&] {
     for (const Program& program : surveys_->programs) {

@@ -113,21 +113,6 @@ void addContext(CardPeak& card, const Peak& pinned, const cards::Hardware& hardw
 
 }  // namespace
 
-cards::Hardware hardwareOf(std::span<const Setting> settings) {
-  auto last = [&](llvm::StringRef name) -> Amount {
-    for (const Setting& setting : llvm::reverse(settings))
-      if (setting.name == name)
-        return std::visit([](auto value) { return value > 0 ? static_cast<uint64_t>(value) : 0; },
-                          setting.value);
-    return {};
-  };
-  cards::Hardware hardware{last("totalGlobalMem")};
-  const Amount processors = last("multiProcessorCount");
-  const Amount threads = last("maxThreadsPerMultiProcessor");
-  if (processors && threads) hardware.threads = llvm::SaturatingMultiply(*processors, *threads);
-  return hardware;
-}
-
 Totals::Totals(const cards::Hardware& hardware)
     : process_{hardware},
       highest_(nothing()),

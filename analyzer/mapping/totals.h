@@ -3,16 +3,11 @@
 // From the peaks of entries to that of the whole map. What set-up entries keep is added to each
 // other entry, card by card.
 
-#include <span>
 #include <vector>
 
 #include "analyzer/mapping/entry_runs.h"
-#include "analyzer/options.h"
 
 namespace vramscope {
-
-/// The card that the settings describe.
-cards::Hardware hardwareOf(std::span<const Setting> settings);
 
 class Totals {
  public:

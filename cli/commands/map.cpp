@@ -1,4 +1,4 @@
-// The commands that report on one map: map, lint and explain.
+// The commands that report on one map: map, lint, plan and explain.
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
@@ -16,12 +16,14 @@
 #include "reports/markdown_text.h"
 #include "rules/budget.h"
 #include "support/error.h"
+#include "reports/plan_reports.h"
 
 namespace vramscope {
 namespace {
 
 /// The report lists every gap; standard error only has to show that there are some.
 constexpr size_t kGapsShown = 5;
+constexpr size_t kMostSteps = 25;
 
 struct Mapped {
   Config config;
@@ -152,6 +154,23 @@ int runLint(const CommandSpec& command, const Invocation& invocation) {
   const bool errorsShown =
       !run.output && run.format.value_or(Format::Text) == Format::Text && streamsAreJoined();
   return std::max<int>(finish(mapped, errorsShown), found ? kFailed : kPassed);
+}
+
+int runPlan(const CommandSpec& command, const Invocation& invocation) {
+  const Mapped mapped = mapPath(invocation);
+  const Map& map = mapped.map;
+  const ReportOptions options = reportOptions(mapped, false);
+  const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
+  const plan::Plan plan = plan::makePlan(map, room, kMostSteps);
+  writeReports(command, invocation, withOwnOutput(mapped.config.run, invocation),
+               [&](Format format, bool color) {
+                 if (format == Format::Json) return planJson(map, plan);
+                 const doc::Document document = planDocument(map, plan, room);
+                 return format == Format::Text ? doc::toText(document, color)
+                                               : doc::toMarkdown(document, markdown::kCommentLimit);
+               });
+  printGaps(map);
+  return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
 }
 
 int runExplain(const CommandSpec& command, const Invocation& invocation) {

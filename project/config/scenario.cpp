@@ -15,6 +15,7 @@
 #include "support/error.h"
 #include "support/resources.h"
 #include "support/suggest.h"
+#include "analyzer/cards/costs.h"
 
 namespace vramscope {
 namespace {
@@ -184,6 +185,9 @@ InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
   llvm::append_range(inputs.settings, given);
   for (const auto* line : {&sizes.defaultArguments, &scenario.arguments, &sizes.arguments})
     if (*line) inputs.arguments = *line;
+  inputs.timings = device.timings;
+  if (const uint64_t bus = sizes.busBandwidth.value_or(0); bus != 0)
+    llvm::append_range(inputs.timings, cards::timingsOfBus(bus));
   if (sizes.device) warnOfOverriddenCard(device, scenario, inputs.warnings);
   return inputs;
 }

@@ -5,8 +5,10 @@ namespace vramscope::audit {
 doc::Document compose(const MapView& view, const ReportOptions& options) {
   doc::Document out;
   addVerdict(out, view, options);
+  addTopSteps(out, view, options);
   addAllocations(out, view);
   addPeak(out, view);
+  addCards(out, view);
   addFit(out, view, options);
   addTransfers(out, view, options);
   addSyncs(out, view);

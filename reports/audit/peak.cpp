@@ -3,13 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <array>
 
 #include "reports/audit/alike.h"
 #include "reports/audit/sections.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
-#include "rules/budget.h"
 #include "support/text.h"
 
 namespace vramscope::audit {
@@ -141,60 +139,6 @@ void addCharts(Document& out, const MapView& view) {
   for (const size_t index : charted) addChart(out, view, index);
 }
 
-const char* fitWord(uint64_t need, uint64_t card, const ReportOptions& options) {
-  constexpr uint64_t kUsualContext = uint64_t{600} << 20;
-  if (need > card) return "no";
-  return options.headroom == 0 && card - need < kUsualContext ? "barely" : "fits";
-}
-
-/// The memory of the card that the map was made for, if the code looks at it.
-Amount assumedCardMemory(const Map& map) {
-  for (const Input& input : map.inputs)
-    if (input.name.ends_with("totalGlobalMem") && input.value)
-      return std::visit([](auto value) { return static_cast<uint64_t>(value); }, *input.value);
-  return {};
-}
-
-/// Code that sizes its buffers by the card may ask a smaller one for less, and a larger for more.
-bool mayDifferOn(uint64_t card, uint64_t need, const Amount& assumed) {
-  return assumed && (need > card ? card < *assumed : card > *assumed);
-}
-
-Table fitTable(const Map& map, const ReportOptions& options) {
-  static constexpr std::array<uint64_t, 6> kCardGibibytes = {8, 12, 16, 24, 48, 80};
-  Table table{{{"Workers", true}, {"Need", true}}};
-  for (const uint64_t card : kCardGibibytes) table.columns.push_back({formatBytes(card << 30)});
-  for (const unsigned workers : std::set<unsigned>{1, 2, options.workers}) {
-    Sum need;
-    need.add(deviceDemand(map, workers).atMost);
-    need.add(options.headroom);
-    Row row{{sortedBy(workers, std::to_string(workers)), bytesText(need)}};
-    for (const uint64_t card : kCardGibibytes)
-      row.cells.push_back(
-          fitWord(need.known, card << 30, options) +
-          Text(mayDifferOn(card << 30, need.known, assumedCardMemory(map)) ? " †" : ""));
-    table.rows.push_back(std::move(row));
-  }
-  return table;
-}
-
-bool perCallMemoryIsLocked(const MapView& view) {
-  const Events perCall = view.select([](const Event& event) {
-    return event.op == Op::Alloc && event.space != Space::Pinned && event.phase == Phase::PerCall;
-  });
-  const auto held = [&](const Event* event) {
-    const LockState* lock = event != nullptr ? guardedLock(view.map(), event->locks) : nullptr;
-    return lock != nullptr && lock->held == Held::Always;
-  };
-  return !perCall.empty() && std::ranges::all_of(perCall, [&](const Event* event) {
-    return held(event) && event->keptBy.empty() &&
-           std::ranges::all_of(event->freedBy, [&](const std::string& id) {
-             const Event* release = view.find(id);
-             return held(release) || (release != nullptr && !happens(*release));
-           });
-  });
-}
-
 }  // namespace
 
 Events liveAt(const MapView& view, const Peak& peak) {
@@ -222,31 +166,6 @@ void addPeak(Document& out, const MapView& view) {
   if (map.peak.device.bytes) out.emplace_back(liveTable(view, map.peak.device));
   out.emplace_back(peaksTable(map));
   addCharts(out, view);
-}
-
-void addFit(Document& out, const MapView& view, const ReportOptions& options) {
-  const Map& map = view.map();
-  const Demand demand = deviceDemand(map, 1);
-  if (demand.atMost.value_or(0) == 0) return;
-  Text text = "Workers in one process share " + formatBytes(demand.shared) +
-              " of init and first-use memory, and each brings " + formatBytes(demand.perWorker) +
-              " of its own; separate processes share nothing.";
-  if (perCallMemoryIsLocked(view))
-    text += " All " + view.phaseName(Phase::PerCall) + " memory lives inside " +
-            guardedLocksText(map) +
-            ", so workers that take turns on one lock need only the first row.";
-  text += options.headroom > 0
-              ? Text(" The figures include " + formatBytes(options.headroom) + " of headroom.")
-              : " Leave room for the context with " + code("--headroom") + ".";
-  out.emplace_back(Heading{2, "Which cards it fits"});
-  out.emplace_back(fitTable(map, options));
-  if (const Amount assumed = assumedCardMemory(map))
-    out.emplace_back(Paragraph{"† Not settled: the code reads " + code("totalGlobalMem") +
-                               ", and these sizes are for a card of " + formatBytes(*assumed) +
-                               ". For another card's own figures, map again with its " +
-                               code("--device") + " or with " + code("--set totalGlobalMem=SIZE") +
-                               "."});
-  out.emplace_back(Paragraph{text});
 }
 
 }  // namespace vramscope::audit

@@ -13,8 +13,11 @@ namespace vramscope::audit {
 doc::Document compose(const MapView& view, const ReportOptions& options);
 
 void addVerdict(doc::Document& out, const MapView& view, const ReportOptions& options);
+/// The first steps of the plan.
+void addTopSteps(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addAllocations(doc::Document& out, const MapView& view);
 void addPeak(doc::Document& out, const MapView& view);
+void addCards(doc::Document& out, const MapView& view);
 void addFit(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addTransfers(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addSyncs(doc::Document& out, const MapView& view);
@@ -32,6 +35,12 @@ void addGaps(doc::Document& out, const MapView& view);
 
 /// The verdict's line on calls from other languages; empty when there are none.
 doc::Text foreignLine(const Map& map);
+
+/// The verdict's line on the footprint; empty when there is no estimate.
+doc::Text footprintLine(const Map& map);
+/// "about 15.6 GiB", or the bounds when there is no estimate.
+doc::Text footprintText(const Footprint& footprint);
+doc::Table cardsTable(const Peaks& peaks);
 
 /// The guarded locks by name, or "a lock" when every lock is guarded and there are several.
 doc::Text guardedLocksText(const Map& map);

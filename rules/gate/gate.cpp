@@ -28,6 +28,11 @@ bool parses(const Map& map) {
   return std::ranges::count(map.coverage.gaps, GapKind::Parse, &Gap::kind) == 0;
 }
 
+/// Both sides are timed at the head's speeds, and inside the policy's locks.
+plan::TimeSpent timeOf(const Map& map, const Map& head, const Policy& policy) {
+  return plan::timeSpent(plan::priceEvents(map, head.timings, policy.locks));
+}
+
 Outcome outcomeOf(const Verdict& verdict) {
   if (std::ranges::any_of(verdict.changes, &Change::fails)) return Outcome::Failed;
   return verdict.doubts.empty() ? Outcome::Passed : Outcome::Undecided;
@@ -63,6 +68,10 @@ Verdict compare(const Map& base, const Map& head, const Policy& policy) {
     verdict.notes.emplace_back(
         "The two maps give their inputs different values, so formulas were compared, not bytes.");
   noteDependencies(base, head, verdict);
+  // The maps of release 0.1.0 do not say what comes from a pool.
+  if (comparison.sameValues && !base.peak.footprint.empty() && !head.peak.footprint.empty())
+    verdict.times = {timeOf(base, head, policy), timeOf(head, head, policy)};
+  verdict.unit = head.unit;
   checkLocks(comparison, verdict);
   checkEvents(comparison, verdict);
   checkForeign(comparison, verdict);

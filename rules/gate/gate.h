@@ -11,6 +11,7 @@
 
 #include "analyzer/map.h"
 #include "rules/gate/policy.h"
+#include "rules/plan/times.h"
 
 namespace vramscope::gate {
 
@@ -73,6 +74,9 @@ struct Verdict {
   size_t unchanged = 0;            ///< Allocations and pinnings that are as they were.
   Peak peakBefore;
   Peak peakAfter;
+  /// Before and after; empty when the two maps have different inputs.
+  std::optional<std::array<plan::TimeSpent, 2>> times;
+  std::string unit;
 };
 
 Verdict compare(const Map& base, const Map& head, const Policy& policy);

@@ -1,0 +1,167 @@
+// The plan in words: whole for `plan`, and its first steps for the audit.
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <set>
+
+#include "reports/audit/sections.h"
+#include "reports/plan_reports.h"
+#include "reports/ranking.h"
+#include "reports/wording.h"
+#include "support/text.h"
+
+namespace vramscope {
+namespace {
+
+using namespace doc;
+using plan::Kind;
+
+constexpr size_t kTopSteps = 3;
+/// The audit leaves out steps that save less.
+constexpr double kWorthwhileSeconds = 1e-5;
+constexpr size_t kMostNames = 3;
+constexpr size_t kMostLines = 6;
+
+Text namesOf(const MapView& view, const plan::Move& move) {
+  std::set<std::string> seen;
+  std::vector<Text> names;
+  std::vector<Text> lines;
+  for (const Event* event : move.events) {
+    std::string name = event->variable.substr(0, event->variable.find('['));
+    if (name.empty()) name = event->api;
+    if (seen.insert(name).second) names.push_back(code(name));
+    if (const std::string line = view.place(event->userLine().at); seen.insert(line).second)
+      lines.push_back(code(line));
+  }
+  const Text paths = move.events.size() > std::max(names.size(), lines.size())
+                         ? ", " + counted(move.events.size(), "path")
+                         : "";
+  return series(names, kMostNames) + " (" + series(lines, kMostLines) + paths + ")";
+}
+
+Text actionOf(const MapView& view, const plan::Move& move) {
+  const Text what = namesOf(view, move);
+  const Text size = move.bytes ? ": " + formatBytes(*move.bytes) : "";
+  switch (move.kind) {
+    case Kind::Hoist: return strong("Hoist") + " " + what + " to start-up" + size;
+    case Kind::Cache: return strong("Cache") + " " + what + ", and grow it when needed" + size;
+    case Kind::Arena: return strong("Share one arena") + " among " + what + size;
+    case Kind::Pool:
+      return strong("Take from a pool") + " " + what + ", with " + code("cudaMallocAsync") +
+             " and the highest release threshold";
+    case Kind::Pin:
+      return strong("Pin once") + (move.events.front()->op == Op::Copy ? " the host side of " : " ") +
+             what + size;
+    case Kind::Upload:
+      return strong("Upload before the lock") + " " + what + ", into buffers that are kept" + size;
+    case Kind::DropSync: return strong("Drop") + " " + what + ": nothing is queued since the last";
+  }
+  return {};
+}
+
+Text outcomeOf(const Map& map, const plan::Move& move) {
+  const bool assumed = llvm::any_of(
+      move.events, [](const Event* event) { return event->hostMemory == HostMemory::Unknown; });
+  Text text = formatSeconds(move.saves) + (assumed ? " if the caller's memory is pageable" : "");
+  if (move.kind == Kind::DropSync) return text;
+  text += "; then the peak is " + bytesText(move.after.device) + " and the footprint " +
+          audit::footprintText(move.after.footprint);
+  if (move.after.pinned.atLeast != map.peak.pinned.atLeast)
+    text += ", with " + bytesText(move.after.pinned) + " pinned";
+  return text;
+}
+
+List stepsList(const MapView& view, const std::vector<plan::Step>& steps) {
+  List list{.numbered = true};
+  for (const plan::Step& step : steps) {
+    Text text = actionOf(view, step) + ". Saves " + outcomeOf(view.map(), step) + ".";
+    for (const plan::Move& other : step.alternatives)
+      text += (other.kind == Kind::Pin ? " Pinning once instead saves " : " A pool instead saves ") +
+              outcomeOf(view.map(), other) + ".";
+    list.items.push_back(std::move(text));
+  }
+  return list;
+}
+
+Text timeSentence(const Map& map, const plan::Plan& plan) {
+  const plan::TimeSpent::ByWork& seconds = plan.forLocks ? plan.time.inLock : plan.time.perCall;
+  std::vector<Text> parts;
+  for (const auto [name, time] : llvm::zip(plan::kWorkNames, seconds))
+    if (time > 0) parts.emplace_back(std::string(name) + " " + formatSeconds(time));
+  const bool runs = llvm::any_of(map.entries, [](const Entry& one) { return one.kind == EntryKind::Main; });
+  Text text = "Each " + (runs ? "run" : map.unit) + " spends " +
+              (plan.time.exact ? "about " : "at least ") + formatSeconds(plan::total(seconds));
+  text += plan.forLocks ? " inside " + audit::guardedLocksText(map) : " in calls that recur";
+  if (!parts.empty()) text += " (" + join(parts, ", ") + ")";
+  return text + (map.timings.empty() ? ", at an H100's speeds" : ", at the speeds that were given") +
+         ". Kernel time is not predicted, nor the wait for kernels in a sync or a free; a copy that "
+         "overlaps a kernel saves less.";
+}
+
+Table costsTable(const MapView& view, const plan::Plan& plan) {
+  Table table{{{"Time", true},
+               {"What"},
+               {"Priced as"},
+               {"Count", true},
+               {"Bytes", true},
+               {"Phase"},
+               {"Where"}}};
+  for (const plan::Priced& one :
+       rankedBy(plan.events, [](const plan::Priced& next) { return next.seconds; })) {
+    if (plan.forLocks ? !one.inLock : !one.recurs) continue;
+    const Event& event = *one.event;
+    table.rows.push_back({{(one.exact ? "" : "at least ") + formatSeconds(one.seconds),
+                           code(event.variable.empty() ? event.api : event.variable),
+                           std::string(nameOf(one.cost)), withCommas(one.count),
+                           one.bytes != 0 ? formatBytes(one.bytes) : "",
+                           view.phaseName(event.phase), view.shortPath(event)},
+                          event.id});
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string roomText(const Map& map, const Room& room) {
+  std::string text = room.budget ? "the budget of " + formatBytes(*room.budget)
+                                 : "the " + formatBytes(room.card.value_or(0)) + " of " +
+                                       (map.device.empty() ? "the card" : map.device);
+  if (room.headroom != 0) text += " less " + formatBytes(room.headroom) + " of headroom";
+  return room.workers > 1 ? text + ", for " + counted(room.workers, "worker") : text;
+}
+
+Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) {
+  const MapView view(map);
+  Document out{Heading{1, join({"Plan", map.profile}, ": ")}, Paragraph{timeSentence(map, plan)}};
+  Text now = "The peak is " + bytesText(map.peak.device) + " and the footprint " +
+             audit::footprintText(map.peak.footprint) + ".";
+  if (!plan.fits)
+    now += " That is not shown to fit " + roomText(map, room) + ", so no step is.";
+  else if (plan.steps.empty())
+    now += " No step saves time.";
+  else
+    now += " Each step's figures include the steps before it.";
+  if (room.limit() && plan.fits) now += " All keep to " + roomText(map, room) + ".";
+  if (plan.tooLarge != 0)
+    now += " For " + counted(plan.tooLarge, "more event") + ", every step would exceed that.";
+  if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
+  out.emplace_back(Paragraph{now});
+  if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
+  out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
+  return out;
+}
+
+void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions& options) {
+  const Map& map = view.map();
+  Room room{options.budget, map.cardMemory, options.headroom, options.workers};
+  plan::Plan plan = plan::makePlan(map, room, kTopSteps);
+  std::erase_if(plan.steps, [](const plan::Step& step) { return step.saves < kWorthwhileSeconds; });
+  if (plan.steps.empty()) return;
+  out.emplace_back(Heading{2, "What to change first"});
+  out.emplace_back(stepsList(view, plan.steps));
+  Text text = timeSentence(map, plan);
+  if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
+  out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});
+}
+
+}  // namespace vramscope

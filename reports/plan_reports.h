@@ -1,0 +1,27 @@
+#pragma once
+
+// The reports of `plan` and `fit`.
+
+#include <string>
+
+#include "reports/document/document.h"
+#include "rules/plan/plan.h"
+#include "rules/plan/search.h"
+#include "analyzer/json/values.h"
+
+namespace vramscope {
+
+doc::Document planDocument(const Map& map, const plan::Plan& plan, const Room& room);
+Json toJson(const plan::TimeSpent& time);
+std::string planJson(const Map& map, const plan::Plan& plan);
+
+/// `map` has the events that the trials name.
+doc::Document fitDocument(const Map& map, const std::string& input, const plan::Fit& fit,
+                          const Room& room);
+std::string fitJson(const Map& map, const std::string& input, const plan::Fit& fit,
+                    const Room& room);
+
+/// "the budget of 24 GiB for 2 workers", or the like for a card.
+std::string roomText(const Map& map, const Room& room);
+
+}  // namespace vramscope

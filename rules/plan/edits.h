@@ -1,0 +1,54 @@
+#pragma once
+
+// The peaks of a program that has been changed, from its timelines on the simulator.
+
+#include <map>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/map.h"
+
+namespace vramscope::plan {
+
+struct Edits {
+  /// Each set of allocations shares one block, which is made at start-up and kept.
+  std::vector<std::vector<const Event*>> arenas;
+  std::set<const Event*> pooled;
+  std::vector<const Event*> uploaded;  ///< Copies that get a buffer of their own before the lock.
+  std::vector<const Event*> pinned;    ///< Copies whose host side is pinned at start-up.
+};
+
+class Replayer {
+ public:
+  explicit Replayer(const Map& map);
+
+  /// Exact where the timelines have every block of the map's own peaks, and else between bounds.
+  Peaks peaksAfter(const Edits& edits) const;
+  /// False if some blocks of the two are live together, or if the timeline cannot tell.
+  bool areApart(const Event& a, const Event& b) const;
+  /// The bytes that a kept block must have to serve an allocation.
+  Amount roomFor(const Event& event) const;
+
+ private:
+  /// A card's number, or the host.
+  using Place = std::optional<unsigned>;
+  struct Reading;
+  struct Course {
+    const Entry* entry;
+    std::vector<std::pair<const Event*, const Lifetime*>> blocks;
+    bool whole = true;
+  };
+
+  const Course* courseOf(const Event& event) const;
+  Amount roomFor(const Event& event, Place place) const;
+  std::vector<Amount> keptBlocks(const Edits& edits, Place place) const;
+  Reading replay(const Course& course, const Edits& edits, Place place) const;
+  Reading highest(const Edits& edits, Place place) const;
+  void apply(const Edits& edits, Place place, CardPeak& card) const;
+
+  const Map& map_;
+  std::vector<Course> courses_;
+};
+
+}  // namespace vramscope::plan

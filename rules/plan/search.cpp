@@ -1,0 +1,177 @@
+#include "rules/plan/search.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <llvm/Support/MathExtras.h>
+
+namespace vramscope::plan {
+namespace {
+
+constexpr unsigned kRungBits = 4;
+/// Where a value that is read as an `int` turns negative.
+constexpr uint64_t kIntEnd = uint64_t{1} << 31U;
+/// Beyond such a demand, sizes of 64 bits are about to wrap.
+constexpr uint64_t kAbsurd = uint64_t{1} << 50U;
+/// Without a range, the search ends at so many times the first value that is too large.
+constexpr uint64_t kHorizon = 256;
+constexpr size_t kLeastScouts = 5;
+constexpr size_t kMostProbes = 1000;
+
+/// Of the numbers from `low` to `high`, the one with most zeros at its end. Programs like those.
+uint64_t roundest(uint64_t low, uint64_t high) {
+  return low >= high ? low : high & ~(std::bit_floor((low - 1) ^ high) - 1);
+}
+
+/// Whether a larger value has made the program change its ways.
+bool shrinks(const Trial& smaller, const Trial& larger) {
+  return llvm::any_of(smaller.sizes, [&](const auto& one) {
+    const auto found = larger.sizes.find(one.first);
+    return found == larger.sizes.end() || found->second < one.second;
+  });
+}
+
+class Search {
+ public:
+  Search(const std::function<Trial(uint64_t)>& count, const Room& room, const Range& range)
+      : count_(count), room_(room), range_(range), ceiling_(range.high) {}
+
+  Fit run(uint64_t steps) {
+    climb();
+    narrow();
+    if (ceiling_ > probes_.rbegin()->first) climbToCeiling();
+    for (size_t scouts = 0; scouts < kLeastScouts || (spent_ < steps && probes_.size() < kMostProbes);
+         ++scouts) {
+      const Amount value = widestGap();
+      if (!value) break;
+      if (probe(*value).fits) narrow();
+    }
+    const Amount answer = largest();
+    if (answer && *answer < range_.high) probe(*answer + 1);
+    const bool exhaustive = !widestGap();
+    return {std::move(probes_), answer, ceiling_, exhaustive};
+  }
+
+ private:
+  const Probe& probe(uint64_t value) {
+    const auto [slot, isNew] = probes_.try_emplace(value);
+    Probe& one = slot->second;
+    if (!isNew) return one;
+    one.trial = count_(value);
+    spent_ += one.trial.steps;
+    one.demand = room_.demand(one.trial.peak);
+    // A program that stops before its allocations has not done the job.
+    for (auto& [other, known] : probes_) {
+      if (known.trial.peak.device.atMost == 0 && known.trial.refusal.empty() &&
+          (one.trial.peak.device.atLeast != 0 || allocated_))
+        known.trial.refusal = "the program allocates nothing";
+      known.fits = known.works() && room_.holds(known.trial.peak);
+    }
+    allocated_ |= one.trial.peak.device.atLeast != 0;
+    if (one.trial.wraps || one.trial.peak.device.atLeast >= kAbsurd)
+      ceiling_ = std::min(ceiling_, value);
+    return one;
+  }
+
+  Amount largest() const {
+    for (const auto& [value, one] : llvm::reverse(probes_))
+      if (one.fits && value <= ceiling_) return value;
+    return {};
+  }
+
+  uint64_t rungAbove(uint64_t value) const {
+    const unsigned bits = std::bit_width(value) - 1 + kRungBits;
+    const uint64_t rung = value == 0 ? 1 : bits >= 64 ? UINT64_MAX : uint64_t{1} << bits;
+    return std::min(value < kIntEnd ? std::min(rung, kIntEnd) : rung, ceiling_);
+  }
+
+  /// Up to the first value that is too large.
+  void climb() {
+    for (uint64_t value = range_.low;; value = rungAbove(value)) {
+      const Probe& one = probe(value);
+      if (value >= ceiling_) return;
+      if (!one.works() || one.fits) continue;
+      if (!range_.chosen)
+        ceiling_ = std::min(ceiling_, llvm::SaturatingMultiply(std::max<uint64_t>(value, 1), kHorizon));
+      return;
+    }
+  }
+
+  void climbToCeiling() {
+    for (uint64_t value = probes_.rbegin()->first; value < ceiling_;) probe(value = rungAbove(value));
+    narrow();
+  }
+
+  /// Where the line through two demands meets the limit.
+  Amount interpolate(uint64_t low, uint64_t high) const {
+    const Amount from = probes_.at(low).demand;
+    const Amount to = probes_.at(high).demand;
+    const uint64_t limit = room_.limit().value_or(0);
+    if (!from || !to || *to <= limit || !probes_.at(high).works()) return {};
+    const auto step = static_cast<unsigned __int128>(high - low) * (limit - *from) / (*to - *from);
+    return std::clamp(low + static_cast<uint64_t>(step), low + 1, high - 1);
+  }
+
+  /// Until the value after the largest that fits has been tried.
+  void narrow() {
+    int guesses = 3;
+    for (Amount low; (low = largest());) {
+      const auto above = probes_.upper_bound(*low);
+      if (above == probes_.end() || above->first == *low + 1) return;
+      const uint64_t high = above->first;
+      if (const Amount guess = guesses-- > 0 ? interpolate(*low, high) : std::nullopt) {
+        probe(*guess);
+        continue;
+      }
+      // A size that is rounded up to a power of two changes right after one.
+      if (std::has_single_bit(*low) && high / 2 <= *low && !probe(*low + 1).fits) return;
+      probe(roundest(*low + 1, high - 1));
+    }
+  }
+
+  /// The middle of the untried stretch that is most likely to hide a value that fits.
+  Amount widestGap() const {
+    constexpr double kSuspicion = 16;
+    const uint64_t best = largest().value_or(range_.low);
+    double most = 0;
+    Amount middle;
+    for (auto low = probes_.find(best), high = std::next(low);
+         high != probes_.end() && low->first < ceiling_; low = high++) {
+      if (high->first - low->first < 2) continue;
+      const double from = std::log2(static_cast<double>(low->first) + 1);
+      const double width = std::log1p(static_cast<double>(high->first - low->first) /
+                                      (static_cast<double>(low->first) + 1));
+      double score = width / (1 + from - std::log2(static_cast<double>(best) + 1));
+      if (low->second.works() && high->second.works() &&
+          shrinks(low->second.trial, high->second.trial))
+        score *= kSuspicion;
+      if (score <= most) continue;
+      most = score;
+      const auto at = [&](double share) {
+        const double more = (static_cast<double>(low->first) + 1) * std::expm1(share * width);
+        return std::clamp(low->first + static_cast<uint64_t>(more), low->first + 1, high->first - 1);
+      };
+      middle = roundest(at(0.4), at(0.6));
+    }
+    return middle;
+  }
+
+  const std::function<Trial(uint64_t)>& count_;
+  const Room& room_;
+  const Range range_;
+  uint64_t ceiling_;
+  std::map<uint64_t, Probe> probes_;
+  uint64_t spent_ = 0;
+  bool allocated_ = false;
+};
+
+}  // namespace
+
+Fit findLargest(const std::function<Trial(uint64_t)>& count, const Room& room, const Range& range,
+                uint64_t steps) {
+  return Search(count, room, range).run(steps);
+}
+
+}  // namespace vramscope::plan
