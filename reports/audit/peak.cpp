@@ -1,4 +1,4 @@
-// The peak, what is live at it, the lifetime chart, and which cards it fits.
+// The peak, what is live at it, and the lifetime chart.
 
 #include <llvm/ADT/STLExtras.h>
 
