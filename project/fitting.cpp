@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "analyzer/cards/driver.h"
+#include "project/config/profile.h"
 #include "project/entries.h"
 #include "support/error.h"
-#include "project/config/profile.h"
 
 namespace vramscope {
 namespace {
@@ -56,12 +56,12 @@ class Variation {
 };
 
 /// The lowest values may divide by zero.
-std::unique_ptr<Sweep> survey(std::span<const ir::Unit> units, Variation& variation,
-                              const plan::Range& range) {
+std::pair<std::unique_ptr<Sweep>, uint64_t> survey(std::span<const ir::Unit> units,
+                                                   Variation& variation, const plan::Range& range) {
   constexpr uint64_t kStride = 1024;
   for (uint64_t value = range.low;;) {
     try {
-      return std::make_unique<Sweep>(units, variation.at(value));
+      return {std::make_unique<Sweep>(units, variation.at(value)), value};
     } catch (const UserError& error) {
       if (value >= range.high || !llvm::StringRef(error.what()).contains("divides by zero")) throw;
       value = std::min(range.high, llvm::SaturatingMultiply(std::max<uint64_t>(value, 1), kStride));
@@ -84,12 +84,13 @@ uint64_t endOf(const Map& map, const std::string& name) {
 }  // namespace
 
 Fitted fitProject(const Project& project, const Config& config, const std::string& name,
-                  std::optional<std::pair<uint64_t, uint64_t>> range, const ShowProgress& progress) {
+                  std::optional<std::pair<uint64_t, uint64_t>> range,
+                  const ShowProgress& progress) {
   const SizeConfig& sizes = config.sizes;
   const InputValues inputs = resolveInputs(sizes, project.profile);
   Fitted fitted;
-  fitted.room = {sizes.budget, cards::hardwareOf(inputs.settings).memory, sizes.headroom.value_or(0),
-                 sizes.workers.value_or(1)};
+  fitted.room = {sizes.budget, cards::hardwareOf(inputs.settings).memory,
+                 sizes.headroom.value_or(0), sizes.workers.value_or(1)};
   if (!fitted.room.limit())
     throw UserError("`fit` needs something to fit: --budget SIZE or --device CARD");
 
@@ -102,7 +103,7 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
   if (range) values = {range->first, range->second, true};
 
   progress("analysing");
-  const std::unique_ptr<Sweep> sweep = survey(units.front(), variation, values);
+  const auto [sweep, surveyed] = survey(units.front(), variation, values);
   std::vector<std::string> warnings = project.warnings;
   for (const std::string& warning : sweep->map().warnings) {
     if (!variation.isPlaceholder() && warning.starts_with("the input " + name + " "))
@@ -116,7 +117,7 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
     fitted.fit = plan::findLargest(
         [&](uint64_t value) {
           progress("trying " + name + " = " + std::to_string(value));
-          return sweep->count(variation.at(value));
+          return value == surveyed ? sweep->first() : sweep->count(variation.at(value));
         },
         fitted.room, values, std::max(sweep->steps(), kLeastSteps));
   fitted.map = sweep->map();

@@ -152,6 +152,7 @@ class Analysis {
       events[{group.first().path, group.first().name(), group.first().action}] = group.event;
     surveys_.entries.push_back(
         {runs.entry, runs.kind, foreign, std::move(catalog), runs.workspace, std::move(events)});
+    noteTrial(runs, map_, surveys_.first);
     surveys_.steps += runs.survey.history.steps + runs.count.history.steps;
   }
 

@@ -8,6 +8,7 @@
 
 #include "analyzer/mapping/analyze.h"
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/sweep.h"
 
 namespace vramscope {
 
@@ -25,9 +26,13 @@ struct Surveys {
   std::vector<llvm::GlobPattern> hostOnly;
   std::deque<Program> programs;
   std::deque<SurveyedEntry> entries;
+  Trial first;
   bool complete = true;  ///< Every entry was analysed in full.
   uint64_t steps = 0;    ///< That the analysis took.
 };
+
+/// Adds what an entry's counting run tells, apart from its peaks.
+void noteTrial(const EntryRuns& runs, const Map& map, Trial& trial);
 
 /// As `analyze`, without findings.
 Map analyzeAndKeep(std::span<const ir::Unit> units, const AnalysisOptions& options, Surveys& kept);

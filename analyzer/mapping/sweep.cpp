@@ -11,7 +11,7 @@ namespace vramscope {
 namespace {
 
 /// Gives each allocation its event. One that the survey did not reach gets a new one.
-void findEvents(EntryRuns& runs, StaticEvents events, Map& map, Trial& trial) {
+void findEvents(EntryRuns& runs, StaticEvents events, Map& map) {
   const Run& count = runs.count;
   for (const Occurrence& one : count.history.occurrences) {
     if (!acquires(one.action) || !count.terms.possible(one.when)) continue;
@@ -29,11 +29,6 @@ void findEvents(EntryRuns& runs, StaticEvents events, Map& map, Trial& trial) {
       if (known->second == map.events.size()) map.events.push_back(std::move(event));
     }
     runs.eventOf[&one] = known->second;
-    uint64_t& largest = trial.sizes[map.events[known->second].id];
-    largest = std::max(largest, spanOf(count, one.size, one.when).low);
-    if (const Narrowing& narrowing = count.history.narrowings[one.size->narrowing];
-        narrowing.exact && count.terms.possible(narrowing.when & one.when))
-      trial.wraps = runs.site(narrowing.path);
   }
 }
 
@@ -43,12 +38,8 @@ void countEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals,
     EntryRuns runs(workspace, entry.function,
                    recount(workspace, entry.function, entry.foreign, entry.catalog));
     runs.kind = entry.kind;
-    const History& history = runs.count.history;
-    trial.steps += history.steps + workspace.paths.size();
-    if (history.alwaysFails && trial.refusal.empty())
-      trial.refusal =
-          history.warnings.empty() ? "the program ends with an error" : history.warnings.front();
-    findEvents(runs, entry.events, map, trial);
+    findEvents(runs, entry.events, map);
+    noteTrial(runs, map, trial);
     totals.add(entry.kind, replay(runs, totals.process(), map));
   } catch (const BudgetExceeded&) {
     totals.add(entry.kind, {});
@@ -59,12 +50,33 @@ void countEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals,
 
 }  // namespace
 
+void noteTrial(const EntryRuns& runs, const Map& map, Trial& trial) {
+  const Run& count = runs.count;
+  const History& history = count.history;
+  trial.steps += history.steps + runs.workspace.paths.size();
+  if (history.alwaysFails && trial.refusal.empty())
+    trial.refusal =
+        history.warnings.empty() ? "the program ends with an error" : history.warnings.front();
+  for (const Occurrence& one : history.occurrences) {
+    if (!acquires(one.action) || !count.terms.possible(one.when)) continue;
+    uint64_t& largest = trial.sizes[map.events[runs.eventOf.lookup(&one)].id];
+    largest = std::max(largest, spanOf(count, one.size, one.when).low);
+    if (const Narrowing& narrowing = history.narrowings[one.size->narrowing];
+        narrowing.exact && count.terms.possible(narrowing.when & one.when))
+      trial.wraps = runs.site(narrowing.path);
+  }
+}
+
 Sweep::Sweep(std::span<const ir::Unit> units, const AnalysisOptions& options)
     : units_(units),
       surveys_(std::make_unique<Surveys>()),
-      map_(analyzeAndKeep(units, options, *surveys_)) {}
+      map_(analyzeAndKeep(units, options, *surveys_)) {
+  surveys_->first.peak = map_.peak;
+}
 
 Sweep::~Sweep() = default;
+
+const Trial& Sweep::first() const { return surveys_->first; }
 
 uint64_t Sweep::steps() const { return surveys_->steps; }
 

@@ -32,6 +32,7 @@ class Sweep {
 
   /// For the first options. It has the events that trials name.
   const Map& map() const { return map_; }
+  const Trial& first() const;
   uint64_t steps() const;
 
   /// `options` may differ from the first in the values of settings and arguments.

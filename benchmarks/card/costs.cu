@@ -13,6 +13,14 @@ __global__ void spin(long long cycles) {
   for (const long long start = clock64(); clock64() - start < cycles;) continue;
 }
 
+// A program's calls have work between them. Back to back, each would take less.
+static void otherWork() {
+  static std::vector<char> other(64 * kMiB);
+  spin<<<1, 1>>>(20'000'000);
+  std::memset(other.data(), other[0] + 1, other.size());
+  cudaStreamSynchronize(nullptr);
+}
+
 static void row(const char* first, const char* second, size_t largest,
                 const std::function<void(size_t)>& make, const std::function<void(size_t)>& undo,
                 void** used = nullptr) {
@@ -20,8 +28,10 @@ static void row(const char* first, const char* second, size_t largest,
     if (bytes > largest) break;
     std::vector<double> made, undone;
     for (int round = 0; round < (bytes < 1024 * kMiB || largest > 1024 * kMiB ? 11 : 3); ++round) {
+      otherWork();
       made.push_back(seconds([&] { make(bytes); }));
       if (used != nullptr) cudaMemset(*used, 1, bytes), cudaDeviceSynchronize();
+      otherWork();
       undone.push_back(seconds([&] { undo(bytes); }));
     }
     std::printf("%12zu  %-22s %12.1f  %-22s %12.1f\n", bytes, first, 1e6 * median(made), second,

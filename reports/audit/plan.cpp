@@ -27,8 +27,7 @@ Text namesOf(const MapView& view, const plan::Move& move) {
   std::vector<Text> names;
   std::vector<Text> lines;
   for (const Event* event : move.events) {
-    std::string name = event->variable.substr(0, event->variable.find('['));
-    if (name.empty()) name = event->api;
+    const std::string name = plan::bufferOf(*event);
     if (seen.insert(name).second) names.push_back(code(name));
     if (const std::string line = view.place(event->userLine().at); seen.insert(line).second)
       lines.push_back(code(line));
@@ -50,8 +49,8 @@ Text actionOf(const MapView& view, const plan::Move& move) {
       return strong("Take from a pool") + " " + what + ", with " + code("cudaMallocAsync") +
              " and the highest release threshold";
     case Kind::Pin:
-      return strong("Pin once") + (move.events.front()->op == Op::Copy ? " the host side of " : " ") +
-             what + size;
+      return strong("Pin once") +
+             (move.events.front()->op == Op::Copy ? " the host side of " : " ") + what + size;
     case Kind::Upload:
       return strong("Upload before the lock") + " " + what + ", into buffers that are kept" + size;
     case Kind::DropSync: return strong("Drop") + " " + what + ": nothing is queued since the last";
@@ -59,25 +58,25 @@ Text actionOf(const MapView& view, const plan::Move& move) {
   return {};
 }
 
-Text outcomeOf(const Map& map, const plan::Move& move) {
+Text outcomeOf(const plan::Move& move) {
   const bool assumed = llvm::any_of(
       move.events, [](const Event* event) { return event->hostMemory == HostMemory::Unknown; });
   Text text = formatSeconds(move.saves) + (assumed ? " if the caller's memory is pageable" : "");
   if (move.kind == Kind::DropSync) return text;
   text += "; then the peak is " + bytesText(move.after.device) + " and the footprint " +
           audit::footprintText(move.after.footprint);
-  if (move.after.pinned.atLeast != map.peak.pinned.atLeast)
-    text += ", with " + bytesText(move.after.pinned) + " pinned";
+  if (move.kind == Kind::Pin) text += ", with " + bytesText(move.after.pinned) + " pinned";
   return text;
 }
 
 List stepsList(const MapView& view, const std::vector<plan::Step>& steps) {
   List list{.numbered = true};
   for (const plan::Step& step : steps) {
-    Text text = actionOf(view, step) + ". Saves " + outcomeOf(view.map(), step) + ".";
+    Text text = actionOf(view, step) + ". Saves " + outcomeOf(step) + ".";
     for (const plan::Move& other : step.alternatives)
-      text += (other.kind == Kind::Pin ? " Pinning once instead saves " : " A pool instead saves ") +
-              outcomeOf(view.map(), other) + ".";
+      text +=
+          (other.kind == Kind::Pin ? " Pinning once instead saves " : " A pool instead saves ") +
+          outcomeOf(other) + ".";
     list.items.push_back(std::move(text));
   }
   return list;
@@ -88,13 +87,16 @@ Text timeSentence(const Map& map, const plan::Plan& plan) {
   std::vector<Text> parts;
   for (const auto [name, time] : llvm::zip(plan::kWorkNames, seconds))
     if (time > 0) parts.emplace_back(std::string(name) + " " + formatSeconds(time));
-  const bool runs = llvm::any_of(map.entries, [](const Entry& one) { return one.kind == EntryKind::Main; });
+  const bool runs =
+      llvm::any_of(map.entries, [](const Entry& one) { return one.kind == EntryKind::Main; });
   Text text = "Each " + (runs ? "run" : map.unit) + " spends " +
               (plan.time.exact ? "about " : "at least ") + formatSeconds(plan::total(seconds));
   text += plan.forLocks ? " inside " + audit::guardedLocksText(map) : " in calls that recur";
   if (!parts.empty()) text += " (" + join(parts, ", ") + ")";
-  return text + (map.timings.empty() ? ", at an H100's speeds" : ", at the speeds that were given") +
-         ". Kernel time is not predicted, nor the wait for kernels in a sync or a free; a copy that "
+  return text +
+         (map.timings.empty() ? ", at an H100's speeds" : ", at the speeds that were given") +
+         ". Kernel time is not predicted, nor the wait for kernels in a sync or a free; a copy "
+         "that "
          "overlaps a kernel saves less.";
 }
 
@@ -110,12 +112,12 @@ Table costsTable(const MapView& view, const plan::Plan& plan) {
        rankedBy(plan.events, [](const plan::Priced& next) { return next.seconds; })) {
     if (plan.forLocks ? !one.inLock : !one.recurs) continue;
     const Event& event = *one.event;
-    table.rows.push_back({{(one.exact ? "" : "at least ") + formatSeconds(one.seconds),
-                           code(event.variable.empty() ? event.api : event.variable),
-                           std::string(nameOf(one.cost)), withCommas(one.count),
-                           one.bytes != 0 ? formatBytes(one.bytes) : "",
-                           view.phaseName(event.phase), view.shortPath(event)},
-                          event.id});
+    table.rows.push_back(
+        {{(one.exact ? "" : "at least ") + formatSeconds(one.seconds),
+          code(event.variable.empty() ? event.api : event.variable), std::string(nameOf(one.cost)),
+          withCommas(one.count), one.bytes != 0 ? formatBytes(one.bytes) : "",
+          view.phaseName(event.phase), view.shortPath(event)},
+         event.id});
   }
   return table;
 }

@@ -80,7 +80,7 @@ class Planner {
     } else if (event.op == Op::Copy) {
       if (one.cost == Cost::PageableUpload || one.cost == Cost::PageableDownload)
         gain(Kind::Pin, &event, instead(cards::copyCost(one.cost == Cost::PageableDownload, true)));
-      if (event.ready && one.inLock) gain(Kind::Upload, &event, one.seconds);
+      if (event.ready && one.inLock) gain(Kind::Upload, &event, instead(Cost::CardCopy));
     } else if (event.keptBy.empty() && !event.freedBy.empty() && !event.poolHit) {
       const Kind kept = event.hoistable ? Kind::Hoist : Kind::Cache;
       gain(event.space == Space::Pinned ? Kind::Pin : kept, &event, one.seconds);
@@ -89,19 +89,24 @@ class Planner {
     }
   }
 
-  /// The events of one line make one move; an arena takes what it can from any.
+  /// The events of one line or one buffer make one move; an arena takes what it can from any.
   void gather() {
     std::vector<std::pair<Kind, Gain>> all;
     for (const auto& [key, seconds] : gains_)
       if (seconds > 0) all.emplace_back(key.first, Gain{key.second, seconds});
-    std::ranges::stable_sort(all, std::greater(), [](const auto& one) { return one.second.seconds; });
+    std::ranges::stable_sort(all, std::greater(),
+                             [](const auto& one) { return one.second.seconds; });
     std::map<std::pair<Kind, Location>, size_t> byLine;
+    std::map<std::tuple<Kind, std::string, std::string>, size_t> byName;
     std::vector<Candidate> arenas;
     for (const auto& [kind, gain] : all) {
-      const auto [slot, isNew] =
-          byLine.try_emplace({kind, gain.event->userLine().at}, candidates_.size());
-      if (isNew) candidates_.push_back({kind});
-      candidates_[slot->second].gains.push_back(gain);
+      const Frame& line = gain.event->userLine();
+      const std::tuple name(kind, line.function, bufferOf(*gain.event));
+      const size_t named = byName.contains(name) ? byName[name] : candidates_.size();
+      const size_t index = byLine.try_emplace({kind, line.at}, named).first->second;
+      byName.try_emplace(name, index);
+      if (index == candidates_.size()) candidates_.push_back({kind});
+      candidates_[index].gains.push_back(gain);
       if ((kind != Kind::Hoist && kind != Kind::Cache) || gain.event->space != Space::Device)
         continue;
       auto arena = llvm::find_if(arenas, [&](const Candidate& one) {
@@ -148,7 +153,8 @@ class Planner {
     for (const Kind kind : {Kind::Pool, Kind::Pin}) {
       Candidate other{kind};
       for (const Event* event : chosen.events)
-        if (const auto found = gains_.find({kind, event}); found != gains_.end() && found->second > 0)
+        if (const auto found = gains_.find({kind, event});
+            found != gains_.end() && found->second > 0)
           other.gains.push_back({event, found->second});
       if (kind == chosen.kind || other.gains.empty()) continue;
       Move move = moveOf(other);
@@ -177,8 +183,9 @@ class Planner {
       edits_ = edited(std::move(edits_), step.kind, step.events);
       for (const Event* event : step.events) refused_.erase(event);
       for (Candidate& other : candidates_)
-        std::erase_if(other.gains,
-                      [&](const Gain& gain) { return llvm::is_contained(step.events, gain.event); });
+        std::erase_if(other.gains, [&](const Gain& gain) {
+          return llvm::is_contained(step.events, gain.event);
+        });
       return step;
     }
   }
@@ -194,6 +201,11 @@ class Planner {
 };
 
 }  // namespace
+
+std::string bufferOf(const Event& event) {
+  const std::string name = event.variable.substr(0, event.variable.find('['));
+  return name.empty() ? event.api : name;
+}
 
 Plan makePlan(const Map& map, const Room& room, size_t mostSteps) {
   return Planner(map, room).run(mostSteps);

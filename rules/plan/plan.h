@@ -39,6 +39,9 @@ struct Plan {
   size_t tooLarge = 0;  ///< Events for which every move exceeds the limit.
 };
 
+/// The name of its memory, without indices.
+std::string bufferOf(const Event& event);
+
 /// The result points into the map.
 Plan makePlan(const Map& map, const Room& room, size_t mostSteps);
 

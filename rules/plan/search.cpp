@@ -2,22 +2,24 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <llvm/Support/MathExtras.h>
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <llvm/Support/MathExtras.h>
 
 namespace vramscope::plan {
 namespace {
 
+/// The climb multiplies by 2 to the power of this, and twice where the value fits.
 constexpr unsigned kRungBits = 4;
 /// Where a value that is read as an `int` turns negative.
 constexpr uint64_t kIntEnd = uint64_t{1} << 31U;
 /// Beyond such a demand, sizes of 64 bits are about to wrap.
 constexpr uint64_t kAbsurd = uint64_t{1} << 50U;
-/// Without a range, the search ends at so many times the first value that is too large.
+/// Without a range, the search ends at so many times the largest value that fits.
 constexpr uint64_t kHorizon = 256;
-constexpr size_t kLeastScouts = 5;
+constexpr size_t kLeastScouts = 3;
+constexpr size_t kScoutsForAny = 16;
 constexpr size_t kMostProbes = 1000;
 
 /// Of the numbers from `low` to `high`, the one with most zeros at its end. Programs like those.
@@ -40,18 +42,21 @@ class Search {
 
   Fit run(uint64_t steps) {
     climb();
-    narrow();
-    if (ceiling_ > probes_.rbegin()->first) climbToCeiling();
-    for (size_t scouts = 0; scouts < kLeastScouts || (spent_ < steps && probes_.size() < kMostProbes);
-         ++scouts) {
+    for (size_t scouts = 0, wanted = kLeastScouts;; ++scouts) {
+      narrow();
+      const bool found = largest().has_value();
+      if (!found) wanted = std::min(scouts, kScoutsForAny) + kLeastScouts;
+      if (found && reachEnd()) continue;
+      if (scouts >= wanted && (spent_ >= steps || probes_.size() >= kMostProbes)) break;
       const Amount value = widestGap();
       if (!value) break;
-      if (probe(*value).fits) narrow();
+      probe(*value);
     }
     const Amount answer = largest();
     if (answer && *answer < range_.high) probe(*answer + 1);
     const bool exhaustive = !widestGap();
-    return {std::move(probes_), answer, ceiling_, exhaustive};
+    const uint64_t end = std::min(ceiling_, probes_.rbegin()->first);
+    return {std::move(probes_), answer, end, exhaustive};
   }
 
  private:
@@ -81,27 +86,28 @@ class Search {
     return {};
   }
 
-  uint64_t rungAbove(uint64_t value) const {
-    const unsigned bits = std::bit_width(value) - 1 + kRungBits;
+  uint64_t rungAbove(uint64_t value, unsigned more) const {
+    const unsigned bits = std::bit_width(value) - 1 + more;
     const uint64_t rung = value == 0 ? 1 : bits >= 64 ? UINT64_MAX : uint64_t{1} << bits;
     return std::min(value < kIntEnd ? std::min(rung, kIntEnd) : rung, ceiling_);
   }
 
-  /// Up to the first value that is too large.
+  /// Up to the first value that is too large; with a range, to its end.
   void climb() {
-    for (uint64_t value = range_.low;; value = rungAbove(value)) {
+    for (uint64_t value = range_.low;;) {
       const Probe& one = probe(value);
-      if (value >= ceiling_) return;
-      if (!one.works() || one.fits) continue;
-      if (!range_.chosen)
-        ceiling_ = std::min(ceiling_, llvm::SaturatingMultiply(std::max<uint64_t>(value, 1), kHorizon));
-      return;
+      if (value >= ceiling_ || (one.works() && !one.fits && !range_.chosen)) return;
+      value = rungAbove(value, one.fits ? 2 * kRungBits : kRungBits);
     }
   }
 
-  void climbToCeiling() {
-    for (uint64_t value = probes_.rbegin()->first; value < ceiling_;) probe(value = rungAbove(value));
-    narrow();
+  /// Looks as far as the horizon. Returns true if a value there fits.
+  bool reachEnd() {
+    const uint64_t best = std::max<uint64_t>(largest().value_or(0), 1);
+    const uint64_t last = probes_.rbegin()->first;
+    const uint64_t end =
+        std::min(ceiling_, std::bit_floor(llvm::SaturatingMultiply(best, kHorizon)));
+    return last < end && probe(last < kIntEnd ? std::min(end, kIntEnd) : end).fits;
   }
 
   /// Where the line through two demands meets the limit.
@@ -144,14 +150,15 @@ class Search {
       const double width = std::log1p(static_cast<double>(high->first - low->first) /
                                       (static_cast<double>(low->first) + 1));
       double score = width / (1 + from - std::log2(static_cast<double>(best) + 1));
-      if (low->second.works() && high->second.works() &&
-          shrinks(low->second.trial, high->second.trial))
+      if (high->second.works() &&
+          (!low->second.works() || shrinks(low->second.trial, high->second.trial)))
         score *= kSuspicion;
       if (score <= most) continue;
       most = score;
       const auto at = [&](double share) {
         const double more = (static_cast<double>(low->first) + 1) * std::expm1(share * width);
-        return std::clamp(low->first + static_cast<uint64_t>(more), low->first + 1, high->first - 1);
+        return std::clamp(low->first + static_cast<uint64_t>(more), low->first + 1,
+                          high->first - 1);
       };
       middle = roundest(at(0.4), at(0.6));
     }
