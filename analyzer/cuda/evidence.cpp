@@ -118,6 +118,16 @@ void create(ModelContext& context, const Call& call, const HandleKind& kind, Val
   }
 }
 
+bool mayFollowSync(ModelContext& context) {
+  constexpr size_t kMaxSkipped = 16;
+  size_t skipped = 0;
+  for (const Occurrence& one : llvm::reverse(context.recorder.history().occurrences)) {
+    if (one.action == Action::Sync || ++skipped > kMaxSkipped) return true;
+    if (one.action != Action::Leave && context.flow.path().implies(one.when)) return false;
+  }
+  return false;
+}
+
 }  // namespace
 
 void watchHostMemory(ModelContext& context, Value pointer) {
@@ -198,7 +208,11 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
     stream = bound->isConstant() && bound->number() <= 1 ? context.terms.size(0) : bound;
     if (stream->points) used.push_back(stream);
   }
-  if (used.empty()) return;
+  if (used.empty()) {
+    // It may queue work on memory out of sight, so a sync after it has something to wait for.
+    if (mayFollowSync(context)) context.recorder.record(call.node, Action::Use).what = name;
+    return;
+  }
   const bool waits = works && returnsToHost(context, call);
   Occurrence& use = context.recorder.record(call.node, Action::Use);
   use.what = name;

@@ -149,6 +149,12 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
   out.emplace_back(Paragraph{now});
   if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
+  if (llvm::any_of(plan.steps, [](const plan::Step& step) {
+        return step.kind == Kind::Upload || step.kind == Kind::Pin || step.kind == Kind::Pool;
+      }))
+    out.emplace_back(Paragraph{
+        "Check the results after each step: streams that were kept in order only by a slow copy "
+        "or a blocking free then need an event."});
   out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
   return out;
 }

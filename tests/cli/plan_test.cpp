@@ -1,0 +1,109 @@
+// `plan`, and the times that the audit and the gate give.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/workspace/workspace.h"
+
+namespace vramscope::test {
+namespace {
+
+using Json = nlohmann::json;
+using testing::ElementsAre;
+
+constexpr uint64_t kGiB = uint64_t{1} << 30U;
+
+class Plan : public testing::Test {
+ protected:
+  void write(const std::string& locked) const {
+    work_.write("job.cu", R"(#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <mutex>
+constexpr size_t GiB = size_t{1} << 30;
+struct Block {
+  explicit Block(size_t bytes) { cudaMalloc(&data, bytes); }
+  ~Block() { cudaFree(data); }
+  void* data;
+};
+static std::mutex gpu;
+void serve(char* host, float* x, cublasHandle_t blas) {
+  static void* kept;
+  if (!kept) cudaMalloc(&kept, GiB);
+  std::lock_guard<std::mutex> guard(gpu);
+)" + locked + "\n}\n");
+  }
+  Json plan(const std::string& options = "") const {
+    return Json::parse(work_.run("plan job.cu --no-toolkit --format json " + options).out);
+  }
+  static std::vector<std::string> kinds(const Json& plan) {
+    std::vector<std::string> all;
+    for (const Json& step : plan["steps"]) all.push_back(step["kind"]);
+    return all;
+  }
+
+  Workspace work_;
+};
+
+TEST_F(Plan, BuffersThatAreNeverLiveTogetherShareAnArena) {
+  write("{ Block a(4 * GiB); }\n{ Block b(3 * GiB);\nBlock c(2 * GiB); }");
+  const Json free = plan();
+  ASSERT_THAT(kinds(free), ElementsAre("arena", "hoist"));
+  EXPECT_EQ(free["steps"][0]["events"].size(), 2);
+  EXPECT_EQ(free["steps"][0]["peak_after"]["device"]["bytes"], 7 * kGiB);
+  EXPECT_NEAR(free["steps"][0]["saves_seconds"].get<double>() +
+                  free["steps"][1]["saves_seconds"].get<double>(),
+              free["in_lock_seconds"], 1e-9);
+
+  const Json tight = plan("--budget 6GiB");
+  EXPECT_THAT(kinds(tight), ElementsAre("pool", "pool", "pool"));
+  EXPECT_EQ(tight["steps"][2]["peak_after"]["device"]["bytes"], 6 * kGiB);
+  EXPECT_THAT(kinds(plan("--budget 11GiB --workers 2")), ElementsAre("pool", "pool", "pool"));
+  EXPECT_THAT(work_.run("plan job.cu --no-toolkit --budget 5GiB"), Exits(1, "not shown to fit"));
+}
+
+TEST_F(Plan, TheCallersDataIsUploadedFirstOrElsePinned) {
+  write("cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
+  const Json free = plan();
+  ASSERT_THAT(kinds(free), ElementsAre("upload"));
+  EXPECT_EQ(free["steps"][0]["peak_after"]["device"]["bytes"], 2 * kGiB);
+  EXPECT_EQ(free["steps"][0]["alternatives"][0]["kind"], "pin");
+  const Json tight = plan("--budget 1GiB");
+  ASSERT_THAT(kinds(tight), ElementsAre("pin"));
+  EXPECT_EQ(tight["steps"][0]["peak_after"]["pinned"]["bytes"], kGiB);
+  EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "1. **Upload before the lock**"));
+
+  write("host[0] = 1; cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
+  EXPECT_THAT(kinds(plan()), ElementsAre("pin"));
+}
+
+TEST_F(Plan, OnlyASyncWithNothingBeforeItIsDropped) {
+  write("cudaDeviceSynchronize();\ncudaDeviceSynchronize();");
+  EXPECT_THAT(kinds(plan()), ElementsAre("drop-sync"));
+  write("cudaDeviceSynchronize();\ncublasSscal(blas, 8, x, x, 1);\ncudaDeviceSynchronize();");
+  EXPECT_THAT(kinds(plan()), ElementsAre());
+}
+
+TEST_F(Plan, ATraceOrABandwidthReplacesTheBuiltInSpeeds) {
+  write("cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
+  EXPECT_NEAR(plan("--bus-bandwidth 1GiB")["in_lock_seconds"], 1, 1e-3);
+  work_.write("slow.trace", R"({"pid":1,"format":"vramscope-trace","version":1}
+{"pid":1,"device":0,"name":"Slow"}
+{"pid":1,"stack":0,"frames":[]}
+{"pid":1,"op":"copy","api":"cudaMemcpy","bytes":1073741824,"from":"pageable","to":"device",)"
+                            R"("duration":3000000000,"stack":0})");
+  EXPECT_NEAR(plan("--device slow.trace")["in_lock_seconds"], 3, 1e-3);
+}
+
+TEST_F(Plan, TheGateWeighsNewPinningAgainstTheCopiesThatItSpeedsUp) {
+  const std::string copy = "cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);";
+  write(copy);
+  work_.commit();
+  write("cudaHostRegister(host, GiB, 0);\n" + copy + "\ncudaHostUnregister(host);");
+  const std::string check = "check job.cu --no-toolkit --base HEAD";
+  EXPECT_THAT(work_.run(check), Exits(1, "after (pinning +"));
+  const Json time = Json::parse(work_.run(check + " --format json").out)["time"];
+  EXPECT_GT(time["after"]["in_lock"]["pinning"], 0.01);
+  EXPECT_LT(time["after"]["in_lock"]["copies"], time["before"]["in_lock"]["copies"]);
+}
+
+}  // namespace
+}  // namespace vramscope::test
