@@ -20,7 +20,7 @@ constexpr uint64_t kAbsurd = uint64_t{1} << 50U;
 constexpr uint64_t kHorizon = 256;
 constexpr size_t kLeastScouts = 3;
 constexpr size_t kScoutsForAny = 16;
-constexpr size_t kMostProbes = 1000;
+constexpr size_t kMostProbes = 200;
 
 /// Of the numbers from `low` to `high`, the one with most zeros at its end. Programs like those.
 uint64_t roundest(uint64_t low, uint64_t high) {

@@ -19,11 +19,13 @@ class Plan : public testing::Test {
 #include <cuda_runtime.h>
 #include <mutex>
 constexpr size_t GiB = size_t{1} << 30;
+namespace {
 struct Block {
   explicit Block(size_t bytes) { cudaMalloc(&data, bytes); }
   ~Block() { cudaFree(data); }
   void* data;
 };
+}
 static std::mutex gpu;
 void serve(char* host, float* x, cublasHandle_t blas) {
   static void* kept;
@@ -91,6 +93,19 @@ TEST_F(Plan, ATraceOrABandwidthReplacesTheBuiltInSpeeds) {
 {"pid":1,"op":"copy","api":"cudaMemcpy","bytes":1073741824,"from":"pageable","to":"device",)"
                             R"("duration":3000000000,"stack":0})");
   EXPECT_NEAR(plan("--device slow.trace")["in_lock_seconds"], 3, 1e-3);
+}
+
+TEST_F(Plan, ItsJsonAndThatOfFitKeepToTheirSchemas) {
+  write("Block a(x[0] > 0 ? GiB : 1); cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
+  EXPECT_THAT(work_.shell(R"(set -e
+    vramscope plan job.cu --no-toolkit --format json -o plan.json
+    vramscope fit "$SOURCE/fixtures/card" --no-toolkit --format json -o fit.json \
+      --args '{N}' --vary N --range 1..2 --budget 8GiB
+    for name in plan fit; do
+      /usr/bin/python3 -m jsonschema --base-uri "file://$SOURCE/schemas/" -i $name.json \
+        "$SOURCE/schemas/$name.schema.json"
+    done)"),
+              Exits(0, ""));
 }
 
 TEST_F(Plan, TheGateWeighsNewPinningAgainstTheCopiesThatItSpeedsUp) {

@@ -23,7 +23,7 @@ class Recorded : public testing::Test {
  protected:
   Recorded() {
     workspace.must("cp -r '" VRAMSCOPE_SOURCE_DIR
-                   "'/{fixtures/prover,fixtures/tour,tests/harness/traces/*} .");
+                   "'/{fixtures/prover,fixtures/tour,fixtures/card,tests/harness/traces/*} .");
   }
 
   void mapProver(const std::string& scenario,
@@ -65,6 +65,19 @@ TEST_F(Recorded, TheReportGivesPhasesAndTimesAndDisownsLocks) {
        {"2 calls of `prove`", "| first-use | once |", "| per-proof | every proof |",
         "Time spent allocating", "Lock state is not traced"})
     EXPECT_THAT(workspace.run("confirm map.json small.trace"), Exits(0, text));
+}
+
+TEST_F(Recorded, GraphsMappingsAndTheDriversFigureAreAsPredicted) {
+  workspace.must("vramscope map card --no-toolkit --device card.trace --format json -o map.json");
+  const Json result = confirmed("card.trace");
+  EXPECT_THAT(column(result["totals"], "status"), AllOf(SizeIs(2), Each("exact")));
+  ASSERT_THAT(column(result["peaks"], "status"), ElementsAre("exact", "exact", "within bound"));
+  EXPECT_NEAR(result["peaks"][2]["predicted_bytes"], result["peaks"][2]["measured_bytes"], 64e6);
+
+  Json map = Json::parse(workspace.read("map.json"));
+  map["peak"]["footprint"]["at_most"] = map["peak"]["device"]["bytes"];
+  workspace.write("map.json", map.dump());
+  EXPECT_THAT(workspace.run("confirm map.json card.trace"), Exits(1, "footprint:** differs"));
 }
 
 TEST_F(Recorded, AChangedSizeFails) {
