@@ -1,127 +1,136 @@
 #include "matchers/frontend.h"
 
 #include <llvm/Support/thread.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
-#include <csignal>
-#include <cstring>
-#include <list>
-
 #include "analyzer/ir/serialize.h"
+#include "matchers/batches.h"
 #include "matchers/parse.h"
+#include "matchers/processes.h"
 #include "matchers/unit_cache.h"
-#include "support/error.h"
-#include "support/fault.h"
 
 namespace vramscope {
 namespace {
 
-/// Far above any real unit; it ends a parse that would never end.
-constexpr rlim_t kCpuSecondsPerUnit = 300;
 /// Clang and the lowering both recurse over deeply nested code.
 constexpr unsigned kStackBytes = 256U << 20U;
 
-struct Child {
-  size_t index = 0;
-  pid_t pid = 0;
-  int pipe = -1;
-  std::string output;
-};
-
-[[noreturn]] void parseInChild(const UnitRequest& request, const FrontendOptions& options,
-                               int pipe) {
-  stopReportingFaults();
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGXCPU})
-    static_cast<void>(std::signal(number, SIG_DFL));
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit cpu{kCpuSecondsPerUnit, kCpuSecondsPerUnit + 1};
-  setrlimit(RLIMIT_CPU, &cpu);
-  const rlimit noCore{0, 0};
-  setrlimit(RLIMIT_CORE, &noCore);
-  llvm::thread(std::optional(kStackBytes), [&] {
-    InputFiles inputs;
-    const std::string bytes = ir::serialize(parseUnit(request, options, inputs));
-    UnitCache(request, options).store(bytes, inputs);
-    llvm::raw_fd_ostream(pipe, /*shouldClose=*/true) << bytes;
+/// The process ends on the thread that does the work: after a fork there, it is the only one.
+[[noreturn]] void workAndExit(llvm::function_ref<void()> work) {
+  llvm::thread(std::optional(kStackBytes), [&]() noexcept {
+    work();
+    _exit(0);
   }).join();
-  _exit(0);
+  _exit(1);
 }
 
-Child start(size_t index, const UnitRequest& request, const FrontendOptions& options) {
-  std::array<int, 2> ends{};
-  const pid_t pid = pipe(ends.data()) == 0 ? fork() : -1;
-  if (pid < 0)
-    throw UserError(std::string("cannot start a parser: ") + std::strerror(errno) +
-                    "; try a lower -j");
-  if (pid == 0) parseInChild(request, options, ends[1]);
-  close(ends[1]);
-  return {index, pid, ends[0], {}};
-}
+class Reader {
+ public:
+  Reader(std::span<const UnitRequest> requests, const FrontendOptions& options)
+      : requests_(requests), options_(options), units_(requests.size()), isRead_(requests.size()) {}
 
-/// Takes what the child has written. Returns false at the end of its output.
-bool receive(Child& child) {
-  std::array<char, 1U << 16U> buffer{};
-  const ssize_t count = read(child.pipe, buffer.data(), buffer.size());
-  if (count > 0) child.output.append(buffer.data(), static_cast<size_t>(count));
-  return count > 0 || (count < 0 && errno == EINTR);
-}
+  /// Members that it fails on are left to be read alone.
+  void readTogether(Batch batch) {
+    // Up to `jobs` units take no longer side by side.
+    if (batch.members.size() <= options_.jobs) return;
+    std::erase_if(batch.members, [&](const Batch::Member& one) { return !isNeeded(one.request); });
+    if (batch.members.size() <= options_.jobs) return;
+    const std::optional<Forked> child =
+        forkEach(1, 1,
+                 {[](size_t) { return true; },
+                  [&](size_t index, llvm::StringRef bytes) { receive(index, bytes); },
+                  [](size_t, const std::string&) {}});
+    if (child) workAndExit([&] { parseTogether(batch, *child); });
+  }
 
-ir::Unit finish(const Child& child, const UnitRequest& request) {
-  close(child.pipe);
-  int status = 0;
-  waitpid(child.pid, &status, 0);
-  if (std::optional<ir::Unit> unit = ir::deserialize(child.output)) return std::move(*unit);
-  ir::Unit unit;
-  unit.file = FileNames(request).display(request.file);
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  const std::string what =
-      signal == SIGXCPU
-          ? "did not finish within " + std::to_string(kCpuSecondsPerUnit) + " s"
-          : "crashed (" + std::string(signal != 0 ? strsignal(signal) : "it exited early") + ")";
-  unit.errors.push_back({unit.file, 1, 1, "Clang " + what + " on the unit " + unit.file});
-  return unit;
-}
+  void readRest() {
+    const std::optional<Forked> child =
+        forkEach(requests_.size(), options_.jobs,
+                 {[&](size_t index) { return isNeeded(index); },
+                  [&](size_t index, llvm::StringRef bytes) { receive(index, bytes); },
+                  [&](size_t index, const std::string& how) { noteEnd(index, how); }});
+    if (!child) return;
+    workAndExit([&] {
+      InputFiles inputs;
+      const ir::Unit unit = parseUnit(requests_[child->index], options_, inputs);
+      handIn(*child, child->index, unit, inputs);
+    });
+  }
+
+  std::vector<ir::Unit> takeUnits() { return std::move(units_); }
+
+ private:
+  void parseTogether(const Batch& batch, const Forked& self) const {
+    std::optional<Forked> worker;
+    auto fork = [&]() -> Sequel {
+      worker = forkEach(batch.members.size(), options_.jobs,
+                        {[](size_t) { return true; },
+                         [&](size_t index, llvm::StringRef bytes) { self.send(index, bytes); },
+                         [](size_t, const std::string&) {}});
+      if (!worker) _exit(0);
+      const Batch::Member& member = batch.members[worker->index];
+      return {requests_[member.request].file, member.leadIn};
+    };
+    InputFiles inputs;
+    const std::optional<ir::Unit> unit =
+        parseShared(requests_[batch.members.front().request], batch.header, options_, inputs, fork);
+    if (unit && worker) handIn(*worker, batch.members[worker->index].request, *unit, inputs);
+  }
+
+  void handIn(const Forked& self, size_t index, const ir::Unit& unit,
+              const InputFiles& inputs) const {
+    const std::string bytes = ir::serialize(unit);
+    UnitCache(requests_[index], options_).store(bytes, inputs);
+    self.send(index, bytes);
+  }
+
+  /// Whether a unit has to be parsed. Takes it from the cache if it is there.
+  bool isNeeded(size_t index) {
+    if (isRead_[index]) return false;
+    std::optional<ir::Unit> unit = UnitCache(requests_[index], options_).find(fingerprints_);
+    if (unit) deliver(index, std::move(*unit), true);
+    return !unit;
+  }
+
+  void receive(size_t index, llvm::StringRef bytes) {
+    if (std::optional<ir::Unit> unit = ir::deserialize(bytes))
+      deliver(index, std::move(*unit), false);
+  }
+
+  void noteEnd(size_t index, const std::string& how) {
+    if (isRead_[index]) return;
+    ir::Unit unit;
+    unit.file = FileNames(requests_[index]).display(requests_[index].file);
+    unit.errors.push_back({unit.file, 1, 1,
+                           "Clang " + (how.empty() ? "crashed (it exited early)" : how) +
+                               " on the unit " + unit.file});
+    deliver(index, std::move(unit), false);
+  }
+
+  void deliver(size_t index, ir::Unit unit, bool cached) {
+    units_[index] = std::move(unit);
+    units_[index].target = requests_[index].target;
+    isRead_[index] = true;
+    ++done_;
+    if (options_.progress) options_.progress(requests_[index], done_, cached);
+  }
+
+  std::span<const UnitRequest> requests_;
+  const FrontendOptions& options_;
+  std::vector<ir::Unit> units_;
+  std::vector<bool> isRead_;
+  size_t done_ = 0;
+  InputFiles fingerprints_;
+};
 
 }  // namespace
 
 std::vector<ir::Unit> readUnits(std::span<const UnitRequest> requests,
                                 const FrontendOptions& options) {
-  std::vector<ir::Unit> units(requests.size());
-  size_t done = 0;
-  auto deliver = [&](size_t index, ir::Unit unit, bool cached) {
-    units[index] = std::move(unit);
-    units[index].target = requests[index].target;
-    ++done;
-    if (options.progress) options.progress(requests[index], done, cached);
-  };
-
-  std::list<Child> running;
-  size_t next = 0;
-  while (done < requests.size()) {
-    for (; next < requests.size() && running.size() < std::max(options.jobs, 1U); ++next) {
-      if (std::optional<ir::Unit> unit = UnitCache(requests[next], options).find())
-        deliver(next, std::move(*unit), true);
-      else
-        running.push_back(start(next, requests[next], options));
-    }
-    std::vector<pollfd> waiting;
-    for (const Child& child : running) waiting.push_back({child.pipe, POLLIN, 0});
-    if (waiting.empty() || poll(waiting.data(), waiting.size(), -1) <= 0) continue;
-    auto child = running.begin();
-    for (const pollfd& state : waiting) {
-      const auto current = child++;
-      if (state.revents == 0 || receive(*current)) continue;
-      deliver(current->index, finish(*current, requests[current->index]), false);
-      running.erase(current);
-    }
-  }
-  return units;
+  Reader reader(requests, options);
+  for (Batch& batch : findBatches(requests)) reader.readTogether(std::move(batch));
+  reader.readRest();
+  return reader.takeUnits();
 }
 
 }  // namespace vramscope

@@ -11,6 +11,8 @@
 #include "matchers/lower/unit_builder.h"
 #include "matchers/source_index.h"
 #include "matchers/source_text.h"
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/HeaderSearch.h>
 
 namespace vramscope {
 namespace {
@@ -25,6 +27,10 @@ struct Parse {
   SourceRanges ranges;
   clang::Sema* sema = nullptr;
   bool readStandIn = false;
+  // For a shared parse.
+  std::string header;
+  llvm::function_ref<Sequel()> choose;
+  bool hasSequel = false;
 
   bool inDeviceCode() const {
     for (const clang::DeclContext* context = sema != nullptr ? sema->CurContext : nullptr;
@@ -143,6 +149,37 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   clang::Preprocessor& preprocessor_;
 };
 
+/// Enters the unit that a shared parse goes on with. That equals a parse of the unit alone if the
+/// shared header is empty the second time, and has not read the files that lead to it.
+class SequelPragma : public clang::PragmaHandler {
+ public:
+  explicit SequelPragma(Parse& parse) : PragmaHandler("vramscope_sequel"), parse_(parse) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
+                    clang::Token&) override {
+    preprocessor.CheckEndOfDirective("pragma");
+    clang::FileManager& files = preprocessor.getFileManager();
+    clang::SourceManager& sources = preprocessor.getSourceManager();
+    if (!parse_.header.empty()) {
+      const clang::OptionalFileEntryRef header = files.getOptionalFileRef(parse_.header);
+      if (!header || !preprocessor.getHeaderSearchInfo().isFileMultipleIncludeGuarded(*header))
+        return;
+    }
+    const Sequel sequel = parse_.choose();
+    for (const std::string& name : sequel.leadIn)
+      if (const auto file = files.getOptionalFileRef(name); !file || sources.hasFileInfo(*file))
+        return;
+    parse_.unit.file = parse_.names.display(sequel.file);
+    parse_.hasSequel = !preprocessor.EnterSourceFile(
+        sources.createFileID(*files.getOptionalFileRef(sequel.file), introducer.Loc,
+                             clang::SrcMgr::C_User),
+        nullptr, introducer.Loc);
+  }
+
+ private:
+  Parse& parse_;
+};
+
 class LoweringConsumer : public clang::SemaConsumer {
  public:
   LoweringConsumer(Parse& parse, SourceIndex& index) : parse_(parse), index_(index) {}
@@ -185,6 +222,7 @@ class LoweringAction : public clang::ASTFrontendAction {
                                               parse_.toolkit, parse_.libraries);
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(std::make_unique<PreprocessorWatcher>(parse_, preprocessor));
+    if (parse_.choose) preprocessor.AddPragmaHandler(new SequelPragma(parse_));
     return std::make_unique<LoweringConsumer>(parse_, index);
   }
 
@@ -231,11 +269,15 @@ std::vector<std::string> libraryFolders(const UnitRequest& request, const FileNa
 
 /// Empty if a stand-in was read and the unit has errors, which the real header may mend.
 std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
-                                 InputFiles& inputs, bool standIns) {
+                                 InputFiles& inputs, bool standIns, const std::string& header = "",
+                                 llvm::function_ref<Sequel()> choose = {}) {
   const FileNames names(request);
   Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude),
               libraryFolders(request, names)};
   parse.unit.file = names.display(request.file);
+  parse.header = header;
+  parse.choose = choose;
+  const std::string mainFile = parse.unit.file;
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
       clang::FileSystemOptions{}, sourceFileSystem(request.directory, inputs));
   ErrorCollector errors(parse);
@@ -243,6 +285,9 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
                                             std::make_unique<LoweringAction>(parse), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
+  if (choose && !parse.hasSequel) return std::nullopt;
+  for (ir::Diagnostic& error : parse.unit.errors)
+    if (error.file == mainFile) error.file = parse.unit.file;
   if (!parse.index && parse.unit.errors.empty())
     parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
   if (parse.readStandIn && !parse.unit.errors.empty()) return std::nullopt;
@@ -256,6 +301,15 @@ ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, I
       tryParse(request, options, inputs, !options.toolkitInclude.empty());
   if (!unit) unit = tryParse(request, options, inputs, false);
   return std::move(*unit);
+}
+
+std::optional<ir::Unit> parseShared(const UnitRequest& like, const std::string& header,
+                                    const FrontendOptions& options, InputFiles& inputs,
+                                    llvm::function_ref<Sequel()> choose) {
+  UnitRequest request = like;
+  request.file = std::string(kBuiltinFolder) + "/prelude/sequel.h";
+  if (!header.empty()) llvm::append_values(request.flags, "-include", header);
+  return tryParse(request, options, inputs, !options.toolkitInclude.empty(), header, choose);
 }
 
 }  // namespace vramscope

@@ -52,9 +52,8 @@ UnitCache::UnitCache(const UnitRequest& request, const FrontendOptions& options)
 
 // An entry is named after the hash of its manifest, which is a line for each input; a NUL and the
 // unit follow.
-std::optional<ir::Unit> UnitCache::find() const {
+std::optional<ir::Unit> UnitCache::find(InputFiles& seen) const {
   if (folder_.empty()) return std::nullopt;
-  InputFiles seen;
   auto unchanged = [&](llvm::StringRef line) {
     const auto [print, path] = line.split(' ');
     const auto [entry, isNew] = seen.try_emplace(names_.local(path), kMissing);

@@ -16,7 +16,8 @@ class UnitCache {
  public:
   UnitCache(const UnitRequest& request, const FrontendOptions& options);
 
-  std::optional<ir::Unit> find() const;
+  /// `seen` keeps the fingerprints that were taken, for the next unit.
+  std::optional<ir::Unit> find(InputFiles& seen) const;
 
   /// Best effort: a cache that cannot be written is no error.
   void store(const std::string& serializedUnit, const InputFiles& inputs) const;

@@ -49,7 +49,7 @@ void report(const Edit& edit, const Outcome& outcome) {
                 << file;
 }
 
-TEST(Differential, DISABLED_TheGateStopsJustTheHarmfulEdits) {
+TEST(Differential, TheGateStopsJustTheHarmfulEdits) {
   const uint64_t first = numberSetting("VRAMSCOPE_SEED", 1);
   const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 10);
   struct Tally {

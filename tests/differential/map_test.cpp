@@ -42,7 +42,7 @@ void report(Program program, Judgement judgement, bool reduced) {
   ADD_FAILURE() << "VRAMSCOPE_SEED=" << seed << " VRAMSCOPE_COUNT=1: " << fault << "\n" << file;
 }
 
-TEST(Differential, DISABLED_EveryProgramStaysWithinItsMap) {
+TEST(Differential, EveryProgramStaysWithinItsMap) {
   const uint64_t first = numberSetting("VRAMSCOPE_SEED", 1);
   const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 120);
   uint64_t reductionsLeft = numberSetting("VRAMSCOPE_REDUCE", 1);
