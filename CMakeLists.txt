@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vramscope VERSION 0.1.0 LANGUAGES C CXX
+project(vramscope VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A GPU memory profile that needs no GPU")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,7 +15,7 @@ option(VRAMSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 find_package(GTest CONFIG QUIET)
 option(VRAMSCOPE_TESTS "Build the tests" ${GTest_FOUND})
 
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(LLVM 22.1 REQUIRED CONFIG PATHS /usr/lib/llvm-22)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
@@ -33,6 +33,10 @@ add_subdirectory(reports)
 add_subdirectory(harness)
 add_subdirectory(project)
 add_subdirectory(cli)
+
+target_precompile_headers(vramscope_analyzer PRIVATE ${VRAMSCOPE_COMMON_HEADERS})
+vramscope_share_headers(vramscope_analyzer
+  vramscope_rust vramscope_rules vramscope_reports vramscope_harness vramscope_project vramscope_cli)
 
 include(cmake/Package.cmake)
 

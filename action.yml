@@ -18,10 +18,10 @@ inputs:
     description: More options for `vramscope check`, quoted as in a shell.
     required: false
   program:
-    description: An installed vramscope. Default - build this action's own, on Debian 12.
+    description: An installed vramscope. Default - the release of this action's version.
     required: false
   upload-sarif:
-    description: Send the result to code scanning. Needs the security-events write permission.
+    description: Send the result to code scanning. Needs the permissions security-events write and actions read.
     default: "false"
 
 outputs:
@@ -41,39 +41,6 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install LLVM
-      id: install
-      if: inputs.program == ''
-      shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        scripts/install-packages.sh
-        sources=$(find . -type f ! -path './build/*' ! -path './.git/*' -print0 | sort -z | xargs -0 cat | sha256sum)
-        echo "key=${sources%% *}-$(dpkg-query --show --showformat '${Version}' libllvm22)" >> "$GITHUB_OUTPUT"
-
-    - name: Restore the program
-      id: cache
-      if: inputs.program == ''
-      uses: actions/cache/restore@v4
-      with:
-        path: ~/.vramscope-action
-        key: vramscope-${{ runner.arch }}-${{ steps.install.outputs.key }}
-
-    - name: Build the program
-      if: inputs.program == '' && steps.cache.outputs.cache-hit != 'true'
-      shell: bash
-      run: |
-        "$GITHUB_ACTION_PATH/scripts/build.sh" -DVRAMSCOPE_TESTS=OFF
-        cmake --install "$GITHUB_ACTION_PATH/build" --prefix ~/.vramscope-action --strip
-
-    # Saved before the gate runs, because a job that fails saves nothing at its end.
-    - name: Save the program
-      if: inputs.program == '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
-      with:
-        path: ~/.vramscope-action
-        key: ${{ steps.cache.outputs.cache-primary-key }}
-
     - name: Run the gate
       id: gate
       shell: bash
@@ -83,6 +50,7 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_PROGRAM: ${{ inputs.program }}
+        VRAMSCOPE_RELEASES: ${{ env.VRAMSCOPE_RELEASES || (github.action_repository && format('{0}/{1}/releases/download', github.server_url, github.action_repository)) }}
       run: |
         "$GITHUB_ACTION_PATH/scripts/action.sh"
 

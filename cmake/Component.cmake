@@ -25,3 +25,17 @@ function(vramscope_component name)
     target_link_libraries(vramscope_${name} INTERFACE vramscope_options ${ARG_DEPENDS})
   endif()
 endfunction()
+
+# The library headers that most files include. Parsing them takes longer than all the rest.
+set(VRAMSCOPE_COMMON_HEADERS
+  <algorithm> <chrono> <deque> <filesystem> <functional> <map> <set> <span> <sstream> <string>
+  <variant> <vector> <llvm/ADT/DenseSet.h> <llvm/ADT/MapVector.h> <llvm/ADT/SetVector.h>
+  <llvm/ADT/StringExtras.h> <llvm/ADT/StringSet.h> <llvm/Support/FileSystem.h>
+  <llvm/Support/FormatVariadic.h> <nlohmann/json.hpp>)
+
+# vramscope_share_headers(OWNER target...): the targets use the precompiled header of OWNER.
+function(vramscope_share_headers owner)
+  foreach(target IN LISTS ARGN)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
+  endforeach()
+endfunction()

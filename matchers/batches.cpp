@@ -16,25 +16,31 @@
 namespace vramscope {
 namespace {
 
-/// The name in the `#include "name"` that a file begins with, comments and its guard aside.
-std::string leadingInclude(llvm::StringRef text) {
+/// What a file begins with, comments aside.
+struct Beginning {
+  bool isGuarded = false;
+  std::string include;  ///< The file of an `#include "name"` that follows.
+};
+
+Beginning readBeginning(llvm::StringRef text) {
   clang::Lexer lexer({}, scanLanguage(), text.begin(), text.begin(), text.end());
   auto next = [&] {
     clang::Token token{};
     lexer.LexFromRawLexer(token);
     return llvm::StringRef(lexer.getBufferLocation() - token.getLength(), token.getLength());
   };
-  while (next() == "#") {
-    const llvm::StringRef directive = next();
+  Beginning found;
+  for (;;) {
+    const llvm::StringRef directive = next() == "#" ? next() : "";
     llvm::StringRef operand = next();
-    if (directive == "include")
-      return operand.consume_front("\"") && operand.consume_back("\"") ? operand.str() : "";
+    if (directive == "include" && operand.consume_front("\"") && operand.consume_back("\""))
+      return {found.isGuarded, operand.str()};
     const bool guards = directive == "pragma" ? operand == "once"
-                                              : directive == "ifndef" && !operand.starts_with("__CUDA") &&
-                                                    next() == "#" && next() == "define" && next() == operand;
-    if (!guards) break;
+                                              : directive == "ifndef" && next() == "#" &&
+                                                    next() == "define" && next() == operand;
+    if (!guards || std::exchange(found.isGuarded, true)) break;
   }
-  return "";
+  return found;
 }
 
 /// Follows leading includes, as far as each is found beside the file that has it.
@@ -43,33 +49,36 @@ class LeadIns {
   std::vector<std::string> of(const std::string& unit) {
     std::vector<std::string> files;
     for (std::string file = unit; !file.empty() && !llvm::is_contained(files, file);
-         file = after(file))
+         file = beginningOf(file).include)
       files.push_back(file);
     return files;
   }
 
- private:
-  std::string after(const std::string& file) {
-    const auto [entry, isNew] = next_.try_emplace(file);
-    if (!isNew) return entry->second;
-    const auto buffer = llvm::MemoryBuffer::getFile(file);
-    const std::string name = buffer ? leadingInclude((*buffer)->getBuffer()) : "";
+  const Beginning& beginningOf(const std::string& file) {
+    const auto [entry, isNew] = known_.try_emplace(file);
+    Beginning& found = entry->second;
+    if (!isNew) return found;
+    if (const auto buffer = llvm::MemoryBuffer::getFile(file))
+      found = readBeginning((*buffer)->getBuffer());
     llvm::SmallString<256> spelled(llvm::sys::path::parent_path(file));
-    llvm::sys::path::append(spelled, name);
+    llvm::sys::path::append(spelled, found.include);
     llvm::SmallString<256> path = spelled;
     llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
-    if (llvm::sys::fs::is_regular_file(path) && llvm::sys::fs::equivalent(path, spelled))
-      entry->second = path.str();
-    return entry->second;
+    const bool exists =
+        llvm::sys::fs::is_regular_file(path) && llvm::sys::fs::equivalent(path, spelled);
+    found.include = exists ? path.str().str() : "";
+    return found;
   }
 
-  llvm::StringMap<std::string> next_;
+ private:
+  llvm::StringMap<Beginning> known_;
 };
 
 std::string settingsOf(const UnitRequest& request) {
   std::vector<std::string> parts = request.flags;
   llvm::append_values(parts, request.directory, std::to_string(static_cast<int>(request.language)));
-  for (const SourceRoot& root : request.roots) llvm::append_values(parts, root.name, root.directory);
+  for (const SourceRoot& root : request.roots)
+    llvm::append_values(parts, root.name, root.directory);
   return llvm::join(parts, "\n");
 }
 
@@ -80,7 +89,8 @@ std::vector<Batch> findBatches(std::span<const UnitRequest> requests) {
   LeadIns leadIns;
   std::map<Key, size_t> users;
   for (const UnitRequest& request : requests)
-    for (const std::string& file : leadIns.of(request.file)) ++users[{settingsOf(request), file}];
+    for (const std::string& file : leadIns.of(request.file))
+      if (leadIns.beginningOf(file).isGuarded) ++users[{settingsOf(request), file}];
 
   llvm::MapVector<Key, Batch, std::map<Key, unsigned>> batches;
   for (const auto [index, request] : llvm::enumerate(requests)) {

@@ -8,11 +8,12 @@
 #include <clang/Tooling/Tooling.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <clang/Lex/HeaderSearch.h>
+#include <clang/Lex/Pragma.h>
 #include "matchers/lower/unit_builder.h"
 #include "matchers/source_index.h"
 #include "matchers/source_text.h"
-#include <clang/Lex/Pragma.h>
-#include <clang/Lex/HeaderSearch.h>
+#include "matchers/toolchain.h"
 
 namespace vramscope {
 namespace {
@@ -170,10 +171,10 @@ class SequelPragma : public clang::PragmaHandler {
       if (const auto file = files.getOptionalFileRef(name); !file || sources.hasFileInfo(*file))
         return;
     parse_.unit.file = parse_.names.display(sequel.file);
-    parse_.hasSequel = !preprocessor.EnterSourceFile(
-        sources.createFileID(*files.getOptionalFileRef(sequel.file), introducer.Loc,
-                             clang::SrcMgr::C_User),
-        nullptr, introducer.Loc);
+    parse_.hasSequel =
+        !preprocessor.EnterSourceFile(sources.createFileID(*files.getOptionalFileRef(sequel.file),
+                                                           introducer.Loc, clang::SrcMgr::C_User),
+                                      nullptr, introducer.Loc);
   }
 
  private:
@@ -233,8 +234,7 @@ class LoweringAction : public clang::ASTFrontendAction {
 std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit,
                                      bool standIns) {
   const std::string builtin(kBuiltinFolder);
-  std::vector<std::string> line = {VRAMSCOPE_CLANG_DRIVER, "-fsyntax-only", "-resource-dir",
-                                   VRAMSCOPE_CLANG_RESOURCES};
+  std::vector<std::string> line = toolchain().command;
   auto add = [&](std::initializer_list<std::string> flags) { line.insert(line.end(), flags); };
   if (request.language == Language::Cuda)
     add({"-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", "--cuda-path=" + builtin,
@@ -250,8 +250,8 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   else
     add({"-isystem", toolkit, "-isystem", toolkit + "/cccl"});
   add({"-idirafter", builtin + "/fallback"});
-  add({"-Wno-everything", "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",
-       "-fbracket-depth=4096", request.file});
+  add({"-fsyntax-only", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
+       "-fno-caret-diagnostics", "-fbracket-depth=4096", request.file});
   return line;
 }
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "analyzer/ir/serialize.h"
+#include "matchers/toolchain.h"
 #include "support/build_identity.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -44,6 +45,7 @@ UnitCache::UnitCache(const UnitRequest& request, const FrontendOptions& options)
                     std::to_string(static_cast<int>(request.language));
   for (const std::string& part : {request.file, request.directory})
     key += '\n' + names_.portable(part) + '\n' + names_.display(part);
+  for (const std::string& flag : toolchain().command) key += '\n' + flag;
   for (const std::string& flag : request.flags) key += '\n' + names_.portable(flag);
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
     if (const char* value = std::getenv(variable)) key += '\n' + std::string(value);

@@ -1,2 +1,1 @@
 vramscope_component(rules DEPENDS vramscope_analyzer vramscope_rust)
-target_precompile_headers(vramscope_rules REUSE_FROM vramscope_analyzer)

@@ -14,4 +14,3 @@ install(FILES ${tree_sitter_rust_dir}/LICENSE
 
 vramscope_component(rust DEPENDS vramscope_analyzer)
 target_link_libraries(vramscope_rust PRIVATE vramscope_tree_sitter)
-target_precompile_headers(vramscope_rust REUSE_FROM vramscope_analyzer)

@@ -3,14 +3,16 @@
 # INPUT_* variables and are never evaluated.
 set -euo pipefail
 
-vramscope=${INPUT_PROGRAM:-$HOME/.vramscope-action/bin/vramscope}
+vramscope=${INPUT_PROGRAM:-$("$(dirname "$0")/get-program.sh")}
 path=${INPUT_PATH:-.}
 base=${INPUT_BASE:-}
 reports=$(mktemp -d "${RUNNER_TEMP:-/tmp}/vramscope-reports.XXXXXX")
 
-# In a container job the checkout belongs to another user than the step.
+# In a container job the checkout belongs to another user than the step. It may be in a subfolder.
+checkout=$(realpath --canonicalize-missing -- "$path")
+while [[ $checkout != / && ! -e $checkout/.git ]]; do checkout=$(dirname "$checkout"); done
 slot=${GIT_CONFIG_COUNT:-0}
-export "GIT_CONFIG_KEY_$slot=safe.directory" "GIT_CONFIG_VALUE_$slot=$PWD"
+export "GIT_CONFIG_KEY_$slot=safe.directory" "GIT_CONFIG_VALUE_$slot=$checkout"
 export GIT_CONFIG_COUNT=$((slot + 1))
 
 # actions/checkout makes a clone of one commit, which has no merge base with anything.

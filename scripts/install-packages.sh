@@ -1,37 +1,57 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing: those for the build, and with --tests those for
-# the tests and the linters too. Then fetches the sources of the Rust parser.
+# Installs what the build lacks, and with --tests what the tests and the linters lack too: Debian's
+# packages where that is possible, and else conda-forge's, into build/env. Then fetches the sources
+# of the Rust parser.
 set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
-packages=(
+debian=(
   clang-22 cmake git libclang-22-dev libclang-cpp22-dev libcli11-dev libtomlplusplus-dev
   llvm-22-dev ninja-build nlohmann-json3-dev
 )
-command -v npm > /dev/null || packages+=(npm)
+command -v npm > /dev/null || debian+=(npm)
+conda=(
+  clangxx=22.1 clangdev=22.1 llvmdev=22.1 sysroot_linux-64=2.28 cli11 cmake git ninja nlohmann_json
+  nodejs tomlplusplus zlib
+)
 if [[ ${1-} == --tests ]]; then
-  packages+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)
-  command -v chromium > /dev/null || packages+=(chromium)
-  command -v tsc > /dev/null || packages+=(node-typescript)
+  debian+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)
+  command -v chromium > /dev/null || debian+=(chromium)
+  command -v tsc > /dev/null || debian+=(node-typescript)
+  command -v curl > /dev/null || debian+=(curl)
+  conda+=(clang-tools=22.1 curl gmock gtest python shellcheck typescript)
 fi
 
-if ! command -v apt-get > /dev/null; then
-  echo "This script needs apt-get. Install your system's equivalents of: ${packages[*]}" >&2
-  exit 2
-fi
-
-missing=()
-for package in "${packages[@]}"; do
-  status=$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2> /dev/null || true)
-  [[ $status == installed ]] || missing+=("$package")
-done
-if ((${#missing[@]})); then
-  as_root=(env DEBIAN_FRONTEND=noninteractive)
-  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
-  echo "Installing ${missing[*]}" >&2
+# Fails if the system has no such packages, or they cannot be installed without a password.
+install_debian() {
+  local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+  command -v apt-get > /dev/null || return
+  for package in "${debian[@]}"; do
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>&1) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo --non-interactive "${as_root[@]}")
+  "${as_root[@]}" true 2> /dev/null || return
   # One unreachable source need not stop an installation from the others.
   "${as_root[@]}" apt-get update -qq >&2 || true
+  apt-get install --simulate "${missing[@]}" > /dev/null 2>&1 || return
+  echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
-fi
+}
 
-root=$(cd "$(dirname "$0")/.." && pwd)
-cmake -D "VRAMSCOPE_PACKAGES=$root/build/packages" -P "$root/cmake/TreeSitter.cmake"
+install_conda() {
+  local tool
+  [[ $(cat "$environment/installed" 2> /dev/null) != "${conda[*]}"* ]] || return 0
+  echo "Installing the tools from conda-forge into build/env" >&2
+  conda_install "$environment" "${conda[@]}"
+  # The names that Debian gives them.
+  for tool in clang clang++ clang-format clang-tidy run-clang-tidy; do
+    [[ -e $environment/bin/$tool-22 ]] || ln -sf "$tool" "$environment/bin/$tool-22"
+  done
+  echo "${conda[*]}" > "$environment/installed"
+}
+
+if [[ -d $environment ]] || ! install_debian; then install_conda; fi
+cmake -D "VRAMSCOPE_PACKAGES=$PWD/build/packages" -P cmake/TreeSitter.cmake

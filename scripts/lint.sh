@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs every linter and fails if one does. Needs a finished build in build/.
 set -uo pipefail
-cd "$(dirname "$0")/.." || exit
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
 folders=(analyzer benchmarks cli harness matchers project reports rules rust support tests)
 failed=()
@@ -19,8 +20,8 @@ check_format() {
 }
 
 check_shell() {
-  find scripts benchmarks fixtures harness tests .ci -type f \( -name '*.sh' -o -path .ci/run \) -print0 |
-    xargs -0 shellcheck && build/vramscope completion bash | shellcheck --shell=bash -
+  find scripts packaging benchmarks fixtures harness tests .ci -type f \( -name '*.sh' -o -path .ci/run \) -print0 |
+    xargs -0 shellcheck --external-sources && build/vramscope completion bash | shellcheck --shell=bash -
 }
 
 check_javascript() {
@@ -33,9 +34,7 @@ check_javascript() {
 find_actionlint() {
   PATH=$PATH:$PWD/build/actionlint/bin
   command -v actionlint > /dev/null && return
-  command -v micromamba > /dev/null &&
-    micromamba create --yes --quiet --prefix "$PWD/build/actionlint" --channel conda-forge \
-      actionlint=1.7.12 > /dev/null
+  conda_install "$PWD/build/actionlint" actionlint=1.7.12
 }
 
 # actionlint reads an action through a workflow that uses it.
@@ -44,6 +43,7 @@ check_action() {
   project=$(mktemp -d)
   mkdir -p "$project/.git" "$project/.github/workflows"
   cp action.yml "$project"
+  cp .github/workflows/* "$project/.github/workflows"
   sed 's|uses: OWNER/vramscope@.*|uses: ./|' docs/examples/github-workflow.yml \
     > "$project/.github/workflows/gate.yml"
   (cd "$project" && actionlint)
@@ -64,7 +64,7 @@ run tsc check_javascript
 if find_actionlint; then
   run actionlint check_action
 else
-  echo "== actionlint: skipped, it is not installed and micromamba could not get it"
+  echo "== actionlint: skipped, it is not installed and could not be fetched"
 fi
 run clang-tidy check_tidy
 

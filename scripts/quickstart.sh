@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# From a fresh Debian 12 to a first map: installs what is missing, builds, maps the sample prover.
+# From a fresh Linux to a first map: installs what is missing, builds, maps the sample prover.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh
 scripts/build.sh -DVRAMSCOPE_TESTS=OFF

@@ -2,7 +2,8 @@
 # Installs what is missing, builds with warnings as errors, and runs the tests and the linters.
 # Needs neither a GPU nor the CUDA toolkit.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh --tests
 scripts/build.sh -DVRAMSCOPE_TESTS=ON -DVRAMSCOPE_WERROR=ON

@@ -9,6 +9,8 @@ target_compile_definitions(vramscope_test_options INTERFACE
 add_library(vramscope_workspace STATIC workspace/workspace.cpp)
 target_link_libraries(vramscope_workspace PUBLIC vramscope_project vramscope_test_options)
 add_dependencies(vramscope_workspace vramscope)
+target_precompile_headers(vramscope_workspace PRIVATE
+  ${VRAMSCOPE_COMMON_HEADERS} <random> <gmock/gmock.h> <gtest/gtest.h>)
 
 # One test program for each folder, linked with the component that the folder mirrors.
 function(vramscope_tests folder)
@@ -18,6 +20,7 @@ function(vramscope_tests folder)
   endif()
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE ${ARGN} vramscope_test_options GTest::gtest_main)
+  vramscope_share_headers(vramscope_workspace ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
 endfunction()
 

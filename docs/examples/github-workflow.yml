@@ -3,16 +3,17 @@ on: pull_request
 
 permissions:
   contents: read
-  security-events: write # Only for upload-sarif.
+  # These two are only for upload-sarif; a private repository needs both.
+  actions: read
+  security-events: write
 
 jobs:
   gate:
     runs-on: ubuntu-latest
-    container: buildpack-deps:bookworm # Debian 12 with git.
     steps:
       - uses: actions/checkout@v4
       # OWNER is the account that hosts your copy of vramscope.
-      - uses: OWNER/vramscope@main
+      - uses: OWNER/vramscope@v0.2.0
         with:
           args: --lock gpu_lock
           upload-sarif: true

@@ -1,14 +1,12 @@
 gpu-memory:
-  image: debian:12
+  image: buildpack-deps:bookworm-scm # Any Linux with git and curl.
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: 0
   script:
-    # VRAMSCOPE_DEB is the address of a package built as install.md describes.
-    - apt-get update && apt-get install --yes curl git
-    - curl --fail --location --output /tmp/vramscope.deb "$VRAMSCOPE_DEB"
-    - apt-get install --yes /tmp/vramscope.deb
+    # VRAMSCOPE_ARCHIVE is the address of a release's archive.
+    - curl --fail --location "$VRAMSCOPE_ARCHIVE" | tar -xz -C /usr/local --strip-components 1
     - vramscope check . --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format text --also markdown=gate.md
   artifacts:
     when: always

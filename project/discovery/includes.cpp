@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matchers/toolchain.h"
 #include "support/resources.h"
 
 namespace vramscope {
@@ -18,7 +19,7 @@ bool isSystemHeader(const Include& include) {
   const std::string builtIn = "cuda/" + include.name;
   const bool isStandard = !Path(include.name).has_extension();
   const bool isLibc =
-      !Path(include.name).has_parent_path() && isFile("/usr/include/" + include.name);
+      !Path(include.name).has_parent_path() && isFile(Path(toolchain().libcHeaders) / include.name);
   return isStandard || isLibc ||
          llvm::any_of(resources(), [&](const Resource& file) { return file.name == builtIn; });
 }
@@ -84,7 +85,8 @@ std::optional<Path> IncludeResolver::guessFolder(const Include& include,
   for (const auto& [name, file] :
        llvm::make_range(byFileName_.equal_range(Path(include.name).filename()))) {
     const std::string& text = file.native();
-    if (!text.ends_with(suffix)) continue;
+    // A header that includes its own name wraps another library's.
+    if (!text.ends_with(suffix) || file == includer) continue;
     const Path folder = text.substr(0, text.size() - suffix.size());
     if (!best || commonDepth(folder, includer) > commonDepth(*best, includer)) best = folder;
   }

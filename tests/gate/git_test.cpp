@@ -237,9 +237,43 @@ INPUT_PROGRAM=vramscope INPUT_PATH=gpu INPUT_BASE=origin/main \
   EXPECT_THAT(work_.must("ls"), Not(HasSubstr("injected")));
 }
 
+/// A copy of the Action whose build only leaves a mark, and a folder that stands for its release.
+constexpr const char* kRelease = R"sh(mkdir action; cp -r "$SOURCE"/{scripts,CMakeLists.txt} action
+echo 'echo built >&2; exit 3' > action/scripts/install-packages.sh
+name=$(source action/scripts/common.sh; archive_name)
+release=releases/v$(source action/scripts/common.sh; project_version)
+mkdir -p "$name/bin" "$release"
+ln -s "$(command -v vramscope)" "$name/bin"
+tar -czf "$release/$name.tar.gz" "$name"
+cd "$release"; sha256sum "$name.tar.gz" > "$name.tar.gz.sha256")sh";
+
+constexpr const char* kAction = R"sh(export VRAMSCOPE_RELEASES=file://${PWD// /%20}/releases
+export GITHUB_OUTPUT=outputs GITHUB_STEP_SUMMARY=summary RUNNER_TEMP=$TMPDIR
+GIT_TEST_ASSUME_DIFFERENT_OWNER=1 INPUT_PATH=repo/gpu INPUT_BASE=HEAD action/scripts/action.sh)sh";
+
+TEST_F(Check, TheActionRunsTheReleaseOnAnotherOwnersCheckoutInASubfolder) {
+  work_.must(kRelease);
+  harm();
+  EXPECT_THAT(work_.shell(kAction), Exits(1, "::error file=gpu/work.cu,line=10"));
+  work_.must("rm -r releases");
+  EXPECT_THAT(work_.shell(kAction), Exits(1, "::error file=gpu/work.cu,line=10"));
+}
+
+TEST_F(Check, TheActionRefusesADamagedRelease) {
+  work_.must(kRelease);
+  work_.must("echo more | tee -a releases/*/*.tar.gz");
+  EXPECT_THAT(work_.shell(kAction), Exits(2, "does not match its checksum"));
+}
+
+TEST_F(Check, TheActionBuildsWhenThereIsNoRelease) {
+  work_.must(kRelease);
+  work_.must("rm -r releases/*");
+  EXPECT_THAT(work_.shell(kAction), Exits(3, "built"));
+}
+
 TEST_F(Check, RunsAsAPreCommitHook) {
   work_.must(R"(hook=repo/.git/hooks/pre-commit; mkdir -p repo/.git/hooks
-{ echo '#!/bin/sh'; sed -n 's/^  entry: //p' "$SOURCE/.pre-commit-hooks.yaml" | head -1; } > $hook
+{ echo '#!/bin/sh'; sed -n "s|^  entry: |'$SOURCE'/|p" "$SOURCE/.pre-commit-hooks.yaml" | head -1; } > $hook
 chmod +x $hook)");
   work_.commit("repo");
   harm();

@@ -1,0 +1,50 @@
+# For rattler-build; scripts/package.sh runs it.
+context:
+  version: ${{ env.get("VRAMSCOPE_VERSION") }}
+
+package:
+  name: vramscope
+  version: ${{ version }}
+
+source:
+  path: ../..
+
+build:
+  number: 0
+  script:
+    file: build.sh
+  prefix_detection:
+    ignore_binary_files: true
+
+requirements:
+  build:
+    - clangxx_linux-64 22.1.*
+    - sysroot_linux-64 2.28.*
+    - cmake
+    - ninja
+    - nodejs
+  host:
+    - clangdev 22.1.*
+    - llvmdev 22.1.*
+    - cli11
+    - nlohmann_json
+    - tomlplusplus
+    - zlib
+    # Headers for the tracer, which loads the machine's own CUPTI.
+    - cuda-cudart-dev_linux-64 13.0.*
+    - cuda-crt-dev_linux-64 13.0.*
+    - cuda-cupti-dev 13.0.*
+  run:
+    - libclang-cpp22.1
+    - libllvm22
+    - tomlplusplus
+  ignore_run_exports:
+    by_name: [cuda-cudart, cuda-cupti, cuda-version, libclang13, libclang, libzlib]
+
+tests:
+  - script: vramscope map fixtures/prover --format text
+    files:
+      source: [fixtures/prover/]
+
+about:
+  summary: A GPU memory profile that needs no GPU
