@@ -439,6 +439,7 @@ struct Map {
   std::vector<Entry> entries;
   std::vector<Region> regions;
   std::vector<Event> events;
+  std::vector<Event> requests;  ///< Calls of the project's own pools; `api` names the pool.
   Peaks peak;  ///< Over all entries, with what set-up entries and static initialisation keep.
   std::vector<ForeignCall> foreign;
   std::vector<Finding> findings;

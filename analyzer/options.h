@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/map.h"
+#include <functional>
 
 namespace vramscope {
 
@@ -71,6 +72,8 @@ struct AnalysisOptions {
   std::vector<ProjectFile> files;
   /// The command line of `main`, without the program's name. With none, it is unknown.
   std::optional<std::vector<std::string>> arguments;
+  /// Called before each entry, with words for a line that shows progress.
+  std::function<void(const std::string&)> progress;
 };
 
 }  // namespace vramscope

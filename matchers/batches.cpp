@@ -79,6 +79,7 @@ std::string settingsOf(const UnitRequest& request) {
   llvm::append_values(parts, request.directory, std::to_string(static_cast<int>(request.language)));
   for (const SourceRoot& root : request.roots)
     llvm::append_values(parts, root.name, root.directory);
+  for (const auto& [path, text] : request.standIns) llvm::append_values(parts, path, text);
   return llvm::join(parts, "\n");
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyzer/ir/unit.h"
+#include <map>
 
 namespace vramscope {
 
@@ -28,6 +29,8 @@ struct UnitRequest {
   std::vector<std::string> flags;
   std::string target;  ///< The program or library that it is built for, when known.
   std::vector<SourceRoot> roots;
+  /// The text to read for headers that the build generates, by their absolute paths.
+  std::map<std::string, std::string> standIns;
 };
 
 struct FrontendOptions {

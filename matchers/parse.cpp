@@ -279,7 +279,7 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
   parse.choose = choose;
   const std::string mainFile = parse.unit.file;
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
-      clang::FileSystemOptions{}, sourceFileSystem(request.directory, inputs));
+      clang::FileSystemOptions{}, sourceFileSystem(request, inputs));
   ErrorCollector errors(parse);
   clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit, standIns),
                                             std::make_unique<LoweringAction>(parse), files.get());

@@ -131,7 +131,7 @@ std::string acceptPartialFriends(std::string source) {
   return source;
 }
 
-llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const std::string& directory,
+llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const UnitRequest& request,
                                                            InputFiles& inputs) {
   auto builtin = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   for (const Resource& file : resources()) {
@@ -144,11 +144,13 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const std::string& di
         (name.starts_with("cooperative_groups") || name == "cub/util_allocator.cuh"))
       add(llvm::Twine(kBuiltinFolder) + kStandInFolder + name);
   }
+  for (const auto& [path, text] : request.standIns)
+    builtin->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
   auto all = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(
       llvm::makeIntrusiveRefCnt<AdaptingFileSystem>(inputs));
   all->pushOverlay(builtin);
   // A build folder that was removed matters only if a relative path is then not found.
-  [[maybe_unused]] const std::error_code ignored = all->setCurrentWorkingDirectory(directory);
+  [[maybe_unused]] const std::error_code ignored = all->setCurrentWorkingDirectory(request.directory);
   return all;
 }
 

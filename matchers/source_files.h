@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "matchers/frontend.h"
+
 namespace vramscope {
 
 /// Below the built-in folder: short stand-ins for large toolkit headers that only device code uses.
@@ -31,7 +33,7 @@ std::string acceptPartialFriends(std::string source);
 
 /// The disk as Clang sees it: built-in headers are mounted, nvcc's dialect is adapted in memory,
 /// and each look-up is noted in `inputs`.
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> sourceFileSystem(const std::string& directory,
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> sourceFileSystem(const UnitRequest& request,
                                                                  InputFiles& inputs);
 
 }  // namespace vramscope

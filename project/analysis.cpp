@@ -48,7 +48,9 @@ Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options, c
   const MapCache cache(cacheFolder(config.run), units, options, config.scope.rules);
   if (std::optional<Map> known = cache.find()) return std::move(*known);
   progress("analysing");
-  Map map = mapAndCheck(units, options, config.scope.rules);
+  AnalysisOptions shown = options;
+  shown.progress = progress;
+  Map map = mapAndCheck(units, shown, config.scope.rules);
   cache.store(map);
   return map;
 }

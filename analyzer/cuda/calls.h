@@ -22,6 +22,9 @@ struct PlainIterator {
 };
 std::optional<PlainIterator> plainIterator(ModelContext& context, const Call& call, size_t index);
 
+/// Notes what a call asks of a pool of the project's own, whose code then runs.
+void request(ModelContext& context, const Call& call, const Api& pool);
+
 /// `kernel<<<...>>>(...)`; `values` are those of the node's children.
 void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values);
 

@@ -288,6 +288,18 @@ Value memoryCall(ModelContext& context, const Call& call, const Api& api) {
   }
 }
 
+void request(ModelContext& context, const Call& call, const Api& pool) {
+  const Value size = product(context, call, pool);
+  Occurrence& asked = recordCall(context, call, pool, Action::Request);
+  asked.size = size;
+  if (pool.pointer != kAbsent) {
+    asked.variable = context.stack.spellingOf(call, pool.pointer);
+  } else if (context.stack.top().function->hasThis) {
+    asked.variable = context.stack.spellings("this", true).back().text;
+    if (asked.variable == "this") asked.variable.clear();
+  }
+}
+
 void releaseHostMemory(ModelContext& context, const ir::Node& node, Value pointer,
                        llvm::StringRef what) {
   if (context.flow.isDead() || !pointer->points) return;

@@ -41,6 +41,8 @@ class CallEngine final : Part, public Engine {
  private:
   // calls.cpp
   Value dispatch(const Call& call, llvm::ArrayRef<Value> values);
+  Call callOf(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+              llvm::ArrayRef<ir::NodeId> nodes) const;
   Value interpret(const Call& call, llvm::ArrayRef<Value> values);
   /// The result of a call that need not, or cannot, be entered; else null.
   Value shortcut(const Call& call, PathId& path);

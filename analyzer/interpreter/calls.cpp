@@ -29,6 +29,8 @@ Value CallEngine::evaluateCall(const ir::Node& node) {
 
   const size_t firstSymbol = terms_.symbolCount();
   const FunctionId id = program_.findFunction(node.name);
+  if (const cuda::Api* pool = program_.facts(id).pool)
+    cuda::request(parts_.models, callOf(node, id, values, nodes), *pool);
   const Value result = node.kind == ir::Kind::CallVirtual
                            ? dispatchVirtual(node, id, values, node.value, nodes)
                            : invoke(node, id, values, nodes);
@@ -42,15 +44,22 @@ Value CallEngine::evaluateCall(const ir::Node& node) {
              : number;
 }
 
-Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
-                         llvm::ArrayRef<ir::NodeId> nodes) {
-  if (flow_.isDead()) return terms_.nothing();
+Call CallEngine::callOf(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+                        llvm::ArrayRef<ir::NodeId> nodes) const {
   const ir::Function& callee = program_.function(id);
   Call call{.node = site, .id = id, .callee = callee, .arguments = values, .nodes = nodes};
   if (callee.returnsRecord(program_.code().types) && !call.arguments.empty())
     call.place = call.arguments.consume_front();
   if (callee.hasThis && !call.arguments.empty()) call.self = call.arguments.consume_front();
   if (nodes.size() > values.size()) call.initializer = &program_.node(nodes.back());
+  return call;
+}
+
+Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
+                         llvm::ArrayRef<ir::NodeId> nodes) {
+  if (flow_.isDead()) return terms_.nothing();
+  const ir::Function& callee = program_.function(id);
+  const Call call = callOf(site, id, values, nodes);
 
   if (callee.origin == ir::Origin::User && !callee.isThirdParty) return dispatch(call, values);
   cuda::noteArguments(parts_.models, call);

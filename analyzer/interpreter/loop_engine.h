@@ -36,6 +36,7 @@ class LoopEngine : Part {
     uint64_t turns = 0;
     uint64_t firstStep = 0;
     uint64_t turnSteps = 0;  ///< What the last turn took.
+    size_t turnCalls = 0;
     size_t blocksAtStart = 0;
     size_t cellsAtStart = 0;
     size_t nodesAtStart = 0;

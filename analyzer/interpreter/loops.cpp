@@ -22,6 +22,8 @@ constexpr uint64_t kElementSteps = 5'000;
 constexpr size_t kLoopBlocks = 4'096;
 constexpr size_t kLoopCells = 3 * kLoopBlocks;
 constexpr size_t kLoopNodes = 50'000;
+/// A turn with more CUDA calls than these is not run twice, or nested loops would multiply them.
+constexpr size_t kTurnCalls = 12'000;
 constexpr uint32_t kSettlingTurns = 300;
 constexpr Wide kFewTurns = 64;
 /// Once a run has taken this long, every loop gets the survey's share.
@@ -223,7 +225,7 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
            (deep || (!policy_.countsTurns && heavy_.contains(&code.node)));
   }
   if (!policy_.countsTurns && run.turnSteps > kHeavySteps) heavy_.insert(&code.node);
-  if (run.undecided) return true;
+  if (run.undecided || run.turnCalls > kTurnCalls) return true;
   const Value trips = run.trips != nullptr && run.trips->isConstant() ? run.trips : nullptr;
   const bool isShort = trips != nullptr && trips->number() <= kShortLoop;
   if (run.leavesUnevenly && !isShort) return true;
@@ -299,6 +301,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   // The test's own events happen in every turn too.
   const Cond goesOn = turn.summary && !flow_.isDead() ? code.test() : Cond();
 
+  run.turnCalls = history_.occurrences.size() - occurrences;
   run.turnSteps = budget_.steps() - steps;
   run.touchesData |= inputs_.dataTouches() != touches;
   for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)

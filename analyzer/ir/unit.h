@@ -219,6 +219,7 @@ struct Function {
   bool perThreadStream = false;  ///< Its unit makes stream 0 the thread's own.
   /// Of the standard library's, without a body: the user's functions that it may call.
   std::vector<StringId> hiddenCalls;
+  StringId instance = 0;  ///< The template arguments of an explicit instantiation: "<float, 4>".
 
   bool returnsRecord(std::span<const Type> types) const {
     return types[result].kind == TypeKind::Record;

@@ -386,6 +386,7 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("entries", map.entries);
   a.always("regions", map.regions);
   a.required("events", map.events);
+  a.ifSet("requests", map.requests);
   a.always("peak", map.peak);
   a.always("foreign", map.foreign);
   a.ifSet("allow_comments", map.allowComments);

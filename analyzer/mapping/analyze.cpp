@@ -36,6 +36,17 @@ void dropUpperBounds(Map& map) {
   for (Peaks* peaks : all) peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
 }
 
+/// One of several instances of a template has its arguments in its name.
+std::string nameOf(const Program& program, FunctionId entry) {
+  if (entry == kNoFunction) return "static initialisation";
+  const ir::Function& function = program.function(entry);
+  const bool hasSiblings =
+      function.instance != 0 && llvm::any_of(program.code().functions, [&](const ir::Function& one) {
+        return one.name == function.name && one.instance != 0 && one.instance != function.instance;
+      });
+  return program.text(function.name) + program.text(hasSiblings ? function.instance : 0);
+}
+
 class Analysis {
  public:
   /// Without a checker, the entries are kept in `surveys`.
@@ -159,9 +170,9 @@ class Analysis {
   EntryPeaks mapEntry(Workspace& workspace, const ChosenEntry& entry,
                       const std::string& programName, StaticEvents& statics) {
     const Program& program = workspace.program;
-    const std::string name = entry.function == kNoFunction
-                                 ? "static initialisation"
-                                 : program.text(program.function(entry.function).name);
+    const std::string name = nameOf(program, entry.function);
+    if (options_.progress)
+      options_.progress("analysing entry " + std::to_string(map_.entries.size() + 1) + ", " + name);
 
     const llvm::DenseSet<ir::StringId> foreign = foreignGlobals(program, entry);
     const size_t firstEvent = map_.events.size();

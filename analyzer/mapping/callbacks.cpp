@@ -79,7 +79,7 @@ bool isCalledBack(const Workspace& workspace, PathId path) {
 std::vector<FunctionId> findCallbacks(const Workspace& workspace,
                                       llvm::ArrayRef<FunctionId> entries, bool hasMain) {
   const Program& program = workspace.program;
-  const CallSites calls(program);
+  const CallSites& calls = workspace.callSites();
   std::vector<FunctionId> roots(entries.begin(), entries.end());
   std::vector<FunctionId> callable;  // By name, from outside.
   for (const auto [id, function] : llvm::enumerate(program.code().functions)) {

@@ -72,7 +72,8 @@ std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   auto addNamed = [&](const std::vector<std::string>& names, EntryKind kind, bool declared) {
     for (const std::string& name : names)
       for (const FunctionId id : defined)
-        if (nameOf(id) == name || nameOf(id).ends_with("::" + name)) {
+        if (nameOf(id) == name || nameOf(id).ends_with("::" + name) ||
+            nameOf(id).str() + program.text(program.function(id).instance) == name) {
           add(id, kind, declared);
           found_.insert(name);
         }

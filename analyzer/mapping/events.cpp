@@ -5,6 +5,7 @@
 
 #include "analyzer/mapping/entry_runs.h"
 #include "analyzer/mapping/frequency.h"
+#include <llvm/ADT/MapVector.h>
 
 namespace vramscope {
 namespace {
@@ -73,7 +74,7 @@ unsigned callersFrame(const EntryRuns& runs, PathId path, size_t frames) {
 
 Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   const Occurrence& first = group.first();
-  Event event{.op = *opOf(first.action),
+  Event event{.op = opOf(first.action).value_or(Op::Alloc),
               .api = first.name().str(),
               .variable = first.variable,
               .entry = runs.name,
@@ -84,7 +85,7 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   event.blocking = first.api->blocks;
   event.stream = first.streamName;
   event.userFrame = callersFrame(runs, first.path, event.path.size());
-  if (event.op == Op::Alloc) nameAllocation(runs, group, event);
+  if (first.action == Action::Alloc) nameAllocation(runs, group, event);
   if (event.op == Op::Copy) describeCopy(runs, group, event);
   if (event.userFrame + 1 < event.path.size())
     event.wrapper = event.path[event.userFrame + 1].function;
@@ -109,6 +110,20 @@ Event describe(EntryRuns& runs, const Group& group, Conditions& conditions) {
   if (group.count.empty())
     for (Definition& definition : event.size.where) definition.value.clear();
   return event;
+}
+
+void addRequests(EntryRuns& runs, Conditions& conditions, Map& map) {
+  llvm::MapVector<PathId, Group> groups;
+  for (const Run* run : {&runs.survey, &runs.count})
+    for (const Occurrence& one : run->history.occurrences)
+      if (one.action == Action::Request && run->terms.possible(one.when))
+        (run == &runs.count ? groups[one.path].count : groups[one.path].survey).push_back(&one);
+  for (const Group& group : llvm::make_second_range(groups)) {
+    Event& request = map.requests.emplace_back(describe(runs, group, conditions));
+    request.id = "request-" + std::to_string(map.requests.size());
+    request.space = group.first().api->space;
+    request.hoistable = false;
+  }
 }
 
 void warnIfNegative(EntryRuns& runs, const Event& event, Map& map) {
@@ -191,6 +206,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
       statics[{group.first().path, group.first().name(), group.first().action}] = group.event;
   }
   assignIds(runs, map);
+  addRequests(runs, conditions, map);
   linkReleases(runs, map);
   findNeedlessSyncs(runs, map);
 

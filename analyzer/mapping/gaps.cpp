@@ -153,18 +153,17 @@ class GapWriter {
     const ir::NodeId node = paths_[unread.path].node;
     const auto [entry, isNew] = behind_.try_emplace({node, unread.kind});
     if (!isNew) return entry->second;
-    if (!calls_)
-      calls_.emplace(program_,
-                     [this](const ir::Function& one) { return runs_.workspace.isHostOnly(one); });
+    const CallSites& calls = runs_.workspace.callSites();
     CallSites::Sites starts =
-        unread.kind == GapKind::IndirectCall ? calls_->targetsOf(node) : calls_->sitesIn(node);
+        unread.kind == GapKind::IndirectCall ? calls.targetsOf(node) : calls.sitesIn(node);
     // The arguments of a call have been run, and so have the callbacks among them.
     if (unread.kind == GapKind::UnseenCall) {
       const bool ofProject = !starts.empty() && starts.back().callee != kNoFunction &&
                              program_.function(starts.back().callee).origin == ir::Origin::User;
-      starts = ofProject ? calls_->registered() : CallSites::Sites();
+      if (ofProject) entry->second = calls.registeredSuspects();
+      return entry->second;
     }
-    entry->second = calls_->suspects(starts);
+    entry->second = calls.suspects(starts);
     return entry->second;
   }
 
@@ -172,7 +171,6 @@ class GapWriter {
   const Program& program_;
   const Paths& paths_;
   Map& map_;
-  std::optional<CallSites> calls_;
   llvm::DenseSet<PathId> listed_;
   std::map<std::pair<ir::NodeId, GapKind>, std::vector<Suspect>> behind_;
 };

@@ -88,8 +88,7 @@ CallSites::Reached busiest(const CallSites& calls, llvm::ArrayRef<FunctionId> en
 
 void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<FunctionId> unfinished) {
   const Program& program = workspace.program;
-  const CallSites calls(program,
-                        [&](const ir::Function& one) { return workspace.isHostOnly(one); });
+  const CallSites& calls = workspace.callSites();
   const InactiveCode inactive(calls);
   const CallSites::Reached cutOff = busiest(calls, unfinished);
   llvm::DenseSet<ir::NodeId> run;

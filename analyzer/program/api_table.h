@@ -146,6 +146,7 @@ struct Allocators {
   llvm::StringMap<Api> functions;
   llvm::StringMap<Api> streamFirst;  ///< Their overloads that take a stream before the rest.
   llvm::StringMap<Api> owners;
+  llvm::StringMap<Api> pools;  ///< Their code is followed all the same.
 };
 
 /// The built-in allocators and those of `documents`. Throws UserError for a malformed table.

@@ -208,6 +208,11 @@ CallSites::Sites CallSites::registered() const {
   return sites;
 }
 
+const std::vector<Suspect>& CallSites::registeredSuspects() const {
+  if (!registeredSuspects_) registeredSuspects_ = suspects(registered());
+  return *registeredSuspects_;
+}
+
 CallSites::Reached CallSites::follow(llvm::ArrayRef<Site> starts, Traffic in) const {
   // Callees come before their callers here, except around a recursion.
   std::vector<FunctionId> order;

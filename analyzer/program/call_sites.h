@@ -63,6 +63,8 @@ class CallSites {
   Sites targetsOf(ir::NodeId node) const;
   /// The callbacks that code out of sight may have been given.
   Sites registered() const;
+  /// What may allocate below those.
+  const std::vector<Suspect>& registeredSuspects() const;
 
   /// The functions that `starts` lead to.
   Reached follow(llvm::ArrayRef<Site> starts, Traffic in) const;
@@ -81,6 +83,7 @@ class CallSites {
   std::vector<Callback> callbacks_;
   std::vector<bool> mayAllocate_;
   std::vector<bool> allocates_;
+  mutable std::optional<std::vector<Suspect>> registeredSuspects_;
 };
 
 /// Whether an unqualified name is that of a library function or class that may allocate.

@@ -132,11 +132,25 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
   }
   functionOf_.resize(code_.strings.size(), kNoFunction);
   const uint32_t typeBase = code_.types.size() - 1;
-  const uint32_t nodeBase = code_.nodes.size() - 1;
-  const uint32_t childBase = code_.children.size();
+
+  // Most of a unit's code is inline functions that an earlier unit has brought.
+  auto isKept = [&](const ir::Function& function) {
+    const FunctionId id = functionOf_[stringIds[function.link]];
+    return id == kNoFunction || (function.body != 0 && (code_.functions[id].body == 0 || !function.isInline));
+  };
+  std::vector<ir::NodeId> nodeIds(unit.nodes.size());
+  for (const ir::Function& function : unit.functions) nodeIds[function.body] |= isKept(function) ? 1 : 0;
+  for (size_t id = unit.nodes.size() - 1; id > 0; --id)
+    if (nodeIds[id] != 0)
+      for (const ir::NodeId child : unit.childrenOf(unit.nodes[id])) nodeIds[child] = 1;
+  nodeIds[0] = 0;
+  llvm::DenseSet<ir::StringId> usedByDropped;
+  for (const auto [id, node] : llvm::enumerate(unit.nodes))
+    if (nodeIds[id] == 0 && (node.kind == ir::Kind::Call || node.kind == ir::Kind::Function))
+      usedByDropped.insert(node.name);
+
   auto moveStrings = [&](auto&... ids) { ((ids = stringIds[ids]), ...); };
   auto moveTypes = [&](auto&... ids) { ((ids += ids != 0 ? typeBase : 0), ...); };
-  auto moveNode = [&](ir::NodeId id) { return id != 0 ? id + nodeBase : 0; };
 
   for (ir::Type type : llvm::drop_begin(unit.types)) {
     moveStrings(type.name, type.family, type.destructor, type.callOperator, type.copier,
@@ -149,18 +163,26 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
     }
     code_.types.push_back(std::move(type));
   }
-  for (ir::Node node : llvm::drop_begin(unit.nodes)) {
+  for (size_t id = 1; id < unit.nodes.size(); ++id) {
+    if (nodeIds[id] == 0) continue;
+    nodeIds[id] = code_.nodes.size();
+    ir::Node& node = code_.nodes.emplace_back(unit.nodes[id]);
     moveStrings(node.name, node.text, node.at.file);
     moveTypes(node.type);
-    node.firstChild += childBase;
-    code_.nodes.push_back(node);
+    node.firstChild = code_.children.size();
+    for (const ir::NodeId child : unit.childrenOf(unit.nodes[id]))
+      code_.children.push_back(nodeIds[child]);
   }
-  for (const ir::NodeId child : unit.children) code_.children.push_back(moveNode(child));
 
-  for (ir::Function function : unit.functions) {
+  for (const ir::Function& own : unit.functions) {
+    if (!isKept(own)) continue;
+    ir::Function function = own;
+    // The copy of its caller that is kept calls another unit's copy of it.
+    if (!function.isVisible && usedByDropped.contains(function.link)) function.isRoot = false;
     moveStrings(function.link, function.name, function.member, function.at.file);
     moveTypes(function.result, function.owner);
-    function.body = moveNode(function.body);
+    moveStrings(function.instance);
+    function.body = nodeIds[function.body];
     for (ir::StringId& overridden : function.overrides) moveStrings(overridden);
     for (ir::StringId& hidden : function.hiddenCalls) moveStrings(hidden);
     for (ir::Slot& slot : function.slots) {
@@ -170,7 +192,7 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
     FunctionId& id = functionOf_[function.link];
     if (id != kNoFunction && code_.functions[id].body == 0 && function.body != 0) {
       code_.functions[id] = std::move(function);
-    } else if (id == kNoFunction || (function.body != 0 && !function.isInline)) {
+    } else {
       // A second definition belongs to another library. Calls reach the first; both are entries.
       if (id == kNoFunction) id = code_.functions.size();
       code_.functions.push_back(std::move(function));

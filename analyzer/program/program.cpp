@@ -62,6 +62,10 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
             .element;
   facts.family = familyOf(text(type(subject).family));
 
+  if (const auto pool = allocators.pools.find(name); pool != allocators.pools.end()) {
+    facts.pool = &pool->second;
+    facts.effects |= kEvents | kCuda;
+  }
   if (const cuda::Role role = cuda::roleOf(code_, declared, allocators); role.api || role.owner) {
     facts.api = role.api;
     facts.owner = role.owner;

@@ -50,6 +50,7 @@ enum class Action : uint8_t {
   Read,     ///< By host code, of memory that the GPU owns or has been given.
   Write,
   Release,  ///< Host memory is given up: by free, by delete, or by a vector that grows.
+  Request,  ///< A pool of the project's own is asked for memory.
   Leave,    ///< An early return, a goto or a throw.
 };
 

@@ -5,6 +5,8 @@
 #include "analyzer/program/program.h"
 #include "analyzer/state/paths.h"
 #include "analyzer/state/scenario.h"
+#include "analyzer/program/call_sites.h"
+#include <memory>
 
 namespace vramscope {
 
@@ -25,6 +27,15 @@ struct Workspace {
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
     return {program, values, hostOnly, words, paths, handedOut, dataBySignature, dataByConduct};
   }
+
+  /// Made when it is first needed, which takes a pass over all the code.
+  const CallSites& callSites() const {
+    if (!sites)
+      sites = std::make_shared<CallSites>(
+          program, [this](const ir::Function& one) { return isHostOnly(one); });
+    return *sites;
+  }
+  mutable std::shared_ptr<const CallSites> sites = nullptr;
 
   /// Whether the user has said that a function never touches the GPU.
   bool isHostOnly(const ir::Function& function) const {

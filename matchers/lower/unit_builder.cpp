@@ -193,6 +193,14 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);
+  if (const clang::TemplateArgumentList* arguments = declaration->getTemplateSpecializationArgs();
+      arguments != nullptr &&
+      declaration->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition) {
+    std::string text;
+    llvm::raw_string_ostream out(text);
+    clang::printTemplateArgumentList(out, arguments->asArray(), context_.getPrintingPolicy());
+    lowered.instance = string(text);
+  }
   lowered.isExternC = declaration->isExternC();
   lowered.perThreadStream =
       context_.Idents.get("CUDA_API_PER_THREAD_DEFAULT_STREAM").hasMacroDefinition();

@@ -88,7 +88,7 @@ MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisO
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
   const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, entriesOptional, locks,
-               settings, hostOnly, allocators, files, arguments] = options;
+               settings, hostOnly, allocators, files, arguments, progress] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);

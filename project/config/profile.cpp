@@ -14,10 +14,11 @@ namespace {
 
 DependencySpec readDependency(const Toml& table) {
   table.expectKeys(
-      {"name", "marker", "repository", "include", "units", "unit_flags", "manifests", "checkouts"});
+      {"name", "marker", "repository", "tag", "include", "units", "unit_flags", "manifests", "checkouts"});
   return {.name = table.at("name").string(),
           .marker = table.at("marker").string(),
           .repository = table.at("repository").string(),
+          .tag = table.find("tag") != nullptr ? table.at("tag").string() : "",
           .include = table.stringsAt("include"),
           .units = table.stringsAt("units"),
           .unitFlags = table.stringsAt("unit_flags"),
@@ -27,7 +28,7 @@ DependencySpec readDependency(const Toml& table) {
 
 Profile readProfile(const Resource& file) {
   const Toml document = Toml::parse(file.content, std::string(file.name));
-  document.expectKeys({"unit", "source_folders", "markers", "flags", "lock_files", "fallback",
+  document.expectKeys({"unit", "source_folders", "markers", "flags", "lock_files", "fallback", "embedded",
                        "dependency", "entries", "setup_entries", "locks", "host_only", "implies",
                        "scenarios"});
   Profile profile{.name = Path(file.name).stem(),
@@ -42,6 +43,11 @@ Profile readProfile(const Resource& file) {
                   .hostOnly = document.stringsAt("host_only")};
   if (const Toml* table = document.find("fallback"))
     profile.fallback = {table->at("folder").string(), table->at("unless").string()};
+  if (const Toml* table = document.find("embedded")) {
+    profile.embedded.folder = table->at("folder").string();
+    for (const Toml& member : table->at("headers").members())
+      profile.embedded.headers[member.key()] = member.string();
+  }
   if (const Toml* list = document.find("dependency"))
     for (const Toml& table : list->items()) profile.dependencies.push_back(readDependency(table));
   if (const Toml* table = document.find("implies"))
@@ -67,6 +73,7 @@ const std::vector<Profile>& builtInProfiles() {
     std::vector<Profile> profiles;
     for (const Resource& file : resources())
       if (file.name.starts_with("profiles/")) profiles.push_back(readProfile(file));
+    std::ranges::sort(profiles, {}, &Profile::name);
     return profiles;
   }();
   return kProfiles;

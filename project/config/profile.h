@@ -17,6 +17,7 @@ struct DependencySpec {
   std::string name;    ///< The crate's name too.
   std::string marker;  ///< A file that every copy holds.
   std::string repository;
+  std::string tag;  ///< What the build clones, if it does not go through Cargo.
   std::vector<std::string> include;    ///< Within the copy.
   std::vector<std::string> units;      ///< Within the copy; C++ that calls the CUDA runtime.
   std::vector<std::string> unitFlags;  ///< For those units alone.
@@ -30,6 +31,12 @@ struct Fallback {
   std::string unless;  ///< From the source folder: a file that only complete revisions have.
 };
 
+/// Headers that the build writes with `xxd -i`. Each is stood in for by an array of that length.
+struct Embedded {
+  std::string folder;                          ///< From the source folder: where `xxd` runs.
+  std::map<std::string, std::string> headers;  ///< From there: each header, and the file in it.
+};
+
 struct Profile {
   std::string name;
   std::string unit;
@@ -38,6 +45,7 @@ struct Profile {
   std::vector<std::string> flags;
   std::vector<std::string> lockFiles;  ///< From the source folder, in order of preference.
   std::optional<Fallback> fallback;
+  Embedded embedded;
   std::vector<DependencySpec> dependencies;
   std::vector<std::string> entries;  ///< Every revision has the first; it may lack the others.
   std::vector<std::string> setupEntries;

@@ -112,6 +112,10 @@ DependencyCopy DependencyFinder::given(const DependencySpec& spec, const Path& d
   if (!copy)
     throw UserError(directory.string() + " is no copy of " + spec.name + ": it has no " +
                     spec.marker + "; point --dep " + spec.name + "= at the top of a checkout");
+  if (const std::string& version = copy->described.version;
+      !spec.tag.empty() && !version.empty() && spec.tag != "v" + version)
+    warnings_.push_back("the build takes " + spec.name + " " + spec.tag + ", but " +
+                        describe(copy->described) + " was read");
   if (!copy->described.version.empty()) warnOfDoubts(*copy, pins(spec), {});
   return *copy;
 }
@@ -125,7 +129,7 @@ std::optional<DependencyCopy> DependencyFinder::find(const DependencySpec& spec)
     if (copies.empty() && pinned.front().source.empty()) return std::nullopt;
   }
   llvm::append_range(copies, checkouts(spec));
-  if (copies.empty() && pinned.empty()) {
+  if (copies.empty() && pinned.empty() && spec.tag.empty()) {
     const std::vector<DependencyCopy> published = registryCopies(spec);
     if (published.empty()) return std::nullopt;
     warnings_.push_back("no Cargo.lock pins " + spec.name + ", so the newest at hand was read: " +
@@ -148,6 +152,7 @@ std::string DependencyFinder::howToGet(const DependencySpec& spec) const {
   std::string clone = "git clone ";
   if (pinned.empty()) {
     message += ". Get them with:";
+    if (!spec.tag.empty()) clone += "--branch " + spec.tag + " ";
   } else if (pinned.front().source.empty()) {
     return message + ": " + relativeName(pinned.front().lockFile, root_) +
            " takes them from a folder, by a path or a [patch], and no Cargo.toml leads to one that "
@@ -168,6 +173,7 @@ std::string DependencyFinder::howToGet(const DependencySpec& spec) const {
 
 std::vector<DependencyFinder::Pin> DependencyFinder::pins(const DependencySpec& spec) const {
   std::vector<Pin> found;
+  if (!spec.tag.empty()) return found;
   for (const Path& file : lockFiles_) {
     const Toml lock = Toml::parse(readText(file), relativeName(file, root_));
     const Toml* packages = lock.find("package");

@@ -12,6 +12,8 @@
 #include "project/discovery/folder.h"
 #include "project/discovery/sources.h"
 #include "support/error.h"
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/FileSystem.h>
 
 namespace vramscope {
 namespace {
@@ -23,6 +25,21 @@ void dropForeignFlags(UnitRequest& unit) {
     if (isCudaSwitchMacro(flag)) return unit.language != Language::Cuda;
     return flag.starts_with("-std=") && flag.contains("++") == (unit.language == Language::C);
   });
+}
+
+/// What `xxd -i` would declare for each of the files, by the header's path.
+std::map<std::string, std::string> standInsFor(const Embedded& embedded, const Path& sourceFolder) {
+  std::map<std::string, std::string> headers;
+  const Path folder = resolvePath(sourceFolder, embedded.folder);
+  for (const auto& [header, file] : embedded.headers) {
+    uint64_t bytes = 0;
+    if (llvm::sys::fs::file_size((folder / file).native(), bytes)) continue;
+    std::string name = file;
+    std::ranges::replace_if(name, [](char c) { return !llvm::isAlnum(c); }, '_');
+    headers[folder / header] =
+        llvm::formatv("unsigned char {0}[{1}];\nunsigned int {0}_len = {1};\n", name, bytes);
+  }
+  return headers;
 }
 
 class Discovery {
@@ -171,7 +188,10 @@ class Discovery {
     IncludeResolver resolver(sourceFolder, {}, outlines_);
     project_.units = guessUnits(files, flags, HostFiles::Related, resolver, outlines_);
     // The profile knows the build, so nothing is guessed.
-    for (UnitRequest& unit : project_.units) unit.flags = flags;
+    for (UnitRequest& unit : project_.units) {
+      unit.flags = flags;
+      unit.standIns = standInsFor(profile.embedded, sourceFolder);
+    }
     for (UnitRequest& unit : dependencyUnits_) {
       llvm::append_range(unit.flags, profileFlags_);
       llvm::append_range(unit.flags, userFlags_);

@@ -16,6 +16,7 @@ doc::Document compose(const MapView& view, const ReportOptions& options) {
   addRegistrations(out, view, options);
   addFindings(out, view);
   addLockRegions(out, view);
+  addRequests(out, view);
   addForeign(out, view);
   addFormulas(out, view);
   addInputs(out, view);

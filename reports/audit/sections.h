@@ -25,6 +25,7 @@ void addHoisting(doc::Document& out, const MapView& view);
 void addRegistrations(doc::Document& out, const MapView& view, const ReportOptions& options);
 void addFindings(doc::Document& out, const MapView& view);
 void addLockRegions(doc::Document& out, const MapView& view);
+void addRequests(doc::Document& out, const MapView& view);
 void addForeign(doc::Document& out, const MapView& view);
 void addFormulas(doc::Document& out, const MapView& view);
 void addInputs(doc::Document& out, const MapView& view);
