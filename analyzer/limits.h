@@ -21,6 +21,11 @@ inline constexpr unsigned kAttempts = 64;  ///< At the summary of one loop.
 /// A map with more events than these is of no use to anyone.
 inline constexpr size_t kAllocationPaths = 5'000;
 inline constexpr size_t kEventPaths = 30'000;
+/// Beyond so many paths to CUDA calls in the call graph, an entry shares functions.
+inline constexpr uint64_t kUnsharedPaths = 30'000;
+/// Beyond so many nodes of conditions, a run keeps new conditions small at the cost of precision.
+inline constexpr size_t kEasyNodes = 300'000;
+inline constexpr size_t kEasyNodesOfMany = 15'000;
 /// The interpreter recurses as deeply as the code nests and calls.
 inline constexpr unsigned kStackBytes = 1024U << 20U;
 

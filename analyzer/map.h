@@ -343,6 +343,7 @@ enum class Shortcut : uint8_t {
   Schedule,    ///< Threads may or may not overlap.
   Assumption,  ///< Something that the inputs leave open is taken to be the usual.
   Faults,      ///< No more calls are made to fail.
+  Shared,      ///< A function is mapped as an entry of its own, and not where it is called.
 };
 
 /// Which way a shortcut errs.

@@ -27,6 +27,9 @@ class CallEngine final : Part, public Engine {
   Value libraryVariable(llvm::StringRef name) override;
   void atExit(Value function) override { exitHandlers_.push_back({flow_.path(), function}); }
 
+  /// From now on, shared functions are not entered.
+  void passOverShared() { passesOver_ = true; }
+
   /// Havocs all that a statement of the top function may write, instead of running it.
   void skipCode(const ir::Node& code);
   /// Runs a global's initialiser as if no call were in progress.
@@ -60,6 +63,9 @@ class CallEngine final : Part, public Engine {
   // unseen.cpp
   /// Havocs all that a function with a body may write.
   Value skipCall(const Call& call);
+  /// The same for a shared function, which may also free, allocate and choose another card.
+  Value passOver(const Call& call);
+  Value havocEffects(const Call& call);
   /// Havocs the result, and what the arguments point to directly.
   Value havocOutputs(const Call& call, Source source = Source::Unseen);
   /// Havocs what the functions that `roots` may call write by name.
@@ -81,6 +87,8 @@ class CallEngine final : Part, public Engine {
   llvm::SmallVector<Value> mainSlots_;
 
   PathId lastCall_ = 0;
+  bool passesOver_ = false;
+  llvm::DenseMap<FunctionId, std::vector<ir::StringId>> globalsWritten_;  ///< Through any calls.
   std::vector<ObjectId> exposed_;  ///< The objects whose addresses unseen code has.
 };
 

@@ -174,6 +174,12 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
     return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result));
   };
   if (pure && open && effects == kRepeats) return formula();
+  // What happens under a lock is always followed, so that it is seen to be there.
+  if (passesOver_ && workspace_.sharing.isShared(call.id) && stack_.top().depth > 0 &&
+      llvm::all_of(threads_.openHolds(), [&](uint32_t index) {
+        return history_.holds[index].open.excludes(flow_.path());
+      }))
+    return passOver(call);
   if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
 
   unsigned activations = 0;

@@ -31,7 +31,8 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
     case Kind::Scope: return evaluateScope(node);
     case Kind::Select: {
       const Value test = evaluateChild(node, 0);
-      const Cond holds = test->isMarker() ? Cond::of(true) : terms_.truth(test);
+      const Cond holds =
+          test->isMarker() ? Cond::of(true) : recorder_.affordable(node, terms_.truth(test));
       recorder_.noteTest(test);
       if (!node.has(ir::kHasLabel))
         return flow_.branch(

@@ -16,6 +16,10 @@ class EntryRunner::Rounds {
         history_(run.history),
         flow_(state_.flow),
         entry_(entry) {
+    // A command line mostly picks a small part of a large program, and then the count is exact.
+    const bool picks = state_.inputs->commandLine() != nullptr && entry != kNoFunction && isMain();
+    if (workspace.sharing.appliesTo(entry) && !picks) parts_.calls.passOverShared();
+    if (workspace.sharing.appliesToAny() && !picks) state_.budget.economize();
     parts_.globals.prepare(entry, std::move(foreign));
   }
 

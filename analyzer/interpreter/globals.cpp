@@ -35,6 +35,13 @@ void Globals::noteConstructed(ir::StringId link) {
   locals_.try_emplace(link, made).first->second.when |= flow_.path();
 }
 
+bool Globals::forgetIfUnused(ir::StringId link) {
+  const ir::Global* global = program_.findGlobal(link);
+  if (global == nullptr || global->perThread || globals_.contains(link)) return false;
+  foreign_.insert(link);
+  return true;
+}
+
 Value Globals::ofLibrary(llvm::StringRef name) {
   Value& known = ofLibrary_[name];
   if (known != nullptr) return known;

@@ -60,7 +60,7 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
     if (waits) threads_.testReads().clear();
     const auto watch = store_.watchReads(waits ? &threads_.testReads() : nullptr);
     const Value value = parts_.evaluator.evaluate(parts[0]);
-    return value->isMarker() ? Cond() : terms_.truth(value);
+    return value->isMarker() ? Cond() : recorder_.affordable(node, terms_.truth(value));
   };
   auto body = [&] {
     stack_.top().breakables.emplace_back();

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <climits>
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/models.h"
@@ -120,6 +121,21 @@ Value CallEngine::skipCall(const Call& call) {
                         name + " is too intricate to follow, and so is the code that it calls");
   recorder_.approximate(call.node, Shortcut::Skip, Bias::Wider,
                         name + " was not run; what it may write is unknown");
+  return havocEffects(call);
+}
+
+Value CallEngine::passOver(const Call& call) {
+  budget_.liftAllowance();
+  ledger_.shared.insert(call.id);
+  recorder_.approximate(call.node, Shortcut::Shared, Bias::Under,
+                        program_.text(call.callee.name) + " is mapped as an entry of its own");
+  for (Block& block : history_.blocks) block.escaped = Cond::of(true);
+  store_.havoc(call.node, recorder_.scope().device, kInt.bits / CHAR_BIT);
+  return havocEffects(call);
+}
+
+Value CallEngine::havocEffects(const Call& call) {
+  const uint16_t effects = program_.facts(call.id).effects;
   llvm::SmallVector<Value> given(call.arguments);
   if (call.self != nullptr) given.push_back(call.self);
   if ((effects & kEvents) != 0)
@@ -166,15 +182,23 @@ void CallEngine::skipCode(const ir::Node& code) {
 }
 
 void CallEngine::havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId> roots) {
-  if (llvm::none_of(roots,
-                    [&](FunctionId id) { return (program_.facts(id).effects & kGlobals) != 0; }))
-    return;
-  for (const FunctionId id : program_.reachableFrom(roots)) {
-    for (const ir::StringId global : program_.facts(id).globalsWritten) {
-      const Value address = parts_.globals.address(global);
-      havocBehind(site, address, false);
-      store_.havoc(site, address, kWholeObject);
+  llvm::SetVector<ir::StringId> written;
+  for (const FunctionId root : roots) {
+    if ((program_.facts(root).effects & kGlobals) == 0) continue;
+    const auto [entry, isNew] = globalsWritten_.try_emplace(root);
+    if (isNew) {
+      llvm::SetVector<ir::StringId> all;
+      for (const FunctionId id : program_.reachableFrom(root))
+        all.insert_range(program_.facts(id).globalsWritten);
+      entry->second.assign(all.begin(), all.end());
     }
+    written.insert_range(entry->second);
+  }
+  for (const ir::StringId global : written) {
+    if (passesOver_ && parts_.globals.forgetIfUnused(global)) continue;
+    const Value address = parts_.globals.address(global);
+    havocBehind(site, address, false);
+    store_.havoc(site, address, kWholeObject);
   }
 }
 

@@ -43,7 +43,7 @@ inline constexpr auto kSpellings<GapKind> = std::to_array<std::string_view>(
 
 template <>
 inline constexpr auto kSpellings<Shortcut> = std::to_array<std::string_view>(
-    {"summary", "skip", "recursion", "aliasing", "schedule", "assumption", "faults"});
+    {"summary", "skip", "recursion", "aliasing", "schedule", "assumption", "faults", "shared"});
 template <>
 inline constexpr auto kSpellings<Bias> =
     std::to_array<std::string_view>({"wider", "under", "findings"});

@@ -41,7 +41,8 @@ std::string nameOf(const Program& program, FunctionId entry) {
   if (entry == kNoFunction) return "static initialisation";
   const ir::Function& function = program.function(entry);
   const bool hasSiblings =
-      function.instance != 0 && llvm::any_of(program.code().functions, [&](const ir::Function& one) {
+      function.instance != 0 &&
+      llvm::any_of(program.code().functions, [&](const ir::Function& one) {
         return one.name == function.name && one.instance != 0 && one.instance != function.instance;
       });
   return program.text(function.name) + program.text(hasSiblings ? function.instance : 0);
@@ -118,6 +119,7 @@ class Analysis {
 
     Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
+    workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
     StaticEvents statics;
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
@@ -147,6 +149,9 @@ class Analysis {
                             [&](const ChosenEntry& one) { return one.function == part.function; }))
             entries.push_back(part);
       }
+      for (const FunctionId id : std::exchange(passedOver_, {}))
+        if (!llvm::is_contained(llvm::map_range(entries, std::mem_fn(&ChosenEntry::function)), id))
+          entries.push_back({id, EntryKind::Hot, false});
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
       totals_.add(map_.entries.back().kind, peaks);
     }
@@ -184,6 +189,8 @@ class Analysis {
                      interpret(workspace, entry.function, foreign, checker_ ? nullptr : &forCount));
       runs.name = name;
       runs.programName = programName;
+      for (const Run* run : {&runs.survey, &runs.count})
+        passedOver_.insert(run->ledger.shared.begin(), run->ledger.shared.end());
       runs.kind = entry.kind;
       for (const CallerLock& held : options_.callerLocks)
         if (held.function == name) runs.callerLocks.push_back(held.lock);
@@ -242,6 +249,7 @@ class Analysis {
   Totals totals_;
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
+  std::set<FunctionId> passedOver_;  ///< The shared functions that the last entry came to.
   Map map_;
 };
 

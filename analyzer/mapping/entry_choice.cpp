@@ -120,6 +120,14 @@ std::vector<ChosenEntry> EntryChoice::chooseCallbacks(const Workspace& workspace
   return more;
 }
 
+std::vector<FunctionId> EntryChoice::candidates(const Workspace& workspace,
+                                                std::vector<FunctionId> entries) const {
+  if (!named_)
+    for (const CallSites::Callback& callback : workspace.callSites().callbacks())
+      entries.push_back(callback.function);
+  return entries;
+}
+
 void EntryChoice::requireAllFound() const {
   if (options_.entriesOptional) return;
   const std::vector<std::string> names(known_.begin(), known_.end());

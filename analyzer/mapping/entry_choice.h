@@ -26,6 +26,10 @@ class EntryChoice {
   std::vector<ChosenEntry> chooseCallbacks(const Workspace& workspace,
                                            llvm::ArrayRef<ChosenEntry> entries) const;
 
+  /// `entries`, and the callbacks that may turn out to be entries too.
+  std::vector<FunctionId> candidates(const Workspace& workspace,
+                                     std::vector<FunctionId> entries) const;
+
   /// Throws UserError for a name that no program has.
   void requireAllFound() const;
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <llvm/ADT/Sequence.h>
 #include "analyzer/program/locked_code.h"
 
 namespace vramscope {
@@ -90,7 +91,13 @@ void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<Funct
   const Program& program = workspace.program;
   const CallSites& calls = workspace.callSites();
   const InactiveCode inactive(calls);
-  const CallSites::Reached cutOff = busiest(calls, unfinished);
+  // No run tells how often an entry comes to a function that it passes over.
+  std::vector<FunctionId> incomplete(unfinished.begin(), unfinished.end());
+  llvm::copy_if(llvm::seq<FunctionId>(program.code().functions.size()),
+                std::back_inserter(incomplete), [&](FunctionId id) {
+                  return workspace.sharing.appliesTo(id) && !workspace.sharing.isShared(id);
+                });
+  const CallSites::Reached cutOff = busiest(calls, incomplete);
   llvm::DenseSet<ir::NodeId> run;
   for (PathId path = 1; path < workspace.paths.size(); ++path)
     run.insert(workspace.paths[path].node);

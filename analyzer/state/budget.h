@@ -20,6 +20,11 @@ class Budget {
     if (steps_ > lastAllowedStep_) throw AllowanceExceeded();
   }
 
+  /// Whether conditions have grown so much that precision must give way.
+  bool isStrained() const { return logic_.size() > easyNodes_; }
+  /// Allows the run only a small share, since it is one of many.
+  void economize() { easyNodes_ = limits::kEasyNodesOfMany; }
+
   /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.
   void allow(size_t nodes, uint64_t steps) {
     lastAllowedStep_ = steps_ + steps;
@@ -35,6 +40,7 @@ class Budget {
 
   Logic& logic_;
   uint64_t steps_ = 0;
+  size_t easyNodes_ = limits::kEasyNodes;
   uint64_t lastAllowedStep_ = kNoAllowance;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "analyzer/state/history.h"
 
 namespace vramscope {
@@ -28,6 +29,7 @@ struct Approximated : Moment {
 struct Ledger {
   std::vector<Unread> unread;
   std::vector<Approximated> shortcuts;
+  std::set<FunctionId> shared;  ///< Those that were passed over, and must be mapped by themselves.
 
   void forEachPath(llvm::function_ref<void(PathId&)> visit) {
     for (Unread& one : unread) visit(one.path);

@@ -9,6 +9,8 @@ constexpr uint8_t kFaultsPerSite = 2;
 constexpr size_t kMaxEndNodes = 48;
 /// That are recorded between two calls of CUDA.
 constexpr size_t kMaxAccesses = 64;
+/// The nodes of a test in a strained run.
+constexpr size_t kMaxTestNodes = 10;
 /// About what a call in the source takes. A loop that replays many is then summarised as soon.
 constexpr unsigned kStepsOfCall = 20;
 
@@ -154,8 +156,9 @@ Cond Recorder::fault(const ir::Node& node, bool acquires) {
   if (!policy_.exploresFailures || isLater(scope_.round) || node.has(ir::kDiscarded) ||
       flow_.path().withoutFault().isFalse())
     return {};
-  if (history_.faults.size() > Logic::kMaxFault) {
-    approximate(history_.faults.back(), Shortcut::Faults, Bias::Findings,
+  if (history_.faults.size() > Logic::kMaxFault || budget_.isStrained()) {
+    approximate(history_.faults.size() > 1 ? history_.faults.back() : stack_.pathTo(node),
+                Shortcut::Faults, Bias::Findings,
                 "what follows when a CUDA call after this one fails");
     return {};
   }
@@ -167,6 +170,33 @@ Cond Recorder::fault(const ir::Node& node, bool acquires) {
   ++count;
   history_.faults.push_back(stack_.pathTo(node));
   return terms_.logic().addFault(flow_.path());
+}
+
+Cond Recorder::affordable(const ir::Node& node, Cond test) {
+  if (!budget_.isStrained() || test.isConstant()) return test;
+  if (firstStrain_ == 0) firstStrain_ = stack_.pathTo(node);
+  approximate(firstStrain_, Shortcut::Skip, Bias::Wider,
+              "from here on, intricate tests may go either way, and failures are not followed");
+  if (policy_.exploresFailures) {
+    flow_.end(~terms_.logic().fault(0));
+    flow_.narrow(terms_.logic().fault(0));
+  }
+  test = test.withoutFault();
+  if (terms_.logic().sizeOf(test, kMaxTestNodes) < kMaxTestNodes) return test;
+  if (flow_.path().excludes(test) || flow_.path().implies(test)) return test;
+  if (const Cond here = test.given(flow_.path().withoutFault());
+      terms_.logic().sizeOf(here, kMaxTestNodes) < kMaxTestNodes)
+    return here;
+  if (const auto opposite = standIns_.find((~test).id()); opposite != standIns_.end())
+    return ~opposite->second;
+  const auto [entry, isNew] = standIns_.try_emplace(test.id());
+  if (isNew)
+    entry->second =
+        terms_.truth(terms_.symbol({.name = "the test at line " + std::to_string(node.at.line),
+                                    .source = Source::Derived,
+                                    .from = {terms_.boolean(test)}},
+                                   kBool));
+  return entry->second;
 }
 
 bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {

@@ -74,6 +74,10 @@ class Recorder {
   /// The paths on which the call at `node` fails. False unless failures are explored, and once a
   /// call site has had its share of faults.
   Cond fault(const ir::Node& node, bool acquires);
+  /// The condition to branch on for a test at `node`. Once the run is strained, a large one is
+  /// traded for an unknown, and error paths end. Both only lose what is known of paths.
+  Cond affordable(const ir::Node& node, Cond test);
+
   /// Takes the current paths off the main path. False when that would leave none.
   bool markFailure(const ir::Node& node, llvm::StringRef what);
   /// The current paths throw or return an error code. They have failed if the test that led them
@@ -118,7 +122,9 @@ class Recorder {
   Store& store_;
   Scope scope_;
   PathId firstIgnoredEnd_ = 0;
-  uint32_t epoch_ = 0;  ///< Counts allocations, frees and pinnings.
+  PathId firstStrain_ = 0;
+  llvm::DenseMap<uint32_t, Cond> standIns_;  ///< For large tests, by their ids.
+  uint32_t epoch_ = 0;                       ///< Counts allocations, frees and pinnings.
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
   llvm::DenseSet<PathId> allocationPaths_;
   llvm::DenseSet<PathId> eventPaths_;

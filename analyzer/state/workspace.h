@@ -2,11 +2,12 @@
 
 #include <llvm/Support/GlobPattern.h>
 
+#include <memory>
+#include "analyzer/program/call_sites.h"
 #include "analyzer/program/program.h"
+#include "analyzer/program/sharing.h"
 #include "analyzer/state/paths.h"
 #include "analyzer/state/scenario.h"
-#include "analyzer/program/call_sites.h"
-#include <memory>
 
 namespace vramscope {
 
@@ -23,9 +24,11 @@ struct Workspace {
   llvm::DenseMap<FunctionId, bool> dataBySignature = llvm::DenseMap<FunctionId, bool>();
   llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
 
+  Sharing sharing = Sharing();
+
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
-    return {program, values, hostOnly, words, paths, handedOut, dataBySignature, dataByConduct};
+    return {program, values, hostOnly, words, paths, handedOut, dataBySignature, dataByConduct, sharing};
   }
 
   /// Made when it is first needed, which takes a pass over all the code.

@@ -13,22 +13,28 @@ constexpr size_t kMaxCases = 256;
 llvm::SmallVector<Case, 2> Terms::cases(Value term, Cond care) {
   if (!term->is(Form::Choice)) return {{care, term->bare}};
   llvm::SmallVector<Case, 2> found;
+  // A choice is newer than its parts, so a part that many share is come to once, by all its ways.
   llvm::SmallVector<Case, 4> pending = {{care, term->bare}};
-  for (size_t visited = 0; !pending.empty() && visited < 8 * kMaxCases; ++visited) {
+  auto reach = [&](Value part, Cond when) {
+    if (when.isFalse()) return;
+    auto* place =
+        llvm::partition_point(pending, [&](const Case& one) { return one.value->id < part->id; });
+    if (place != pending.end() && place->value == part)
+      place->when |= when;
+    else
+      pending.insert(place, {when, part});
+  };
+  while (!pending.empty() && !care.isFalse() && found.size() < kMaxCases) {
     const Case next = pending.pop_back_val();
-    if (next.when.isFalse()) continue;
-    if (next.value->form == Form::Choice) {
-      pending.push_back({next.when & ~next.value->when, next.value->b});
-      pending.push_back({next.when & next.value->when, next.value->a});
+    if (next.value->form != Form::Choice) {
+      found.push_back(next);
       continue;
     }
-    auto* same = llvm::find_if(found, [&](const Case& one) { return one.value == next.value; });
-    if (same != found.end())
-      same->when |= next.when;
-    else if (found.size() < kMaxCases)
-      found.push_back(next);
+    reach(next.value->a, next.when & next.value->when);
+    reach(next.value->b, next.when & ~next.value->when);
   }
-  if ((!pending.empty() || found.size() == kMaxCases) && onLostCases_) onLostCases_();
+  if (found.size() == kMaxCases && onLostCases_) onLostCases_();
+  std::ranges::reverse(found);
   return found;
 }
 
