@@ -50,12 +50,7 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
     case Kind::Cleanup:
       flow_.cleanups().push_back({&node, flow_.path(), flow_.thrown().size()});
       break;
-    case Kind::Once:
-      threads_.once(evaluateChild(node, 0), node.text, [&] {
-        evaluateChild(node, 1);
-        parts_.globals.noteConstructed(program_.node(program_.children(node)[0]).name);
-      });
-      break;
+    case Kind::Once: evaluateOnce(node); break;
     case Kind::Assert: evaluateAssert(node); break;
     case Kind::Loop: parts_.loops.evaluateLoop(node); break;
     case Kind::Switch: evaluateSwitch(node); break;
@@ -80,6 +75,23 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
     default: break;
   }
   return terms_.nothing();
+}
+
+void Evaluator::evaluateOnce(const ir::Node& node) {
+  const Value flag = evaluateChild(node, 0);
+  const ir::NodeId body = program_.children(node)[1];
+  if (!budget_.isStrained() || !threads_.isOnceFlag(flag) ||
+      (program_.effectsOf(body) & (kEvents | kThreads | kIndirect)) != 0) {
+    return threads_.once(flag, node.text, [&] {
+      evaluate(body);
+      parts_.globals.noteConstructed(program_.node(program_.children(node)[0]).name);
+    });
+  }
+  // The paths that have not come here yet get an unknown value, all at once.
+  const Cond paths = flow_.suspend();
+  flow_.resume(Cond::of(true));
+  threads_.once(flag, node.text, [&] { parts_.calls.skipCode(program_.node(body)); });
+  flow_.resume(paths);
 }
 
 Value Evaluator::evaluateSteps(const ir::Node& node) {

@@ -58,12 +58,23 @@ class EntryRunner::Rounds {
     return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);
   }
 
+  PathId startPath() {
+    return state_.workspace.paths.extend(
+        0, entry_ == kNoFunction ? 0 : program_.function(entry_).body, entry_);
+  }
+
   void runWithinLimits(llvm::function_ref<void()> calls) {
     try {
       calls();
     } catch (const BudgetExceeded& limit) {
       return giveUp(limit);
     }
+    if (state_.run.terms.logic().hasGivenUp() && entry_ != kNoFunction)
+      state_.run.ledger.shortcuts.push_back({{.path = startPath(), .when = Cond::of(true)},
+                                             Shortcut::Aliasing,
+                                             Bias::Wider,
+                                             "some conditions were too large to compare, so paths "
+                                             "that cannot happen may be among those followed"});
     const Cond ends =
         ~(state_.policy.exploresFailures ? history_.halted : flow_.halted()) | history_.completed;
     history_.mainPath = faultless() & ~history_.errors;
@@ -76,11 +87,9 @@ class EntryRunner::Rounds {
     state_.budget.liftAllowance();
     state_.run.terms.logic().useReserve();
     history_.finished = false;
-    const PathId start = state_.workspace.paths.extend(
-        0, entry_ == kNoFunction ? 0 : program_.function(entry_).body, entry_);
     const PathId last = parts_.calls.lastCall();
     state_.run.ledger.unread.push_back(
-        {{.path = last != 0 ? last : start, .when = Cond::of(true), .time = ++history_.clock},
+        {{.path = last != 0 ? last : startPath(), .when = Cond::of(true), .time = ++history_.clock},
          GapKind::Budget,
          "analysis",
          std::string("the analysis stopped early because ") + limit.what() +

@@ -39,6 +39,7 @@ class Evaluator : Part {
   Value evaluateSteps(const ir::Node& node);
   Value evaluateScope(const ir::Node& node);
   void repeatForJumps(const ir::Node& block);
+  void evaluateOnce(const ir::Node& node);
   void evaluateSwitch(const ir::Node& node);
   void evaluateReturn(const ir::Node& node);
   void evaluateAssert(const ir::Node& node);

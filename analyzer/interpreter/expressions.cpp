@@ -142,8 +142,8 @@ Value Evaluator::evaluate(ir::NodeId id) {
 Value Evaluator::withinArray(const ir::Node& node, Value index) {
   const ir::Node& base = program_.node(program_.children(node)[0]);
   const ir::Type& array = program_.type(base.type);
-  if (base.kind != Kind::Field || array.kind != ir::TypeKind::Record || array.name != 0 ||
-      node.value <= 0 || index->isMarker())
+  if ((base.kind != Kind::Field && base.kind != Kind::Index) ||
+      array.kind != ir::TypeKind::Record || array.name != 0 || node.value <= 0 || index->isMarker())
     return index;
   const Wide length = array.size / node.value;
   if (length <= 1 || (index->low >= 0 && index->high <= length) || store_.variesNow(index->bare))

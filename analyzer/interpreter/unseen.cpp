@@ -147,7 +147,7 @@ Value CallEngine::havocEffects(const Call& call) {
 
 void CallEngine::skipCode(const ir::Node& code) {
   recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
-                        "this loop was not run; what it may write is unknown");
+                        "this code was not run; what it may write is unknown");
   llvm::SetVector<Value> written;
   llvm::SetVector<Value> mentioned;
   llvm::SmallVector<FunctionId> callees;

@@ -26,7 +26,7 @@ void transfer(Stream& stream, T& value) {
          value.owner, value.parameterCount, value.slots, value.body, value.noReturn, value.noThrow,
          value.isInline, value.isKernel, value.hasThis, value.isBroken, value.isRoot,
          value.isVisible, value.isThirdParty, value.isExported, value.isExternC, value.overrides,
-         value.hiddenCalls, value.perThreadStream);
+         value.hiddenCalls, value.perThreadStream, value.instance);
   } else if constexpr (std::is_same_v<Plain, Diagnostic>) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {

@@ -15,6 +15,7 @@ constexpr uint64_t kWorthSharing = 2'000;
 /// themselves.
 constexpr uint64_t kPathsOfPart = 300;
 constexpr uint64_t kFewestPathsOfPart = 8;
+constexpr uint64_t kPathsOfSmallEntry = 16;
 
 /// The functions that lead to CUDA calls, callees first, with the number of calls between them.
 class PathGraph {
@@ -71,8 +72,12 @@ bool canBeEntry(const Program& program, FunctionId id) {
 
 Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries) {
   PathGraph graph(program);
+  auto pathsOf = [&](FunctionId entry) { return entry != kNoFunction ? graph.add(entry) : 0; };
+  if (llvm::none_of(entries, [&](FunctionId id) { return pathsOf(id) > limits::kUnsharedPaths; }))
+    return;
+  // Once there are shared functions, all but the smallest entries use them.
   for (const FunctionId entry : entries) {
-    if (entry == kNoFunction || graph.add(entry) <= limits::kUnsharedPaths) continue;
+    if (pathsOf(entry) <= kPathsOfSmallEntry) continue;
     large_.insert(entry);
     graph.vertices[entry].contexts = 1;
   }

@@ -21,9 +21,9 @@ class Budget {
   }
 
   /// Whether conditions have grown so much that precision must give way.
-  bool isStrained() const { return logic_.size() > easyNodes_; }
+  bool isStrained() const { return logic_.isStrained(); }
   /// Allows the run only a small share, since it is one of many.
-  void economize() { easyNodes_ = limits::kEasyNodesOfMany; }
+  void economize() { logic_.economizeFrom(limits::kEasyNodesOfMany); }
 
   /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.
   void allow(size_t nodes, uint64_t steps) {
@@ -40,7 +40,6 @@ class Budget {
 
   Logic& logic_;
   uint64_t steps_ = 0;
-  size_t easyNodes_ = limits::kEasyNodes;
   uint64_t lastAllowedStep_ = kNoAllowance;
 };
 

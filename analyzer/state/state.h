@@ -15,7 +15,7 @@ struct State {
         stack(workspace.program, workspace.paths),
         flow(run),
         inputs(makeInputs({run, workspace, catalog, stack})),
-        store(workspace.program, run, stack, flow, *inputs),
+        store(workspace.program, run, budget, stack, flow, *inputs),
         recorder(workspace.program, policy, run, budget, stack, flow, store),
         threads({run, workspace, catalog, stack}, budget, flow, *inputs, store, recorder),
         naming({run, workspace, catalog, stack}, flow, *inputs, store, recorder, threads) {}

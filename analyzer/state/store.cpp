@@ -7,15 +7,17 @@ namespace {
 constexpr uint8_t kMaxDataChoices = 40;
 constexpr uint32_t kMaxLoopWeight = 24;
 constexpr ptrdiff_t kMaxDataWrites = 8;
+constexpr size_t kMaxStrainedWrites = 4;
 
 }  // namespace
 
-Store::Store(const Program& program, Run& run, const CallStack& stack, PathState& flow,
-             Inputs& inputs)
+Store::Store(const Program& program, Run& run, const Budget& budget, const CallStack& stack,
+             PathState& flow, Inputs& inputs)
     : program_(program),
       terms_(run.terms),
       memory_(run.memory),
       history_(run.history),
+      budget_(budget),
       stack_(stack),
       flow_(flow),
       inputs_(inputs) {}
@@ -107,6 +109,11 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   if (result == terms_.nothing() ||
       (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
     return inputs_.materialize(inputs_.havocMarker(program_.node(0)), nullptr, wanted);
+  if (isIntricate(result)) {
+    Value known = widenings_.lookup(result->bare);
+    if (known == nullptr) known = widened(result, wanted);
+    result = widenings_[result->bare] = known;
+  }
   if (result->dataChoices != 0 && !result->points && !wanted.isPointer) result = abstracted(result);
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
@@ -163,6 +170,12 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
     }
     writes.push_back(write);
     if (care.implies(write.when)) break;
+  }
+  if (budget_.isStrained() && writes.size() > kMaxStrainedWrites) {
+    const Value any =
+        widened(llvm::to_vector(llvm::map_range(writes, std::mem_fn(&Case::value))), wanted);
+    Memory::write(memory_.editCell(address), {care, any});
+    return any;
   }
   if (!wanted.isPointer &&
       llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
@@ -347,7 +360,9 @@ void Store::havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source so
 }
 
 void Store::havocNumbers(ObjectId id, Value marker) {
-  const Cond when = coarse_.since != 0 ? coarse_.paths : flow_.path();
+  const Cond when = budget_.isStrained() ? Cond::of(true)
+                    : coarse_.since != 0 ? coarse_.paths
+                                         : flow_.path();
   if (coarse_.since != 0) noteCoarsened(id, memory_.edit(id).coarsened);
   noteWrite(id);
   for (Cell& cell : memory_.edit(id).cells)

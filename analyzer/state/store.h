@@ -9,6 +9,7 @@
 
 #include <map>
 
+#include "analyzer/state/budget.h"
 #include "analyzer/state/inputs.h"
 
 namespace vramscope {
@@ -49,7 +50,8 @@ class Store {
   };
   using Reads = std::vector<std::pair<Value, Scalar>>;
 
-  Store(const Program& program, Run& run, const CallStack& stack, PathState& flow, Inputs& inputs);
+  Store(const Program& program, Run& run, const Budget& budget, const CallStack& stack,
+        PathState& flow, Inputs& inputs);
 
   Memory& memory() { return memory_; }
   Value create(Object object) { return memory_.create(std::move(object), terms_); }
@@ -152,6 +154,12 @@ class Store {
   /// nothing.
   void lose(Value value);
 
+  // strain.cpp
+  /// Whether a strained run cannot afford a value.
+  bool isIntricate(Value value) const;
+  /// A value that may be any that `values` may, under no condition that is known.
+  Value widened(llvm::ArrayRef<Value> values, const Wanted& wanted);
+
   // coarse.cpp
   /// Whether a write to an Address keeps its value.
   bool isExact(Value address) const;
@@ -175,6 +183,7 @@ class Store {
   Terms& terms_;
   Memory& memory_;
   History& history_;
+  const Budget& budget_;
   const CallStack& stack_;
   PathState& flow_;
   Inputs& inputs_;
@@ -187,6 +196,7 @@ class Store {
   llvm::SetVector<Value> lost_;
   llvm::DenseSet<Value> lostBlocks_;  ///< Those lost on all paths that lead to nothing else.
   llvm::DenseMap<Value, Value> abstractions_;
+  llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;
   std::map<std::pair<std::string, int64_t>, Value> literals_;

@@ -31,6 +31,14 @@ Value beforeExtension(Value term) {
 
 }  // namespace
 
+Terms::Terms() {
+  logic_.abbreviateBy([this](Cond condition) {
+    return truth(symbol(
+        {.name = "an intricate condition", .source = Source::Derived, .from = {boolean(condition)}},
+        kBool));
+  });
+}
+
 Cond Terms::compare(Operator op, Value a, Value b) {
   switch (op) {
     case Operator::Greater: return bareCompare(Operator::Less, b->bare, a->bare);
@@ -78,6 +86,15 @@ Cond Terms::bareCompare(Operator op, Value a, Value b) {
         return (known->second == term->when) == (x == term->a);
     return {};
   };
+  // Large conditions multiply when they are merged, so there the comparison stays an atom.
+  auto merge = [&](Cond when, Cond then, Cond otherwise) {
+    if (a->weight + b->weight > kMaxSplitWeight / 4) {
+      auto nodes = [&](Cond part) { return logic_.sizeOf(part, Logic::kLargeCondition) + 1; };
+      if (nodes(when) + nodes(then) + nodes(otherwise) > Logic::kLargeCondition)
+        return atom(op, a, b);
+    }
+    return (when & then) | (~when & otherwise);
+  };
   Cond result;
   if (const std::optional<bool> smaller = b->isConstant() ? extreme(a) : std::nullopt)
     result = *smaller ? bareCompare(op, a->a, b) | bareCompare(op, a->b, b)
@@ -86,9 +103,9 @@ Cond Terms::bareCompare(Operator op, Value a, Value b) {
     result = *least ? bareCompare(op, a, b->a) & bareCompare(op, a, b->b)
                     : bareCompare(op, a, b->a) | bareCompare(op, a, b->b);
   else if (splits(a, b))
-    result = (a->when & bareCompare(op, a->a, b)) | (~a->when & bareCompare(op, a->b, b));
+    result = merge(a->when, bareCompare(op, a->a, b), bareCompare(op, a->b, b));
   else if (splits(b, a))
-    result = (b->when & bareCompare(op, a, b->a)) | (~b->when & bareCompare(op, a, b->b));
+    result = merge(b->when, bareCompare(op, a, b->a), bareCompare(op, a, b->b));
   else if (a->points || b->points)
     result = compareAddresses(op, a, b);
   else

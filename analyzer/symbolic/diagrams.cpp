@@ -1,9 +1,12 @@
 #include "analyzer/symbolic/diagrams.h"
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace vramscope {
 namespace {
 
 using Operation = Memos::Operation;
+
+struct Overdue : std::exception {};
 
 }  // namespace
 
@@ -56,6 +59,16 @@ llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, si
 void Diagrams::spend() {
   if (++work_ % limits::kDiagramWork == 0)
     throw BudgetExceeded("its conditions took too long to combine");
+  if (work_ == deadline_) throw Overdue();
+}
+
+std::optional<Edge> Diagrams::within(uint64_t steps, llvm::function_ref<Edge()> operation) {
+  const llvm::SaveAndRestore deadline(deadline_, work_ + steps);
+  try {
+    return operation();
+  } catch (const Overdue&) {
+    return std::nullopt;
+  }
 }
 
 Edge Diagrams::conjoin(Edge left, Edge right) {

@@ -7,7 +7,9 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SmallVector.h>
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <cstdint>
+#include <optional>
 #include <vector>
 #include "analyzer/limits.h"
 
@@ -71,6 +73,9 @@ class Diagrams {
   /// A small function that equals `edge` wherever `care` holds.
   Edge given(Edge edge, Edge care);
 
+  /// What `operation` gives, or nothing if it takes more than so many steps.
+  std::optional<Edge> within(uint64_t steps, llvm::function_ref<Edge()> operation);
+
   uint32_t top(Edge edge) const { return nodes_[edge >> 1U].variable; }
   Edge branch(Edge edge, uint32_t variable, bool high) const {
     const Node& node = nodes_[edge >> 1U];
@@ -105,6 +110,7 @@ class Diagrams {
   llvm::DenseSet<uint32_t> marked_;
   Memos memos_;
   uint64_t work_ = 0;
+  uint64_t deadline_ = 0;  ///< The step at which `within` gives up.
   size_t allowed_ = 0;
   bool inReserve_ = false;
 };

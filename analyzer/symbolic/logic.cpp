@@ -9,6 +9,11 @@ namespace {
 constexpr size_t kMaxGroupWords = 10'000'000;
 /// Of a larger group, some fault's call is taken to be reached.
 constexpr int kMaxPruned = 48;
+/// The steps of one operation, and of one in a strained run.
+constexpr uint64_t kEasySteps = 200'000;
+constexpr uint64_t kStrainedSteps = 1'500;
+/// A condition with fewer nodes is not worth an abbreviation.
+constexpr size_t kFewNodes = 16;
 
 using Operation = Memos::Operation;
 
@@ -99,35 +104,68 @@ FaultId Logic::firstFault(Cond condition) {
   return lowest(faults);
 }
 
+std::optional<Edge> Logic::bounded(llvm::function_ref<Edge()> operation) {
+  if (!makeAtom_) return operation();
+  const std::optional<Edge> result =
+      atoms_.within(isStrained() ? kStrainedSteps : kEasySteps, operation);
+  hasGivenUp_ |= !result;
+  return result;
+}
+
+Edge Logic::abbreviated(Edge edge) {
+  if (atoms_.variablesOf(edge, kFewNodes).size() < kFewNodes) return edge;
+  const Edge plain = edge & ~1U;
+  if (!abbreviations_.contains(plain)) {
+    const Edge atom = makeAtom_({this, plain}).edge_;
+    abbreviations_[plain] = atom;
+  }
+  return abbreviations_[plain] ^ (edge & 1U);
+}
+
+Edge Logic::conjoinAtoms(Edge left, Edge right) {
+  if (const auto both = bounded([&] { return atoms_.conjoin(left, right); })) return *both;
+  const Edge first = abbreviated(left);
+  return atoms_.conjoin(first, abbreviated(right));
+}
+
+bool Logic::excludeAtoms(Edge left, Edge right) {
+  return bounded([&] { return atoms_.excludes(left, right) ? kTrueEdge : kFalseEdge; }) ==
+         kTrueEdge;
+}
+
+Edge Logic::givenAtoms(Edge edge, Edge care) {
+  return bounded([&] { return atoms_.given(edge, care); }).value_or(edge);
+}
+
 Edge Logic::conjoin(Edge left, Edge right) {
   if (left > right) std::swap(left, right);
-  if (right < Cond::kGrouped) return atoms_.conjoin(left, right);
+  if (right < Cond::kGrouped) return conjoinAtoms(left, right);
   if (const Edge* known = memos_.find(Operation::And, left, right)) return *known;
   Groups both;
   const Groups others = groupsOf(right);
   for (const Group& a : groupsOf(left))
     for (const Group& b : others)
       if (const Edge faults = sets_.conjoin(a.faults, b.faults); faults != kFalseEdge)
-        both.push_back({faults, atoms_.conjoin(a.holds, b.holds)});
+        both.push_back({faults, conjoinAtoms(a.holds, b.holds)});
   return memos_.keep(Operation::And, left, right, gather(both));
 }
 
 bool Logic::excludes(Edge left, Edge right) {
   if (left > right) std::swap(left, right);
-  if (right < Cond::kGrouped) return atoms_.excludes(left, right);
+  if (right < Cond::kGrouped) return excludeAtoms(left, right);
   if (const Edge* known = memos_.find(Operation::Excludes, left, right)) return *known != 0;
   const Groups others = groupsOf(right);
   const bool result = llvm::all_of(groupsOf(left), [&](const Group& a) {
     return a.holds == kFalseEdge || llvm::all_of(others, [&](const Group& b) {
              return b.holds == kFalseEdge || sets_.excludes(a.faults, b.faults) ||
-                    atoms_.excludes(a.holds, b.holds);
+                    excludeAtoms(a.holds, b.holds);
            });
   });
   return memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
 }
 
 Edge Logic::given(Edge edge, Edge care) {
-  if (edge < Cond::kGrouped && care < Cond::kGrouped) return atoms_.given(edge, care);
+  if (edge < Cond::kGrouped && care < Cond::kGrouped) return givenAtoms(edge, care);
   if (const Edge* known = memos_.find(Operation::Given, edge, care)) return *known;
   const Groups cares = groupsOf(care);
   Groups result;
@@ -135,11 +173,12 @@ Edge Logic::given(Edge edge, Edge care) {
   for (const Group& group : groupsOf(edge)) {
     Edge matters = kFalseEdge;
     for (const Group& part : cares)
-      if (!sets_.excludes(group.faults, part.faults)) matters = atoms_.disjoin(matters, part.holds);
+      if (!sets_.excludes(group.faults, part.faults))
+        matters = conjoinAtoms(matters ^ 1U, part.holds ^ 1U) ^ 1U;
     if (matters == kFalseEdge)
       idle = sets_.disjoin(idle, group.faults);
     else
-      result.push_back({group.faults, atoms_.given(group.holds, matters)});
+      result.push_back({group.faults, givenAtoms(group.holds, matters)});
   }
   // Whether or not the faultless run was idle, it is now in the first group.
   result[0].faults = sets_.disjoin(result[0].faults, idle);
@@ -157,7 +196,7 @@ Edge Logic::prune(Edge edge) {
       if (id >= reached_.size()) break;
       const Edge own = setOf(id);
       left = sets_.conjoin(left, own ^ 1U);
-      if (!atoms_.excludes(group.holds, reached_[id])) continue;
+      if (!excludeAtoms(group.holds, reached_[id])) continue;
       unreached = sets_.disjoin(unreached, own);
       seen = 0;
     }

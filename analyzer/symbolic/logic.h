@@ -6,10 +6,15 @@
 // Besides atoms, a condition can speak of the *fault*: the number of the one CUDA call that fails
 // in a run, or none. Such a condition sorts the faults into a few groups, and has one diagram over
 // the atoms for each. So a thousand error paths cost little more than one.
+//
+// No operation takes more than a bounded number of steps. Where a conjunction would, its operands
+// are *abbreviated*: each becomes a new atom that stands for it. Every condition then still means
+// what it did, but `excludes` and `implies` may fail to see that they hold.
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/Allocator.h>
 
+#include <functional>
 #include "analyzer/symbolic/diagrams.h"
 
 namespace vramscope {
@@ -88,6 +93,14 @@ class Logic {
   size_t size() const { return atoms_.size() + grouped_.size(); }
   void allow(size_t nodes) { atoms_.allow(nodes); }
   void useReserve() { atoms_.useReserve(); }
+  /// Sets what makes the atom for a condition that is abbreviated. Without it, none is.
+  void abbreviateBy(std::function<Cond(Cond)> makeAtom) { makeAtom_ = std::move(makeAtom); }
+  /// Whether the answers of `excludes` have been less than exact.
+  bool hasGivenUp() const { return hasGivenUp_; }
+  /// From so many nodes on, operations get far fewer steps.
+  void economizeFrom(size_t nodes) { easyNodes_ = nodes; }
+  bool isStrained() const { return size() > easyNodes_; }
+
   /// The lowest fault with which a condition can hold.
   FaultId firstFault(Cond condition);
 
@@ -114,6 +127,17 @@ class Logic {
   Edge given(Edge edge, Edge care);
   Edge prune(Edge edge);
 
+  // The operations on the diagrams over atoms, with their steps bounded.
+  std::optional<Edge> bounded(llvm::function_ref<Edge()> operation);
+  Edge conjoinAtoms(Edge left, Edge right);
+  bool excludeAtoms(Edge left, Edge right);
+  Edge givenAtoms(Edge edge, Edge care);
+  Edge abbreviated(Edge edge);
+
+  std::function<Cond(Cond)> makeAtom_;
+  llvm::DenseMap<Edge, Edge> abbreviations_;
+  size_t easyNodes_ = limits::kEasyNodes;
+  bool hasGivenUp_ = false;
   Diagrams atoms_;
   Diagrams sets_;  ///< Sets of faults, over the bits of their numbers.
   std::vector<Edge> reached_{kTrueEdge};

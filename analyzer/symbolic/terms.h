@@ -35,6 +35,8 @@ struct Atom {
 /// overflow wraps. The methods are grouped by the file that defines them.
 class Terms {
  public:
+  Terms();
+
   Logic& logic() { return logic_; }
 
   // terms.cpp
