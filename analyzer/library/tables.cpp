@@ -41,13 +41,14 @@ Cond hasUnlisted(ModelContext& context, ObjectId list) {
 }
 
 /// `entry`, or where that is null and the table may have others, one that is not known.
-Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond possible) {
+Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond possible,
+                 const std::string& name) {
   Terms& terms = context.terms;
   const Cond open = possible & ~terms.truth(entry);
   if (open.excludes(context.flow.path())) return entry;
   const Value other =
       context.store.create({.storage = Storage::External, .fill = terms.marker(Form::Havoc)});
-  return terms.choice(open & terms.truth(context.inputs.number(node, kBool, "key is present")),
+  return terms.choice(open & terms.truth(context.inputs.number(node, kBool, name)),
                       other, entry);
 }
 
@@ -154,7 +155,7 @@ class Table {
           return context_.store.memory()[list.value->object].storage == Storage::External ||
                  !hasUnlisted(context_, list.value->object).excludes(list.when);
         }))
-      return context_.inputs.number(call_.node, kSize, "entries");
+      return context_.inputs.number(call_.node, kSize, spelled(".size()"));
     Value count = terms_.size(0);
     forEachEntry([&](Value entry) {
       count = terms_.add(count, terms_.cast(terms_.boolean(terms_.truth(entry)), kSize));
@@ -219,6 +220,14 @@ class Table {
   }
 
  private:
+  /// The name of an unknown: the table as the source spells it, and `member`.
+  std::string spelled(const std::string& member) const {
+    const size_t self = call_.hidden() - 1;
+    const std::string table =
+        self < call_.nodes.size() ? context_.stack.outermostSpelling(call_.nodes[self], false) : "";
+    return table.empty() ? "" : table + member;
+  }
+
   /// The scalars that make up a key. A string is known by its first word.
   llvm::SmallVector<ir::Leaf> keyLeaves() const {
     const Program& program = context_.program;
@@ -249,7 +258,7 @@ class Table {
         const Text right = textOfString(context_, at[1]);
         equal |= left && right
                      ? Cond::of(left == right)
-                     : terms_.truth(context_.inputs.number(call_.node, kBool, "key matches"));
+                     : terms_.truth(context_.inputs.number(call_.node, kBool, ""));
       }
       same &= equal;
     }
@@ -292,7 +301,8 @@ class Table {
                             ? Cond::of(true)
                             : hasUnlisted(context_, list.value->object);
       const Value entry = orUnlisted(context_, call_.node,
-                                     firstEntry(context_, list.value->object, {}, accepts), open);
+                                     firstEntry(context_, list.value->object, {}, accepts), open,
+ iterates ? "" : spelled(".contains(" + context_.stack.spellingOf(call_, 0, false) + ")"));
       found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
     return found;
@@ -403,7 +413,7 @@ Value nextEntry(ModelContext& context, const ir::Node& node, Value entry) {
                                    : terms.size(0);
     next = terms.choice(target.when.given(context.flow.path()),
                         orUnlisted(context, node, following,
-                                   listed ? hasUnlisted(context, object.parent) : Cond::of(true)),
+                                   listed ? hasUnlisted(context, object.parent) : Cond::of(true), ""),
                         next);
   }
   return next;

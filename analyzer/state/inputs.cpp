@@ -1,6 +1,8 @@
 #include "analyzer/state/inputs.h"
 
 #include <llvm/Support/xxhash.h>
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/Path.h>
 
 namespace vramscope {
 
@@ -146,7 +148,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
     if (const Value known = minted_.lookup(key);
         known != nullptr && (symbol.source != Source::Derived || repeatsTurns()))
       return known;
-  if (symbol.name.empty()) symbol.name = "unknown";
+  nameForUsers(symbol);
 
   Value value = nullptr;
   if (wanted.isPointer) {
@@ -175,6 +177,32 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   }
   if (repeatable && round_ == Round::First) minted_[key] = value;
   return value;
+}
+
+void Inputs::nameForUsers(Symbol& symbol) const {
+  const llvm::StringRef name = symbol.name;
+  if (const size_t inner = name.find("_M_"); inner != llvm::StringRef::npos) {
+    const llvm::StringRef object = name.take_front(inner).rtrim(".->");
+    const llvm::StringRef member = name.drop_front(name.rfind("_M_"));
+    const std::string part = llvm::StringSwitch<std::string>(member)
+                                 .Case("_M_engaged", ".has_value()")
+                                 .Case("_M_index", ".index()")
+                                 .Cases({"_M_len", "_M_string_length", "_M_extent_value"}, ".size()")
+                                 .Cases({"_M_ptr", "_M_str", "_M_p"}, ".data()")
+                                 .Case("_M_head_impl", "")
+                                 .StartsWith("_M_elems", "[i]")
+                                 .Default(".value()");
+    symbol.name = object.empty() ? "" : object.str() + part;
+  }
+  if (!symbol.name.empty() && !llvm::StringRef(symbol.name).starts_with("__")) return;
+
+  // What the source has no word for is known by its place.
+  for (PathId path = stack_.top().path; symbol.at.file == 0 && path != 0;
+       path = stack_.paths()[path].parent)
+    symbol.at = program_.node(stack_.paths()[path].node).at;
+  symbol.name = ("value@" + llvm::sys::path::filename(program_.text(symbol.at.file)) + ":" +
+                 llvm::Twine(symbol.at.line))
+                    .str();
 }
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source) {

@@ -98,6 +98,8 @@ class Inputs {
   const CallStack& stack_;
 
  private:
+  /// Puts a name that the user can know and set in place of the library's, or of none.
+  void nameForUsers(Symbol& symbol) const;
   Value materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted);
 
   Round round_ = Round::StaticInit;

@@ -79,7 +79,7 @@ class ScenarioInputs final : public Inputs {
  private:
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) override {
     // What only library code reads has no spelling but the name that it was made under.
-    if (symbol.source == Source::Parameter && !symbol.isPointer &&
+    if (!isFromLoop(symbol.source) && !symbol.isPointer &&
         workspace_.scenario.mayName(symbol.name) && !catalog_.aliases.contains(symbol.origin))
       catalog_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
     if (const auto known = catalog_.aliases.find(symbol.origin); known != catalog_.aliases.end()) {

@@ -148,7 +148,7 @@ Value Store::abstracted(Value value) {
   const auto [entry, isNew] = abstractions_.try_emplace(value->bare);
   if (isNew)
     entry->second =
-        terms_.symbol({.name = "unknown", .source = Source::Derived, .from = {value->bare}},
+        terms_.symbol({.name = "(an intricate value)", .source = Source::Derived, .from = {value->bare}},
                       value->type, value->low, value->high);
   return entry->second;
 }

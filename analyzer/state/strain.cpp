@@ -42,7 +42,8 @@ bool Store::isIntricate(Value value) const {
 Value Store::widened(llvm::ArrayRef<Value> values, const Wanted& wanted) {
   const llvm::SmallSetVector<Value, 8> alternatives = alternativesOf(values);
   auto derived = [&] {
-    return Symbol{.name = wanted.name ? wanted.name() : "",
+    const std::string name = wanted.name ? wanted.name() : "";
+    return Symbol{.name = name.empty() ? "(an intricate value)" : name,
                   .source = Source::Derived,
                   .from = {values.begin(), values.end()}};
   };

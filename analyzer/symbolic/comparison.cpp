@@ -34,7 +34,7 @@ Value beforeExtension(Value term) {
 Terms::Terms() {
   logic_.abbreviateBy([this](Cond condition) {
     return truth(symbol(
-        {.name = "an intricate condition", .source = Source::Derived, .from = {boolean(condition)}},
+        {.name = "(an intricate condition)", .source = Source::Derived, .from = {boolean(condition)}},
         kBool));
   });
 }
