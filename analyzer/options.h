@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/map.h"
 #include <functional>
+#include "analyzer/map.h"
 
 namespace vramscope {
 

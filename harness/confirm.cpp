@@ -10,10 +10,10 @@
 #include "harness/confirm_report.h"
 #include "harness/on_device.h"
 #include "harness/symbolize.h"
+#include "harness/timings.h"
 #include "reports/markdown_text.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "harness/timings.h"
 
 namespace vramscope {
 namespace {

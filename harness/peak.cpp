@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
-#include "analyzer/cards/simulator.h"
 #include "analyzer/cards/driver.h"
+#include "analyzer/cards/simulator.h"
 
 namespace vramscope::harness {
 namespace {
@@ -16,7 +16,8 @@ std::vector<const Call*> memoryCalls(const Trace& trace, const Matching& matchin
   std::vector<const Call*> calls;
   for (const Match& match : matching.matches) {
     const Call& call = *match.call;
-    if ((call.op == Op::Alloc || call.op == Op::Pin) && (match.library.empty() || (temporaries && match.library == "thrust")) &&
+    if ((call.op == Op::Alloc || call.op == Op::Pin) &&
+        (match.library.empty() || (temporaries && match.library == "thrust")) &&
         (call.space == Space::Pinned) == pinned)
       calls.push_back(&call);
   }
@@ -37,8 +38,8 @@ uint64_t measurePeak(const std::vector<const Call*>& calls, bool pinned) {
     return &places[{call.process, pinned ? 0 : call.gpu}];
   };
   const auto requestOf = [](const Call& call) {
-    return cards::Request{call.bytes, call.isStreamOrdered() ? std::optional(cards::kDefaultPool)
-                                                             : std::nullopt};
+    return cards::Request{
+        call.bytes, call.isStreamOrdered() ? std::optional(cards::kDefaultPool) : std::nullopt};
   };
   uint64_t peak = 0;
   for (const Call* call : calls) {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "analyzer/cards/costs.h"
 #include <utility>
+#include "analyzer/cards/costs.h"
 
 namespace vramscope::harness {
 namespace {
@@ -26,7 +26,8 @@ double secondsOf(const Call& call) { return static_cast<double>(call.duration) /
 bool isPoolHit(const Call& call) {
   const cards::CostModel model;
   return secondsOf(call) < std::sqrt(model.seconds(Cost::PoolHit, call.bytes) *
-                                     model.seconds(Cost::PoolMiss, call.bytes)) * 2;
+                                     model.seconds(Cost::PoolMiss, call.bytes)) *
+                               2;
 }
 
 std::optional<Cost> costOfCopy(const Call& call) {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/ir/unit.h"
 #include <map>
+#include "analyzer/ir/unit.h"
 
 namespace vramscope {
 

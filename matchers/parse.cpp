@@ -113,7 +113,8 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     const llvm::StringRef line = rest.take_front(end);
     const llvm::StringRef construct = constructOf(line);
     if (construct.empty()) return;
-    pending_ = {construct, expanded(line.split("num_threads").second.split(')').first.trim("( \t"))};
+    pending_ = {construct,
+                expanded(line.split("num_threads").second.split(')').first.trim("( \t"))};
     preprocessor_.setTokenWatcher([this](const clang::Token& token) {
       if (pending_ && !token.isAnnotation())
         parse_.index->addRegion(token.getLocation(), *std::exchange(pending_, std::nullopt));
@@ -278,8 +279,8 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
   parse.header = header;
   parse.choose = choose;
   const std::string mainFile = parse.unit.file;
-  auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
-      clang::FileSystemOptions{}, sourceFileSystem(request, inputs));
+  auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
+                                                             sourceFileSystem(request, inputs));
   ErrorCollector errors(parse);
   clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit, standIns),
                                             std::make_unique<LoweringAction>(parse), files.get());

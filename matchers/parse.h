@@ -1,9 +1,9 @@
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <optional>
 #include "matchers/frontend.h"
 #include "matchers/source_files.h"
-#include <optional>
-#include <llvm/ADT/STLFunctionalExtras.h>
 
 namespace vramscope {
 

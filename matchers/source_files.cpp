@@ -150,7 +150,8 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const UnitRequest& re
       llvm::makeIntrusiveRefCnt<AdaptingFileSystem>(inputs));
   all->pushOverlay(builtin);
   // A build folder that was removed matters only if a relative path is then not found.
-  [[maybe_unused]] const std::error_code ignored = all->setCurrentWorkingDirectory(request.directory);
+  [[maybe_unused]] const std::error_code ignored =
+      all->setCurrentWorkingDirectory(request.directory);
   return all;
 }
 

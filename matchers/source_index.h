@@ -45,7 +45,9 @@ class SourceIndex {
   const clang::SourceManager& sources() const { return sources_; }
 
   /// The parallel region whose statement begins at a token.
-  void addRegion(clang::SourceLocation start, Region region) { regions_[start] = std::move(region); }
+  void addRegion(clang::SourceLocation start, Region region) {
+    regions_[start] = std::move(region);
+  }
   std::optional<Region> regionAt(clang::SourceLocation start) const {
     const auto found = regions_.find(start);
     return found == regions_.end() ? std::nullopt : std::optional(found->second);

@@ -54,7 +54,8 @@ void recordSourceText(UnitBuilder& builder, const SourceRanges& ranges) {
   InactiveCalls inactiveCalls;
   // By name, since a shared parse enters them in another order.
   std::vector<clang::FileID> files(ranges.files.begin(), ranges.files.end());
-  std::ranges::stable_sort(files, {}, [&](clang::FileID id) { return builder.index().file(id).name; });
+  std::ranges::stable_sort(files, {},
+                           [&](clang::FileID id) { return builder.index().file(id).name; });
   for (const clang::FileID id : files) {
     const ir::StringId file = builder.string(builder.index().file(id).name);
     if (llvm::is_contained(unit.files, file)) continue;

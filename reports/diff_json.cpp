@@ -1,7 +1,7 @@
 #include "analyzer/json/values.h"
 #include "reports/diff_reports.h"
-#include "support/resources.h"
 #include "reports/plan_reports.h"
+#include "support/resources.h"
 
 namespace vramscope {
 namespace {

@@ -37,9 +37,10 @@ std::string diffTime(const gate::Verdict& verdict) {
   if (inside == all)
     text += all + ", all of it inside the lock.";
   else
-    text += (all.empty() ? "the same" : all) + ". Inside the lock: " +
-            (inside.empty() ? "the same" : inside) + ".";
-  return before.exact && after.exact ? text : text + " Calls of unknown size or count are left out.";
+    text += (all.empty() ? "the same" : all) +
+            ". Inside the lock: " + (inside.empty() ? "the same" : inside) + ".";
+  return before.exact && after.exact ? text
+                                     : text + " Calls of unknown size or count are left out.";
 }
 
 }  // namespace vramscope

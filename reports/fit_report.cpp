@@ -2,13 +2,13 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <llvm/ADT/StringExtras.h>
 #include "reports/audit/sections.h"
 #include "reports/plan_reports.h"
 #include "reports/ranking.h"
 #include "reports/wording.h"
 #include "support/resources.h"
 #include "support/text.h"
-#include <llvm/ADT/StringExtras.h>
 
 namespace vramscope {
 namespace {
@@ -43,14 +43,17 @@ std::string obstacle(const plan::Probe& probe, const Room& room) {
   if (probe.demand)
     return (room.budget && peak.bytes ? "it needs " : "it may need ") + formatBytes(*probe.demand) +
            ", " + formatBytes(*probe.demand - room.limit().value_or(0)) + " too much";
-  if (peak.missing.empty()) return "the peak has no bound; `vramscope map` lists what is not understood";
+  if (peak.missing.empty())
+    return "the peak has no bound; `vramscope map` lists what is not understood";
   return "the peak has no bound; give `" + llvm::join(peak.missing, "`, `") + "` with --set";
 }
 
 Table liveTable(const MapView& view, const Probed& next, const Text& title) {
   Table table{{{"Live at " + title.spans.front().text}, {"Largest block", true}, {"Where"}}};
   const Trial& trial = next.second.trial;
-  auto sizeOf = [&](const std::string& id) { return trial.sizes.contains(id) ? trial.sizes.at(id) : 0; };
+  auto sizeOf = [&](const std::string& id) {
+    return trial.sizes.contains(id) ? trial.sizes.at(id) : 0;
+  };
   for (const std::string& id : rankedBy(trial.peak.device.live, sizeOf))
     if (const Event* event = view.find(id))
       table.rows.push_back({{code(event->variable.empty() ? event->api : event->variable),
@@ -60,8 +63,10 @@ Table liveTable(const MapView& view, const Probed& next, const Text& title) {
 
 Text searchText(const plan::Fit& fit) {
   Text text = counted(fit.probes.size(), "value was", "values were") + " tried";
-  if (fit.largest == fit.searchedTo) return text + ". This is the end of the range; a larger one may fit too.";
-  if (fit.exhaustive) return text + ", with every larger one up to " + withCommas(fit.searchedTo) + ".";
+  if (fit.largest == fit.searchedTo)
+    return text + ". This is the end of the range; a larger one may fit too.";
+  if (fit.exhaustive)
+    return text + ", with every larger one up to " + withCommas(fit.searchedTo) + ".";
   return text + ", up to " + withCommas(fit.searchedTo) +
          ". A larger one could fit only where the peak dips between two of them.";
 }
@@ -75,7 +80,8 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
   Document out;
   if (fit.largest) {
     const Peaks& peak = fit.probes.at(*fit.largest).trial.peak;
-    out.emplace_back(Heading{1, setTo(*fit.largest) + " is the largest that fits " + roomText(map, room)});
+    out.emplace_back(
+        Heading{1, setTo(*fit.largest) + " is the largest that fits " + roomText(map, room)});
     list.items.push_back("Its peak is " + bytesText(peak.device) + " and its footprint " +
                          audit::footprintText(peak.footprint) + ".");
     if (!room.budget && !peak.footprint.open.empty())
@@ -83,11 +89,13 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
                            prose("`" + llvm::join(peak.footprint.open, "`, `") + "`") +
                            " may take; allow for it with " + code("--headroom") + ".");
   } else {
-    out.emplace_back(Heading{1, "No value of " + code(input) + " is shown to fit " + roomText(map, room)});
+    out.emplace_back(
+        Heading{1, "No value of " + code(input) + " is shown to fit " + roomText(map, room)});
   }
   const Probed* next = nextOf(fit);
   if (next != nullptr)
-    list.items.push_back("At " + setTo(next->first) + ": " + prose(obstacle(next->second, room)) + ".");
+    list.items.push_back("At " + setTo(next->first) + ": " + prose(obstacle(next->second, room)) +
+                         ".");
   if (const Probed* hole = holeOf(fit))
     list.items.push_back(strong("Not every smaller value fits.") + " At " + setTo(hole->first) +
                          ": " + prose(obstacle(hole->second, room)) + ".");
@@ -101,10 +109,14 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
 
 std::string fitJson(const Map& map, const std::string& input, const plan::Fit& fit,
                     const Room& room) {
-  Json json = {{"format", "vramscope-fit"}, {"version", 1},
-               {"tool_version", toolVersion()}, {"input", input},
-               {"largest", toJson(fit.largest)}, {"limit", toJson(room.limit())},
-               {"peak", nullptr}, {"next", nullptr}};
+  Json json = {{"format", "vramscope-fit"},
+               {"version", 1},
+               {"tool_version", toolVersion()},
+               {"input", input},
+               {"largest", toJson(fit.largest)},
+               {"limit", toJson(room.limit())},
+               {"peak", nullptr},
+               {"next", nullptr}};
   if (fit.largest) json["peak"] = toJson(fit.probes.at(*fit.largest).trial.peak);
   if (const Probed* next = nextOf(fit)) {
     const MapView view(map);

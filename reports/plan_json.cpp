@@ -13,9 +13,12 @@ Json moveJson(const plan::Move& move) {
     const Json line = toJson(event->userLine().at);
     if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(line);
   }
-  return {{"kind", plan::nameOf(move.kind)}, {"events", events},
-          {"lines", lines},                  {"saves_seconds", move.saves},
-          {"bytes", toJson(move.bytes)},     {"peak_after", toJson(move.after)}};
+  return {{"kind", plan::nameOf(move.kind)},
+          {"events", events},
+          {"lines", lines},
+          {"saves_seconds", move.saves},
+          {"bytes", toJson(move.bytes)},
+          {"peak_after", toJson(move.after)}};
 }
 
 }  // namespace
@@ -42,7 +45,8 @@ std::string planJson(const Map& map, const plan::Plan& plan) {
   for (const plan::Step& step : plan.steps) {
     Json one = moveJson(step);
     one["alternatives"] = Json::array();
-    for (const plan::Move& other : step.alternatives) one["alternatives"].push_back(moveJson(other));
+    for (const plan::Move& other : step.alternatives)
+      one["alternatives"].push_back(moveJson(other));
     json["steps"].push_back(std::move(one));
   }
   json["costs"] = Json::array();

@@ -4,10 +4,10 @@
 
 #include <string>
 
+#include "analyzer/json/values.h"
 #include "reports/document/document.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/search.h"
-#include "analyzer/json/values.h"
 
 namespace vramscope {
 

@@ -2,12 +2,12 @@
 
 #include <llvm/Support/MathExtras.h>
 
-#include <algorithm>
 #include <toml++/toml.h>
+#include <algorithm>
 
-#include "support/resources.h"
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include "support/resources.h"
 
 namespace vramscope::cards {
 namespace {

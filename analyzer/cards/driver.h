@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "analyzer/map.h"
 #include <span>
+#include "analyzer/map.h"
 #include "analyzer/options.h"
 
 namespace vramscope::cards {

@@ -20,8 +20,8 @@ constexpr Wide kOneTile = 100'000;
 
 /// What the arguments say of the items.
 struct Items {
-  Value count = nullptr;  ///< Null when it is not known.
-  bool isExact = true;    ///< Else `count` is only the most that there are.
+  Value count = nullptr;                 ///< Null when it is not known.
+  bool isExact = true;                   ///< Else `count` is only the most that there are.
   llvm::SmallVector<uint64_t, 4> sizes;  ///< Of the elements of each iterator; 0 if not known.
   uint64_t widest = 0;                   ///< Of all the values that the algorithm sees.
   bool doubleBuffered = false;

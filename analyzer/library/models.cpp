@@ -5,10 +5,10 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
-    for (const auto add :
-         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-          addFutureModels, addOpenMpModels, addAtomicModels, addStringModels, addStreamModels, addCStringModels,
-          addParsingModels, addOptionModels, addCModels, addMathModels, addAlgorithmModels})
+    for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels,
+                           addThreadModels, addFutureModels, addOpenMpModels, addAtomicModels,
+                           addStringModels, addStreamModels, addCStringModels, addParsingModels,
+                           addOptionModels, addCModels, addMathModels, addAlgorithmModels})
       add(table);
     return table;
   }();

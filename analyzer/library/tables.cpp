@@ -48,8 +48,7 @@ Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond 
   if (open.excludes(context.flow.path())) return entry;
   const Value other =
       context.store.create({.storage = Storage::External, .fill = terms.marker(Form::Havoc)});
-  return terms.choice(open & terms.truth(context.inputs.number(node, kBool, name)),
-                      other, entry);
+  return terms.choice(open & terms.truth(context.inputs.number(node, kBool, name)), other, entry);
 }
 
 /// The slots that are searched, in the order of iteration.
@@ -256,9 +255,8 @@ class Table {
       if (isText(leaf) && !context_.flow.path().implies(equal)) {
         const Text left = textOfString(context_, at[0]);
         const Text right = textOfString(context_, at[1]);
-        equal |= left && right
-                     ? Cond::of(left == right)
-                     : terms_.truth(context_.inputs.number(call_.node, kBool, ""));
+        equal |= left && right ? Cond::of(left == right)
+                               : terms_.truth(context_.inputs.number(call_.node, kBool, ""));
       }
       same &= equal;
     }
@@ -300,9 +298,9 @@ class Table {
       const Cond open = slots.storage == Storage::External && (slots.shape == 0 || iterates)
                             ? Cond::of(true)
                             : hasUnlisted(context_, list.value->object);
-      const Value entry = orUnlisted(context_, call_.node,
-                                     firstEntry(context_, list.value->object, {}, accepts), open,
- iterates ? "" : spelled(".contains(" + context_.stack.spellingOf(call_, 0, false) + ")"));
+      const Value entry = orUnlisted(
+          context_, call_.node, firstEntry(context_, list.value->object, {}, accepts), open,
+          iterates ? "" : spelled(".contains(" + context_.stack.spellingOf(call_, 0, false) + ")"));
       found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
     return found;
@@ -411,10 +409,11 @@ Value nextEntry(ModelContext& context, const ir::Node& node, Value entry) {
     const Value following = listed ? firstEntry(context, object.parent, object.number,
                                                 [](Value) { return Cond::of(true); })
                                    : terms.size(0);
-    next = terms.choice(target.when.given(context.flow.path()),
-                        orUnlisted(context, node, following,
-                                   listed ? hasUnlisted(context, object.parent) : Cond::of(true), ""),
-                        next);
+    next =
+        terms.choice(target.when.given(context.flow.path()),
+                     orUnlisted(context, node, following,
+                                listed ? hasUnlisted(context, object.parent) : Cond::of(true), ""),
+                     next);
   }
   return next;
 }

@@ -3,9 +3,9 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
+#include <llvm/ADT/MapVector.h>
 #include "analyzer/mapping/entry_runs.h"
 #include "analyzer/mapping/frequency.h"
-#include <llvm/ADT/MapVector.h>
 
 namespace vramscope {
 namespace {

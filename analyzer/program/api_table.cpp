@@ -145,12 +145,12 @@ llvm::ArrayRef<Api> overloadsOf(llvm::StringRef name) {
 
 void addAllocator(const toml::table& table, Allocators& into) {
   for (const auto& [key, value] : table)
-    if (!llvm::is_contained(
-            Names{"function", "class", "op", "space", "size", "elements", "pointer", "stream", "suballocates"},
-            llvm::StringRef(key.str())))
-      throw UserError(
-          "allocator: unknown key '" + std::string(key.str()) +
-          "'; the keys are function, class, op, space, size, elements, pointer, stream, suballocates");
+    if (!llvm::is_contained(Names{"function", "class", "op", "space", "size", "elements", "pointer",
+                                  "stream", "suballocates"},
+                            llvm::StringRef(key.str())))
+      throw UserError("allocator: unknown key '" + std::string(key.str()) +
+                      "'; the keys are function, class, op, space, size, elements, pointer, "
+                      "stream, suballocates");
   const bool owner = table.contains("class");
   const std::string name = table[owner ? "class" : "function"].value_or("");
   if (name.empty()) throw UserError("allocator: a table needs `function` or `class`");
@@ -165,7 +165,8 @@ void addAllocator(const toml::table& table, Allocators& into) {
   if (api.operation == Operation::Free && api.pointer == kAbsent) api.pointer = 0;
   const bool isPool = table["suballocates"].value_or(false);
   if (isPool && (owner || api.operation != Operation::Alloc))
-    throw UserError("allocator " + name + R"(: `suballocates` is for a function with op = "alloc")");
+    throw UserError("allocator " + name +
+                    R"(: `suballocates` is for a function with op = "alloc")");
   (isPool ? into.pools : owner ? into.owners : into.functions)[name] = api;
   if (isPool || owner || (api.pointer != 0 && !llvm::is_contained(api.size, 0))) return;
   for (int& index : api.size) ++index;

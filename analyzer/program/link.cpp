@@ -136,10 +136,12 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
   // Most of a unit's code is inline functions that an earlier unit has brought.
   auto isKept = [&](const ir::Function& function) {
     const FunctionId id = functionOf_[stringIds[function.link]];
-    return id == kNoFunction || (function.body != 0 && (code_.functions[id].body == 0 || !function.isInline));
+    return id == kNoFunction ||
+           (function.body != 0 && (code_.functions[id].body == 0 || !function.isInline));
   };
   std::vector<ir::NodeId> nodeIds(unit.nodes.size());
-  for (const ir::Function& function : unit.functions) nodeIds[function.body] |= isKept(function) ? 1 : 0;
+  for (const ir::Function& function : unit.functions)
+    nodeIds[function.body] |= isKept(function) ? 1 : 0;
   for (size_t id = unit.nodes.size() - 1; id > 0; --id)
     if (nodeIds[id] != 0)
       for (const ir::NodeId child : unit.childrenOf(unit.nodes[id])) nodeIds[child] = 1;

@@ -38,7 +38,7 @@ class Program {
     const cuda::Api* api = nullptr;
     const cuda::Api* owner = nullptr;  ///< Its class is a declared owner of GPU memory.
     const cuda::HandleUse* handle = nullptr;
-    const cuda::Api* pool = nullptr;   ///< It is declared to hand out parts of GPU memory.
+    const cuda::Api* pool = nullptr;  ///< It is declared to hand out parts of GPU memory.
     Family family = Family::None;
     bool called = false;
     uint32_t weight =

@@ -1,8 +1,8 @@
 #include "analyzer/state/inputs.h"
 
-#include <llvm/Support/xxhash.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
 
 namespace vramscope {
 
@@ -184,14 +184,15 @@ void Inputs::nameForUsers(Symbol& symbol) const {
   if (const size_t inner = name.find("_M_"); inner != llvm::StringRef::npos) {
     const llvm::StringRef object = name.take_front(inner).rtrim(".->");
     const llvm::StringRef member = name.drop_front(name.rfind("_M_"));
-    const std::string part = llvm::StringSwitch<std::string>(member)
-                                 .Case("_M_engaged", ".has_value()")
-                                 .Case("_M_index", ".index()")
-                                 .Cases({"_M_len", "_M_string_length", "_M_extent_value"}, ".size()")
-                                 .Cases({"_M_ptr", "_M_str", "_M_p"}, ".data()")
-                                 .Case("_M_head_impl", "")
-                                 .StartsWith("_M_elems", "[i]")
-                                 .Default(".value()");
+    const std::string part =
+        llvm::StringSwitch<std::string>(member)
+            .Case("_M_engaged", ".has_value()")
+            .Case("_M_index", ".index()")
+            .Cases({"_M_len", "_M_string_length", "_M_extent_value"}, ".size()")
+            .Cases({"_M_ptr", "_M_str", "_M_p"}, ".data()")
+            .Case("_M_head_impl", "")
+            .StartsWith("_M_elems", "[i]")
+            .Default(".value()");
     symbol.name = object.empty() ? "" : object.str() + part;
   }
   if (!symbol.name.empty() && !llvm::StringRef(symbol.name).starts_with("__")) return;

@@ -147,9 +147,9 @@ Value Store::abstracted(Value value) {
   if (light) return value;
   const auto [entry, isNew] = abstractions_.try_emplace(value->bare);
   if (isNew)
-    entry->second =
-        terms_.symbol({.name = "(an intricate value)", .source = Source::Derived, .from = {value->bare}},
-                      value->type, value->low, value->high);
+    entry->second = terms_.symbol(
+        {.name = "(an intricate value)", .source = Source::Derived, .from = {value->bare}},
+        value->type, value->low, value->high);
   return entry->second;
 }
 

@@ -28,7 +28,8 @@ struct Workspace {
 
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
-    return {program, values, hostOnly, words, paths, handedOut, dataBySignature, dataByConduct, sharing};
+    return {program,   values,          hostOnly,      words,  paths,
+            handedOut, dataBySignature, dataByConduct, sharing};
   }
 
   /// Made when it is first needed, which takes a pass over all the code.

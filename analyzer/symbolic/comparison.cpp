@@ -33,9 +33,10 @@ Value beforeExtension(Value term) {
 
 Terms::Terms() {
   logic_.abbreviateBy([this](Cond condition) {
-    return truth(symbol(
-        {.name = "(an intricate condition)", .source = Source::Derived, .from = {boolean(condition)}},
-        kBool));
+    return truth(symbol({.name = "(an intricate condition)",
+                         .source = Source::Derived,
+                         .from = {boolean(condition)}},
+                        kBool));
   });
 }
 

@@ -24,15 +24,18 @@ int runFit(const CommandSpec& command, const Invocation& invocation) {
   // A card on the command line outranks a budget in the config.
   Config asked = config;
   if (invocation.config.sizes.device) asked.sizes.budget = invocation.config.sizes.budget;
-  const Fitted fitted = fitProject(project, asked, invocation.vary, invocation.range, progressLine());
+  const Fitted fitted =
+      fitProject(project, asked, invocation.vary, invocation.range, progressLine());
   for (const std::string& warning : fitted.map.warnings) printWarning(warning);
   if (printParseErrors(fitted.map, project))
     throw UserError("some code does not parse, so no value can be shown to fit");
 
   const RunConfig run{.format = config.run.format, .output = invocation.config.run.output};
   writeReports(command, invocation, run, [&](Format format, bool color) {
-    if (format == Format::Json) return fitJson(fitted.map, invocation.vary, fitted.fit, fitted.room);
-    const doc::Document document = fitDocument(fitted.map, invocation.vary, fitted.fit, fitted.room);
+    if (format == Format::Json)
+      return fitJson(fitted.map, invocation.vary, fitted.fit, fitted.room);
+    const doc::Document document =
+        fitDocument(fitted.map, invocation.vary, fitted.fit, fitted.room);
     return format == Format::Text ? doc::toText(document, color) : doc::toMarkdown(document);
   });
   return fitted.fit.largest ? kPassed : kFailed;

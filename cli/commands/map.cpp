@@ -14,9 +14,9 @@
 #include "reports/diagnostics.h"
 #include "reports/map_reports.h"
 #include "reports/markdown_text.h"
+#include "reports/plan_reports.h"
 #include "rules/budget.h"
 #include "support/error.h"
-#include "reports/plan_reports.h"
 
 namespace vramscope {
 namespace {

@@ -4,7 +4,9 @@
 extern "C" {
 #endif
 
-typedef struct { void* state; } omp_lock_t;
+typedef struct {
+  void* state;
+} omp_lock_t;
 
 int omp_get_thread_num(void);
 int omp_get_num_threads(void);

@@ -3,15 +3,15 @@
 #pragma once
 #pragma clang system_header
 
-#include <climits>
-#include <cmath>
-#include <cstdlib>
+#include <assert.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <assert.h>
-#include <stdio.h>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
 #include <new>
 
 // The toolkit's device libraries only compile with nvcc; their include guards keep them out.
@@ -37,12 +37,12 @@ extern const __device__ int warpSize;
 extern "C" __device__ void* malloc(size_t) noexcept;
 extern "C" __device__ void free(void*) noexcept;
 
-#define VRAMSCOPE_MIN_MAX(Result, A, B)                                      \
-  __host__ __device__ inline Result min(const A a, const B b) {              \
-    return static_cast<Result>(b) < static_cast<Result>(a) ? b : a;          \
-  }                                                                          \
-  __host__ __device__ inline Result max(const A a, const B b) {              \
-    return static_cast<Result>(a) < static_cast<Result>(b) ? b : a;          \
+#define VRAMSCOPE_MIN_MAX(Result, A, B)                             \
+  __host__ __device__ inline Result min(const A a, const B b) {     \
+    return static_cast<Result>(b) < static_cast<Result>(a) ? b : a; \
+  }                                                                 \
+  __host__ __device__ inline Result max(const A a, const B b) {     \
+    return static_cast<Result>(a) < static_cast<Result>(b) ? b : a; \
   }
 #define VRAMSCOPE_MIN_MAX_PAIR(Narrow, Wide) \
   VRAMSCOPE_MIN_MAX(Narrow, Narrow, Narrow)  \
@@ -66,8 +66,8 @@ VRAMSCOPE_ALIAS(ullmin, min, unsigned long long)
 VRAMSCOPE_ALIAS(ullmax, max, unsigned long long)
 #undef VRAMSCOPE_ALIAS
 
-#define VRAMSCOPE_MATH(name)                 \
-  extern "C" double name(double) noexcept;   \
+#define VRAMSCOPE_MATH(name)               \
+  extern "C" double name(double) noexcept; \
   extern "C" float name##f(float) noexcept;
 VRAMSCOPE_MATH(rsqrt)
 VRAMSCOPE_MATH(rcbrt)

@@ -13,8 +13,8 @@ namespace vramscope {
 namespace {
 
 DependencySpec readDependency(const Toml& table) {
-  table.expectKeys(
-      {"name", "marker", "repository", "tag", "include", "units", "unit_flags", "manifests", "checkouts"});
+  table.expectKeys({"name", "marker", "repository", "tag", "include", "units", "unit_flags",
+                    "manifests", "checkouts"});
   return {.name = table.at("name").string(),
           .marker = table.at("marker").string(),
           .repository = table.at("repository").string(),
@@ -28,9 +28,9 @@ DependencySpec readDependency(const Toml& table) {
 
 Profile readProfile(const Resource& file) {
   const Toml document = Toml::parse(file.content, std::string(file.name));
-  document.expectKeys({"unit", "source_folders", "markers", "flags", "lock_files", "fallback", "embedded",
-                       "dependency", "entries", "setup_entries", "locks", "host_only", "implies",
-                       "scenarios"});
+  document.expectKeys({"unit", "source_folders", "markers", "flags", "lock_files", "fallback",
+                       "embedded", "dependency", "entries", "setup_entries", "locks", "host_only",
+                       "implies", "scenarios"});
   Profile profile{.name = Path(file.name).stem(),
                   .unit = document.at("unit").string(),
                   .sourceFolders = document.stringsAt("source_folders"),

@@ -17,7 +17,7 @@ struct DependencySpec {
   std::string name;    ///< The crate's name too.
   std::string marker;  ///< A file that every copy holds.
   std::string repository;
-  std::string tag;  ///< What the build clones, if it does not go through Cargo.
+  std::string tag;                     ///< What the build clones, if it does not go through Cargo.
   std::vector<std::string> include;    ///< Within the copy.
   std::vector<std::string> units;      ///< Within the copy; C++ that calls the CUDA runtime.
   std::vector<std::string> unitFlags;  ///< For those units alone.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzer/cards/costs.h"
 #include "harness/commands.h"
 #include "project/config/config.h"
 #include "project/config/profile.h"
@@ -15,7 +16,6 @@
 #include "support/error.h"
 #include "support/resources.h"
 #include "support/suggest.h"
-#include "analyzer/cards/costs.h"
 
 namespace vramscope {
 namespace {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FormatVariadic.h>
 #include "project/discovery/compiler_flags.h"
 #include "project/discovery/crates.h"
 #include "project/discovery/database.h"
@@ -12,8 +14,6 @@
 #include "project/discovery/folder.h"
 #include "project/discovery/sources.h"
 #include "support/error.h"
-#include <llvm/Support/FormatVariadic.h>
-#include <llvm/Support/FileSystem.h>
 
 namespace vramscope {
 namespace {

@@ -115,10 +115,10 @@ Text footprintLine(const Map& map) {
 Table cardsTable(const Peaks& peaks) {
   Table table{{{"Card"}, {"Requested", true}, {"Footprint", true}, {"Bounds"}, {"Made of"}}};
   for (const CardPeak& card : peaks.cards)
-    table.rows.push_back({{card.card ? std::to_string(*card.card) : "chosen by an input",
-                           bytesText(card.device),
-                           card.footprint.bytes ? footprintText(card.footprint) : "unknown",
-                           boundsText(card.footprint), partsText(card.footprint)}});
+    table.rows.push_back(
+        {{card.card ? std::to_string(*card.card) : "chosen by an input", bytesText(card.device),
+          card.footprint.bytes ? footprintText(card.footprint) : "unknown",
+          boundsText(card.footprint), partsText(card.footprint)}});
   return table;
 }
 
@@ -146,7 +146,8 @@ void addFit(Document& out, const MapView& view, const ReportOptions& options) {
   text += demand.needs ? " The need is the most that the card must have, with the context" +
                              openText(map.peak.footprint) + "."
                        : " The need leaves out the context.";
-  if (options.headroom > 0) text += " It includes " + formatBytes(options.headroom) + " of headroom.";
+  if (options.headroom > 0)
+    text += " It includes " + formatBytes(options.headroom) + " of headroom.";
   out.emplace_back(Heading{2, "Which cards it fits"});
   out.emplace_back(fitTable(map, options));
   if (const Amount assumed = assumedCardMemory(map))

@@ -274,7 +274,8 @@ void addVerdict(Document& out, const MapView& view, const ReportOptions& options
   if (const Text fit = fitLine(map, options); !fit.empty() && !options.budget)
     list.items.push_back(fit);
   list.items.push_back(peakLine(view, options));
-  if (const Text footprint = footprintLine(map); !footprint.empty()) list.items.push_back(footprint);
+  if (const Text footprint = footprintLine(map); !footprint.empty())
+    list.items.push_back(footprint);
   addScopeLines(list, view);
   if (!map.foreign.empty()) list.items.push_back(foreignLine(map));
   list.items.push_back(findingsLine(map));

@@ -73,8 +73,8 @@ Replayer::Replayer(const Map& map) : map_(map) {
 }
 
 const Replayer::Course* Replayer::courseOf(const Event& event) const {
-  const auto found =
-      llvm::find_if(courses_, [&](const Course& course) { return belongsTo(event, *course.entry); });
+  const auto found = llvm::find_if(
+      courses_, [&](const Course& course) { return belongsTo(event, *course.entry); });
   return found != courses_.end() ? &*found : nullptr;
 }
 
@@ -140,8 +140,9 @@ std::vector<Amount> Replayer::keptBlocks(const Edits& edits, Place place) const 
 
 Replayer::Reading Replayer::replay(const Course& course, const Edits& edits, Place place) const {
   const Entry& entry = *course.entry;
-  const bool keeps = !edits.pooled.empty() ||
-                     llvm::any_of(course.blocks, [](const auto& one) { return one.first->poolHit; });
+  const bool keeps = !edits.pooled.empty() || llvm::any_of(course.blocks, [](const auto& one) {
+    return one.first->poolHit;
+  });
   cards::Simulator card;
   Reading reading;
   uint64_t perCall = 0;
@@ -240,7 +241,8 @@ Peaks Replayer::peaksAfter(const Edits& edits) const {
   const uint64_t tables =
       excess(host.device.atMost.value_or(host.device.atLeast), peaks.pinned.atLeast) /
       cards::driver().pinnedForOne;
-  const bool pinsMore = host.device.atLeast != peaks.pinned.atLeast || host.device.atMost != peaks.pinned.atMost;
+  const bool pinsMore =
+      host.device.atLeast != peaks.pinned.atLeast || host.device.atMost != peaks.pinned.atMost;
   peaks.pinned = host.device;
   peaks.device.live.clear();
   peaks.footprint = cards::noFootprint();

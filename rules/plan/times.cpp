@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/StringMap.h>
 
-#include <numeric>
 #include <algorithm>
+#include <numeric>
 
 namespace vramscope::plan {
 namespace {
@@ -37,8 +37,8 @@ Priced amountOf(const Event& event, Cost cost) {
   const Amount& count = priced.recurs ? event.steadyCount : event.count;
   const Bounds& bytes = priced.recurs ? event.steadyTotal : event.total;
   priced.bytes = bytes.atLeast;
-  priced.count = count.value_or(
-      bytes.atLeast / std::max<uint64_t>(event.size.bytes.value_or(bytes.atLeast), 1));
+  priced.count = count.value_or(bytes.atLeast /
+                                std::max<uint64_t>(event.size.bytes.value_or(bytes.atLeast), 1));
   priced.exact = count && (event.op == Op::Sync || bytes.atMost == bytes.atLeast);
   return priced;
 }

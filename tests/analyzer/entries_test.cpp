@@ -29,7 +29,9 @@ class Entries : public testing::Test {
     map_ = Json::parse(work_.must("vramscope map . --no-toolkit --format json " + options));
     std::vector<std::string> entries;
     for (const Json& entry : map_["entries"])
-      if (entry["kind"] != "static-init") entries.push_back(entry["name"].get<std::string>() + " " + entry["kind"].get<std::string>());
+      if (entry["kind"] != "static-init")
+        entries.push_back(entry["name"].get<std::string>() + " " +
+                          entry["kind"].get<std::string>());
     return entries;
   }
 

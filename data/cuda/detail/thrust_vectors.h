@@ -1,4 +1,5 @@
-/* Thrust's vectors and allocators. Members are declared only: the analyzer models the containers. */
+/* Thrust's vectors and allocators. Members are declared only: the analyzer models the containers.
+ */
 #pragma once
 
 #include <initializer_list>
@@ -56,14 +57,14 @@ class vector_base {
 
 }  // namespace detail
 
-#define VRAMSCOPE_THRUST_ALLOCATOR(name)                  \
-  template <class T>                                      \
-  class name {                                            \
-   public:                                                \
-    using value_type = T;                                 \
-    using pointer = device_ptr<T>;                        \
-    pointer allocate(std::size_t count);                  \
-    void deallocate(pointer memory, std::size_t count);   \
+#define VRAMSCOPE_THRUST_ALLOCATOR(name)                \
+  template <class T>                                    \
+  class name {                                          \
+   public:                                              \
+    using value_type = T;                               \
+    using pointer = device_ptr<T>;                      \
+    pointer allocate(std::size_t count);                \
+    void deallocate(pointer memory, std::size_t count); \
   };
 VRAMSCOPE_THRUST_ALLOCATOR(device_allocator)
 VRAMSCOPE_THRUST_ALLOCATOR(universal_allocator)
@@ -73,7 +74,7 @@ device_ptr<T> device_malloc(std::size_t count);
 template <class T>
 void device_free(device_ptr<T> memory);
 
-#define VRAMSCOPE_THRUST_VECTOR(name, DefaultAllocator) \
+#define VRAMSCOPE_THRUST_VECTOR(name, DefaultAllocator)                    \
   template <class T, class Allocator = DefaultAllocator>                   \
   class name : public detail::vector_base<T, Allocator> {                  \
    public:                                                                 \
