@@ -29,7 +29,7 @@ void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& 
 
 /// Code that does not parse may be called by anything, and allocate anything.
 void dropUpperBounds(Map& map) {
-  std::vector<Peaks*> all = {&map.peak};
+  std::vector<Peaks*> all;
   for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
   for (Region& region : map.regions)
     all.insert(all.end(), {&region.firstCall, &region.steadyState});
@@ -88,7 +88,11 @@ class Analysis {
     if (parsed && options_.arguments &&
         llvm::none_of(map_.entries, [](const Entry& entry) { return entry.name == "main"; }))
       map_.warnings.emplace_back("the command line has no effect: no entry is a main");
-    map_.peak = totals_.finish(parsed);
+    // A library's callers may reach an allocation that its entries do not.
+    const bool reached =
+        std::ranges::count(map_.entries, EntryKind::Main, &Entry::kind) != 0 ||
+        std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0;
+    map_.peak = totals_.finish(parsed && reached);
     if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }

@@ -129,7 +129,6 @@ void CoverageBuilder::addUnreachedGaps(std::span<const ir::Unit> units,
       continue;
     map.coverage.gaps.push_back({GapKind::Unreached, call.at, call.api,
                                  "no entry reaches this " + call.api + ": " + call.reason});
-    if (!hasMain) map.peak.device.atMost = map.peak.pinned.atMost = std::nullopt;
   }
 }
 

@@ -147,19 +147,20 @@ void Totals::endProgram(const Program& program) {
   process_.releaseThreshold = 0;
 }
 
-Peaks Totals::finish(bool parsed) {
+Peaks Totals::finish(bool allRead) {
   Peaks peaks = std::move(highest_);
   std::ranges::sort(peaks.cards, {}, [](const CardPeak& one) { return one.card.value_or(~0U); });
   peaks.footprint = cards::noFootprint();
   for (CardPeak& card : peaks.cards) {
     if (card.card && !peaks.cards.back().card) cards::raise(card, perhaps(peaks.cards.back()));
     if (cut_) card.device.bytes.reset();
-    if (unread_ || !parsed) card.device.atMost = card.perWorker.atMost = std::nullopt;
-    if (unread_ || !parsed) open(card.footprint, cut_);
+    if (unread_ || !allRead) card.device.atMost = card.perWorker.atMost = std::nullopt;
+    if (unread_ || !allRead) open(card.footprint, cut_);
     addContext(card, peaks.pinned, process_.hardware);
     cards::raise(peaks.footprint, card.footprint);
   }
-  if (unread_ || !parsed) open(peaks.footprint, cut_);
+  if (unread_ || !allRead) open(peaks.footprint, cut_);
+  if (!allRead) peaks.device.atMost = peaks.pinned.atMost = std::nullopt;
   return peaks;
 }
 

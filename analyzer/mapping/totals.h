@@ -17,8 +17,8 @@ class Totals {
   Process& process() { return process_; }
   void add(EntryKind kind, const EntryPeaks& peaks);
   void endProgram(const Program& program);
-  /// Without `parsed`, some code is missing that may allocate anything.
-  Peaks finish(bool parsed);
+  /// Without `allRead`, some code is missing that may allocate anything.
+  Peaks finish(bool allRead);
 
  private:
   Process process_;

@@ -56,10 +56,13 @@ void addQuietFiles(Document& out, const MapView& view) {
 void addApproximations(Document& out, const MapView& view) {
   Table table{{{"Where"}, {"What"}, {"Effect"}}};
   std::map<Shortcut, size_t> widening;
+  std::set<std::string> told;
   for (const Approximation& one : view.map().coverage.approximations) {
     if (one.direction == Bias::Wider)
       ++widening[one.kind];
-    else
+    else if (told.insert(one.kind == Shortcut::Shared ? one.message
+                                                      : view.place(one.at) + one.message)
+                 .second)
       table.rows.push_back(
           {{code(view.place(one.at)), prose(one.message),
             one.direction == Bias::Under ? "no upper bound" : "findings may be missing"}});

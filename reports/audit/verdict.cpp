@@ -199,8 +199,13 @@ Text firstStepLine(const MapView& view, const ReportOptions& options) {
 Text coverageLine(const MapView& view) {
   const Map& map = view.map();
   if (map.coverage.complete) {
-    const Text text = strong("Coverage:") + " everything that the entries reach was understood" +
-                      (map.foreign.empty() ? "" : "; Rust is read for its calls and locks only");
+    const bool cutShort = std::ranges::count(map.coverage.approximations, Bias::Under,
+                                             &Approximation::direction) != 0;
+    const Text text =
+        strong("Coverage:") + " everything that the entries reach was " +
+        (cutShort ? "read, with shortcuts that leave no upper bound (see Approximations)"
+                  : "understood") +
+        (map.foreign.empty() ? "" : "; Rust is read for its calls and locks only");
     if (map.coverage.unreached.empty() || std::ranges::any_of(map.events, takesMemory))
       return text + ".";
     return text + ", but " +

@@ -97,26 +97,49 @@ TEST_F(Mapping, RecursionOnAnUnsetInputEnds) {
               HasSubstr("sort"));
 }
 
-TEST_F(Mapping, AnExponentialCallTreeEnds) {
+/// `f40` reaches `take` by 2^40 call paths.
+std::string doublingCalls() {
   std::string code = "static void f0() { take(1); }\n";
-  for (int i = 1; i <= 40; ++i) {
-    const std::string call = " f" + std::to_string(i - 1) + "();";
-    code += "void f" + std::to_string(i) + "() {" + call + call + " }\n";
-  }
-  expectIncomplete(code);
-}
-
-TEST_F(Mapping, AnEntryThatIsTooLargeIsMappedInParts) {
-  std::string code = "static void f0() { take(1); }\nstatic void late() { take(77); }\n";
   for (int i = 1; i <= 40; ++i) {
     const std::string call = " f" + std::to_string(i - 1) + "();";
     code += "static void f" + std::to_string(i) + "() {" + call + call + " }\n";
   }
-  const Json json = Json::parse(map(code + "int main() { f40(); late(); }").out);
+  return code;
+}
+
+TEST_F(Mapping, AnExponentialCallTreeSharesFunctionsAndClaimsNoUpperBound) {
+  const Json json = Json::parse(map(doublingCalls() + "int main() { f40(); take(77); }").out);
+  EXPECT_EQ(json["coverage"]["gaps"].dump(), "[]");
+  EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"shared")"));
+  EXPECT_THAT(json["events"].dump(), AllOf(HasSubstr(R"("bytes":1,)"), HasSubstr(R"("bytes":77)")));
+  EXPECT_EQ(json["peak"]["device"]["at_least"], 77);
+  EXPECT_EQ(json["peak"]["device"]["at_most"], nullptr);
+  EXPECT_THAT(work.run("map a.cu --no-toolkit"), Exits(0, "shortcuts that leave no upper bound"));
+}
+
+TEST_F(Mapping, TheGateSeesANewAllocationInASharedFunction) {
+  const std::string caller =
+      "#include <mutex>\nstatic std::mutex gpu;\n"
+      "void serve() { std::lock_guard<std::mutex> guard(gpu); f40(); }\n";
+  std::string calls = doublingCalls();
+  ASSERT_THAT(map(calls + caller, "-o base.json"), Exits(0, ""));
+  const std::string check = "check a.cu --no-toolkit --baseline base.json";
+  map(calls + caller + "int unrelated(int x) { return x + 1; }");
+  EXPECT_EQ(work.run(check).status, 0);
+  calls.replace(calls.find("take(1);"), 0, "take(2); ");
+  map(calls + caller);
+  EXPECT_NE(work.run(check).status, 0);
+}
+
+TEST_F(Mapping, AnEntryThatIsTooLargeIsMappedInParts) {
+  const Json json = Json::parse(map(R"(static void down(size_t n) { take(n); down(n + 1); }
+    static void late() { take(77); }
+    int main() { down(1); late(); })")
+                                    .out);
   EXPECT_TRUE(std::ranges::any_of(json["events"], [](const Json& event) {
-    return event["entry"] == "late" && event["op"] == "alloc" && event["size"]["bytes"] == 77;
+    return event["op"] == "alloc" && event["size"]["bytes"] == 77;
   }));
-  EXPECT_EQ(json["peak"]["device"]["bytes"], nullptr);
+  EXPECT_EQ(json["peak"]["device"]["at_most"], nullptr);
 }
 
 TEST_F(Mapping, ALongLoopOfUnlikeTurnsGivesABoundAndSaysWhy) {

@@ -15,17 +15,19 @@ constexpr uint64_t kGiB = uint64_t{1} << 30U;
 class Plan : public testing::Test {
  protected:
   void write(const std::string& locked) const {
-    work_.write("job.cu", R"(#include <cublas_v2.h>
-#include <cuda_runtime.h>
-#include <mutex>
-constexpr size_t GiB = size_t{1} << 30;
-namespace {
+    // Unused, its members would be entries of their own.
+    work_.write("block.h", locked.find("Block") == std::string::npos ? "" : R"(namespace {
 struct Block {
   explicit Block(size_t bytes) { cudaMalloc(&data, bytes); }
   ~Block() { cudaFree(data); }
   void* data;
 };
-}
+})");
+    work_.write("job.cu", R"(#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <mutex>
+constexpr size_t GiB = size_t{1} << 30;
+#include "block.h"
 static std::mutex gpu;
 void serve(char* host, float* x, cublasHandle_t blas) {
   static void* kept;

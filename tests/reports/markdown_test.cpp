@@ -32,7 +32,9 @@ TEST(Markdown, OpensWithTheVerdictAndThePerProofAllocations) {
               HasAll("**1 per-proof allocation** inside `gpu_lock`", "12,884,901,888 bytes",
                      "`d_work` and `d_cache` live", "1 warning", "**Incomplete:**", "lib 1.2.3",
                      "`lgg` names no input"));
-  EXPECT_EQ(lineWith(text, "## "), "## Per-proof allocations inside `gpu_lock`");
+  EXPECT_EQ(lineWith(text, "## "), "## What to change first");
+  EXPECT_EQ(lineWith(text.substr(text.find("\n## ") + 4), "## "),
+            "## Per-proof allocations inside `gpu_lock`");
   EXPECT_THAT(lineWith(text, "| `d_work`"),
               HasAll("8 GiB", "`prove.cu:20`", "`Gpu::acquire` → `cudaMallocAsync`",
                      "`prove.cu:30` (scope end)"));
