@@ -16,11 +16,16 @@ constexpr int kArgumentDepth = 2;
 
 /// A kernel may write to the host memory that it can reach.
 void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
-  for (const Value pointer : used)
+  auto isShared = [&](Value address) {
+    const Object& object = context.store.memory()[address->object];
+    return !object.cells.empty() && (object.storage == Storage::Block || object.registered);
+  };
+  for (const Value pointer : used) {
+    if (llvm::none_of(context.terms.addressesIn(pointer), isShared)) continue;
     for (const Case& target : context.store.targets(pointer))
-      if (const Object& object = context.store.memory()[target.value->object];
-          !object.cells.empty() && (object.storage == Storage::Block || object.registered))
+      if (isShared(target.value))
         context.store.havoc(node, context.terms.address(target.value->object), kWholeObject);
+  }
 }
 
 void launchByCall(ModelContext& context, const Call& call, const Api& api) {
@@ -83,19 +88,27 @@ void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
              llvm::SmallVectorImpl<Value>& used) {
   if (value == nullptr || !value->points) return;
   Terms& terms = context.terms;
-  bool direct = false;
-  for (const Case& target : context.store.targets(value)) {
-    const Object& object = context.store.memory()[target.value->object];
-    direct |= object.storage == Storage::Block || object.handle != kNoBlock || object.mapped;
-    if (depth == 0 || (object.storage != Storage::Local && object.storage != Storage::Heap))
-      continue;
+  auto isUsed = [&](Value address) {
+    const Object& object = context.store.memory()[address->object];
+    return object.storage == Storage::Block || object.handle != kNoBlock || object.mapped;
+  };
+  auto leadsOn = [&](Value address) {
+    const Storage storage = context.store.memory()[address->object].storage;
+    return depth != 0 && (storage == Storage::Local || storage == Storage::Heap);
+  };
+  const llvm::ArrayRef<Value> addresses = terms.addressesIn(value);
+  const bool direct = llvm::any_of(addresses, isUsed);
+  for (const Case& target : llvm::any_of(addresses, leadsOn) ? context.store.targets(value)
+                                                             : llvm::SmallVector<Case, 2>()) {
+    if (!leadsOn(target.value)) continue;
     llvm::SmallVector<Value> inner;
     context.store.memory().forEachPointer(
-        target.value->object, terms, target.when, [&](const Case& held, const Cell& cell) {
-          if (cell.offset >= target.value->value && cell.offset - target.value->value < bytes)
-            inner.push_back(
-                terms.choice(held.when.given(context.flow.path()), held.value, terms.size(0)));
-        });
+        target.value->object, terms, target.when,
+        [&](const Case& held, const Cell&) {
+          inner.push_back(
+              terms.choice(held.when.given(context.flow.path()), held.value, terms.size(0)));
+        },
+        target.value->value, target.value->value + std::min(bytes, kWholeObject));
     for (const Value pointer : inner) addUsed(context, pointer, depth - 1, kWholeObject, used);
   }
   if (direct) used.push_back(value);

@@ -102,14 +102,12 @@ Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
   // The target may be one of the project's own functions or closures that was lost sight of.
   const llvm::SmallVector<Value> lost(store_.lost());
   havocExposed(site, lost);
+  const Value marker = inputs_.havocMarker(site);
   for (const ir::StringId global :
        lost.empty() ? llvm::ArrayRef<ir::StringId>() : program_.writtenByCallables())
-    store_.havocNumbers(parts_.globals.address(global)->object, inputs_.havocMarker(site));
-  for (const Value argument : lost)
-    for (const Case& target :
-         argument->points ? store_.targets(argument) : llvm::SmallVector<Case, 2>())
-      if (isWritable(memory_[target.value->object]))
-        store_.havocNumbers(target.value->object, inputs_.havocMarker(site));
+    store_.havocNumbers(parts_.globals.address(global)->object, marker);
+  for (const ObjectId id : store_.objectsAt(lost))
+    if (isWritable(memory_[id])) store_.havocNumbers(id, marker);
   return inputs_.unknown(site, result);
 }
 
@@ -203,20 +201,16 @@ void CallEngine::havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId>
 }
 
 void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values, bool exposes) {
-  llvm::SetVector<ObjectId> reached;
-  for (const Value value : values)
-    for (const Case& target : value->points ? store_.targets(value) : llvm::SmallVector<Case, 2>())
-      reached.insert(target.value->object);
+  llvm::SetVector<ObjectId> reached = store_.objectsAt(values);
   const size_t direct = reached.size();
-  for (size_t i = 0; i < reached.size(); ++i)
-    memory_.forEachPointer(reached[i], terms_, flow_.path(), [&](const Case& target, const Cell&) {
-      reached.insert(target.value->object);
-    });
+  store_.closeOver(reached);
   const Value marker = inputs_.havocMarker(site);
   for (const auto [index, id] : llvm::enumerate(reached)) {
     if (!isWritable(memory_[id])) continue;
     if (index >= direct) store_.havocNumbers(id, marker);
-    if (exposes && !std::exchange(memory_.edit(id).exposed, true)) exposed_.push_back(id);
+    if (!exposes || memory_[id].exposed) continue;
+    memory_.edit(id).exposed = true;
+    exposed_.push_back(id);
   }
 }
 

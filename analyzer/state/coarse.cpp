@@ -68,12 +68,13 @@ void Store::coarsenRange(Value address, int64_t bytes) {
 void Store::coarsenBehind(Value pointer) {
   if (!pointer->points) return;
   escape(pointer);
-  std::vector<ObjectId> reached;
-  for (const auto& [id, when] : memory_.reachable({{coarse_.paths, pointer}}, terms_))
+  llvm::SetVector<ObjectId> reached;
+  for (const Value address : terms_.addressesIn(pointer)) reached.insert(address->object);
+  memory_.closeOver(reached, terms_);
+  const Value marker = inputs_.havocMarker(program_.node(0));
+  for (const ObjectId id : reached)
     if (memory_[id].storage != Storage::Literal && memory_[id].storage != Storage::Handle)
-      reached.push_back(id);
-  llvm::sort(reached);
-  for (const ObjectId id : reached) havocNumbers(id, inputs_.havocMarker(program_.node(0)));
+      havocNumbers(id, marker);
 }
 
 }  // namespace vramscope

@@ -181,8 +181,10 @@ Value Store::readAliased(Value address, const Wanted& wanted, Cond care) {
       others, [&](Value other) { return address->a != nullptr && memory_.cell(other).typical; });
   const bool filled = wanted.isPointer && typical != others.end();
   if (others.size() > (filled ? kMaxFilledAliases : kMaxAliases) || (ranged && !filled)) {
-    for (const Value other : others)
-      if (wanted.isPointer) lose(peek(memory_.cell(other), care));
+    llvm::SmallVector<Value> held;
+    for (const Value other : wanted.isPointer ? others : llvm::SmallVector<Value>())
+      for (const Case& write : memory_.cell(other).writes) held.push_back(write.value);
+    lose(held);
     return terms_.nothing();
   }
   Value result = filled ? readFilled(*typical, wanted, care) : readCell(address, wanted, care);
@@ -269,7 +271,7 @@ Value Store::anyPointerOf(llvm::ArrayRef<Value> values, const Place& place) {
   llvm::SmallVector<Value> kinds;
   for (const Value value : values) {
     if (value->isMarker() || kinds.size() > kMaxAliases) {
-      for (const Value lost : values) lose(lost);
+      lose(values);
       return terms_.nothing();
     }
     if (llvm::none_of(kinds, [&](Value kind) { return similar(kind, value, place.when); }))
@@ -347,7 +349,7 @@ void Store::havocElements(Value address) {
   if (loops_.summaries > 0 && !address->varies)
     loops_.accesses.push_back({address, unknown.value, true});
   memory_.addRange(id, {extent.begin(), extent.end(1), unknown});
-  for (const Value value : held) lose(value);
+  lose(held);
 }
 
 /// Only the cells at this very index are known to be in the range; others that may be are lost.
@@ -383,7 +385,7 @@ void Store::fillAtIndex(const Place& place, int64_t bytes, Value value) {
   if (first->a == nullptr)
     memory_.addRange(id,
                      {first->value, first->value + std::min(bytes, stride), {place.when, value}});
-  for (const Value held : lost) lose(held);
+  lose(lost);
 }
 
 }  // namespace vramscope

@@ -101,8 +101,10 @@ void Memory::addRange(ObjectId id, const Object::Range& range) {
 }
 
 void Memory::forEachPointer(ObjectId id, Terms& terms, Cond care,
-                            llvm::function_ref<void(const Case&, const Cell&)> visit) const {
+                            llvm::function_ref<void(const Case&, const Cell&)> visit, int64_t begin,
+                            int64_t end) const {
   for (const Cell& cell : objects_[id].cells) {
+    if (cell.offset < begin || cell.offset >= end) continue;
     if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; })) continue;
     Cond left = care;
     for (const Case& write : llvm::reverse(cell.writes)) {
@@ -113,6 +115,13 @@ void Memory::forEachPointer(ObjectId id, Terms& terms, Cond care,
       if (left.isFalse()) break;
     }
   }
+}
+
+void Memory::closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const {
+  for (size_t i = 0; i < reached.size(); ++i)
+    for (const Cell& cell : objects_[reached[i]].cells)
+      for (const Case& write : cell.writes)
+        for (const Value address : terms.addressesIn(write.value)) reached.insert(address->object);
 }
 
 llvm::DenseMap<ObjectId, Cond> Memory::reachable(llvm::ArrayRef<Case> roots, Terms& terms) const {

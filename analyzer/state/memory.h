@@ -4,12 +4,14 @@
 // path that made it, and a read picks the writes that can apply. Nothing is copied at a branch and
 // nothing is merged at a join.
 
+#include <llvm/ADT/SetVector.h>
+
 #include <deque>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "analyzer/map.h"
 #include "analyzer/symbolic/terms.h"
 
@@ -110,9 +112,12 @@ class Memory {
   /// A write to the cells of a range that do not exist yet.
   void addRange(ObjectId id, const Object::Range& range);
 
-  /// Calls `visit` with each Address that an object holds, and where it does.
+  /// Calls `visit` with each Address that an object holds in a range of bytes, and where it does.
   void forEachPointer(ObjectId id, Terms& terms, Cond care,
-                      llvm::function_ref<void(const Case&, const Cell&)> visit) const;
+                      llvm::function_ref<void(const Case&, const Cell&)> visit,
+                      int64_t begin = -kWholeObject, int64_t end = kWholeObject) const;
+  /// Adds the objects that those in `reached` may lead to on any path.
+  void closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const;
 
   /// Where each object can be reached from `roots`; everywhere, if that is too intricate to say.
   llvm::DenseMap<ObjectId, Cond> reachable(llvm::ArrayRef<Case> roots, Terms& terms) const;

@@ -8,6 +8,8 @@ constexpr uint8_t kMaxDataChoices = 40;
 constexpr uint32_t kMaxLoopWeight = 24;
 constexpr ptrdiff_t kMaxDataWrites = 8;
 constexpr size_t kMaxStrainedWrites = 4;
+/// Where more objects than these escape in a strained run, they do so on every path.
+constexpr size_t kMaxStrainedReach = 8;
 
 }  // namespace
 
@@ -334,12 +336,15 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
       continue;
     }
     const int64_t begin = place.address->value;
+    const Value unknown = value->form == Form::Havoc || !memory_[id].hasIndexedCells
+                              ? value
+                              : inputs_.havocMarker(program_.node(0));
     for (Cell& cell : memory_.edit(id).cells) {
       const bool inside = begin <= cell.offset && cell.offset - begin < bytes;
       if (cell.index == nullptr ? inside : inside && bytes >= kWholeObject)
         write(id, cell, {place.when, value});
       else if (cell.index != nullptr)
-        write(id, cell, {place.when, inputs_.havocMarker(program_.node(0))});
+        write(id, cell, {place.when, unknown});
     }
     memory_.addRange(id, {begin, begin + std::min(bytes, kWholeObject), {place.when, value}});
   }
@@ -350,10 +355,9 @@ void Store::havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source so
        history_.blocks.empty() ? llvm::SmallVector<Case, 2>() : targets(pointer)) {
     llvm::SmallVector<Value> held;
     memory_.forEachPointer(
-        place.value->object, terms_, place.when, [&](const Case& target, const Cell& cell) {
-          if (cell.offset >= place.value->value && cell.offset - place.value->value < bytes)
-            held.push_back(target.value);
-        });
+        place.value->object, terms_, place.when,
+        [&](const Case& target, const Cell&) { held.push_back(target.value); }, place.value->value,
+        place.value->value + std::min(bytes, kWholeObject));
     for (const Value value : held) escape(value);
   }
   fill(pointer, bytes, inputs_.havocMarker(cause, source));
@@ -363,36 +367,78 @@ void Store::havocNumbers(ObjectId id, Value marker) {
   const Cond when = budget_.isStrained() ? Cond::of(true)
                     : coarse_.since != 0 ? coarse_.paths
                                          : flow_.path();
+  auto isUnknown = [&](const Case& write) {
+    return write.value->form == Form::Havoc && when.implies(write.when);
+  };
+  auto stays = [&](const Cell& cell) {
+    return isUnknown(cell.writes.back()) ||
+           llvm::any_of(cell.writes, [](const Case& one) { return one.value->points; });
+  };
   if (coarse_.since != 0) noteCoarsened(id, memory_.edit(id).coarsened);
   noteWrite(id);
+  // What has not been read since it was last given up is as unknown as it can be.
+  if (const Object& object = memory_[id];
+      budget_.isStrained() && !object.ranges.empty() && object.ranges.back().begin == 0 &&
+      object.ranges.back().end == kWholeObject && isUnknown(object.ranges.back().write) &&
+      llvm::all_of(object.cells, stays))
+    return;
   for (Cell& cell : memory_.edit(id).cells)
-    if ((cell.writes.back().value->form != Form::Havoc || !when.implies(cell.writes.back().when)) &&
-        llvm::none_of(cell.writes, [](const Case& one) { return one.value->points; }))
-      write(id, cell, {when, marker});
+    if (!stays(cell)) write(id, cell, {when, marker});
   memory_.addRange(id, {0, kWholeObject, {when, marker}});
 }
 
-void Store::lose(Value value) {
-  if (!value->points || lostBlocks_.contains(value->bare)) return;
-  escape(value, Cond::of(true));
-  if (llvm::all_of(terms_.cases(value, Cond::of(true)), [&](const Case& one) {
-        return one.value->form != Form::Address ||
-               memory_[one.value->object].space == Space::Device;
-      }))
-    lostBlocks_.insert(value->bare);
+Block* Store::madeAs(ObjectId id) {
+  const Object& object = memory_[id];
+  const bool isBlock = object.storage == Storage::Block;
+  std::vector<Block>& made = isBlock ? history_.blocks : history_.handles;
+  const size_t index = isBlock ? object.number : object.handle;
+  return index < made.size() ? &made[index] : nullptr;
 }
 
-void Store::escape(Value value, Cond paths) {
-  if (!value->points) return;
-  lost_.insert(value->bare);
-  if (history_.blocks.empty() && history_.handles.empty()) return;
-  for (const auto& [id, when] : memory_.reachable({{paths, value}}, terms_)) {
-    const Object& object = memory_[id];
-    const bool isBlock = object.storage == Storage::Block;
-    std::vector<Block>& made = isBlock ? history_.blocks : history_.handles;
-    if (const size_t index = isBlock ? object.number : object.handle; index < made.size())
-      made[index].escaped = terms_.logic().atLeast(made[index].escaped | when);
+llvm::SetVector<ObjectId> Store::noteLost(llvm::ArrayRef<Value> values) {
+  llvm::SetVector<ObjectId> near;
+  for (const Value value : values) {
+    if (value->points) lost_.insert(value->bare);
+    if (history_.blocks.empty() && history_.handles.empty()) continue;
+    for (const Value address : terms_.addressesIn(value)) near.insert(address->object);
   }
+  memory_.closeOver(near, terms_);
+  return near;
+}
+
+void Store::lose(llvm::ArrayRef<Value> values) {
+  for (const ObjectId id : noteLost(values))
+    if (Block* block = madeAs(id)) block->escaped = Cond::of(true);
+}
+
+void Store::escape(Value value) {
+  const llvm::SetVector<ObjectId> near = noteLost(value);
+  if (llvm::none_of(near, [&](ObjectId id) {
+        return madeAs(id) != nullptr && !flow_.path().implies(madeAs(id)->escaped);
+      }))
+    return;
+  if (budget_.isStrained() && near.size() > kMaxStrainedReach) return lose(value);
+  for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_))
+    if (Block* block = madeAs(id)) block->escaped = terms_.logic().atLeast(block->escaped | when);
+}
+
+llvm::SetVector<ObjectId> Store::objectsAt(llvm::ArrayRef<Value> pointers) {
+  llvm::SetVector<ObjectId> objects;
+  for (const Value pointer : pointers) {
+    if (budget_.isStrained())
+      for (const Value address : terms_.addressesIn(pointer)) objects.insert(address->object);
+    else if (pointer->points)
+      for (const Case& target : targets(pointer)) objects.insert(target.value->object);
+  }
+  return objects;
+}
+
+void Store::closeOver(llvm::SetVector<ObjectId>& objects) {
+  if (budget_.isStrained()) return memory_.closeOver(objects, terms_);
+  for (size_t i = 0; i < objects.size(); ++i)
+    memory_.forEachPointer(objects[i], terms_, flow_.path(), [&](const Case& target, const Cell&) {
+      objects.insert(target.value->object);
+    });
 }
 
 std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stamp) {

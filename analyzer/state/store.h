@@ -80,7 +80,11 @@ class Store {
   /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
   void havocNumbers(ObjectId id, Value marker);
   /// Notes that code which is not followed now has the blocks that `value` leads to.
-  void escape(Value value) { escape(value, flow_.path()); }
+  void escape(Value value);
+  /// The objects that pointers may point into, and those that objects may lead to. A strained run
+  /// does not ask on which paths they do.
+  llvm::SetVector<ObjectId> objectsAt(llvm::ArrayRef<Value> pointers);
+  void closeOver(llvm::SetVector<ObjectId>& objects);
   /// All that has escaped. A call whose target is not known may be of it, or be given it.
   llvm::ArrayRef<Value> lost() const { return lost_.getArrayRef(); }
 
@@ -149,10 +153,13 @@ class Store {
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
              const ir::Node* node = nullptr);
   void noteWrite(ObjectId id);
-  void escape(Value value, Cond paths);
+  /// The block or handle that an object is, or null.
+  Block* madeAs(ObjectId id);
+  /// Adds to what is lost, and returns the objects that it may lead to on any path.
+  llvm::SetVector<ObjectId> noteLost(llvm::ArrayRef<Value> values);
   /// An escape for which the analysis is to blame, not the program: which path it is on says
   /// nothing.
-  void lose(Value value);
+  void lose(llvm::ArrayRef<Value> values);
 
   // strain.cpp
   /// Whether a strained run cannot afford a value.
@@ -194,7 +201,6 @@ class Store {
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::SetVector<Value> lost_;
-  llvm::DenseSet<Value> lostBlocks_;  ///< Those lost on all paths that lead to nothing else.
   llvm::DenseMap<Value, Value> abstractions_;
   llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.

@@ -38,6 +38,19 @@ llvm::SmallVector<Case, 2> Terms::cases(Value term, Cond care) {
   return found;
 }
 
+llvm::ArrayRef<Value> Terms::addressesIn(Value term) {
+  if (!term->points) return {};
+  const auto [known, isNew] = addresses_.try_emplace(term->bare);
+  if (!isNew) return known->second;
+  llvm::SmallSetVector<Value, 8> parts;
+  parts.insert(term->bare);
+  for (size_t i = 0; i < parts.size(); ++i)
+    if (const Value part = parts[i]; part->form == Form::Choice && part->points)
+      parts.insert_range(std::array{part->a, part->b});
+  parts.remove_if([](Value part) { return part->form != Form::Address; });
+  return known->second = parts.getArrayRef().copy(arena_);
+}
+
 Value Terms::resolve(Value term, Cond care) {
   if (!term->is(Form::Choice) || care.isConstant()) return term;
   Value bare = term->bare;

@@ -104,6 +104,8 @@ class Terms {
   // rewriting.cpp
   /// The values that a term can have within `care`, none of them a Choice.
   llvm::SmallVector<Case, 2> cases(Value term, Cond care);
+  /// The Addresses among them, under whatever conditions. This costs no operation on conditions.
+  llvm::ArrayRef<Value> addressesIn(Value term);
   /// Sets what is called when a term has more values than `cases` gives.
   void onLostCases(std::function<void()> notice) { onLostCases_ = std::move(notice); }
   /// Resolves the choices at the top of a term that `care` decides; `simplify` those at any depth.
@@ -163,6 +165,7 @@ class Terms {
   llvm::DenseMap<uint32_t, Value> labels_;
   llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
   Rewritten representatives_;
+  llvm::DenseMap<Value, llvm::ArrayRef<Value>> addresses_;
   std::function<void()> onLostCases_;
   Value nothing_ = marker(Form::Absent);
 };

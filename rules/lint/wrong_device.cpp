@@ -49,6 +49,22 @@ bool isFollowed(Terms& terms, Value card) {
   return isGiven(symbol.source) || symbol.step != 0;
 }
 
+/// Two unknown cards may be one.
+bool areComparable(Terms& terms, Value a, Value b) {
+  constexpr uint32_t kMaxWeight = 16;
+  const Value unknown = a->isConstant() ? b : a;
+  return a != b && (a->isConstant() || b->isConstant()) && unknown->weight <= kMaxWeight &&
+         isFollowed(terms, unknown->bare);
+}
+
+/// The same for any of their values. This takes no call's conditions, which makes it cheap.
+bool mayDiffer(Terms& terms, Value own, Value other) {
+  return llvm::any_of(terms.cases(own, Cond::of(true)), [&](const Case& a) {
+    return llvm::any_of(terms.cases(other, a.when),
+                        [&](const Case& b) { return areComparable(terms, a.value, b.value); });
+  });
+}
+
 /// Whether two cards are sure to differ for some inputs.
 bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
   Terms& terms = inquiry.terms();
@@ -57,11 +73,8 @@ bool differ(const Inquiry& inquiry, const Touch& use, Value own, Value other) {
   const bool mayBeCallers = inquiry.evidence().kind != EntryKind::Main && use.by->thread == 0;
   for (const Case& a : terms.cases(own, use.when & inquiry.history().usualPath)) {
     for (const Case& b : terms.cases(other, a.when)) {
-      // Two unknown cards may be one.
-      if (!a.value->isConstant() && !b.value->isConstant()) continue;
+      if (!areComparable(terms, a.value, b.value)) continue;
       const Value unknown = a.value->isConstant() ? b.value : a.value;
-      constexpr uint32_t kMaxWeight = 16;
-      if (unknown->weight > kMaxWeight || !isFollowed(terms, unknown->bare)) continue;
       if (!terms.possible(b.when & ~terms.equal(a.value, b.value)) ||
           !inquiry.restsOnInputs(b.when.given(use.when & inquiry.history().usualPath)))
         continue;
@@ -105,11 +118,14 @@ void checkUses(Inquiry& inquiry, const Block& block, llvm::DenseSet<PathId>& rep
   const Occurrence& made = inquiry.history().occurrences[block.occurrence];
   const Value own = cardOf(inquiry, block.object);
   if (own == nullptr) return;
+  llvm::DenseMap<Value, bool> suspects;
   for (const Touch& use : inquiry.usesOf(block.object)) {
     const Occurrence& call = *use.by;
     const Value card = inFirstCall(call) ? workingCard(inquiry, block, call) : nullptr;
-    if (card == nullptr || card == own || reported.contains(call.path) ||
-        !knowsCard(inquiry, made) || !knowsCard(inquiry, call) ||
+    if (card == nullptr || card == own || reported.contains(call.path)) continue;
+    const auto [suspect, isNew] = suspects.try_emplace(card);
+    if (isNew) suspect->second = mayDiffer(inquiry.terms(), own, card);
+    if (!suspect->second || !knowsCard(inquiry, made) || !knowsCard(inquiry, call) ||
         !differ(inquiry, use, own, card) || !inquiry.isSure(use))
       continue;
     reported.insert(call.path);
