@@ -1,5 +1,5 @@
 // The most that Thrust's algorithms request at one time, and the scratch that CUB's ask for, in
-// bytes: the figures of data/temporaries.toml. Compile with -DELEMENT=TYPE.
+// bytes: what the bounds of docs/footprint.md have to hold. Compile with -DELEMENT=TYPE.
 
 #include <thrust/adjacent_difference.h>
 #include <thrust/binary_search.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 // The largest value of an input that fits. The peak need not grow with the value, so the search
-// goes on beyond the first that is too large; docs/fit.md says how far.
+// goes on beyond the first that is too large; docs/footprint.md says how far.
 
 #include <functional>
 #include <map>
