@@ -122,6 +122,16 @@ Table costsTable(const MapView& view, const plan::Plan& plan) {
   return table;
 }
 
+constexpr const char* kRaceWarning =
+    "Check the results after each step: streams that were kept in order only by a slow copy or a "
+    "blocking free then need an event.";
+
+/// Whether a step takes away a wait that the program may rely on.
+bool mayExposeRace(const plan::Plan& plan) {
+  return llvm::any_of(plan.steps,
+                      [](const plan::Step& step) { return step.kind != Kind::DropSync; });
+}
+
 }  // namespace
 
 std::string roomText(const Map& map, const Room& room) {
@@ -149,12 +159,7 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
   out.emplace_back(Paragraph{now});
   if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
-  if (llvm::any_of(plan.steps, [](const plan::Step& step) {
-        return step.kind == Kind::Upload || step.kind == Kind::Pin || step.kind == Kind::Pool;
-      }))
-    out.emplace_back(Paragraph{
-        "Check the results after each step: streams that were kept in order only by a slow copy "
-        "or a blocking free then need an event."});
+  if (mayExposeRace(plan)) out.emplace_back(Paragraph{kRaceWarning});
   out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
   return out;
 }
@@ -169,6 +174,7 @@ void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions&
   out.emplace_back(stepsList(view, plan.steps));
   Text text = timeSentence(map, plan);
   if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
+  if (mayExposeRace(plan)) text += std::string(" ") + kRaceWarning;
   out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});
 }
 

@@ -74,6 +74,7 @@ TEST_F(Plan, TheCallersDataIsUploadedFirstOrElsePinned) {
   ASSERT_THAT(kinds(tight), ElementsAre("pin"));
   EXPECT_EQ(tight["steps"][0]["peak_after"]["pinned"]["bytes"], kGiB);
   EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "1. **Upload before the lock**"));
+  EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "Check the results after each step"));
 
   write("host[0] = 1; cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
   EXPECT_THAT(kinds(plan()), ElementsAre("pin"));
