@@ -74,8 +74,10 @@ Side::Side(std::span<const ir::Unit> units, const AnalysisOptions& options)
 
 bool Side::isOfMappedCode(const Call& call) const {
   const StringRef symbol = call.symbol;
-  return !definitionsOf(symbol).empty() || isCuda(symbol) || symbol.starts_with("cuda") ||
-         symbol.ends_with("!");
+  // The runtime's names are in camel case; `cuda_available` is somebody's own.
+  const bool isRuntime =
+      symbol.size() > 4 && symbol.starts_with("cuda") && llvm::isUpper(symbol[4]);
+  return !definitionsOf(symbol).empty() || isCuda(symbol) || isRuntime || symbol.ends_with("!");
 }
 
 const std::string& Side::crateAt(const Location& at) const {

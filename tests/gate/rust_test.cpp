@@ -89,6 +89,13 @@ class Rust : public testing::Test {
   Workspace work_;
 };
 
+TEST_F(Rust, AProjectsOwnFunctionIsNoCallOfCuda) {
+  work_.replace("repo/sys/src/lib.rs", "pub fn pin(",
+                "extern \"C\" { fn cuda_available() -> bool; }\n"
+                "pub fn ready() -> bool { unsafe { cuda_available() } }\npub fn pin(");
+  EXPECT_EQ(map().foreign.size(), 2U);
+}
+
 TEST_F(Rust, ListsCallsWithTheirSizesCallersAndLocks) {
   const Map made = map();
   ASSERT_EQ(made.foreign.size(), 2U);
