@@ -54,6 +54,23 @@ Value offset(ModelContext& context, const Call& call) {
                                      memberName(context, call) == "operator-" ? -stride : stride));
 }
 
+/// `first + count` on one of Thrust's plain iterators. Its other operators are left to the table.
+Value offsetInThrust(ModelContext& context, const Call& call) {
+  const Program& program = context.program;
+  const ir::Type* type = &program.type(call.callee.result);
+  if (program.text(type->family) == "thrust::detail::normal_iterator")
+    type = &program.type(type->element);
+  if (program.text(type->family) != "thrust::device_ptr" || call.place == nullptr ||
+      !program.type(call.parameterType(call.arguments.size() - 1)).isNumber())
+    return nullptr;
+  const auto stride = static_cast<int64_t>(program.type(type->element).size);
+  if (stride == 0) return nullptr;
+  return returnPointer(
+      context, call,
+      context.terms.advance(position(context, subject(call)), call.arguments.back(),
+                            memberName(context, call) == "operator-" ? -stride : stride));
+}
+
 template <Operator kOp>
 Value compare(ModelContext& context, const Call& call) {
   return context.terms.boolean(context.terms.compare(kOp, position(context, subject(call)),
@@ -76,6 +93,10 @@ void addIteratorModels(ModelTable& table) {
   add({"base"}, [](ModelContext&, const Call& call) { return call.self; });
   add({"operator++", "operator--", "operator+=", "operator-="}, step);
   add({"operator+", "operator-", "operator[]"}, offset);
+  addModels(table, "thrust::",
+            {"operator+", "operator-", "device_ptr::operator+", "device_ptr::operator-",
+             "iterator_facade::operator-"},
+            offsetInThrust);
   add({"operator=="}, compare<Operator::Equal>);
   add({"operator!="}, compare<Operator::NotEqual>);
   add({"operator<"}, compare<Operator::Less>);
