@@ -59,7 +59,8 @@ class Analysis {
         choice_(options),
         totals_(cards::hardwareOf(options.settings)) {
     surveys.allocators = cuda::loadAllocators(options.allocators);
-    for (const std::string& glob : options.hostOnly) {
+    surveys.hostOnlyGlobs = options.hostOnly;
+    for (const std::string& glob : surveys.hostOnlyGlobs) {
       llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
       if (!pattern)
         throw UserError("host_only: '" + glob +
@@ -92,7 +93,8 @@ class Analysis {
     const bool reached =
         std::ranges::count(map_.entries, EntryKind::Main, &Entry::kind) != 0 ||
         std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0;
-    map_.peak = totals_.finish(parsed && reached);
+    surveys_.allRead = parsed && reached;
+    map_.peak = totals_.finish(surveys_.allRead);
     if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }

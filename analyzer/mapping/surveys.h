@@ -23,11 +23,13 @@ struct SurveyedEntry {
 
 struct Surveys {
   cuda::Allocators allocators;
+  std::vector<std::string> hostOnlyGlobs;  ///< The patterns point into these.
   std::vector<llvm::GlobPattern> hostOnly;
   std::deque<Program> programs;
   std::deque<SurveyedEntry> entries;
   Trial first;
   bool complete = true;  ///< Every entry was analysed in full.
+  bool allRead = true;   ///< All code parsed, and no allocation is out of the entries' reach.
   uint64_t steps = 0;    ///< That the analysis took.
 };
 

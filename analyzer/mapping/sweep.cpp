@@ -98,7 +98,7 @@ Trial Sweep::count(const AnalysisOptions& options) {
       totals.endProgram(program);
     }
   }).join();
-  trial.peak = totals.finish(true);
+  trial.peak = totals.finish(surveys_->allRead);
   return trial;
 }
 

@@ -8,11 +8,17 @@ namespace {
 /// The alternatives that are put together to show that one of them happens.
 constexpr size_t kMaxAlternatives = 64;
 
+/// Whether the middle of two bounds says something. That of an unset input's whole range does not.
+bool isNarrow(uint64_t low, uint64_t high) {
+  constexpr uint64_t kAlwaysNarrow = uint64_t{256} << 20U;
+  return high - std::min(low, high) <= kAlwaysNarrow + (low / 4);
+}
+
 void seeFootprint(Watermark::Mark& mark, const Usage& usage) {
   const Span bytes = usage.bytes;
   const Overhead& beyond = usage.overhead;
   const uint64_t requests =
-      bytes.high == Span::kOpen ? bytes.low : std::midpoint(bytes.low, bytes.high);
+      isNarrow(bytes.low, bytes.high) ? std::midpoint(bytes.low, bytes.high) : bytes.low;
   const uint64_t estimate = llvm::SaturatingAdd(requests, beyond.rounding, beyond.pools,
                                                 beyond.libraries, beyond.contexts);
   if (estimate > mark.estimate) std::tie(mark.estimate, mark.overhead) = std::tie(estimate, beyond);
@@ -33,7 +39,7 @@ Footprint footprintOf(const Watermark::Mark& mark, const Peak& requests) {
     cards::reducePart(footprint, cards::kRequests, bytes);
     cards::addPart(footprint, what, bytes, {});
   }
-  if (!requests.atMost) footprint.bytes.reset();
+  if (!requests.atMost || !isNarrow(requests.atLeast, *requests.atMost)) footprint.bytes.reset();
   footprint.atLeast = requests.atLeast - std::min(requests.atLeast, mark.mostManaged);
   footprint.atMost = Span::of(mark.mostHeld).exact();
   footprint.needs = Span::of(mark.mostNeeded).exact();

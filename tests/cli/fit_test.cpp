@@ -136,6 +136,29 @@ TEST_F(Cards, ASizeThatWrapsDoesNotFit) {
   EXPECT_THAT(run("fit", "--vary n --budget 8GiB"), Exits(0, "n = 1048576: a size wraps"));
 }
 
+TEST_F(Cards, FitKnowsWhatIsHostOnlyAtEveryValue) {
+  write(
+      "void set_the_throttle_of_the_host(int);\n"
+      "void job(size_t n) { set_the_throttle_of_the_host(1); take(n * 1000); }");
+  EXPECT_EQ(
+      json("fit", "--vary n --budget 50000 --host-only set_the_throttle_of_the_host")["largest"],
+      50);
+}
+
+TEST_F(Cards, NoValueFitsBesideAnAllocationThatNothingReaches) {
+  write(
+      "void job(size_t n) { take(n); }\ntemplate <class T> void unused(T p) { cudaMalloc(p, 8); }");
+  const bool open = json("map", "--set n=2")["peak"]["device"]["at_most"].is_null();
+  EXPECT_EQ(json("fit", "--vary n --budget 1GiB")["largest"].is_null(), open);
+}
+
+TEST_F(Cards, TheRangeOfAnUnsetInputGivesNoEstimate) {
+  write("void job(unsigned n) { take(n * size_t{100}); }");
+  const Json footprint = json("map", "")["peak"]["footprint"];
+  EXPECT_TRUE(footprint["bytes"].is_null());
+  EXPECT_GT(footprint["at_most"], 399 * kGiB);
+}
+
 TEST_F(Cards, FitSaysWhyNothingFits) {
   write("void job(size_t n, size_t width) { take(n * width + 4096); }");
   EXPECT_THAT(run("fit", "--vary n --budget 1GiB"), Exits(1, "give width"));
