@@ -158,6 +158,14 @@ class Matcher {
     for (const Event& event : map_.events)
       if (happens(event) && sameKind(event, call) && (call.op == Op::Sync || sizeFits(event, call)))
         candidates.push_back({&event});
+    if (call.op == Op::Copy)
+      prefer(candidates,
+             [&](const Candidate& one) { return one.event->direction == call.direction; });
+    // A range of sizes fits the calls of many places, so such an event keeps to one stack.
+    prefer(candidates, [&](const Candidate& one) {
+      const auto first = firstStack_.find(one.event);
+      return !one.event->size.maxBytes || first == firstStack_.end() || first->second == call.stack;
+    });
     prefer(candidates,
            [&](const Candidate& candidate) { return candidate.event->api == call.api; });
     return candidates;
@@ -216,6 +224,7 @@ class Matcher {
       if (candidates.empty()) continue;
       match.event = choose(candidates, *match.call);
       match.by = by;
+      firstStack_.try_emplace(match.event, match.call->stack);
       ++given_[{match.event, match.call->process}];
     }
     for (const Match& match : result_.matches) claimed_.insert(match.event);
@@ -235,7 +244,8 @@ class Matcher {
   std::map<EntryKey, std::pair<size_t, size_t>> rank_;
   std::map<std::pair<const Event*, size_t>, uint64_t> given_;  ///< Calls so far, by process.
   std::set<const Event*> claimed_;                             ///< In a pass that has ended.
-  std::map<const Event*, Misfit> nearest_;                     ///< Of the calls on nearby lines.
+  std::map<const Event*, size_t> firstStack_;  ///< Of the calls that each has taken.
+  std::map<const Event*, Misfit> nearest_;     ///< Of the calls on nearby lines.
 };
 
 }  // namespace

@@ -200,6 +200,35 @@ TEST_F(Comparison, NotesASurpriseInHostMemory) {
   EXPECT_THAT(compare().notes, ElementsAre(HasSubstr("used pageable host memory")));
 }
 
+TEST_F(Comparison, WithoutLinesARangeOfSizesKeepsToOnePlace) {
+  Event& varying = predict("a", {10}, 400);
+  varying.size.bytes.reset();
+  varying.size.minBytes = 100;
+  varying.size.maxBytes = 300;
+  varying.count = varying.steadyCount = 2;
+  predict("b", {20}, 200);
+  const size_t loop = record({1}, 100).stack;
+  record({2}, 200);
+  record({1}, 300).stack = loop;
+  stripLines();
+  EXPECT_THAT(results(), ElementsAre("a: exact", "b: exact"));
+}
+
+TEST_F(Comparison, WithoutLinesACopyKeepsItsDirection) {
+  predict("a", {10}, 8);
+  predict("down", {20}, 100, Op::Copy).direction = Direction::DeviceToHost;
+  Event& up = predict("up", {30}, 100, Op::Copy);
+  up.count = up.steadyCount = 2;
+  up.totalBytes = up.steadyTotalBytes = 200;
+  record({1}, 8);
+  record({2}, 100, Op::Copy);
+  record({2}, 100, Op::Copy);
+  harness::Call& down = record({3}, 100, Op::Copy);
+  down.direction = down.actualDirection = Direction::DeviceToHost;
+  stripLines();
+  EXPECT_TRUE(compare().passed());
+}
+
 TEST_F(Comparison, WithoutLinesMatchesByOrderAndSize) {
   predict("a", {10}, 100);
   predict("b", {20}, 100);
