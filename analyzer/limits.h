@@ -26,6 +26,11 @@ inline constexpr uint64_t kUnsharedPaths = 30'000;
 /// Beyond so many nodes of conditions, a run keeps new conditions small at the cost of precision.
 inline constexpr size_t kEasyNodes = 300'000;
 inline constexpr size_t kEasyNodesOfMany = 15'000;
+/// Beyond so many nodes or steps, a run hurries: it gives up its upper bounds to come to an end.
+inline constexpr size_t kPatientNodes = 1'600'000;
+inline constexpr size_t kPatientNodesOfMany = 100'000;
+inline constexpr uint64_t kPatientSteps = 30'000'000;
+inline constexpr uint64_t kPatientStepsOfMany = 1'500'000;
 /// The interpreter recurses as deeply as the code nests and calls.
 inline constexpr unsigned kStackBytes = 1024U << 20U;
 

@@ -344,6 +344,7 @@ enum class Shortcut : uint8_t {
   Assumption,  ///< Something that the inputs leave open is taken to be the usual.
   Faults,      ///< No more calls are made to fail.
   Shared,      ///< A function is mapped as an entry of its own, and not where it is called.
+  Haste,       ///< One turn stands for a loop, although it may not cover all the others.
 };
 
 /// Which way a shortcut errs.

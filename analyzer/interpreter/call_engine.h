@@ -32,6 +32,8 @@ class CallEngine final : Part, public Engine {
 
   /// Havocs all that a statement of the top function may write, instead of running it.
   void skipCode(const ir::Node& code);
+  /// The havoc alone. Returns whether the statement can leave by a return or a goto.
+  bool havocWritesOf(const ir::Node& code);
   /// Runs a global's initialiser as if no call were in progress.
   void initialize(FunctionId initializer);
   void runExitHandlers(const ir::Node& site);

@@ -19,7 +19,9 @@ class EntryRunner::Rounds {
     // A command line mostly picks a small part of a large program, and then the count is exact.
     const bool picks = state_.inputs->commandLine() != nullptr && entry != kNoFunction && isMain();
     if (workspace.sharing.appliesTo(entry) && !picks) parts_.calls.passOverShared();
-    if (workspace.sharing.appliesToAny() && !picks) state_.budget.economize();
+    if ((workspace.sharing.appliesToAny() && !picks) ||
+        (entry != kNoFunction && workspace.hurried.contains(program_.function(entry).name)))
+      state_.budget.economize();
     parts_.globals.prepare(entry, std::move(foreign));
   }
 
@@ -36,23 +38,25 @@ class EntryRunner::Rounds {
 
   void runLaterCalls() {
     callAgain();
-    if (entry_ != kNoFunction && history_.finished && state_.policy.keepsEvidence)
+    if (entry_ != kNoFunction && history_.finished && state_.policy.keepsEvidence && !isHasty())
       parts_.globals.destroyAll(program_.node(program_.function(entry_).body));
   }
 
  private:
   void callAgain() {
-    if (entry_ == kNoFunction || !history_.finished || isMain()) return;
+    if (entry_ == kNoFunction || !history_.finished || isMain() || isHasty()) return;
     runWithinLimits([&] {
       const uint16_t effects = program_.facts(entry_).effects;
       // A first call that does nothing may still leave a flag or a member that makes the next act.
       if (!history_.occurrences.empty() || !history_.holds.empty() || (effects & kEvents) != 0)
         call(Round::Repeat);
-      if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0)
+      if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0 &&
+          !isHasty())
         call(Round::Other);
     });
   }
 
+  bool isHasty() const { return state_.run.ledger.hasHaste(); }
   bool isMain() const { return program_.text(program_.function(entry_).name) == "main"; }
   Cond faultless() {
     return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);
@@ -75,6 +79,13 @@ class EntryRunner::Rounds {
                                              Bias::Wider,
                                              "some conditions were too large to compare, so paths "
                                              "that cannot happen may be among those followed"});
+    // What a hasty loop has missed may change any count after it.
+    if (isHasty() && entry_ != kNoFunction)
+      state_.run.ledger.shortcuts.push_back(
+          {{.path = startPath(), .when = Cond::of(true)},
+           Shortcut::Haste,
+           Bias::Under,
+           "the entry takes too long, so its calls are not counted, and it is not called again"});
     const Cond ends =
         ~(state_.policy.exploresFailures ? history_.halted : flow_.halted()) | history_.completed;
     history_.mainPath = faultless() & ~history_.errors;
@@ -152,7 +163,7 @@ class EntryRunner::Rounds {
       std::tie(history_.errors, history_.refusals) = failed;
     if (!state_.policy.keepsEvidence || round == Round::Other) return;
     noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
-    if (!isMain()) whole.noteRetentions(0, flow_.path());
+    if (!isMain() && !state_.budget.isHurried()) whole.noteRetentions(0, flow_.path());
   }
 
   State state_;

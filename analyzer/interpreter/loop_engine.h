@@ -59,6 +59,7 @@ class LoopEngine : Part {
     Cond goesOn;                 ///< What the test after it says.
     bool keepsLimit = false;     ///< The loop's bound and stride are as they were.
     bool sizesVary = false;      ///< It allocates a size that depends on the turn.
+    bool isHasty = false;        ///< There was no time to check the hypotheses.
     std::optional<Wide> change;  ///< The first of its turns that goes another way than the first.
   };
 
@@ -77,6 +78,11 @@ class LoopEngine : Part {
   bool isOverData(const LoopCode& code, const LoopRun& run);
   /// Runs turns that give up whatever they write, until one gives up nothing new.
   void runCoarsely(const LoopCode& code, LoopRun& run);
+
+  // hasty_loops.cpp
+  /// Havocs what the rest of a loop may write, and runs one turn on that.
+  void runHastily(const LoopCode& code, LoopRun& run);
+  void leaveHastily(const LoopCode& code, LoopRun& run, TurnId turn);
 
   // summaries.cpp
   /// False when the loop is over. Otherwise some turns were passed, and the next one is open.

@@ -95,7 +95,8 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
   }
   if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0)
     return runLoop(code);
-  if (!parts_.attempts.attempt(node, [&] { runLoop(code); })) parts_.calls.skipCode(node);
+  if (budget_.isHurried() || !parts_.attempts.attempt(node, [&] { runLoop(code); }))
+    parts_.calls.skipCode(node);
 }
 
 Value LoopEngine::remainingTurns(const ir::Node& node) {
@@ -161,6 +162,10 @@ void LoopEngine::runLoop(const LoopCode& code) {
     while (!flow_.isDead()) {
       if (isRepetition(code, run)) {
         run.exits |= flow_.suspend();
+        break;
+      }
+      if (budget_.isHurried() && code.node.kind == ir::Kind::Loop && !budget_.isOnAllowance()) {
+        runHastily(code, run);
         break;
       }
       if (isOverData(code, run)) {
@@ -288,7 +293,8 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   const Cond before = flow_.path();
   const Stretch stretch(state_.run);
   run.exits |= code.body();
-  if (turn.summary && code.written) stretch.noteRetentions(id, flow_.path());
+  if (turn.summary && code.written && !budget_.isHurried())
+    stretch.noteRetentions(id, flow_.path());
   if (flow_.path() != before) {
     const Cond gone = before & ~flow_.path();
     run.leaves |= !gone.excludes(~flow_.halted());

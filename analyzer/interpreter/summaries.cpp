@@ -41,6 +41,10 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
     Transaction whole(state_);
     const LoopRun before = run;
     summary = reachFixpoint(code, run, recurrences, remaining, seeksChange);
+    if (summary.isHasty) {
+      leaveHastily(code, run, summary.turn);
+      return false;
+    }
     if (seeksChange && !summary.change && summary.sizesVary && remaining != nullptr &&
         remaining->isConstant())
       summary.change = std::max<Wide>(remaining->number() - kLastTurns, 0);
@@ -118,6 +122,10 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
     Summary summary{.turn = static_cast<TurnId>(history_.turns.size())};
     AtomId firstOfTest = 0;
     summary.goesOn = runTurn(code, run, {.summary = true, .times = turns}, &firstOfTest);
+    if (budget_.isHurried() && code.node.kind == ir::Kind::Loop && !budget_.isOnAllowance()) {
+      summary.isHasty = true;
+      return summary;
+    }
     // The test of a counted loop changes in its last turn, which is no other way to go.
     const bool counted = turns != nullptr && turns->isConstant();
     if (seeksChange)
@@ -151,7 +159,7 @@ bool LoopEngine::passStretch(const LoopCode& code, LoopRun& run, Recurrences& re
     const LoopRun before = run;
     recurrences.hypotheses() = guess;
     const Summary summary = reachFixpoint(code, run, recurrences, terms_.size(turns), true);
-    if (!summary.change && !flow_.isDead() && !run.leavesUnevenly &&
+    if (!summary.change && !summary.isHasty && !flow_.isDead() && !run.leavesUnevenly &&
         flow_.path().implies(summary.goesOn)) {
       for (const auto& [address, cell] : recurrences.hypotheses().cells)
         if (const Value last = recurrences.after(cell, turns)) store_.store(address, last);

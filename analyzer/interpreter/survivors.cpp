@@ -42,7 +42,9 @@ void Stretch::noteRetentions(TurnId turn, Cond paths) const {
           holder.storage == Storage::External)
         outlives |= container.when & ~holder.dead;
     }
-    if (outlives.isFalse()) continue;
+    if (outlives.isFalse() ||
+        !run_.memory.vastClosure({{outlives, insertion.element}}, run_.terms).empty())
+      continue;
     const auto held = run_.memory.reachable({{outlives, insertion.element}}, run_.terms);
     for (const Block& block :
          llvm::concat<const Block>(llvm::ArrayRef(history.blocks).drop_front(blocks_),

@@ -143,9 +143,7 @@ Value CallEngine::havocEffects(const Call& call) {
   return havocOutputs(call);
 }
 
-void CallEngine::skipCode(const ir::Node& code) {
-  recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
-                        "this code was not run; what it may write is unknown");
+bool CallEngine::havocWritesOf(const ir::Node& code) {
   llvm::SetVector<Value> written;
   llvm::SetVector<Value> mentioned;
   llvm::SmallVector<FunctionId> callees;
@@ -165,13 +163,21 @@ void CallEngine::skipCode(const ir::Node& code) {
                                                             : nullptr;
     if (variable != nullptr) (isRead ? mentioned : written).insert(variable);
   }
-  if (leaves && (program_.facts(frame.id).effects & kEvents) != 0)
-    recorder_.reportGap(code, GapKind::Budget, "loop",
-                        "this loop is too intricate to follow, and so are the ways out of it");
   mentioned.insert_range(written);
   havocBehind(code, mentioned.getArrayRef(), false);
   havocGlobalsOf(code, callees);
   for (const Value variable : written) store_.havoc(code, variable, kWholeObject);
+  return leaves;
+}
+
+void CallEngine::skipCode(const ir::Node& code) {
+  recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
+                        "this code was not run; what it may write is unknown");
+  const Activation& frame = stack_.top();
+  const bool leaves = havocWritesOf(code);
+  if (leaves && (program_.facts(frame.id).effects & kEvents) != 0)
+    recorder_.reportGap(code, GapKind::Budget, "loop",
+                        "this loop is too intricate to follow, and so are the ways out of it");
   if (!leaves || program_.type(frame.function->result).kind == ir::TypeKind::Void) return;
   flow_.when(terms_.truth(inputs_.number(code, kBool, "the loop returns")), [&] {
     stack_.top().results.push_back({flow_.path(), inputs_.unknown(code, frame.function->result)});
@@ -204,6 +210,7 @@ void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values,
   llvm::SetVector<ObjectId> reached = store_.objectsAt(values);
   const size_t direct = reached.size();
   store_.closeOver(reached);
+  budget_.spend(values.size() + reached.size());
   const Value marker = inputs_.havocMarker(site);
   for (const auto [index, id] : llvm::enumerate(reached)) {
     if (!isWritable(memory_[id])) continue;
@@ -216,6 +223,7 @@ void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values,
 
 void CallEngine::havocExposed(const ir::Node& site, llvm::ArrayRef<Value> given) {
   const Value marker = inputs_.havocMarker(site);
+  budget_.spend(exposed_.size());
   for (const ObjectId id : exposed_)
     if (memory_[id].exposed && memory_[id].dead.isFalse()) store_.havocNumbers(id, marker);
   havocBehind(site, given, true);

@@ -42,8 +42,9 @@ inline constexpr auto kSpellings<GapKind> = std::to_array<std::string_view>(
     {"parse", "unseen-call", "indirect-call", "unsupported", "budget", "unreached"});
 
 template <>
-inline constexpr auto kSpellings<Shortcut> = std::to_array<std::string_view>(
-    {"summary", "skip", "recursion", "aliasing", "schedule", "assumption", "faults", "shared"});
+inline constexpr auto kSpellings<Shortcut> =
+    std::to_array<std::string_view>({"summary", "skip", "recursion", "aliasing", "schedule",
+                                     "assumption", "faults", "shared", "haste"});
 template <>
 inline constexpr auto kSpellings<Bias> =
     std::to_array<std::string_view>({"wider", "under", "findings"});

@@ -161,7 +161,8 @@ class Analysis {
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
       totals_.add(map_.entries.back().kind, peaks);
     }
-    coverage_.addProgram(workspace, roots, unfinished);
+    llvm::append_range(hurried_, unfinished);
+    coverage_.addProgram(workspace, roots, std::exchange(hurried_, {}));
     // Entries that were never tried may hold anything.
     if (!unfinished.empty()) totals_.add(EntryKind::Hot, {});
     surveys_.complete &= unfinished.empty();
@@ -197,6 +198,10 @@ class Analysis {
       runs.programName = programName;
       for (const Run* run : {&runs.survey, &runs.count})
         passedOver_.insert(run->ledger.shared.begin(), run->ledger.shared.end());
+      if (entry.function != kNoFunction && (runs.survey.ledger.hasHaste() || runs.count.ledger.hasHaste())) {
+        workspace.hurried.insert(program.function(entry.function).name);
+        hurried_.push_back(entry.function);
+      }
       runs.kind = entry.kind;
       for (const CallerLock& held : options_.callerLocks)
         if (held.function == name) runs.callerLocks.push_back(held.lock);
@@ -256,6 +261,7 @@ class Analysis {
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
   std::set<FunctionId> passedOver_;  ///< The shared functions that the last entry came to.
+  std::vector<FunctionId> hurried_;  ///< The entries of this program whose loops were cut short.
   Map map_;
 };
 

@@ -39,7 +39,8 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
         return false;
     return one.round == Round::First;
   };
-  const Cond compared = whenAny(group, wasRepeated) & history.mainPath;
+  const bool hasty = runs.survey.ledger.hasHaste();
+  const Cond compared = hasty ? Cond() : whenAny(group, wasRepeated) & history.mainPath;
   Terms& terms = runs.survey.terms;
   if (!compared.isFalse() && history.finished &&
       !terms.possible(compared & again & withoutWrapping(terms, again)))
@@ -57,6 +58,7 @@ Verdict phaseInHotEntry(EntryRuns& runs, const Group& group, const Event& event)
     return {Phase::FirstUse,
             "with the scenario's values, a second call finds what the first left, and does not "
             "come here"};
+  if (hasty) return {Phase::PerCall, "the entry takes too long to try what a second call does"};
   if (!first.isFalse())
     return {Phase::PerCall, "a second call with the same inputs comes here again"};
   if (!again.isFalse()) return {Phase::PerCall, "every call after the first comes here"};

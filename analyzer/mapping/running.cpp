@@ -37,6 +37,8 @@ std::unique_ptr<Run> finishCount(EntryRunner& count) {
     history.occurrences.clear();
     history.holds.clear();
     history.threads.resize(1);
+    for (Unread& one : counted->ledger.unread) one.thread = 0;
+    for (Approximated& one : counted->ledger.shortcuts) one.thread = 0;
   }
   return counted;
 }

@@ -13,17 +13,24 @@ class Budget {
   explicit Budget(Logic& logic) : logic_(logic) {}
 
   uint64_t steps() const { return steps_; }
-  /// Counts one step. Throws BudgetExceeded after the last.
-  void spend() {
-    if (++steps_ > limits::kSteps)
+  /// Throws BudgetExceeded after the last step.
+  void spend(uint64_t steps = 1) {
+    steps_ += steps;
+    if (steps_ > limits::kSteps)
       throw BudgetExceeded("it takes more than " + std::to_string(limits::kSteps) + " steps");
     if (steps_ > lastAllowedStep_) throw AllowanceExceeded();
   }
 
   /// Whether conditions have grown so much that precision must give way.
   bool isStrained() const { return logic_.isStrained(); }
+  /// Whether so much is spent that loops must do without a fixpoint.
+  bool isHurried() const { return logic_.size() > patientNodes_ || steps_ > patientSteps_; }
   /// Allows the run only a small share, since it is one of many.
-  void economize() { logic_.economizeFrom(limits::kEasyNodesOfMany); }
+  void economize() {
+    logic_.economizeFrom(limits::kEasyNodesOfMany);
+    patientNodes_ = limits::kPatientNodesOfMany;
+    patientSteps_ = limits::kPatientStepsOfMany;
+  }
 
   /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.
   void allow(size_t nodes, uint64_t steps) {
@@ -40,6 +47,8 @@ class Budget {
 
   Logic& logic_;
   uint64_t steps_ = 0;
+  size_t patientNodes_ = limits::kPatientNodes;
+  uint64_t patientSteps_ = limits::kPatientSteps;
   uint64_t lastAllowedStep_ = kNoAllowance;
 };
 

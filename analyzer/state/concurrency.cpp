@@ -31,7 +31,11 @@ void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
 void Concurrency::unlock(const ir::Node& node, Value mutex) {
   Moment release = recorder_.now(node);
   Cond left = flow_.path();
-  for (const uint32_t index : llvm::reverse(openHolds_)) {
+  // A strained run looks no further than the last few; the others may then seem held for longer.
+  constexpr size_t kLastHolds = 6;
+  for (const uint32_t index : llvm::reverse(
+           llvm::ArrayRef(openHolds_)
+               .take_back(terms_.logic().isStrained() ? kLastHolds : openHolds_.size()))) {
     Hold& hold = history_.holds[index];
     release.when = left & hold.open & terms_.equal(mutex, hold.mutex);
     if (release.when.isFalse()) continue;

@@ -2,10 +2,11 @@
 
 // The only way to approximate. Peaks, coverage, the gate and lint all read it.
 
+#include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "analyzer/state/history.h"
 
 namespace vramscope {
@@ -31,6 +32,9 @@ struct Ledger {
   std::vector<Approximated> shortcuts;
   std::set<FunctionId> shared;  ///< Those that were passed over, and must be mapped by themselves.
 
+  bool hasHaste() const {
+    return std::ranges::count(shortcuts, Shortcut::Haste, &Approximated::kind) != 0;
+  }
   void forEachPath(llvm::function_ref<void(PathId&)> visit) {
     for (Unread& one : unread) visit(one.path);
     for (Approximated& one : shortcuts) visit(one.path);

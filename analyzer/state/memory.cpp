@@ -6,6 +6,7 @@ namespace vramscope {
 namespace {
 
 constexpr size_t kFewCells = 256;
+constexpr size_t kMaxStrainedPointers = 400;
 
 /// Where the cell at an address stands or belongs, and whether it exists.
 std::pair<size_t, bool> placeOf(const Object& object, Value address) {
@@ -124,8 +125,24 @@ void Memory::closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const {
         for (const Value address : terms.addressesIn(write.value)) reached.insert(address->object);
 }
 
+llvm::SetVector<ObjectId> Memory::vastClosure(llvm::ArrayRef<Case> roots, Terms& terms) const {
+  llvm::SetVector<ObjectId> closure;
+  if (!terms.logic().isStrained()) return closure;
+  for (const Case& root : roots)
+    for (const Value address : terms.addressesIn(root.value)) closure.insert(address->object);
+  closeOver(closure, terms);
+  size_t writes = 0;
+  for (const ObjectId id : closure)
+    for (const Cell& cell : objects_[id].cells)
+      for (const Case& write : cell.writes) writes += terms.addressesIn(write.value).size();
+  if (writes <= kMaxStrainedPointers) closure.clear();
+  return closure;
+}
+
 llvm::DenseMap<ObjectId, Cond> Memory::reachable(llvm::ArrayRef<Case> roots, Terms& terms) const {
   llvm::DenseMap<ObjectId, Cond> reached;
+  for (const ObjectId id : vastClosure(roots, terms)) reached[id] = Cond::of(true);
+  if (!reached.empty()) return reached;
   std::deque<std::pair<ObjectId, Cond>> pending;
   auto reach = [&](const Case& target) {
     Cond& known = reached[target.value->object];

@@ -119,6 +119,9 @@ class Memory {
   /// Adds the objects that those in `reached` may lead to on any path.
   void closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const;
 
+  /// All that `roots` may lead to, if the run is strained and that is too much to ask on which
+  /// paths they do; else nothing.
+  llvm::SetVector<ObjectId> vastClosure(llvm::ArrayRef<Case> roots, Terms& terms) const;
   /// Where each object can be reached from `roots`; everywhere, if that is too intricate to say.
   llvm::DenseMap<ObjectId, Cond> reachable(llvm::ArrayRef<Case> roots, Terms& terms) const;
 

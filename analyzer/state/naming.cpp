@@ -152,6 +152,7 @@ void Naming::nameAdopted(const ir::Node& call, const ir::Function& callee,
 void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder,
                        bool direct, bool byOwner) {
   if (name.empty() || site.at.file == 0 || !holder->points) return;
+  if (!direct && !memory_.vastClosure({{flow_.path(), holder}}, terms_).empty()) return;
   llvm::SmallSetVector<BlockId, 2> found;
   llvm::SmallVector<Case, 2> level = terms_.cases(holder, flow_.path());
   for (int depth = 0; depth <= (direct ? 0 : kMaxIndirections) && found.empty(); ++depth) {

@@ -25,11 +25,13 @@ struct Workspace {
   llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
 
   Sharing sharing = Sharing();
+  /// The names of entries that had to hurry. A template's other instances will have to as well.
+  llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
 
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
-    return {program,   values,          hostOnly,      words,  paths,
-            handedOut, dataBySignature, dataByConduct, sharing};
+    return {program,   values,          hostOnly,      words,   paths,
+            handedOut, dataBySignature, dataByConduct, sharing, hurried};
   }
 
   /// Made when it is first needed, which takes a pass over all the code.

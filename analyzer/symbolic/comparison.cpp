@@ -175,7 +175,7 @@ Cond Terms::atom(Operator op, Value a, Value b) {
   const Cond made = entry->second = logic_.atom(id);
   if (!b->isConstant()) return made;
 
-  Thresholds& known = thresholds_[a];
+  Thresholds known = thresholds_.lookup(a);  // A copy: an abbreviation adds to the table.
   if (known.atoms.size() >= kMaxThresholds) return made;
   for (const AtomId otherId : known.atoms) {
     std::pair first{atoms_[otherId], logic_.atom(otherId)};
@@ -190,6 +190,7 @@ Cond Terms::atom(Operator op, Value a, Value b) {
   }
   known.atoms.push_back(id);
   if (known.atoms.size() > 1) axioms_.clear();
+  thresholds_[a] = std::move(known);
   return made;
 }
 

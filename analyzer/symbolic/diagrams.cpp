@@ -1,12 +1,11 @@
 #include "analyzer/symbolic/diagrams.h"
+
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace vramscope {
 namespace {
 
 using Operation = Memos::Operation;
-
-struct Overdue : std::exception {};
 
 }  // namespace
 
@@ -56,19 +55,16 @@ llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, si
   return variables;
 }
 
-void Diagrams::spend() {
+bool Diagrams::spend() {
   if (++work_ % limits::kDiagramWork == 0)
     throw BudgetExceeded("its conditions took too long to combine");
-  if (work_ == deadline_) throw Overdue();
+  return !isOverdue();
 }
 
 std::optional<Edge> Diagrams::within(uint64_t steps, llvm::function_ref<Edge()> operation) {
   const llvm::SaveAndRestore deadline(deadline_, work_ + steps);
-  try {
-    return operation();
-  } catch (const Overdue&) {
-    return std::nullopt;
-  }
+  const Edge result = operation();
+  return isOverdue() ? std::nullopt : std::optional(result);
 }
 
 Edge Diagrams::conjoin(Edge left, Edge right) {
@@ -76,10 +72,11 @@ Edge Diagrams::conjoin(Edge left, Edge right) {
   if (left == kFalseEdge || left == (right ^ 1U)) return kFalseEdge;
   if (left == kTrueEdge || left == right) return right;
   if (const Edge* known = memos_.find(Operation::And, left, right)) return *known;
-  spend();
+  if (!spend()) return kFalseEdge;
   const uint32_t at = std::max(top(left), top(right));
   const Edge low = conjoin(branch(left, at, false), branch(right, at, false));
   const Edge high = conjoin(branch(left, at, true), branch(right, at, true));
+  if (isOverdue()) return kFalseEdge;
   return memos_.keep(Operation::And, left, right, make(at, low, high));
 }
 
@@ -88,11 +85,11 @@ bool Diagrams::excludes(Edge left, Edge right) {
   if (left == kFalseEdge || left == (right ^ 1U)) return true;
   if (left == kTrueEdge || left == right) return false;
   if (const Edge* known = memos_.find(Operation::Excludes, left, right)) return *known != 0;
-  spend();
+  if (!spend()) return false;
   const uint32_t at = std::max(top(left), top(right));
   const bool result = excludes(branch(left, at, false), branch(right, at, false)) &&
                       excludes(branch(left, at, true), branch(right, at, true));
-  return memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
+  return !isOverdue() && memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
 }
 
 // Coudert and Madre's restrict operator.
@@ -101,7 +98,7 @@ Edge Diagrams::given(Edge edge, Edge care) {
   if (edge == care) return kTrueEdge;
   if (edge == (care ^ 1U)) return kFalseEdge;
   if (const Edge* known = memos_.find(Operation::Given, edge, care)) return *known;
-  spend();
+  if (!spend()) return edge;
   const uint32_t at = std::max(top(edge), top(care));
   const Edge careLow = branch(care, at, false);
   const Edge careHigh = branch(care, at, true);
@@ -114,9 +111,10 @@ Edge Diagrams::given(Edge edge, Edge care) {
     result = given(edge, disjoin(careLow, careHigh));
   } else {
     const Edge low = given(branch(edge, at, false), careLow);
-    result = make(at, low, given(branch(edge, at, true), careHigh));
+    const Edge high = given(branch(edge, at, true), careHigh);
+    if (!isOverdue()) result = make(at, low, high);
   }
-  return memos_.keep(Operation::Given, edge, care, result);
+  return isOverdue() ? edge : memos_.keep(Operation::Given, edge, care, result);
 }
 
 }  // namespace vramscope

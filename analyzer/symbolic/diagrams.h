@@ -103,14 +103,16 @@ class Diagrams {
   };
 
   uint32_t& bucket(uint32_t variable, Edge low, Edge high);
-  void spend();
+  /// False once the deadline has passed. An operation then unwinds, and keeps no result.
+  bool spend();
+  bool isOverdue() const { return work_ >= deadline_; }
 
   std::vector<Node> nodes_{Node{}};
   std::vector<uint32_t> buckets_ = std::vector<uint32_t>(256);  ///< Open addressing into nodes_.
   llvm::DenseSet<uint32_t> marked_;
   Memos memos_;
   uint64_t work_ = 0;
-  uint64_t deadline_ = 0;  ///< The step at which `within` gives up.
+  uint64_t deadline_ = UINT64_MAX;  ///< The step at which `within` gives up.
   size_t allowed_ = 0;
   bool inReserve_ = false;
 };
