@@ -56,7 +56,7 @@ class EntryRunner::Rounds {
     });
   }
 
-  bool isHasty() const { return state_.run.ledger.hasHaste(); }
+  bool isHasty() const { return state_.run.ledger.hasHaste() || state_.store.hasLostTargets(); }
   bool isMain() const { return program_.text(program_.function(entry_).name) == "main"; }
   Cond faultless() {
     return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);

@@ -14,7 +14,8 @@ constexpr uint64_t kWorthSharing = 2'000;
 /// The paths that are left to one entry, as far as its callees have enough to be entries
 /// themselves.
 constexpr uint64_t kPathsOfPart = 300;
-constexpr uint64_t kFewestPathsOfPart = 8;
+/// A function with fewer is a wrapper: its callers give its buffers their names and sizes.
+constexpr uint64_t kFewestPathsOfPart = 30;
 constexpr uint64_t kPathsOfSmallEntry = 16;
 
 /// The functions that lead to CUDA calls, callees first, with the number of calls between them.
@@ -86,6 +87,7 @@ Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries) {
   for (auto& [id, vertex] : llvm::reverse(graph.vertices)) {
     if (vertex.contexts == 0) continue;
     if (llvm::SaturatingMultiply(vertex.contexts - 1, vertex.paths) > kWorthSharing &&
+vertex.paths >= kFewestPathsOfPart &&
         canBeEntry(program, id))
       shared_.insert(id);
     for (const auto [callee, times] : vertex.calls) {
@@ -107,7 +109,7 @@ Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries) {
     vertex.paths = vertex.own;
     for (const auto& call : calls) {
       if (llvm::SaturatingAdd(vertex.paths, pathsBy(call)) > kPathsOfPart &&
-          pathsBy(call) >= kFewestPathsOfPart && canBeEntry(program, call.first))
+          graph.vertices[call.first].paths >= kFewestPathsOfPart && canBeEntry(program, call.first))
         shared_.insert(call.first);
       vertex.paths = llvm::SaturatingAdd(vertex.paths, pathsBy(call));
     }

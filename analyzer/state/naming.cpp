@@ -152,7 +152,11 @@ void Naming::nameAdopted(const ir::Node& call, const ir::Function& callee,
 void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder,
                        bool direct, bool byOwner) {
   if (name.empty() || site.at.file == 0 || !holder->points) return;
-  if (!direct && !memory_.vastClosure({{flow_.path(), holder}}, terms_).empty()) return;
+  constexpr size_t kMaxStrainedCells = 48;
+  auto isWrapper = [&](const Object& object, int depth) {
+    return (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock) &&
+           (!terms_.logic().isStrained() || object.cells.size() <= kMaxStrainedCells);
+  };
   llvm::SmallSetVector<BlockId, 2> found;
   llvm::SmallVector<Case, 2> level = terms_.cases(holder, flow_.path());
   for (int depth = 0; depth <= (direct ? 0 : kMaxIndirections) && found.empty(); ++depth) {
@@ -163,8 +167,7 @@ void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, V
       if (object.storage == Storage::Block) {
         if (object.number >= since.blocks && target.value == terms_.address(target.value->object))
           found.insert(object.number);
-      } else if (!direct &&
-                 (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock)) {
+      } else if (!direct && isWrapper(object, depth)) {
         memory_.forEachPointer(target.value->object, terms_, target.when,
                                [&](const Case& inner, const Cell&) { next.push_back(inner); });
       }

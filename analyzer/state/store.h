@@ -85,6 +85,8 @@ class Store {
   /// does not ask on which paths they do.
   llvm::SetVector<ObjectId> objectsAt(llvm::ArrayRef<Value> pointers);
   void closeOver(llvm::SetVector<ObjectId>& objects);
+  /// Whether a hurried run has taken a pointer with many targets for an unknown one.
+  bool hasLostTargets() const { return lostTargets_; }
   /// All that has escaped. A call whose target is not known may be of it, or be given it.
   llvm::ArrayRef<Value> lost() const { return lost_.getArrayRef(); }
 
@@ -201,6 +203,7 @@ class Store {
   unsigned watches_ = 0;
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::SetVector<Value> lost_;
+  bool lostTargets_ = false;
   llvm::DenseMap<Value, Value> abstractions_;
   llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr uint32_t kMaxChoiceWeight = 12;
 constexpr size_t kMaxChoiceNodes = 10;
+constexpr size_t kMaxHurriedTargets = 8;
 
 /// The values at the ends of choices.
 llvm::SmallSetVector<Value, 8> alternativesOf(llvm::ArrayRef<Value> values) {
@@ -61,6 +62,12 @@ Value Store::widened(llvm::ArrayRef<Value> values, const Wanted& wanted) {
     return terms_.symbol(derived(), wanted.type,
                          (*std::ranges::min_element(alternatives, {}, &Term::low))->low,
                          (*std::ranges::max_element(alternatives, {}, &Term::high))->high);
+  }
+
+  if (budget_.isHurried() && alternatives.size() > kMaxHurriedTargets) {
+    lostTargets_ = true;
+    lose(alternatives.getArrayRef());
+    return fresh();
   }
 
   // One number stands for those among the pointers, null apart.
