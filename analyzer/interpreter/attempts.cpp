@@ -5,7 +5,7 @@ namespace {
 
 /// The nodes that one call or loop without CUDA may add to the conditions: about 30 ms.
 constexpr size_t kMaxHostNodes = 100'000;
-/// One that was given up before gets much less.
+/// One that was given up before gets much less, and so does any in a hurried run.
 constexpr size_t kRetryDivisor = 20;
 
 }  // namespace
@@ -16,7 +16,8 @@ bool Attempts::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
     return true;
   }
   Transaction whole(state_);
-  const size_t share = abandoned_.contains(program_.idOf(node)) ? kRetryDivisor : 1;
+  const size_t share =
+      budget_.isHurried() || abandoned_.contains(program_.idOf(node)) ? kRetryDivisor : 1;
   budget_.allow(kMaxHostNodes / share, policy_.hostSteps / share);
   try {
     code();

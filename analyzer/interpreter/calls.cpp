@@ -90,8 +90,7 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   else if (budget_.isOnAllowance() || (facts.effects & (kCuda | kThreads)) != 0 ||
            ((facts.effects & kRepeats) == 0 && facts.weight < kLightWeight))
     result = interpret(call, values);
-  else if ((budget_.isHurried() && (facts.effects & kIndirect) == 0) ||
-           !parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
+  else if (!parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
     result = skipCall(call);
   if (callee.origin == ir::Origin::User && call.self != nullptr && call.arguments.empty() &&
       callee.result == 0 &&

@@ -95,8 +95,7 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
   }
   if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0)
     return runLoop(code);
-  if (budget_.isHurried() || !parts_.attempts.attempt(node, [&] { runLoop(code); }))
-    parts_.calls.skipCode(node);
+  if (!parts_.attempts.attempt(node, [&] { runLoop(code); })) parts_.calls.skipCode(node);
 }
 
 Value LoopEngine::remainingTurns(const ir::Node& node) {

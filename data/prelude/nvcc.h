@@ -79,3 +79,24 @@ VRAMSCOPE_MATH(erfcx)
 VRAMSCOPE_MATH(normcdf)
 VRAMSCOPE_MATH(normcdfinv)
 #undef VRAMSCOPE_MATH
+
+// GCC and nvcc fold these in constant expressions, and Clang does not. The attribute prefers them to
+// the library's templates; a program's own overloads still come first.
+#if __cplusplus >= 201402L
+namespace std {
+template <class T, char (*)[__is_integral(T) ? 1 : -1] = nullptr>
+constexpr double log2(T x) __attribute__((enable_if(true, ""))) {
+  return x > 0 && (x & (x - 1)) == 0 ? __builtin_ctzll(x) : __builtin_log2(x);
+}
+template <class T, class U, char (*)[__is_integral(T) && __is_integral(U) ? 1 : -1] = nullptr>
+constexpr double pow(T x, U y) __attribute__((enable_if(true, ""))) {
+  const bool exact = y >= 0 && (x == 2 ? y < 64 : x > 0 && x <= 16 && y <= 13);
+  if (!exact) return __builtin_pow(x, y);
+  double power = 1;
+  for (; y > 0; --y) power *= x;
+  return power;
+}
+}  // namespace std
+using std::log2;
+using std::pow;
+#endif
