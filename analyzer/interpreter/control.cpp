@@ -157,7 +157,9 @@ void Evaluator::runCleanups(size_t base, bool keepExtended) {
       kept.push_back(cleanup);
       continue;
     }
-    flow_.resume(cleanup.when & ~flow_.halted());
+    // Were its paths abbreviated, a guard would not know its own lock, and never release it.
+    const Cond going = cleanup.when & ~flow_.halted();
+    flow_.resume(!budget_.isStrained() || going.implies(cleanup.when) ? going : cleanup.when);
     if (cleanup.node->has(ir::kOnThrow)) {
       Cond unwinding;
       for (size_t i = cleanup.thrownBefore; i < flow_.thrown().size(); ++i)

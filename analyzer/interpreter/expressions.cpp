@@ -169,6 +169,7 @@ void Evaluator::declare(size_t slot) {
     }
     Object& object = memory_.edit(address->object);
     object.cells.clear();
+    object.ranges.clear();
     object.born = memory_.stamp();
     return;
   }

@@ -241,17 +241,18 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
     return run.turns >= kSurveyTurns && !(isShort && eventLoopDepth_ < 2) &&
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
   if (trips != nullptr && trips->number() == run.turns + 1) return false;
+  const bool allocates = history_.blocks.size() > run.blocksAtStart;
   if ((history_.blocks.size() > run.blocksAtStart + kLoopBlocks ||
-       memory_.cellCount() > run.cellsAtStart + kLoopCells) &&
+       (memory_.cellCount() > run.cellsAtStart + kLoopCells &&
+        (!allocates || run.turns >= kFewTurns / 2))) &&
       run.turns >= kSurveyTurns)
     return true;
   // Turns that branch on unknowns have no exact count to give, and each is dearer than the last.
   if (terms_.logic().size() > run.nodesAtStart + kLoopNodes && run.turns >= kSurveyTurns)
     return true;
   // A window or a batch of blocks takes some turns to fill.
-  if (policy_.countsTurns && history_.blocks.size() > run.blocksAtStart &&
-      run.turns < kSettlingTurns && budget_.steps() - run.firstStep < kSurvey.loopSteps &&
-      budget_.steps() < kGenerousSteps)
+  if (policy_.countsTurns && allocates && run.turns < kSettlingTurns &&
+      budget_.steps() - run.firstStep < kSurvey.loopSteps && budget_.steps() < kGenerousSteps)
     return false;
 
   uint64_t budget = budget_.steps() < kGenerousSteps ? policy_.loopSteps : kSurvey.loopSteps;
@@ -260,8 +261,12 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   const Wide expected =
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.
-  if (policy_.countsTurns && history_.blocks.size() > run.blocksAtStart && trips != nullptr &&
-      trips->number() <= kFewTurns && budget_.steps() + expected < limits::kSteps / 2)
+  if (policy_.countsTurns && allocates && trips != nullptr && trips->number() <= kFewTurns &&
+      budget_.steps() + expected < limits::kSteps / 2)
+    return false;
+  // So do those of a loop that doubles a size, whose turns cannot be counted beforehand.
+  if (policy_.countsTurns && allocates && trips == nullptr && run.turns < kFewTurns &&
+      budget_.steps() < limits::kSteps / 4)
     return false;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.
   return budget_.steps() - run.firstStep + expected > budget &&

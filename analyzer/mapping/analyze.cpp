@@ -157,7 +157,7 @@ class Analysis {
       }
       for (const FunctionId id : std::exchange(passedOver_, {}))
         if (!llvm::is_contained(llvm::map_range(entries, std::mem_fn(&ChosenEntry::function)), id))
-          entries.push_back({id, EntryKind::Hot, false});
+          entries.push_back({id, EntryKind::Hot, map_.entries.back().kind == EntryKind::Hot});
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
       totals_.add(map_.entries.back().kind, peaks);
     }
@@ -198,7 +198,8 @@ class Analysis {
       runs.programName = programName;
       for (const Run* run : {&runs.survey, &runs.count})
         passedOver_.insert(run->ledger.shared.begin(), run->ledger.shared.end());
-      if (entry.function != kNoFunction && (runs.survey.ledger.hasHaste() || runs.count.ledger.hasHaste())) {
+      if (entry.function != kNoFunction &&
+          (runs.survey.ledger.hasHaste() || runs.count.ledger.hasHaste())) {
         workspace.hurried.insert(program.function(entry.function).name);
         hurried_.push_back(entry.function);
       }

@@ -14,8 +14,10 @@ constexpr uint64_t kWorthSharing = 2'000;
 /// The paths that are left to one entry, as far as its callees have enough to be entries
 /// themselves.
 constexpr uint64_t kPathsOfPart = 300;
-/// A function with fewer is a wrapper: its callers give its buffers their names and sizes.
-constexpr uint64_t kFewestPathsOfPart = 30;
+constexpr uint64_t kFewestPathsOfPart = 8;
+/// A function with fewer paths and nodes is a wrapper: its callers name and size its buffers.
+constexpr uint64_t kPathsOfWrapper = 30;
+constexpr uint64_t kNodesOfWrapper = 250;
 constexpr uint64_t kPathsOfSmallEntry = 16;
 
 /// The functions that lead to CUDA calls, callees first, with the number of calls between them.
@@ -26,6 +28,9 @@ class PathGraph {
     llvm::SmallMapVector<FunctionId, uint64_t, 4> calls;
     uint64_t paths = 0;
     uint64_t contexts = 0;
+    uint64_t nodes = 0;
+
+    bool isWrapper() const { return paths < kPathsOfWrapper && nodes < kNodesOfWrapper; }
   };
 
   explicit PathGraph(const Program& program) : program_(program) {}
@@ -43,6 +48,7 @@ class PathGraph {
     if (facts.api != nullptr || facts.owner != nullptr) vertex.own = 1;
     if (program_.function(id).body == 0) llvm::for_each(facts.callees, call);
     forEachNode(program_, program_.function(id).body, [&](const ir::Node& node) {
+      ++vertex.nodes;
       if (node.kind == ir::Kind::Launch) ++vertex.own;
       if (node.kind != ir::Kind::Call && node.kind != ir::Kind::CallVirtual) return;
       const FunctionId callee = program_.findFunction(node.name);
@@ -87,8 +93,7 @@ Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries) {
   for (auto& [id, vertex] : llvm::reverse(graph.vertices)) {
     if (vertex.contexts == 0) continue;
     if (llvm::SaturatingMultiply(vertex.contexts - 1, vertex.paths) > kWorthSharing &&
-vertex.paths >= kFewestPathsOfPart &&
-        canBeEntry(program, id))
+        !vertex.isWrapper() && canBeEntry(program, id))
       shared_.insert(id);
     for (const auto [callee, times] : vertex.calls) {
       uint64_t& contexts = graph.vertices[callee].contexts;
@@ -109,7 +114,8 @@ vertex.paths >= kFewestPathsOfPart &&
     vertex.paths = vertex.own;
     for (const auto& call : calls) {
       if (llvm::SaturatingAdd(vertex.paths, pathsBy(call)) > kPathsOfPart &&
-          graph.vertices[call.first].paths >= kFewestPathsOfPart && canBeEntry(program, call.first))
+          pathsBy(call) >= kFewestPathsOfPart && !graph.vertices[call.first].isWrapper() &&
+          canBeEntry(program, call.first))
         shared_.insert(call.first);
       vertex.paths = llvm::SaturatingAdd(vertex.paths, pathsBy(call));
     }

@@ -79,7 +79,9 @@ class Scenario {
   Value use(const Setting& setting, Scalar type, Terms& terms);
   /// Notes that the source itself gives the name another value.
   void overruled(const Setting& setting) { stateOf(setting).overruled = true; }
-  void noteName(const std::string& name) { known_.insert(name); }
+  void noteName(const std::string& name) {
+    if (!name.empty()) known_.insert(name);
+  }
 
   /// For settings that name nothing, or nothing that is unknown.
   std::vector<std::string> warnings() const;

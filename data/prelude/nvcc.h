@@ -80,8 +80,8 @@ VRAMSCOPE_MATH(normcdf)
 VRAMSCOPE_MATH(normcdfinv)
 #undef VRAMSCOPE_MATH
 
-// GCC and nvcc fold these in constant expressions, and Clang does not. The attribute prefers them to
-// the library's templates; a program's own overloads still come first.
+// GCC and nvcc fold these in constant expressions, and Clang does not. The attribute prefers them
+// to the library's templates; a program's own overloads still come first.
 #if __cplusplus >= 201402L
 namespace std {
 template <class T, char (*)[__is_integral(T) ? 1 : -1] = nullptr>
