@@ -12,7 +12,7 @@ namespace {
 doc::Text bounded(const Sum& sum, std::string (*figure)(uint64_t)) {
   if (sum.complete) return doc::sortedBy(sum.known, figure(sum.known));
   if (sum.most)
-    return doc::sortedBy(*sum.most, "between " + figure(sum.known) + " and " + figure(*sum.most));
+    return doc::sortedBy(sum.most, "between " + figure(sum.known) + " and " + figure(*sum.most));
   return sum.known == 0 ? doc::Text("unknown")
                         : doc::sortedBy(sum.known, "at least " + figure(sum.known));
 }

@@ -367,7 +367,7 @@ class Walker {
         continue;
       }
       if (at(i - 1).text() == "fn") continue;
-      const std::vector<std::string> arguments = splitArguments(at(i + 1));
+      std::vector<std::string> arguments = splitArguments(at(i + 1));
       const std::string path =
           (at(i - 1).text() == "::" ? at(i - 2).text().str() + "::" : "") + token.text().str();
       callNamed(token, token.text(), isMethod,

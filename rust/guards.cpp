@@ -32,7 +32,7 @@ std::optional<std::string> lockedDirectly(Node call) {
     return std::nullopt;
   const Nodes arguments = argumentsOf(call);
   if (callee.is("field_expression") && arguments.empty()) {
-    const std::string mutex = mutexName(callee["value"]);
+    std::string mutex = mutexName(callee["value"]);
     if (llvm::is_contained({"stdout", "stderr", "stdin"}, mutex)) return std::nullopt;
     return mutex;
   }

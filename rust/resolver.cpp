@@ -76,7 +76,7 @@ Targets Resolver::function(StringRef path) const {
     TypeNames types = {scope == "Self" ? within_.owner : scope};
     if (const Item* alias = items_.findType(scope, file); alias && alias->node.is("type_item"))
       types.push_back(lastName(alias->node["type"]));
-    const Targets own = select(name, [&](const Function& one) {
+    Targets own = select(name, [&](const Function& one) {
       return !one.owner.empty() && (llvm::is_contained(types, one.owner) || one.trait == scope);
     });
     if (!own.empty() || isCommonMethod(name) ||
@@ -104,7 +104,7 @@ Targets Resolver::function(StringRef path) const {
 
 Targets Resolver::method(const TypeNames& receiver, StringRef name, size_t arity) const {
   const auto fits = [&](const Function& one) { return one.isMethod && one.arity == arity; };
-  const Targets own = select(name, [&](const Function& one) {
+  Targets own = select(name, [&](const Function& one) {
     return fits(one) &&
            (llvm::is_contained(receiver, one.owner) || llvm::is_contained(receiver, one.trait));
   });

@@ -107,17 +107,20 @@ void Holdings::account(Id id, const Live& block, int sign) {
       pool->second.open += sign;
     else
       pool->second.high += sign * Wide{bytes.high};
-    if ((pool->second.blocks += sign) == 0) pools.erase(pool);
+    pool->second.blocks += sign;
+    if (pool->second.blocks == 0) pools.erase(pool);
   };
   count(account.pools);
   const size_t event = runs_.eventOf.lookup(block.made);
   if (map_.events[event].phase != Phase::PerCall) count(account.shared);
   onChange_(block, sign);
 
-  if ((account.events[event] += sign) == 0) account.events.erase(event);
+  account.events[event] += sign;
+  if (account.events[event] == 0) account.events.erase(event);
   if (bytes.isExact() && count_.history.mainPath.implies(block.exists)) return;
   const auto open = account.open.try_emplace(block.made->path, block.made, 0).first;
-  if ((open->second.second += sign) == 0) account.open.erase(open);
+  open->second.second += sign;
+  if (open->second.second == 0) account.open.erase(open);
 }
 
 std::vector<Card> Holdings::cards() const {

@@ -262,7 +262,8 @@ class Walk {
     Cond stays;
     for (Case& target : targetsOf(count_, freed.pointer, freed.when)) {
       if (!unpins) stays |= mapped_.release(target.value->object, target.when);
-      if ((target.when &= ~stays).isFalse()) continue;
+      target.when &= ~stays;
+      if (target.when.isFalse()) continue;
       const Object& object = count_.memory[target.value->object];
       const std::optional<Holdings::Id> id = holdings_.find(target.value->object, unpins);
       const Occurrence* made =

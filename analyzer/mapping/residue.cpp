@@ -89,8 +89,9 @@ void Residue::giveBack(State& state, const Occurrence& call,
                        llvm::function_ref<bool(const Taken&)> its) {
   // The handle is not followed: the estimate takes the latest, and the bound the smallest.
   auto takeOne = [](std::vector<Taken>& all, Taken* one) {
-    if (one != nullptr && one->copies != Span::kOpen && --one->copies == 0)
-      all.erase(all.begin() + (one - all.data()));
+    if (one == nullptr || one->copies == Span::kOpen) return;
+    --one->copies;
+    if (one->copies == 0) all.erase(all.begin() + (one - all.data()));
   };
   Taken* latest = nullptr;
   for (Taken& one : state.likely.taken)

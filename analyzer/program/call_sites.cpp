@@ -227,7 +227,7 @@ CallSites::Reached CallSites::follow(llvm::ArrayRef<Site> starts, Traffic in) co
   llvm::for_each(starts, visit);
   // A callback counts once, however many calls it fits: each of those is a suspect itself.
   llvm::SetVector<FunctionId> targets;
-  for (size_t i = 0; i < indirect.size(); ++i)
+  for (size_t i = 0; i < indirect.size(); ++i)  // NOLINT(modernize-loop-convert): it grows
     for (const Site& target : targetsOf(indirect[i]))
       if (targets.insert(target.callee)) visit(target);
 

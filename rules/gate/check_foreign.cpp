@@ -43,7 +43,7 @@ uint64_t totalOf(const std::vector<Locked>& calls) {
 /// The new call above an old one; for a new one, the line that holds the lock.
 Frame newSite(const Locked& grown, const std::vector<Locked>& before) {
   const ForeignCall& call = *grown.call;
-  const Frame own{call.at, call.function};
+  Frame own{call.at, call.function};
   const auto old =
       llvm::find_if(before, [&](const Locked& one) { return one.call->function == call.function; });
   const Location& taken = grown.lock->acquired;
