@@ -18,6 +18,7 @@ option(VRAMSCOPE_TESTS "Build the tests" ${GTest_FOUND})
 find_package(LLVM 22.1 REQUIRED CONFIG PATHS /usr/lib/llvm-22)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
+find_package(Threads REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_library(CLANG_CPP_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 

@@ -7,7 +7,7 @@ target_compile_options(vramscope_options INTERFACE
 # Clang reports libstdc++ 12's own use of get_temporary_buffer in std::stable_sort.
 target_compile_options(vramscope_options INTERFACE
   $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-target_link_libraries(vramscope_options INTERFACE LLVM)
+target_link_libraries(vramscope_options INTERFACE LLVM Threads::Threads)
 
 # vramscope_component(NAME [DEPENDS target...] [EXCLUDE regex])
 # Makes the library vramscope_NAME from the .cpp files below the current folder.

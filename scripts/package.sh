@@ -10,7 +10,9 @@ work=$PWD/build/packaging
 mkdir -p "$dist" "$work"
 
 package_conda() {
-  conda_install "$work/tools" rattler-build
+  conda_install "$work/tools" rattler-build cmake nodejs
+  # The recipe's own build needs no network.
+  PATH=$work/tools/bin:$PATH cmake -D "VRAMSCOPE_PACKAGES=$work/npm" -P cmake/TreeSitter.cmake
   rm -f "$work"/channel/linux-64/*.conda
   VRAMSCOPE_VERSION=$(project_version) "$work/tools/bin/rattler-build" build \
     --recipe packaging/conda/recipe.yaml --channel conda-forge --output-dir "$work/channel"

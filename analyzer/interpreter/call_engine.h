@@ -81,6 +81,8 @@ class CallEngine final : Part, public Engine {
   void havocArgument(const Call& call, size_t index, Value value, Source source);
   void havocCaptures(const Call& call, Value closure, const ir::Type& type);
   void invokeCallbacks(const Call& call);
+  /// Unseen code may call what it was given earlier.
+  void recallCallbacks(const Call& call);
   void reportHiddenCalls(const Call& call);
   void havocRanges(const Call& call);
 
@@ -91,6 +93,7 @@ class CallEngine final : Part, public Engine {
   PathId lastCall_ = 0;
   bool passesOver_ = false;
   llvm::DenseMap<FunctionId, std::vector<ir::StringId>> globalsWritten_;  ///< Through any calls.
+  llvm::SetVector<std::pair<FunctionId, PathId>> enrolled_;  ///< Callbacks, and who was given them.
   std::vector<ObjectId> exposed_;  ///< The objects whose addresses unseen code has.
 };
 

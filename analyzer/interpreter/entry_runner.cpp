@@ -135,6 +135,7 @@ class EntryRunner::Rounds {
       flow_.revive(Cond::of(true));
       flow_.resume(faultless());
     }
+    history_.repeated |= round == Round::Repeat;
     if (round == Round::Other) parts_.globals.havocWritten();
     const ir::Function& function = program_.function(entry_);
     llvm::SmallVector<Value>& arguments = state_.run.arguments;

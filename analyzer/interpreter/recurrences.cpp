@@ -207,11 +207,16 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
   if (isNew && isNumber && hypotheses_.objects.contains(address->object)) return false;
   const Value before = isNew ? store_.peek(memory_.cellAtCheckpoint(address), going)
                              : terms_.resolve(known->second.later, going);
+  // A turn that leaves a cell alone refutes a step that is never 0.
+  const bool steps = !isNew &&
+                     (known->second.kind == Kind::Gain || known->second.kind == Kind::Stride) &&
+                     (known->second.low > 0 || known->second.high < 0);
   // What was never written is not read before a turn writes it.
   if (before->form == Form::Undefined || before->form == Form::Absent ||
       now->form == Form::Undefined ||
       (isNew && before->form == Form::Havoc && now->form == Form::Havoc) ||
-      (!now->isMarker() && !before->isMarker() && store_.similar(before, now, going)))
+      (!now->isMarker() && !before->isMarker() && !steps && !isLinked(now, before) &&
+       store_.similar(before, now, going)))
     return false;
   // Each attempt may come to other elements of an array, so one by one they would never end.
   if (isNew && isNumber &&
@@ -231,6 +236,16 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
     widened = widenNumber(cell, isNew, terms_.cast(before, now->type)->bare, now->bare, hurry);
   if (widened) hypotheses_.cells[address] = std::move(cell);
   return widened;
+}
+
+bool Recurrences::isLinked(Value now, Value before) {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value address : terms_.addressesIn(now))
+    if (!memory_.predatesCheckpoint(address->object)) reached.insert(address->object);
+  memory_.closeOver(reached, terms_);
+  return llvm::any_of(terms_.addressesIn(before), [&](Value address) {
+    return memory_[address->object].storage == Storage::Heap && reached.contains(address->object);
+  });
 }
 
 bool Recurrences::widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool hurry) {
@@ -290,7 +305,7 @@ bool Recurrences::widenPointer(Recurrence& cell, bool isNew, Value before, Value
   const Value first = isNew ? before : cell.first;
   for (const auto [when, target] : options) {
     if (target->form == Form::Undefined ||
-        store_.similar(terms_.resolve(before, when), target, when))
+        (!isLinked(target, before) && store_.similar(terms_.resolve(before, when), target, when)))
       continue;
     const bool isOld = target->form == Form::Function || target->isConstant() ||
                        (target->form == Form::Address && !target->varies &&

@@ -76,6 +76,8 @@ class Recurrences : Part {
   Value laterNumber(const Recurrence& cell, Value turns);
   Value laterPointer(const Recurrence& cell, Value turns);
   bool widenCell(Value address, const ir::Node* node, bool hurry);
+  /// Whether a turn has made a node that leads to the old one: alike, but the list has grown.
+  bool isLinked(Value now, Value before);
   bool widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool hurry);
   bool widenPointer(Recurrence& cell, bool isNew, Value before, Value now);
   /// Whether a value that was read can stand for what the turn leaves at an address.

@@ -60,6 +60,7 @@ Value CallEngine::unseenCall(const Call& call) {
     for (const Value value : given)
       if (program_.facts(call.id).handle == nullptr) store_.escape(value);
     havocExposed(call.node, given);
+    recallCallbacks(call);
   } else if (callee.origin == ir::Origin::Toolkit || isListed) {
     cuda::useInLibrary(parts_.models, call, given);
     // What comes with a callback is for that callback.
@@ -279,12 +280,12 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value, Sour
   }
 }
 
-/// Code that is given a closure may have it write to the variables that it refers to.
+/// Code that is given a closure may have it write to globals, and to what it has captured.
 void CallEngine::havocCaptures(const Call& call, Value closure, const ir::Type& type) {
   const FunctionId id = program_.findFunction(type.callOperator);
-  if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0 ||
-      !llvm::StringRef(program_.text(type.family)).ends_with("lambda"))
-    return;
+  if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0) return;
+  if (program_.function(id).origin == ir::Origin::User) havocGlobalsOf(call.node, id);
+  if (!llvm::StringRef(program_.text(type.family)).ends_with("lambda")) return;
   for (llvm::SmallVector<ir::NodeId> pending = {program_.function(id).body}; !pending.empty();) {
     const ir::Node& node = program_.node(pending.pop_back_val());
     llvm::append_range(pending, program_.children(node));
@@ -319,8 +320,11 @@ void CallEngine::havocRanges(const Call& call) {
 void CallEngine::reportHiddenCalls(const Call& call) {
   auto report = [&](FunctionId id) {
     const uint16_t effects = program_.facts(id).effects;
+    // The models of containers and of std::function make their indirect calls themselves.
+    const uint16_t hidden =
+        program_.facts(id).family != Family::None ? kUnseen : kUnseen | kIndirect;
     if ((effects & kEvents) == 0 &&
-        ((effects & kUnseen) == 0 || onlyCallsHostCode(program_, workspace_, id)))
+        ((effects & hidden) == 0 || onlyCallsHostCode(program_, workspace_, id)))
       return;
     const std::string& name = program_.text(call.callee.name);
     recorder_.reportGap(call.node, GapKind::Unsupported, name,
@@ -344,9 +348,7 @@ void CallEngine::reportHiddenCalls(const Call& call) {
 
 /// Code that is given a callable with CUDA in it will call it some number of times.
 void CallEngine::invokeCallbacks(const Call& call) {
-  // What is registered at start-up is called later, as an entry of its own.
-  if (recorder_.scope().round == Round::StaticInit && call.callee.origin == ir::Origin::User)
-    return;
+  const bool isUsers = call.callee.origin == ir::Origin::User;
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const ir::Type& type = program_.type(call.parameterType(i));
     const ir::Type& held = program_.type(type.element);
@@ -354,6 +356,11 @@ void CallEngine::invokeCallbacks(const Call& call) {
     const FunctionId id = value->form == Form::Function ? static_cast<FunctionId>(value->value)
                                                         : program_.findFunction(held.callOperator);
     if (id == kNoFunction || program_.function(id).isKernel) continue;
+    if (isUsers) enrolled_.insert({id, stack_.pathTo(call.node)});
+    // What is registered at start-up is called later, as an entry of its own.
+    if (recorder_.scope().round == Round::StaticInit && isUsers) continue;
+    if (value->form == Form::Function && (program_.facts(id).effects & kEvents) == 0)
+      havocGlobalsOf(call.node, id);
     const bool stored = familyOf(program_.text(held.family)) == Family::Function;
     if (!stored && (program_.facts(id).effects & kEvents) == 0) continue;
     const Typed callable{value, value->form == Form::Function ? 0 : type.element};
@@ -364,6 +371,19 @@ void CallEngine::invokeCallbacks(const Call& call) {
           const llvm::SaveAndRestore assumed(recorder_.scope().callback, memory_.stamp());
           invokeCallable(call.node, callable, {});
         });
+  }
+}
+
+void CallEngine::recallCallbacks(const Call& call) {
+  const PathId here = stack_.pathTo(call.node);
+  for (const auto& [id, given] : enrolled_) {
+    const bool hasEvents = (program_.facts(id).effects & kEvents) != 0;
+    if (given == here || (hasEvents && workspace_.isHostOnly(call.callee))) continue;
+    havocGlobalsOf(call.node, id);
+    if (hasEvents && policy_.countsTurns)
+      recorder_.approximate(given, Shortcut::Assumption, Bias::Under,
+                            "unseen code may call " + program_.text(program_.function(id).name) +
+                                " again at any later call");
   }
 }
 

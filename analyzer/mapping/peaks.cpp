@@ -30,6 +30,7 @@ class Walk {
     for (Watermark& round : rounds_) round.cover(history_.mainPath);
     schedule();
     for (const auto& [time, action] : agenda_) action();
+    if (history_.repeated && history_.finished) beginRound(Round::Repeat);
     moveTo(0);
     if (round_ != Round::Repeat) noteLeft();
     timeline_.steps = step_;

@@ -232,6 +232,7 @@ struct History {
 
   std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
   std::vector<std::string> warnings;
+  bool repeated = false;     ///< There was a second call, even if it made no CUDA call.
   bool alwaysFails = false;  ///< No path of the first call succeeds.
 
   /// The paths without a fault on which something else fails: the process aborts or ends with an

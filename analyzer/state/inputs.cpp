@@ -130,13 +130,14 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
   const auto element = strided && address->a == nullptr
                            ? std::optional(address->value / object.stride)
                            : std::nullopt;
-  return mint(std::move(symbol), wanted, element,
-              {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0,
-               .parent = address->object});
+  return mint(
+      std::move(symbol), wanted, element,
+      {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0, .parent = address->object},
+      object.storage == Storage::Global && marker->value != 0);
 }
 
 Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element,
-                   Object pointee) {
+                   Object pointee, bool carried) {
   ++dataTouches_;
   // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
   // What the caller owns lives on in memory instead, and is not made twice.
@@ -146,7 +147,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   const bool repeatable = symbol.source != Source::Parameter && !element;
   if (repeatable && round_ == Round::Repeat)
     if (const Value known = minted_.lookup(key);
-        known != nullptr && (symbol.source != Source::Derived || repeatsTurns()))
+        known != nullptr && ((symbol.source != Source::Derived && !carried) || repeatsTurns()))
       return known;
   nameForUsers(symbol);
 

@@ -57,7 +57,9 @@ class Inputs {
   /// A symbol for one loop's variable, the same one when a call is repeated.
   Value turnSymbol(Symbol symbol, Wide low, Wide high);
   /// A new unknown. A pointer gets a `pointee`; `element` is its index in the caller's array.
-  Value mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element, Object pointee);
+  /// What is `carried` from call to call in a global is no input, and may differ in the next.
+  Value mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element, Object pointee,
+             bool carried = false);
   Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
 
   /// What stands in memory of unknown content, until `materialize` makes an unknown of it.

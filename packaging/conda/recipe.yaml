@@ -7,7 +7,10 @@ package:
   version: ${{ version }}
 
 source:
-  path: ../..
+  - path: ../..
+  - path: ../../build/packaging/npm
+    target_directory: npm
+    use_gitignore: false
 
 build:
   number: 0
@@ -18,11 +21,10 @@ build:
 
 requirements:
   build:
-    - clangxx_linux-64 22.1.*
+    - clangxx 22.1.*
     - sysroot_linux-64 2.28.*
     - cmake
     - ninja
-    - nodejs
   host:
     - clangdev 22.1.*
     - llvmdev 22.1.*
@@ -31,9 +33,9 @@ requirements:
     - tomlplusplus
     - zlib
     # Headers for the tracer, which loads the machine's own CUPTI.
-    - cuda-cudart-dev_linux-64 13.0.*
-    - cuda-crt-dev_linux-64 13.0.*
-    - cuda-cupti-dev 13.0.*
+    - cuda-cudart-dev_linux-64 13.1.*
+    - cuda-crt-dev_linux-64 13.1.*
+    - cuda-cupti-dev 13.1.*
   run:
     - libclang-cpp22.1
     - libllvm22
