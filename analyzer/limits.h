@@ -24,10 +24,10 @@ inline constexpr size_t kEventPaths = 30'000;
 /// Beyond so many paths to CUDA calls in the call graph, an entry shares functions.
 inline constexpr uint64_t kUnsharedPaths = 30'000;
 /// Beyond so many nodes of conditions, a run keeps new conditions small at the cost of precision.
-inline constexpr size_t kEasyNodes = 300'000;
+inline constexpr size_t kEasyNodes = 1'000'000;
 inline constexpr size_t kEasyNodesOfMany = 15'000;
 /// Beyond so many nodes or steps, a run hurries: it gives up its upper bounds to come to an end.
-inline constexpr size_t kPatientNodes = 1'600'000;
+inline constexpr size_t kPatientNodes = 2'000'000;
 inline constexpr size_t kPatientNodesOfMany = 100'000;
 inline constexpr uint64_t kPatientSteps = 30'000'000;
 inline constexpr uint64_t kPatientStepsOfMany = 1'500'000;

@@ -158,10 +158,13 @@ class EntryRunner::Rounds {
     }
     flow_.thrown().clear();
     state_.threads.endCall();
-    if (round == Round::First)
+    if (round == Round::First) {
       history_.halted = flow_.halted();
-    else
+    } else {
+      if (state_.policy.keepsEvidence)
+        history_.laterErrors |= (history_.errors | flow_.halted()).withoutFault();
       std::tie(history_.errors, history_.refusals) = failed;
+    }
     if (!state_.policy.keepsEvidence || round == Round::Other) return;
     noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
     if (!isMain() && !state_.budget.isHurried()) whole.noteRetentions(0, flow_.path());

@@ -5,9 +5,11 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <climits>
+
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/models.h"
+#include "analyzer/program/call_sites.h"
 
 namespace vramscope {
 namespace {
@@ -286,19 +288,34 @@ void CallEngine::havocCaptures(const Call& call, Value closure, const ir::Type& 
   if (id == kNoFunction || (program_.facts(id).effects & kEvents) != 0) return;
   if (program_.function(id).origin == ir::Origin::User) havocGlobalsOf(call.node, id);
   if (!llvm::StringRef(program_.text(type.family)).ends_with("lambda")) return;
-  for (llvm::SmallVector<ir::NodeId> pending = {program_.function(id).body}; !pending.empty();) {
-    const ir::Node& node = program_.node(pending.pop_back_val());
-    llvm::append_range(pending, program_.children(node));
-    if (node.kind != ir::Kind::Store && node.kind != ir::Kind::Update) continue;
-    // A captured variable is a load of a member of the closure.
-    const ir::Node& target = program_.node(program_.children(node)[0]);
+  // A captured variable is a load of a member of the closure.
+  auto havocIfCaptured = [&](ir::NodeId place) {
+    const ir::Node* target = &program_.node(place);
+    while (target->kind == ir::Kind::Field || target->kind == ir::Kind::Index)
+      target = &program_.node(program_.children(*target)[0]);
     const ir::Node& member =
-        program_.node(target.kind == ir::Kind::Load ? program_.children(target)[0] : 0);
-    if (member.kind == ir::Kind::Field &&
-        program_.type(member.type).kind == ir::TypeKind::Reference)
-      store_.havoc(call.node,
-                   store_.loadPointer(terms_.advance(closure, member.value), 0, "", false), 1);
-  }
+        program_.node(target->kind == ir::Kind::Load ? program_.children(*target)[0] : 0);
+    const ir::Type& held = program_.type(member.type);
+    if (member.kind != ir::Kind::Field || !held.isAddress() || held.readOnly) return;
+    const Value variable = store_.loadPointer(terms_.advance(closure, member.value), 0, "", false);
+    store_.havoc(call.node, variable,
+                 held.kind == ir::TypeKind::Reference
+                     ? static_cast<int64_t>(std::max<uint64_t>(program_.type(held.element).size, 1))
+                     : kWholeObject);
+  };
+  forEachNode(program_, program_.function(id).body, [&](const ir::Node& node) {
+    if (node.kind == ir::Kind::Store || node.kind == ir::Kind::Update)
+      havocIfCaptured(program_.children(node)[0]);
+    if (node.kind == ir::Kind::CallIndirect)
+      llvm::for_each(program_.children(node), havocIfCaptured);
+    if (node.kind != ir::Kind::Call && node.kind != ir::Kind::CallVirtual) return;
+    const ir::Function& callee = program_.function(program_.findFunction(node.name));
+    for (const auto [index, child] : llvm::enumerate(program_.children(node)))
+      if (callee.origin == ir::Origin::User && index < callee.parameterCount &&
+          program_.type(callee.slots[index].type).isAddress() &&
+          !program_.type(callee.slots[index].type).readOnly)
+        havocIfCaptured(child);
+  });
 }
 
 /// An algorithm may write to the elements that its iterators lead to.

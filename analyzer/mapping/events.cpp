@@ -197,7 +197,8 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
                       .locksOf(llvm::SmallVector<const Moment*>(seen.begin(), seen.end()));
     if ((event.op == Op::Alloc || event.op == Op::Pin) && !event.locks.empty())
       event.frequency = frequencyOf(
-          runs, llvm::SmallVector<const Moment*>(group.survey.begin(), group.survey.end()));
+          runs, llvm::SmallVector<const Moment*>(group.survey.begin(), group.survey.end()),
+          llvm::to_vector(llvm::map_range(group.survey, std::mem_fn(&Occurrence::size))));
     warnIfNegative(runs, event, map);
     warnIfTooLong(runs, group, map);
     for (const auto* occurrences : {&group.survey, &group.count})

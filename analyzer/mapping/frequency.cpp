@@ -108,12 +108,12 @@ class FrequencyWriter {
         names_(runs, true),
         shapes_(runs, false) {}
 
-  Frequency write(llvm::ArrayRef<const Moment*> moments) {
+  Frequency write(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Value> sizes) {
     std::array<Cond, kOccasions> conditions = gather(moments);
     std::set<AtomId> atoms;
     bool small = true;
     for (Cond& when : conditions) {
-      when = withoutFailures(when);
+      when = withoutFailures(withoutEmpty(when, sizes));
       small &= terms_.logic().sizeOf(when, kMaxNodes) < kMaxNodes;
       for (const AtomId id : terms_.logic().atomsOf(when)) atoms.insert(id);
     }
@@ -127,7 +127,7 @@ class FrequencyWriter {
   }
 
  private:
-  std::array<Cond, kOccasions> gather(llvm::ArrayRef<const Moment*> moments) const {
+  std::array<Cond, kOccasions> gather(llvm::ArrayRef<const Moment*> moments) {
     std::array<Cond, kOccasions> conditions;
     const auto add = [&](Occasion occasion, Cond when) {
       conditions[static_cast<size_t>(occasion)] |= when;
@@ -144,18 +144,60 @@ class FrequencyWriter {
       Cond turning = Cond::of(true);
       for (BranchId id = moment->branch; id != 0; id = history_.branches[id].parent)
         if (history_.branches[id].isLoop) turning &= history_.branches[id].taken.withoutFault();
-      add(Occasion::LateTurn, when.given(turning));
+      add(Occasion::LateTurn, withoutFailures(when, turning));
     }
     return conditions;
   }
 
+  /// Leaves out the tests that only spare an allocation of no bytes.
+  Cond withoutEmpty(Cond when, llvm::ArrayRef<Value> sizes) {
+    for (const AtomId id : terms_.logic().atomsOf(when)) {
+      const Atom& atom = terms_.atomAt(id);
+      if (atom.op == ir::Operator::Equal && atom.right->isConstant() && atom.right->number() == 0 &&
+          llvm::any_of(sizes, [&](Value size) {
+            const Value bytes = size != nullptr ? atZero(size, atom.left) : nullptr;
+            return bytes != nullptr && bytes->number() == 0;
+          }))
+        when = when.given(~terms_.logic().atom(id));
+    }
+    return when;
+  }
+
+  /// The constant that a term is when `part` of it is 0, or null.
+  Value atZero(Value term, Value part) {
+    constexpr uint32_t kMaxWeight = 512;
+    term = term->bare;
+    if (term->isConstant()) return term;
+    if (term == part) return terms_.constant(0, term->type);
+    if (term->weight > kMaxWeight || term->a == nullptr) return nullptr;
+    const Value a = atZero(term->a, part);
+    const Value b = term->b != nullptr ? atZero(term->b, part) : nullptr;
+    Value result = nullptr;
+    if (term->form == Form::Cast && a != nullptr) result = terms_.cast(a, term->type);
+    if (term->form == Form::Choice && a == b) result = a;
+    if (term->form == Form::Binary && !ir::isComparison(term->op))
+      result = terms_.binary(term->op, a != nullptr ? a : term->a, b != nullptr ? b : term->b,
+                             term->type);
+    return result != nullptr && result->isConstant() ? result : nullptr;
+  }
+
   /// Leaves out the tests that only assertions and other failures make.
-  Cond withoutFailures(Cond when) {
-    const Cond main = history_.mainPath.withoutFault();
+  Cond withoutFailures(Cond when, Cond assumed = Cond::of(true)) {
+    const Cond main = history_.mainPath.withoutFault() & assumed;
     if (when.excludes(main)) return {};
-    const bool large = terms_.logic().sizeOf(main, kMaxNodes) >= kMaxNodes ||
-                       terms_.logic().sizeOf(when, kMaxNodes) >= kMaxNodes;
-    return large ? when.given(main) : terms_.minimize(when, main);
+    const Cond succeeds = main & ~history_.laterErrors.withoutFault();
+    const Cond care = when.excludes(succeeds) ? main : succeeds;
+    Logic& logic = terms_.logic();
+    if (logic.sizeOf(care, kMaxNodes) < kMaxNodes && logic.sizeOf(when, kMaxNodes) < kMaxNodes)
+      return terms_.minimize(when, care);
+    when = when.given(care);
+    if (logic.sizeOf(when, 4 * kMaxNodes) >= 4 * kMaxNodes) return when;
+    for (const llvm::SmallVector<AtomId> atoms = logic.atomsOf(when);
+         const AtomId id : llvm::reverse(atoms))
+      if (const Cond either = when.given(logic.atom(id)) | when.given(~logic.atom(id));
+          (either & ~when).excludes(care))
+        when = either;
+    return when;
   }
 
   void addTest(AtomId id) {
@@ -217,10 +259,11 @@ class FrequencyWriter {
 
 }  // namespace
 
-Frequency frequencyOf(EntryRuns& runs, llvm::ArrayRef<const Moment*> moments) {
+Frequency frequencyOf(EntryRuns& runs, llvm::ArrayRef<const Moment*> moments,
+                      llvm::ArrayRef<Value> sizes) {
   // A run that was cut short has little room left for conditions, and only some of the moments.
   if (moments.empty() || !runs.survey.history.finished) return {};
-  return FrequencyWriter(runs).write(moments);
+  return FrequencyWriter(runs).write(moments, sizes);
 }
 
 }  // namespace vramscope

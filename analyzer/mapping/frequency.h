@@ -5,6 +5,7 @@
 namespace vramscope {
 
 /// For which inputs the survey comes to `moments`, which are those of one call path.
-Frequency frequencyOf(EntryRuns& runs, llvm::ArrayRef<const Moment*> moments);
+Frequency frequencyOf(EntryRuns& runs, llvm::ArrayRef<const Moment*> moments,
+                      llvm::ArrayRef<Value> sizes = {});
 
 }  // namespace vramscope

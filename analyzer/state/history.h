@@ -232,6 +232,7 @@ struct History {
 
   std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
   std::vector<std::string> warnings;
+  Cond laterErrors;          ///< Where a call after the first fails.
   bool repeated = false;     ///< There was a second call, even if it made no CUDA call.
   bool alwaysFails = false;  ///< No path of the first call succeeds.
 

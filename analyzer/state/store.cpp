@@ -6,10 +6,19 @@ namespace {
 /// Limits on how far a number is followed through tests of data; loops over data get the least.
 constexpr uint8_t kMaxDataChoices = 40;
 constexpr uint32_t kMaxLoopWeight = 24;
-constexpr ptrdiff_t kMaxDataWrites = 8;
+constexpr size_t kMaxDataWrites = 8;
 constexpr size_t kMaxStrainedWrites = 4;
 /// Where more objects than these escape in a strained run, they do so on every path.
 constexpr size_t kMaxStrainedReach = 8;
+
+/// The links of a chain like `if (err == cudaSuccess) err = ...` differ only by faults, and are
+/// one.
+size_t testsOfData(llvm::ArrayRef<Case> writes) {
+  llvm::SmallDenseSet<uint32_t, 8> tests;
+  for (const Case& write : writes)
+    if (write.when.isOnData()) tests.insert(write.when.withoutFault().id());
+  return tests.size();
+}
 
 }  // namespace
 
@@ -181,9 +190,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
   }
   if (!wanted.isPointer &&
       llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
-      llvm::count_if(writes, [](const Case& write) {
-        return write.when.withoutFault().isOnData();
-      }) > kMaxDataWrites) {
+      testsOfData(writes) > kMaxDataWrites) {
     const Value unknown =
         inputs_.materialize(inputs_.havocMarker(program_.node(0)), address, wanted);
     Memory::write(memory_.editCell(address), {care, unknown});

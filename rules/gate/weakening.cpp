@@ -18,10 +18,9 @@ class Search {
     for (const auto& [before, after] : comparison_.matching.matches)
       if (before != nullptr && isLocked(*before)) compare(*before, *after);
     for (Share& gain : gains_) {
+      if (takesOver(gain)) continue;
       for (Share& loss : losses_)
-        if (loss.event->op == gain.event->op && loss.event->entry == gain.event->entry &&
-            loss.event->program == gain.event->program)
-          sets_.cancel(gain.inputs, loss.inputs);
+        if (areAlike(*loss.event, *gain.event)) sets_.cancel(gain.inputs, loss.inputs);
       if (llvm::any_of(gain.inputs, [&](Edge inputs) { return sets_.possible(inputs); }))
         found_[gain.event] = Weakening::Condition;
     }
@@ -33,6 +32,28 @@ class Search {
     const Event* event;
     InputSets::Inputs inputs;
   };
+
+  static bool areAlike(const Event& a, const Event& b) {
+    return a.op == b.op && a.entry == b.entry && a.program == b.program;
+  }
+
+  /// Whether it is the fallback of one allocation that is gone, and runs for no more new inputs
+  /// than that did. Its later turns and calls are then judged by their counts and phases alone.
+  bool takesOver(const Share& gain) {
+    constexpr auto kFirst = static_cast<size_t>(Occasion::FirstCall);
+    if (!sets_.possible(gain.inputs[kFirst])) return false;
+    for (Share& loss : losses_) {
+      InputSets::Inputs rest = gain.inputs;
+      InputSets::Inputs spare = loss.inputs;
+      sets_.cancel(rest, spare);
+      if (!areAlike(*loss.event, *gain.event) || sets_.possible(rest[kFirst]) ||
+          !llvm::is_contained(comparison_.matching.removed, loss.event))
+        continue;
+      loss.inputs = spare;
+      return true;
+    }
+    return false;
+  }
 
   bool isLocked(const Event& event) const {
     return isAllocation(event) && comparison_.locks.firstGuarded(event.locks) != nullptr;
