@@ -136,6 +136,12 @@ void Side::addCall(const Call& call, Map& map) {
   if (api != nullptr && allocates) {
     const bool pins = api->space == Space::Pinned;
     (pins ? map.peak.pinned : map.peak.device).atMost.reset();
+    if (!pins) {
+      map.peak.footprint.atMost = map.peak.footprint.needs = std::nullopt;
+      for (CardPeak& card : map.peak.cards)
+        card.device.atMost = card.perWorker.atMost = card.footprint.atMost = card.footprint.needs =
+            std::nullopt;
+    }
     map.coverage.approximations.push_back(
         {Shortcut::Skip, Bias::Under, call.at,
          "Rust calls `" + call.symbol + "`; peaks and totals leave that memory out"});

@@ -199,8 +199,9 @@ Text firstStepLine(const MapView& view, const ReportOptions& options) {
 Text coverageLine(const MapView& view) {
   const Map& map = view.map();
   if (map.coverage.complete) {
-    const bool cutShort = std::ranges::count(map.coverage.approximations, Bias::Under,
-                                             &Approximation::direction) != 0;
+    const bool cutShort = std::ranges::any_of(map.coverage.approximations, [](const auto& one) {
+      return one.direction == Bias::Under && !one.entry.empty();  // Rust has a line of its own.
+    });
     const Text text =
         strong("Coverage:") + " everything that the entries reach was " +
         (cutShort ? "read, with shortcuts that leave no upper bound (see Approximations)"

@@ -142,6 +142,43 @@ TEST_F(Mapping, AnEntryThatIsTooLargeIsMappedInParts) {
   EXPECT_EQ(json["peak"]["device"]["at_most"], nullptr);
 }
 
+TEST_F(Mapping, APoolShowsWhatItsCallersAskAndWhatItTakes) {
+  work.write("vramscope.toml", R"([[allocator]]
+function = "carve"
+op = "alloc"
+size = 0
+suballocates = true
+)");
+  const Json json = Json::parse(map(R"(static char* arena;
+    static size_t used;
+    static void* carve(size_t bytes) {
+      if (!arena) cudaMalloc(&arena, 4096);
+      return arena + (used += bytes) - bytes;
+    }
+    int main() { void* rows = carve(100); void* sums = carve(28); })")
+                                    .out);
+  EXPECT_EQ(json["peak"]["device"]["at_most"], 4096);
+  ASSERT_EQ(json["requests"].size(), 2);
+  EXPECT_EQ(json["requests"][0]["size"]["bytes"], 100);
+  EXPECT_EQ(json["requests"][1]["size"]["bytes"], 28);
+}
+
+TEST_F(Mapping, AnEntryThatRunsOutOfPatienceEndsWithoutAnUpperBound) {
+  // Beside shared functions, a run has a small budget; these loops spend it.
+  std::string loops;
+  for (int i = 0; i < 12; ++i) loops += "for (int i = 0; i < 20000; ++i) sum = sum * 3 + i;\n";
+  const Json json = Json::parse(map(doublingCalls() +
+                                    "void wide() { f40(); }\nvoid slow(unsigned sum) { sum = 1;\n" +
+                                    loops + "for (int i = 0; i < 5; ++i) take(77); }")
+                                    .out);
+  EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"haste")"));
+  const auto event =
+      std::ranges::find(json["events"], "slow", [](const Json& one) { return one["entry"]; });
+  ASSERT_NE(event, json["events"].end());
+  EXPECT_EQ((*event)["size"]["bytes"], 77);
+  EXPECT_EQ((*event)["total"]["at_most"], nullptr);
+}
+
 TEST_F(Mapping, ALongLoopOfUnlikeTurnsGivesABoundAndSaysWhy) {
   const Json json = Json::parse(map(R"(#include <vector>
     void f() {

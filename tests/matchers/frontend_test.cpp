@@ -191,5 +191,17 @@ TEST_F(Frontend, TheBuiltInDeclarationsGiveTheToolkitsEvents) {
   }
 }
 
+TEST_F(Frontend, UnitsThatShareTheirBeginningKeepTheirOwnMacrosAndErrors) {
+  work.write("common.h", "#pragma once\n#include <vector>\n#include \"take.h\"\n");
+  for (const std::string number : {"1", "2", "3", "4"})
+    work.write("u" + number + ".cu", "#include \"common.h\"\n#ifndef SIZE\n#define SIZE " + number +
+                                         "\n#endif\nvoid f" + number + "() { take(SIZE); }\n");
+  EXPECT_THAT(sizes("--no-cache -j 1"), ElementsAre(1, 2, 3, 4));
+  work.write("u2.cu", "#include \"common.h\"\nvoid f2() { missing(); }\n");
+  const Outcome broken = map("--no-cache -j 1");
+  EXPECT_THAT(broken, Exits(2, "u2.cu:2"));
+  EXPECT_THAT(sizesIn(broken), ElementsAre(1, 3, 4));
+}
+
 }  // namespace
 }  // namespace vramscope::test
