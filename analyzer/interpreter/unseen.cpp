@@ -261,6 +261,11 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value, Sour
   havocCaptures(call, value, program_.type(type.element));
   if (type.readOnly || type.handle || (declared && !type.isAddress())) return;
   const ir::Type& pointee = program_.type(type.element);
+  // What an algorithm leaves in an array is data, and no answer of the system that could be a
+  // failure.
+  if (source == Source::System && !call.callee.isExternC && call.self == nullptr &&
+      type.kind == ir::TypeKind::Pointer)
+    source = Source::Unseen;
   const ir::Node& node = program_.node(index < call.nodes.size() ? call.nodes[index] : 0);
   for (const Case& target : store_.targets(value)) {
     const Object& object = memory_[target.value->object];

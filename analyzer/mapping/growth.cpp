@@ -18,6 +18,7 @@ llvm::MapVector<Card, Span> Growth::finish(Holdings& holdings) {
   llvm::MapVector<Card, Span> gained;  // In each turn.
   llvm::MapVector<Card, Span> lost;
   llvm::MapVector<Card, Span> extra;
+  llvm::MapVector<Card, Span> shrunk;  // By the last turn, where blocks take others' places.
   std::vector<Release> unpaired = releases_;
   for (const Holdings::Id id : survivors) {
     const Holdings::Live block = holdings.all().at(id);
@@ -31,6 +32,8 @@ llvm::MapVector<Card, Span> Growth::finish(Holdings& holdings) {
       added = Span::of(added.low - 1);
       release.count = {};
       uint64_t wider = (block.size - release.size).high;
+      // The first turn's figures hold its predecessors, which may be larger than any later block.
+      const Span narrower = Span::of(release.size.high) - Span::of(block.size.low);
       for (const Holdings::Id member : holdings.membersOf(release.series))
         holdings.change(member, [&](Holdings::Live& one) {
           if (one.size.high < block.size.high)
@@ -38,6 +41,10 @@ llvm::MapVector<Card, Span> Growth::finish(Holdings& holdings) {
           one.size = one.size.hull(block.size);
         });
       extra[block.card] = extra[block.card] + Span{0, wider};
+      Span copies = Span::of(0);
+      for (const Holdings::Id member : holdings.membersOf(release.series))
+        copies = copies + Span::of(holdings.all().at(member).copies.low);
+      shrunk[block.card] = shrunk[block.card] + narrower * copies;
     }
     if (added.high == 0) continue;
     const bool certain = !freesUnknown_ && main.implies(block.exists) &&
@@ -62,6 +69,7 @@ llvm::MapVector<Card, Span> Growth::finish(Holdings& holdings) {
   }
   for (const auto& [card, bytes] : gained)
     extra[card] = extra[card] + (bytes - lost.lookup(card)) * others;
+  for (const auto& [card, bytes] : shrunk) extra[card].low -= std::min(extra[card].low, bytes.high);
   return extra;
 }
 

@@ -23,6 +23,7 @@ class Growth {
   TurnId turn() const { return turn_; }
   /// Whether a block is older than the turn.
   bool inherits(Holdings::Id block) const { return block < firstOwn_; }
+  Holdings::Id firstOwn() const { return firstOwn_; }
   /// The turn frees blocks that it did not make itself.
   void note(Release release) { releases_.push_back(std::move(release)); }
   /// The turn frees something that is not known.

@@ -59,14 +59,16 @@ void Holdings::change(Id id, llvm::function_ref<void(Live&)> edit) {
   onEnd_(id);
 }
 
-void Holdings::release(const Series& series, Span count, std::optional<Id> first) {
+void Holdings::release(const Series& series, Span count, std::optional<Id> first, Id before) {
   // The largest certain block for the lower bound, the smallest possible one for the upper.
   auto next = [&](bool lower) -> std::optional<Id> {
     std::optional<std::pair<uint64_t, Id>> best;
     for (const PathId path : series) {
       const Ranking& ranking = lower ? series_[path].second : series_[path].first;
-      if (ranking.empty()) continue;
-      const auto extreme = lower ? *ranking.rbegin() : *ranking.begin();
+      const auto isOld = [&](const auto& member) { return member.second < before; };
+      const auto smallest = llvm::find_if(ranking, isOld);
+      if (smallest == ranking.end()) continue;
+      const auto extreme = lower ? *llvm::find_if(llvm::reverse(ranking), isOld) : *smallest;
       if (!best || (lower ? extreme.first > best->first : extreme.first < best->first))
         best = extreme;
       if (first && extreme.first == best->first && ranking.contains({extreme.first, *first}))

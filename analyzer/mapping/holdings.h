@@ -73,7 +73,8 @@ class Holdings {
   /// Changes a block; one that can no longer exist is dropped.
   void change(Id id, llvm::function_ref<void(Live&)> edit);
   /// Frees between `count.low` and `count.high` blocks of these series, `first` before its equals.
-  void release(const Series& series, Span count, std::optional<Id> first = {});
+  /// Only blocks older than `before` are taken.
+  void release(const Series& series, Span count, std::optional<Id> first = {}, Id before = ~Id{0});
 
   std::vector<Card> cards() const;
   /// On the paths `when`. The lower end is that of the main path.

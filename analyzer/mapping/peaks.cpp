@@ -260,6 +260,7 @@ class Walk {
     Growth::Release any{.count = Span::of(1), .size = {Span::kOpen, 0}};
     std::optional<Holdings::Id> first;
     bool apart = true;
+    bool old = !turns_.empty();  // It can only free what the summarised turn has inherited.
     Cond stays;
     for (Case& target : targetsOf(count_, freed.pointer, freed.when)) {
       if (!unpins) stays |= mapped_.release(target.value->object, target.when);
@@ -282,6 +283,7 @@ class Walk {
         continue;
       }
       apart &= single;
+      old &= inherited;
       if (!first) first = id;
       if (!llvm::is_contained(any.series, made->path)) any.series.push_back(made->path);
       any.when |= target.when;
@@ -296,7 +298,7 @@ class Walk {
     if (count_.terms.possible(unknown & history_.mainPath) && !unpins) loseEscaped();
     if (const auto members = holdings_.extremesOf(any.series); !members.empty())
       residue_.defer(holdings_.all().at(members.back()), freed);
-    if (!any.series.empty()) releaseAny(std::move(any), first, apart);
+    if (!any.series.empty()) releaseAny(std::move(any), first, apart, old);
     overlap_.noteRelease(freed.when, holdings_);
   }
 
@@ -311,7 +313,8 @@ class Walk {
   }
 
   /// Frees one block of some series. With `identified`, it is `first` if there is only one series.
-  void releaseAny(Growth::Release any, std::optional<Holdings::Id> first, bool identified) {
+  void releaseAny(Growth::Release any, std::optional<Holdings::Id> first, bool identified,
+                  bool old) {
     const llvm::SmallVector<Holdings::Id, 4> extremes = holdings_.extremesOf(any.series);
     Cond exists;
     for (const Holdings::Id member : extremes) {
@@ -325,7 +328,8 @@ class Walk {
     if (!certain && identified && llvm::all_equal(extremes))
       holdings_.change(*first, [&](Holdings::Live& block) { block.exists &= ~any.when; });
     else
-      holdings_.release(any.series, {certain ? 1U : 0U, 1}, first);
+      holdings_.release(any.series, {certain ? 1U : 0U, 1}, first,
+                        old ? turns_.back().growth.firstOwn() : holdings_.nextId());
     if (!turns_.empty()) turns_.back().growth.note(std::move(any));
   }
 

@@ -1,5 +1,7 @@
 // Generated programs, run natively, stay within what their map says.
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -40,6 +42,17 @@ void report(Program program, Judgement judgement, bool reduced) {
       fill("$0// $1\n// vramscope map map-$2.cu $3\n",
            {Unit({&program, 1}).shown, fault.substr(0, fault.find('\n')), seed, mapOptions()}));
   ADD_FAILURE() << "VRAMSCOPE_SEED=" << seed << " VRAMSCOPE_COUNT=1: " << fault << "\n" << file;
+}
+
+/// Each of these shows a rare way to be wrong. A change to the generator makes other programs of
+/// them.
+TEST(Differential, RareProgramsStayWithinTheirMaps) {
+  std::vector<Program> programs;
+  for (const uint64_t seed :
+       {2151, 2718, 3921, 4304, 4398, 5204, 5217, 5368, 10339, 23046, 23440, 25441})
+    programs.push_back(generateProgram(seed));
+  for (const auto& [program, judgement] : llvm::zip(programs, judgeAll(programs)))
+    if (judgement.grade == Grade::Wrong) report(program, judgement, false);
 }
 
 TEST(Differential, EveryProgramStaysWithinItsMap) {
