@@ -311,6 +311,7 @@ struct Suspect {
   /// Each route counts once, and once more for each loop on it; not if it initialises a static.
   uint64_t repeats = 0;
   bool inactive = false;  ///< It stands in an inactive #if branch.
+  bool direct = false;    ///< It is an allocation, and stands in the locked code's own text.
 };
 
 /// Code that was not understood.
@@ -326,6 +327,7 @@ struct Gap {
       shape;  ///< Tells a renamed subject from another one; empty when it is not the user's.
   std::vector<Route> routes;
   std::vector<Suspect> behind;
+  bool fatal = false;  ///< It is part of a report after which the program ends.
 };
 
 /// A stretch of code that holds a lock, with what may allocate in it and is not among the events.

@@ -61,6 +61,9 @@ struct AnalysisOptions {
   std::vector<std::string> setupEntries;
   /// Qualified names of more hot entries, beside the named or the default ones.
   std::vector<std::string> addedEntries;
+  /// The link names, in order, of functions that the other side of a comparison has too. In a
+  /// program with shared functions, such an entry is left out unless it leads to a guarded lock.
+  std::vector<std::string> unchanged;
   /// The names come from a profile: those that this revision lacks are passed over.
   bool entriesOptional = false;
   std::vector<std::string> locks;

@@ -10,6 +10,7 @@
 
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Pragma.h>
+#include "analyzer/ir/compact.h"
 #include "matchers/lower/unit_builder.h"
 #include "matchers/source_index.h"
 #include "matchers/source_text.h"
@@ -204,6 +205,7 @@ class LoweringConsumer : public clang::SemaConsumer {
     UnitBuilder builder(*parse_.sema, context, index_, parse_.unit);
     builder.lowerTranslationUnit();
     recordSourceText(builder, parse_.ranges);
+    ir::compact(parse_.unit);
   }
 
  private:

@@ -148,8 +148,7 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
                const ShowProgress& progress) {
   const auto units = readProjects(std::array{&project}, config.run, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
-  const std::optional<std::string> lost = replaceLostEntry({units.front(), options});
-  addLockingEntries({units.front(), options});
+  const std::optional<std::string> lost = completeProfileEntries({units.front(), options});
   Map map = buildMap(project, units.front(), options, config, inputs, progress);
   if (lost)
     map.warnings.push_back("the profile's entry `" + *lost +

@@ -1,15 +1,17 @@
 #include "project/entries.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
 
 #include <algorithm>
 #include <set>
 
+#include "analyzer/program/changes.h"
 #include "analyzer/program/lockers.h"
+#include "analyzer/program/sharing.h"
 #include "support/error.h"
 
 namespace vramscope {
-namespace {
 
 /// The functions that one side defines, by qualified name.
 class Definitions {
@@ -74,6 +76,13 @@ class Definitions {
   std::set<std::string> uncalled_;
 };
 
+const Definitions& EntryChoice::definitions() const {
+  if (!linked) linked = std::make_shared<const Definitions>(units);
+  return *linked;
+}
+
+namespace {
+
 /// Drops the entries that only the other side defines, and returns them. A name that neither side
 /// defines stays, for the analysis to report.
 std::vector<std::string> dropForeign(AnalysisOptions& options, const Definitions& own,
@@ -100,7 +109,7 @@ void addEntries(AnalysisOptions& options, const std::vector<std::string>& names)
 
 std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
   if (!side.options.entriesOptional || side.options.entries.empty()) return std::nullopt;
-  const Definitions defined(side.units);
+  const Definitions& defined = side.definitions();
   std::string first = side.options.entries.front();
   if (defined.has(first) || !defined.parses()) return std::nullopt;
   addEntries(side.options, defined.uncalled());
@@ -109,14 +118,20 @@ std::optional<std::string> replaceLostEntry(const EntryChoice& side) {
 
 void addLockingEntries(const EntryChoice& side) {
   if (!side.options.entriesOptional) return;
-  addEntries(side.options, Definitions(side.units).uncalledTaking(side.options.locks));
+  addEntries(side.options, side.definitions().uncalledTaking(side.options.locks));
+}
+
+std::optional<std::string> completeProfileEntries(const EntryChoice& side) {
+  std::optional<std::string> lost = replaceLostEntry(side);
+  addLockingEntries(side);
+  return lost;
 }
 
 void addChangedLockers(const EntryChoice& base, const EntryChoice& head) {
   const auto lockersOf = [](const EntryChoice& side) {
     std::vector<std::string> entries = side.options.entries;
     // With no names, everything that can be called is an entry, except beside a `main`.
-    const Definitions defined(side.units);
+    const Definitions& defined = side.definitions();
     if (entries.empty() && !defined.has("main")) return std::vector<Locker>();
     if (entries.empty()) entries = {"main"};
     llvm::append_range(entries, side.options.setupEntries);
@@ -131,8 +146,8 @@ void addChangedLockers(const EntryChoice& base, const EntryChoice& head) {
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {
   if (head.options.entries.empty() && head.options.setupEntries.empty()) return;
-  const Definitions before(base.units);
-  const Definitions after(head.units);
+  const Definitions& before = base.definitions();
+  const Definitions& after = head.definitions();
   const std::vector<std::string> came = dropForeign(base.options, before, after);
   const std::vector<std::string> went = dropForeign(head.options, after, before);
   const bool fromProfile = head.options.entriesOptional;
@@ -145,6 +160,21 @@ void alignEntries(const EntryChoice& base, const EntryChoice& head) {
                     "with --entry");
   addEntries(head.options, newcomers);
   addEntries(base.options, before.uncalledAndNotIn(after));
+}
+
+bool leaveOutUnchanged(const EntryChoice& base, const EntryChoice& head) {
+  // Rust may hold a lock around any entry, and two programs may have one name for two functions.
+  const auto qualifies = [](const EntryChoice& side) {
+    const Program& program = side.definitions().program();
+    return side.options.rust.empty() &&
+           Sharing(program, llvm::to_vector(llvm::seq<FunctionId>(program.code().functions.size())))
+               .appliesToAny() &&
+           splitIntoPrograms(side.units).size() == 1;
+  };
+  if (!qualifies(base) || !qualifies(head)) return false;
+  base.options.unchanged = head.options.unchanged =
+      unchangedFunctions(base.definitions().program(), head.definitions().program());
+  return true;
 }
 
 }  // namespace vramscope

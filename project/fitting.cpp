@@ -96,8 +96,7 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
 
   const auto units = readProjects(std::array{&project}, config.run, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
-  replaceLostEntry({units.front(), options});
-  addLockingEntries({units.front(), options});
+  completeProfileEntries({units.front(), options});
   Variation variation(project.profile, name, std::move(options));
   plan::Range values{1, kUsualEnd};
   if (range) values = {range->first, range->second, true};

@@ -119,6 +119,22 @@ class SideMapper {
     if (base.project.units.empty()) base.project.profile = head.project.profile;
   }
 
+  void chooseEntries(const EntryChoice& base, const EntryChoice& head, std::launch launch) {
+    std::future<void> linking = std::async(launch, [&] { base.definitions(); });
+    head.definitions();
+    linking.get();
+    alignEntries(base, head);
+    if (!base.units.empty() && replaceLostEntry(base)) replaceLostEntry(head);
+    addLockingEntries(base);
+    addLockingEntries(head);
+    addChangedLockers(base, head);
+    const Config& policy = sides_.policy;
+    if (policy.gate.failOn.empty() && !policy.sizes.budget && leaveOutUnchanged(base, head))
+      sides_.notes.emplace_back(
+          "The program is large, so entries were left out if the change does not touch their code "
+          "and they lead to no guarded lock. The peaks and counts here are those of the rest.");
+  }
+
   void analyze() {
     auto& [base, head, policy, proposedLocks, notes] = sides_;
     const InputValues inputs = resolveInputs(policy.sizes, head.project.profile);
@@ -129,14 +145,9 @@ class SideMapper {
     AnalysisOptions before = analysisOptions(base.project, policy.scope, inputs);
     AnalysisOptions after = analysisOptions(head.project, policy.scope, inputs);
     if (!after.locks.empty()) llvm::append_range(after.locks, proposedLocks);
-    alignEntries({units[0], before}, {units[1], after});
-    if (!units[0].empty() && replaceLostEntry({units[0], before}))
-      replaceLostEntry({units[1], after});
-    addLockingEntries({units[0], before});
-    addLockingEntries({units[1], after});
-    addChangedLockers({units[0], before}, {units[1], after});
-
     const auto launch = jobCount(policy.run) > 1 ? std::launch::async : std::launch::deferred;
+    chooseEntries({units[0], before}, {units[1], after}, launch);
+
     std::future<Map> baseMap = std::async(launch, [&] {
       return units[0].empty() ? Map{.coverage = {.listsSuspects = true, .readsRust = true}}
                               : buildMap(base.project, units[0], before, policy, inputs, progress_);

@@ -288,6 +288,7 @@ void fields(A& a, Ref<A, Suspect> suspect) {
   a.always("routes", suspect.routes);
   a.always("repeats", suspect.repeats);
   a.ifSet("inactive", suspect.inactive);
+  a.ifSet("direct", suspect.direct);
 }
 
 template <class A>
@@ -315,6 +316,7 @@ void fields(A& a, Ref<A, Gap> gap) {
   a.ifSet("shape", gap.shape);
   a.ifSet("routes", gap.routes);
   a.ifSet("behind", gap.behind);
+  a.ifSet("fatal", gap.fatal);
 }
 
 template <class A>

@@ -8,6 +8,7 @@
 #include "analyzer/mapping/entry_runs.h"
 #include "analyzer/mapping/surveys.h"
 #include "analyzer/mapping/totals.h"
+#include "analyzer/program/changes.h"
 #include "support/error.h"
 #include "support/fault.h"
 #include "support/resources.h"
@@ -126,6 +127,7 @@ class Analysis {
     Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
     workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
+    const std::vector<bool> leftOut = findLeftOut(workspace);
     StaticEvents statics;
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
@@ -143,6 +145,10 @@ class Analysis {
       }
       if (i == entries.size()) break;
       const ChosenEntry entry = entries[i];
+      if (entry.kind == EntryKind::Hot && leftOut[entry.function]) {
+        totals_.add(entry.kind, {});
+        continue;
+      }
       const size_t gaps = map_.coverage.gaps.size();
       const EntryPeaks peaks =
           mapEntry(workspace, entry, several ? program.code().file : "", statics);
@@ -167,6 +173,18 @@ class Analysis {
     if (!unfinished.empty()) totals_.add(EntryKind::Hot, {});
     surveys_.complete &= unfinished.empty();
     totals_.endProgram(program);
+  }
+
+  /// For each function, whether it is of no use to map it for a comparison.
+  std::vector<bool> findLeftOut(const Workspace& workspace) const {
+    const Program& program = workspace.program;
+    std::vector<bool> leftOut(program.code().functions.size());
+    if (options_.unchanged.empty() || !workspace.sharing.appliesToAny()) return leftOut;
+    const std::vector<bool> guarded = leadsToGuardedCode(workspace.callSites(), options_.locks);
+    for (const auto [id, function] : llvm::enumerate(program.code().functions))
+      leftOut[id] =
+          !guarded[id] && llvm::binary_search(options_.unchanged, program.text(function.link));
+    return leftOut;
   }
 
   void keep(const EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign,

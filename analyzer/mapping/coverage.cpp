@@ -28,7 +28,7 @@ void mergeGaps(Coverage& coverage) {
   std::map<std::tuple<Location, std::string, std::string, std::string>, size_t> indices;
   std::vector<Gap> merged;
   for (Gap& gap : coverage.gaps) {
-    std::string locks;
+    std::string locks = gap.fatal ? "fatal " : "";
     for (const LockState& lock : gap.locks) locks += lock.name + ' ' + lock.mutex + ' ';
     const auto [entry, isNew] =
         indices.try_emplace({gap.at, gap.subject, gap.message, locks}, merged.size());

@@ -98,7 +98,8 @@ class GapWriter {
       listed_.insert(unread.path);
       Gap gap{unread.kind, runs_.site(unread.path), unread.subject, unread.message,
               runs_.name,  locks.locksOf(visits)};
-      if (!gap.locks.empty() && gap.subject != "analysis") {
+      gap.fatal = !gap.locks.empty() && isFatal(run, gap, unread);
+      if (!gap.locks.empty() && gap.subject != "analysis" && !gap.fatal) {
         gap.shape = shapeOf(unread);
         gap.routes.push_back(routeOf(run, gap, visits));
         gap.behind = behind(unread);
@@ -116,14 +117,34 @@ class GapWriter {
                            true);
   }
 
+  /// The part of a moment's path that it shares with the taking of a lock.
+  PathId sharedWith(const Run& run, const LockState& lock, const Moment& moment) const {
+    PathId taken = 0;
+    for (const Hold& hold : run.history.holds)
+      if (taken == 0 && runs_.site(hold.site) == lock.acquired && hold.round == moment.round)
+        taken = paths_.common(hold.site, moment.path);
+    return taken;
+  }
+
+  /// Whether the code has called, with each of its locks held, a function that ends the program.
+  bool isFatal(const Run& run, const Gap& gap, const Unread& unread) const {
+    const CallSites& calls = runs_.workspace.callSites();
+    return unread.kind == GapKind::UnseenCall &&
+           llvm::all_of(gap.locks, [&](const LockState& lock) {
+             const PathId taken = sharedWith(run, lock, unread);
+             // The site below the shared part is in the function that took the lock.
+             for (PathId path = unread.path; path != taken && paths_[path].parent != taken;
+                  path = paths_[path].parent)
+               if (paths_[path].holder != kNoFunction && calls.isFatal(paths_[path].holder))
+                 return true;
+             return false;
+           });
+  }
+
   Route routeOf(const Run& run, const Gap& gap, const Visits& visits) {
     const Moment& first = *visits.front();
     Route route{.entry = runs_.name, .phase = phaseOf(run, visits)};
-    PathId taken = 0;
-    for (const Hold& hold : run.history.holds)
-      if (taken == 0 && runs_.site(hold.site) == gap.locks.front().acquired &&
-          hold.round == first.round)
-        taken = paths_.common(hold.site, first.path);
+    const PathId taken = sharedWith(run, gap.locks.front(), first);
     uint64_t section = gap.locks.front().acquired.line;
     for (PathId path = first.path; path != taken; path = paths_[path].parent) {
       const ir::Position at = program_.node(paths_[path].node).at;

@@ -74,6 +74,20 @@ class InactiveCode {
   std::vector<ir::InactiveCall> afterLock_;
 };
 
+std::vector<Suspect> suspectsOf(const CallSites& calls, const LockedCode& code, Traffic in) {
+  const Program& program = calls.program();
+  std::vector<Suspect> suspects = calls.suspects(code.sites, in);
+  for (const CallSites::Site& site : code.sites) {
+    const cuda::Api* api = site.callee != kNoFunction ? program.facts(site.callee).api : nullptr;
+    const ir::Node& call = program.node(site.node);
+    if (api == nullptr || !api->acquires() || call.kind != ir::Kind::Call) continue;
+    for (Suspect& suspect : suspects)
+      suspect.direct |= suspect.at == program.location(call.at) &&
+                        suspect.what == program.text(program.function(site.callee).name);
+  }
+  return suspects;
+}
+
 /// The functions below `entries`, each with its traffic from the entry that has most.
 CallSites::Reached busiest(const CallSites& calls, llvm::ArrayRef<FunctionId> entries) {
   CallSites::Reached all;
@@ -115,7 +129,7 @@ void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<Funct
     llvm::append_range(known.section.suspects, inactive.within(code));
     if (visit != Visit::Run)
       llvm::append_range(known.section.suspects,
-                         calls.suspects(code.sites, cutOff.lookup(code.function)));
+                         suspectsOf(calls, code, cutOff.lookup(code.function)));
   }
   for (const ir::InactiveCall& call : inactive.afterLock()) {
     const Location at{program.text(call.at.file), call.afterLock, 1};

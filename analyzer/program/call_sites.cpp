@@ -29,6 +29,20 @@ bool isAllocator(const Program& program, FunctionId id) {
          namesLibraryAllocator(program.text(function.member));
 }
 
+bool onlyEnds(const Program& program, FunctionId id) {
+  const ir::Function& function = program.function(id);
+  if (!function.noReturn || function.body == 0 ||
+      (program.facts(id).effects & (kEvents | kIndirect | kThreads)) != 0)
+    return false;
+  return llvm::none_of(program.reachableFrom(id), [&](FunctionId one) {
+    bool goesOn = isAllocator(program, one) || program.facts(one).weight == ~0U;
+    forEachNode(program, program.function(one).body, [&](const ir::Node& node) {
+      goesOn |= llvm::is_contained({Kind::Loop, Kind::Goto, Kind::Throw}, node.kind);
+    });
+    return goesOn;
+  });
+}
+
 }  // namespace
 
 bool namesLibraryAllocator(llvm::StringRef name) {
@@ -64,6 +78,8 @@ Traffic CallSites::Site::carry(Traffic in) const {
 
 CallSites::CallSites(const Program& program, std::function<bool(const ir::Function&)> isHostOnly)
     : program_(program), isHostOnly_(std::move(isHostOnly)) {
+  for (FunctionId id = 0; id < program.code().functions.size(); ++id)
+    fatal_.push_back(onlyEnds(program, id));
   for (const auto [id, function] : llvm::enumerate(program.code().functions)) {
     Sites& sites = sites_.emplace_back(sitesIn(function.body));
     if (function.body == 0)
@@ -95,6 +111,7 @@ void CallSites::collect(ir::NodeId id, Site around, Sites& into) const {
     return;
   const FunctionId callee = program_.findFunction(node.name);
   if (callee == kNoFunction || program_.function(callee).isKernel) return;
+  if (node.kind == Kind::Call && fatal_[callee]) return;
   add(callee);
   if (node.kind != Kind::Call) llvm::for_each(program_.facts(callee).overriders, add);
 }

@@ -57,6 +57,9 @@ class CallSites {
   bool mayAllocate(FunctionId id) const { return mayAllocate_[id]; }
   /// Whether a function can come to a call that is known to allocate.
   bool allocates(FunctionId id) const { return allocates_[id]; }
+  /// Whether a function only reports and ends the program: it does not return, throw or loop, and
+  /// has no call that is known to allocate. A call of it is no site.
+  bool isFatal(FunctionId id) const { return fatal_[id]; }
   /// Whether a function has no body in sight, and takes something that can hold a callback.
   bool takesCallbacks(FunctionId id) const;
   /// The callbacks that the call at `node` may have as its unknown target.
@@ -79,6 +82,7 @@ class CallSites {
 
   const Program& program_;
   std::function<bool(const ir::Function&)> isHostOnly_;
+  std::vector<bool> fatal_;
   std::vector<Sites> sites_;
   std::vector<Callback> callbacks_;
   std::vector<bool> mayAllocate_;

@@ -124,7 +124,8 @@ class Finder {
         open.spelled.mutex = earlier.mutex;
         open.unlockedSomewhere = true;
       }
-    open.code = {walk.id, program_.idOf(node), open.spelled.guard, open.spelled.mutex};
+    open.code = {walk.id, program_.idOf(node), open.spelled.guard, open.spelled.mutex,
+                 open.spelled.isGlobal};
     // A thread that was started before may still run.
     for (const CallSites::Site& site :
          llvm::ArrayRef(calls_.sitesOf(walk.id)).take_front(walk.nextSite))

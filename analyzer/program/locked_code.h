@@ -14,9 +14,15 @@ struct LockedCode {
   ir::NodeId lock = 0;  ///< The call that takes it.
   std::string guard;    ///< The guard's name, or the mutex's.
   std::string mutex;
+  bool isGlobal = false;  ///< The mutex has static storage, so this is its own name.
   uint32_t lastLine = 0;
   CallSites::Sites sites;  ///< The function's calls that may run meanwhile.
 };
+
+/// `state.mutex` and `this->mutex` may well be one lock.
+inline llvm::StringRef lastName(llvm::StringRef spelling) {
+  return spelling.substr(spelling.find_last_of(".>:*&") + 1);
+}
 
 /// Those in the user's functions. A lock is taken to be held until its guard's scope ends or until
 /// an unlock that no branch avoids; a function that returns with it starts a stretch in its caller.

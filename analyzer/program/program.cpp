@@ -10,6 +10,10 @@ using ir::Kind;
 
 Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
   llvm::StringMap<ir::StringId> strings = {{"", 0}};
+  // Pages that stay untouched cost nothing, while a table that grows is held twice.
+  size_t nodes = 1;
+  for (const ir::Unit* unit : units) nodes += unit->nodes.size();
+  code_.nodes.reserve(nodes);
   for (const ir::Unit* unit : units) append(*unit, strings);
   if (!units.empty()) code_.file = units.front()->file;
   functionOf_.resize(code_.strings.size(), kNoFunction);

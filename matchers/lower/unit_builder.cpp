@@ -126,7 +126,12 @@ ir::StringId UnitBuilder::linkName(const clang::NamedDecl* declaration) {
   const bool shared = declaration->isExternallyVisible() && !declaration->isInvalidDecl() &&
                       (callable == nullptr || !callable->isMain());
   const std::string name = shared ? mangler_.getName(declaration) : "";
-  const std::string unique = name.empty() ? unit_.file + '#' + std::to_string(links_.size()) : name;
+  // A local one is numbered among its namesakes, so that an edit leaves the others' names alone.
+  const auto localName = [&] {
+    const std::string plain = plainName(declaration);
+    return unit_.file + '#' + plain + '#' + std::to_string(namesakes_[plain]++);
+  };
+  const std::string unique = name.empty() ? localName() : name;
   return string(std::string(name.empty() ? kLocalLinkPrefix : "@") +
                 llvm::utohexstr(llvm::xxh3_64bits(unique)));
 }
@@ -155,7 +160,7 @@ ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result
   std::string link = std::string(kLocalLinkPrefix) + name.str() + unit_.file;
   for (const clang::QualType parameter : parameters) {
     declared.slots.push_back({.type = type(parameter)});
-    link += "," + std::to_string(type(parameter));
+    link += "," + parameter.getCanonicalType().getAsString();
   }
   declared.parameterCount = declared.slots.size();
   declared.link = string(link);

@@ -95,6 +95,7 @@ class UnitBuilder {
   llvm::StringMap<ir::StringId> strings_;
   llvm::DenseMap<const clang::Type*, ir::TypeId> types_;
   llvm::DenseMap<const clang::Decl*, ir::StringId> links_;
+  llvm::StringMap<unsigned> namesakes_;
   llvm::DenseSet<ir::StringId> intrinsics_;
   llvm::DenseSet<ir::TypeId> exposed_;
   std::deque<std::function<void()>> queue_;

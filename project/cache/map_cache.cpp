@@ -87,13 +87,14 @@ MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisO
     : folder_(std::move(folder)) {
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
-  const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, entriesOptional, locks,
-               settings, hostOnly, allocators, files, arguments, progress] = options;
+  const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, unchanged,
+               entriesOptional, locks, settings, hostOnly, allocators, files, arguments, progress] =
+      options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
-  key.addLists(units, entries, setupEntries, addedEntries, locks, settings, hostOnly, allocators,
-               files, levels, rust);
+  key.addLists(units, entries, setupEntries, addedEntries, unchanged, locks, settings, hostOnly,
+               allocators, files, levels, rust);
   if (arguments) key.addLists(*arguments);
   file_ = folder_ / "maps" / (key.text() + ".map");
 }

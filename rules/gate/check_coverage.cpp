@@ -32,7 +32,7 @@ using Gaps = std::vector<const Gap*>;
 std::map<Subject, Gaps> lockedGaps(const Comparison& comparison, const Map& map) {
   std::map<Subject, Gaps> gaps;
   for (const Gap& gap : map.coverage.gaps)
-    if (!endsAnalysis(gap) && comparison.locks.firstGuarded(gap.locks) != nullptr)
+    if (!endsAnalysis(gap) && !gap.fatal && comparison.locks.firstGuarded(gap.locks) != nullptr)
       gaps[{gap.kind, gap.subject}].push_back(&gap);
   return gaps;
 }

@@ -6,7 +6,9 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <map>
+#include <set>
 
+#include "analyzer/program/locked_code.h"
 #include "rules/gate/acceptance.h"
 #include "rules/gate/comparison.h"
 
@@ -43,11 +45,6 @@ const Suspect& likeliestNew(std::vector<const Suspect*> base, std::vector<const 
   return head.empty() ? *last : *head.front();
 }
 
-/// `state.mutex` and `this->mutex` may well be one lock.
-llvm::StringRef lastName(llvm::StringRef spelling) {
-  return spelling.substr(spelling.find_last_of(".>:*&") + 1);
-}
-
 bool mayBeGuarded(const Comparison& comparison, const LockState& lock) {
   if (lock.name.empty() || comparison.locks.isGuarded(lock)) return true;
   const auto isIt = [&](const std::string& name) {
@@ -71,6 +68,24 @@ std::vector<const Suspect*> guardedSuspects(const Comparison& comparison, const 
     if (mayBeGuarded(comparison, section.lock))
       llvm::append_range(suspects, llvm::make_pointer_range(section.suspects));
   return suspects;
+}
+
+/// Whether a suspect that has grown is, beyond doubt, one more allocation inside a guarded lock:
+/// not an old one that has moved, has another route, or was an event before.
+bool isNewAllocation(const Comparison& comparison, const CriticalSection& section,
+                     const Suspect& suspect, const std::vector<const Suspect*>& base,
+                     const std::vector<const Suspect*>& head) {
+  const auto places = [&](const std::vector<const Suspect*>& suspects) {
+    std::set<Location> found;
+    for (const Suspect* one : suspects)
+      if (one->what == suspect.what) found.insert(one->at);
+    return found.size();
+  };
+  return suspect.direct && comparison.locks.isGuarded(section.lock) &&
+         places(head) > places(base) &&
+         llvm::none_of(comparison.matching.removed, [&](const Event* event) {
+           return isAllocation(*event) && comparison.locks.firstGuarded(event->locks) != nullptr;
+         });
 }
 
 }  // namespace
@@ -112,8 +127,8 @@ void checkSuspects(const Comparison& comparison, Verdict& verdict) {
           "compared; write it again.");
     return;
   }
-  for (const Suspect* suspect :
-       grownSuspects(comparison, guardedSuspects(comparison, comparison.base), head)) {
+  const std::vector<const Suspect*> base = guardedSuspects(comparison, comparison.base);
+  for (const Suspect* suspect : grownSuspects(comparison, base, head)) {
     const CriticalSection& section =
         *llvm::find_if(comparison.head.coverage.sections, [&](const CriticalSection& one) {
           return llvm::is_contained(llvm::make_pointer_range(one.suspects), suspect);
@@ -121,6 +136,16 @@ void checkSuspects(const Comparison& comparison, Verdict& verdict) {
     const std::string where = section.lock.name.empty()
                                   ? "a lock"
                                   : ticked(section.lock.name) + " in " + ticked(section.function);
+    if (isNewAllocation(comparison, section, *suspect, base, head)) {
+      verdict.changes.push_back(
+          {.kind = ChangeKind::Added,
+           .fails = true,
+           .message = "New call of " + ticked(suspect->what) + " inside " + where +
+                      ". No entry was followed to it, so its size is not known.",
+           .site = {.at = suspect->at, .function = section.function},
+           .lock = section.lock.name});
+      continue;
+    }
     verdict.doubts.push_back(
         {suspect->at.file.empty() ? section.lock.acquired : suspect->at,
          "Inside " + where + ", " + describeSuspect(*suspect) +
