@@ -11,6 +11,7 @@
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Pragma.h>
 #include "analyzer/ir/compact.h"
+#include "analyzer/ir/header_functions.h"
 #include "matchers/lower/unit_builder.h"
 #include "matchers/source_index.h"
 #include "matchers/source_text.h"
@@ -206,6 +207,7 @@ class LoweringConsumer : public clang::SemaConsumer {
     builder.lowerTranslationUnit();
     recordSourceText(builder, parse_.ranges);
     ir::compact(parse_.unit);
+    ir::shareHeaderFunctions(parse_.unit);
   }
 
  private:

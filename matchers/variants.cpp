@@ -21,7 +21,7 @@ void separateVariants(std::vector<ir::Unit>& units) {
   for (ir::Unit& unit : units)
     if (const unsigned variant = earlier[unit.file]++; variant != 0)
       for (std::string& text : unit.strings)
-        if (text.starts_with(kLocalLinkPrefix)) text += '/' + std::to_string(variant);
+        if (text.starts_with(ir::kLocalLinkPrefix)) text += '/' + std::to_string(variant);
 }
 
 }  // namespace vramscope

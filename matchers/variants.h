@@ -2,15 +2,11 @@
 
 // The units of one file that is built in several ways.
 
-#include <string_view>
 #include <vector>
 
 #include "analyzer/ir/unit.h"
 
 namespace vramscope {
-
-/// Starts the link name of what only its own unit can name.
-inline constexpr std::string_view kLocalLinkPrefix = "@local:";
 
 /// Drops each unit that has the code and the target of an earlier one, as when its macros are never
 /// tested. Each further unit of a file gets local link names of its own.

@@ -43,7 +43,7 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
   return files;
 }
 
-Map cachedMap(std::span<const ir::Unit> units, const AnalysisOptions& options, const Config& config,
+Map cachedMap(const ir::Units& units, const AnalysisOptions& options, const Config& config,
               const ShowProgress& progress) {
   const MapCache cache(cacheFolder(config.run), units, options, config.scope.rules);
   if (std::optional<Map> known = cache.find()) return std::move(*known);
@@ -125,9 +125,8 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
   return options;
 }
 
-Map buildMap(const Project& project, std::span<const ir::Unit> units,
-             const AnalysisOptions& options, const Config& config, const InputValues& inputs,
-             const ShowProgress& progress) {
+Map buildMap(const Project& project, const ir::Units& units, const AnalysisOptions& options,
+             const Config& config, const InputValues& inputs, const ShowProgress& progress) {
   const ScopeConfig& scope = config.scope;
   Map map = cachedMap(units, options, config, progress);
   if (project.profile != nullptr) {

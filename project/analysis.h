@@ -39,9 +39,8 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                                 const InputValues& inputs);
 
 /// Analyses the units, or takes the result from the cache. Several threads may call it at once.
-Map buildMap(const Project& project, std::span<const ir::Unit> units,
-             const AnalysisOptions& options, const Config& config, const InputValues& inputs,
-             const ShowProgress& progress);
+Map buildMap(const Project& project, const ir::Units& units, const AnalysisOptions& options,
+             const Config& config, const InputValues& inputs, const ShowProgress& progress);
 
 /// Maps one project from its sources.
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs,

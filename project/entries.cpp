@@ -16,8 +16,7 @@ namespace vramscope {
 /// The functions that one side defines, by qualified name.
 class Definitions {
  public:
-  explicit Definitions(std::span<const ir::Unit> units)
-      : program_(addressesOf(units), allocators_) {
+  explicit Definitions(const ir::Units& units) : program_(units.addresses(), allocators_) {
     for (const ir::Unit& unit : units) parses_ &= unit.errors.empty();
     for (const auto [id, function] : llvm::enumerate(program_.code().functions)) {
       if (function.body == 0 || function.origin != ir::Origin::User) continue;
@@ -63,12 +62,6 @@ class Definitions {
   }
 
  private:
-  static std::vector<const ir::Unit*> addressesOf(std::span<const ir::Unit> units) {
-    std::vector<const ir::Unit*> addresses;
-    for (const ir::Unit& unit : units) addresses.push_back(&unit);
-    return addresses;
-  }
-
   cuda::Allocators allocators_;
   Program program_;
   bool parses_ = true;

@@ -14,7 +14,7 @@ class Definitions;
 
 /// The code of one side, and the options in which its entries are named.
 struct EntryChoice {
-  std::span<const ir::Unit> units;
+  ir::Units units;
   AnalysisOptions& options;
 
   /// Links the units when it is first called.

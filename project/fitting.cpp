@@ -56,8 +56,8 @@ class Variation {
 };
 
 /// The lowest values may divide by zero.
-std::pair<std::unique_ptr<Sweep>, uint64_t> survey(std::span<const ir::Unit> units,
-                                                   Variation& variation, const plan::Range& range) {
+std::pair<std::unique_ptr<Sweep>, uint64_t> survey(const ir::Units& units, Variation& variation,
+                                                   const plan::Range& range) {
   constexpr uint64_t kStride = 1024;
   for (uint64_t value = range.low;;) {
     try {

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <malloc.h>
 
 #include <future>
 
@@ -56,6 +58,21 @@ Project discoverSide(const ProjectRequest& request, const std::string& name) {
   } catch (const UserError& error) {
     throw UserError(request.tree.from.empty() ? error.what() : "at " + name + ": " + error.what());
   }
+}
+
+/// The `own` units, each replaced by an equal one of `others` if there is one, and then emptied.
+ir::Units sharingEqual(std::vector<ir::Unit>& own, const std::vector<ir::Unit>& others) {
+  llvm::StringMap<const ir::Unit*> byFile;
+  for (const ir::Unit& unit : others) byFile.try_emplace(unit.file, &unit);
+  ir::Units units;
+  for (ir::Unit& unit : own) {
+    const ir::Unit* twin = byFile.lookup(unit.file);
+    const bool equal = twin != nullptr && *twin == unit;
+    units.emplace_back(equal ? *twin : unit);
+    if (equal) unit = {};
+  }
+  malloc_trim(0);  // The other side's thread has a heap of its own.
+  return units;
 }
 
 class SideMapper {
@@ -139,8 +156,9 @@ class SideMapper {
     auto& [base, head, policy, proposedLocks, notes] = sides_;
     const InputValues inputs = resolveInputs(policy.sizes, head.project.profile);
     // Even with the cache off, a unit that both sides share is parsed once.
-    const auto units = readProjects(std::array<const Project*, 2>{&base.project, &head.project},
-                                    policy.run, progress_, scratch_.path() / "cache");
+    auto read = readProjects(std::array<const Project*, 2>{&base.project, &head.project},
+                             policy.run, progress_, scratch_.path() / "cache");
+    const std::array<ir::Units, 2> units = {read[0], sharingEqual(read[1], read[0])};
 
     AnalysisOptions before = analysisOptions(base.project, policy.scope, inputs);
     AnalysisOptions after = analysisOptions(head.project, policy.scope, inputs);

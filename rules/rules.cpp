@@ -42,7 +42,7 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
   return inquiry.findings();
 }
 
-Map analyzeWithRust(std::span<const ir::Unit> units, AnalysisOptions options) {
+Map analyzeWithRust(const ir::Units& units, AnalysisOptions options) {
   rust::Side side(units, options);
   side.addLocks(options);
   Map map = analyze(units, options, checkEntry);
@@ -59,7 +59,7 @@ const RuleInfo* findRule(std::string_view name) {
 /// The reasons of `allow` comments, by file, line and rule.
 using Allowed = std::map<std::tuple<std::string, unsigned, std::string>, std::string>;
 
-Allowed readAllowances(std::span<const ir::Unit> units, std::span<const RustFile> rust, Map& map) {
+Allowed readAllowances(const ir::Units& units, std::span<const RustFile> rust, Map& map) {
   Allowed allowed;
   std::vector<std::string> names;
   for (const RuleInfo& rule : allRules()) names.emplace_back(rule.name);
@@ -99,8 +99,7 @@ std::string reasonFor(const Finding& finding, const Event* event, const Allowed&
 
 }  // namespace
 
-Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
-                const RuleLevels& levels) {
+Map mapAndCheck(const ir::Units& units, const AnalysisOptions& options, const RuleLevels& levels) {
   Map map =
       options.rust.empty() ? analyze(units, options, checkEntry) : analyzeWithRust(units, options);
   map.coverage.readsRust = true;

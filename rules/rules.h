@@ -28,7 +28,6 @@ using RuleLevels = std::map<std::string, std::optional<Level>>;
 /// The map of the units, with findings. Those that an `allow` comment accepts go to
 /// Map::accepted; `alloc-under-lock` has one finding for each event, and is listed there even when
 /// the rule is off, because the gate reads it.
-Map mapAndCheck(std::span<const ir::Unit> units, const AnalysisOptions& options,
-                const RuleLevels& levels);
+Map mapAndCheck(const ir::Units& units, const AnalysisOptions& options, const RuleLevels& levels);
 
 }  // namespace vramscope

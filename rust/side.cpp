@@ -12,11 +12,6 @@ constexpr size_t kMostCallers = 100;
 
 bool isCuda(StringRef name) { return cuda::findApi(name, 0) != nullptr && name.starts_with("cu"); }
 
-std::vector<const ir::Unit*> addressesOf(std::span<const ir::Unit> units) {
-  const auto addresses = llvm::make_pointer_range(units);
-  return {addresses.begin(), addresses.end()};
-}
-
 std::vector<LockState> statesOf(const Holdings& holdings) {
   std::vector<LockState> locks;
   for (const auto& [mutex, holding] : holdings) {
@@ -55,10 +50,10 @@ bool isHostOnly(StringRef symbol, const AnalysisOptions& options) {
 
 }  // namespace
 
-Side::Side(std::span<const ir::Unit> units, const AnalysisOptions& options)
+Side::Side(const ir::Units& units, const AnalysisOptions& options)
     : options_(options),
       allocators_(cuda::loadAllocators(options.allocators)),
-      program_(addressesOf(units), allocators_),
+      program_(units.addresses(), allocators_),
       items_(options.rust),
       graph_(buildCallGraph(items_, isCuda)),
       routes_(graph_) {

@@ -12,7 +12,7 @@ namespace vramscope::rust {
 class Side {
  public:
   /// Both arguments must outlive it.
-  Side(std::span<const ir::Unit> units, const AnalysisOptions& options);
+  Side(const ir::Units& units, const AnalysisOptions& options);
 
   const Items& items() const { return items_; }
   const Program& program() const { return program_; }

@@ -7,8 +7,10 @@
 // temporaries and implicit conversions are explicit.
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace vramscope::ir {
@@ -16,6 +18,9 @@ namespace vramscope::ir {
 using StringId = uint32_t;  ///< 0 is the empty string.
 using TypeId = uint32_t;    ///< 0 is void.
 using NodeId = uint32_t;    ///< 0 is a node that does nothing.
+
+/// Starts the link name of what only its own unit can name.
+inline constexpr std::string_view kLocalLinkPrefix = "@local:";
 
 struct Position {
   StringId file = 0;  ///< 0 within a system header.
@@ -31,6 +36,7 @@ struct Leaf {
   uint32_t offset = 0;
   TypeId type = 0;
   StringId name = 0;  ///< The member path: "shape.rows".
+  bool operator==(const Leaf&) const = default;
 };
 
 struct Type {
@@ -59,6 +65,7 @@ struct Type {
     return kind == TypeKind::Bool || kind == TypeKind::Signed || kind == TypeKind::Unsigned ||
            kind == TypeKind::Float;
   }
+  bool operator==(const Type&) const = default;
 };
 
 enum class Operator : uint8_t {
@@ -176,6 +183,7 @@ struct Node {
   uint32_t childCount = 0;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool operator==(const Node&) const = default;
 };
 
 /// A parameter, a local variable or a temporary.
@@ -185,6 +193,7 @@ struct Slot {
   StringId alias = 0;  ///< The access path that it is initialised from.
   Position at;
   TypeId byValue = 0;  ///< The record, for a parameter that the source passes by value.
+  bool operator==(const Slot&) const = default;
 };
 
 enum class Origin : uint8_t { User, System, Toolkit };
@@ -224,6 +233,7 @@ struct Function {
   bool returnsRecord(std::span<const Type> types) const {
     return types[result].kind == TypeKind::Record;
   }
+  bool operator==(const Function&) const = default;
 };
 
 struct Global {
@@ -238,12 +248,14 @@ struct Global {
   bool perThread = false;
   bool isLocal = false;    ///< A function's static.
   bool isVisible = false;  ///< Other units can name it.
+  bool operator==(const Global&) const = default;
 };
 
 struct Enumerator {
   int64_t value = 0;
   StringId name = 0;
   StringId owner = 0;  ///< The qualified name of its enum.
+  bool operator==(const Enumerator&) const = default;
 };
 
 /// A compile error, or a crash of the compiler.
@@ -252,6 +264,7 @@ struct Diagnostic {
   uint32_t line = 0;
   uint32_t column = 0;
   std::string message;
+  bool operator==(const Diagnostic&) const = default;
 };
 
 enum class Context : uint8_t { Code, Inactive, Device, Macro };
@@ -261,6 +274,7 @@ struct Mention {
   Position at;
   StringId name = 0;
   Context context = Context::Code;
+  bool operator==(const Mention&) const = default;
 };
 
 /// A name that an inactive #if branch calls or constructs.
@@ -269,6 +283,7 @@ struct InactiveCall {
   StringId name = 0;
   StringId leadsTo = 0;  ///< The allocation function that the unit's text says it comes to, if any.
   uint32_t afterLock = 0;  ///< The line at which inactive code takes a lock around it, or 0.
+  bool operator==(const InactiveCall&) const = default;
 };
 
 /// A `// vramscope: allow(RULE) reason` comment.
@@ -277,6 +292,7 @@ struct Allowance {
   uint32_t appliesTo = 0;  ///< The line of code that it stands on or above.
   StringId rule = 0;
   StringId reason = 0;
+  bool operator==(const Allowance&) const = default;
 };
 
 /// One translation unit, or several linked into a program.
@@ -298,6 +314,21 @@ struct Unit {
 
   std::span<const NodeId> childrenOf(const Node& node) const {
     return {children.data() + node.firstChild, node.childCount};
+  }
+  bool operator==(const Unit&) const = default;
+};
+
+/// Units that are kept elsewhere. The two sides of a comparison share those that they both have.
+struct Units : std::vector<std::reference_wrapper<const Unit>> {
+  Units() = default;
+  Units(std::span<const Unit> units) : vector(units.begin(), units.end()) {}
+  Units(const std::vector<Unit>& units) : Units(std::span(units)) {}
+
+  const Unit& operator[](size_t index) const { return at(index); }
+  std::vector<const Unit*> addresses() const {
+    std::vector<const Unit*> all;
+    for (const Unit& unit : *this) all.push_back(&unit);
+    return all;
   }
 };
 

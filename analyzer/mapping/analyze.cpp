@@ -74,7 +74,7 @@ class Analysis {
     map_.cardMemory = totals_.process().hardware.memory;
   }
 
-  Map run(std::span<const ir::Unit> units) {
+  Map run(const ir::Units& units) {
     const auto programs = splitIntoPrograms(units);
     for (const auto& members : programs) {
       if (checker_) surveys_.programs.clear();
@@ -284,8 +284,8 @@ class Analysis {
   Map map_;
 };
 
-Map runAnalysis(std::span<const ir::Unit> units, const AnalysisOptions& options,
-                const Checker& checker, Surveys& surveys) {
+Map runAnalysis(const ir::Units& units, const AnalysisOptions& options, const Checker& checker,
+                Surveys& surveys) {
   AnalysisOptions resolved = options;
   resolved.settings = withNumbers(options.settings, units);
   Map map;
@@ -297,13 +297,12 @@ Map runAnalysis(std::span<const ir::Unit> units, const AnalysisOptions& options,
 
 }  // namespace
 
-Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
-            const Checker& checker) {
+Map analyze(const ir::Units& units, const AnalysisOptions& options, const Checker& checker) {
   Surveys surveys;
   return runAnalysis(units, options, checker, surveys);
 }
 
-Map analyzeAndKeep(std::span<const ir::Unit> units, const AnalysisOptions& options, Surveys& kept) {
+Map analyzeAndKeep(const ir::Units& units, const AnalysisOptions& options, Surveys& kept) {
   return runAnalysis(units, options, nullptr, kept);
 }
 

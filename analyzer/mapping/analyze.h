@@ -18,7 +18,6 @@ using Checker = std::function<std::vector<Finding>(const Evidence&)>;
 /// kind Parse. The caller fills in `profile`, `unit`, `scenario`, `device` and `dependencies`.
 /// Throws UserError for an unknown entry, a setting that its input cannot hold, or settings that
 /// divide by zero.
-Map analyze(std::span<const ir::Unit> units, const AnalysisOptions& options,
-            const Checker& checker);
+Map analyze(const ir::Units& units, const AnalysisOptions& options, const Checker& checker);
 
 }  // namespace vramscope

@@ -10,7 +10,7 @@ namespace {
 /// After the first few, a unit's errors mostly follow from them.
 constexpr size_t kMaxErrorsPerUnit = 20;
 
-void addErrors(std::span<const ir::Unit> units, Coverage& coverage) {
+void addErrors(const ir::Units& units, Coverage& coverage) {
   std::vector<Gap> gaps;
   std::set<std::pair<Location, std::string>> seen;
   for (const ir::Unit& unit : units) {
@@ -40,7 +40,7 @@ void mergeGaps(Coverage& coverage) {
   coverage.gaps = std::move(merged);
 }
 
-void countEventsByFile(std::span<const ir::Unit> units, Map& map) {
+void countEventsByFile(const ir::Units& units, Map& map) {
   std::map<std::string, FileCoverage> files;
   for (const ir::Unit& unit : units)
     for (const ir::StringId file : unit.files) files[unit.strings[file]];
@@ -63,7 +63,7 @@ struct Call {
 };
 
 /// Every mention in the units' files. One that some unit compiles counts as compiled.
-std::map<Location, Call> mentionsOf(std::span<const ir::Unit> units) {
+std::map<Location, Call> mentionsOf(const ir::Units& units) {
   std::map<Location, Call> calls;
   for (const ir::Unit& unit : units) {
     for (const ir::Mention& mention : unit.mentions) {
@@ -116,8 +116,8 @@ const CoverageBuilder::Extent* CoverageBuilder::functionAt(const Location& at) c
 
 /// What a `main` leaves unused cannot run, and a header's unused parts are not the library's. But a
 /// map without any allocation vouches for neither.
-void CoverageBuilder::addUnreachedGaps(std::span<const ir::Unit> units,
-                                       const std::vector<Unreached>& calls, Map& map) const {
+void CoverageBuilder::addUnreachedGaps(const ir::Units& units, const std::vector<Unreached>& calls,
+                                       Map& map) const {
   const bool hasMain = std::ranges::count(map.entries, EntryKind::Main, &Entry::kind) != 0;
   const bool allocates = llvm::any_of(
       map.events, [](const Event& event) { return event.op == Op::Alloc || event.op == Op::Pin; });
@@ -144,7 +144,7 @@ std::string CoverageBuilder::whyUnreached(const Location& at, ir::Context contex
                            : "no entry calls " + around->name;
 }
 
-void CoverageBuilder::finish(std::span<const ir::Unit> units, const AnalysisOptions& options,
+void CoverageBuilder::finish(const ir::Units& units, const AnalysisOptions& options,
                              Map& map) const {
   Coverage& coverage = map.coverage;
   addErrors(units, coverage);

@@ -18,7 +18,7 @@ class CoverageBuilder {
                   llvm::ArrayRef<FunctionId> unfinished);
 
   /// Fills in `map.coverage`, keeping the gaps that it has.
-  void finish(std::span<const ir::Unit> units, const AnalysisOptions& options, Map& map) const;
+  void finish(const ir::Units& units, const AnalysisOptions& options, Map& map) const;
 
  private:
   struct Extent {
@@ -30,7 +30,7 @@ class CoverageBuilder {
     bool unfinished;
   };
   const Extent* functionAt(const Location& at) const;
-  void addUnreachedGaps(std::span<const ir::Unit> units, const std::vector<Unreached>& calls,
+  void addUnreachedGaps(const ir::Units& units, const std::vector<Unreached>& calls,
                         Map& map) const;
   std::string whyUnreached(const Location& at, ir::Context context) const;
 

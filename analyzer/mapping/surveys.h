@@ -37,6 +37,6 @@ struct Surveys {
 void noteTrial(const EntryRuns& runs, const Map& map, Trial& trial);
 
 /// As `analyze`, without findings.
-Map analyzeAndKeep(std::span<const ir::Unit> units, const AnalysisOptions& options, Surveys& kept);
+Map analyzeAndKeep(const ir::Units& units, const AnalysisOptions& options, Surveys& kept);
 
 }  // namespace vramscope

@@ -67,7 +67,7 @@ void noteTrial(const EntryRuns& runs, const Map& map, Trial& trial) {
   }
 }
 
-Sweep::Sweep(std::span<const ir::Unit> units, const AnalysisOptions& options)
+Sweep::Sweep(const ir::Units& units, const AnalysisOptions& options)
     : units_(units),
       surveys_(std::make_unique<Surveys>()),
       map_(analyzeAndKeep(units, options, *surveys_)) {

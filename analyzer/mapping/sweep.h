@@ -25,7 +25,7 @@ struct Trial {
 class Sweep {
  public:
   /// Maps the units, which must outlive the sweep. Throws as `analyze` does.
-  Sweep(std::span<const ir::Unit> units, const AnalysisOptions& options);
+  Sweep(const ir::Units& units, const AnalysisOptions& options);
   Sweep(const Sweep&) = delete;
   Sweep& operator=(const Sweep&) = delete;
   ~Sweep();
@@ -39,7 +39,7 @@ class Sweep {
   Trial count(const AnalysisOptions& options);
 
  private:
-  std::span<const ir::Unit> units_;
+  ir::Units units_;
   std::unique_ptr<Surveys> surveys_;
   Map map_;
 };

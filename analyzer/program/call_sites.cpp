@@ -58,7 +58,7 @@ void forEachNode(const Program& program, ir::NodeId root,
                  llvm::function_ref<void(const ir::Node&)> visit) {
   for (llvm::SmallVector<ir::NodeId> pending = {root}; !pending.empty();) {
     const ir::Node& node = program.node(pending.pop_back_val());
-    llvm::append_range(pending, llvm::reverse(program.children(node)));
+    for (const ir::NodeId child : llvm::reverse(program.children(node))) pending.push_back(child);
     visit(node);
   }
 }

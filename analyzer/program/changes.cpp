@@ -1,92 +1,43 @@
 #include "analyzer/program/changes.h"
 
-#include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringMap.h>
 
 #include <future>
 
+#include "analyzer/ir/hashes.h"
 #include "analyzer/program/locked_code.h"
 
 namespace vramscope {
 namespace {
 
-using llvm::hash_code;
-using llvm::hash_combine;
-
-/// Hashes of a program's parts that are equal in two programs when the parts are.
-class Hashes {
- public:
-  explicit Hashes(const Program& program) : program_(program) {
-    const ir::Unit& code = program.code();
-    for (const std::string& text : code.strings) strings_.push_back(llvm::hash_value(text));
-    for (const ir::Type& type : code.types) types_.push_back(of(type));
-    for (const auto [id, function] : llvm::enumerate(code.functions))
-      for (const ir::StringId global : program.facts(id).globalsWritten)
-        writers_[global] += strings_[function.link];
-    // Children precede their parents in the table.
-    nodes_.reserve(code.nodes.size());
-    for (const ir::Node& node : code.nodes) nodes_.push_back(of(node));
+/// For each link name, a hash of its definitions without the code of their callees.
+llvm::StringMap<ir::Hash> hashByLink(const Program& program) {
+  const ir::Unit& code = program.code();
+  llvm::DenseMap<ir::StringId, ir::Hash> globals;
+  ir::Hashes hashes(code, [&](ir::StringId link) {
+    return llvm::xxh3_64bits(code.strings[link]) + globals.lookup(link);
+  });
+  for (const ir::Global& global : code.globals) {
+    llvm::SmallVector<ir::Hash> parts;
+    ir::addParts(parts, hashes.ofType(global.type), hashes.ofText(global.initializer),
+                 global.defined, global.isConst, global.onDevice, global.perThread,
+                 global.isVisible);
+    globals[global.link] = llvm::stable_hash_combine(parts);
   }
+  for (const auto [id, function] : llvm::enumerate(code.functions))
+    for (const ir::StringId global : program.facts(id).globalsWritten)
+      globals[global] += hashes.ofText(function.link);
 
-  /// Of each link name's definitions, without the code of their callees.
-  llvm::StringMap<size_t> byLink() const {
-    llvm::StringMap<size_t> hashes;
-    for (const auto [id, function] : llvm::enumerate(program_.code().functions))
-      hashes[program_.text(function.link)] += of(function, program_.facts(id));
-    return hashes;
+  llvm::StringMap<ir::Hash> byLink;
+  for (const auto [id, function] : llvm::enumerate(code.functions)) {
+    llvm::SmallVector<ir::Hash, 16> parts = {hashes.ofFunction(function)};
+    for (const FunctionId callee : program.facts(id).callees)
+      parts.push_back(hashes.ofText(program.function(callee).link));
+    byLink[program.text(function.link)] += llvm::stable_hash_combine(parts);
   }
-
- private:
-  /// What a type's pointers lead to counts where it is used.
-  hash_code briefly(ir::TypeId id) const {
-    const ir::Type& type = program_.type(id);
-    return hash_combine(type.kind, type.size, strings_[type.name]);
-  }
-
-  hash_code of(const ir::Type& type) const {
-    hash_code hash = hash_combine(type.kind, type.size, briefly(type.element), type.readOnly,
-                                  type.handle, type.wrapper, type.copiedBitwise, type.dataSize);
-    for (const ir::StringId text : {type.name, type.destructor, type.callOperator, type.copier,
-                                    type.allocate, type.deallocate})
-      hash = hash_combine(hash, strings_[text]);
-    for (const ir::StringId base : type.bases) hash = hash_combine(hash, strings_[base]);
-    for (const ir::Leaf& leaf : type.leaves)
-      hash = hash_combine(hash, leaf.offset, briefly(leaf.type), strings_[leaf.name]);
-    return hash;
-  }
-
-  hash_code of(const ir::Node& node) const {
-    hash_code hash = hash_combine(node.kind, node.op, node.flags, node.value, types_[node.type],
-                                  strings_[node.name], strings_[node.text]);
-    for (const ir::NodeId child : program_.children(node)) hash = hash_combine(hash, nodes_[child]);
-    const ir::Global* global =
-        node.kind == ir::Kind::Global ? program_.findGlobal(node.name) : nullptr;
-    if (global == nullptr) return hash;
-    return hash_combine(hash, types_[global->type], strings_[global->initializer], global->defined,
-                        global->isConst, global->onDevice, global->perThread, global->isVisible,
-                        writers_.lookup(node.name));
-  }
-
-  hash_code of(const ir::Function& function, const Program::Facts& facts) const {
-    hash_code hash =
-        hash_combine(strings_[function.name], nodes_[function.body], types_[function.result],
-                     function.origin, function.parameterCount, function.noReturn, function.noThrow,
-                     function.isKernel, function.isBroken, function.isRoot, function.isVisible,
-                     function.isExported, function.perThreadStream);
-    for (const ir::Slot& slot : function.slots)
-      hash = hash_combine(hash, strings_[slot.name], types_[slot.type]);
-    for (const FunctionId callee : facts.callees)
-      hash = hash_combine(hash, strings_[program_.function(callee).link]);
-    return hash;
-  }
-
-  const Program& program_;
-  std::vector<hash_code> strings_;
-  std::vector<hash_code> types_;
-  std::vector<hash_code> nodes_;
-  llvm::DenseMap<ir::StringId, size_t> writers_;
-};
+  return byLink;
+}
 
 /// For each function, whether it is one of `pending` or can come to one, by a table of callbacks
 /// too.
@@ -110,9 +61,9 @@ std::vector<bool> withCallers(const Program& program, std::vector<FunctionId> pe
 }  // namespace
 
 std::vector<std::string> unchangedFunctions(const Program& before, const Program& after) {
-  auto hashing = std::async(std::launch::async, [&] { return Hashes(before).byLink(); });
-  const llvm::StringMap<size_t> now = Hashes(after).byLink();
-  const llvm::StringMap<size_t> then = hashing.get();
+  auto hashing = std::async(std::launch::async, [&] { return hashByLink(before); });
+  const llvm::StringMap<ir::Hash> now = hashByLink(after);
+  const llvm::StringMap<ir::Hash> then = hashing.get();
   const std::vector<ir::Function>& functions = after.code().functions;
   std::vector<FunctionId> edited;
   for (const auto [id, function] : llvm::enumerate(functions))

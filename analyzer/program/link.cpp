@@ -68,7 +68,7 @@ void addEachVariant(const Members& members, std::vector<Members>& programs) {
 
 }  // namespace
 
-std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::Unit> units) {
+std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& units) {
   std::vector<Symbols> symbols;
   llvm::StringMap<std::vector<size_t>> definers;
   for (const ir::Unit& unit : units) {

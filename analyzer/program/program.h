@@ -104,6 +104,6 @@ class Program {
 
 /// Sorts units into programs: each `main` with the units that define what it needs. With no
 /// `main` at all, or for units that no program needs, the rest forms libraries.
-std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(std::span<const ir::Unit> units);
+std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& units);
 
 }  // namespace vramscope

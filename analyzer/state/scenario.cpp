@@ -20,7 +20,7 @@ int clumsiness(llvm::StringRef text) {
 
 }  // namespace
 
-std::vector<Setting> withNumbers(std::vector<Setting> settings, std::span<const ir::Unit> units) {
+std::vector<Setting> withNumbers(std::vector<Setting> settings, const ir::Units& units) {
   for (Setting& setting : settings) {
     if (setting.enumerator.empty()) continue;
     std::map<int64_t, std::string> found;

@@ -53,7 +53,7 @@ struct InputCatalog {
 
 /// Gives the settings that name an enumerator its number. Throws UserError if the sources have none
 /// of that name, or several that differ.
-std::vector<Setting> withNumbers(std::vector<Setting> settings, std::span<const ir::Unit> units);
+std::vector<Setting> withNumbers(std::vector<Setting> settings, const ir::Units& units);
 
 class Scenario {
  public:

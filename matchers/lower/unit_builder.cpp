@@ -5,8 +5,6 @@
 
 #include "matchers/lower/function_lowering.h"
 
-#include "matchers/variants.h"
-
 namespace vramscope {
 namespace {
 
@@ -132,7 +130,7 @@ ir::StringId UnitBuilder::linkName(const clang::NamedDecl* declaration) {
     return unit_.file + '#' + plain + '#' + std::to_string(namesakes_[plain]++);
   };
   const std::string unique = name.empty() ? localName() : name;
-  return string(std::string(name.empty() ? kLocalLinkPrefix : "@") +
+  return string(std::string(name.empty() ? ir::kLocalLinkPrefix : "@") +
                 llvm::utohexstr(llvm::xxh3_64bits(unique)));
 }
 
@@ -157,7 +155,7 @@ ir::StringId UnitBuilder::global(const clang::VarDecl* declaration) {
 ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result,
                                     llvm::ArrayRef<clang::QualType> parameters) {
   ir::Function declared{.name = string(name), .origin = ir::Origin::System, .result = type(result)};
-  std::string link = std::string(kLocalLinkPrefix) + name.str() + unit_.file;
+  std::string link = std::string(ir::kLocalLinkPrefix) + name.str() + unit_.file;
   for (const clang::QualType parameter : parameters) {
     declared.slots.push_back({.type = type(parameter)});
     link += "," + parameter.getCanonicalType().getAsString();

@@ -82,7 +82,7 @@ class Key {
 
 }  // namespace
 
-MapCache::MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisOptions& options,
+MapCache::MapCache(Path folder, const ir::Units& units, const AnalysisOptions& options,
                    const RuleLevels& levels)
     : folder_(std::move(folder)) {
   if (folder_.empty()) return;

@@ -14,7 +14,7 @@ namespace vramscope {
 class MapCache {
  public:
   /// With an empty `folder`, nothing is found and nothing is stored.
-  MapCache(Path folder, std::span<const ir::Unit> units, const AnalysisOptions& options,
+  MapCache(Path folder, const ir::Units& units, const AnalysisOptions& options,
            const RuleLevels& levels);
 
   std::optional<Map> find() const;
