@@ -26,9 +26,14 @@ inline constexpr uint64_t kUnsharedPaths = 30'000;
 /// Beyond so many nodes of conditions, a run keeps new conditions small at the cost of precision.
 inline constexpr size_t kEasyNodes = 1'000'000;
 inline constexpr size_t kEasyNodesOfMany = 15'000;
-/// Beyond so many nodes or steps, a run hurries: it gives up its upper bounds to come to an end.
-inline constexpr size_t kPatientNodes = 2'000'000;
-inline constexpr size_t kPatientNodesOfMany = 100'000;
+/// So it does once the work on conditions exceeds what its steps have earned by so much. Runs that
+/// stay exact spend one or two for each step; those that will not, spend dozens.
+inline constexpr uint64_t kDiagramWorkPerStep = 4;
+inline constexpr int64_t kDiagramDebt = 500'000;
+/// After so many more nodes, or beyond so many steps, a run hurries: it gives up its upper bounds
+/// to come to an end.
+inline constexpr size_t kPatientNodes = 400'000;
+inline constexpr size_t kPatientNodesOfMany = 85'000;
 inline constexpr uint64_t kPatientSteps = 30'000'000;
 inline constexpr uint64_t kPatientStepsOfMany = 1'500'000;
 /// The interpreter recurses as deeply as the code nests and calls.

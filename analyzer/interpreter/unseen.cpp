@@ -385,6 +385,14 @@ void CallEngine::invokeCallbacks(const Call& call) {
       havocGlobalsOf(call.node, id);
     const bool stored = familyOf(program_.text(held.family)) == Family::Function;
     if (!stored && (program_.facts(id).effects & kEvents) == 0) continue;
+    // The call is a gap, so no bound is lost, and the function is mapped as an entry of its own.
+    if (budget_.isStrained() && value->form == Form::Function && isUsers &&
+        !workspace_.isHostOnly(call.callee)) {
+      recorder_.approximate(call.node, Shortcut::Skip, Bias::Under,
+                            "the callback is not followed here; what it may write is unknown");
+      havocGlobalsOf(call.node, id);
+      continue;
+    }
     const Typed callable{value, value->form == Form::Function ? 0 : type.element};
     parts_.loops.repeat(
         call.node,

@@ -16,15 +16,19 @@ class Budget {
   /// Throws BudgetExceeded after the last step.
   void spend(uint64_t steps = 1) {
     steps_ += steps;
+    logic_.credit(steps * limits::kDiagramWorkPerStep);
     if (steps_ > limits::kSteps)
       throw BudgetExceeded("it takes more than " + std::to_string(limits::kSteps) + " steps");
     if (steps_ > lastAllowedStep_) throw AllowanceExceeded();
   }
 
+  /// The same for work that cannot stop halfway: the next `spend` throws.
+  void charge(uint64_t steps) { steps_ += steps; }
+
   /// Whether conditions have grown so much that precision must give way.
   bool isStrained() const { return logic_.isStrained(); }
   /// Whether so much is spent that loops must do without a fixpoint.
-  bool isHurried() const { return logic_.size() > patientNodes_ || steps_ > patientSteps_; }
+  bool isHurried() const { return logic_.strain() > patientNodes_ || steps_ > patientSteps_; }
   /// Allows the run only a small share, since it is one of many.
   void economize() {
     logic_.economizeFrom(limits::kEasyNodesOfMany);

@@ -70,7 +70,7 @@ void Store::coarsenBehind(Value pointer) {
   escape(pointer);
   llvm::SetVector<ObjectId> reached;
   for (const Value address : terms_.addressesIn(pointer)) reached.insert(address->object);
-  memory_.closeOver(reached, terms_);
+  closeOverAll(reached);
   const Value marker = inputs_.havocMarker(program_.node(0));
   for (const ObjectId id : reached)
     if (memory_[id].storage != Storage::Literal && memory_[id].storage != Storage::Handle)

@@ -118,11 +118,19 @@ void Memory::forEachPointer(ObjectId id, Terms& terms, Cond care,
   }
 }
 
-void Memory::closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const {
+size_t Memory::closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const {
+  size_t work = 0;
   for (size_t i = 0; i < reached.size(); ++i)
     for (const Cell& cell : objects_[reached[i]].cells)
-      for (const Case& write : cell.writes)
-        for (const Value address : terms.addressesIn(write.value)) reached.insert(address->object);
+      for (const Case& write : cell.writes) {
+        ++work;
+        if (!write.value->points) continue;
+        for (const Value address : terms.addressesIn(write.value)) {
+          reached.insert(address->object);
+          ++work;
+        }
+      }
+  return work;
 }
 
 llvm::SetVector<ObjectId> Memory::vastClosure(llvm::ArrayRef<Case> roots, Terms& terms) const {

@@ -117,7 +117,8 @@ class Memory {
                       llvm::function_ref<void(const Case&, const Cell&)> visit,
                       int64_t begin = -kWholeObject, int64_t end = kWholeObject) const;
   /// Adds the objects that those in `reached` may lead to on any path.
-  void closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const;
+  /// Returns how many values it has looked at.
+  size_t closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const;
 
   /// All that `roots` may lead to, if the run is strained and that is too much to ask on which
   /// paths they do; else nothing.

@@ -8,6 +8,8 @@ constexpr uint8_t kMaxDataChoices = 40;
 constexpr uint32_t kMaxLoopWeight = 24;
 constexpr size_t kMaxDataWrites = 8;
 constexpr size_t kMaxStrainedWrites = 4;
+/// A walk through memory looks at so many values in the time of a step.
+constexpr size_t kValuesPerStep = 16;
 /// Where more objects than these escape in a strained run, they do so on every path.
 constexpr size_t kMaxStrainedReach = 8;
 
@@ -22,7 +24,7 @@ size_t testsOfData(llvm::ArrayRef<Case> writes) {
 
 }  // namespace
 
-Store::Store(const Program& program, Run& run, const Budget& budget, const CallStack& stack,
+Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& stack,
              PathState& flow, Inputs& inputs)
     : program_(program),
       terms_(run.terms),
@@ -409,7 +411,7 @@ llvm::SetVector<ObjectId> Store::noteLost(llvm::ArrayRef<Value> values) {
     if (history_.blocks.empty() && history_.handles.empty()) continue;
     for (const Value address : terms_.addressesIn(value)) near.insert(address->object);
   }
-  memory_.closeOver(near, terms_);
+  closeOverAll(near);
   return near;
 }
 
@@ -440,8 +442,12 @@ llvm::SetVector<ObjectId> Store::objectsAt(llvm::ArrayRef<Value> pointers) {
   return objects;
 }
 
+void Store::closeOverAll(llvm::SetVector<ObjectId>& objects) {
+  budget_.charge(memory_.closeOver(objects, terms_) / kValuesPerStep);
+}
+
 void Store::closeOver(llvm::SetVector<ObjectId>& objects) {
-  if (budget_.isStrained()) return memory_.closeOver(objects, terms_);
+  if (budget_.isStrained()) return closeOverAll(objects);
   for (size_t i = 0; i < objects.size(); ++i)
     memory_.forEachPointer(objects[i], terms_, flow_.path(), [&](const Case& target, const Cell&) {
       objects.insert(target.value->object);

@@ -50,8 +50,8 @@ class Store {
   };
   using Reads = std::vector<std::pair<Value, Scalar>>;
 
-  Store(const Program& program, Run& run, const Budget& budget, const CallStack& stack,
-        PathState& flow, Inputs& inputs);
+  Store(const Program& program, Run& run, Budget& budget, const CallStack& stack, PathState& flow,
+        Inputs& inputs);
 
   Memory& memory() { return memory_; }
   Value create(Object object) { return memory_.create(std::move(object), terms_); }
@@ -174,6 +174,8 @@ class Store {
   bool isExact(Value address) const;
   void coarsenRange(Value address, int64_t bytes);
   void coarsenBehind(Value pointer);
+  /// On any path. The budget pays for it.
+  void closeOverAll(llvm::SetVector<ObjectId>& objects);
   void noteCoarsened(ObjectId id, uint32_t& coarsened);
 
   // elements.cpp
@@ -192,7 +194,7 @@ class Store {
   Terms& terms_;
   Memory& memory_;
   History& history_;
-  const Budget& budget_;
+  Budget& budget_;
   const CallStack& stack_;
   PathState& flow_;
   Inputs& inputs_;

@@ -7,39 +7,50 @@ namespace {
 
 using Operation = Memos::Operation;
 
-}  // namespace
-
-uint32_t& Diagrams::bucket(uint32_t variable, Edge low, Edge high) {
+uint64_t hashOf(uint32_t variable, Edge low, Edge high) {
   const uint64_t key =
       ((uint64_t{low} << 32U | high) + variable * 0x632BE59BD9B4E019ULL) * 0x9E3779B97F4A7C15ULL;
-  for (uint64_t at = key >> 36U;; ++at) {
-    uint32_t& index = buckets_[at & (buckets_.size() - 1)];
-    const Node& node = nodes_[index];
-    if (index == 0 || (node.variable == variable && node.low == low && node.high == high))
-      return index;
-  }
+  return (key ^ key >> 32U) * 0xBF58476D1CE4E5B9ULL;
 }
+
+uint32_t tagOf(uint64_t hash) { return hash >> 28U & 0xFFU; }
+
+}  // namespace
 
 Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
   if (low == high) return low;
   const uint32_t negated = low & 1U;  // The canonical node has a plain low edge.
   low ^= negated;
   high ^= negated;
-  uint32_t& known = bucket(variable, low, high);
-  if (known != 0) return known << 1U | negated;
+  const uint64_t hash = hashOf(variable, low, high);
+  for (uint64_t at = hash >> 36U;; ++at) {
+    const Bucket bucket = buckets_[at & (buckets_.size() - 1)];
+    if (bucket.index == 0) break;
+    if (bucket.tag != tagOf(hash)) continue;
+    const Node& node = nodes_[bucket.index];
+    if (node.variable == variable && node.low == low && node.high == high)
+      return static_cast<Edge>(bucket.index) << 1U | negated;
+  }
   if (allowed_ != 0 && nodes_.size() >= allowed_) throw AllowanceExceeded();
   if (nodes_.size() >= limits::kDiagramNodes + (inReserve_ ? limits::kDiagramNodes / 4 : 0))
     throw BudgetExceeded("its conditions grew too large");
-  const uint32_t index = known = nodes_.size();
+  const uint32_t index = nodes_.size();
   nodes_.push_back(
       {variable, hasMarked(low) || hasMarked(high) || marked_.contains(variable), low, high});
+  place(index, hash);
   if (nodes_.size() > buckets_.size() / 2) {
-    buckets_.assign(buckets_.size() * 4, 0);
+    buckets_.assign(buckets_.size() * 4, {});
     for (uint32_t i = 1; i < nodes_.size(); ++i)
-      bucket(nodes_[i].variable, nodes_[i].low, nodes_[i].high) = i;
+      place(i, hashOf(nodes_[i].variable, nodes_[i].low, nodes_[i].high));
     memos_.growFor(nodes_.size());
   }
   return index << 1U | negated;
+}
+
+void Diagrams::place(uint32_t index, uint64_t hash) {
+  uint64_t at = hash >> 36U;
+  while (buckets_[at & (buckets_.size() - 1)].index != 0) ++at;
+  buckets_[at & (buckets_.size() - 1)] = {index, tagOf(hash)};
 }
 
 llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const {

@@ -88,6 +88,9 @@ class Diagrams {
   void mark(uint32_t variable) { marked_.insert(variable); }
   bool hasMarked(Edge edge) const { return nodes_[edge >> 1U].marked; }
   size_t size() const { return nodes_.size(); }
+  /// The steps of all operations so far.
+  uint64_t work() const { return work_; }
+  bool isOnAllowance() const { return allowed_ != 0; }
   /// Limits how many more nodes may be made; 0 lifts the limit.
   void allow(size_t nodes) { allowed_ = nodes == 0 ? 0 : nodes_.size() + nodes; }
 
@@ -102,13 +105,20 @@ class Diagrams {
     Edge high = 0;
   };
 
-  uint32_t& bucket(uint32_t variable, Edge low, Edge high);
+  /// Some bits of the hash spare most looks at a node, which is seldom in the processor's cache.
+  struct Bucket {
+    uint32_t index : 24 = 0;
+    uint32_t tag : 8 = 0;
+  };
+  static_assert(2 * limits::kDiagramNodes < 1U << 24U);
+
+  void place(uint32_t index, uint64_t hash);
   /// False once the deadline has passed. An operation then unwinds, and keeps no result.
   bool spend();
   bool isOverdue() const { return work_ >= deadline_; }
 
   std::vector<Node> nodes_{Node{}};
-  std::vector<uint32_t> buckets_ = std::vector<uint32_t>(256);  ///< Open addressing into nodes_.
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(256);  ///< Open addressing into nodes_.
   llvm::DenseSet<uint32_t> marked_;
   Memos memos_;
   uint64_t work_ = 0;

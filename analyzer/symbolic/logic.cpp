@@ -106,8 +106,12 @@ FaultId Logic::firstFault(Cond condition) {
 
 std::optional<Edge> Logic::bounded(llvm::function_ref<Edge()> operation) {
   if (!makeAtom_) return operation();
+  const uint64_t before = atoms_.work();
   const std::optional<Edge> result =
       atoms_.within(isStrained() ? kStrainedSteps : kEasySteps, operation);
+  // What is tried on an allowance is taken back if it is too much.
+  if (!atoms_.isOnAllowance()) debt_ += static_cast<int64_t>(atoms_.work() - before);
+  if (debt_ > limits::kDiagramDebt) easyNodes_ = std::min(easyNodes_, size() - 1);
   hasGivenUp_ |= !result;
   return result;
 }

@@ -97,9 +97,13 @@ class Logic {
   void abbreviateBy(std::function<Cond(Cond)> makeAtom) { makeAtom_ = std::move(makeAtom); }
   /// Whether the answers of `excludes` have been less than exact.
   bool hasGivenUp() const { return hasGivenUp_; }
-  /// From so many nodes on, operations get far fewer steps.
+  /// From so many nodes on, operations get far fewer steps. So they do once they
+  /// have taken far more than their credit.
   void economizeFrom(size_t nodes) { easyNodes_ = nodes; }
+  void credit(uint64_t steps) { debt_ -= static_cast<int64_t>(steps); }
   bool isStrained() const { return size() > easyNodes_; }
+  /// The nodes that have been made since then.
+  size_t strain() const { return isStrained() ? size() - easyNodes_ : 0; }
 
   /// The lowest fault with which a condition can hold.
   FaultId firstFault(Cond condition);
@@ -137,6 +141,7 @@ class Logic {
   std::function<Cond(Cond)> makeAtom_;
   llvm::DenseMap<Edge, Edge> abbreviations_;
   size_t easyNodes_ = limits::kEasyNodes;
+  int64_t debt_ = 0;
   bool hasGivenUp_ = false;
   Diagrams atoms_;
   Diagrams sets_;  ///< Sets of faults, over the bits of their numbers.
