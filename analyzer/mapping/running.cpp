@@ -64,6 +64,11 @@ Interpretation interpret(Workspace& workspace, FunctionId entry,
   if (forCount != nullptr) *forCount = found.catalog;
   InputCatalog ownCatalog = found.catalog;
   Workspace ownWorkspace = workspace;
+  // With its parameters as unknown as they were in the survey, the count would hurry too.
+  if (entry != kNoFunction && survey.run().ledger.hasHaste() &&
+      !workspace.scenario.hasOwnValues() &&
+      workspace.program.text(workspace.program.function(entry).name) != "main")
+    ownWorkspace.hurried.insert(workspace.program.function(entry).name);
   const size_t shared = workspace.paths.size();
   EntryRunner count(ownWorkspace, ownCatalog, kCount, scenarioInputs, entry, foreign);
 

@@ -9,9 +9,10 @@ namespace {
 constexpr size_t kMaxGroupWords = 10'000'000;
 /// Of a larger group, some fault's call is taken to be reached.
 constexpr int kMaxPruned = 48;
-/// The steps of one operation, and of one in a strained run.
+/// The steps of one operation: at first, in a strained run, and once that has not been enough.
 constexpr uint64_t kEasySteps = 200'000;
 constexpr uint64_t kStrainedSteps = 1'500;
+constexpr uint64_t kLastSteps = 150;
 /// A condition with fewer nodes is not worth an abbreviation.
 constexpr size_t kFewNodes = 16;
 
@@ -107,8 +108,10 @@ FaultId Logic::firstFault(Cond condition) {
 std::optional<Edge> Logic::bounded(llvm::function_ref<Edge()> operation) {
   if (!makeAtom_) return operation();
   const uint64_t before = atoms_.work();
-  const std::optional<Edge> result =
-      atoms_.within(isStrained() ? kStrainedSteps : kEasySteps, operation);
+  const uint64_t steps = strain() > limits::kPatientNodesOfMany ? kLastSteps
+                         : isStrained()                         ? kStrainedSteps
+                                                                : kEasySteps;
+  const std::optional<Edge> result = atoms_.within(steps, operation);
   // What is tried on an allowance is taken back if it is too much.
   if (!atoms_.isOnAllowance()) debt_ += static_cast<int64_t>(atoms_.work() - before);
   if (debt_ > limits::kDiagramDebt) easyNodes_ = std::min(easyNodes_, size() - 1);
