@@ -31,6 +31,8 @@ class Evaluator : Part {
   Value evaluateOpaque(const ir::Node& node);
   Value evaluateNew(const ir::Node& node);
   Value arithmetic(const ir::Node& node, Value left, Value right, Scalar type);
+  /// Where two pointers to different objects are equal after all.
+  Cond coincide(const ir::Node& node, Value left, Value right);
   Value convert(const ir::Node& node, Value operand);
   Scalar scalar(ir::TypeId type) const { return Scalar::of(program_.type(type)); }
 
@@ -50,6 +52,8 @@ class Evaluator : Part {
 
   llvm::DenseMap<ir::StringId, Value> literals_;
   std::vector<ObjectId> freeScalars_;
+  /// By two addresses and the origins of their objects, whose numbers a rollback may use again.
+  llvm::DenseMap<std::tuple<Value, Value, uint64_t>, Cond> coincidences_;
 };
 
 }  // namespace vramscope

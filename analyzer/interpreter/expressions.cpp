@@ -243,6 +243,40 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   return node.has(ir::kPostfix) ? old : address;
 }
 
+/// Each unknown pointer has an object of its own, but may be another unknown one, or a global's
+/// address.
+Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
+  const auto isForeign = [&](Value one) {
+    return memory_[one->object].storage == Storage::External;
+  };
+  const auto mayBe = [&](Value a, Value b) {
+    return a->object != b->object && isForeign(a) &&
+           (isForeign(b) || memory_[b->object].storage == Storage::Global);
+  };
+  if (llvm::none_of(terms_.addressesIn(left), isForeign) &&
+      llvm::none_of(terms_.addressesIn(right), isForeign))
+    return {};
+  const auto spelling = [&](size_t side) {
+    const std::string text = stack_.outermostSpelling(program_.children(node)[side], false);
+    return text.empty() ? "a pointer" : text;
+  };
+  Cond same;
+  for (const Case& one : terms_.cases(left, Cond::of(true)))
+    for (const Case& other : terms_.cases(right, one.when)) {
+      Value a = one.value;
+      Value b = other.value;
+      if (a->form != Form::Address || b->form != Form::Address || !(mayBe(a, b) || mayBe(b, a)))
+        continue;
+      if (a->object > b->object) std::swap(a, b);
+      const std::tuple key(a, b, mix(memory_[a->object].origin, memory_[b->object].origin));
+      if (a->varies || b->varies || !coincidences_.contains(key))
+        coincidences_[key] =
+            terms_.truth(inputs_.number(node, kBool, spelling(0) + " is " + spelling(1)));
+      same |= other.when & coincidences_[key];
+    }
+  return same;
+}
+
 Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scalar type) {
   auto garbage = [&] {
     store_.escape(left);
@@ -260,6 +294,12 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
     return terms_.binary(node.op, inputs_.number(node, type, "address"), right, type);
   if (isComparison(node.op)) {
     if (left->isConstant() || right->isConstant()) recorder_.noteTest(left->points ? left : right);
+    const bool equal = node.op == Operator::Equal;
+    if (left->points && right->points && (equal || node.op == Operator::NotEqual))
+      if (const Cond same = coincide(node, left, right); !same.isFalse()) {
+        const Cond holds = same | terms_.truth(terms_.comparison(Operator::Equal, left, right));
+        return terms_.cast(terms_.boolean(equal ? holds : ~holds), type);
+      }
     return terms_.cast(terms_.comparison(node.op, left, right), type);
   }
   if ((left->points || right->points) && !isAdditive(node.op)) return garbage();

@@ -7,6 +7,21 @@
 
 namespace vramscope::ir {
 
+namespace {
+
+/// Two branches of an #if may hold the same code.
+Hash linesOf(const Unit& unit, NodeId root) {
+  llvm::SmallVector<Hash, 64> lines;
+  for (llvm::SmallVector<NodeId> pending = {root}; !pending.empty();) {
+    const Node& node = unit.nodes[pending.pop_back_val()];
+    llvm::append_range(pending, unit.childrenOf(node));
+    if (lines.empty() || lines.back() != node.at.line) lines.push_back(node.at.line);
+  }
+  return llvm::stable_hash_combine(lines);
+}
+
+}  // namespace
+
 void shareHeaderFunctions(Unit& unit) {
   // One whose address is taken keeps its identity.
   llvm::DenseMap<StringId, Function*> pending;
@@ -25,7 +40,8 @@ void shareHeaderFunctions(Unit& unit) {
   ofLink = [&](StringId link) {
     if (Function* function = pending.lookup(link)) {
       pending.erase(link);
-      const Hash hash = hashes.ofFunction(*function);
+      const Hash hash =
+          llvm::stable_hash_combine(hashes.ofFunction(*function), linesOf(unit, function->body));
       unit.strings[link] = "@" + llvm::utohexstr(hash);
       function->isInline = true;
     }

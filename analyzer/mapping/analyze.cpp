@@ -126,6 +126,7 @@ class Analysis {
 
     Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
+    workspace.guardedLocks = options_.locks;
     workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
     const std::vector<bool> leftOut = findLeftOut(workspace);
     StaticEvents statics;

@@ -156,12 +156,15 @@ class LockAnalysis {
   };
   std::vector<Cover> coversOf(const Moment& moment);
   const std::vector<Cover>& inheritedBy(ThreadId id);
+  /// One mutex has one name, however each guard spells it.
+  const std::string& mutexOf(const Hold& hold);
   std::string reasonFor(const Cover& cover, Held held) const;
 
   EntryRuns& runs_;
   const History& history_;
   Terms& terms_;
   std::map<ThreadId, std::vector<Cover>> inherited_;
+  llvm::DenseMap<const Hold*, const Hold*> firstHolds_;
 };
 
 // peaks.cpp

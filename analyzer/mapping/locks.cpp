@@ -65,6 +65,16 @@ std::vector<LockAnalysis::Cover> LockAnalysis::coversOf(const Moment& moment) {
   return covers;
 }
 
+const std::string& LockAnalysis::mutexOf(const Hold& hold) {
+  const Hold*& first = firstHolds_[&hold];
+  if (first == nullptr)
+    first = &*llvm::find_if(history_.holds, [&](const Hold& other) {
+      return &other == &hold || (other.mutex->points && hold.mutex->points &&
+                                 !terms_.equal(other.mutex, hold.mutex).excludes(hold.when));
+    });
+  return first->mutexName;
+}
+
 std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> moments) {
   const bool usual = llvm::any_of(
       moments, [&](const Moment* one) { return !one->when.excludes(history_.mainPath); });
@@ -81,8 +91,11 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
     llvm::SmallDenseMap<size_t, Cond> covered;
     for (const Cover& cover : coversOf(*moment)) {
       if (when.excludes(cover.sometimes)) continue;
-      auto tally = llvm::find_if(
-          tallies, [&](const Tally& one) { return one.cover.hold->name == cover.hold->name; });
+      // One guard may hold two mutexes, and two guards may have one name.
+      auto tally = llvm::find_if(tallies, [&](const Tally& one) {
+        return one.cover.hold->name == cover.hold->name &&
+               mutexOf(*one.cover.hold) == mutexOf(*cover.hold);
+      });
       if (tally == tallies.end()) tally = tallies.insert(tally, {cover});
       covered[tally - tallies.begin()] |= cover.always;
     }
@@ -93,13 +106,8 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
   for (const Tally& tally : tallies) {
     const Hold& hold = *tally.cover.hold;
     const Held held = tally.always == considered ? Held::Always : Held::Sometimes;
-    // One mutex has one name, however each guard spells it.
-    const auto first = llvm::find_if(history_.holds, [&](const Hold& other) {
-      return &other == &hold || (other.mutex->points && hold.mutex->points &&
-                                 !terms_.equal(other.mutex, hold.mutex).excludes(hold.when));
-    });
     locks.push_back(
-        {hold.name, first->mutexName, held, runs_.site(hold.site), reasonFor(tally.cover, held)});
+        {hold.name, mutexOf(hold), held, runs_.site(hold.site), reasonFor(tally.cover, held)});
   }
   if (llvm::any_of(moments, [](const Moment* one) { return one->round != Round::StaticInit; }))
     llvm::append_range(locks, runs_.callerLocks);

@@ -80,7 +80,8 @@ std::vector<Suspect> suspectsOf(const CallSites& calls, const LockedCode& code, 
   for (const CallSites::Site& site : code.sites) {
     const cuda::Api* api = site.callee != kNoFunction ? program.facts(site.callee).api : nullptr;
     const ir::Node& call = program.node(site.node);
-    if (api == nullptr || !api->acquires() || call.kind != ir::Kind::Call) continue;
+    if (api == nullptr || !api->acquires() || call.kind != ir::Kind::Call || code.endsEarly)
+      continue;
     for (Suspect& suspect : suspects)
       suspect.direct |= suspect.at == program.location(call.at) &&
                         suspect.what == program.text(program.function(site.callee).name);

@@ -29,6 +29,21 @@ bool isAllocator(const Program& program, FunctionId id) {
          namesLibraryAllocator(program.text(function.member));
 }
 
+/// Whether a call may leave its function other than by an abort or an exit with an error. A C
+/// function of the user's that never returns is taken to do that.
+bool mayGoOn(const Program& program, const ir::Node& call) {
+  const FunctionId id = program.findFunction(call.name);
+  if (id == kNoFunction || !program.function(id).noReturn || program.function(id).body != 0)
+    return false;
+  const ir::Function& callee = program.function(id);
+  if (callee.origin == ir::Origin::User) return !callee.isExternC;
+  const llvm::StringRef name = program.text(callee.member);
+  if (llvm::is_contained({"exit", "_exit", "_Exit", "quick_exit"}, name))
+    return program.node(program.children(call)[0]).kind != Kind::Integer ||
+           program.node(program.children(call)[0]).value == 0;
+  return !llvm::is_contained({"abort", "terminate", "__assert_fail", "__builtin_trap"}, name);
+}
+
 bool onlyEnds(const Program& program, FunctionId id) {
   const ir::Function& function = program.function(id);
   if (!function.noReturn || function.body == 0 ||
@@ -37,7 +52,8 @@ bool onlyEnds(const Program& program, FunctionId id) {
   return llvm::none_of(program.reachableFrom(id), [&](FunctionId one) {
     bool goesOn = isAllocator(program, one) || program.facts(one).weight == ~0U;
     forEachNode(program, program.function(one).body, [&](const ir::Node& node) {
-      goesOn |= llvm::is_contained({Kind::Loop, Kind::Goto, Kind::Throw}, node.kind);
+      goesOn |= llvm::is_contained({Kind::Loop, Kind::Goto, Kind::Throw}, node.kind) ||
+                (node.kind == Kind::Call && mayGoOn(program, node));
     });
     return goesOn;
   });

@@ -81,18 +81,13 @@ std::vector<std::string> unchangedFunctions(const Program& before, const Program
 
 std::vector<bool> leadsToGuardedCode(const CallSites& calls,
                                      const std::vector<std::string>& guarded) {
-  const std::vector<LockedCode> sections = findLockedCode(calls);
-  std::vector<llvm::StringRef> names;
-  for (const std::string& name : guarded) names.push_back(lastName(name));
-  // A guarded mutex is guarded under any guard's name.
-  for (const LockedCode& code : sections)
-    if (llvm::is_contained(guarded, code.guard)) names.push_back(lastName(code.mutex));
-
+  // Which mutex a section holds is only known to a run, so any that may allocate counts.
   std::vector<FunctionId> holders;
-  for (const LockedCode& code : sections) {
-    const bool isNamed = llvm::is_contained(names, lastName(code.guard)) ||
-                         llvm::is_contained(names, lastName(code.mutex));
-    if (isNamed || ((guarded.empty() || !code.isGlobal) && !calls.suspects(code.sites).empty()))
+  for (const LockedCode& code : findLockedCode(calls)) {
+    const auto names = [&](const std::string& name) {
+      return lastName(name) == lastName(code.guard) || lastName(name) == lastName(code.mutex);
+    };
+    if (llvm::any_of(guarded, names) || !calls.suspects(code.sites).empty())
       holders.push_back(code.function);
   }
   return withCallers(calls.program(), std::move(holders));

@@ -14,7 +14,7 @@ namespace vramscope {
 std::vector<std::string> unchangedFunctions(const Program& before, const Program& after);
 
 /// For each function, whether it can come to a lock that the gate has to see: one of `guarded`, or
-/// one that may be guarded and under which something may allocate. With no names, all are guarded.
+/// any under which something may allocate.
 std::vector<bool> leadsToGuardedCode(const CallSites& calls,
                                      const std::vector<std::string>& guarded);
 

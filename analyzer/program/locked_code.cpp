@@ -124,8 +124,7 @@ class Finder {
         open.spelled.mutex = earlier.mutex;
         open.unlockedSomewhere = true;
       }
-    open.code = {walk.id, program_.idOf(node), open.spelled.guard, open.spelled.mutex,
-                 open.spelled.isGlobal};
+    open.code = {walk.id, program_.idOf(node), open.spelled.guard, open.spelled.mutex};
     // A thread that was started before may still run.
     for (const CallSites::Site& site :
          llvm::ArrayRef(calls_.sitesOf(walk.id)).take_front(walk.nextSite))
@@ -139,6 +138,7 @@ class Finder {
       Open& open = walk.open[i];
       if (open.spelled.guard != spelled.guard && open.spelled.mutex != spelled.mutex) continue;
       open.unlockedSomewhere = true;
+      open.code.endsEarly |= walk.depth > open.depth;
       if (walk.depth <= open.depth) close(walk, i, node.at.line);
       return;
     }

@@ -14,9 +14,9 @@ struct LockedCode {
   ir::NodeId lock = 0;  ///< The call that takes it.
   std::string guard;    ///< The guard's name, or the mutex's.
   std::string mutex;
-  bool isGlobal = false;  ///< The mutex has static storage, so this is its own name.
   uint32_t lastLine = 0;
   CallSites::Sites sites;  ///< The function's calls that may run meanwhile.
+  bool endsEarly = false;  ///< Some branch releases the lock before its end.
 };
 
 /// `state.mutex` and `this->mutex` may well be one lock.

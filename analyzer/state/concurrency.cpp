@@ -7,6 +7,7 @@ namespace vramscope {
 Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, PathState& flow,
                          Inputs& inputs, Store& store, Recorder& recorder)
     : program_(around.workspace.program),
+      guardedLocks_(around.workspace.guardedLocks),
       terms_(around.run.terms),
       memory_(around.run.memory),
       history_(around.run.history),
@@ -20,6 +21,13 @@ Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, Pat
 
 void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
   Hold hold{recorder_.now(call.node), mutex->bare, name, name};
+  for (const Value address : terms_.addressesIn(mutex)) {
+    const Object& object = memory_[address->object];
+    if (object.storage != Storage::Global || !llvm::is_contained(guardedLocks_, object.name))
+      continue;
+    hold.mutexName = object.name;
+    hold.keepsMutexName = true;
+  }
   hold.site = hold.path;
   hold.open = flow_.path();
   const llvm::StringRef function = program_.text(call.callee.member);

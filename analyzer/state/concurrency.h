@@ -55,6 +55,7 @@ class Concurrency {
 
  private:
   const Program& program_;
+  std::span<const std::string> guardedLocks_;
   Terms& terms_;
   Memory& memory_;
   History& history_;

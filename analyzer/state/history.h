@@ -184,7 +184,8 @@ struct Hold : Moment {
   Value mutex = nullptr;
   std::string name;
   std::string mutexName;
-  PathId site = 0;  ///< The line that takes it, outside any guard class.
+  bool keepsMutexName = false;  ///< The mutex is a guarded global, whatever expression led to it.
+  PathId site = 0;              ///< The line that takes it, outside any guard class.
   Cond open;
   bool shared = false;      ///< Other threads may hold it too.
   bool signalling = false;  ///< It guards a queue or a condition variable.

@@ -124,7 +124,8 @@ void Naming::nameAcquired(Mark since, const ir::Node& call, FunctionId id,
     hold.site = stack_.pathTo(call);
     if (!holder.empty() && holder != "this" && (builds || callee.origin != ir::Origin::User))
       hold.name = withoutThis(holder).str();
-    for (size_t i = 1; builds && i < std::min(nodes.size(), values.size()); ++i)
+    for (size_t i = 1; builds && !hold.keepsMutexName && i < std::min(nodes.size(), values.size());
+         ++i)
       if (values[i]->bare == hold.mutex && program_.node(nodes[i]).text != 0)
         hold.mutexName = withoutThis(program_.text(program_.node(nodes[i]).text)).str();
   }

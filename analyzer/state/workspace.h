@@ -28,10 +28,12 @@ struct Workspace {
   /// The names of entries that had to hurry. A template's other instances will have to as well.
   llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
 
+  std::span<const std::string> guardedLocks = {};
+
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
-    return {program,   values,          hostOnly,      words,   paths,
-            handedOut, dataBySignature, dataByConduct, sharing, hurried};
+    return {program,         values,        hostOnly, words,   paths,       handedOut,
+            dataBySignature, dataByConduct, sharing,  hurried, guardedLocks};
   }
 
   /// Made when it is first needed, which takes a pass over all the code.

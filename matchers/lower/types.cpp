@@ -111,7 +111,7 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
     if (const clang::ArrayType* array = context_.getAsArrayType(type))
       result.element = this->type(array->getElementType());
     if (const clang::RecordDecl* named = type->getAsRecordDecl()) {
-      result.name = string(type.getAsString(context_.getPrintingPolicy()));
+      result.name = recordName(type);
       result.family = string(plainName(named));
       result.element = this->type(elementOf(type));
     }
@@ -127,6 +127,19 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
     }
   }
   return result;
+}
+
+/// Virtual calls go by this name, which a class that only its unit or its function knows may share.
+ir::StringId UnitBuilder::recordName(clang::QualType type) {
+  std::string name = type.getAsString(context_.getPrintingPolicy());
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record != nullptr && record->hasDefinition() && record->isPolymorphic() &&
+      !record->isExternallyVisible()) {
+    const auto [entry, isNew] = links_.try_emplace(record->getCanonicalDecl());
+    if (isNew) entry->second = linkName(record);
+    name += unit_.strings[entry->second];
+  }
+  return string(name);
 }
 
 void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into) {
@@ -158,8 +171,7 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
   into.wrapper = pointers == 1;
   if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
     derived->forallBases([&](const clang::CXXRecordDecl* base) {
-      into.bases.push_back(string(clang::QualType(context_.getCanonicalTagType(base))
-                                      .getAsString(context_.getPrintingPolicy())));
+      into.bases.push_back(recordName(context_.getCanonicalTagType(base)));
       return true;
     });
 }

@@ -83,6 +83,7 @@ class UnitBuilder {
   void lowerGlobal(const clang::VarDecl* declaration, ir::StringId link);
   bool hasErrorWithin(const ir::Function& function) const;
   ir::Type describe(clang::QualType type);
+  ir::StringId recordName(clang::QualType type);
   void describeRecord(const clang::RecordDecl* record, ir::Type& into);
   void addLeaves(const clang::RecordDecl* record, int64_t offset, const std::string& prefix,
                  std::vector<ir::Leaf>& leaves);

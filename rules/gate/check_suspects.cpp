@@ -81,8 +81,9 @@ bool isNewAllocation(const Comparison& comparison, const CriticalSection& sectio
       if (one->what == suspect.what) found.insert(one->at);
     return found.size();
   };
-  return suspect.direct && comparison.locks.isGuarded(section.lock) &&
-         places(head) > places(base) &&
+  const auto isItsEvent = [&](const Event& event) { return event.path.back().at == suspect.at; };
+  return suspect.direct && llvm::none_of(comparison.head.events, isItsEvent) &&
+         comparison.locks.isGuarded(section.lock) && places(head) > places(base) &&
          llvm::none_of(comparison.matching.removed, [&](const Event* event) {
            return isAllocation(*event) && comparison.locks.firstGuarded(event->locks) != nullptr;
          });

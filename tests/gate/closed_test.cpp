@@ -126,6 +126,89 @@ void locks() { Guard gpu_lock(gpu_mutex); }
   EXPECT_THAT(edit("/*after*/", "outer();"), kPasses);
 }
 
+TEST_F(Closed, AnAllocationInLockedTextFailsWhereNoRunGoes) {
+  given(R"(void run() {
+  { Guard gpu_lock(gpu_mutex); take(1); }
+  const bool captures = false;
+  if (captures) {
+    Guard gpu_lock(gpu_mutex);
+    /*dead*/
+  }
+}
+)");
+  EXPECT_THAT(edit("/*dead*/", "void* p; cudaMalloc(&p, 8);"),
+              Exits(1, "New call of `cudaMalloc`"));
+  EXPECT_THAT(edit("/*dead*/", "take(8);"), Exits(2, "`cudaMalloc` may allocate"));
+}
+
+TEST_F(Closed, AReportThatEndsTheProgramIsNoPartOfALock) {
+  given(R"(#include <cstdlib>
+void note(int);
+[[noreturn]] static void die(int code) { note(code); /*dying*/ abort(); }
+[[noreturn]] static void serve() { for (;;) note(0); }
+[[noreturn]] static void refuse() { note(1); throw 1; }
+[[noreturn]] void raise_retry();
+[[noreturn]] static void retry() { note(1); raise_retry(); }
+[[noreturn]] static void work() { note(1); exit(0); }
+[[noreturn]] static void last() { { Guard gpu_lock(gpu_mutex); /*last*/ } pthread_exit(nullptr); }
+void run(int n) {
+  if (n == 0) last();
+  Guard gpu_lock(gpu_mutex);
+  if (n == 1) die(1);
+  /*more*/
+}
+)");
+  EXPECT_THAT(edit("/*more*/", "if (n == 2) die(2);"), kPasses);
+  EXPECT_THAT(edit("/*dying*/", "take(8);"), Exits(1, "New allocation"));
+  EXPECT_THAT(edit("/*more*/", "if (n == 2) serve();"), Exits(2, "`note`"));
+  EXPECT_THAT(edit("/*more*/", "if (n == 2) refuse();"), Exits(2, "`note`"));
+  EXPECT_THAT(edit("/*more*/", "if (n == 2) retry();"), Exits(2, "`note`"));
+  EXPECT_THAT(edit("/*more*/", "if (n == 2) work();"), Exits(2, "`note`"));
+  EXPECT_THAT(edit("/*last*/", "note(2);"), Exits(2, "`note`"));
+}
+
+TEST_F(Closed, OfALargeProgramOnlyWhatAChangeTouchesIsMapped) {
+  std::string code = "static void f0() { take(1); }\n";
+  for (int i = 1; i <= 20; ++i) {
+    const std::string call = "f" + std::to_string(i - 1) + "(); ";
+    code.append("static void f" + std::to_string(i) + "() { ").append(call + call + "}\n");
+  }
+  given(code + R"(void large() { f20(); }
+static void* cache;
+static void fill() { if (cache == nullptr) cudaMalloc(&cache, 64); }
+void cached() { fill(); take(3); }
+static void quiet() { /*callback*/ }
+static void (*hook)();
+void install() { hook = quiet; }
+static void step() { /*step*/ }
+void run() { Guard gpu_lock(gpu_mutex); take(2); step(); hook(); }
+/*file*/
+)",
+        "");
+  EXPECT_THAT(edit("/*file*/", "int more(int x) { return x; }"), Exits(0, "at least 2 B after"));
+  EXPECT_THAT(edit("/*file*/", "", "--base HEAD --fail-on new-sync"),
+              testing::AllOf(kPasses, testing::Not(Exits(0, "left out"))));
+  EXPECT_THAT(edit("/*step*/", "take(8);"), Exits(1, "New allocation"));
+  EXPECT_THAT(edit("/*callback*/", "take(8);"), Exits(2, "Behind `hook`"));
+  EXPECT_THAT(edit("if (cache == nullptr) ", ""), Exits(1, "phase-changed"));
+}
+
+TEST_F(Closed, AMutexIsGuardedHoweverItIsTaken) {
+  given(R"(#include <mutex>
+static std::mutex card, table;
+static std::mutex& theCard() { return card; }
+void plain() { std::lock_guard<std::mutex> gpu_lock(card); take(1); }
+void both() { std::scoped_lock all(table, card); /*both*/ }
+void found() { std::lock_guard<std::mutex> lock(theCard()); /*found*/ }
+static void inner() { std::lock_guard<std::mutex> lock(card); /*nested*/ }
+void nested() { std::lock_guard<std::mutex> lock(table); inner(); /*beside*/ }
+)",
+        "--lock card");
+  for (const char* place : {"/*both*/", "/*found*/", "/*nested*/"})
+    EXPECT_THAT(edit(place, "take(8);"), Exits(1, "New allocation")) << place;
+  EXPECT_THAT(edit("/*beside*/", "take(8);"), kPasses);
+}
+
 TEST_F(Closed, InactiveBranchesCountInsideALock) {
   given(R"(#define SCRATCH(n) take(n)
 template <class T> struct Unused { Unused() { take(sizeof(T)); } };

@@ -51,6 +51,37 @@ class Frontend : public testing::Test {
   Workspace work;
 };
 
+TEST_F(Frontend, CopiesOfAHeadersStaticFunctionKeepWhatDiffers) {
+  work.write("common.h", R"(
+    static size_t width() { return WIDTH; }
+    static size_t twice() { return 2 * width(); }
+    static size_t next() { static size_t count; return ++count; }
+    static size_t ticket() { return next(); })");
+  unit("a.cu", R"(#define WIDTH 10
+    #include "common.h"
+    void other();
+    int main() { take(twice()); take(ticket()); take(ticket()); other(); })");
+  unit("b.cu", R"(#define WIDTH 30
+    #include "common.h"
+    void other() { take(twice()); take(ticket()); })");
+  EXPECT_THAT(sizes(), ElementsAre(20, 1, 2, 60, 1));
+}
+
+TEST_F(Frontend, LocalClassesOfOneNameKeepTheirOwnMethods) {
+  work.write("base.h",
+             "struct Step { virtual void run() = 0; };\ninline void go(Step& s) { s.run(); }\n");
+  unit("a.cu", R"(#include "base.h"
+    namespace { struct Own : Step { void run() override { take(100); } }; }
+    static void local() { struct Own : Step { void run() override { take(7); } } own; go(own); }
+    static void again() { struct Own : Step { void run() override { take(9); } } own; go(own); }
+    void other();
+    int main() { Own own; go(own); other(); local(); again(); })");
+  unit("b.cu", R"(#include "base.h"
+    namespace { struct Own : Step { void run() override { take(5000); } }; }
+    void other() { Own own; go(own); })");
+  EXPECT_THAT(sizes(), ElementsAre(100, 5000, 7, 9));
+}
+
 TEST_F(Frontend, ReadsWhatOnlyNvccAccepts) {
   unit("a.cu", R"(
     struct Field { using word = long; };

@@ -145,6 +145,27 @@ TEST(Faults, OneWhoseCallIsNotReachedIsPruned) {
   EXPECT_EQ(logic.firstFault((inBranch | always) & ~branch), 2U);
 }
 
+/// Whether joining `x[i] && y[i]` for many pairs strains a run. With every x before every y in the
+/// order, each pair doubles the diagram.
+bool strains(uint64_t credit) {
+  constexpr AtomId kPairs = 18;
+  Logic logic;
+  AtomId next = 2 * kPairs;
+  logic.abbreviateBy([&](Cond) { return logic.atom(next++); });
+  logic.credit(credit);
+  for (AtomId round = 0; round < 3; ++round) {
+    Cond any;
+    for (AtomId i = 0; i < kPairs - 1; ++i)
+      any |= logic.atom(i) & logic.atom(kPairs + (i + round) % kPairs);
+  }
+  return logic.isStrained();
+}
+
+TEST(Strain, BeginsWhenConditionsTakeFarMoreThanTheirCredit) {
+  EXPECT_TRUE(strains(0));
+  EXPECT_FALSE(strains(10'000'000));
+}
+
 TEST(Data, IsFoundWhileAConditionDependsOnIt) {
   Logic logic;
   logic.markAsData(1);
