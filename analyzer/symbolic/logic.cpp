@@ -108,9 +108,9 @@ FaultId Logic::firstFault(Cond condition) {
 std::optional<Edge> Logic::bounded(llvm::function_ref<Edge()> operation) {
   if (!makeAtom_) return operation();
   const uint64_t before = atoms_.work();
-  const uint64_t steps = strain() > limits::kPatientNodesOfMany ? kLastSteps
-                         : isStrained()                         ? kStrainedSteps
-                                                                : kEasySteps;
+  const uint64_t steps = strain() > limits::kPatientNodes ? kLastSteps
+                         : isStrained()                   ? kStrainedSteps
+                                                          : kEasySteps;
   const std::optional<Edge> result = atoms_.within(steps, operation);
   // What is tried on an allowance is taken back if it is too much.
   if (!atoms_.isOnAllowance()) debt_ += static_cast<int64_t>(atoms_.work() - before);
