@@ -77,6 +77,7 @@ void Items::add(const Item& item, Scope scope) {
     scope.trait = lastName(node["trait"]);
   } else if (kind == "trait_item") {
     scope.owner = scope.trait = name;
+    scope.foreign = false;
   } else if (kind == "mod_item") {
     scope.module = name;
   } else if (kind == "foreign_mod_item") {
@@ -86,6 +87,8 @@ void Items::add(const Item& item, Scope scope) {
   } else if (kind == "use_as_clause") {
     renamed_[{&node.file(), node["alias"].text()}] = lastName(node["path"]);
   } else if (kind == "token_tree") {
+    // Outside a trait, only an `extern` block can hold a signature without a body.
+    scope.foreign |= scope.trait.empty();
     if (const Node expansion = node.expansion()) return collect(expansion, scope);
   }
   collect(node, scope);

@@ -96,6 +96,13 @@ TEST_F(Rust, AProjectsOwnFunctionIsNoCallOfCuda) {
   EXPECT_EQ(map().foreign.size(), 2U);
 }
 
+TEST_F(Rust, ASignatureInAMacroDeclaresAFunctionOfC) {
+  const size_t calls = map().foreign.size();
+  work_.replace("repo/sys/src/lib.rs", "unsafe extern \"C\" {", "declare_with_stubs! {");
+  EXPECT_EQ(map().foreign.size(), calls);
+  EXPECT_THAT(check("INSIDE", "gpu_sys::run(job);"), Exits(1, "run_job"));
+}
+
 TEST_F(Rust, ListsCallsWithTheirSizesCallersAndLocks) {
   const Map made = map();
   ASSERT_EQ(made.foreign.size(), 2U);
