@@ -7,6 +7,8 @@
 #include <array>
 #include <map>
 
+#include "analyzer/program/callers.h"
+
 namespace vramscope {
 namespace {
 
@@ -157,21 +159,14 @@ void CallSites::findCallbacks(FunctionId taker) {
 }
 
 std::vector<bool> CallSites::reaching(llvm::function_ref<bool(const Site&)> wanted) const {
-  std::vector<std::vector<FunctionId>> callers(sites_.size());
+  Callers callers(sites_.size());
   std::vector<FunctionId> pending;
   for (FunctionId id = 0; id < sites_.size(); ++id) {
     for (const Site& site : sites_[id])
       if (site.callee != kNoFunction) callers[site.callee].push_back(id);
     if (llvm::any_of(sites_[id], wanted)) pending.push_back(id);
   }
-  std::vector<bool> reaches(sites_.size());
-  while (!pending.empty()) {
-    const FunctionId id = pending.back();
-    pending.pop_back();
-    if (!reaches[id]) llvm::append_range(pending, callers[id]);
-    reaches[id] = true;
-  }
-  return reaches;
+  return closeOverCallers(callers, std::move(pending));
 }
 
 bool CallSites::isIndirect(const Site& site) const {

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "analyzer/ir/hashes.h"
+#include "analyzer/program/callers.h"
 #include "analyzer/program/locked_code.h"
 
 namespace vramscope {
@@ -42,20 +43,13 @@ llvm::StringMap<ir::Hash> hashByLink(const Program& program) {
 /// For each function, whether it is one of `pending` or can come to one, by a table of callbacks
 /// too.
 std::vector<bool> withCallers(const Program& program, std::vector<FunctionId> pending) {
-  std::vector<std::vector<FunctionId>> callers(program.code().functions.size());
+  Callers callers(program.code().functions.size());
   for (FunctionId id = 0; id < callers.size(); ++id) {
     const Program::Facts& facts = program.facts(id);
     for (const FunctionId used : llvm::concat<const FunctionId>(facts.callees, facts.tables))
       if (used != kNoFunction) callers[used].push_back(id);
   }
-  std::vector<bool> reaches(callers.size());
-  while (!pending.empty()) {
-    const FunctionId id = pending.back();
-    pending.pop_back();
-    if (!reaches[id]) llvm::append_range(pending, callers[id]);
-    reaches[id] = true;
-  }
-  return reaches;
+  return closeOverCallers(callers, std::move(pending));
 }
 
 }  // namespace
