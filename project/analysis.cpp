@@ -147,6 +147,7 @@ Map mapProject(const Project& project, const Config& config, const InputValues& 
                const ShowProgress& progress) {
   const auto units = readProjects(std::array{&project}, config.run, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
+  options.looksAhead = jobCount(config.run) > 1;
   const std::optional<std::string> lost = completeProfileEntries({units.front(), options});
   Map map = buildMap(project, units.front(), options, config, inputs, progress);
   if (lost)

@@ -228,7 +228,7 @@ Value allocate(ModelContext& context, const Call& call, const Api& api, Value si
                                        .number = id,
                                        .size = size,
                                        .fill = context.terms.marker(Form::Havoc),
-                                       .origin = mix(made.path, 0),
+                                       .origin = mix(context.stack.paths()[made.path].key, 0),
                                        .name = name});
 
   history.blocks.push_back({.object = made.pointer->object,

@@ -75,7 +75,7 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
 Value between(ModelContext& context, const Call& call, Wide low, Wide high) {
   const Symbol symbol{.name = "state of " + context.program.text(call.callee.member),
                       .source = Source::Derived,
-                      .origin = mix(context.stack.top().path, context.program.idOf(call.node)),
+                      .origin = context.stack.keyOf(call.node),
                       .at = call.node.at};
   return context.inputs.mint(
       symbol, {.type = kSize, .within = context.terms.symbol(symbol, kSize, low, high)}, {}, {});

@@ -118,7 +118,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::CallIndirect:
     case Kind::CallVirtual: return parts_.calls.evaluateCall(node);
     case Kind::SetClass:
-      store_.store(evaluateChild(node, 0), terms_.size(Wide{node.type} << 32 | node.value));
+      store_.setClass(evaluateChild(node, 0), node.type, node.value);
       return terms_.nothing();
     case Kind::IsA: return parts_.calls.evaluateIsA(node);
     case Kind::Launch: {

@@ -20,7 +20,7 @@ void Globals::havocWritten() {
     if (address == nullptr || !written.contains(global.link) || threads_.isOnceFlag(address))
       continue;
     // Pointers keep their blocks, so that a cache can be seen to free the old one.
-    const Value unknown = inputs_.havocMarker(program_.node(0));
+    const Value unknown = inputs_.lostMarker();
     for (Cell& cell : memory_.edit(address->object).cells)
       if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; }) &&
           (cell.written || memory_[address->object].cells.size() == 1 ||

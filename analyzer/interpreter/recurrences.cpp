@@ -83,7 +83,7 @@ Value Recurrences::symbolFor(const Recurrence& cell, Value witness, Interval ran
   const Value symbol = inputs_.turnSymbol(
       {.name = name.empty() ? "i" : name,
        .source = Source::Turn,
-       .origin = mix(stack_.pathTo(loop_), llvm::xxh3_64bits(name) + 2 * cell.number),
+       .origin = mix(stack_.keyOf(loop_), llvm::xxh3_64bits(name) + 2 * cell.number),
        .at = loop_.at,
        .witness = witness,
        .step = step},

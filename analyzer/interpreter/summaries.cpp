@@ -222,7 +222,7 @@ Value LoopEngine::finalValue(const LoopCode& code, const LoopRun& run, const std
                              Value first, Value last) {
   Symbol symbol{.name = name,
                 .source = run.touchesData ? Source::Unseen : Source::Derived,
-                .origin = mix(stack_.pathTo(code.node), llvm::xxh3_64bits(name) + 1),
+                .origin = mix(stack_.keyOf(code.node), llvm::xxh3_64bits(name) + 1),
                 .at = code.node.at};
   if (!run.touchesData) symbol.from = {terms_.boolean(run.firstTest), first};
   const uint64_t touches = inputs_.dataTouches();

@@ -105,7 +105,7 @@ Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
   // The target may be one of the project's own functions or closures that was lost sight of.
   const llvm::SmallVector<Value> lost(store_.lost());
   havocExposed(site, lost);
-  const Value marker = inputs_.havocMarker(site);
+  const Value marker = inputs_.havocMarker(site, Source::Lost);
   for (const ir::StringId global :
        lost.empty() ? llvm::ArrayRef<ir::StringId>() : program_.writtenByCallables())
     store_.havocNumbers(parts_.globals.address(global)->object, marker);
@@ -169,7 +169,7 @@ bool CallEngine::havocWritesOf(const ir::Node& code) {
   mentioned.insert_range(written);
   havocBehind(code, mentioned.getArrayRef(), false);
   havocGlobalsOf(code, callees);
-  for (const Value variable : written) store_.havoc(code, variable, kWholeObject);
+  for (const Value variable : written) store_.havoc(code, variable, kWholeObject, Source::Lost);
   return leaves;
 }
 
@@ -205,7 +205,7 @@ void CallEngine::havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId>
     if (passesOver_ && parts_.globals.forgetIfUnused(global)) continue;
     const Value address = parts_.globals.address(global);
     havocBehind(site, address, false);
-    store_.havoc(site, address, kWholeObject);
+    store_.havoc(site, address, kWholeObject, Source::Lost);
   }
 }
 
@@ -214,7 +214,7 @@ void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values,
   const size_t direct = reached.size();
   store_.closeOver(reached);
   budget_.spend(values.size() + reached.size());
-  const Value marker = inputs_.havocMarker(site);
+  const Value marker = inputs_.havocMarker(site, Source::Lost);
   for (const auto [index, id] : llvm::enumerate(reached)) {
     if (!isWritable(memory_[id])) continue;
     if (index >= direct) store_.havocNumbers(id, marker);
@@ -225,7 +225,7 @@ void CallEngine::havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values,
 }
 
 void CallEngine::havocExposed(const ir::Node& site, llvm::ArrayRef<Value> given) {
-  const Value marker = inputs_.havocMarker(site);
+  const Value marker = inputs_.havocMarker(site, Source::Lost);
   budget_.spend(exposed_.size());
   for (const ObjectId id : exposed_)
     if (memory_[id].exposed && memory_[id].dead.isFalse()) store_.havocNumbers(id, marker);

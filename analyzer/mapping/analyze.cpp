@@ -5,7 +5,7 @@
 #include "analyzer/interpreter/survivors.h"
 #include "analyzer/mapping/coverage.h"
 #include "analyzer/mapping/entry_choice.h"
-#include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/running.h"
 #include "analyzer/mapping/surveys.h"
 #include "analyzer/mapping/totals.h"
 #include "analyzer/program/changes.h"
@@ -18,6 +18,9 @@ namespace {
 
 /// Once so many parts of an entry are too large as well, the others are not tried.
 constexpr size_t kMaxUnfinishedParts = 2;
+
+/// The entries that run at one time. More would take more memory than they save time.
+constexpr size_t kEntriesAtOnce = 2;
 
 bool isEndOfAnalysis(const Gap& gap) {
   return gap.kind == GapKind::Budget && gap.subject == "analysis";
@@ -150,6 +153,7 @@ class Analysis {
         totals_.add(entry.kind, {});
         continue;
       }
+      startAhead(workspace, llvm::ArrayRef(entries).drop_front(i), leftOut);
       const size_t gaps = map_.coverage.gaps.size();
       const EntryPeaks peaks =
           mapEntry(workspace, entry, several ? program.code().file : "", statics);
@@ -168,6 +172,7 @@ class Analysis {
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
       totals_.add(map_.entries.back().kind, peaks);
     }
+    running_.clear();
     llvm::append_range(hurried_, unfinished);
     coverage_.addProgram(workspace, roots, std::exchange(hurried_, {}));
     // Entries that were never tried may hold anything.
@@ -198,6 +203,28 @@ class Analysis {
     surveys_.steps += runs.survey.history.steps + runs.count.history.steps;
   }
 
+  /// The runs of an entry, which are started unless they have been on all that is known by now.
+  std::unique_ptr<Running>& start(const Workspace& workspace, const ChosenEntry& entry) {
+    std::unique_ptr<Running>& running = running_[entry.function];
+    if (running == nullptr || running->isStale(workspace))
+      running = std::make_unique<Running>(workspace, entry.function,
+                                          nameOf(workspace.program, entry.function),
+                                          foreignGlobals(workspace.program, entry));
+    return running;
+  }
+
+  void startAhead(const Workspace& workspace, llvm::ArrayRef<ChosenEntry> entries,
+                  const std::vector<bool>& leftOut) {
+    size_t started = 0;
+    for (const ChosenEntry& next : entries) {
+      if (next.kind == EntryKind::Hot && leftOut[next.function]) continue;
+      start(workspace, next);
+      // What a set-up hands out would make the runs after it stale.
+      if (++started == kEntriesAtOnce || !options_.looksAhead || next.kind == EntryKind::Setup)
+        return;
+    }
+  }
+
   EntryPeaks mapEntry(Workspace& workspace, const ChosenEntry& entry,
                       const std::string& programName, StaticEvents& statics) {
     const Program& program = workspace.program;
@@ -205,14 +232,13 @@ class Analysis {
     if (options_.progress)
       options_.progress("analysing entry " + std::to_string(map_.entries.size() + 1) + ", " + name);
 
-    const llvm::DenseSet<ir::StringId> foreign = foreignGlobals(program, entry);
+    const std::unique_ptr<Running> running = std::move(start(workspace, entry));
+    running_.erase(entry.function);
     const size_t firstEvent = map_.events.size();
     const size_t entryCount = map_.entries.size();
     const Activity activity("analysing the entry " + name);
     try {
-      InputCatalog forCount;
-      EntryRuns runs(workspace, entry.function,
-                     interpret(workspace, entry.function, foreign, checker_ ? nullptr : &forCount));
+      EntryRuns runs(workspace, entry.function, running->finish(workspace));
       runs.name = name;
       runs.programName = programName;
       for (const Run* run : {&runs.survey, &runs.count})
@@ -227,7 +253,7 @@ class Analysis {
         if (held.function == name) runs.callerLocks.push_back(held.lock);
       addEvents(runs, statics, map_);
       assignPhases(runs, entry.declaredKind, map_);
-      if (!checker_) keep(runs, foreign, std::move(forCount), statics);
+      if (!checker_) keep(runs, running->foreign(), running->takeCatalog(), statics);
       if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);
       EntryPeaks peaks = addPeaks(runs, totals_.process(), map_);
       noteLocksAndInputs(runs);
@@ -282,6 +308,7 @@ class Analysis {
   std::map<std::string, Input> inputs_;
   std::set<FunctionId> passedOver_;  ///< The shared functions that the last entry came to.
   std::vector<FunctionId> hurried_;  ///< The entries of this program whose loops were cut short.
+  std::map<FunctionId, std::unique_ptr<Running>> running_;
   Map map_;
 };
 

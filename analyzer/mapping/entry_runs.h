@@ -65,16 +65,6 @@ struct EntryRuns : Interpretation {
 /// The events of static initialisation by path; every entry's runs repeat them.
 using StaticEvents = std::map<std::tuple<PathId, llvm::StringRef, Action>, size_t>;
 
-// running.cpp
-/// `foreign` lists the globals whose values other entries decide.
-/// `forCount`, if given, receives what the survey told the counting run.
-Interpretation interpret(Workspace& workspace, FunctionId entry,
-                         const llvm::DenseSet<ir::StringId>& foreign,
-                         InputCatalog* forCount = nullptr);
-/// The counting run alone, with the survey's catalog. The result's survey is empty.
-Interpretation recount(Workspace& workspace, FunctionId entry,
-                       const llvm::DenseSet<ir::StringId>& foreign, InputCatalog catalog);
-
 // assumptions.cpp
 /// Decides, between the two runs, which of the caller's pointers are set. Returns the
 /// survey's main path on those assumptions.

@@ -75,10 +75,12 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
 
   Printer printer = printerFor(runs, run, care);
   event.size.expr = printer.formula(size);
-  for (const Printer::Defined& defined : printer.definitions())
-    event.size.where.push_back({defined.name, defined.expr,
-                                runs.program.location(defined.source->at),
-                                runs.catalog.values.lookup(defined.source->site)});
+  for (const Printer::Defined& defined : printer.definitions()) {
+    Definition& definition = event.size.where.emplace_back(
+        Definition{defined.name, defined.expr, runs.program.location(defined.source->at)});
+    if (const Value value = runs.catalog.values.lookup(defined.source->site))
+      definition.value = value->isConstant() ? toString(value->number()) : toString(value->real());
+  }
   event.size.shape = llvm::utohexstr(shapeOf(run.terms, size), true, 16);
   Terms::SymbolSet symbols;
   run.terms.collectSymbols(size, symbols);
@@ -92,7 +94,8 @@ void describeSize(EntryRuns& runs, const Group& group, Event& event) {
   event.hoistable = event.op == Op::Alloc && llvm::all_of(symbols, [&](SymbolId id) {
                       const Source source = run.terms.symbolAt(id).source;
                       // Outside a summarised turn, a turn's variable is what an earlier loop left.
-                      return source != Source::Unseen && source != Source::System &&
+                      return source != Source::Unseen && source != Source::Lost &&
+                             source != Source::System &&
                              (source != Source::Turn || !run.history.inSummary(chosen));
                     });
 }

@@ -1,24 +1,21 @@
-// The two runs of an entry. The counting run needs only the survey's first call, so it runs beside
-// the later ones, on its own copy of all that the two would share.
+#include "analyzer/mapping/running.h"
 
 #include "analyzer/interpreter/entry_runner.h"
-#include "analyzer/mapping/entry_runs.h"
-#include "support/fault.h"
 
 namespace vramscope {
 namespace {
 
-/// Gives the paths that only the counting run made their numbers in the shared table.
-void adoptPaths(Paths& into, size_t shared, const Paths& own, Run& count) {
-  std::vector<PathId> numbers;
-  for (PathId id = 0; id < own.size(); ++id) {
+/// Gives the paths of a run their numbers in the shared table.
+void adoptPaths(Paths& into, const Paths& own, Run& run) {
+  std::vector<PathId> numbers = {0};
+  for (PathId id = 1; id < own.size(); ++id) {
     const Paths::Site& site = own[id];
-    numbers.push_back(id < shared ? id : into.extend(numbers[site.parent], site.node, site.holder));
+    numbers.push_back(into.extend(numbers[site.parent], site.node, site.holder));
     into[numbers.back()].startsThread |= site.startsThread;
   }
   auto renumber = [&](PathId& path) { path = numbers[path]; };
-  count.history.forEachPath(renumber);
-  count.ledger.forEachPath(renumber);
+  run.history.forEachPath(renumber);
+  run.ledger.forEachPath(renumber);
 }
 
 void adoptNotes(InputCatalog& into, InputCatalog& counted) {
@@ -55,37 +52,67 @@ Interpretation recount(Workspace& workspace, FunctionId entry,
   return found;
 }
 
-Interpretation interpret(Workspace& workspace, FunctionId entry,
-                         const llvm::DenseSet<ir::StringId>& foreign, InputCatalog* forCount) {
-  Interpretation found;
-  EntryRunner survey(workspace, found.catalog, kSurvey, surveyInputs, entry, foreign);
+Running::Running(const Workspace& shared, FunctionId entry, const std::string& name,
+                 llvm::DenseSet<ir::StringId> foreign)
+    : entry_(entry),
+      foreign_(std::move(foreign)),
+      scenario_(shared.scenario.blank()),
+      forSurvey_(shared.forRun(scenario_)),
+      forCount_(shared.forRun(scenario_)),
+      worker_(limits::kStackBytes, [this, name] {
+        const Activity activity("analysing the entry " + name);
+        run();
+      }) {}
+
+void Running::run() {
+  const Program& program = forSurvey_.program;
+  const ir::StringId name = entry_ != kNoFunction ? program.function(entry_).name : 0;
+  const bool isMain = program.text(name) == "main";
+  std::optional<Worker> counting;
+  const auto startCount = [&] {
+    counting.emplace(limits::kStackBytes, [&] {
+      EntryRunner count(forCount_, noted_, kCount, scenarioInputs, entry_, foreign_);
+      count.runFirstCall();
+      count.runLaterCalls();
+      counted_ = finishCount(count);
+    });
+  };
+  // The count needs the survey's first call for the names of inputs and for the caller's pointers.
+  // A command line that stands alone leaves neither open.
+  if (isMain && forCount_.arguments != nullptr && !scenario_.hasOwnValues()) startCount();
+
+  EntryRunner survey(forSurvey_, catalog_, kSurvey, surveyInputs, entry_, foreign_);
   survey.runFirstCall();
-  assumePointers(survey.run(), found.catalog);
-  if (forCount != nullptr) *forCount = found.catalog;
-  InputCatalog ownCatalog = found.catalog;
-  Workspace ownWorkspace = workspace;
-  // With its parameters as unknown as they were in the survey, the count would hurry too.
-  if (entry != kNoFunction && survey.run().ledger.hasHaste() &&
-      !workspace.scenario.hasOwnValues() &&
-      workspace.program.text(workspace.program.function(entry).name) != "main")
-    ownWorkspace.hurried.insert(workspace.program.function(entry).name);
-  const size_t shared = workspace.paths.size();
-  EntryRunner count(ownWorkspace, ownCatalog, kCount, scenarioInputs, entry, foreign);
-
-  Worker counting(limits::kStackBytes, [&] {
-    count.runFirstCall();
-    count.runLaterCalls();
-  });
+  assumePointers(survey.run(), catalog_);
+  told_ = catalog_;
+  if (!counting) {
+    noted_ = catalog_;
+    forCount_.dataByConduct = forSurvey_.dataByConduct;
+    // With its parameters as unknown as they were in the survey, the count would hurry too.
+    if (name != 0 && !isMain && survey.run().ledger.hasHaste() && !scenario_.hasOwnValues())
+      forCount_.hurried.insert(name);
+    startCount();
+  }
   survey.runLaterCalls();
-  counting.join();
+  surveyed_ = survey.finish();
+  counting->join();
+}
 
-  std::unique_ptr<Run> counted = finishCount(count);
-  adoptPaths(workspace.paths, shared, ownWorkspace.paths, *counted);
-  adoptNotes(found.catalog, ownCatalog);
-  found.counted = std::move(counted);
-  found.surveyed = survey.finish();
-  found.usual = assumePointers(*found.surveyed, found.catalog);  // Later calls have met more.
-  return found;
+bool Running::isStale(const Workspace& shared) const {
+  const ir::StringId name = entry_ != kNoFunction ? shared.program.function(entry_).name : 0;
+  return shared.handedOut != forSurvey_.handedOut ||
+         shared.hurried.contains(name) != forSurvey_.hurried.contains(name);
+}
+
+Interpretation Running::finish(Workspace& shared) {
+  worker_.join();
+  adoptPaths(shared.paths, forSurvey_.paths, *surveyed_);
+  adoptPaths(shared.paths, forCount_.paths, *counted_);
+  adoptNotes(catalog_, noted_);
+  shared.scenario.merge(scenario_);
+  shared.dataByConduct.insert_range(forSurvey_.dataByConduct);
+  const Cond usual = assumePointers(*surveyed_, catalog_);  // Later calls have met more.
+  return {std::move(catalog_), std::move(surveyed_), std::move(counted_), usual};
 }
 
 }  // namespace vramscope

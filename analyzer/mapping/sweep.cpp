@@ -2,6 +2,7 @@
 
 #include "analyzer/limits.h"
 #include "analyzer/mapping/evidence.h"
+#include "analyzer/mapping/running.h"
 #include "analyzer/mapping/surveys.h"
 #include "analyzer/mapping/totals.h"
 #include "support/error.h"

@@ -53,6 +53,10 @@ class CallStack {
   Paths& paths() const { return paths_; }
   /// The call path to a node of the top function.
   PathId pathTo(const ir::Node& node) const;
+  /// Its key, which tells the place again in another run.
+  uint64_t keyOf(const ir::Node& node) const {
+    return mix(paths_[top_->path].key, program_.idOf(node));
+  }
 
   /// The spellings of an access path, from the top function's outwards through references and
   /// parameters: `input.n`, then `provers[c].n`.

@@ -33,7 +33,7 @@ void Store::coarsen(Value address, Value value, const ir::Node* node) {
                              inputs_.number(program_.node(0), kLong, "offset"), 1);
   } else {
     for (const Value lost : {old, value}) coarsenBehind(lost);
-    unknown = inputs_.havocMarker(node != nullptr ? *node : program_.node(0));
+    unknown = inputs_.havocMarker(node != nullptr ? *node : program_.node(0), Source::Lost);
   }
   Cell& cell = memory_.editCell(address);
   noteCoarsened(id, cell.coarsened);
@@ -60,7 +60,7 @@ void Store::coarsenRange(Value address, int64_t bytes) {
   if (address->a != nullptr && bytes == 1)
     havocElements(address);
   else
-    fill(address, bytes, inputs_.havocMarker(program_.node(0)));
+    fill(address, bytes, inputs_.lostMarker());
   flow_.resume(current);
 }
 
@@ -71,7 +71,7 @@ void Store::coarsenBehind(Value pointer) {
   llvm::SetVector<ObjectId> reached;
   for (const Value address : terms_.addressesIn(pointer)) reached.insert(address->object);
   closeOverAll(reached);
-  const Value marker = inputs_.havocMarker(program_.node(0));
+  const Value marker = inputs_.lostMarker();
   for (const ObjectId id : reached)
     if (memory_[id].storage != Storage::Literal && memory_[id].storage != Storage::Handle)
       havocNumbers(id, marker);

@@ -15,6 +15,8 @@ constexpr size_t kMaxFilledAliases = 6;
 /// Objects are compared through so many pointers, and only if they have so few cells.
 constexpr int kMaxSimilarDepth = 4;
 constexpr size_t kMaxSimilarCells = 64;
+constexpr size_t kMaxSimilarPairs = 256;
+constexpr size_t kMaxStrainedPairs = 9;
 
 bool congruent(int64_t a, int64_t b, uint64_t stride) {
   return stride == 0 ? a == b : static_cast<uint64_t>(std::abs(a - b)) % stride == 0;
@@ -91,6 +93,11 @@ bool Store::covers(Value a, Value b) {
 bool Store::similar(Value a, Value b, Cond care, int depth) {
   if (a->bare == b->bare || (isNull(a) && isNull(b))) return true;
   if (!a->points || !b->points) return false;
+  // To say no is always safe, and pairs of alternatives multiply with each pointer that is
+  // followed.
+  if (const size_t pairs = terms_.addressesIn(a).size() * terms_.addressesIn(b).size();
+      pairs > (budget_.isStrained() ? kMaxStrainedPairs : kMaxSimilarPairs))
+    return false;
   if (a->is(Form::Choice) || b->is(Form::Choice))
     return llvm::all_of(terms_.cases(a, care), [&](const Case& left) {
       return llvm::all_of(terms_.cases(b, left.when), [&](const Case& right) {
@@ -297,7 +304,7 @@ void Store::writeAliases(Value address, Value value, Cond when) {
       others.push_back(terms_.address(id, cell.offset, cell.index));
   const bool exact = others.size() <= kMaxAliases && value->type.kind != Scalar::Float &&
                      (value->points || !loops_.inHostLoop);
-  const Value unknown = exact || others.empty() ? nullptr : inputs_.havocMarker(program_.node(0));
+  const Value unknown = exact || others.empty() ? nullptr : inputs_.lostMarker();
   for (const Value other : others) {
     if (!exact) lose(peek(memory_.cell(other), when));
     const Case aliased =
@@ -311,7 +318,7 @@ void Store::writeOtherElements(const Place& place, Value value) {
   const ObjectId id = place.address->object;
   const Extent extent(place.address);
   if (loops_.summaries > 0) loops_.accesses.push_back({place.address, value, true});
-  const Case unknown{place.when, inputs_.havocMarker(program_.node(0))};
+  const Case unknown{place.when, inputs_.lostMarker()};
   const bool typical = value->points && !value->varies &&
                        (neverRepeats(place.address) || memory_[id].fill == terms_.nothing());
   memory_.editCell(place.representative).typical = typical;
@@ -337,7 +344,7 @@ void Store::writeOtherElements(const Place& place, Value value) {
 void Store::havocElements(Value address) {
   const ObjectId id = address->object;
   const Extent extent(address);
-  const Case unknown{flow_.path(), inputs_.havocMarker(program_.node(0))};
+  const Case unknown{flow_.path(), inputs_.lostMarker()};
   llvm::SmallVector<Value> held;
   for (Cell& cell : memory_.edit(id).cells) {
     if (!Extent(cell).meets(extent)) continue;
@@ -357,7 +364,7 @@ void Store::fillAtIndex(const Place& place, int64_t bytes, Value value) {
   const ObjectId id = place.address->object;
   const Value first = place.representative;
   const Extent extent(place.address);
-  const Case unknown{place.when, inputs_.havocMarker(program_.node(0))};
+  const Case unknown{place.when, inputs_.lostMarker()};
   const auto stride = static_cast<int64_t>(std::max<uint64_t>(extent.stride, 1));
   if (loops_.summaries > 0 && place.address->varies)
     loops_.accesses.push_back({place.address, value, true});

@@ -36,16 +36,13 @@ Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source) {
   if (program_.type(type).kind == ir::TypeKind::Void) return terms_.nothing();
   auto name = [&] { return program_.text(node.text); };
   const ir::Type& pointee = program_.type(program_.type(type).element);
-  return mint({.name = name(),
-               .source = source,
-               .origin = mix(stack_.top().path, program_.idOf(node)),
-               .at = node.at},
+  return mint({.name = name(), .source = source, .origin = stack_.keyOf(node), .at = node.at},
               wantedFor(type, name), {},
               {.typeKey = pointee.name != 0 ? llvm::xxh3_64bits(program_.text(pointee.name)) : 0});
 }
 
 Value Inputs::number(const ir::Node& node, Scalar type, const std::string& name) {
-  const uint64_t origin = mix(mix(stack_.top().path, program_.idOf(node)), llvm::xxh3_64bits(name));
+  const uint64_t origin = mix(stack_.keyOf(node), llvm::xxh3_64bits(name));
   return mint({.name = name, .origin = origin, .at = node.at}, {.type = type}, {}, {});
 }
 
@@ -209,7 +206,7 @@ void Inputs::nameForUsers(Symbol& symbol) const {
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source) {
   ++dataTouches_;
-  havocs_.push_back({mix(stack_.top().path, program_.idOf(cause)), source, memory_.stamp()});
+  havocs_.push_back({stack_.keyOf(cause), source, memory_.stamp()});
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
 }
 

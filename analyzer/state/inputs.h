@@ -64,6 +64,8 @@ class Inputs {
 
   /// What stands in memory of unknown content, until `materialize` makes an unknown of it.
   Value havocMarker(const ir::Node& cause, Source source = Source::Unseen);
+  /// The same where the analysis gives up what it knew.
+  Value lostMarker() { return havocMarker(program_.node(0), Source::Lost); }
   Value materialize(Value marker, Value address, const Wanted& wanted);
 
   /// Makes the unknowns after a checkpoint count as never made.
@@ -79,8 +81,8 @@ class Inputs {
   virtual Value observe(const ir::Node& node, Value value) = 0;
   /// The code stores `value` in the variable `text`.
   virtual void observeStore(const ir::Node& /*store*/, ir::StringId /*text*/, Value /*value*/) {}
-  /// The code at `node` gives a name to a formula, or to a number if `value` is known.
-  virtual void observeName(ir::NodeId node, Value value) = 0;
+  /// The code at `node` gives a name to a known number.
+  virtual void observeName(const ir::Node& /*node*/, Value /*value*/) {}
   /// The code divides by zero on every path. Throws UserError if the user's values are to blame.
   virtual void rejectDivision(const ir::Node& /*division*/) {}
 

@@ -37,6 +37,7 @@ struct Cell {
   Value index = nullptr;
   bool written = false;
   bool typical = false;    ///< It holds a pointer on behalf of all the elements that `via` may be.
+  bool isClass = false;    ///< It tells the class of the whole object, which no havoc changes.
   uint32_t journaled = 0;  ///< The loop turn that last noted its change.
   uint32_t coarsened = 0;  ///< The loop turn that last gave up its value.
   Value via = nullptr;     ///< The varying address that last wrote it, if one did.

@@ -45,9 +45,8 @@ Naming::Naming(const Inputs::Surroundings& around, const PathState& flow, Inputs
 
 Value Naming::withName(const ir::Node& node, ir::StringId text, Value value) {
   if (text == 0 || node.at.file == 0 || value->points || value->isMarker()) return value;
-  const ir::NodeId id = program_.idOf(node);
   if (value->isKnown()) {
-    inputs_.observeName(id, value);
+    inputs_.observeName(node, value);
     return value;
   }
   if (value->form == Form::Named &&
@@ -57,11 +56,10 @@ Value Naming::withName(const ir::Node& node, ir::StringId text, Value value) {
   if (value->form == Form::Named || withoutWidening(value)->form == Form::Symbol) return value;
   // Nobody reads the formulas of loops over data.
   if (store_.loops().inHostLoop && value->fromData) return value;
-  const uint64_t site = mix(stack_.top().path, id);
+  const uint64_t site = stack_.keyOf(node);
   if (const Value known = named_.lookup({site, value})) return known;
   const llvm::StringRef spelled = withoutThis(program_.text(text));
   if (spelled.ends_with(")") && !spelled.ends_with("()")) return value;
-  inputs_.observeName(id, value);
   const ir::Node& place =
       program_.node(node.kind == ir::Kind::Load ? program_.children(node)[0] : 0);
   const bool isParameter =

@@ -11,7 +11,14 @@ namespace vramscope {
 /// A chain of call sites. 0 is the empty chain.
 using PathId = uint32_t;
 
-/// Interns call paths, so that every run of the interpreter gives one path the same number.
+/// Combines two hashes, the same way in every run.
+inline uint64_t mix(uint64_t a, uint64_t b) {
+  a = (a + 0x632BE59BD9B4E019ULL) * 0xBF58476D1CE4E5B9ULL;
+  a = ((a ^ a >> 31U) + b) * 0x9E3779B97F4A7C15ULL;
+  return (a ^ a >> 29U) >> 2U;
+}
+
+/// Interns call paths, so that they share their beginnings.
 class Paths {
  public:
   struct Site {
@@ -19,12 +26,15 @@ class Paths {
     ir::NodeId node = 0;
     FunctionId holder = 0;  ///< The function whose code has the node.
     uint32_t depth = 0;
+    uint64_t key = 0;  ///< The same in every table, which the number is not.
     bool startsThread = false;
   };
 
   PathId extend(PathId parent, ir::NodeId node, FunctionId holder) {
     const auto [entry, isNew] = ids_.try_emplace({parent, node}, sites_.size());
-    if (isNew) sites_.push_back({parent, node, holder, sites_[parent].depth + 1});
+    if (isNew)
+      sites_.push_back(
+          {parent, node, holder, sites_[parent].depth + 1, mix(sites_[parent].key, node)});
     return entry->second;
   }
   size_t size() const { return sites_.size(); }

@@ -141,6 +141,14 @@ Value Scenario::use(const Setting& setting, Scalar type, Terms& terms) {
   return terms.constant(number, type);
 }
 
+void Scenario::merge(const Scenario& other) {
+  for (auto [state, found] : llvm::zip(states_, other.states_)) {
+    state.matched |= found.matched;
+    state.used |= found.used;
+    state.overruled |= found.overruled;
+  }
+}
+
 std::vector<std::string> Scenario::warnings() const {
   const std::vector<std::string> names(known_.begin(), known_.end());
   std::vector<std::string> messages;

@@ -39,10 +39,10 @@ enum class Nullness : uint8_t { Set, Unset, Unknown };
 
 /// What the survey tells the counting run, and what that adds.
 struct InputCatalog {
-  std::map<uint64_t, Aliases> aliases;           ///< By origin.
-  llvm::DenseMap<uint64_t, Nullness> pointers;   ///< By origin; Set when absent.
-  llvm::DenseSet<ir::NodeId> namingNodes;        ///< Those that gave a name in the survey.
-  llvm::DenseMap<uint64_t, std::string> values;  ///< Of those names under the scenario, by site.
+  std::map<uint64_t, Aliases> aliases;          ///< By origin.
+  llvm::DenseMap<uint64_t, Nullness> pointers;  ///< By origin; Set when absent.
+  /// The first number that each name has in the counting run, by the key of its place.
+  llvm::DenseMap<uint64_t, Value> values;
   /// The inputs that the counting run gave a value, by origin and else by name.
   llvm::DenseMap<uint64_t, std::pair<Number, std::string>> bound;
   std::map<std::string, Input> boundByName;
@@ -82,6 +82,10 @@ class Scenario {
   void noteName(const std::string& name) {
     if (!name.empty()) known_.insert(name);
   }
+
+  /// One with the same settings, for a run on another thread; and what that has found of them.
+  Scenario blank() const { return Scenario(settings_); }
+  void merge(const Scenario& other);
 
   /// For settings that name nothing, or nothing that is unknown.
   std::vector<std::string> warnings() const;

@@ -43,11 +43,8 @@ class ScenarioInputs final : public Inputs {
     return workspace_.scenario.use(*setting, value->type, terms_);
   }
 
-  void observeName(ir::NodeId node, Value value) override {
-    if (value->isKnown() && catalog_.namingNodes.contains(node))
-      catalog_.values.try_emplace(mix(stack_.top().path, node), value->isConstant()
-                                                                    ? toString(value->number())
-                                                                    : toString(value->real()));
+  void observeName(const ir::Node& node, Value value) override {
+    catalog_.values.try_emplace(stack_.keyOf(node), value);
   }
 
   void rejectDivision(const ir::Node& division) override {

@@ -112,7 +112,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
                   : place.address->varies ? readAnyElement(place, wanted)
                                           : readElement(place.address, wanted, place.when);
     if (value == terms_.nothing() && found.size() > 1 && place.address->a != nullptr)
-      value = inputs_.materialize(inputs_.havocMarker(program_.node(0)), nullptr, wanted);
+      value = inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
     noteRead(place.address, value, place.when);
     if (watchedReads_ != nullptr && !wanted.isPointer && object.born < memory_.stamp())
       watchedReads_->emplace_back(place.representative, wanted.type);
@@ -121,7 +121,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   }
   if (result == terms_.nothing() ||
       (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
-    return inputs_.materialize(inputs_.havocMarker(program_.node(0)), nullptr, wanted);
+    return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
   if (isIntricate(result)) {
     Value known = widenings_.lookup(result->bare);
     if (known == nullptr) known = widened(result, wanted);
@@ -134,7 +134,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   const bool zero = result->isConstant() && result->number() == 0;
   if (punned && !zero && !result->is(Form::Choice) && result->type != kBool &&
       result->form != Form::Undefined)
-    return inputs_.materialize(inputs_.havocMarker(program_.node(0)), nullptr, wanted);
+    return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
   return terms_.cast(result, wanted.type);
 }
 
@@ -193,8 +193,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
   if (!wanted.isPointer &&
       llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
       testsOfData(writes) > kMaxDataWrites) {
-    const Value unknown =
-        inputs_.materialize(inputs_.havocMarker(program_.node(0)), address, wanted);
+    const Value unknown = inputs_.materialize(inputs_.lostMarker(), address, wanted);
     Memory::write(memory_.editCell(address), {care, unknown});
     return unknown;
   }
@@ -245,7 +244,18 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
   }
 }
 
+void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
+  store(pointer, terms_.size(Wide{type} << 32 | offset));
+  // Storage that is larger, or is an array of bytes, may be given to an object of another class.
+  for (const Case& target : targets(pointer))
+    if (const Object& object = memory_[target.value->object];
+        !object.isArray && object.size == terms_.size(program_.type(type).size) &&
+        target.value->a == nullptr && isExact(target.value))
+      memory_.editCell(target.value).isClass = true;
+}
+
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
+  if (cell.isClass && write.value->form == Form::Havoc) return;
   if (loops_.depth > 0 && std::exchange(cell.journaled, memory_.stamp()) != memory_.stamp() &&
       memory_[id].born < memory_.stamp())
     journal_.push_back({terms_.address(id, cell.offset, cell.index), before, node});
@@ -285,7 +295,7 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
     covered += program_.type(leaf.type).size;
   }
   if (covered < type.dataSize && from->varies)
-    fill(to, static_cast<int64_t>(type.dataSize), inputs_.havocMarker(program_.node(0)));
+    fill(to, static_cast<int64_t>(type.dataSize), inputs_.lostMarker());
   else if (covered < type.dataSize)
     copyBytes(to, from, static_cast<int64_t>(type.dataSize));
   for (const auto [leaf, value] : llvm::zip(type.leaves, values))
@@ -296,8 +306,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
   const llvm::SmallVector<Case, 2> sources = targets(from);
   if (from->varies)
     for (const Case& source : sources) escape(source.value);
-  if (sources.empty() || from->varies)
-    return fill(to, bytes, inputs_.havocMarker(program_.node(0)));
+  if (sources.empty() || from->varies) return fill(to, bytes, inputs_.lostMarker());
   for (const Case& source : sources) {
     spell(source.value->object);
     const Object& object = memory_[source.value->object];
@@ -318,14 +327,14 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
                          object.ranges[0].begin <= begin && begin + bytes <= object.ranges[0].end;
     const Value rest = plain     ? object.fill
                        : cleared ? object.ranges[0].write.value
-                                 : inputs_.havocMarker(program_.node(0));
+                                 : inputs_.lostMarker();
     flow_.when(source.when, [&] {
       fill(to, bytes, rest);
       for (const auto& [offset, value] : known)
         if (value->form != Form::Havoc)
           store(terms_.advance(to, offset), value);
         else if (rest->form != Form::Havoc)
-          fill(terms_.advance(to, offset), 1, inputs_.havocMarker(program_.node(0)));
+          fill(terms_.advance(to, offset), 1, inputs_.lostMarker());
     });
   }
 }
@@ -345,9 +354,8 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
       continue;
     }
     const int64_t begin = place.address->value;
-    const Value unknown = value->form == Form::Havoc || !memory_[id].hasIndexedCells
-                              ? value
-                              : inputs_.havocMarker(program_.node(0));
+    const Value unknown =
+        value->form == Form::Havoc || !memory_[id].hasIndexedCells ? value : inputs_.lostMarker();
     for (Cell& cell : memory_.edit(id).cells) {
       const bool inside = begin <= cell.offset && cell.offset - begin < bytes;
       if (cell.index == nullptr ? inside : inside && bytes >= kWholeObject)
@@ -380,7 +388,7 @@ void Store::havocNumbers(ObjectId id, Value marker) {
     return write.value->form == Form::Havoc && when.implies(write.when);
   };
   auto stays = [&](const Cell& cell) {
-    return isUnknown(cell.writes.back()) ||
+    return cell.isClass || isUnknown(cell.writes.back()) ||
            llvm::any_of(cell.writes, [](const Case& one) { return one.value->points; });
   };
   if (coarse_.since != 0) noteCoarsened(id, memory_.edit(id).coarsened);

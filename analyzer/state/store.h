@@ -72,6 +72,8 @@ class Store {
   void store(Value pointer, Value value) { update(pointer, nullptr, value); }
   /// A store by `node`, of a value that was computed from `before` if that is not null.
   void update(Value pointer, Value before, Value value, const ir::Node* node = nullptr);
+  /// Makes the object at `pointer` the part at `offset` of a `type`.
+  void setClass(Value pointer, ir::TypeId type, int64_t offset);
   void copy(Value to, Value from, ir::TypeId type, ir::StringId text = 0);
   void copyBytes(Value to, Value from, int64_t bytes);
   void fill(Value pointer, int64_t bytes, Value value);

@@ -48,9 +48,7 @@ Value Store::widened(llvm::ArrayRef<Value> values, const Wanted& wanted) {
                   .source = Source::Derived,
                   .from = {values.begin(), values.end()}};
   };
-  auto fresh = [&] {
-    return inputs_.materialize(inputs_.havocMarker(program_.node(0)), nullptr, wanted);
-  };
+  auto fresh = [&] { return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted); };
   if (alternatives.empty()) return fresh();
   if (alternatives.size() == 1) return alternatives.front();
 

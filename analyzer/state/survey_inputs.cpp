@@ -57,10 +57,6 @@ class SurveyInputs final : public Inputs {
     aliases.at = store.at;
   }
 
-  void observeName(ir::NodeId node, Value value) override {
-    if (!value->isKnown()) catalog_.namingNodes.insert(node);
-  }
-
  private:
   bool repeatsTurns() const override { return true; }
 

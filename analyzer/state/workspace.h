@@ -32,8 +32,22 @@ struct Workspace {
 
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
-    return {program,         values,        hostOnly, words,   paths,       handedOut,
-            dataBySignature, dataByConduct, sharing,  hurried, guardedLocks};
+    Workspace copy = forRun(values);
+    copy.arguments = words;
+    copy.paths = paths;
+    copy.dataByConduct = dataByConduct;
+    return copy;
+  }
+  /// What a run needs on a thread of its own. It has no paths yet, and has learnt nothing.
+  Workspace forRun(Scenario& values) const {
+    return {.program = program,
+            .scenario = values,
+            .hostOnly = hostOnly,
+            .arguments = arguments,
+            .handedOut = handedOut,
+            .sharing = sharing,
+            .hurried = hurried,
+            .guardedLocks = guardedLocks};
   }
 
   /// Made when it is first needed, which takes a pass over all the code.
@@ -53,12 +67,5 @@ struct Workspace {
     });
   }
 };
-
-/// Combines two hashes, the same way in every run.
-inline uint64_t mix(uint64_t a, uint64_t b) {
-  a = (a + 0x632BE59BD9B4E019ULL) * 0xBF58476D1CE4E5B9ULL;
-  a = ((a ^ a >> 31U) + b) * 0x9E3779B97F4A7C15ULL;
-  return (a ^ a >> 29U) >> 2U;
-}
 
 }  // namespace vramscope

@@ -103,7 +103,8 @@ enum class Source : uint8_t {
   Parameter,  ///< The entry's caller gives it.
   Device,
   Parsed,   ///< atoi and its kin.
-  Unseen,   ///< Code that was skipped, or is not in sight, wrote or returned it.
+  Unseen,   ///< Data, or what code that is not in sight wrote or returned.
+  Lost,     ///< The analysis gave it up at a shortcut.
   System,   ///< The same for a function of the system, which may fail.
   Derived,  ///< A summarised loop computes it from other values.
   Turn,     ///< The value of a variable in some later turn of a summarised loop.

@@ -75,7 +75,7 @@ Value Terms::intern(const Term& term) {
   }
 }
 
-Value Terms::insert(const Term& term, uint64_t hash) {
+Value Terms::make(const Term& term) {
   if (termCount_ > limits::kTerms) throw BudgetExceeded("it computes too many distinct values");
   Term* made = new (arena_) Term(term);
   made->id = ++termCount_;
@@ -95,12 +95,17 @@ Value Terms::insert(const Term& term, uint64_t hash) {
   if (made->bare == nullptr) made->bare = made;
   made->low = made->bare->low;
   made->high = made->bare->high;
+  return made;
+}
+
+Value Terms::insert(const Term& term, uint64_t hash) {
+  const Value made = make(term);
   auto place = [&](Slot slot) {
     uint64_t at = slot.hash >> 36U;
     while (interned_[at & (interned_.size() - 1)].term != nullptr) ++at;
     interned_[at & (interned_.size() - 1)] = slot;
   };
-  if (termCount_ > interned_.size() / 2)
+  if (++internedCount_ > interned_.size() / 2)
     for (const Slot& slot : std::exchange(interned_, std::vector<Slot>(interned_.size() * 4)))
       if (slot.term != nullptr) place(slot);
   place({hash, made});
@@ -131,12 +136,19 @@ Value Terms::real(double value, Scalar type) {
 }
 
 Value Terms::address(ObjectId object, int64_t offset, Value variable) {
-  return intern({.form = Form::Address,
-                 .object = object,
-                 .value = offset,
-                 .a = variable,
-                 .low = 1,
-                 .high = kSize.max()});
+  const Term term{.form = Form::Address,
+                  .object = object,
+                  .value = offset,
+                  .a = variable,
+                  .low = 1,
+                  .high = kSize.max()};
+  if (variable != nullptr) return intern(term);
+  if (object >= firstAddresses_.size()) firstAddresses_.resize(object + 1);
+  for (Value& known : firstAddresses_[object]) {
+    if (known == nullptr) known = make(term);
+    if (known->value == offset) return known;
+  }
+  return intern(term);
 }
 
 Value Terms::symbol(Symbol symbol, Scalar type) {
@@ -144,13 +156,13 @@ Value Terms::symbol(Symbol symbol, Scalar type) {
 }
 
 Value Terms::symbol(Symbol symbol, Scalar type, Wide low, Wide high) {
-  symbol.term = intern({.form = Form::Symbol,
-                        .type = type,
-                        .value = static_cast<int64_t>(symbols_.size()),
-                        .varies = symbol.witness != nullptr,
-                        .fromData = !isGiven(symbol.source),
-                        .low = low,
-                        .high = high});
+  symbol.term = make({.form = Form::Symbol,
+                      .type = type,
+                      .value = static_cast<int64_t>(symbols_.size()),
+                      .varies = symbol.witness != nullptr,
+                      .fromData = !isGiven(symbol.source),
+                      .low = low,
+                      .high = high});
   return symbols_.emplace_back(std::move(symbol)).term;
 }
 
@@ -185,6 +197,7 @@ Value Terms::apply(const std::string& function, llvm::ArrayRef<Value> arguments,
 
 Value Terms::withNarrowing(Value value, uint32_t narrowing) {
   if (value->narrowing == narrowing || value->points) return value;
+  if (narrowing == 0 && value->form == Form::Symbol) return value->bare;
   Term marked = *value;
   marked.narrowing = narrowing;
   marked.weight = 1;

@@ -128,6 +128,8 @@ class Terms {
 
   Value intern(const Term& term);
   Value insert(const Term& term, uint64_t hash);
+  /// A term that is known to be new.
+  Value make(const Term& term);
   /// `shown` as the readable face of `bare`.
   Value show(Term shown, Value bare);
   Value bareChoice(Cond when, Value a, Value b);
@@ -154,6 +156,10 @@ class Terms {
   llvm::BumpPtrAllocator arena_;
   std::vector<Slot> interned_{1024};
   uint32_t termCount_ = 0;
+  size_t internedCount_ = 0;
+  /// The first few fixed Addresses in each object. Most objects are new and have no more, and a
+  /// look into `interned_` would miss the processor's cache.
+  std::vector<std::array<Value, 6>> firstAddresses_;
   std::array<Value, 1024> recentConstants_{};
   std::deque<Symbol> symbols_;
   std::deque<Name> names_;

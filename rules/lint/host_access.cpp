@@ -10,8 +10,9 @@ bool restsOnUnseen(const Inquiry& inquiry, const Occurrence& access, const Occur
   Terms::SymbolSet symbols;
   inquiry.terms().collectSymbols(
       access.succeeded.given(made.succeeded & inquiry.history().mainPath), symbols);
-  return llvm::any_of(
-      symbols, [&](SymbolId id) { return inquiry.terms().symbolAt(id).source == Source::Unseen; });
+  return llvm::any_of(symbols, [&](SymbolId id) {
+    return llvm::is_contained({Source::Unseen, Source::Lost}, inquiry.terms().symbolAt(id).source);
+  });
 }
 
 /// The toolkit's own classes reach the device by ways of their own.
