@@ -75,6 +75,7 @@ struct AnalysisOptions {
   std::vector<ProjectFile> files;
   /// The command line of `main`, without the program's name. With none, it is unknown.
   std::optional<std::vector<std::string>> arguments;
+  bool slices = true;
   /// Whether later entries may run on other threads meanwhile. The map is the same.
   bool looksAhead = false;
   /// Called before each entry, with words for a line that shows progress.

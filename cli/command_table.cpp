@@ -89,6 +89,8 @@ Options projectOptions() {
        [](Invocation& in, Value v) { in.config.scope.setupEntries.push_back(v); }},
       {"", "--host-only", "GLOB", "Bodiless functions that never touch the GPU; repeatable",
        [](Invocation& in, Value v) { in.config.scope.hostOnly.push_back(v); }},
+      {"", "--no-slice", "", "Also follow the code that seems to have no bearing on the GPU",
+       [](Invocation& in, Value) { in.config.scope.slice = false; }},
   };
 }
 

@@ -120,7 +120,8 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
                           .files = scanFiles(project),
-                          .arguments = inputs.arguments};
+                          .arguments = inputs.arguments,
+                          .slices = scope.slice.value_or(true)};
   if (project.profile != nullptr) useProfile(*project.profile, options);
   return options;
 }

@@ -18,7 +18,8 @@ bool Attempts::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
   Transaction whole(state_);
   const size_t share =
       budget_.isHurried() || abandoned_.contains(program_.idOf(node)) ? kRetryDivisor : 1;
-  budget_.allow(kMaxHostNodes / share, policy_.hostSteps / share);
+  const Policy& policy = budget_.isEconomizing() ? kSurvey : policy_;
+  budget_.allow(kMaxHostNodes / share, policy.hostSteps / share);
   try {
     code();
     budget_.liftAllowance();

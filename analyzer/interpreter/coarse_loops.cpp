@@ -8,7 +8,9 @@ bool LoopEngine::isOverData(const LoopCode& code, const LoopRun& run) {
   if (run.hasEvents || (program_.effectsOf(program_.idOf(code.node)) & kIndirect) != 0)
     return false;
   const bool counted = run.trips != nullptr && run.trips->isConstant();
-  if (store_.coarse().since != 0) return !counted || run.trips->number() > 1;
+  if (store_.coarse().since != 0 ||
+      (code.node.kind == ir::Kind::Loop && slice_.isOutside(program_.idOf(code.node))))
+    return !counted || run.trips->number() > 1;
   if (!code.written) return false;
   if (run.turns == 0) return run.undecided && overData_.contains(&code.node);
   return run.touchesData && (!counted || run.leavesUnevenly) && mustSummarize(code, run);

@@ -59,7 +59,8 @@ std::optional<Narrowing> findWrap(Terms& terms, Operator op, Narrowing operands,
 
 Value Evaluator::evaluate(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
-  if (id == 0 || (flow_.isDead() && !node.has(ir::kHasLabel))) return terms_.nothing();
+  if (id == 0 || slice_.isIdle(id) || (flow_.isDead() && !node.has(ir::kHasLabel)))
+    return terms_.nothing();
   budget_.spend();
 
   switch (node.kind) {

@@ -105,6 +105,7 @@ class LoopEngine : Part {
   unsigned eventLoopDepth_ = 0;
   llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that have been run coarsely.
   llvm::DenseSet<const ir::Node*> heavy_;
+  llvm::DenseMap<const ir::Node*, uint64_t> spent_;  ///< The steps of each loop's earlier runs.
   /// What each loop was found to carry, which saves attempts when it is met again.
   struct Learnt {
     std::map<size_t, Recurrence> slots;         ///< Of its function's variables.

@@ -181,6 +181,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
     }
   }
   if (store_.loops().depth == 0) store_.trimJournal(0);
+  if (run.turns > kFewTurns) spent_[&code.node] += budget_.steps() - run.firstStep;
   const bool allBack = !run.leaves && halted == flow_.halted() && thrown == flow_.thrown().size();
   flow_.resume(allBack ? run.entered : (run.exits & ~flow_.halted()).pruned());
 }
@@ -255,9 +256,13 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
       budget_.steps() - run.firstStep < kSurvey.loopSteps && budget_.steps() < kGenerousSteps)
     return false;
 
-  uint64_t budget = budget_.steps() < kGenerousSteps ? policy_.loopSteps : kSurvey.loopSteps;
+  uint64_t budget = budget_.steps() < kGenerousSteps && !budget_.isEconomizing()
+                        ? policy_.loopSteps
+                        : kSurvey.loopSteps;
   if (!run.hasEvents && run.touchesData) budget = kDataSteps;
-  if (!code.written && !run.hasEvents) budget = std::min(budget, kElementSteps);
+  // One that is long, and comes again and again, must leave steps to the loops around it.
+  if (!run.hasEvents && (!code.written || spent_.lookup(&code.node) > policy_.loopSteps))
+    budget = std::min(budget, kElementSteps);
   const Wide expected =
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.

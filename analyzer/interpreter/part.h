@@ -14,6 +14,7 @@ class Part {
         parts_(parts),
         workspace_(state.workspace),
         program_(state.workspace.program),
+        slice_(*state.workspace.slice),
         policy_(state.policy),
         terms_(state.run.terms),
         memory_(state.run.memory),
@@ -37,6 +38,7 @@ class Part {
   Interpreter& parts_;
   Workspace& workspace_;
   const Program& program_;
+  const Slice& slice_;
   const Policy& policy_;
   Terms& terms_;
   Memory& memory_;

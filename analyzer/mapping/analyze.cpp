@@ -130,12 +130,14 @@ class Analysis {
     Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
     workspace.guardedLocks = options_.locks;
+    if (options_.slices) workspace.slice = std::make_shared<Slice>(program);
     workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
     const std::vector<bool> leftOut = findLeftOut(workspace);
     StaticEvents statics;
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
     const size_t direct = chosen;
+    bool isWhole = std::ranges::count(entries, EntryKind::Main, &ChosenEntry::kind) != 0;
     for (size_t i = 0; unfinished.size() <= kMaxUnfinishedParts + chosen; ++i) {
       if (i == direct) {
         const std::vector<ChosenEntry> callbacks =
@@ -170,6 +172,10 @@ class Analysis {
         if (!llvm::is_contained(llvm::map_range(entries, std::mem_fn(&ChosenEntry::function)), id))
           entries.push_back({id, EntryKind::Hot, map_.entries.back().kind == EntryKind::Hot});
       if (i >= chosen) continue;  // A part's memory is in the unknown peak of its whole.
+      // A callback needs unseen code to call it, and the count of a whole program has met none.
+      if (i >= direct && isWhole) continue;
+      isWhole &=
+          !peaks.unread && (entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit);
       totals_.add(map_.entries.back().kind, peaks);
     }
     running_.clear();

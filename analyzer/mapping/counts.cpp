@@ -65,7 +65,7 @@ Span timesOf(const Run& count, const Moment& moment) {
   return times;
 }
 
-const std::vector<std::string>& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
+const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
   const auto [known, isNew] = runs.missing.try_emplace(&occurrence);
   if (!isNew) return known->second;
   Terms& terms = runs.count.terms;
@@ -74,19 +74,28 @@ const std::vector<std::string>& missingInputs(EntryRuns& runs, const Occurrence&
   const Cond usual =
       occurrence.when.excludes(history.usualPath) ? Cond::of(true) : history.usualPath;
   const Cond care = occurrence.when & usual;
-  Terms::SymbolSet symbols;
+  Terms::SymbolSet amounts;
   if (occurrence.size != nullptr)
-    terms.collectSymbols(terms.simplify(occurrence.size, care), symbols);
+    terms.collectSymbols(terms.simplify(occurrence.size, care), amounts);
+  for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
+    if (history.turns[id].summary && history.turns[id].times != nullptr)
+      terms.collectSymbols(terms.simplify(history.turns[id].times, care), amounts);
   // Paring down a large condition can cost more than the run that made it.
   constexpr size_t kMaxParedNodes = 500;
   const bool large = terms.logic().sizeOf(care, kMaxParedNodes) >= kMaxParedNodes;
-  terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, usual), symbols);
-  for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
-    if (history.turns[id].summary && history.turns[id].times != nullptr)
-      terms.collectSymbols(terms.simplify(history.turns[id].times, care), symbols);
-  if (symbols.empty() && !large)
-    terms.collectSymbols(terms.minimize(occurrence.when, history.mainPath), symbols);
-  return known->second = runs.noteInputs(runs.count, symbols);
+  Terms::SymbolSet all = amounts;
+  terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, usual), all);
+  if (all.empty() && !large)
+    terms.collectSymbols(terms.minimize(occurrence.when, history.mainPath), all);
+
+  Terms::SymbolSet inputs;
+  Terms::SymbolSet rest;
+  for (const SymbolId id : all) {
+    const Source source = terms.symbolAt(id).source;
+    (isGiven(source) || (amounts.contains(id) && source != Source::Lost) ? inputs : rest)
+        .insert(id);
+  }
+  return known->second = {runs.noteInputs(runs.count, inputs), runs.noteInputs(runs.count, rest)};
 }
 
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {

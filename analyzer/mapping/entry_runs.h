@@ -22,6 +22,16 @@ struct Group {
   const Occurrence& first() const { return *(survey.empty() ? count : survey).front(); }
 };
 
+/// The unknowns that leave a size or a count open.
+struct Missing {
+  /// What the caller, the user or the card decides, and the data that sizes and turns are made
+  /// from.
+  std::vector<std::string> inputs;
+  /// The data that only tests look at, and what the analysis has given up. It often follows from
+  /// the inputs, so it is asked for once they are all set.
+  std::vector<std::string> rest;
+};
+
 /// What interpreting an entry yields.
 struct Interpretation {
   InputCatalog catalog;
@@ -51,7 +61,7 @@ struct EntryRuns : Interpretation {
   const Run& count;
   std::vector<Group> groups;
   llvm::DenseMap<PathId, unsigned> eventsBelow;
-  std::map<const Occurrence*, std::vector<std::string>> missing;  ///< See missingInputs.
+  std::map<const Occurrence*, Missing> missing;  ///< See missingInputs.
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
   std::map<std::string, Input> inputs;  ///< Those that sizes and counts were found to depend on.
 
@@ -127,7 +137,7 @@ Span turnsOf(const Run& count, TurnId turn);
 Span timesOf(const Run& count, const Moment& moment);
 void countEvent(EntryRuns& runs, const Group& group, Event& event);
 /// The inputs whose absence leaves the size or the count of an occurrence open.
-const std::vector<std::string>& missingInputs(EntryRuns& runs, const Occurrence& occurrence);
+const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence);
 
 // locks.cpp
 class LockAnalysis {

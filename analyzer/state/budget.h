@@ -36,6 +36,8 @@ class Budget {
     patientSteps_ = limits::kPatientStepsOfMany;
   }
 
+  bool isEconomizing() const { return patientSteps_ != limits::kPatientSteps; }
+
   /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.
   void allow(size_t nodes, uint64_t steps) {
     lastAllowedStep_ = steps_ + steps;

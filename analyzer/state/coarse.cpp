@@ -47,6 +47,7 @@ void Store::coarsenRange(Value address, int64_t bytes) {
   noteCoarsened(id, memory_.edit(id).coarsened);
   llvm::SmallVector<Value> lost;
   for (const Cell& cell : memory_[id].cells) {
+    if (llvm::none_of(cell.writes, [](const Case& one) { return one.value->points; })) continue;
     const Value held = peek(cell, coarse_.paths);
     const bool inside =
         address->a != nullptr || cell.index != nullptr

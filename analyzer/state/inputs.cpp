@@ -154,7 +154,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
     pointee.space =
         pointee.typeKey != 0 ? workspace_.handedOut.lookup(pointee.typeKey) : Space::None;
     pointee.isArray = true;
-    pointee.fill = terms_.marker(Form::Havoc);
+    pointee.fill = symbol.source == Source::Lost ? lostMarker() : terms_.marker(Form::Havoc);
     pointee.origin = symbol.origin;
     pointee.shape = symbol.source == Source::Parameter ? symbol.shape + 1 : 0;
     pointee.stride = wanted.stride;

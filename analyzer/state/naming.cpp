@@ -86,6 +86,9 @@ void Naming::nameStored(Mark since, const ir::Node& store, Value value) {
   if (history_.blocks.size() == since.blocks || !value->points) return;
   const ir::Node& target = program_.node(program_.children(store)[0]);
   nameBlock(since, store, program_.text(target.text), value, true);
+  // `buffer = new Wrapper(n)`
+  if (program_.type(program_.type(store.type).element).wrapper)
+    nameBlock(since, store, program_.text(target.text), value, false);
 }
 
 void Naming::nameAcquired(Mark since, const ir::Node& call, FunctionId id,

@@ -10,6 +10,7 @@ constexpr size_t kMaxDataWrites = 8;
 constexpr size_t kMaxStrainedWrites = 4;
 /// A walk through memory looks at so many values in the time of a step.
 constexpr size_t kValuesPerStep = 16;
+constexpr size_t kManyCells = 64;
 /// Where more objects than these escape in a strained run, they do so on every path.
 constexpr size_t kMaxStrainedReach = 8;
 
@@ -256,6 +257,11 @@ void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
 
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
   if (cell.isClass && write.value->form == Form::Havoc) return;
+  // What has not been read since it was last given up is as unknown as it can be.
+  if (const Case& last = cell.writes.back();
+      memory_[id].cells.size() > kManyCells && write.value->form == Form::Havoc &&
+      last.value->form == Form::Havoc && write.when.implies(last.when))
+    return;
   if (loops_.depth > 0 && std::exchange(cell.journaled, memory_.stamp()) != memory_.stamp() &&
       memory_[id].born < memory_.stamp())
     journal_.push_back({terms_.address(id, cell.offset, cell.index), before, node});
@@ -356,6 +362,7 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
     const int64_t begin = place.address->value;
     const Value unknown =
         value->form == Form::Havoc || !memory_[id].hasIndexedCells ? value : inputs_.lostMarker();
+    budget_.charge(memory_[id].cells.size() / kValuesPerStep);
     for (Cell& cell : memory_.edit(id).cells) {
       const bool inside = begin <= cell.offset && cell.offset - begin < bytes;
       if (cell.index == nullptr ? inside : inside && bytes >= kWholeObject)

@@ -6,6 +6,7 @@
 #include "analyzer/program/call_sites.h"
 #include "analyzer/program/program.h"
 #include "analyzer/program/sharing.h"
+#include "analyzer/program/slice.h"
 #include "analyzer/state/paths.h"
 #include "analyzer/state/scenario.h"
 
@@ -24,6 +25,7 @@ struct Workspace {
   llvm::DenseMap<FunctionId, bool> dataBySignature = llvm::DenseMap<FunctionId, bool>();
   llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
 
+  std::shared_ptr<const Slice> slice = std::make_shared<Slice>();
   Sharing sharing = Sharing();
   /// The names of entries that had to hurry. A template's other instances will have to as well.
   llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
@@ -45,6 +47,7 @@ struct Workspace {
             .hostOnly = hostOnly,
             .arguments = arguments,
             .handedOut = handedOut,
+            .slice = slice,
             .sharing = sharing,
             .hurried = hurried,
             .guardedLocks = guardedLocks};

@@ -28,6 +28,7 @@ constexpr std::array kProperties = {
     Property{"totalConstMem", CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY},
     Property{"cooperativeLaunch", CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH},
     Property{"managedMemory", CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY},
+    Property{"concurrentManagedAccess", CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS},
     Property{"memoryPoolsSupported", CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
 };
 

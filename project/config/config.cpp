@@ -113,6 +113,7 @@ class ConfigReader {
     if (const Toml* value = take("setup_entries", "setup_entry"))
       scope.setupEntries = value->strings();
     if (const Toml* value = take("locks", "lock")) scope.locks = value->strings();
+    if (const Toml* value = take("slice")) scope.slice = value->boolean();
     if (const Toml* value = take("host_only")) scope.hostOnly = readGlobs(*value);
     if (const Toml* value = take("unit")) {
       scope.unit = value->string();
@@ -177,6 +178,7 @@ void overlayScope(ScopeConfig& scope, const ScopeConfig& top) {
   }
   llvm::append_range(scope.exclude, top.exclude);
   llvm::append_range(scope.hostOnly, top.hostOnly);
+  replace(scope.slice, top.slice);
 }
 
 void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {

@@ -51,6 +51,7 @@ struct ScopeConfig {
   std::vector<std::string> hostOnly;
   std::vector<std::string> allocators;  ///< TOML documents.
   std::optional<std::string> unit;
+  std::optional<bool> slice;
   RuleLevels rules;
 };
 
