@@ -249,6 +249,10 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   // glibc's isdigit and its kin are then calls, which have models, and not look-ups in its tables.
   if (request.language == Language::C) add({"-D__NO_CTYPE"});
   line.insert(line.end(), request.flags.begin(), request.flags.end());
+  // `__FILE__` is the same wherever the sources are.
+  for (const SourceRoot& root : request.roots)
+    add({"-fmacro-prefix-map=" + FileNames(request).absolute(root.directory) +
+         "/=" + (root.name.empty() ? "" : root.name + "/")});
   if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
     add({"-isystem", builtin + "/cuda"});

@@ -3,9 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <malloc.h>
 
 #include <algorithm>
 
+#include "analyzer/program/link.h"
 #include "matchers/text_scan.h"
 #include "matchers/variants.h"
 #include "project/cache/map_cache.h"
@@ -105,8 +107,10 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
   for (const Project* project : projects) {
     const auto end = next + std::ssize(project->units);
     separateVariants(byProject.emplace_back(next, end));
+    linkInPlace(byProject.back());
     next = end;
   }
+  malloc_trim(0);  // The threads of the analysis have heaps of their own.
   return byProject;
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "analyzer/program/changes.h"
+#include "analyzer/program/link.h"
 #include "analyzer/program/lockers.h"
 #include "analyzer/program/sharing.h"
 #include "support/error.h"

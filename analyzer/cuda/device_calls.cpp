@@ -9,17 +9,21 @@ constexpr Wide kWarpSize = 32;
 
 /// The cudaDeviceAttr values that sizes tend to depend on; the driver API numbers them the same.
 const char* attributeName(Wide attribute) {
-  static constexpr std::array<std::pair<int, const char*>, 13> kNames = {
+  static constexpr std::array<std::pair<int, const char*>, 17> kNames = {
       {{1, "maxThreadsPerBlock"},
        {8, "sharedMemPerBlock"},
        {10, "warpSize"},
        {14, "textureAlignment"},
        {16, "multiProcessorCount"},
+       {19, "canMapHostMemory"},
        {38, "l2CacheSize"},
        {39, "maxThreadsPerMultiProcessor"},
+       {41, "unifiedAddressing"},
        {75, "major"},
        {76, "minor"},
        {81, "sharedMemPerMultiprocessor"},
+       {83, "managedMemory"},
+       {89, "concurrentManagedAccess"},
        {95, "cooperativeLaunch"},
        {97, "sharedMemPerBlockOptin"},
        {106, "maxBlocksPerMultiProcessor"}}};

@@ -20,7 +20,10 @@ Hash Hashes::ofText(StringId id) {
 
 Hash Hashes::briefly(TypeId id) {
   const Type& type = unit_.types[id];
-  return llvm::stable_hash_combine(static_cast<Hash>(type.kind), type.size, ofText(type.name));
+  // The name of a closure's class, or of another that has none, tells its place.
+  const bool isPlaced = llvm::StringRef(unit_.strings[type.name]).contains(" at ");
+  return llvm::stable_hash_combine(static_cast<Hash>(type.kind), type.size,
+                                   ofText(isPlaced ? type.family : type.name));
 }
 
 Hash Hashes::ofType(TypeId id) {
@@ -44,7 +47,8 @@ Hash Hashes::ofNode(NodeId id) {
   const bool links =
       llvm::is_contained({Kind::Function, Kind::Global, Kind::Call, Kind::CallVirtual}, node.kind);
   llvm::SmallVector<Hash, 16> parts;
-  addParts(parts, node.kind, node.op, node.flags, node.value, ofText(node.text));
+  addParts(parts, node.kind, node.op, node.flags, node.has(kOwnLine) ? 0 : node.value,
+           ofText(node.text));
   parts.push_back(ofType(node.type));
   parts.push_back(links ? ofLink(node.name) : ofText(node.name));
   for (const NodeId child : unit_.childrenOf(node)) parts.push_back(ofNode(child));

@@ -166,6 +166,7 @@ enum Flag : uint16_t {
   kScopeEnd = 1U << 11U,    ///< Call: an automatic object's destructor.
   kArray = 1U << 12U,       ///< New, Delete.
   kZeroed = 1U << 13U,      ///< New: value-initialised.
+  kOwnLine = 1U << 14U,     ///< Integer: `__LINE__`.
 };
 
 struct Node {

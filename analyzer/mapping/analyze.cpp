@@ -9,6 +9,7 @@
 #include "analyzer/mapping/surveys.h"
 #include "analyzer/mapping/totals.h"
 #include "analyzer/program/changes.h"
+#include "analyzer/program/link.h"
 #include "support/error.h"
 #include "support/fault.h"
 #include "support/resources.h"

@@ -60,7 +60,7 @@ Dependences::Dependences(const Program& program) : program_(program) {
       add(function.body, {.function = static_cast<FunctionId>(id), .isStatement = true});
   for (const auto [vertex, own] : accesses_) {
     const PlaceId place = exposed_.contains(own) ? elementsOf(node(vertex).type) : own;
-    if (node(vertex).kind != Kind::Store) reads[vertex].push_back(place);
+    if (node(vertex).kind != Kind::Store) addRead(vertex, place);
     if (node(vertex).kind != Kind::Load) writers[place].push_back(vertex);
   }
   findOpenFunctions();
@@ -140,7 +140,7 @@ void Dependences::describe(VertexId id) {
     case Kind::Call:
       if (const FunctionId callee = calleeOf(current); callee != kNoFunction) {
         callers[callee].push_back(id);
-        reads[id].push_back(result(callee));
+        addRead(id, result(callee));
         if (program_.function(callee).noReturn) vertex.role = Role::Output;
       } else {
         describeLibraryCall(id, program_.findFunction(current.name));
@@ -190,7 +190,7 @@ void Dependences::describeAccess(VertexId id) {
   for (VertexId part = id + 1; access.kind != Kind::Store &&
                                (node(part).kind == Kind::Field || node(part).kind == Kind::Index);
        ++part)
-    if (node(part).name != 0) reads[id].push_back(holderOf(node(part).name));
+    if (node(part).name != 0) addRead(id, holderOf(node(part).name));
   VertexId base = id + 1;
   while (node(base).kind == Kind::Index) ++base;
   const ir::Node& target = node(base);
@@ -210,7 +210,7 @@ void Dependences::describeAccess(VertexId id) {
       (target.kind == Kind::Field && target.name != 0))
     return;
   vertex.role = std::max(vertex.role, Role::Evidence);
-  if (access.kind != Kind::Store) reads[id].push_back(elementsOf(access.type));
+  if (access.kind != Kind::Store) addRead(id, elementsOf(access.type));
   if (access.kind != Kind::Load) writers[elementsOf(access.type)].push_back(id);
 }
 
@@ -252,15 +252,15 @@ void Dependences::describeLibraryCall(VertexId id, FunctionId callee) {
     vertices_[id].role = fails ? Role::Output : Role::Effect;
     return;
   }
-  const bool reads = facts.family != Family::None && isAccessor(name);
-  isPlain &= reads || !program_.type(function.result).isAddress() || function.hasThis;
+  const bool accesses = facts.family != Family::None && isAccessor(name);
+  isPlain &= accesses || !program_.type(function.result).isAddress() || function.hasThis;
   isPlain &= function.parameterCount != 0 ||
              llvm::is_contained({"rand", "random", "drand48", "lrand48"}, name);
   bool touchesMemory = function.parameterCount == 0;
   for (const auto [index, argument] : llvm::enumerate(program_.children(call))) {
     const ir::TypeId declared =
         index < function.parameterCount ? function.slots[index].type : program_.node(argument).type;
-    const bool writes = !reads && !program_.type(declared).readOnly;
+    const bool writes = !accesses && !program_.type(declared).readOnly;
     if (program_.type(declared).isNumber()) continue;
     touchesMemory = true;
     // A container leads on to its elements.
@@ -274,13 +274,17 @@ void Dependences::describeLibraryCall(VertexId id, FunctionId callee) {
       const PlaceId place = isText     ? named(keyOf(kElements, 1))
                             : contains ? named(keyOf(kContainer, type.name))
                                        : placeOf(held);
-      if (function.origin == ir::Origin::System && !(reads && !contains))
-        this->reads[id].push_back(place);
+      if (function.origin == ir::Origin::System && (contains || !accesses)) addRead(id, place);
       if (writes) writers[place].push_back(id);
       if (!contains) break;
     }
   }
   vertices_[id].role = isPlain && touchesMemory ? Role::Output : Role::Effect;
+}
+
+void Dependences::addRead(VertexId id, PlaceId place) {
+  reads.push_back({place, vertices_[id].lastRead});
+  vertices_[id].lastRead = reads.size() - 1;
 }
 
 void Dependences::addJump(VertexId id) {

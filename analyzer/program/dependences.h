@@ -34,6 +34,7 @@ class Dependences {
     VertexId parent = kNone;
     VertexId end = 0;
     FunctionId function = 0;
+    uint32_t lastRead = 0;  ///< In `reads`.
     Role role = Role::None;
     bool isStatement = false;  ///< Its value is not used.
   };
@@ -52,7 +53,12 @@ class Dependences {
   /// The function and the index of a parameter's place; kNoFunction for any other.
   std::pair<FunctionId, size_t> parameterAt(PlaceId place) const;
 
-  Edges reads;    ///< Of a vertex: places.
+  /// The places that a vertex reads form a list, which ends at 0.
+  struct Read {
+    PlaceId place = 0;
+    uint32_t previous = 0;
+  };
+  std::vector<Read> reads{Read{}};
   Edges writers;  ///< Of a place: vertices.
   Edges callers;  ///< Of a function: vertices.
   /// Of a loop, a switch or a function's body: the jumps that leave it or lead back into it.
@@ -67,6 +73,7 @@ class Dependences {
   void describeAccess(VertexId id);
   void describeLibraryCall(VertexId id, FunctionId callee);
   bool onlyReports(const ir::Node& call, const ir::Function& callee) const;
+  void addRead(VertexId id, PlaceId place);
   void addJump(VertexId id);
   PlaceId named(uint64_t key);
   /// The place of all the records of a class, where they are written as a whole.

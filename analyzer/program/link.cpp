@@ -1,12 +1,10 @@
-// Sorting units into programs, and merging the units of one.
+#include "analyzer/program/link.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
-
-#include "analyzer/program/program.h"
 
 namespace vramscope {
 namespace {
@@ -122,22 +120,60 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& uni
   return programs;
 }
 
-void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& strings) {
+void linkInPlace(std::vector<ir::Unit>& units) {
+  const auto programs = splitIntoPrograms(units);
+  if (programs.size() != 1 || units.size() == 1) return;
+  ir::Unit& first = units[programs[0][0] - units.data()];
+  ir::Unit code = Linker(programs[0]).code;
+  for (ir::Unit& unit : units) {
+    unit.target = first.target;
+    unit.types = {ir::Type{}};
+    unit.nodes = std::vector<ir::Node>(1);
+    unit.children = std::vector<ir::NodeId>();
+    unit.functions = std::vector<ir::Function>();
+    unit.globals.clear();
+    unit.inactiveCalls.clear();
+  }
+  first.strings = std::move(code.strings);
+  first.types = std::move(code.types);
+  first.nodes = std::move(code.nodes);
+  first.children = std::move(code.children);
+  first.functions = std::move(code.functions);
+  first.globals = std::move(code.globals);
+  first.inactiveCalls = std::move(code.inactiveCalls);
+}
+
+Linker::Linker(std::span<const ir::Unit* const> units) {
+  if (units.empty()) {
+    functionOf.push_back(kNoFunction);
+    return;
+  }
+  code.file = units.front()->file;
+  code.strings = units.front()->strings;
+  for (const auto [id, text] : llvm::enumerate(code.strings)) strings_.try_emplace(text, id);
+  // Pages that stay untouched cost nothing, while a table that grows is held twice.
+  size_t nodes = 1;
+  for (const ir::Unit* unit : units) nodes += unit->nodes.size();
+  code.nodes.reserve(nodes);
+  for (const ir::Unit* unit : units) append(*unit);
+}
+
+void Linker::append(const ir::Unit& unit) {
   std::vector<ir::StringId> stringIds;
   stringIds.reserve(unit.strings.size());
   for (const std::string& text : unit.strings) {
-    const auto [entry, isNew] = strings.try_emplace(text, code_.strings.size());
-    if (isNew) code_.strings.push_back(text);
+    const auto [entry, isNew] = strings_.try_emplace(text, code.strings.size());
+    if (isNew) code.strings.push_back(text);
     stringIds.push_back(entry->second);
   }
-  functionOf_.resize(code_.strings.size(), kNoFunction);
-  const uint32_t typeBase = code_.types.size() - 1;
+  functionOf.resize(code.strings.size(), kNoFunction);
+  const uint32_t typeBase = code.types.size() - 1;
 
   // Most of a unit's code is inline functions that an earlier unit has brought.
   auto isKept = [&](const ir::Function& function) {
-    const FunctionId id = functionOf_[stringIds[function.link]];
+    const FunctionId id = functionOf[stringIds[function.link]];
     return id == kNoFunction ||
-           (function.body != 0 && (code_.functions[id].body == 0 || !function.isInline));
+           (function.body != 0 && (code.functions[id].body == 0 || !function.isInline));
   };
   std::vector<ir::NodeId> nodeIds(unit.nodes.size());
   for (const ir::Function& function : unit.functions)
@@ -163,17 +199,17 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
       moveStrings(leaf.name);
       moveTypes(leaf.type);
     }
-    code_.types.push_back(std::move(type));
+    code.types.push_back(std::move(type));
   }
   for (size_t id = 1; id < unit.nodes.size(); ++id) {
     if (nodeIds[id] == 0) continue;
-    nodeIds[id] = code_.nodes.size();
-    ir::Node& node = code_.nodes.emplace_back(unit.nodes[id]);
+    nodeIds[id] = code.nodes.size();
+    ir::Node& node = code.nodes.emplace_back(unit.nodes[id]);
     moveStrings(node.name, node.text, node.at.file);
     moveTypes(node.type);
-    node.firstChild = code_.children.size();
+    node.firstChild = code.children.size();
     for (const ir::NodeId child : unit.childrenOf(unit.nodes[id]))
-      code_.children.push_back(nodeIds[child]);
+      code.children.push_back(nodeIds[child]);
   }
 
   for (const ir::Function& own : unit.functions) {
@@ -191,25 +227,25 @@ void Program::append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& string
       moveStrings(slot.name, slot.alias, slot.at.file);
       moveTypes(slot.type, slot.byValue);
     }
-    FunctionId& id = functionOf_[function.link];
-    if (id != kNoFunction && code_.functions[id].body == 0 && function.body != 0) {
-      code_.functions[id] = std::move(function);
+    FunctionId& id = functionOf[function.link];
+    if (id != kNoFunction && code.functions[id].body == 0 && function.body != 0) {
+      code.functions[id] = std::move(function);
     } else {
       // A second definition belongs to another library. Calls reach the first; both are entries.
-      if (id == kNoFunction) id = code_.functions.size();
-      code_.functions.push_back(std::move(function));
+      if (id == kNoFunction) id = code.functions.size();
+      code.functions.push_back(std::move(function));
     }
   }
   for (ir::InactiveCall call : unit.inactiveCalls) {
     moveStrings(call.at.file, call.name, call.leadsTo);
-    code_.inactiveCalls.push_back(call);
+    code.inactiveCalls.push_back(call);
   }
   for (ir::Global global : unit.globals) {
     moveStrings(global.link, global.name, global.initializer, global.at.file);
     moveTypes(global.type);
-    const auto [entry, isNew] = globalOf_.try_emplace(global.link, code_.globals.size());
-    if (isNew) code_.globals.push_back(global);
-    ir::Global& known = code_.globals[entry->second];
+    const auto [entry, isNew] = globalOf.try_emplace(global.link, code.globals.size());
+    if (isNew) code.globals.push_back(global);
+    ir::Global& known = code.globals[entry->second];
     if (global.defined && (!known.defined || known.initializer == 0)) known = global;
   }
 }

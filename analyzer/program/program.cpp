@@ -3,20 +3,17 @@
 #include "analyzer/program/program.h"
 
 #include "analyzer/program/libraries.h"
+#include "analyzer/program/link.h"
 
 namespace vramscope {
 
 using ir::Kind;
 
 Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
-  llvm::StringMap<ir::StringId> strings = {{"", 0}};
-  // Pages that stay untouched cost nothing, while a table that grows is held twice.
-  size_t nodes = 1;
-  for (const ir::Unit* unit : units) nodes += unit->nodes.size();
-  code_.nodes.reserve(nodes);
-  for (const ir::Unit* unit : units) append(*unit, strings);
-  if (!units.empty()) code_.file = units.front()->file;
-  functionOf_.resize(code_.strings.size(), kNoFunction);
+  Linker linker(units);
+  code_ = std::move(linker.code);
+  functionOf_ = std::move(linker.functionOf);
+  globalOf_ = std::move(linker.globalOf);
   facts_.resize(code_.functions.size());
   for (FunctionId id = 0; id < facts_.size(); ++id) classify(id, allocators);
   for (FunctionId id = 0; id < facts_.size(); ++id) {

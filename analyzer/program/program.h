@@ -81,9 +81,6 @@ class Program {
   }
 
  private:
-  // link.cpp
-  void append(const ir::Unit& unit, llvm::StringMap<ir::StringId>& strings);
-  // program.cpp
   void classify(FunctionId id, const cuda::Allocators& allocators);
   void scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed);
   void addCallee(FunctionId caller, FunctionId callee);
@@ -101,9 +98,5 @@ class Program {
   std::vector<uint16_t> nodeEffects_;
   llvm::SetVector<ir::StringId> writtenByCallables_;
 };
-
-/// Sorts units into programs: each `main` with the units that define what it needs. With no
-/// `main` at all, or for units that no program needs, the rest forms libraries.
-std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& units);
 
 }  // namespace vramscope

@@ -54,6 +54,7 @@ class Closure {
   };
 
   void push(VertexId id, unsigned mark) {
+    if (wholeStatements_) mark |= vertices_[id].isStatement ? kWrites : kValue;
     mark &= ~marks_[id];
     marks_[id] |= mark;
     if (mark != 0) pending_.emplace_back(id, mark);
@@ -71,8 +72,9 @@ class Closure {
   void run(VertexId id) {
     const Dependences::Vertex& vertex = vertices_[id];
     if (vertex.parent != Dependences::kNone) push(vertex.parent, kRuns);
-    pushAll(graph_.jumps, id, kWrites);
     const Kind kind = graph_.node(id).kind;
+    if (vertex.parent == Dependences::kNone || kind == Kind::Loop || kind == Kind::Switch)
+      pushAll(graph_.jumps, id, kWrites);
     const bool decides = kind == Kind::Select || kind == Kind::Loop || kind == Kind::Switch;
     forEachChild(id, [&](VertexId child, size_t index) {
       // The operands after a loop's step and a switch's body tell where they go.
@@ -81,7 +83,6 @@ class Closure {
               : decides && !vertices_[child].isStatement && (index == 0 || kind != Kind::Select))
         push(child, kValue);
     });
-    if (wholeStatements_) push(id, vertex.isStatement ? kWrites : kValue);
   }
 
   void perform(VertexId id) {
@@ -107,8 +108,8 @@ class Closure {
   }
 
   void readAll(VertexId id) {
-    if (const auto found = graph_.reads.find(id); found != graph_.reads.end())
-      for (const Dependences::PlaceId place : found->second) read(place);
+    for (uint32_t at = vertices_[id].lastRead; at != 0; at = graph_.reads[at].previous)
+      read(graph_.reads[at].place);
   }
 
   void read(Dependences::PlaceId place) {

@@ -4,6 +4,8 @@
 
 #include <clang/AST/CXXInheritance.h>
 
+#include <clang/Lex/Lexer.h>
+
 #include "matchers/lower/function_lowering.h"
 #include "matchers/lower/spelling.h"
 
@@ -106,7 +108,16 @@ NodeId FunctionLowering::literal(const Expr* expression) {
     return emit({.kind = Kind::String,
                  .name = builder_.string(text->getBytes()),
                  .value = text->getByteLength() + text->getCharByteWidth()});
-  if (const std::optional<int64_t> number = constant(expression)) return integer(*number, type);
+  if (const std::optional<int64_t> number = constant(expression)) {
+    const clang::SourceLocation at = expression->getExprLoc();
+    const bool isLine =
+        at.isMacroID() && clang::Lexer::getImmediateMacroName(at, context_.getSourceManager(),
+                                                              context_.getLangOpts()) == "__LINE__";
+    return emit({.kind = Kind::Integer,
+                 .flags = isLine ? ir::kOwnLine : ir::kNoFlags,
+                 .type = builder_.type(type),
+                 .value = *number});
+  }
   // One type has one literal, so that typeids compare by their addresses.
   if (const auto* info = dyn_cast<CXXTypeidExpr>(expression);
       info != nullptr && !info->isPotentiallyEvaluated()) {

@@ -167,10 +167,11 @@ TEST_F(Mapping, AnEntryThatRunsOutOfPatienceEndsWithoutAnUpperBound) {
   // Beside shared functions, a run has a small budget; these loops spend it.
   std::string loops;
   for (int i = 0; i < 12; ++i) loops += "for (int i = 0; i < 20000; ++i) sum = sum * 3 + i;\n";
-  const Json json = Json::parse(map(doublingCalls() +
-                                    "void wide() { f40(); }\nvoid slow(unsigned sum) { sum = 1;\n" +
-                                    loops + "for (int i = 0; i < 5; ++i) take(77); }")
-                                    .out);
+  const Json json = Json::parse(
+      map(doublingCalls() + "void wide() { f40(); }\nvoid slow(unsigned sum) { sum = 1;\n" + loops +
+              "for (int i = 0; i < 5; ++i) take(77); }",
+          "--no-slice")
+          .out);
   EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"haste")"));
   const auto event =
       std::ranges::find(json["events"], "slow", [](const Json& one) { return one["entry"]; });
