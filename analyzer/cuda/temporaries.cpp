@@ -72,11 +72,13 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
 }
 
 /// A number of the library's choosing. It is no input, and the same in a repeated call.
-Value between(ModelContext& context, const Call& call, Wide low, Wide high) {
+Value between(ModelContext& context, const Call& call, Wide low, Wide high,
+              llvm::ArrayRef<Value> from = {}) {
   const Symbol symbol{.name = "state of " + context.program.text(call.callee.member),
                       .source = Source::Derived,
                       .origin = context.stack.keyOf(call.node),
-                      .at = call.node.at};
+                      .at = call.node.at,
+                      .from = {from.begin(), from.end()}};
   return context.inputs.mint(
       symbol, {.type = kSize, .within = context.terms.symbol(symbol, kSize, low, high)}, {}, {});
 }
@@ -98,10 +100,8 @@ Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs
   if (needs.arrays > 1) copied += items.sizes[std::min<size_t>(2, items.sizes.size() - 1)];
   if (items.doubleBuffered) copied = 0;
   if (!items.count->isConstant()) {
-    if (takesScratch) return nullptr;
-    return terms.add(terms.multiply(items.count, terms.size(copied)),
-                     context.inputs.number(call.node, kSize,
-                                           "state of " + context.program.text(call.callee.member)));
+    const Value state = between(context, call, 0, kSize.max(), items.count);
+    return takesScratch ? state : terms.add(terms.multiply(items.count, terms.size(copied)), state);
   }
   const Wide count = items.count->number();
   // Keys of one byte are sorted in one pass, straight into the output.

@@ -12,6 +12,8 @@ class CallEngine final : Part, public Engine {
 
   Value evaluateCall(const ir::Node& node);
   Value evaluateIsA(const ir::Node& node);
+  /// A gap, if the standard library can reach CUDA through an object of the class that `node` sets.
+  void reportOverriders(const ir::Node& node);
 
   Value invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
                llvm::ArrayRef<ir::NodeId> nodes = {}) override;
@@ -84,6 +86,7 @@ class CallEngine final : Part, public Engine {
   /// Unseen code may call what it was given earlier.
   void recallCallbacks(const Call& call);
   void reportHiddenCalls(const Call& call);
+  void reportHandlers(const Call& call);
   void havocRanges(const Call& call);
 
   llvm::DenseMap<FunctionId, Model> models_;

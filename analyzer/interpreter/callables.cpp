@@ -43,6 +43,24 @@ Value CallEngine::evaluateIsA(const ir::Node& node) {
   return terms_.boolean(matches.given(flow_.path()));
 }
 
+void CallEngine::reportOverriders(const ir::Node& node) {
+  const ir::Type& type = program_.type(node.type);
+  if (llvm::none_of(type.bases,
+                    [&](ir::StringId base) { return program_.text(base).starts_with("std::"); }))
+    return;
+  for (const auto [id, function] : llvm::enumerate(program_.code().functions))
+    if (program_.type(function.owner).name == type.name &&
+        (program_.facts(id).effects & kEvents) != 0 && program_.text(function.member) != "delete" &&
+        llvm::any_of(function.overrides, [&](ir::StringId link) {
+          const FunctionId base = program_.findFunction(link);
+          return base != kNoFunction && program_.function(base).origin == ir::Origin::System;
+        }))
+      recorder_.reportGap(program_.node(function.body), GapKind::Unsupported,
+                          program_.text(function.name),
+                          "the standard library may call " + program_.text(function.name) +
+                              " where that is not followed, and it can reach CUDA");
+}
+
 Value CallEngine::invokeByAddress(const ir::Node& site, FunctionId id,
                                   llvm::ArrayRef<Value> values) {
   const size_t self = program_.function(id).returnsRecord(program_.code().types) ? 1 : 0;

@@ -3,14 +3,23 @@
 #include "analyzer/interpreter/interpreter.h"
 
 namespace vramscope {
+namespace {
+
+/// A loop outside the slice gets so many steps all the same. Few that are wrongly there take more.
+constexpr uint64_t kOutsideSteps = 1'000;
+
+}  // namespace
 
 bool LoopEngine::isOverData(const LoopCode& code, const LoopRun& run) {
   if (run.hasEvents || (program_.effectsOf(program_.idOf(code.node)) & kIndirect) != 0)
     return false;
   const bool counted = run.trips != nullptr && run.trips->isConstant();
-  if (store_.coarse().since != 0 ||
-      (code.node.kind == ir::Kind::Loop && slice_.isOutside(program_.idOf(code.node))))
-    return !counted || run.trips->number() > 1;
+  if (store_.coarse().since != 0) return !counted || run.trips->number() > 1;
+  // Rules look at what any loop does with GPU memory, so the survey does not go by the slice.
+  if (!policy_.keepsEvidence && code.node.kind == ir::Kind::Loop &&
+      slice_.isOutside(program_.idOf(code.node)) &&
+      (run.undecided || budget_.steps() - run.firstStep > kOutsideSteps))
+    return true;
   if (!code.written) return false;
   if (run.turns == 0) return run.undecided && overData_.contains(&code.node);
   return run.touchesData && (!counted || run.leavesUnevenly) && mustSummarize(code, run);

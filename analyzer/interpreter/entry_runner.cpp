@@ -27,11 +27,7 @@ class EntryRunner::Rounds {
 
   void runFirstCall() {
     runWithinLimits([&] {
-      for (const ir::Global& global : program_.code().globals) {
-        const FunctionId initializer = program_.findFunction(global.initializer);
-        if (initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0)
-          parts_.globals.address(global.link);
-      }
+      parts_.globals.initializeAll();
       if (entry_ != kNoFunction) call(Round::First);
     });
   }

@@ -120,6 +120,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::CallVirtual: return parts_.calls.evaluateCall(node);
     case Kind::SetClass:
       store_.setClass(evaluateChild(node, 0), node.type, node.value);
+      parts_.calls.reportOverriders(node);
       return terms_.nothing();
     case Kind::IsA: return parts_.calls.evaluateIsA(node);
     case Kind::Launch: {

@@ -11,6 +11,28 @@ void Globals::prepare(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
     open_.insert_range(program_.facts(id).openGlobals);
 }
 
+void Globals::initializeAll() {
+  const auto effectsOf = [&](const ir::Global& global) {
+    const FunctionId initializer = program_.findFunction(global.initializer);
+    return initializer != kNoFunction ? program_.facts(initializer).effects : 0;
+  };
+  for (const ir::Global& global : program_.code().globals)
+    if ((effectsOf(global) & (kCuda | kGlobals)) != 0) address(global.link);
+  // Other entries have run since.
+  for (const ir::Global& global : program_.code().globals) {
+    const Value known = foreign_.contains(global.link) ? globals_.lookup(global.link) : nullptr;
+    if (known == nullptr || (effectsOf(global) & kCuda) != 0 || threads_.isOnceFlag(known))
+      continue;
+    const Object& object = memory_[known->object];
+    llvm::SetVector<ObjectId> held;
+    held.insert(known->object);
+    memory_.closeOver(held, terms_);
+    if (llvm::any_of(object.cells, std::mem_fn(&Cell::written)) &&
+        llvm::none_of(held, [&](ObjectId id) { return memory_[id].storage == Storage::Block; }))
+      store_.fill(known, kWholeObject, terms_.marker(Form::Havoc));
+  }
+}
+
 void Globals::havocWritten() {
   llvm::DenseSet<ir::StringId> written;
   for (FunctionId id = 0; id < program_.code().functions.size(); ++id)
@@ -63,10 +85,10 @@ Value Globals::address(ir::StringId link) {
   if (const Value known = own ? threadLocals_.lookup({link, thread}) : globals_.lookup(link))
     return known;
   const FunctionId initializer = program_.findFunction(global.initializer);
-  const bool acquires =
-      initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
+  const bool acts =
+      initializer != kNoFunction && (program_.facts(initializer).effects & (kCuda | kGlobals)) != 0;
   const bool unknown =
-      !global.defined || global.onDevice || (foreign_.contains(link) && !acquires && !own);
+      !global.defined || global.onDevice || (foreign_.contains(link) && !acts && !own);
   const ir::Type& type = program_.type(global.type);
   const uint64_t key = llvm::xxh3_64bits(program_.text(link));
   const Value address =

@@ -19,6 +19,8 @@ class Globals : Part {
   Value ofLibrary(llvm::StringRef name);
   /// Makes unknown the numbers in those that some function writes.
   void havocWritten();
+  /// Runs the initialisers whose time matters: they call CUDA, or use other variables.
+  void initializeAll();
   /// Has a global begin with unknown content, on all paths. False if the run has it already.
   bool forgetIfUnused(ir::StringId link);
   /// A function's static has been constructed on the current paths.

@@ -83,6 +83,7 @@ Value CallEngine::unseenCall(const Call& call) {
     for (const Value value : call.arguments) store_.escape(value);
   }
   reportHiddenCalls(call);
+  if (callee.origin == ir::Origin::System || workspace_.isHostOnly(callee)) reportHandlers(call);
   invokeCallbacks(call);
   if (program_.facts(call.id).family == Family::None) havocRanges(call);
   const Value result =
@@ -366,6 +367,29 @@ void CallEngine::reportHiddenCalls(const Call& call) {
         });
     if (id != kNoFunction && !isRun) report(id);
   }
+}
+
+/// A gap, if a function with CUDA calls is left with code that is otherwise trusted, to be called
+/// at any time: in a structure, or as the handler of a signal.
+void CallEngine::reportHandlers(const Call& call) {
+  const std::string& name = program_.text(call.callee.name);
+  llvm::SmallVector<Value> handlers;
+  if (llvm::is_contained({"signal", "on_exit", "at_quick_exit", "pthread_atfork",
+                          "pthread_key_create", "std::set_terminate", "std::set_new_handler"},
+                         llvm::StringRef(name)))
+    llvm::append_range(handlers, call.arguments);
+  for (const Value argument : call.arguments)
+    for (const Value address : terms_.addressesIn(argument))
+      if (const Object& object = memory_[address->object];
+          !object.isArray && call.self == nullptr &&
+          (call.callee.isExternC || call.callee.origin == ir::Origin::User))
+        for (const Cell& cell : object.cells) handlers.push_back(cell.writes.back().value);
+  for (const Value handler : handlers)
+    if (handler->form == Form::Function && (program_.facts(handler->value).effects & kEvents) != 0)
+      recorder_.reportGap(call.node, GapKind::Unsupported, name,
+                          name + " may have " +
+                              program_.text(program_.function(handler->value).name) +
+                              " called at any time, which can reach CUDA");
 }
 
 /// Code that is given a callable with CUDA in it will call it some number of times.

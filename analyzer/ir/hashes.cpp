@@ -47,8 +47,9 @@ Hash Hashes::ofNode(NodeId id) {
   const bool links =
       llvm::is_contained({Kind::Function, Kind::Global, Kind::Call, Kind::CallVirtual}, node.kind);
   llvm::SmallVector<Hash, 16> parts;
+  // The text of a call only repeats its arguments, lines among them.
   addParts(parts, node.kind, node.op, node.flags, node.has(kOwnLine) ? 0 : node.value,
-           ofText(node.text));
+           ofText(node.kind == Kind::Call ? 0 : node.text));
   parts.push_back(ofType(node.type));
   parts.push_back(links ? ofLink(node.name) : ofText(node.name));
   for (const NodeId child : unit_.childrenOf(node)) parts.push_back(ofNode(child));

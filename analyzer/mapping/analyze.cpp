@@ -138,7 +138,8 @@ class Analysis {
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
     const size_t direct = chosen;
-    bool isWhole = std::ranges::count(entries, EntryKind::Main, &ChosenEntry::kind) != 0;
+    bool isWhole = options_.hostOnly.empty() &&
+                   std::ranges::count(entries, EntryKind::Main, &ChosenEntry::kind) != 0;
     for (size_t i = 0; unfinished.size() <= kMaxUnfinishedParts + chosen; ++i) {
       if (i == direct) {
         const std::vector<ChosenEntry> callbacks =

@@ -16,6 +16,16 @@ bool isTruncated(const EntryRuns& runs, PathId path) {
   });
 }
 
+/// Adds the symbols that a number is computed from, without those that only choose among its
+/// values.
+void collectOperands(Terms& terms, Value term, llvm::DenseSet<Value>& into) {
+  if (term == nullptr || !into.insert(term->bare).second) return;
+  if (term->is(Form::Symbol))
+    for (const Value source : terms.symbolOf(term).from) collectOperands(terms, source, into);
+  collectOperands(terms, term->bare->a, into);
+  collectOperands(terms, term->bare->b, into);
+}
+
 }  // namespace
 
 Chance chanceOf(const Run& count, const Moment& moment) {
@@ -74,28 +84,36 @@ const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
   const Cond usual =
       occurrence.when.excludes(history.usualPath) ? Cond::of(true) : history.usualPath;
   const Cond care = occurrence.when & usual;
-  Terms::SymbolSet amounts;
-  if (occurrence.size != nullptr)
-    terms.collectSymbols(terms.simplify(occurrence.size, care), amounts);
+  Terms::SymbolSet all;
+  llvm::DenseSet<Value> operands;
+  const auto addAmount = [&](Value amount) {
+    if (amount == nullptr) return;
+    amount = terms.simplify(amount, care);
+    terms.collectSymbols(amount, all);
+    collectOperands(terms, amount, operands);
+  };
+  addAmount(occurrence.size);
   for (TurnId id = occurrence.turn; id != 0; id = history.turns[id].parent)
-    if (history.turns[id].summary && history.turns[id].times != nullptr)
-      terms.collectSymbols(terms.simplify(history.turns[id].times, care), amounts);
+    if (history.turns[id].summary) addAmount(history.turns[id].times);
   // Paring down a large condition can cost more than the run that made it.
   constexpr size_t kMaxParedNodes = 500;
   const bool large = terms.logic().sizeOf(care, kMaxParedNodes) >= kMaxParedNodes;
-  Terms::SymbolSet all = amounts;
   terms.collectSymbols(large ? occurrence.when : terms.minimize(occurrence.when, usual), all);
   if (all.empty() && !large)
     terms.collectSymbols(terms.minimize(occurrence.when, history.mainPath), all);
 
-  Terms::SymbolSet inputs;
-  Terms::SymbolSet rest;
+  std::array<Terms::SymbolSet, std::tuple_size_v<Missing>> ranks;
   for (const SymbolId id : all) {
-    const Source source = terms.symbolAt(id).source;
-    (isGiven(source) || (amounts.contains(id) && source != Source::Lost) ? inputs : rest)
-        .insert(id);
+    const Symbol& symbol = terms.symbolAt(id);
+    const size_t rank = isGiven(symbol.source)            ? 0
+                        : !operands.contains(symbol.term) ? 2
+                        : symbol.source == Source::Lost   ? 1
+                                                          : 0;
+    ranks[rank].insert(id);
   }
-  return known->second = {runs.noteInputs(runs.count, inputs), runs.noteInputs(runs.count, rest)};
+  for (const auto [names, symbols] : llvm::zip(known->second, ranks))
+    names = runs.noteInputs(runs.count, symbols);
+  return known->second;
 }
 
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {

@@ -22,15 +22,13 @@ struct Group {
   const Occurrence& first() const { return *(survey.empty() ? count : survey).front(); }
 };
 
-/// The unknowns that leave a size or a count open.
-struct Missing {
-  /// What the caller, the user or the card decides, and the data that sizes and turns are made
-  /// from.
-  std::vector<std::string> inputs;
-  /// The data that only tests look at, and what the analysis has given up. It often follows from
-  /// the inputs, so it is asked for once they are all set.
-  std::vector<std::string> rest;
-};
+/// The unknowns that leave a size or a count open, in the order in which they are asked for. Those
+/// of one rank often follow from the ranks before it:
+///   1. What the caller, the user or the card decides, and data that a size or a count is made
+///   from.
+///   2. Sizes and counts that the analysis has given up.
+///   3. Data that only tests look at.
+using Missing = std::array<std::vector<std::string>, 3>;
 
 /// What interpreting an entry yields.
 struct Interpretation {

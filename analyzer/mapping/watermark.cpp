@@ -99,15 +99,12 @@ Peak Watermark::peakOf(const Marks& marks, EntryRuns& runs, const Map& map) cons
   if (fullest != nullptr)
     for (const auto& [event, count] : fullest->events) peak.live.push_back(map.events[event].id);
   if (peak.bytes) return peak;
-  std::set<std::string> inputs;
-  std::set<std::string> rest;
-  for (const Mark* mark : marks)
-    for (const auto& [path, open] : mark->highest.open) {
-      const Missing& missing = missingInputs(runs, *open);
-      inputs.insert(missing.inputs.begin(), missing.inputs.end());
-      rest.insert(missing.rest.begin(), missing.rest.end());
-    }
-  llvm::append_range(peak.missing, inputs.empty() ? rest : inputs);
+  std::set<std::string> missing;
+  for (size_t rank = 0; rank < std::tuple_size_v<Missing> && missing.empty(); ++rank)
+    for (const Mark* mark : marks)
+      for (const auto& [path, open] : mark->highest.open)
+        for (const std::string& name : missingInputs(runs, *open)[rank]) missing.insert(name);
+  peak.missing.assign(missing.begin(), missing.end());
   return peak;
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/program/dependences.h"
 
-#include <llvm/ADT/Sequence.h>
+#include "analyzer/ir/statements.h"
 
 namespace vramscope {
 namespace {
@@ -14,20 +14,6 @@ uint64_t keyOf(Sort sort, uint32_t which) { return uint64_t{sort} << 32U | which
 
 bool isAccess(Kind kind) {
   return kind == Kind::Load || kind == Kind::Store || kind == Kind::Update;
-}
-
-/// Whether the child at `index` of a node is run for its effects alone.
-bool isStatement(const ir::Node& parent, bool parentIsStatement, size_t index) {
-  switch (parent.kind) {
-    case Kind::Scope:
-    case Kind::Sequence: return parentIsStatement || index + 1 < parent.childCount;
-    case Kind::Select: return parentIsStatement && index > 0;
-    case Kind::Loop: return index == 1 || index == 2;
-    case Kind::Switch: return index == 1;
-    case Kind::Try:
-    case Kind::Handler: return true;
-    default: return false;
-  }
 }
 
 /// Whether a library function only leads to the elements of its object, or counts them.
@@ -107,7 +93,7 @@ void Dependences::add(ir::NodeId id, Vertex vertex) {
   for (const auto [index, child] : llvm::enumerate(program_.children(current)))
     add(child, {.parent = own,
                 .function = vertex.function,
-                .isStatement = isStatement(current, vertex.isStatement, index)});
+                .isStatement = ir::isStatement(current, vertex.isStatement, index)});
   vertices_[own].end = vertices_.size();
   describe(own);
 }
@@ -141,7 +127,7 @@ void Dependences::describe(VertexId id) {
       if (const FunctionId callee = calleeOf(current); callee != kNoFunction) {
         callers[callee].push_back(id);
         addRead(id, result(callee));
-        if (program_.function(callee).noReturn) vertex.role = Role::Output;
+        if (program_.function(callee).noReturn) vertex.role = Role::Effect;
       } else {
         describeLibraryCall(id, program_.findFunction(current.name));
       }
@@ -161,13 +147,13 @@ void Dependences::describe(VertexId id) {
     case Kind::Declare:
       if (program_.facts(vertex.function).slotEscapes[current.value]) vertex.role = Role::Output;
       break;
-    case Kind::Assert:
     case Kind::Cleanup:
     case Kind::Handler: vertex.role = Role::Output; break;
     case Kind::Copy:
       vertex.role = isData(program_, current.type) ? Role::Output : Role::Effect;
       writers[placeOf(current.type)].push_back(id);
       break;
+    case Kind::Assert:
     case Kind::Unsupported:
     case Kind::Zero:
     case Kind::CallIndirect:
@@ -223,9 +209,9 @@ bool Dependences::onlyReports(const ir::Node& call, const ir::Function& callee) 
       stream = &program_.node(program_.children(*stream)[0]);
     const ir::Global* global =
         stream->kind == Kind::Global ? program_.findGlobal(stream->name) : nullptr;
-    return global != nullptr &&
+    return global != nullptr && global->at.file == 0 &&
            llvm::is_contained({"cout", "cerr", "clog"},
-                              llvm::StringRef(program_.text(global->name)).take_back(4));
+                              llvm::StringRef(program_.text(global->name)));
   }
   if (callee.hasThis) return false;
   if (llvm::is_contained(
@@ -243,15 +229,9 @@ void Dependences::describeLibraryCall(VertexId id, FunctionId callee) {
   const ir::Function& function = program_.function(callee);
   const Program::Facts& facts = program_.facts(callee);
   const llvm::StringRef name = program_.text(function.member);
-  bool isPlain =
-      function.origin == ir::Origin::System && facts.effects == 0 && facts.callees.empty();
+  bool isPlain = function.origin == ir::Origin::System && facts.effects == 0 &&
+                 !function.noReturn && facts.callees.empty();
   if (isPlain && onlyReports(call, function)) return;
-  if (function.noReturn) {
-    const ir::Node& status = node(std::min<VertexId>(id + 1, vertices_[id].end - 1));
-    const bool fails = name == "abort" || (status.kind == Kind::Integer && status.value != 0);
-    vertices_[id].role = fails ? Role::Output : Role::Effect;
-    return;
-  }
   const bool accesses = facts.family != Family::None && isAccessor(name);
   isPlain &= accesses || !program_.type(function.result).isAddress() || function.hasThis;
   isPlain &= function.parameterCount != 0 ||

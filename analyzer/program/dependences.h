@@ -24,8 +24,8 @@ class Dependences {
   enum class Role : uint8_t {
     None,
     Evidence,  ///< It reads through a pointer, or tests one. Rules look at that.
-    Output,    ///< It writes memory, or ends the program with an error.
-    Effect,    ///< It can reach CUDA, a thread or a lock, moves a pointer, or is not understood.
+    Output,    ///< It writes memory.
+    Effect,    ///< It reaches CUDA, a thread or a lock, moves a pointer, or may do anything.
   };
 
   /// The vertices of a subtree are consecutive, its root first.

@@ -2,12 +2,31 @@
 
 #include "analyzer/program/program.h"
 
+#include "analyzer/ir/statements.h"
 #include "analyzer/program/libraries.h"
 #include "analyzer/program/link.h"
 
 namespace vramscope {
 
 using ir::Kind;
+
+namespace {
+
+/// An assignment yields the address of its target, which escapes unless that is dropped or read.
+void noteAssignedAddresses(const ir::Unit& code, const ir::Node& node, bool isStatement,
+                           bool isRead, std::vector<bool>& escapes) {
+  const std::span<const ir::NodeId> children = code.childrenOf(node);
+  const bool yieldsAddress =
+      node.kind == Kind::Store || (node.kind == Kind::Update && !node.has(ir::kPostfix));
+  if (yieldsAddress && !isStatement && !isRead && code.nodes[children[0]].kind == Kind::Local)
+    escapes[code.nodes[children[0]].value] = true;
+  for (const auto [index, child] : llvm::enumerate(children))
+    if (code.nodes[child].childCount != 0)
+      noteAssignedAddresses(code, code.nodes[child], ir::isStatement(node, isStatement, index),
+                            node.kind == Kind::Load, escapes);
+}
+
+}  // namespace
 
 Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
   Linker linker(units);
@@ -21,6 +40,7 @@ Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators&
     const bool followed = facts_[id].api == nullptr && facts_[id].owner == nullptr;
     if (!followed) code_.functions[id].body = 0;
     scan(id, function(id).body, false, false);
+    noteAssignedAddresses(code_, node(function(id).body), true, false, facts_[id].slotEscapes);
     if (function(id).body == 0) {
       for (const ir::Slot& parameter : function(id).slots) addCallables(id, parameter.type);
       addCallables(id, function(id).result);
@@ -143,7 +163,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
       if (const ir::Global* global = findGlobal(current.name); global && global->initializer != 0)
         facts.tables.insert(findFunction(global->initializer));
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
-        facts.effects |= kGlobals;
+        if (global->initializer != function(id).link) facts.effects |= kGlobals;
         if (global->isVisible && !global->onDevice &&
             familyOf(text(type(global->type).family)) != Family::Mutex)
           facts.openGlobals.insert(current.name);

@@ -1,5 +1,7 @@
 #include "analyzer/state/store.h"
 
+#include <llvm/Support/xxhash.h>
+
 namespace vramscope {
 namespace {
 
@@ -247,16 +249,18 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
 
 void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
   store(pointer, terms_.size(Wide{type} << 32 | offset));
-  // Storage that is larger, or is an array of bytes, may be given to an object of another class.
+  // Other storage, such as a union or a variant, may be given to an object of another class.
+  const uint64_t key = llvm::xxh3_64bits(program_.text(program_.type(type).name));
   for (const Case& target : targets(pointer))
     if (const Object& object = memory_[target.value->object];
-        !object.isArray && object.size == terms_.size(program_.type(type).size) &&
+        object.storage == Storage::Heap && object.typeKey == key && !object.isArray &&
         target.value->a == nullptr && isExact(target.value))
       memory_.editCell(target.value).isClass = true;
 }
 
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
-  if (cell.isClass && write.value->form == Form::Havoc) return;
+  cell.isClass &= write.value->form == Form::Havoc;
+  if (cell.isClass) return;
   // What has not been read since it was last given up is as unknown as it can be.
   if (const Case& last = cell.writes.back();
       memory_[id].cells.size() > kManyCells && write.value->form == Form::Havoc &&

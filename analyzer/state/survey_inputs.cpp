@@ -18,7 +18,9 @@ class SurveyInputs final : public Inputs {
         !observed_.insert({core->value, program_.idOf(node)}).second)
       return value;
     const Symbol& symbol = terms_.symbolOf(core);
-    if (symbol.source == Source::Turn || symbol.source == Source::Device) return value;
+    // What only stands for an intricate value has no origin, and would share the names of all such.
+    if (symbol.source == Source::Turn || symbol.source == Source::Device || symbol.origin == 0)
+      return value;
     const llvm::StringRef text = program_.text(node.text);
     // A local copy is one more alias of an input, but a poor name for it. So is a private member.
     const bool plainVariable = text.find_first_of(".>[(") == llvm::StringRef::npos;

@@ -36,8 +36,7 @@ bool isOnDevice(const clang::VarDecl* variable) {
 /// In C every function has C's linkage, so that says nothing there.
 bool isExported(const clang::FunctionDecl* function) {
   const auto* visibility = function->getAttr<clang::VisibilityAttr>();
-  if (function->hasAttr<clang::ConstructorAttr>() || function->hasAttr<clang::DestructorAttr>())
-    return true;
+  if (function->hasAttr<clang::DestructorAttr>()) return true;
   if (!function->isExternallyVisible() || function->isInlined()) return false;
   if (visibility != nullptr) return visibility->getVisibility() != clang::VisibilityAttr::Hidden;
   return function->getASTContext().getLangOpts().CPlusPlus && function->isExternC();
@@ -81,7 +80,14 @@ void UnitBuilder::addRoots(const clang::DeclContext* scope) {
     } else if (declaration->isTemplated()) {
       continue;
     } else if (const auto* defined = dyn_cast<clang::FunctionDecl>(declaration)) {
-      if (defined->doesThisDeclarationHaveABody()) function(defined);
+      if (!defined->doesThisDeclarationHaveABody()) continue;
+      const ir::StringId link = function(defined);
+      // The loader calls it as it would a global's initialiser.
+      if (defined->hasAttr<clang::ConstructorAttr>())
+        unit_.globals.push_back({.link = string(unit_.strings[link] + ".loaded"),
+                                 .name = string(plainName(defined)),
+                                 .initializer = link,
+                                 .defined = true});
     } else if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
       if (variable->isThisDeclarationADefinition() != clang::VarDecl::DeclarationOnly &&
           (isOnDevice(variable) || !variable->isUsableInConstantExpressions(context_)))
@@ -192,7 +198,8 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                       (method == nullptr || !method->getParent()->isEffectivelyFinal());
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
   lowered.isBroken = wanted && hasErrorWithin(lowered);
-  lowered.isRoot = file.origin == ir::Origin::User && !declaration->isImplicit() &&
+  lowered.isRoot = file.origin == ir::Origin::User &&
+                   !declaration->hasAttr<clang::ConstructorAttr>() && !declaration->isImplicit() &&
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);

@@ -129,9 +129,9 @@ std::vector<std::string> programs() {
 
 class Fixture : public testing::TestWithParam<std::string> {};
 
-TEST_P(Fixture, MapsAsItsCommentsSay) {
-  const fs::path program = kFixtures / GetParam();
-  std::vector<Expectation> expectations;
+/// The command that maps a fixture. Its other comments go to `expectations`.
+std::string commandFor(const std::string& name, std::vector<Expectation>& expectations) {
+  const fs::path program = kFixtures / name;
   if (fs::is_directory(program)) {
     for (const fs::directory_entry& file : fs::directory_iterator(program))
       readExpectations(file, expectations);
@@ -142,6 +142,24 @@ TEST_P(Fixture, MapsAsItsCommentsSay) {
   for (const Expectation& one : expectations)
     if (one.kind == "options") command += " " + one.fields;
   std::erase_if(expectations, [](const Expectation& one) { return one.kind == "options"; });
+  return command;
+}
+
+TEST_P(Fixture, MapsTheSameWithoutTheSliceAndOnOneJob) {
+  std::vector<Expectation> ignored;
+  const std::string command = commandFor(GetParam(), ignored);
+  const Workspace work;
+  const auto mapWith = [&](const std::string& options) {
+    Json map = Json::parse(work.run("map " + options + command.substr(command.find(' '))).out);
+    map["coverage"].erase("approximations");
+    return map;
+  };
+  EXPECT_EQ(Json::diff(mapWith("-j2"), mapWith("-j1 --no-slice")).dump(), "[]");
+}
+
+TEST_P(Fixture, MapsAsItsCommentsSay) {
+  std::vector<Expectation> expectations;
+  const std::string command = commandFor(GetParam(), expectations);
   ASSERT_FALSE(expectations.empty());
 
   const Outcome outcome = Workspace().run(command);

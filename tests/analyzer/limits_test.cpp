@@ -166,7 +166,7 @@ suballocates = true
 TEST_F(Mapping, AnEntryThatRunsOutOfPatienceEndsWithoutAnUpperBound) {
   // Beside shared functions, a run has a small budget; these loops spend it.
   std::string loops;
-  for (int i = 0; i < 12; ++i) loops += "for (int i = 0; i < 20000; ++i) sum = sum * 3 + i;\n";
+  for (int i = 0; i < 60; ++i) loops += "for (int i = 0; i < 2000; ++i) sum = sum * 3 + i;\n";
   const Json json = Json::parse(
       map(doublingCalls() + "void wide() { f40(); }\nvoid slow(unsigned sum) { sum = 1;\n" + loops +
               "for (int i = 0; i < 5; ++i) take(77); }",
@@ -178,6 +178,81 @@ TEST_F(Mapping, AnEntryThatRunsOutOfPatienceEndsWithoutAnUpperBound) {
   ASSERT_NE(event, json["events"].end());
   EXPECT_EQ((*event)["size"]["bytes"], 77);
   EXPECT_EQ((*event)["total"]["at_most"], nullptr);
+}
+
+TEST_F(Mapping, TheSliceSparesTheRunWhatCannotMatter) {
+  const std::string code = R"(#include <cstdio>
+    int main() {
+      for (int step = 0; step < 1000000; ++step) {
+        int left = step;
+        while (left > 1) left = left % 2 ? left - 1 : left / 2;
+        if (step % 1000 == 0) printf("%d", left);
+        take(64);
+      }
+    })";
+  const auto shortcuts = [&](const std::string& options) {
+    const Json json = Json::parse(map(code, options).out);
+    EXPECT_EQ(json["events"][0]["count"], 1000000);
+    return json["coverage"]["approximations"].dump();
+  };
+  EXPECT_THAT(shortcuts("--no-slice"), HasSubstr(R"("line":7)"));
+  EXPECT_THAT(shortcuts(""), testing::Not(HasSubstr(R"("line":7)")));
+}
+
+TEST_F(Mapping, WhatDecidesAnErrorIsInTheSlice) {
+  EXPECT_THAT(remarks(R"(#include <cstdlib>
+    int main() {
+      int sum = 0;
+      for (int i = 0; i < 2000; ++i) sum += i % 7;
+      if (sum > 20) exit(1);
+      take(100);
+    })"),
+              HasSubstr("every path ends in an error"));
+}
+
+TEST_F(Mapping, APeakAsksForWhatTheCallerDecidesBeforeWhatDataDoes) {
+  const std::string code = R"(#include <cstdlib>
+    void f(size_t rows) { if (rand() % 2) take(rows); })";
+  const auto missing = [&](const std::string& options) {
+    return Json::parse(map(code, options).out)["peak"]["device"]["missing"].dump();
+  };
+  EXPECT_EQ(missing(""), R"(["rows"])");
+  EXPECT_EQ(missing("--set rows=8"), R"x(["rand()"])x");
+}
+
+TEST_F(Mapping, ACallbackThatTheCommandLineNeverRegistersIsNotInThePeak) {
+  const std::string code = R"(void on_frame(void (*)());
+    static void draw() { take(9000); }
+    int main(int argc, char**) { take(100); if (argc > 1) on_frame(draw); })";
+  const auto most = [&](const std::string& arguments) {
+    return Json::parse(map(code, "--args " + arguments).out)["peak"]["device"]["at_most"];
+  };
+  EXPECT_EQ(most("''"), 100);
+  EXPECT_EQ(most("window"), nullptr);
+}
+
+TEST_F(Mapping, AnObjectKeepsItsClassThroughUnseenCode) {
+  const Json json =
+      Json::parse(map(R"(struct Layer { virtual size_t bytes() { return 1; } int id; };
+    struct Dense : Layer { size_t bytes() override { return 77; } };
+    void show(Layer*);
+    int main() { Layer* layer = new Dense; show(layer); take(layer->bytes()); })",
+                      "--host-only show")
+                      .out);
+  EXPECT_EQ(json["peak"]["device"]["at_most"], 77);
+}
+
+TEST_F(Mapping, LaunchesOnALargeManagedArrayComeToAnEnd) {
+  const Json json = Json::parse(map(R"(__global__ void step(int*);
+    int main() {
+      int* cells;
+      cudaMallocManaged(&cells, 40000);
+      for (int i = 0; i < 10000; ++i) cells[i] = i;
+      take(cells[5]);
+      for (int i = 0; i < 100000; ++i) step<<<1, 1>>>(cells);
+    })")
+                                    .out);
+  EXPECT_EQ(json["peak"]["device"]["at_most"], 40005);
 }
 
 TEST_F(Mapping, ALongLoopOfUnlikeTurnsGivesABoundAndSaysWhy) {

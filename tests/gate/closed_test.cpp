@@ -177,6 +177,8 @@ TEST_F(Closed, OfALargeProgramOnlyWhatAChangeTouchesIsMapped) {
 static void* cache;
 static void fill() { if (cache == nullptr) cudaMalloc(&cache, 64); }
 void cached() { fill(); take(3); }
+void report(const char* file, int line);
+void checked() { take(5000); report(__FILE__, __LINE__); }
 static void quiet() { /*callback*/ }
 static void (*hook)();
 void install() { hook = quiet; }
@@ -186,6 +188,8 @@ void run() { Guard gpu_lock(gpu_mutex); take(2); step(); hook(); }
 )",
         "");
   EXPECT_THAT(edit("/*file*/", "int more(int x) { return x; }"), Exits(0, "at least 2 B after"));
+  // Another folder and other lines do not make `checked` count as changed.
+  EXPECT_THAT(edit("void large", "\nvoid large"), Exits(0, "at least 2 B after"));
   EXPECT_THAT(edit("/*file*/", "", "--base HEAD --fail-on new-sync"),
               testing::AllOf(kPasses, testing::Not(Exits(0, "left out"))));
   EXPECT_THAT(edit("/*step*/", "take(8);"), Exits(1, "New allocation"));
