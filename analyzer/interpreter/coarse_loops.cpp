@@ -18,8 +18,11 @@ bool LoopEngine::isOverData(const LoopCode& code, const LoopRun& run) {
   // Rules look at what any loop does with GPU memory, so the survey does not go by the slice.
   if (!policy_.keepsEvidence && code.node.kind == ir::Kind::Loop &&
       slice_.isOutside(program_.idOf(code.node)) &&
-      (run.undecided || budget_.steps() - run.firstStep > kOutsideSteps))
+      (run.undecided || budget_.steps() - run.firstStep > kOutsideSteps)) {
+    recorder_.approximate(code.node, Shortcut::Skip, Bias::Wider,
+                          "this loop is outside the slice; what it writes is unknown");
     return true;
+  }
   if (!code.written) return false;
   if (run.turns == 0) return run.undecided && overData_.contains(&code.node);
   return run.touchesData && (!counted || run.leavesUnevenly) && mustSummarize(code, run);

@@ -200,7 +200,7 @@ void Dependences::describeAccess(VertexId id) {
   if (access.kind != Kind::Load) writers[elementsOf(access.type)].push_back(id);
 }
 
-/// Whether a call prints, or works out a number that no size is made from without it being asked.
+/// Whether a call only prints, or only works out its result.
 bool Dependences::onlyReports(const ir::Node& call, const ir::Function& callee) const {
   const llvm::StringRef name = program_.text(callee.member);
   if (name == "operator<<") {
