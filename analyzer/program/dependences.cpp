@@ -1,5 +1,7 @@
 #include "analyzer/program/dependences.h"
 
+#include <llvm/ADT/Sequence.h>
+
 #include "analyzer/ir/statements.h"
 
 namespace vramscope {
@@ -139,9 +141,10 @@ void Dependences::describe(VertexId id) {
     case Kind::Continue: addJump(id); break;
     case Kind::Loop:
       // One that never ends keeps the rest from running.
-      if (const VertexId test = vertices_[id + 1].end - 1;
-          node(test).kind == Kind::Integer && !current.has(ir::kBodyFirst) && !jumps.contains(id) &&
-          vertices_[id + 1].end - id <= 4)
+      if (!current.has(ir::kBodyFirst) && !jumps.contains(id) &&
+          llvm::none_of(llvm::seq(id + 1, vertices_[id + 1].end), [&](VertexId test) {
+            return isAccess(node(test).kind) || node(test).kind == Kind::Call;
+          }))
         vertex.role = Role::Effect;
       break;
     case Kind::Declare:
