@@ -36,6 +36,16 @@ inline constexpr size_t kPatientNodes = 400'000;
 inline constexpr size_t kPatientNodesOfMany = 85'000;
 inline constexpr uint64_t kPatientSteps = 30'000'000;
 inline constexpr uint64_t kPatientStepsOfMany = 1'500'000;
+/// The turns of a library's caller that are run before anything is widened, unless they have taken
+/// so many steps or nodes of conditions; and the turns that may follow.
+inline constexpr size_t kExactTurns = 130;
+inline constexpr uint64_t kExactTurnSteps = 150'000;
+inline constexpr size_t kExactTurnNodes = 20'000;
+inline constexpr unsigned kWidenedTurns = 8;
+/// The entries that one run counts together.
+inline constexpr size_t kLibraryEntries = 128;
+/// For trying which other functions empty what an entry keeps.
+inline constexpr uint64_t kEmptierSteps = 500'000;
 /// The interpreter recurses as deeply as the code nests and calls.
 inline constexpr unsigned kStackBytes = 1024U << 20U;
 

@@ -25,6 +25,8 @@ using Number = std::variant<int64_t, uint64_t, double>;
 enum class Op : uint8_t { Alloc, Free, Pin, Unpin, Copy, Sync, Launch };
 enum class Space : uint8_t { None, Device, Pinned, Managed };
 enum class Phase : uint8_t { Init, FirstUse, PerCall };
+/// What a first use happens once for, from the rarest to the most frequent.
+enum class OnceFor : uint8_t { Process, Card, Thread, Object, Key };
 enum class Held : uint8_t { Always, Sometimes };
 enum class Level : uint8_t { Note, Warning, Error };
 enum class HostMemory : uint8_t { None, Pageable, Pinned, Unknown };
@@ -114,6 +116,20 @@ struct Frequency {
   bool empty() const { return tests.empty() && when.empty(); }
 };
 
+/// What makes a first use happen again.
+struct Emptier {
+  std::string
+      function;  ///< Whose call does so; empty for a call of its own entry with another key.
+  Location at;   ///< Of that function, or of the free.
+};
+
+/// The occurrences of an event on one card, in a later call, while other threads work on others.
+struct CardShare {
+  unsigned card = 0;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
 /// One CUDA call, reached by one call path.
 struct Event {
   std::string id;
@@ -129,11 +145,13 @@ struct Event {
   Phase phase = Phase::PerCall;
   std::string phaseReason;
   std::string once;  ///< Identifies the static or once_flag whose initialisation it is part of.
+  std::vector<OnceFor> onceFor;  ///< Of a first use that allocates or pins.
+  std::vector<Emptier> emptiedBy;
   std::vector<LockState> locks;
   Size size;
   Amount count;  ///< Occurrences in the entry's first call.
   Amount totalBytes;
-  Amount steadyCount;  ///< Occurrences in each later call.
+  Amount steadyCount;  ///< Occurrences in each call once the state has settled.
   Amount steadyTotalBytes;
   Bounds total;            ///< Of the bytes in the first call,
   Bounds steadyTotal;      ///< and in each later one.
@@ -156,17 +174,23 @@ struct Event {
   bool needless = false;  ///< A sync with nothing queued since the one before.
   bool onCard = false;    ///< A copy between the device's own memory, though marked otherwise.
   Amount extent;          ///< The bytes of the host that a copy touches in one call, each once.
+  std::vector<CardShare> sideBySide;
 
   const Frame& userLine() const { return path[userFrame]; }
 };
 
 /// The most requested bytes that are live at one time.
 struct Peak {
-  Amount bytes;          ///< The exact peak of the code that was read, if it has one.
+  Amount bytes;          ///< Set only when the bounds meet.
   uint64_t atLeast = 0;  ///< As in Bounds.
   Amount atMost;
   std::vector<std::string> live;     ///< Allocations live at that time, by event id.
   std::vector<std::string> missing;  ///< Inputs that would make `bytes` known.
+
+  /// Takes the upper bound away.
+  void open() { bytes = atMost = std::nullopt; }
+  /// Whether the code that was read has one peak, which `live` then lists.
+  bool isSettled() const { return bytes || (!atMost && missing.empty() && atLeast != 0); }
 };
 
 struct FootprintPart {
@@ -192,7 +216,12 @@ struct CardPeak {
   std::optional<unsigned> card;  ///< Empty for those that an unset input chooses.
   Peak device;
   Footprint footprint;
-  Bounds perWorker;  ///< The most per-call memory, which each further worker brings again.
+  Bounds perWorker;  ///< What each further worker adds.
+  /// The lock on which workers take turns, if they add less for that.
+  std::string turnLock;
+  Bounds perCall;  ///< What each would add without it.
+
+  const Bounds& ownMemory() const { return turnLock.empty() ? perWorker : perCall; }
 };
 
 struct Peaks {
@@ -233,7 +262,7 @@ struct Entry {
   EntryKind kind = EntryKind::Hot;
   Location at;
   Peaks firstCall;
-  Peaks steadyState;  ///< Of a later call, with what the first call left behind.
+  Peaks steadyState;  ///< Of any later call, with what those before it left behind.
   Timeline timeline;  ///< Of the first call.
 };
 
@@ -347,6 +376,7 @@ enum class Shortcut : uint8_t {
   Faults,      ///< No more calls are made to fail.
   Shared,      ///< A function is mapped as an entry of its own, and not where it is called.
   Haste,       ///< One turn stands for a loop, although it may not cover all the others.
+  Unsettled,   ///< A library's state has no fixpoint, or its memory grows from call to call.
 };
 
 /// Which way a shortcut errs.
@@ -444,7 +474,7 @@ struct Map {
   std::vector<Region> regions;
   std::vector<Event> events;
   std::vector<Event> requests;  ///< Calls of the project's own pools; `api` names the pool.
-  Peaks peak;  ///< Over all entries, with what set-up entries and static initialisation keep.
+  Peaks peak;  ///< Over any sequence of calls, after static initialisation and set-up.
   std::vector<ForeignCall> foreign;
   std::vector<Finding> findings;
   std::vector<Finding> accepted;  ///< Findings that an `allow` comment accepts.

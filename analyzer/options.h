@@ -67,7 +67,12 @@ struct AnalysisOptions {
   /// The names come from a profile: those that this revision lacks are passed over.
   bool entriesOptional = false;
   std::vector<std::string> locks;
+  /// Locks whose mutex the caller passes, and that all workers on one card share.
+  std::vector<std::string> sharedLocks;
   std::vector<Setting> settings;
+  /// Inputs behind which the caller's memory is pinned. They have a name and a source, but no
+  /// value.
+  std::vector<Setting> pinned;
   /// Globs on function names and on declaring files: bodiless functions that never touch the GPU.
   std::vector<std::string> hostOnly;
   /// TOML documents with `[[allocator]]` tables, in the form of data/allocators.toml.

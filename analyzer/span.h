@@ -9,6 +9,9 @@
 
 namespace vramscope {
 
+/// No memory is larger than this, so a bound above it is none.
+inline constexpr int64_t kAddressSpace = int64_t{1} << 47;
+
 /// What a size or a count lies between. Arithmetic saturates, and the greatest value is no bound.
 struct Span {
   static constexpr uint64_t kOpen = std::numeric_limits<uint64_t>::max();

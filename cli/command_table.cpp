@@ -89,6 +89,11 @@ Options projectOptions() {
        [](Invocation& in, Value v) { in.config.scope.setupEntries.push_back(v); }},
       {"", "--host-only", "GLOB", "Bodiless functions that never touch the GPU; repeatable",
        [](Invocation& in, Value v) { in.config.scope.hostOnly.push_back(v); }},
+      {"", "--shared-lock", "NAME",
+       "A lock whose mutex the caller passes, and all workers on a card share; repeatable",
+       [](Invocation& in, Value v) { in.config.scope.sharedLocks.push_back(v); }},
+      {"", "--pinned", "NAME", "An input behind which the caller's memory is pinned; repeatable",
+       [](Invocation& in, Value v) { in.config.scope.pinned.push_back(v); }},
       {"", "--no-slice", "", "Also follow the code that seems to have no bearing on the GPU",
        [](Invocation& in, Value) { in.config.scope.slice = false; }},
   };

@@ -4,9 +4,13 @@
 #include <llvm/ADT/StringExtras.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "cli/terminal.h"
+#include "project/discovery/sources.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/read_log.h"
 
 namespace vramscope {
 namespace {
@@ -21,12 +25,42 @@ void checkFormat(const CommandSpec& command, Format format) {
                     "; choose from: " + formatList(command));
 }
 
-void checkFile(const std::optional<Path>& file) {
-  if (!file || isStandardOutput(file)) return;
-  if (isFolder(*file)) throw UserError("cannot write " + file->string() + ": it is a folder");
-  if (file->has_parent_path() && !isFolder(file->parent_path()))
-    throw UserError("cannot write " + file->string() + ": the folder " +
-                    file->parent_path().string() + " does not exist");
+/// Why `file` must not be written; empty when it may be.
+std::string objection(const Path& file) {
+  if (isFolder(file)) return "it is a folder";
+  if (file.has_parent_path() && !isFolder(file.parent_path()))
+    return "the folder " + file.parent_path().string() + " does not exist";
+  if (wasRead(file)) return "this command reads it; name another file";
+  if (isFile(file) && isSourceFile(resolvePath(".", file)))
+    return "it is a source file; name another file";
+  return "";
+}
+
+/// Checks all the files of a run at once, so that none is written when one must not be.
+void checkFiles(const Invocation& invocation, const std::optional<Path>& main) {
+  std::vector<std::optional<Path>> files{main};
+  llvm::append_range(files, llvm::make_second_range(invocation.extraOutputs));
+  if (!invocation.saveTrace.empty()) files.emplace_back(invocation.saveTrace);
+  std::set<Path> taken;
+  for (const std::optional<Path>& file : files) {
+    if (!file || isStandardOutput(file)) continue;
+    std::string reason = objection(*file);
+    if (reason.empty())
+      if (const std::optional<Path> replaced = replacedFile(*file);
+          replaced && !taken.insert(*replaced).second)
+        reason = "it is named for two outputs; give each a file of its own";
+    if (!reason.empty()) throw UserError("cannot write " + file->string() + ": " + reason);
+  }
+}
+
+/// The files that the command line names for reading.
+void noteInputs(const Invocation& invocation) {
+  const Config& config = invocation.config;
+  llvm::for_each(llvm::concat<const std::string>(invocation.operands, invocation.rest), noteRead);
+  llvm::for_each(invocation.binaries, noteRead);
+  for (const std::optional<Path>& file :
+       {invocation.configFile, config.gate.baseline, config.build.compileCommands})
+    if (file) noteRead(*file);
 }
 
 }  // namespace
@@ -38,11 +72,9 @@ std::string formatList(const CommandSpec& command) {
 void checkOutputs(const CommandSpec& command, const Invocation& invocation) {
   const RunConfig& run = invocation.config.run;
   if (run.format) checkFormat(command, *run.format);
-  checkFile(run.output);
-  for (const auto& [format, file] : invocation.extraOutputs) {
-    checkFormat(command, format);
-    checkFile(file);
-  }
+  for (const auto& [format, file] : invocation.extraOutputs) checkFormat(command, format);
+  noteInputs(invocation);
+  checkFiles(invocation, run.output);
 }
 
 void writeOutput(const std::optional<Path>& file, std::string_view content) {
@@ -53,6 +85,7 @@ void writeOutput(const std::optional<Path>& file, std::string_view content) {
 
 void writeReports(const CommandSpec& command, const Invocation& invocation, const RunConfig& run,
                   const Renderer& render) {
+  checkFiles(invocation, run.output);
   const auto write = [&](Format format, const std::optional<Path>& file) {
     writeOutput(file, render(format, isStandardOutput(file) && usesColor(STDOUT_FILENO)));
   };

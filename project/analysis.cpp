@@ -15,6 +15,7 @@
 #include "project/discovery/toolkit.h"
 #include "project/entries.h"
 #include "support/error.h"
+#include "support/read_log.h"
 
 namespace vramscope {
 namespace {
@@ -28,6 +29,7 @@ void useProfile(const Profile& profile, AnalysisOptions& options) {
   for (const std::string& name : profile.setupEntries)
     if (std::erase(options.entries, name) != 0) options.setupEntries.push_back(name);
   if (options.locks.empty()) options.locks = profile.locks;
+  llvm::append_range(options.sharedLocks, profile.sharedLocks);
   llvm::append_range(options.hostOnly, profile.hostOnly);
 }
 
@@ -43,6 +45,15 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
       file.mentions.push_back({std::move(mention.name), mention.line, mention.column});
   }
   return files;
+}
+
+/// Clang reads them, or the cache stands in for them.
+void noteFiles(const Project& project, std::span<const ir::Unit> units) {
+  std::set<std::string_view> names;
+  for (const ir::Unit& unit : units)
+    for (const ir::StringId file : unit.files) names.insert(unit.strings[file]);
+  for (const std::string_view name : names)
+    if (const std::optional<Path> file = project.pathOf(std::string(name))) noteRead(*file);
 }
 
 Map cachedMap(const ir::Units& units, const AnalysisOptions& options, const Config& config,
@@ -106,7 +117,8 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
   auto next = std::make_move_iterator(units.begin());
   for (const Project* project : projects) {
     const auto end = next + std::ssize(project->units);
-    separateVariants(byProject.emplace_back(next, end));
+    noteFiles(*project, byProject.emplace_back(next, end));
+    separateVariants(byProject.back());
     linkInPlace(byProject.back());
     next = end;
   }
@@ -120,12 +132,16 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .entries = scope.entries,
                           .setupEntries = scope.setupEntries,
                           .locks = scope.locks,
+                          .sharedLocks = scope.sharedLocks,
                           .settings = inputs.settings,
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
                           .files = scanFiles(project),
                           .arguments = inputs.arguments,
                           .slices = scope.slice.value_or(true)};
+  for (const std::string& name : project.pinnedInputs)
+    options.pinned.push_back({name, uint64_t{0}, "profile"});
+  for (const std::string& name : scope.pinned) options.pinned.push_back({name, uint64_t{0}});
   if (project.profile != nullptr) useProfile(*project.profile, options);
   return options;
 }

@@ -6,6 +6,7 @@
 
 #include "analyzer/json/names.h"
 #include "reports/wording.h"
+#include "rules/first_uses.h"
 #include "support/text.h"
 
 namespace vramscope {
@@ -63,6 +64,8 @@ List factsOf(const MapView& view, const Event& event) {
   facts.items.push_back(join(
       {strong("Phase:"), view.phaseName(event.phase) + ".", prose(asSentence(event.phaseReason))},
       " "));
+  if (!event.onceFor.empty())
+    facts.items.push_back(strong("Happens:") + " " + prose(asSentence(describeFirstUse(event))));
   facts.items.push_back(strong("Count:") + " " + countFact(view, event));
   if (hasSize(event)) facts.items.push_back(strong("Size:") + " " + sizeText(event) + ".");
   if (event.op == Op::Copy) {

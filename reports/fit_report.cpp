@@ -16,17 +16,6 @@ namespace {
 using namespace doc;
 using Probed = std::pair<const uint64_t, plan::Probe>;
 
-/// The value after the largest; when nothing fits, the one that comes nearest.
-const Probed* nextOf(const plan::Fit& fit) {
-  if (fit.largest) {
-    const auto next = fit.probes.upper_bound(*fit.largest);
-    return next != fit.probes.end() ? &*next : nullptr;
-  }
-  return &*std::ranges::min_element(fit.probes, {}, [](const Probed& one) {
-    return std::pair(!one.second.works(), one.second.demand.value_or(UINT64_MAX));
-  });
-}
-
 /// A value below the largest that does not fit.
 const Probed* holeOf(const plan::Fit& fit) {
   for (const Probed& one : fit.probes)
@@ -37,15 +26,27 @@ const Probed* holeOf(const plan::Fit& fit) {
 /// Why a value does not fit, with names in backticks.
 std::string obstacle(const plan::Probe& probe, const Room& room) {
   if (const std::optional<Location>& at = probe.trial.wraps)
-    return "a size wraps at `" + at->file + ":" + std::to_string(at->line) + "`";
+    return "a number wraps at `" + at->file + ":" + std::to_string(at->line) + "`";
   if (!probe.trial.refusal.empty()) return probe.trial.refusal;
   const Peak& peak = probe.trial.peak.device;
+  const std::string advice = peak.missing.empty()
+                                 ? "; `vramscope map` lists what is not understood"
+                                 : "; give `" + llvm::join(peak.missing, "`, `") + "` with --set";
+  if (probe.isOpen)
+    return "it is not known whether it fits, as the peak is " +
+           (peak.atMost
+                ? "between " + formatBytes(peak.atLeast) + " and " + formatBytes(*peak.atMost)
+                : "at least " + formatBytes(peak.atLeast) + " and has no bound") +
+           advice;
   if (probe.demand)
     return (room.budget && peak.bytes ? "it needs " : "it may need ") + formatBytes(*probe.demand) +
            ", " + formatBytes(*probe.demand - room.limit().value_or(0)) + " too much";
-  if (peak.missing.empty())
-    return "the peak has no bound; `vramscope map` lists what is not understood";
-  return "the peak has no bound; give `" + llvm::join(peak.missing, "`, `") + "` with --set";
+  return "it needs at least " + formatBytes(deviceDemand(probe.trial.peak, room.workers).atLeast);
+}
+
+std::string_view verdictOf(const plan::Probe& probe) {
+  if (probe.isOpen) return "not-known";
+  return probe.works() ? "too-large" : "refused";
 }
 
 Table liveTable(const MapView& view, const Probed& next, const Text& title) {
@@ -80,8 +81,9 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
   Document out;
   if (fit.largest) {
     const Peaks& peak = fit.probes.at(*fit.largest).trial.peak;
-    out.emplace_back(
-        Heading{1, setTo(*fit.largest) + " is the largest that fits " + roomText(map, room)});
+    out.emplace_back(Heading{
+        1, setTo(*fit.largest) + (fit.isDecided() ? " is the largest that fits " : " fits ") +
+               roomText(map, room) + (fit.isDecided() ? "" : ", and a larger value may too")});
     list.items.push_back("Its peak is " + bytesText(peak.device) + " and its footprint " +
                          audit::footprintText(peak.footprint) + ".");
     if (!room.budget && !peak.footprint.open.empty())
@@ -92,7 +94,7 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
     out.emplace_back(
         Heading{1, "No value of " + code(input) + " is shown to fit " + roomText(map, room)});
   }
-  const Probed* next = nextOf(fit);
+  const Probed* next = fit.next();
   if (next != nullptr)
     list.items.push_back("At " + setTo(next->first) + ": " + prose(obstacle(next->second, room)) +
                          ".");
@@ -107,6 +109,11 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
   return out;
 }
 
+std::string fitDoubt(const std::string& input, const plan::Fit& fit, const Room& room) {
+  return "at " + input + " = " + std::to_string(fit.next()->first) + ", " +
+         obstacle(fit.next()->second, room);
+}
+
 std::string fitJson(const Map& map, const std::string& input, const plan::Fit& fit,
                     const Room& room) {
   Json json = {{"format", "vramscope-fit"},
@@ -118,11 +125,12 @@ std::string fitJson(const Map& map, const std::string& input, const plan::Fit& f
                {"peak", nullptr},
                {"next", nullptr}};
   if (fit.largest) json["peak"] = toJson(fit.probes.at(*fit.largest).trial.peak);
-  if (const Probed* next = nextOf(fit)) {
+  if (const Probed* next = fit.next()) {
     const MapView view(map);
     const Trial& trial = next->second.trial;
     json["next"] = toJson(trial.peak);
     json["next_value"] = next->first;
+    json["next_verdict"] = verdictOf(next->second);
     json["next_reason"] = obstacle(next->second, room);
     json["next_live"] = Json::array();
     for (const std::string& id : trial.peak.device.live) {

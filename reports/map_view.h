@@ -26,7 +26,7 @@ inline bool happens(const Event& event) {
 
 /// Where a peak falls is a guess until every size is known.
 inline bool isAtKnownPeak(const Peak& peak, const std::string& eventId) {
-  return peak.bytes && std::ranges::count(peak.live, eventId) > 0;
+  return peak.isSettled() && std::ranges::count(peak.live, eventId) > 0;
 }
 
 /// The size of one occurrence: "8 GiB", "1 MiB to 4 MiB" or "unknown".

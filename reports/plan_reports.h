@@ -18,6 +18,8 @@ std::string planJson(const Map& map, const plan::Plan& plan);
 /// `map` has the events that the trials name.
 doc::Document fitDocument(const Map& map, const std::string& input, const plan::Fit& fit,
                           const Room& room);
+/// Why a search is not decided, and what to set.
+std::string fitDoubt(const std::string& input, const plan::Fit& fit, const Room& room);
 std::string fitJson(const Map& map, const std::string& input, const plan::Fit& fit,
                     const Room& room);
 

@@ -36,6 +36,9 @@ std::string describeDemand(const Demand& demand, uint64_t headroom, unsigned wor
   if (workers > 1)
     text = llvm::formatv("the peak of {0} for {1} workers ({2} shared, {3} each)", amount, workers,
                          formatBytes(demand.shared), formatBytes(demand.perWorker));
+  if (workers > 1 && !demand.turnLock.empty())
+    text = llvm::formatv("the peak of {0} for {1} workers that take turns on `{2}`", amount,
+                         workers, demand.turnLock);
   return headroom > 0 ? text + " plus " + formatBytes(headroom) + " of headroom" : text;
 }
 
@@ -58,19 +61,21 @@ Demand cardDemand(const CardPeak& card, unsigned workers) {
   if (peak.atMost) demand.atMost = forAll(*peak.atMost, demand.perWorker);
   const uint64_t highest = peak.atMost.value_or(peak.atLeast);
   demand.shared = highest - std::min(highest, demand.perWorker);
+  demand.turnLock = card.turnLock;
+  demand.perCall = card.ownMemory().atMost.value_or(card.ownMemory().atLeast);
   if (card.footprint.needs) demand.needs = forAll(*card.footprint.needs, demand.perWorker);
   return demand;
 }
 
 Demand deviceDemand(const Peaks& peaks, unsigned workers) {
   Demand fullest = cardDemand({{}, peaks.device, peaks.footprint}, 1);
-  fullest.perWorker = 0;
+  fullest.perWorker = fullest.perCall = 0;
   uint64_t most = 0;
   for (const CardPeak& card : peaks.cards) {
     const Demand demand = cardDemand(card, workers);
     if (const uint64_t own = demand.atMost.value_or(demand.atLeast); own >= most)
-      std::tie(most, fullest.shared, fullest.perWorker) =
-          std::tie(own, demand.shared, demand.perWorker);
+      std::tie(most, fullest.shared, fullest.perWorker, fullest.turnLock, fullest.perCall) =
+          std::tie(own, demand.shared, demand.perWorker, demand.turnLock, demand.perCall);
     fullest.atLeast = std::max(fullest.atLeast, demand.atLeast);
     for (Amount Demand::* const bound : {&Demand::atMost, &Demand::needs})
       if (fullest.*bound)
@@ -98,6 +103,14 @@ bool Room::holds(const Peaks& peaks) const {
   return !limit() || (most && most <= limit());
 }
 
+bool Room::mayHold(const Peaks& peaks) const {
+  const Demand all = deviceDemand(peaks, workers);
+  // What the driver adds to the requests is taken at its most, as in `demand`.
+  const uint64_t beyond =
+      !budget && all.needs && all.atMost ? *all.needs - std::min(*all.needs, *all.atMost) : 0;
+  return !limit() || llvm::SaturatingAdd(all.atLeast, beyond, headroom) <= limit();
+}
+
 BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, unsigned workers) {
   const Demand demand = deviceDemand(map, workers);
   const uint64_t needed = llvm::SaturatingAdd(demand.atLeast, headroom);
@@ -110,6 +123,9 @@ BudgetVerdict checkBudget(const Map& map, uint64_t budget, uint64_t headroom, un
   } else if (!verdict.needed || *verdict.needed > budget) {
     verdict.message = describeDoubt(
         verdict.needed ? subject + " may be over" : "the peak is unknown", map.peak.device, budget);
+    if (workers > 1 && map.peak.device.bytes && !map.regions.empty())
+      verdict.message += "; if the workers share the mutex of `" + map.regions.front().lock +
+                         "`, say so with --shared-lock";
   } else {
     verdict.passed = true;
     verdict.message = llvm::formatv("{0} fits the budget of {1}, with {2} to spare", subject,

@@ -10,13 +10,16 @@
 namespace vramscope {
 
 /// What `workers` calls that run at one time in one process request at most. They share init and
-/// first-use memory; each brings its own per-call memory, and all are taken to peak together.
+/// first-use memory; each brings its own per-call memory. All are taken to peak together, but only
+/// one is inside a lock that they share.
 struct Demand {
   uint64_t atLeast = 0;
   Amount atMost;           ///< Empty when the peak has no bound.
   uint64_t shared = 0;     ///< Of the peak: counted once.
   uint64_t perWorker = 0;  ///< Of the peak: counted for each worker.
   Amount needs;            ///< The memory that the card must have, as in Footprint.
+  std::string turnLock;    ///< On which they take turns; empty for none.
+  uint64_t perCall = 0;    ///< What one call holds of its own, inside that lock or not.
 };
 
 Demand cardDemand(const CardPeak& card, unsigned workers);
@@ -35,6 +38,8 @@ struct Room {
   /// The most that is held against the limit, with the headroom.
   Amount demand(const Peaks& peaks) const;
   bool holds(const Peaks& peaks) const;
+  /// Whether it would, if the requests were as low as they may be.
+  bool mayHold(const Peaks& peaks) const;
 };
 
 struct BudgetVerdict {

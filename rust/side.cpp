@@ -130,12 +130,12 @@ void Side::addCall(const Call& call, Map& map) {
   const bool allocates = api != nullptr ? api->acquires() : mayAllocate(call.symbol);
   if (api != nullptr && allocates) {
     const bool pins = api->space == Space::Pinned;
-    (pins ? map.peak.pinned : map.peak.device).atMost.reset();
+    (pins ? map.peak.pinned : map.peak.device).open();
     if (!pins) {
       map.peak.footprint.atMost = map.peak.footprint.needs = std::nullopt;
       for (CardPeak& card : map.peak.cards)
-        card.device.atMost = card.perWorker.atMost = card.footprint.atMost = card.footprint.needs =
-            std::nullopt;
+        card.device.bytes = card.device.atMost = card.perWorker.atMost = card.perCall.atMost =
+            card.footprint.atMost = card.footprint.needs = std::nullopt;
     }
     map.coverage.approximations.push_back(
         {Shortcut::Skip, Bias::Under, call.at,
@@ -231,7 +231,7 @@ void Side::addFileGaps(Map& map) const {
     if (use == items_.uses().end()) continue;
     addGap(map, GapKind::UnseenCall, use->location(), crate.str(),
            "the crate `" + crate.str() + "` may allocate GPU memory, and is not read");
-    map.peak.device.atMost = map.peak.pinned.atMost = std::nullopt;
+    for (Peak* peak : {&map.peak.device, &map.peak.pinned}) peak->open();
   }
 }
 

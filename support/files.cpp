@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "support/error.h"
+#include "support/read_log.h"
 
 namespace vramscope {
 namespace {
@@ -53,21 +54,33 @@ std::error_code replace(const fs::path& file, const sys::fs::file_status& old,
   return error;
 }
 
+/// Where a path leads: to a file, or to a descriptor of this process.
+struct Destination {
+  fs::path file;
+  int descriptor = -1;
+};
+
 /// Replacing a link would cut it from its file, so links are followed, also to a file yet to come.
-std::error_code writeThroughLinks(fs::path path, std::string_view content) {
+Destination followLinks(fs::path path) {
   std::error_code error;
   for (unsigned links = 0; links < kMaxLinks && fs::is_symlink(path, error); ++links) {
     // /dev/stderr and its like: the file behind them is the shell's, and may hold more.
     int descriptor = -1;
     if (fs::equivalent(path.parent_path(), "/proc/self/fd", error) &&
         llvm::to_integer(path.filename().native(), descriptor))
-      return writeToDescriptor(descriptor, content);
+      return {.descriptor = descriptor};
     path = path.parent_path() / fs::read_symlink(path, error);
   }
+  return {.file = std::move(path)};
+}
+
+std::error_code writeThroughLinks(const fs::path& path, std::string_view content) {
+  const auto [file, descriptor] = followLinks(path);
+  if (descriptor >= 0) return writeToDescriptor(descriptor, content);
   sys::fs::file_status old;
-  error = sys::fs::status(path.native(), old);
+  const std::error_code error = sys::fs::status(file.native(), old);
   if (error && error != std::errc::no_such_file_or_directory) return error;
-  return sys::fs::is_other(old) ? writeInPlace(path, content) : replace(path, old, content);
+  return sys::fs::is_other(old) ? writeInPlace(file, content) : replace(file, old, content);
 }
 
 }  // namespace
@@ -76,6 +89,7 @@ std::string readFile(const std::filesystem::path& path) {
   auto buffer = llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false,
                                             /*RequiresNullTerminator=*/false);
   if (!buffer) throw UserError("cannot read " + path.string() + ": " + buffer.getError().message());
+  noteRead(path);
   return (*buffer)->getBuffer().str();
 }
 
@@ -91,6 +105,13 @@ std::error_code writeToDescriptor(int descriptor, std::string_view content) {
 void writeFileAtomically(const std::filesystem::path& path, std::string_view content) {
   if (const std::error_code error = writeThroughLinks(path, content))
     throw UserError("cannot write " + path.string() + ": " + error.message());
+}
+
+std::optional<std::filesystem::path> replacedFile(const std::filesystem::path& path) {
+  const auto [file, descriptor] = followLinks(path);
+  std::error_code error;
+  if (descriptor >= 0 || fs::is_other(file, error)) return std::nullopt;
+  return fs::weakly_canonical(fs::absolute(file), error);
 }
 
 }  // namespace vramscope

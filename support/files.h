@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -17,5 +18,9 @@ std::error_code writeToDescriptor(int descriptor, std::string_view content);
 /// The file keeps its mode, and links to it stay links. Pipes, devices and open descriptors are
 /// written in place. Throws UserError with the system's reason, and the old file is then intact.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view content);
+
+/// The one name of the file that writing to `path` replaces or makes. None when it is written in
+/// place.
+std::optional<std::filesystem::path> replacedFile(const std::filesystem::path& path);
 
 }  // namespace vramscope

@@ -1,6 +1,7 @@
 #include "analyzer/cards/peaks.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -9,8 +10,10 @@ namespace vramscope::cards {
 namespace {
 
 void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& more) {
+  llvm::StringSet<> known;
+  if (!more.empty()) known.insert_range(into);
   for (const std::string& name : more)
-    if (!llvm::is_contained(into, name)) into.push_back(name);
+    if (known.insert(name).second) into.push_back(name);
 }
 
 Amount sum(Amount a, Amount b) {
@@ -18,10 +21,6 @@ Amount sum(Amount a, Amount b) {
 }
 
 Amount greater(Amount a, Amount b) { return a && b ? std::max(a, b) : std::nullopt; }
-
-Bounds greater(const Bounds& a, const Bounds& b) {
-  return {std::max(a.atLeast, b.atLeast), greater(a.atMost, b.atMost)};
-}
 
 void addToPart(Footprint& footprint, std::string_view what, uint64_t bytes) {
   const auto part = std::ranges::find(footprint.parts, what, &FootprintPart::what);
@@ -56,7 +55,6 @@ Peak together(Peak a, const Peak& b) {
 
 CardPeak together(CardPeak a, const CardPeak& b) {
   a.device = together(std::move(a.device), b.device);
-  a.perWorker = greater(a.perWorker, b.perWorker);
   Footprint& both = a.footprint;
   for (const FootprintPart& part : b.footprint.parts) addToPart(both, part.what, part.bytes);
   both.bytes = sum(both.bytes, b.footprint.bytes);
@@ -73,11 +71,9 @@ void raise(Peak& highest, const Peak& other) {
     highest.atLeast = other.atLeast;
     highest.live = other.live;
   }
-  // An entry whose peak is open does not matter if it is sure to be the lower.
-  auto most = [](const Peak& peak) { return peak.bytes ? peak.bytes : peak.atMost; };
-  const bool exact = greater(most(highest), most(other)) == highest.atLeast;
-  highest.bytes = exact ? Amount(highest.atLeast) : std::nullopt;
   highest.atMost = greater(highest.atMost, other.atMost);
+  const bool exact = highest.atMost == highest.atLeast;
+  highest.bytes = exact ? highest.atMost : std::nullopt;
   mergeNames(highest.missing, other.missing);
   if (exact) highest.missing.clear();
 }
@@ -94,7 +90,6 @@ void raise(Footprint& highest, const Footprint& other) {
 void raise(CardPeak& highest, const CardPeak& other) {
   raise(highest.device, other.device);
   raise(highest.footprint, other.footprint);
-  highest.perWorker = greater(highest.perWorker, other.perWorker);
 }
 
 void addPart(Footprint& footprint, std::string_view what, uint64_t bytes, const Bounds& bounds) {

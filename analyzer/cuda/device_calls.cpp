@@ -91,7 +91,10 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
     case Operation::DeviceCount:
       context.store.store(out, context.inputs.deviceInput("deviceCount", kInt, 1));
       break;
-    case Operation::GetDevice: context.store.store(out, context.threads.device()); break;
+    case Operation::GetDevice:
+      context.recorder.history().asksForCard |= !context.threads.onSpawnedThread();
+      context.store.store(out, context.threads.device());
+      break;
     case Operation::SetDevice: context.threads.setDevice(in); break;
     case Operation::Properties: fillProperties(context, call, out); break;
     case Operation::Attribute: {

@@ -51,6 +51,7 @@ class CallEngine final : Part, public Engine {
   Call callOf(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
               llvm::ArrayRef<ir::NodeId> nodes) const;
   Value interpret(const Call& call, llvm::ArrayRef<Value> values);
+  bool isOutOfFocus(const Call& call);
   /// The result of a call that need not, or cannot, be entered; else null.
   Value shortcut(const Call& call, PathId& path);
 

@@ -162,6 +162,12 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   return flow_.isDead() ? terms_.nothing() : terms_.latest(frame.results, flow_.path());
 }
 
+bool CallEngine::isOutOfFocus(const Call& call) {
+  const Program::Facts& facts = program_.facts(call.id);
+  return workspace_.focus && (facts.effects & kLaunches) != 0 && facts.weight >= kLightWeight &&
+         !workspace_.focus->contains(stack_.pathTo(call.node));
+}
+
 Value CallEngine::shortcut(const Call& call, PathId& path) {
   const uint16_t effects = program_.facts(call.id).effects & ~kDeepWrites;
   const ir::Type& result = program_.type(call.callee.result);
@@ -180,6 +186,7 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
         return history_.holds[index].open.excludes(flow_.path());
       }))
     return passOver(call);
+  if (isOutOfFocus(call)) return havocOutputs(call, Source::Lost);
   if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
 
   unsigned activations = 0;
@@ -219,6 +226,7 @@ void CallEngine::initialize(FunctionId initializer) {
 
   const llvm::SaveAndRestore host(store_.loops().inHostLoop, false);
   const llvm::SaveAndRestore coarse(store_.coarse(), {});
+  const llvm::SaveAndRestore changer(store_.changer(), Changer::None);
   const llvm::SaveAndRestore turn(recorder_.scope().turn, TurnId{0});
   const PathState::Checkpoint before = flow_.checkpoint();
   const size_t journaled = store_.journalSize();

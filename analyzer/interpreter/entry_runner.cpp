@@ -1,101 +1,118 @@
 #include "analyzer/interpreter/entry_runner.h"
 
-#include "analyzer/interpreter/interpreter.h"
-#include "analyzer/interpreter/survivors.h"
-#include "analyzer/library/models.h"
+#include "analyzer/interpreter/call_loop.h"
+#include "analyzer/interpreter/steady_state.h"
+#include "analyzer/span.h"
 
 namespace vramscope {
 
-class EntryRunner::Rounds {
+using Arguments = EntryCaller::Arguments;
+
+/// One run, from static initialisation to its last call.
+class Session {
  public:
-  Rounds(Workspace& workspace, InputCatalog& catalog, Run& run, const Policy& policy,
-         MakeInputs makeInputs, FunctionId entry, llvm::DenseSet<ir::StringId> foreign)
-      : state_(workspace, catalog, run, policy, makeInputs),
-        parts_(state_),
+  Session(Workspace& workspace, InputCatalog& catalog, Run& run, const Policy& policy,
+          MakeInputs makeInputs, std::vector<FunctionId> entries,
+          llvm::DenseSet<ir::StringId> foreign)
+      : state(workspace, catalog, run, policy, makeInputs),
+        parts(state),
+        caller(state, parts),
         program_(workspace.program),
         history_(run.history),
-        flow_(state_.flow),
-        entry_(entry) {
+        entries_(std::move(entries)) {
     // A command line mostly picks a small part of a large program, and then the count is exact.
-    const bool picks = state_.inputs->commandLine() != nullptr && entry != kNoFunction && isMain();
-    if (workspace.sharing.appliesTo(entry) && !picks) parts_.calls.passOverShared();
-    if ((workspace.sharing.appliesToAny() && !picks) ||
-        (entry != kNoFunction && workspace.hurried.contains(program_.function(entry).name)))
-      state_.budget.economize();
-    parts_.globals.prepare(entry, std::move(foreign));
+    const bool picks = state.inputs->commandLine() != nullptr &&
+                       llvm::any_of(entries_, [&](FunctionId id) { return caller.isMain(id); });
+    if (!picks &&
+        llvm::any_of(entries_, [&](FunctionId id) { return workspace.sharing.appliesTo(id); }))
+      parts.calls.passOverShared();
+    if ((workspace.sharing.appliesToAny() && !picks) || llvm::any_of(entries_, [&](FunctionId id) {
+          return workspace.hurried.contains(program_.function(id).name);
+        }))
+      state.budget.economize();
+    parts.globals.prepare(entries_, std::move(foreign));
   }
 
-  void runFirstCall() {
-    runWithinLimits([&] {
-      parts_.globals.initializeAll();
-      if (entry_ != kNoFunction) call(Round::First);
-    });
-  }
+  const ir::Node& site() const { return program_.node(program_.function(entries_.back()).body); }
 
-  void runLaterCalls() {
-    callAgain();
-    if (entry_ != kNoFunction && history_.finished && state_.policy.keepsEvidence && !isHasty())
-      parts_.globals.destroyAll(program_.node(program_.function(entry_).body));
-  }
-
- private:
-  void callAgain() {
-    if (entry_ == kNoFunction || !history_.finished || isMain() || isHasty()) return;
-    runWithinLimits([&] {
-      const uint16_t effects = program_.facts(entry_).effects;
-      // A first call that does nothing may still leave a flag or a member that makes the next act.
-      if (!history_.occurrences.empty() || !history_.holds.empty() || (effects & kEvents) != 0)
-        call(Round::Repeat);
-      if (state_.policy.variesInputs && (effects & kGlobals) != 0 && (effects & kEvents) != 0 &&
-          !isHasty())
-        call(Round::Other);
-    });
-  }
-
-  bool isHasty() const { return state_.run.ledger.hasHaste() || state_.store.hasLostTargets(); }
-  bool isMain() const { return program_.text(program_.function(entry_).name) == "main"; }
-  Cond faultless() {
-    return state_.policy.exploresFailures ? state_.run.terms.logic().fault(0) : Cond::of(true);
-  }
-
-  PathId startPath() {
-    return state_.workspace.paths.extend(
-        0, entry_ == kNoFunction ? 0 : program_.function(entry_).body, entry_);
-  }
-
+  /// Runs `calls`, and then works out the main path of all calls so far.
   void runWithinLimits(llvm::function_ref<void()> calls) {
     try {
       calls();
     } catch (const BudgetExceeded& limit) {
       return giveUp(limit);
     }
-    if (state_.run.terms.logic().hasGivenUp() && entry_ != kNoFunction)
-      state_.run.ledger.shortcuts.push_back({{.path = startPath(), .when = Cond::of(true)},
-                                             Shortcut::Aliasing,
-                                             Bias::Wider,
-                                             "some conditions were too large to compare, so paths "
-                                             "that cannot happen may be among those followed"});
+    if (state.run.terms.logic().hasGivenUp())
+      noteShortcut(Shortcut::Aliasing, Bias::Wider,
+                   "some conditions were too large to compare, so paths that cannot happen may be "
+                   "among those followed");
     // What a hasty loop has missed may change any count after it.
-    if (isHasty() && entry_ != kNoFunction)
-      state_.run.ledger.shortcuts.push_back(
-          {{.path = startPath(), .when = Cond::of(true)},
-           Shortcut::Haste,
-           Bias::Under,
-           "the entry takes too long, so its calls are not counted, and it is not called again"});
-    const Cond ends =
-        ~(state_.policy.exploresFailures ? history_.halted : flow_.halted()) | history_.completed;
-    history_.mainPath = faultless() & ~history_.errors;
+    if (caller.isCutShort())
+      noteShortcut(Shortcut::Haste, Bias::Under,
+                   "the entry takes too long, so its calls are not counted, and it is not called "
+                   "again");
+    const bool explores = state.policy.exploresFailures;
+    const Cond ends = ~(explores ? history_.halted : state.flow.halted()) | history_.completed;
+    history_.mainPath =
+        (explores ? state.run.terms.logic().fault(0) : Cond::of(true)) & ~history_.errors;
     if (!history_.mainPath.excludes(ends)) history_.mainPath &= ends;
+    if (state.policy.countsTurns) assumeCardWorks();
     history_.usualPath = history_.mainPath & ~history_.refusals;
     if (history_.usualPath.isFalse()) history_.usualPath = history_.mainPath;
   }
 
+  /// A first call that does nothing may still leave a flag or a member that makes the next act.
+  bool acts() const {
+    return !history_.occurrences.empty() || !history_.holds.empty() ||
+           (program_.facts(entries_.back()).effects & kEvents) != 0;
+  }
+
+  /// A second call with the same inputs, and a third with others. Returns as glimpseSteadyState.
+  bool surveyLaterCalls() {
+    const FunctionId entry = entries_.back();
+    const bool isDecided = !acts() || glimpseSteadyState(state, caller, entry) ||
+                           state.workspace.setUps.contains(entry) || state.budget.isStrained();
+    state.run.changed = caller.changedCarriers();
+    const uint16_t effects = program_.facts(entry).effects;
+    if ((effects & kGlobals) != 0 && (effects & kEvents) != 0 && !caller.isCutShort()) {
+      caller.call(entry, Round::Other, Arguments::New);
+      state.run.changed.merge(caller.changedCarriers());
+    }
+    return isDecided;
+  }
+
+  /// Runs turns of the caller's loop until they have a fixpoint, or no bound is left to be had.
+  void countToFixpoint(llvm::function_ref<void()> turn) {
+    CallLoop loop(state, caller, site());
+    do {
+      turn();
+      if (!mayHaveBound()) return;
+      state.run.fixpoint = loop.endTurn();
+    } while (!state.run.fixpoint && loop.canGoOn());
+  }
+
+  State state;
+  Interpreter parts;
+  EntryCaller caller;
+
+ private:
+  PathId startPath() {
+    const FunctionId entry = entries_.empty() ? kNoFunction : entries_.back();
+    return state.workspace.paths.extend(0, entries_.empty() ? 0 : program_.idOf(site()), entry);
+  }
+
+  void noteShortcut(Shortcut kind, Bias bias, std::string message) {
+    if (entries_.empty()) return;
+    state.run.ledger.shortcuts.push_back(
+        {{.path = startPath(), .when = Cond::of(true)}, kind, bias, std::move(message)});
+  }
+
   void giveUp(const BudgetExceeded& limit) {
-    state_.budget.liftAllowance();
-    state_.run.terms.logic().useReserve();
+    state.budget.liftAllowance();
+    state.run.terms.logic().useReserve();
     history_.finished = false;
-    const PathId last = parts_.calls.lastCall();
-    state_.run.ledger.unread.push_back(
+    const PathId last = parts.calls.lastCall();
+    state.run.ledger.unread.push_back(
         {{.path = last != 0 ? last : startPath(), .when = Cond::of(true), .time = ++history_.clock},
          GapKind::Budget,
          "analysis",
@@ -103,94 +120,142 @@ class EntryRunner::Rounds {
              "; map smaller entries with --entry"});
   }
 
-  /// A call has failed if an exception leaves it, and so has a `main` that does not return 0.
-  void markFailedEnds(Value result) {
-    const Cond returned = flow_.path();
-    for (const PathState::Thrown& thrown : flow_.thrown()) {
-      flow_.resume(thrown.when & ~flow_.halted());
-      state_.recorder.markFailure(*thrown.node, "throws");
-    }
-    if (isMain() && !result->isMarker() && !result->is(Form::Symbol)) {
-      for (const Case& status : state_.run.terms.cases(result, returned)) {
-        flow_.resume(status.when);
-        if (status.value->isConstant() && status.value->number() != 0)
-          state_.recorder.markFailure(program_.node(0), "returns an error");
-      }
-    }
-    flow_.resume(returned);
+  /// Whether some kind of memory that the entries may take has had only sizes with a bound.
+  bool mayHaveBound() const {
+    const Ledger& ledger = state.run.ledger;
+    if (std::ranges::count(ledger.shortcuts, Bias::Under, &Approximated::bias) != 0 ||
+        llvm::any_of(ledger.unread, [&](const Unread& one) {
+          return one.mayRequest && state.run.terms.possible(one.when);
+        }))
+      return false;
+    return llvm::any_of(std::array{false, true}, [&](bool pinned) {
+      return mayAcquire(program_, entries_, pinned) &&
+             llvm::none_of(history_.blocks, [&](const Block& block) {
+               const Occurrence& made = history_.occurrences[block.occurrence];
+               return pinned == (made.api->space == Space::Pinned) && !made.size->isConstant() &&
+                      state.run.terms.boundsOf(made.size->bare, made.when).second >= kAddressSpace;
+             });
+    });
   }
 
-  void call(Round round) {
-    state_.recorder.scope().round = round;
-    state_.inputs->beginRound(round);
-    // Later calls follow a first one that went well.
-    if ((~flow_.halted() & ~history_.errors).withoutFault().isFalse()) return;
-    flow_.resume(~flow_.halted() & (isLater(round) ? ~history_.errors : Cond::of(true)));
-    // Running them after one that did not, too, keeps their conditions small.
-    if (isLater(round) && state_.policy.exploresFailures) {
-      flow_.revive(Cond::of(true));
-      flow_.resume(faultless());
-    }
-    history_.repeated |= round == Round::Repeat;
-    if (round == Round::Other) parts_.globals.havocWritten();
-    const ir::Function& function = program_.function(entry_);
-    llvm::SmallVector<Value>& arguments = state_.run.arguments;
-    if (round != Round::Repeat) {
-      arguments.clear();
-      for (uint32_t i = 0; i < function.parameterCount; ++i)
-        arguments.push_back(state_.inputs->parameter(entry_, i));
-      if (const auto* words = state_.inputs->commandLine();
-          words && isMain() && arguments.size() > 1)
-        std::tie(arguments[0], arguments[1]) = commandLine(parts_.models, *words);
-    }
-    const std::pair failed(history_.errors, history_.refusals);
-    const Stretch whole(state_.run);
-    // The body stands in for the call site, which gives each entry paths of its own.
-    const Value result = parts_.calls.invoke(program_.node(function.body), entry_, arguments);
-    markFailedEnds(result);
-    if (isMain()) {
-      flow_.terminateOnThrow(0);
-      parts_.calls.runExitHandlers(program_.node(function.body));
-    }
-    flow_.thrown().clear();
-    state_.threads.endCall();
-    if (round == Round::First) {
-      history_.halted = flow_.halted();
-    } else {
-      if (state_.policy.keepsEvidence)
-        history_.laterErrors |= (history_.errors | flow_.halted()).withoutFault();
-      std::tie(history_.errors, history_.refusals) = failed;
-    }
-    if (!state_.policy.keepsEvidence || round == Round::Other) return;
-    noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
-    if (!isMain() && !state_.budget.isHurried()) whole.noteRetentions(0, flow_.path());
+  /// Takes off the main path the cards on which the code refuses its work, or does none, whatever
+  /// its other inputs are.
+  void assumeCardWorks() {
+    Terms& terms = state.run.terms;
+    const auto isOfCard = [&](AtomId atom) {
+      return llvm::all_of(terms.symbolsOf(atom),
+                          [&](SymbolId id) { return terms.symbolAt(id).source == Source::Device; });
+    };
+    if (state.inputs->processWide().empty() || state.budget.isStrained()) return;
+    const auto cardsFor = [&](Cond when) {
+      return terms.logic()
+          .exists(when & history_.mainPath, [&](AtomId atom) { return !isOfCard(atom); })
+          .value_or(Cond::of(true));
+    };
+    Cond works;
+    llvm::DenseSet<uint32_t> seen;
+    for (const Occurrence& one : history_.occurrences)
+      if (one.isListed() && one.action != Action::Sync && !works.isTrue() &&
+          seen.insert(one.when.id()).second)
+        works |= cardsFor(one.when & ~history_.refusals);
+    if (!terms.possible(works & history_.mainPath) || history_.mainPath.implies(works)) return;
+    history_.mainPath &= works;
+    noteShortcut(Shortcut::Assumption, Bias::Wider,
+                 "the card is taken to be one on which the code does its work");
   }
 
-  State state_;
-  Interpreter parts_;
   const Program& program_;
   History& history_;
-  PathState& flow_;
-  FunctionId entry_;
+  std::vector<FunctionId> entries_;
 };
 
 EntryRunner::EntryRunner(Workspace& workspace, InputCatalog& catalog, const Policy& policy,
                          MakeInputs makeInputs, FunctionId entry,
                          llvm::DenseSet<ir::StringId> foreign)
     : run_(std::make_unique<Run>()),
-      rounds_(std::make_unique<Rounds>(workspace, catalog, *run_, policy, makeInputs, entry,
-                                       std::move(foreign))) {}
+      session_(std::make_unique<Session>(
+          workspace, catalog, *run_, policy, makeInputs,
+          entry != kNoFunction ? std::vector{entry} : std::vector<FunctionId>(),
+          std::move(foreign))),
+      entry_(entry) {}
 
 EntryRunner::~EntryRunner() = default;
 
-void EntryRunner::runFirstCall() { rounds_->runFirstCall(); }
+void EntryRunner::runFirstCall() {
+  session_->runWithinLimits([&] {
+    session_->parts.globals.initializeAll();
+    if (entry_ != kNoFunction) session_->caller.call(entry_, Round::First, Arguments::New);
+  });
+}
 
-void EntryRunner::runLaterCalls() { rounds_->runLaterCalls(); }
+bool EntryRunner::runLaterCalls() {
+  State& state = session_->state;
+  EntryCaller& caller = session_->caller;
+  const auto canGoOn = [&] {
+    return entry_ != kNoFunction && run_->history.finished && !caller.isCutShort();
+  };
+  bool isDecided = true;
+  if (canGoOn() && !caller.isMain(entry_)) {
+    session_->runWithinLimits([&] {
+      if (state.policy.keepsEvidence)
+        isDecided = session_->surveyLaterCalls();
+      else if (state.policy.repeatsInputs)
+        settleSteadyState(state, caller, entry_);
+      else if (session_->acts() && !state.workspace.setUps.contains(entry_))
+        session_->countToFixpoint(
+            [&] { caller.call(entry_, Round::Repeat, Arguments::NewValues); });
+    });
+  }
+  if (canGoOn() && state.policy.keepsEvidence) session_->parts.globals.destroyAll(session_->site());
+  return isDecided || !canGoOn();
+}
 
 std::unique_ptr<Run> EntryRunner::finish() {
-  rounds_.reset();
+  session_.reset();
   run_->terms.logic().useReserve();
   return std::move(run_);
+}
+
+std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
+                                    const Library& library) {
+  auto run = std::make_unique<Run>();
+  std::vector<FunctionId> entries;
+  for (const Library::Member& member : library.members) {
+    entries.push_back(member.function);
+    if (member.catalog != nullptr)
+      for (const auto& [origin, nullness] : member.catalog->pointers)
+        catalog.pointers[origin] = std::max(catalog.pointers.lookup(origin), nullness);
+  }
+  Session session(workspace, catalog, *run, kCount, scenarioInputs, entries, library.foreign);
+  const auto call = [&](const Library::Member& member, Round round, Cond when) {
+    catalog.aliases.clear();
+    if (member.catalog != nullptr) catalog.aliases = member.catalog->aliases;
+    session.caller.call(member.function, round, Arguments::NewValues, when);
+  };
+  session.runWithinLimits([&] {
+    session.parts.globals.initializeAll();
+    for (const Library::Member& member : library.members) {
+      if (member.setsUp) call(member, Round::First, Cond::of(true));
+      // What a set-up entry hands back, the others know by the names of their own parameters.
+      session.caller.forgetObjects();
+    }
+    session.state.flow.resume(session.caller.goesOn());
+    for (const ir::StringId global : library.unsettled)
+      session.state.store.havocNumbers(session.parts.globals.address(global)->object,
+                                       session.state.inputs->lostMarker());
+    // A turn calls each entry or passes it over, so enough turns make up any sequence.
+    session.countToFixpoint([&] {
+      for (const Library::Member& member : library.members) {
+        if (member.setsUp) continue;
+        const Cond isCalled = run->terms.truth(
+            run->terms.symbol({.name = "the caller's choice", .source = Source::Choice}, kBool));
+        run->history.choices.insert_range(run->terms.logic().atomsOf(isCalled));
+        call(member, Round::Repeat, isCalled);
+      }
+    });
+  });
+  run->terms.logic().useReserve();
+  return run;
 }
 
 }  // namespace vramscope

@@ -7,7 +7,7 @@
 
 namespace vramscope {
 
-/// Interprets the rounds of one entry into a Run. A limit ends the run, and is noted in its ledger.
+/// Interprets the calls of one entry into a Run. A limit ends the run, and is noted in its ledger.
 class EntryRunner {
  public:
   /// `entry` is kNoFunction for static initialisation alone. `foreign` lists the globals whose
@@ -18,17 +18,34 @@ class EntryRunner {
 
   /// Static initialisation, then the entry.
   void runFirstCall();
-  void runLaterCalls();
+  /// Returns false if a survey has left some phases to a run with the policy kSteady.
+  bool runLaterCalls();
   /// What has been found so far.
   const Run& run() const { return *run_; }
   /// Gives up the result; the runner is then spent.
   std::unique_ptr<Run> finish();
 
  private:
-  class Rounds;
-
   std::unique_ptr<Run> run_;
-  std::unique_ptr<Rounds> rounds_;
+  std::unique_ptr<class Session> session_;
+  FunctionId entry_;
 };
+
+/// Entries that share state, and must therefore be counted in one run.
+struct Library {
+  struct Member {
+    FunctionId function;
+    bool setsUp = false;
+    const InputCatalog* catalog = nullptr;  ///< From its survey; null if it had none.
+  };
+  std::vector<Member> members;
+  llvm::DenseSet<ir::StringId> foreign;  ///< The globals that only other code writes.
+  /// Those whose numbers the set-up entries leave unknown: their order decides, or the scenario.
+  std::vector<ir::StringId> unsettled;
+};
+
+/// Counts every sequence of calls that begins with the set-up entries.
+std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
+                                    const Library& library);
 
 }  // namespace vramscope

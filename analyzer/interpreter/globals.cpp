@@ -4,10 +4,9 @@
 
 namespace vramscope {
 
-void Globals::prepare(FunctionId entry, llvm::DenseSet<ir::StringId> foreign) {
+void Globals::prepare(llvm::ArrayRef<FunctionId> entries, llvm::DenseSet<ir::StringId> foreign) {
   foreign_ = std::move(foreign);
-  if (entry == kNoFunction) return;
-  for (const FunctionId id : program_.reachableFrom(entry))
+  for (const FunctionId id : program_.reachableFrom(entries))
     open_.insert_range(program_.facts(id).openGlobals);
 }
 
@@ -95,6 +94,7 @@ Value Globals::address(ir::StringId link) {
       store_.create({.storage = Storage::Global,
                      .space = global.onDevice ? Space::Device : Space::None,
                      .isArray = type.kind == ir::TypeKind::Record && type.name == 0,
+                     .perThread = global.perThread,
                      .size = type.size != 0 ? terms_.size(type.size) : nullptr,
                      .fill = unknown ? terms_.marker(Form::Havoc) : terms_.size(0),
                      .origin = mix(key, 0),

@@ -10,11 +10,13 @@ class Globals : Part {
  public:
   using Part::Part;
 
-  /// Other entries decide the values of `foreign`.
-  void prepare(FunctionId entry, llvm::DenseSet<ir::StringId> foreign);
+  /// Code other than `entries` decides the values of `foreign`.
+  void prepare(llvm::ArrayRef<FunctionId> entries, llvm::DenseSet<ir::StringId> foreign);
   /// Those that code out of sight could assign, and that the entry may use.
   llvm::ArrayRef<ir::StringId> open() const { return open_.getArrayRef(); }
   Value address(ir::StringId link);
+  /// Those that have been needed so far, by their link names. A started thread's own are left out.
+  const llvm::MapVector<ir::StringId, Value>& all() const { return globals_; }
   /// One that the C library defines, by its name.
   Value ofLibrary(llvm::StringRef name);
   /// Makes unknown the numbers in those that some function writes.
@@ -40,7 +42,7 @@ class Globals : Part {
                std::vector<LateCall>& late);
 
   llvm::MapVector<ir::StringId, Constructed> locals_;  ///< The statics of functions.
-  llvm::DenseMap<ir::StringId, Value> globals_;
+  llvm::MapVector<ir::StringId, Value> globals_;
   llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
   llvm::StringMap<Value> ofLibrary_;
   llvm::DenseSet<ir::StringId> foreign_;

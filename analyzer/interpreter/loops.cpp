@@ -146,7 +146,8 @@ void LoopEngine::runLoop(const LoopCode& code) {
               .firstStep = budget_.steps(),
               .blocksAtStart = history_.blocks.size(),
               .cellsAtStart = memory_.cellCount(),
-              .nodesAtStart = terms_.logic().size()};
+              .nodesAtStart = terms_.logic().size(),
+              .lastingWritesAtStart = store_.lastingWrites()};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
   const Cond halted = flow_.halted();
   const size_t thrown = flow_.thrown().size();
@@ -171,7 +172,12 @@ void LoopEngine::runLoop(const LoopCode& code) {
         runCoarsely(code, run);
         break;
       }
-      if (run.turns >= run.runUntil && mustSummarize(code, run)) {
+      const bool keepsShort = isKeptShort(code, run);
+      if (keepsShort && run.turns >= kSurveyTurns) {
+        flow_.end(flow_.suspend());
+        break;
+      }
+      if (!keepsShort && run.turns >= run.runUntil && mustSummarize(code, run)) {
         if (!summarize(code, run)) break;
         continue;
       }
@@ -186,10 +192,16 @@ void LoopEngine::runLoop(const LoopCode& code) {
   flow_.resume(allBack ? run.entered : (run.exits & ~flow_.halted()).pruned());
 }
 
+bool LoopEngine::isKeptShort(const LoopCode& code, const LoopRun& run) {
+  if (!policy_.keepsLoopsShort || !run.hasEvents || store_.loops().summaries > 0) return false;
+  if (store_.lastingWrites() != run.lastingWritesAtStart) keptShort_.insert(&code.node);
+  return run.undecided && keptShort_.contains(&code.node);
+}
+
 /// The survey's repeated call only shows what the first one left behind, and the first turn of a
 /// heavy loop does that. What its later turns can do, the call with other inputs finds.
 bool LoopEngine::isRepetition(const LoopCode& code, const LoopRun& run) {
-  if (!policy_.variesInputs || recorder_.scope().round != Round::Repeat || run.turns == 0 ||
+  if (!policy_.keepsEvidence || recorder_.scope().round != Round::Repeat || run.turns == 0 ||
       !heavy_.contains(&code.node))
     return false;
   history_.abridged.push_back(stack_.pathTo(code.node));

@@ -8,23 +8,27 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
   if (run.history.blocks.empty() && run.history.handles.empty()) return;
   const Cond always = Cond::of(true);
   std::vector<Case> globals;
+  std::vector<Case> threadLocals;
   std::vector<Case> callers = {{always, result}};
   for (const Value argument : run.arguments) callers.push_back({always, argument});
   for (ObjectId id = 1; id < run.memory.size(); ++id) {
     if (run.memory[id].cells.empty()) continue;
     if (run.memory[id].storage == Storage::Global)
       globals.push_back({always, run.terms.address(id)});
+    if (run.memory[id].perThread) threadLocals.push_back({always, run.terms.address(id)});
     if (run.memory[id].storage == Storage::External)
       callers.push_back({always, run.terms.address(id)});
   }
   for (const Value slot : mainSlots) globals.push_back({always, slot});
   const auto byGlobal = run.memory.reachable(globals, run.terms);
+  const auto byThread = run.memory.reachable(threadLocals, run.terms);
   const auto byCaller = run.memory.reachable(callers, run.terms);
   for (Block& block : llvm::concat<Block>(run.history.blocks, run.history.handles)) {
     const Round made = run.history.occurrences[block.occurrence].round;
     block.keptLater = byGlobal.lookup(block.object) | byCaller.lookup(block.object);
     if (round == Round::Repeat && made != Round::Repeat) continue;
     block.keptByGlobal = byGlobal.lookup(block.object);
+    block.keptByThread = byThread.contains(block.object);
     block.keptByCaller = byCaller.lookup(block.object);
   }
 }

@@ -271,6 +271,7 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value, Sour
   for (const Case& target : store_.targets(value)) {
     const Object& object = memory_[target.value->object];
     if (!isWritable(object)) continue;
+    if (isOutOfFocus(call) && history_.outlivesCall(target.value->object, object)) continue;
     // CUDA reads a pointer to its own memory that it is given by address, as a kernel's argument.
     if (call.callee.origin == ir::Origin::Toolkit && pointee.kind == ir::TypeKind::Void &&
         holdsBlock(store_, target))

@@ -83,6 +83,19 @@ void fields(A& a, Ref<A, Frequency> frequency) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Emptier> emptier) {
+  a.always("function", emptier.function);
+  fields(a, emptier.at);
+}
+
+template <class A>
+void fields(A& a, Ref<A, CardShare> share) {
+  a.always("card", share.card);
+  a.always("count", share.count);
+  a.always("bytes", share.bytes);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Event> event) {
   a.required("id", event.id);
   a.required("op", event.op);
@@ -97,6 +110,8 @@ void fields(A& a, Ref<A, Event> event) {
   a.always("phase", event.phase);
   a.ifSet("phase_reason", event.phaseReason);
   a.ifSet("once", event.once);
+  a.ifSet("once_for", event.onceFor);
+  a.ifSet("emptied_by", event.emptiedBy);
   a.always("locks", event.locks);
   a.always("size", event.size);
   a.always("count", event.count);
@@ -124,6 +139,7 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("needless", event.needless);
   a.ifSet("on_card", event.onCard);
   a.ifSet("extent", event.extent);
+  a.ifSet("side_by_side", event.sideBySide);
 }
 
 template <class A>
@@ -157,6 +173,8 @@ void fields(A& a, Ref<A, CardPeak> card) {
   a.always("device", card.device);
   a.always("footprint", card.footprint);
   a.always("per_worker", card.perWorker);
+  a.ifSet("turn_lock", card.turnLock);
+  if (!card.turnLock.empty()) a.always("per_call", card.perCall);
 }
 
 template <class A>

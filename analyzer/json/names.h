@@ -24,6 +24,9 @@ template <>
 inline constexpr auto kSpellings<Phase> =
     std::to_array<std::string_view>({"init", "first-use", "per-call"});
 template <>
+inline constexpr auto kSpellings<OnceFor> =
+    std::to_array<std::string_view>({"process", "card", "thread", "object", "key"});
+template <>
 inline constexpr auto kSpellings<Held> = std::to_array<std::string_view>({"always", "sometimes"});
 template <>
 inline constexpr auto kSpellings<Level> =
@@ -44,7 +47,7 @@ inline constexpr auto kSpellings<GapKind> = std::to_array<std::string_view>(
 template <>
 inline constexpr auto kSpellings<Shortcut> =
     std::to_array<std::string_view>({"summary", "skip", "recursion", "aliasing", "schedule",
-                                     "assumption", "faults", "shared", "haste"});
+                                     "assumption", "faults", "shared", "haste", "unsettled"});
 template <>
 inline constexpr auto kSpellings<Bias> =
     std::to_array<std::string_view>({"wider", "under", "findings"});

@@ -57,6 +57,8 @@ Value convert(ModelContext& context, const Call& call) {
           ? parseNumber(context.terms, *text, Scalar::of(context.program.type(call.callee.result)),
                         static_cast<int>(*base))
           : Parsed();
+  if (text && base && parsed.value == nullptr)
+    context.recorder.history().overflow = context.stack.pathTo(call.node);
   if (parsed.value == nullptr || (throws && parsed.length == 0))
     return unknownNumber(context, call);
   if (call.arguments.size() > 1)

@@ -38,7 +38,8 @@ void dropUpperBounds(Map& map) {
   for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
   for (Region& region : map.regions)
     all.insert(all.end(), {&region.firstCall, &region.steadyState});
-  for (Peaks* peaks : all) peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
+  for (Peaks* peaks : all)
+    for (Peak* peak : {&peaks->device, &peaks->pinned}) peak->open();
 }
 
 /// One of several instances of a template has its arguments in its name.
@@ -61,8 +62,9 @@ class Analysis {
         checker_(checker),
         surveys_(surveys),
         scenario_(options.settings),
+        pinned_(options.pinned),
         choice_(options),
-        totals_(cards::hardwareOf(options.settings)) {
+        totals_(cards::hardwareOf(options.settings), options.sharedLocks) {
     surveys.allocators = cuda::loadAllocators(options.allocators);
     surveys.hostOnlyGlobs = options.hostOnly;
     for (const std::string& glob : surveys.hostOnlyGlobs) {
@@ -89,8 +91,11 @@ class Analysis {
         llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
     if (parsed) choice_.requireAllFound();
     coverage_.finish(units, options_, map_);
+    for (Input& input : std::exchange(map_.inputs, {})) inputs_.try_emplace(input.name, input);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
+    if (parsed)
+      mergeNames(map_.warnings, pinned_.warnings("no memory of the caller's that is copied"));
     if (parsed && options_.arguments &&
         llvm::none_of(map_.entries, [](const Entry& entry) { return entry.name == "main"; }))
       map_.warnings.emplace_back("the command line has no effect: no entry is a main");
@@ -99,7 +104,8 @@ class Analysis {
         std::ranges::count(map_.entries, EntryKind::Main, &Entry::kind) != 0 ||
         std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0;
     surveys_.allRead = parsed && reached;
-    map_.peak = totals_.finish(surveys_.allRead);
+    surveys_.parsed = parsed;
+    map_.peak = totals_.finish(surveys_.allRead, parsed);
     if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }
@@ -132,9 +138,15 @@ class Analysis {
                         options_.arguments ? &*options_.arguments : nullptr};
     workspace.guardedLocks = options_.locks;
     if (options_.slices) workspace.slice = std::make_shared<Slice>(program);
+    for (const ChosenEntry& entry : entries) {
+      if (entry.kind == EntryKind::Setup) workspace.setUps.insert(entry.function);
+      if (entry.kind == EntryKind::Hot && workspace.carriers == nullptr)
+        workspace.carriers = std::make_shared<Carriers>(program);
+    }
     workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
     const std::vector<bool> leftOut = findLeftOut(workspace);
     StaticEvents statics;
+    std::vector<SurveyedEntry> surveyed;
     std::vector<FunctionId> unfinished;
     size_t chosen = entries.size();
     const size_t direct = chosen;
@@ -159,8 +171,9 @@ class Analysis {
       }
       startAhead(workspace, llvm::ArrayRef(entries).drop_front(i), leftOut);
       const size_t gaps = map_.coverage.gaps.size();
-      const EntryPeaks peaks =
-          mapEntry(workspace, entry, several ? program.code().file : "", statics);
+      std::optional<SurveyedEntry> survey;
+      EntryPeaks peaks =
+          mapEntry(workspace, entry, several ? program.code().file : "", statics, survey);
       if (entry.function != kNoFunction &&
           llvm::any_of(llvm::drop_begin(map_.coverage.gaps, gaps), isEndOfAnalysis)) {
         unfinished.push_back(entry.function);
@@ -178,9 +191,13 @@ class Analysis {
       if (i >= direct && isWhole) continue;
       isWhole &=
           !peaks.unread && (entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit);
-      totals_.add(map_.entries.back().kind, peaks);
+      const size_t total = totals_.add(map_.entries.back().kind, std::move(peaks));
+      if (survey) surveyed.emplace_back(std::move(*survey)).total = total;
     }
     running_.clear();
+    const bool takesAll = !choice_.areNamed();
+    surveys_.steps += countLibraries(workspace, surveyed, takesAll, totals_, map_);
+    if (!checker_) surveys_.surveyed.push_back({workspace, std::move(surveyed), takesAll});
     llvm::append_range(hurried_, unfinished);
     coverage_.addProgram(workspace, roots, std::exchange(hurried_, {}));
     // Entries that were never tried may hold anything.
@@ -201,23 +218,29 @@ class Analysis {
     return leftOut;
   }
 
-  void keep(const EntryRuns& runs, const llvm::DenseSet<ir::StringId>& foreign,
-            InputCatalog catalog, StaticEvents events) {
+  SurveyedEntry keep(const EntryRuns& runs, Running& running, StaticEvents events) {
     for (const Group& group : runs.groups)
       events[{group.first().path, group.first().name(), group.first().action}] = group.event;
-    surveys_.entries.push_back(
-        {runs.entry, runs.kind, foreign, std::move(catalog), runs.workspace, std::move(events)});
-    noteTrial(runs, map_, surveys_.first);
+    if (!checker_) noteTrial(runs, map_, surveys_.first);
     surveys_.steps += runs.survey.history.steps + runs.count.history.steps;
+    return {runs.entry,
+            runs.kind,
+            checker_ ? llvm::DenseSet<ir::StringId>() : running.foreign(),
+            running.takeCatalog(),
+            runs.survey.changed,
+            std::move(events),
+            runs.callerLocks};
   }
 
   /// The runs of an entry, which are started unless they have been on all that is known by now.
   std::unique_ptr<Running>& start(const Workspace& workspace, const ChosenEntry& entry) {
     std::unique_ptr<Running>& running = running_[entry.function];
+    const bool runsFirst = entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit;
     if (running == nullptr || running->isStale(workspace))
-      running = std::make_unique<Running>(workspace, entry.function,
-                                          nameOf(workspace.program, entry.function),
-                                          foreignGlobals(workspace.program, entry));
+      running = std::make_unique<Running>(
+          workspace, entry.function, nameOf(workspace.program, entry.function),
+          runsFirst ? llvm::DenseSet<ir::StringId>()
+                    : foreignGlobals(workspace.program, entry.function));
     return running;
   }
 
@@ -234,7 +257,8 @@ class Analysis {
   }
 
   EntryPeaks mapEntry(Workspace& workspace, const ChosenEntry& entry,
-                      const std::string& programName, StaticEvents& statics) {
+                      const std::string& programName, StaticEvents& statics,
+                      std::optional<SurveyedEntry>& kept) {
     const Program& program = workspace.program;
     const std::string name = nameOf(program, entry.function);
     if (options_.progress)
@@ -249,6 +273,7 @@ class Analysis {
       EntryRuns runs(workspace, entry.function, running->finish(workspace));
       runs.name = name;
       runs.programName = programName;
+      if (!options_.pinned.empty()) runs.pinned = &pinned_;
       for (const Run* run : {&runs.survey, &runs.count})
         passedOver_.insert(run->ledger.shared.begin(), run->ledger.shared.end());
       if (entry.function != kNoFunction &&
@@ -261,7 +286,7 @@ class Analysis {
         if (held.function == name) runs.callerLocks.push_back(held.lock);
       addEvents(runs, statics, map_);
       assignPhases(runs, entry.declaredKind, map_);
-      if (!checker_) keep(runs, running->foreign(), running->takeCatalog(), statics);
+      kept = keep(runs, *running, statics);
       if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);
       EntryPeaks peaks = addPeaks(runs, totals_.process(), map_);
       noteLocksAndInputs(runs);
@@ -310,6 +335,7 @@ class Analysis {
   const Checker& checker_;
   Surveys& surveys_;
   Scenario scenario_;
+  Scenario pinned_;
   EntryChoice choice_;
   Totals totals_;
   CoverageBuilder coverage_;

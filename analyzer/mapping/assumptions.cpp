@@ -53,7 +53,7 @@ std::vector<std::string> EntryRuns::noteInputs(const Run& run, const Terms::Symb
   std::set<std::string> names;
   for (const SymbolId id : symbols) {
     const Symbol& symbol = run.terms.symbolAt(id);
-    if (isFromLoop(symbol.source)) continue;
+    if (isFromLoop(symbol.source) || symbol.source == Source::Choice) continue;
     Input input{nameOf(symbol), symbol.term->type.name()};
     const auto aliases = catalog.aliases.find(symbol.origin);
     input.at = program.location(aliases != catalog.aliases.end() && aliases->second.at.file != 0

@@ -21,7 +21,24 @@ bool isRegistered(const Run& run, ObjectId object, const Occurrence& at, Cond wh
 
 enum class Side : uint8_t { Device, Pinned, Pageable, Unknown };
 
-std::set<Side> sidesOf(const Run& run, const Occurrence& copy, Value pointer) {
+/// Whether the user has said that the caller pins an object, or one that leads to it.
+bool isSaidToBePinned(EntryRuns& runs, const Run& run, ObjectId id) {
+  for (; id != 0 && runs.pinned != nullptr; id = run.memory[id].parent) {
+    const Object& object = run.memory[id];
+    if (object.storage != Storage::External) break;
+    std::set<std::pair<std::string, std::string>> names = {{object.name, runs.name}};
+    if (const auto known = runs.catalog.aliases.find(object.origin);
+        known != runs.catalog.aliases.end())
+      names.insert(known->second.all.begin(), known->second.all.end());
+    for (const auto& [text, function] : names) {
+      runs.pinned->noteName(text);
+      if (runs.pinned->find({text, function}) != nullptr) return true;
+    }
+  }
+  return false;
+}
+
+std::set<Side> sidesOf(EntryRuns& runs, const Run& run, const Occurrence& copy, Value pointer) {
   std::set<Side> sides;
   const Cond main = copy.when & run.history.mainPath;
   for (const Case& target : targetsOf(run, pointer, main.isFalse() ? copy.when : main)) {
@@ -29,7 +46,8 @@ std::set<Side> sidesOf(const Run& run, const Occurrence& copy, Value pointer) {
     if (object.space == Space::Device)
       sides.insert(Side::Device);
     else if (object.space != Space::None ||
-             isRegistered(run, target.value->object, copy, target.when))
+             isRegistered(run, target.value->object, copy, target.when) ||
+             isSaidToBePinned(runs, run, target.value->object))
       sides.insert(Side::Pinned);
     else
       sides.insert(object.storage == Storage::External ? Side::Unknown : Side::Pageable);
@@ -51,7 +69,7 @@ bool readsCallersMemory(const Run& run, const Occurrence& copy) {
 Amount extentOf(const Run& count, const Group& group, bool down) {
   llvm::DenseMap<Value, uint64_t> pieces;
   for (const Occurrence* copy : group.count) {
-    if (copy->round != group.count.front()->round) break;
+    if (copy->call != group.count.front()->call) break;
     const Value host = (down ? copy->pointer : copy->from);
     if (host == nullptr || copy->size == nullptr) return {};
     Span bytes = spanOf(count, copy->size, copy->when);
@@ -73,8 +91,8 @@ void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
   std::set<Side> from;
   for (const Occurrence* copy :
        llvm::ArrayRef(counted ? group.count : group.survey).take_front(64)) {
-    to.merge(sidesOf(run, *copy, copy->pointer));
-    from.merge(sidesOf(run, *copy, copy->from));
+    to.merge(sidesOf(runs, run, *copy, copy->pointer));
+    from.merge(sidesOf(runs, run, *copy, copy->from));
   }
   auto only = [](const std::set<Side>& sides) {
     return sides.size() == 1 ? *sides.begin() : Side::Unknown;
@@ -92,8 +110,9 @@ void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
     return;
   }
   event.onCard = only(to) == Side::Device && only(from) == Side::Device;
+  if (event.onCard) return;
   event.extent = extentOf(runs.count, group, event.direction == Direction::DeviceToHost);
-  event.ready = event.direction == Direction::HostToDevice && !event.onCard &&
+  event.ready = event.direction == Direction::HostToDevice &&
                 llvm::all_of(llvm::ArrayRef(counted ? group.count : group.survey).take_front(64),
                              [&](const Occurrence* one) { return readsCallersMemory(run, *one); });
   const Side host = only(event.direction == Direction::DeviceToHost ? to : from);

@@ -5,9 +5,6 @@
 namespace vramscope {
 namespace {
 
-/// No memory is larger than this, so a bound above it is none.
-constexpr Wide kAddressSpace = Wide{1} << 47;
-
 /// Whether calls on a path happen more often than was seen.
 bool isTruncated(const EntryRuns& runs, PathId path) {
   const Paths& paths = runs.workspace.paths;
@@ -116,13 +113,18 @@ const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
   return known->second;
 }
 
+uint32_t firstSteadyCall(const EntryRuns& runs) {
+  return runs.count.fixpoint ? runs.count.fixpoint->firstCall : runs.count.history.calls.size() - 1;
+}
+
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {
   const Run& count = runs.count;
   const History& history = count.history;
   if (!history.finished) return;
   const bool sized = group.first().size != nullptr;
-  std::array<Span, 2> counts;
-  std::array<Span, 2> totals;
+  // By call; static initialisation is part of the first.
+  std::vector<Span> counts(std::max<size_t>(history.calls.size(), 2));
+  std::vector<Span> totals(counts.size());
   std::set<Amount> sizes;
   bool asked = false;
   for (const Occurrence* occurrence : group.count) {
@@ -134,25 +136,33 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
     Span times = timesOf(count, *occurrence);
     if (chance != Chance::Always) times.low = 0;
 
-    const size_t round = occurrence->round == Round::Repeat ? 1 : 0;
-    counts[round] = counts[round] + times;
-    totals[round] = totals[round] + times * bytes;
+    const size_t call = std::max<size_t>(occurrence->call, 1);
+    counts[call] = counts[call] + times;
+    totals[call] = totals[call] + times * bytes;
     sizes.insert(bytes.exact());
     if ((!bytes.isExact() || !times.isExact()) && event.op != Op::Launch && event.op != Op::Free &&
         !std::exchange(asked, true))
       missingInputs(runs, *occurrence);
   }
+  const auto steady = [&](const std::vector<Span>& byCall) {
+    if (runs.kind == EntryKind::Main) return byCall[1];
+    if (history.calls.back().round != Round::Repeat) return Span();
+    Span all = byCall.back();
+    for (const Span& one : llvm::drop_begin(byCall, firstSteadyCall(runs))) all = all.hull(one);
+    return all;
+  };
+  std::array<Span, 4> figures = {counts[1], steady(counts), totals[1], steady(totals)};
   // What a cut-off recursion would have come to may not have been seen at all.
   if (isTruncated(runs, group.first().path))
-    for (Span* open : {&counts[0], &counts[1], &totals[0], &totals[1]}) open->high = Span::kOpen;
-  const size_t steady = runs.kind == EntryKind::Main ? 0 : 1;
-  event.count = counts[0].exact();
-  event.steadyCount = counts[steady].exact();
-  event.total = totals[0].bounds();
-  event.steadyTotal = totals[steady].bounds();
+    for (Span& open : figures) open.high = Span::kOpen;
+  const auto [firstCount, steadyCount, firstTotal, steadyTotal] = figures;
+  event.count = firstCount.exact();
+  event.steadyCount = steadyCount.exact();
+  event.total = firstTotal.bounds();
+  event.steadyTotal = steadyTotal.bounds();
   if (!sized) return;
-  event.totalBytes = totals[0].exact();
-  event.steadyTotalBytes = totals[steady].exact();
+  event.totalBytes = firstTotal.exact();
+  event.steadyTotalBytes = steadyTotal.exact();
   if (sizes.empty()) return;
   event.size.bytes = sizes.size() == 1 ? *sizes.begin() : std::nullopt;
   if (sizes.size() > 1 && *sizes.begin()) {

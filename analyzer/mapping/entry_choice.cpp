@@ -177,14 +177,15 @@ std::vector<ChosenEntry> partsOf(const Program& program, FunctionId entry) {
   return entries;
 }
 
-llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const ChosenEntry& entry) {
+llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program,
+                                            llvm::ArrayRef<FunctionId> entries) {
   llvm::DenseSet<ir::StringId> foreign;
-  if (entry.kind == EntryKind::Main || entry.kind == EntryKind::StaticInit) return foreign;
   for (const auto [id, function] : llvm::enumerate(program.code().functions))
     if (function.member != 0) foreign.insert_range(program.facts(id).globalsWritten);
-  const bool indirect = (program.facts(entry.function).effects & kIndirect) != 0;
-  for (const FunctionId id : indirect ? program.reachableWithTables(entry.function)
-                                      : program.reachableFrom(entry.function))
+  const bool indirect = llvm::any_of(
+      entries, [&](FunctionId id) { return (program.facts(id).effects & kIndirect) != 0; });
+  for (const FunctionId id :
+       indirect ? program.reachableWithTables(entries) : program.reachableFrom(entries))
     for (const ir::StringId global : program.facts(id).globalsWritten) foreign.erase(global);
   return foreign;
 }

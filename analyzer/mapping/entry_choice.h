@@ -30,6 +30,9 @@ class EntryChoice {
   std::vector<FunctionId> candidates(const Workspace& workspace,
                                      std::vector<FunctionId> entries) const;
 
+  /// Whether the entries of that program were named, and are not just all that can be called.
+  bool areNamed() const { return named_; }
+
   /// Throws UserError for a name that no program has.
   void requireAllFound() const;
 
@@ -45,7 +48,8 @@ class EntryChoice {
 /// first.
 std::vector<ChosenEntry> partsOf(const Program& program, FunctionId entry);
 
-/// The globals that other code may have set before `entry` is called, and that it only reads.
-llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program, const ChosenEntry& entry);
+/// The globals that other code may have set before `entries` are called, and that they only read.
+llvm::DenseSet<ir::StringId> foreignGlobals(const Program& program,
+                                            llvm::ArrayRef<FunctionId> entries);
 
 }  // namespace vramscope

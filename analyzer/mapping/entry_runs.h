@@ -45,16 +45,19 @@ struct EntryRuns : Interpretation {
         workspace(workspace),
         program(workspace.program),
         entry(entry),
+        called(entry != kNoFunction ? std::vector{entry} : std::vector<FunctionId>()),
         survey(*surveyed),
         count(*counted) {}
 
   const Workspace& workspace;
   const Program& program;
-  FunctionId entry;  ///< kNoFunction for static initialisation.
+  FunctionId entry;                ///< kNoFunction for static initialisation.
+  std::vector<FunctionId> called;  ///< That entry, or all those that the count calls.
   std::string name;
   std::string programName;
   EntryKind kind = EntryKind::Hot;
   std::vector<LockState> callerLocks;  ///< Held around the entry by code in another language.
+  Scenario* pinned = nullptr;          ///< Names the inputs whose memory the caller pins.
   const Run& survey;
   const Run& count;
   std::vector<Group> groups;
@@ -108,6 +111,36 @@ std::vector<PathId> addRegions(EntryRuns& runs, Map& map);
 // phases.cpp
 void assignPhases(EntryRuns& runs, bool declaredKind, Map& map);
 
+// main_phases.cpp
+struct PhaseVerdict {
+  Phase phase;
+  std::string reason;
+};
+/// Tells the loops of a `main` that start it up from those that do its work.
+class MainPhases {
+ public:
+  explicit MainPhases(const EntryRuns& runs) : runs_(runs) {}
+  PhaseVerdict of(const Group& group);
+
+ private:
+  bool onlyBuildsUp(const Run& run, PathId loop);
+  bool freesInLoop(const Run& run, PathId loop, PathId allocation);
+
+  const EntryRuns& runs_;
+  std::map<std::pair<const Run*, PathId>, bool> buildsUp_;
+  /// The allocations whose blocks each loop frees.
+  std::map<std::pair<const Run*, PathId>, llvm::DenseSet<PathId>> freed_;
+};
+
+// first_uses.cpp
+/// Says what a first use that allocates or pins is once for, and what empties it.
+void describeFirstUse(const EntryRuns& runs, const Group& group, const Recurring* recurring,
+                      Event& event);
+
+// side_by_side.cpp
+/// Notes in each event the shares of cards on which threads work at one time.
+void findSideBySide(const EntryRuns& runs, Map& map);
+
 // formulas.cpp
 void describeSize(EntryRuns& runs, const Group& group, Event& event);
 class Conditions {
@@ -133,6 +166,8 @@ Span spanOf(const Run& count, Value term, Cond when);
 Span turnsOf(const Run& count, TurnId turn);
 /// How many occurrences `moment` stands for.
 Span timesOf(const Run& count, const Moment& moment);
+/// The first of the calls that stand for the steady state.
+uint32_t firstSteadyCall(const EntryRuns& runs);
 void countEvent(EntryRuns& runs, const Group& group, Event& event);
 /// The inputs whose absence leaves the size or the count of an occurrence open.
 const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence);
@@ -169,16 +204,28 @@ class LockAnalysis {
 /// What the entries of one program share.
 struct Process {
   cards::Hardware hardware;
-  uint64_t releaseThreshold = 0;  ///< Of its pools, as the entries so far have left it.
+  std::span<const std::string> sharedLocks;  ///< As in AnalysisOptions.
+  uint64_t releaseThreshold = 0;             ///< Of its pools, as the entries so far have left it.
+};
+/// The most that a call holds of its own on a card while it holds certain locks.
+struct WorkerLoad {
+  std::optional<unsigned> card;
+  /// Those that all workers share: what identifies each in the program, and its name.
+  std::map<std::string, std::string> locks;
+  Span bytes;            ///< Its lower end is 0 if other workers may be kept out.
+  uint64_t atLeast = 0;  ///< Its lower end if they are not.
 };
 /// The peaks of an entry, with those of each card.
 struct EntryPeaks {
   Peaks first;
   Peaks steady;
-  Peaks left;  ///< What the first call leaves live.
+  Peaks left;  ///< The most that stays live between calls; of a set-up entry, after its one call.
   /// Code that was not read may allocate on any card, and with `cut`, so may code that was.
   bool unread = true;
   bool cut = true;
+  std::vector<WorkerLoad> loads;
+  bool lacksInputs = false;  ///< A size on the card rests on an unset input of the entry's own.
+  bool grows = false;        ///< Later calls were not shown to stop taking more.
 };
 /// Replays the counting run. It needs of `map` only the events that `eventOf` names.
 EntryPeaks replay(EntryRuns& runs, Process& process, Map& map);

@@ -210,6 +210,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   addRequests(runs, conditions, map);
   linkReleases(runs, map);
   findNeedlessSyncs(runs, map);
+  findSideBySide(runs, map);
 
   addGaps(runs, map);
   addApproximations(runs, map);

@@ -1,11 +1,6 @@
 #include "analyzer/mapping/holdings.h"
 
 namespace vramscope {
-namespace {
-
-uint64_t saturated(Wide value) { return static_cast<uint64_t>(std::min<Wide>(value, Span::kOpen)); }
-
-}  // namespace
 
 Holdings::Id Holdings::add(Live block) {
   const Id id = nextId_++;
@@ -48,13 +43,8 @@ void Holdings::change(Id id, llvm::function_ref<void(Live&)> edit) {
     return account(id, block, 1);
   // Failing paths that go on without having freed it still hold it.
   const Cond failing = block.exists & ~count_.history.halted;
-  if (block.copies.high != 0 && count_.terms.possible(failing)) {
-    Pool& pool = accounts_[block.card].pools[failing.id()];
-    pool.exists = failing;
-    pool.high += (block.size * block.copies).high;
-    ++pool.blocks;
-  }
-
+  if (block.copies.high != 0 && count_.terms.possible(failing))
+    accounts_[block.card].all.add(failing, {0, (block.size * block.copies).high}, 1);
   lives_.erase(id);
   onEnd_(id);
 }
@@ -102,19 +92,16 @@ void Holdings::account(Id id, const Live& block, int sign) {
   }
   Account& account = accounts_[block.card];
   const Span bytes = block.size * block.copies;
-  auto count = [&](Pools& pools) {
-    const auto pool = pools.try_emplace(block.exists.id(), Pool{block.exists}).first;
-    pool->second.low += sign * Wide{bytes.low};
-    if (bytes.high == Span::kOpen)
-      pool->second.open += sign;
-    else
-      pool->second.high += sign * Wide{bytes.high};
-    pool->second.blocks += sign;
-    if (pool->second.blocks == 0) pools.erase(pool);
-  };
-  count(account.pools);
+  account.all.add(block.exists, bytes, sign);
   const size_t event = runs_.eventOf.lookup(block.made);
-  if (map_.events[event].phase != Phase::PerCall) count(account.shared);
+  const auto isOnceFor = [&](OnceFor unit) {
+    return llvm::is_contained(map_.events[event].onceFor, unit);
+  };
+  // Workers may or may not work on one object.
+  if (map_.events[event].phase == Phase::PerCall || isOnceFor(OnceFor::Thread))
+    account.own.add(block.exists, bytes, sign);
+  else if (isOnceFor(OnceFor::Object))
+    account.own.add(block.exists, {0, bytes.high}, sign);
   onChange_(block, sign);
 
   account.events[event] += sign;
@@ -131,40 +118,51 @@ std::vector<Card> Holdings::cards() const {
   return cards;
 }
 
-Span Holdings::bytesOf(const Pools& pools, Cond when) const {
-  const Cond main = when & count_.history.mainPath;
-  Wide low = 0;
-  Wide high = 0;
-  for (const auto& [id, pool] : pools) {
-    if (when.excludes(pool.exists)) continue;
-    high += pool.open > 0 ? Wide{Span::kOpen} : pool.high;
-    if (pool.low != 0 && !main.isFalse() &&
-        (main.implies(pool.exists) || !count_.terms.possible(main & ~pool.exists)))
-      low += pool.low;
-  }
-  return {saturated(low), saturated(high)};
-}
-
 Usage Holdings::usage(Card card, Cond when) const {
   const auto* own = accounts_.find(card);
   if (own == accounts_.end()) return {};
-  Usage usage{bytesOf(own->second.pools, when), own->second.events};
-  usage.shared = bytesOf(own->second.shared, when);
+  const auto bytesOf = [&](Lots Account::* lots) {
+    Span bytes = (own->second.*lots).bytes(count_, when);
+    // A card whose number is not known may be this one.
+    uint64_t fullest = 0;
+    for (const auto& [other, account] : accounts_) {
+      if (card == nullptr || other == nullptr || other == card ||
+          count_.terms.equal(card, other).excludes(when))
+        continue;
+      const uint64_t high = (account.*lots).bytes(count_, when).high;
+      if (other->isConstant())
+        fullest = std::max(fullest, high);
+      else
+        bytes = bytes + Span{0, high};
+    }
+    return bytes + Span{0, fullest};
+  };
+  Usage usage{bytesOf(&Account::all), own->second.events};
+  usage.own = bytesOf(&Account::own);
   for (const auto& [path, open] : own->second.open) usage.open[path] = open.first;
-  // A card whose number is not known may be this one.
-  uint64_t fullest = 0;
-  for (const auto& [other, account] : accounts_) {
-    if (card == nullptr || other == nullptr || other == card ||
-        count_.terms.equal(card, other).excludes(when))
-      continue;
-    const uint64_t high = bytesOf(account.pools, when).high;
-    if (other->isConstant())
-      fullest = std::max(fullest, high);
-    else
-      usage.bytes = usage.bytes + Span{0, high};
-  }
-  usage.bytes = usage.bytes + Span{0, fullest};
   return usage;
+}
+
+void Holdings::addTo(Snapshot& state) const {
+  // For each card and size, where there are so many blocks.
+  std::map<Snapshot::Key, std::map<uint64_t, Cond>> counts;
+  for (const auto& [id, block] : lives_) {
+    // Each call may leave its card to an input of its own.
+    const uint64_t card =
+        block.card == nullptr ? 0 : 2 + int64_t{numberOf(block.card).value_or(~0U)};
+    auto& ways = counts[mix(card, block.size.high)];
+    if (ways.empty()) ways[0] = state.paths;
+    std::map<uint64_t, Cond> next;
+    for (const auto& [count, when] : ways) {
+      next[count] |= when & ~block.exists;
+      next[llvm::SaturatingAdd(count, block.copies.high)] |= when & block.exists;
+    }
+    std::erase_if(next, [](const auto& one) { return one.second.isFalse(); });
+    ways = std::move(next);
+  }
+  for (const auto& [key, ways] : counts)
+    for (const auto& [count, when] : ways)
+      if (count != 0) state.locations[key].contents.push_back({mix(count, 0) | 2U, when});
 }
 
 }  // namespace vramscope

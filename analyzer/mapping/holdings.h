@@ -8,6 +8,7 @@
 #include <llvm/ADT/MapVector.h>
 
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/lots.h"
 
 namespace vramscope {
 
@@ -36,7 +37,7 @@ struct Usage {
   Span bytes;
   std::map<size_t, int> events;              ///< By index in the map.
   std::map<PathId, const Occurrence*> open;  ///< Whose size, number or life is not known.
-  Span shared;                               ///< Of `bytes`, what is not per-call.
+  Span own;                                  ///< Of `bytes`, what a second worker would not share.
   Overhead overhead;
 };
 
@@ -79,26 +80,18 @@ class Holdings {
   std::vector<Card> cards() const;
   /// On the paths `when`. The lower end is that of the main path.
   Usage usage(Card card, Cond when) const;
+  /// Adds to a snapshot how many blocks of each size each card may hold.
+  void addTo(Snapshot& state) const;
 
  private:
-  /// The blocks of one card that exist on the same paths.
-  struct Pool {
-    Cond exists;
-    Wide low = 0;
-    Wide high = 0;
-    int open = 0;  ///< How many have no upper bound.
-    int blocks = 0;
-  };
-  using Pools = std::map<uint32_t, Pool>;
   struct Account {
-    Pools pools;
-    Pools shared;  ///< Those of the blocks that are not per-call.
+    Lots all;
+    Lots own;
     std::map<size_t, int> events;
     std::map<PathId, std::pair<const Occurrence*, int>> open;
   };
 
   void account(Id id, const Live& block, int sign);
-  Span bytesOf(const Pools& pools, Cond when) const;
 
   const EntryRuns& runs_;
   const Map& map_;

@@ -32,7 +32,7 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
   for (const Cover& outer : inheritedBy(thread.start.thread))
     covers.push_back({outer.hold, outer.always & joined, outer.sometimes, outer.through});
   for (const Hold& hold : history_.holds) {
-    if (hold.thread != thread.start.thread || hold.round != thread.start.round ||
+    if (hold.thread != thread.start.thread || hold.call != thread.start.call ||
         isOver(hold, thread.start.time))
       continue;
     Cond throughout;
@@ -57,7 +57,7 @@ std::vector<LockAnalysis::Cover> LockAnalysis::coversOf(const Moment& moment) {
   std::vector<Cover> covers = inheritedBy(moment.thread);
   for (const Hold& hold : history_.holds) {
     if (hold.time > moment.time) break;
-    if (hold.thread != moment.thread || hold.round != moment.round || isOver(hold, moment.time))
+    if (hold.thread != moment.thread || hold.call != moment.call || isOver(hold, moment.time))
       continue;
     const Cond held = hold.heldAt(moment.time);
     covers.push_back({&hold, held, held});

@@ -55,7 +55,7 @@ void Overlap::start(ThreadId id) {
   auto anyBetween = [&](uint32_t from, uint32_t to) {
     const auto first =
         llvm::partition_point(changes_, [&](const Occurrence* one) { return one->time < from; });
-    return first != changes_.end() && (*first)->time < to && (*first)->round == thread.start.round;
+    return first != changes_.end() && (*first)->time < to && (*first)->call == thread.start.call;
   };
   if (anyBetween(thread.start.time, thread.end) &&
       (anyBetween(thread.end, joinTime(id)) || !racing_.empty()))

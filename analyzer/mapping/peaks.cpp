@@ -6,6 +6,7 @@
 #include "analyzer/mapping/overlap.h"
 #include "analyzer/mapping/residue.h"
 #include "analyzer/mapping/watermark.h"
+#include "analyzer/mapping/workers.h"
 
 namespace vramscope {
 namespace {
@@ -24,15 +25,18 @@ class Walk {
             runs, map, [this](Holdings::Id id) { endLifetime(id); },
             [this](const Holdings::Live& block, int sign) { residue_.account(block, sign); }),
         mapped_(runs.count),
-        overlap_(runs.count) {}
+        overlap_(runs.count),
+        workers_(runs, process.sharedLocks) {}
 
   EntryPeaks run() {
     for (Watermark& round : rounds_) round.cover(history_.mainPath);
     schedule();
-    for (const auto& [time, action] : agenda_) action();
-    if (history_.repeated && history_.finished) beginRound(Round::Repeat);
-    moveTo(0);
-    if (round_ != Round::Repeat) noteLeft();
+    for (const auto& [time, action] : agenda_) {
+      now_ = time;
+      action();
+    }
+    endCall();
+    grows_ = round_ == Round::Repeat && runs_.kind == EntryKind::Hot && !hasSettled();
     timeline_.steps = step_;
     for (LockSpan& span : timeline_.locks) span.end = span.end == 0 ? step_ : span.end;
     for (const auto& [event, hits] : poolHits_) map_.events[event].poolHit = hits > 0;
@@ -41,9 +45,12 @@ class Walk {
     const Round last = repeated ? Round::Repeat : Round::First;
     EntryPeaks peaks{withCards(rounds_[0], Round::First),
                      {},
-                     withCards(left_, Round::First),
+                     withCards(left_, last),
                      isUnread(last),
-                     isCut(last)};
+                     isCut(last),
+                     workers_.take()};
+    peaks.lacksInputs = lacksInputs_;
+    peaks.grows = grows_;
     peaks.steady = repeated ? withCards(rounds_[1], last) : peaks.first;
     return peaks;
   }
@@ -63,6 +70,7 @@ class Walk {
     Usage usage;
     Cond when;
     llvm::SmallVector<Watermark*, 2> marks;
+    std::vector<const Hold*> exclusive;  ///< What keeps other workers from being there too.
   };
   struct Summarised {
     Growth growth;
@@ -93,12 +101,13 @@ class Walk {
   }
 
   void schedule() {
+    for (const auto [number, call] : llvm::enumerate(history_.calls))
+      if (call.round == Round::Repeat && history_.finished)
+        agenda_.emplace(call.time, [this, number = number] { beginLaterCall(number); });
     bool ordered = false;
     for (const Occurrence& one : history_.occurrences) {
       const bool maps = one.action == Action::Map || one.action == Action::Unmap;
       const bool matters = changesMemory(one.action) || one.action == Action::Reset || maps;
-      if (one.round == Round::Repeat && round_ != Round::Repeat && !std::exchange(repeats_, true))
-        agenda_.emplace(one.time, [this] { beginRound(Round::Repeat); });
       ordered |= changesMemory(one.action) && one.stream != nullptr;
       scheduleResidue(one, ordered);
       if (!matters || !happens(one)) continue;
@@ -120,6 +129,8 @@ class Walk {
       plan(hold, [this, &hold] { enter(hold); });
       const auto last = llvm::find_if(llvm::reverse(hold.releases),
                                       [&](const Moment& one) { return happens(one); });
+      for (const Moment& release : hold.releases)
+        if (happens(release)) plan(release, [this, &release] { observeWorkers(release); });
       if (last != hold.releases.rend()) plan(*last, [this, &hold] { leave(hold); });
     }
     for (ThreadId id = 1; id < history_.threads.size(); ++id) {
@@ -137,30 +148,43 @@ class Walk {
 
   void plan(const Moment& moment, std::function<void()> action) {
     agenda_.emplace(moment.time, [this, &moment, action = std::move(action)] {
-      beginRound(moment.round);
       moveTo(moment.turn);
       action();
     });
   }
 
-  void beginRound(Round round) {
-    if (round_ == Round::Repeat || round != Round::Repeat) return;
-    moveTo(0);
-    noteLeft();
-    round_ = round;
+  void beginLaterCall(size_t number) {
+    endCall();
+    if (count_.fixpoint && count_.fixpoint->firstCall == number) {
+      settled_ = count_.fixpoint->before;
+      holdings_.addTo(*settled_);
+    }
+    round_ = Round::Repeat;
     held_.clear();
     overlap_.clear();
     observeAll({.when = ~history_.errors & ~history_.halted});
   }
 
-  void noteLeft() {
+  void endCall() {
+    moveTo(0);
+    if (round_ == Round::Repeat && runs_.kind != EntryKind::Hot) return;
     left_.cover(history_.mainPath);
     for (const Card card : allCards()) {
       Usage usage = holdings_.usage(card, history_.mainPath);
       usage.overhead = residue_.overhead(card, usage);
       left_.see(card, usage, history_.mainPath);
-      if (!rounds_[0].marks().contains(card)) rounds_[0].see(card, usage, history_.mainPath);
+      if (round_ != Round::Repeat && !rounds_[0].marks().contains(card))
+        rounds_[0].see(card, usage, history_.mainPath);
     }
+  }
+
+  /// Whether the calls that ended in a known state left known holdings with it.
+  bool hasSettled() const {
+    if (!settled_ || !count_.fixpoint) return false;
+    Snapshot after = count_.fixpoint->after;
+    holdings_.addTo(after);
+    return includes(*settled_, after, count_.terms,
+                    [&](AtomId atom) { return count_.fixpoint->isFree(count_.terms, atom); });
   }
 
   /// Those that hold memory, and those that only have a context.
@@ -194,8 +218,7 @@ class Walk {
       Span more = extra.lookup(sample.card);
       if (!(history_.turns[done.growth.turn()].when & history_.mainPath).implies(sample.when))
         more.low = 0;
-      if (sample.usage.bytes.high == sample.usage.shared.high)
-        sample.usage.shared = sample.usage.shared + more;
+      if (sample.usage.own.high != 0) sample.usage.own = sample.usage.own + more;
       sample.usage.bytes = sample.usage.bytes + more;
       if (!more.isExact()) sample.usage.open.merge(holdings_.usage(sample.card, sample.when).open);
       show(std::move(sample));
@@ -229,6 +252,8 @@ class Walk {
     const Card card = made.api->space == Space::Pinned ? nullptr : cardOf(made);
     const Holdings::Id id = holdings_.add({&made, card, size, Span::of(1), made.when});
     lastMade_[made.path] = &made;
+    lacksInputs_ =
+        lacksInputs_ || (card != nullptr && size.high == Span::kOpen && restsOnArguments(made));
     const size_t event = runs_.eventOf.lookup(&made);
     const bool hit = residue_.draw(holdings_.all().at(id));
     map_.events[event].pooled =
@@ -245,6 +270,16 @@ class Walk {
       }
     }
     observe(card, made);
+  }
+
+  /// Whether a size is computed from what the caller passes, which no other entry can tell.
+  bool restsOnArguments(const Occurrence& made) const {
+    Terms::SymbolSet symbols;
+    count_.terms.collectSymbols(made.size, symbols);
+    return llvm::any_of(symbols, [&](SymbolId id) {
+      const Symbol& symbol = count_.terms.symbolAt(id);
+      return symbol.source == Source::Parameter && symbol.shape != 0;
+    });
   }
 
   void endLifetime(Holdings::Id id) {
@@ -407,22 +442,40 @@ class Walk {
     for (const Card card : holdings_.cards()) observe(card, moment);
   }
 
+  /// A lock is released: what is still live, other workers hold beside the next one to take it.
+  void observeWorkers(const Moment& moment) {
+    for (const Card card : holdings_.cards()) {
+      const Sample sample = sampleOf(card, moment);
+      workers_.see(card, sample.usage.own, sample.exclusive);
+    }
+  }
+
   /// Shows the present usage of a card to everything that watches.
-  void observe(Card card, const Moment& moment) {
+  void observe(Card card, const Moment& moment) { show(sampleOf(card, moment)); }
+
+  Sample sampleOf(Card card, const Moment& moment) {
     const size_t round = round_ == Round::Repeat ? 1 : 0;
     Sample sample{card, holdings_.usage(card, moment.when), moment.when, {&rounds_[round]}};
     std::vector<const Hold*> holds;
     for (const auto& [hold, span] : held_) {
       sample.marks.push_back(&regions_[hold->site][round]);
       holds.push_back(hold);
+      if (!hold->shared && !hold->signalling && moment.when.implies(hold->heldAt(now_)))
+        sample.exclusive.push_back(hold);
     }
-    overlap_.adjust(card, moment, holds, holdings_, sample.usage);
-    sample.usage.overhead = residue_.overhead(card, sample.usage);
-    show(std::move(sample));
+    Usage& usage = sample.usage;
+    const uint64_t alone = usage.bytes.high;
+    overlap_.adjust(card, moment, holds, holdings_, usage);
+    // What its other threads may hold is the call's own too.
+    usage.own = usage.own + Span{0, (usage.bytes - Span::of(alone)).high};
+    usage.own.low = std::min(usage.own.low, usage.bytes.low);
+    usage.overhead = residue_.overhead(card, usage);
+    return sample;
   }
 
   void show(Sample sample) {
     for (Watermark* mark : sample.marks) mark->see(sample.card, sample.usage, sample.when);
+    workers_.see(sample.card, sample.usage.own, sample.exclusive);
     if (!turns_.empty()) turns_.back().samples.push_back(std::move(sample));
   }
 
@@ -441,16 +494,17 @@ class Walk {
            });
   }
 
-  /// What was not read or not followed takes the upper bound away.
+  /// What was not read or not followed, or grows from call to call, takes the upper bound away.
   Peaks peaksOf(const Watermark& mark, Round last) {
     Peaks peaks = mark.peaks(runs_, map_);
-    const bool cut = isCut(last);
-    const bool unread = isUnread(last);
-    for (Peak* peak : {&peaks.device, &peaks.pinned}) {
-      if (cut) peak->bytes.reset();
-      if (unread) peak->atMost.reset();
-    }
+    if (isOpen(last, false)) peaks.device.open();
+    if (isOpen(last, true)) peaks.pinned.open();
     return peaks;
+  }
+
+  bool isOpen(Round last, bool pinned) {
+    return isUnread(last) ||
+           (grows_ && last == Round::Repeat && mayAcquire(runs_.program, runs_.called, pinned));
   }
 
   Peaks withCards(const Watermark& mark, Round last) {
@@ -460,6 +514,10 @@ class Walk {
     for (CardPeak& card : peaks.cards) {
       residue_.finish(card);
       cards::addPart(card.footprint, cards::kContext, streams / peaks.cards.size(), {0, streams});
+      if (!isOpen(last, false)) continue;
+      card.device.open();
+      card.footprint.atMost = card.footprint.needs = std::nullopt;
+      if (!isUnread(last)) card.footprint.bytes.reset();
     }
     return peaks;
   }
@@ -472,6 +530,7 @@ class Walk {
   Holdings holdings_;
   MappedMemory mapped_;
   Overlap overlap_;
+  Workers workers_;
   std::multimap<uint32_t, std::function<void()>> agenda_;
   llvm::DenseSet<ObjectId> freedInSight_;
   llvm::DenseMap<PathId, const Occurrence*> lastMade_;
@@ -480,7 +539,10 @@ class Walk {
   std::vector<const Occurrence*> contexts_;  ///< That the program has made, and may still have.
   std::map<size_t, int> poolHits_;           ///< By event: less the misses.
   Round round_ = Round::First;
-  bool repeats_ = false;
+  uint32_t now_ = 0;
+  std::optional<Snapshot> settled_;  ///< Where the fixpoint begins, with the holdings.
+  bool grows_ = false;
+  bool lacksInputs_ = false;
   std::vector<Summarised> turns_;  ///< Those that the walk is in, outermost first.
   std::vector<std::pair<const Hold*, size_t>> held_;  ///< With its span on the timeline.
   std::array<Watermark, 2> rounds_;
@@ -505,6 +567,12 @@ EntryPeaks addPeaks(EntryRuns& runs, Process& process, Map& map) {
     entry.at = runs.program.location(runs.program.function(runs.entry).at);
   Walk walk(runs, process, map);
   EntryPeaks peaks = walk.run();
+  if (peaks.grows && !peaks.unread &&
+      ((peaks.first.device.atMost && !peaks.steady.device.atMost) ||
+       (peaks.first.pinned.atMost && !peaks.steady.pinned.atMost)))
+    map.coverage.approximations.push_back(
+        {Shortcut::Unsettled, Bias::Under, entry.at,
+         "calls of " + runs.name + " were not shown to stop taking more memory", runs.name});
   entry.firstCall = {peaks.first.device, peaks.first.pinned};
   entry.steadyState = {peaks.steady.device, peaks.steady.pinned};
   entry.timeline = std::move(walk.timeline());

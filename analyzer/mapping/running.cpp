@@ -40,6 +40,22 @@ std::unique_ptr<Run> finishCount(EntryRunner& count) {
   return counted;
 }
 
+/// The calls in which the survey changed what outlives an entry, or made memory that is kept and
+/// that no initialiser guards.
+llvm::DenseSet<PathId> focusOf(const Run& survey, const Paths& paths) {
+  const History& history = survey.history;
+  llvm::DenseSet<PathId> focus;
+  const auto add = [&](PathId path) {
+    while (path != 0 && focus.insert(path).second) path = paths[path].parent;
+  };
+  llvm::for_each(history.changing, add);
+  for (const Block& block : history.blocks)
+    if (const Occurrence& made = history.occurrences[block.occurrence];
+        block.isKept() && made.once == 0)
+      add(made.path);
+  return focus;
+}
+
 }  // namespace
 
 Interpretation recount(Workspace& workspace, FunctionId entry,
@@ -93,9 +109,35 @@ void Running::run() {
       forCount_.hurried.insert(name);
     startCount();
   }
-  survey.runLaterCalls();
+  const bool isDecided = survey.runLaterCalls();
   surveyed_ = survey.finish();
+  if (!isDecided) settlePhases();
   counting->join();
+}
+
+/// What the run on small inputs finds at its fixpoint outranks the survey's second call, unless
+/// that call had already changed nothing.
+void Running::settlePhases() {
+  InputCatalog catalog;
+  const llvm::SaveAndRestore focus(forSurvey_.focus,
+                                   std::optional(focusOf(*surveyed_, forSurvey_.paths)));
+  EntryRunner steady(forSurvey_, catalog, kSteady, surveyInputs, entry_, foreign_);
+  steady.runFirstCall();
+  steady.runLaterCalls();
+  History& history = surveyed_->history;
+  std::map<std::pair<PathId, Action>, size_t> known;
+  for (const auto [index, one] : llvm::enumerate(history.recurring))
+    known[{one.path, one.action}] = index;
+  for (const Recurring& found : steady.run().history.recurring) {
+    const auto old = known.find({found.path, found.action});
+    if (old == known.end()) {
+      history.recurring.push_back(found);
+    } else if (Recurring& seen = history.recurring[old->second];
+               found.recurs != Recurs::Perhaps &&
+               (seen.recurs != Recurs::Yes || !history.hasSettled)) {
+      seen = found;
+    }
+  }
 }
 
 bool Running::isStale(const Workspace& shared) const {

@@ -26,6 +26,7 @@ class Running {
 
  private:
   void run();
+  void settlePhases();
 
   FunctionId entry_;
   llvm::DenseSet<ir::StringId> foreign_;

@@ -7,18 +7,15 @@
 #include <vector>
 
 #include "analyzer/mapping/analyze.h"
-#include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/sequences.h"
 #include "analyzer/mapping/sweep.h"
 
 namespace vramscope {
 
-struct SurveyedEntry {
-  FunctionId function;
-  EntryKind kind;
-  llvm::DenseSet<ir::StringId> foreign;
-  InputCatalog catalog;
+struct SurveyedProgram {
   Workspace workspace;  ///< Its scenario and arguments are gone.
-  StaticEvents events;
+  std::vector<SurveyedEntry> entries;
+  bool takesAll = false;  ///< As for countLibraries.
 };
 
 struct Surveys {
@@ -26,11 +23,12 @@ struct Surveys {
   std::vector<std::string> hostOnlyGlobs;  ///< The patterns point into these.
   std::vector<llvm::GlobPattern> hostOnly;
   std::deque<Program> programs;
-  std::deque<SurveyedEntry> entries;
+  std::deque<SurveyedProgram> surveyed;
   Trial first;
   bool complete = true;  ///< Every entry was analysed in full.
-  bool allRead = true;   ///< All code parsed, and no allocation is out of the entries' reach.
-  uint64_t steps = 0;    ///< That the analysis took.
+  bool parsed = true;
+  bool allRead = true;  ///< All code parsed, and no allocation is out of the entries' reach.
+  uint64_t steps = 0;   ///< That the analysis took.
 };
 
 /// Adds what an entry's counting run tells, apart from its peaks.

@@ -11,41 +11,22 @@
 namespace vramscope {
 namespace {
 
-/// Gives each allocation its event. One that the survey did not reach gets a new one.
-void findEvents(EntryRuns& runs, StaticEvents events, Map& map) {
-  const Run& count = runs.count;
-  for (const Occurrence& one : count.history.occurrences) {
-    if (!acquires(one.action) || !count.terms.possible(one.when)) continue;
-    const auto [known, isNew] =
-        events.try_emplace({one.path, one.name(), one.action}, map.events.size());
-    if (isNew) {
-      Event event{.api = one.name().str(),
-                  .space = one.api->space,
-                  .variable = one.variable,
-                  .path = {{runs.site(one.path)}}};
-      event.id = event.path[0].at.file + ":" + std::to_string(event.path[0].at.line);
-      known->second =
-          llvm::find_if(map.events, [&](const Event& other) { return other.id == event.id; }) -
-          map.events.begin();
-      if (known->second == map.events.size()) map.events.push_back(std::move(event));
-    }
-    runs.eventOf[&one] = known->second;
-  }
-}
-
-void countEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals, Map& map,
-                Trial& trial) {
+/// Returns the entry's number in `totals`.
+size_t countEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals, Map& map,
+                  Trial& trial) {
   try {
     EntryRuns runs(workspace, entry.function,
                    recount(workspace, entry.function, entry.foreign, entry.catalog));
     runs.kind = entry.kind;
+    runs.callerLocks = entry.callerLocks;
     findEvents(runs, entry.events, map);
     noteTrial(runs, map, trial);
-    totals.add(entry.kind, replay(runs, totals.process(), map));
+    return totals.add(entry.kind, replay(runs, totals.process(), map));
   } catch (const BudgetExceeded&) {
-    totals.add(entry.kind, {});
+    return totals.add(entry.kind, {});
   } catch (const UserError& error) {
     trial.refusal = error.what();
+    return totals.add(entry.kind, {});
   }
 }
 
@@ -55,6 +36,7 @@ void noteTrial(const EntryRuns& runs, const Map& map, Trial& trial) {
   const Run& count = runs.count;
   const History& history = count.history;
   trial.steps += history.steps + runs.workspace.paths.size();
+  if (history.overflow != 0) trial.wraps = runs.site(history.overflow);
   if (history.alwaysFails && trial.refusal.empty())
     trial.refusal =
         history.warnings.empty() ? "the program ends with an error" : history.warnings.front();
@@ -84,22 +66,22 @@ uint64_t Sweep::steps() const { return surveys_->steps; }
 Trial Sweep::count(const AnalysisOptions& options) {
   const std::vector<Setting> settings = withNumbers(options.settings, units_);
   Scenario scenario(settings);
-  Totals totals(cards::hardwareOf(settings));
+  Totals totals(cards::hardwareOf(settings), options.sharedLocks);
   Trial trial;
   Worker(limits::kStackBytes, [&] {
-    for (const Program& program : surveys_->programs) {
-      for (const SurveyedEntry& entry : surveys_->entries) {
-        if (&entry.workspace.program != &program) continue;
-        countEntry(
-            entry,
-            entry.workspace.with(scenario, options.arguments ? &*options.arguments : nullptr),
-            totals, map_, trial);
-      }
+    for (SurveyedProgram& program : surveys_->surveyed) {
+      const Workspace workspace =
+          program.workspace.with(scenario, options.arguments ? &*options.arguments : nullptr);
+      for (SurveyedEntry& entry : program.entries)
+        entry.total = countEntry(entry, workspace, totals, map_, trial);
+      Map notes{.guardedLocks = map_.guardedLocks, .events = map_.events};
+      if (trial.refusal.empty())
+        trial.steps += countLibraries(workspace, program.entries, program.takesAll, totals, notes);
       if (!surveys_->complete) totals.add(EntryKind::Hot, {});
-      totals.endProgram(program);
+      totals.endProgram(workspace.program);
     }
   }).join();
-  trial.peak = totals.finish(surveys_->allRead);
+  trial.peak = totals.finish(surveys_->allRead, surveys_->parsed);
   return trial;
 }
 

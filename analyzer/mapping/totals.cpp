@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/cards/peaks.h"
+#include "analyzer/mapping/workers.h"
 
 namespace vramscope {
 namespace {
@@ -21,7 +22,7 @@ CardPeak& cardIn(std::vector<CardPeak>& all, std::optional<unsigned> number) {
 /// What a card holds if it is the same as `other`, which is not known.
 CardPeak perhaps(CardPeak other) {
   if (other.device.atMost != 0) other.device.bytes.reset();
-  other.device.atLeast = other.footprint.atLeast = other.perWorker.atLeast = 0;
+  other.device.atLeast = other.footprint.atLeast = 0;
   other.device.live.clear();
   other.footprint.parts.clear();
   other.footprint.bytes = 0;
@@ -95,6 +96,10 @@ void open(Footprint& footprint, bool cut) {
   footprint.atMost = footprint.needs = std::nullopt;
 }
 
+bool holdsNothing(const Peaks& peaks) {
+  return peaks.device.atMost == 0 && peaks.pinned.atMost == 0;
+}
+
 /// Adds what a card holds for any process that uses it.
 void addContext(CardPeak& card, const Peak& pinned, const cards::Hardware& hardware) {
   const cards::Driver& driver = cards::driver();
@@ -104,7 +109,7 @@ void addContext(CardPeak& card, const Peak& pinned, const cards::Hardware& hardw
   cards::addPart(footprint, cards::kKernels, driver.likelyKernels, {0, driver.mostKernels});
   // Without a bound, pinned memory is still no more than the host has.
   constexpr uint64_t kLargeHost = uint64_t{1} << 40U;
-  const uint64_t most = pinned.atMost.value_or(pinned.bytes.value_or(kLargeHost));
+  const uint64_t most = pinned.atMost.value_or(pinned.isSettled() ? pinned.atLeast : kLargeHost);
   cards::addPart(footprint, cards::kPageTables, pinned.atLeast / driver.pinnedForOne,
                  {0, most / driver.pinnedForOne});
   if (hardware.memory) cards::limitPools(footprint, *hardware.memory);
@@ -113,54 +118,125 @@ void addContext(CardPeak& card, const Peak& pinned, const cards::Hardware& hardw
 
 }  // namespace
 
-Totals::Totals(const cards::Hardware& hardware)
-    : process_{hardware},
-      highest_(nothing()),
-      static_(nothing()),
-      setUp_(nothing()),
-      own_(nothing()) {}
+Totals::Totals(const cards::Hardware& hardware, std::span<const std::string> sharedLocks)
+    : process_{hardware, sharedLocks}, highest_(nothing()) {}
 
-void Totals::add(EntryKind kind, const EntryPeaks& peaks) {
+size_t Totals::add(EntryKind kind, EntryPeaks peaks) {
   unread_ |= peaks.unread;
   cut_ |= peaks.cut;
-  if (kind == EntryKind::StaticInit) static_ = peaks.left;
-  if (kind == EntryKind::Setup) {
-    raise(own_, together(peaks.first, setUp_));
-    setUp_ = together(setUp_, without(peaks.left, static_));
-  } else {
-    working_.insert(working_.end(), {peaks.first, peaks.steady});
+  parts_.push_back({kind, std::move(peaks)});
+  return parts_.size() - 1;
+}
+
+bool Totals::hasGaps(llvm::ArrayRef<size_t> entries) const {
+  return llvm::any_of(entries, [&](size_t entry) { return parts_[entry].peaks.unread; });
+}
+
+bool Totals::lacksInputs(llvm::ArrayRef<size_t> entries) const {
+  return llvm::any_of(entries, [&](size_t entry) { return parts_[entry].peaks.lacksInputs; });
+}
+
+void Totals::replace(llvm::ArrayRef<size_t> entries, EntryPeaks together, bool takesDevice,
+                     bool takesPinned) {
+  if (together.unread) {
+    // Each entry's own count is still that of one sequence.
+    together = {nothing(), nothing(), nothing(), false, false};
+    Peaks setUp = nothing();
+    for (const size_t entry : entries) {
+      const Part& part = parts_[entry];
+      if (part.kind == EntryKind::Setup) raise(setUp, part.peaks.left);
+      if (part.kind != EntryKind::Hot) continue;
+      for (const Peaks* own : {&part.peaks.first, &part.peaks.steady}) raise(together.steady, *own);
+      raise(together.left, part.peaks.left);
+      llvm::append_range(together.loads, part.peaks.loads);
+    }
+    for (Peaks* peaks : {&together.steady, &together.left}) {
+      raise(*peaks, setUp);
+      if (takesPinned) peaks->pinned.open();
+      if (!takesDevice) continue;
+      peaks->device.open();
+      for (CardPeak& card : peaks->cards) {
+        card.device.open();
+        open(card.footprint, !hasGaps(entries));
+      }
+    }
   }
+  together.first = nothing();
+  for (const size_t entry : entries) parts_[entry].isReplaced = true;
+  add(EntryKind::Hot, std::move(together));
 }
 
 void Totals::endProgram(const Program& program) {
-  for (const Peaks& peaks : working_) raise(own_, together(peaks, setUp_));
+  Peaks own = nothing();
+  Peaks statics = nothing();
+  Peaks setUp = nothing();       // What all set-up entries keep,
+  Peaks setUpApart = nothing();  // and those whose memory no hot entry's figures have.
+  std::vector<const Part*> working;
+  for (const Part& part : parts_) {
+    if (part.kind == EntryKind::StaticInit) statics = part.peaks.left;
+    if (part.kind == EntryKind::Setup) {
+      raise(own, together(part.peaks.first, setUp));
+      const Peaks kept = without(part.peaks.left, statics);
+      setUp = together(setUp, kept);
+      if (!part.isReplaced) setUpApart = together(setUpApart, kept);
+    } else if (!part.isReplaced) {
+      working.push_back(&part);
+    }
+    if (part.kind != EntryKind::Setup && !part.isReplaced)
+      llvm::append_range(loads_, part.peaks.loads);
+  }
+
+  const auto keptBy = [&](const Part& part) {
+    const Peaks kept = without(part.peaks.left, statics);
+    return part.kind != EntryKind::Hot || part.peaks.unread || holdsNothing(kept)
+               ? std::nullopt
+               : std::optional(kept);
+  };
+  // For each entry, what those after it keep.
+  std::vector<std::shared_ptr<const Peaks>> later(working.size() + 1,
+                                                  std::make_shared<Peaks>(setUpApart));
+  for (size_t i = working.size(); i-- > 0;) {
+    const std::optional<Peaks> kept = keptBy(*working[i]);
+    later[i] = kept ? std::make_shared<Peaks>(together(*later[i + 1], *kept)) : later[i + 1];
+  }
+  Peaks earlier = nothing();
+  for (const auto [index, part] : llvm::enumerate(working)) {
+    const Peaks others =
+        part->kind == EntryKind::Hot ? together(*later[index + 1], earlier) : setUpApart;
+    for (const Peaks* peaks : {&part->peaks.first, &part->peaks.steady})
+      raise(own, together(*peaks, others));
+    if (const std::optional<Peaks> kept = keptBy(*part)) earlier = together(earlier, *kept);
+  }
   // A module is loaded with its first kernel, so one that is not used takes nothing.
   uint64_t variables = 0;
   for (const ir::Global& global : program.code().globals)
     if (global.onDevice && global.defined)
       variables = llvm::SaturatingAdd(variables, program.type(global.type).size);
-  for (CardPeak& card : own_.cards)
+  for (CardPeak& card : own.cards)
     cards::addPart(card.footprint, cards::kVariables, variables, {0, variables});
-  raise(highest_, own_);
-  static_ = setUp_ = own_ = nothing();
-  working_.clear();
+  raise(highest_, own);
+  parts_.clear();
   process_.releaseThreshold = 0;
 }
 
-Peaks Totals::finish(bool allRead) {
+Peaks Totals::finish(bool allRead, bool parsed) {
   Peaks peaks = std::move(highest_);
   std::ranges::sort(peaks.cards, {}, [](const CardPeak& one) { return one.card.value_or(~0U); });
   peaks.footprint = cards::noFootprint();
   for (CardPeak& card : peaks.cards) {
     if (card.card && !peaks.cards.back().card) cards::raise(card, perhaps(peaks.cards.back()));
-    if (cut_) card.device.bytes.reset();
-    if (unread_ || !allRead) card.device.atMost = card.perWorker.atMost = std::nullopt;
-    if (unread_ || !allRead) open(card.footprint, cut_);
+    addWorkers(card, loads_);
+    if (unread_ || !allRead) {
+      card.device.open();
+      card.perWorker.atMost = card.perCall.atMost = std::nullopt;
+      open(card.footprint, cut_ || !parsed);
+    }
     addContext(card, peaks.pinned, process_.hardware);
     cards::raise(peaks.footprint, card.footprint);
   }
-  if (unread_ || !allRead) open(peaks.footprint, cut_);
-  if (!allRead) peaks.device.atMost = peaks.pinned.atMost = std::nullopt;
+  if (unread_ || !allRead) open(peaks.footprint, cut_ || !parsed);
+  if (!allRead)
+    for (Peak* peak : {&peaks.device, &peaks.pinned}) peak->open();
   return peaks;
 }
 

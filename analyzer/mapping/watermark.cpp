@@ -55,10 +55,6 @@ void Watermark::see(Card card, const Usage& usage, Cond when, const std::vector<
   paths = when;
 
   seeFootprint(mark, usage);
-  const Span own = usage.bytes - Span::of(std::min(usage.bytes.low, usage.shared.low));
-  const uint64_t mostOwn = (usage.bytes - Span::of(usage.shared.high)).high;
-  mark.perCall = {std::max(mark.perCall.low, own.low), std::max(mark.perCall.high, mostOwn)};
-
   mark.highest.open.insert(usage.open.begin(), usage.open.end());
   if (std::tuple(usage.bytes.low, usage.bytes.high) >
       std::tuple(mark.highest.bytes.low, mark.highest.bytes.high)) {
@@ -75,12 +71,17 @@ uint64_t Watermark::certain(const Run& count, const Marks& marks) const {
   for (const Mark* mark : marks)
     llvm::append_range(figures, llvm::make_second_range(mark->reached));
   llvm::stable_sort(figures, [](const auto& a, const auto& b) { return a.first > b.first; });
-  const Cond scope = scope_ & count.history.mainPath;
+  // The caller is free to make the calls that lead to a figure.
+  const Cond scope = withAnyChoices(count, scope_ & count.history.mainPath).value_or(scope_);
   Cond left = scope;
   for (const auto [index, figure] : llvm::enumerate(figures)) {
-    if (scope.implies(figure.second)) return figure.first;
+    const Cond reached =
+        count.history.choices.empty()
+            ? figure.second
+            : withAnyChoices(count, figure.second & count.history.mainPath).value_or(Cond());
+    if (scope.implies(reached)) return figure.first;
     if (index >= kMaxAlternatives) continue;
-    left &= ~figure.second;
+    left &= ~reached;
     if (!count.terms.possible(left)) return figure.first;
   }
   return 0;
@@ -121,8 +122,6 @@ std::vector<CardPeak> Watermark::cards(EntryRuns& runs, const Map& map) const {
     if (card == nullptr) continue;
     CardPeak& one = all.emplace_back(CardPeak{numberOf(card), peakOf({&mark}, runs, map)});
     one.footprint = footprintOf(mark, one.device);
-    const uint64_t least = std::min({mark.perCall.low, mark.perCall.high, one.device.atLeast});
-    one.perWorker = Span{least, mark.perCall.high}.bounds();
   }
   return all;
 }

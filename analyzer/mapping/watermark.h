@@ -14,7 +14,6 @@ class Watermark {
     uint64_t most = 0;           ///< The greatest upper end,
     std::vector<Value> mutexes;  ///< and what was held then.
     Reached reached;
-    Span perCall;
     // Of the footprint:
     uint64_t estimate = 0;
     Overhead overhead;  ///< That the estimate includes.

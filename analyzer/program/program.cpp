@@ -91,6 +91,8 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
     facts.api = role.api;
     facts.owner = role.owner;
     facts.effects |= role.isNoted ? kEvents | kCuda : role.api != nullptr ? kCuda : 0;
+    if (role.api != nullptr && role.api->operation == cuda::Operation::Launch)
+      facts.effects |= kLaunches;
   } else if (declared.body == 0) {
     if (declared.origin == ir::Origin::User) facts.effects |= kUnseen;
     if (facts.family == Family::Thread || facts.family == Family::Future || name == "std::async" ||
@@ -160,6 +162,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
       if (!accessed) facts.slotEscapes[current.value] = true;
       break;
     case Kind::Global:
+      facts.globalsUsed.insert(current.name);
       if (const ir::Global* global = findGlobal(current.name); global && global->initializer != 0)
         facts.tables.insert(findFunction(global->initializer));
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
@@ -182,7 +185,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
       if (isDeep(id, &node(children(current)[0]))) facts.effects |= kDeepWrites;
       break;
     case Kind::CallIndirect: facts.effects |= kIndirect; break;
-    case Kind::Launch: facts.effects |= kEvents | kCuda; break;
+    case Kind::Launch: facts.effects |= kEvents | kCuda | kLaunches; break;
     case Kind::Loop: facts.effects |= kRepeats; break;
     case Kind::Initializer: addCallables(id, current.type); break;
     default: break;

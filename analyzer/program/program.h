@@ -28,6 +28,7 @@ enum Effect : uint16_t {
   kRepeats = 1U << 6U,     ///< Holds a loop.
   kGlobals = 1U << 7U,     ///< Touches a variable with static storage that is not const.
   kDeepWrites = 1U << 8U,  ///< Writes through a pointer that it has read from memory.
+  kLaunches = 1U << 9U,    ///< Launches a kernel.
 };
 
 /// Units linked into one program, with what can be known of its functions without running them.
@@ -44,7 +45,8 @@ class Program {
     uint32_t weight =
         0;  ///< Its nodes with all calls inlined, saturated; a recursion saturates it.
     llvm::SmallSetVector<FunctionId, 4> callees;
-    llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< By its own code.
+    llvm::SmallSetVector<ir::StringId, 2> globalsUsed;     ///< By its own code.
+    llvm::SmallSetVector<ir::StringId, 2> globalsWritten;  ///< Likewise.
     /// Those that its own code uses, and that code out of sight could assign.
     llvm::SmallSetVector<ir::StringId, 2> openGlobals;
     llvm::SmallSetVector<FunctionId, 1> tables;  ///< The initialisers of the globals that it uses.

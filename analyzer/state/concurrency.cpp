@@ -115,7 +115,7 @@ void Concurrency::join(const ir::Node& node, Value handle) {
     if (recorder_.scope().turn == 0) continue;
     const Moment start = history_.threads[object.number].start;
     for (Thread& sibling : history_.threads) {
-      if (sibling.start.path != start.path || sibling.start.round != start.round ||
+      if (sibling.start.path != start.path || sibling.start.call != start.call ||
           !history_.inSummary(moment))
         continue;
       if (!sibling.joins.empty() && sibling.start.when.implies(sibling.joins.front().when))
@@ -157,6 +157,8 @@ void Concurrency::once(Value flag, ir::StringId name, llvm::function_ref<void()>
       const llvm::SaveAndRestore outer(recorder_.scope().once, name);
       // It happens once, whatever loop it is met in.
       const llvm::SaveAndRestore turn(recorder_.scope().onceTurn, recorder_.scope().turn);
+      const llvm::SaveAndRestore changer(store_.changer(),
+                                         std::min(store_.changer(), Changer::Once));
       const size_t journaled = store_.journalSize();
       const uint64_t touches = inputs_.dataTouches();
       body();

@@ -21,8 +21,10 @@ using BranchId = uint32_t;  ///< 0 is outside any undecided branch.
 enum class Round : uint8_t {
   StaticInit,
   First,
-  Repeat,  ///< The same inputs again, on what the first call left.
-  Other,   ///< Other inputs, and unknown values in the globals that the program writes.
+  /// On what the calls before it left. The survey gives it the inputs of the first. The count
+  /// leaves free those that are not set, and makes as many such calls as the state needs to settle.
+  Repeat,
+  Other,  ///< Other inputs, and unknown values in the globals that the program writes.
 };
 
 /// Whether a call follows an earlier one of the same entry.
@@ -81,6 +83,7 @@ struct Moment {
   /// Not 0 within a callback that unseen code was given: it numbers that run of the callback, whose
   /// place in time is only assumed.
   uint32_t callback = 0;
+  uint32_t call = 0;  ///< Numbers the calls of entries from 1; 0 is static initialisation.
 };
 
 /// The bytes from one end of a copy to the end of its buffer.
@@ -131,10 +134,13 @@ struct Block {
   Cond escaped;       ///< Unseen code, or arithmetic that was not followed, has its address.
   Cond keptByCaller;  ///< At the end of the call that made it.
   Cond keptByGlobal;
+  bool keptByThread = false;  ///< That global is one of which each thread has its own.
   bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
   Cond keptLater;             ///< After one more call.
   uint32_t testedAt = 0;      ///< When the code first asks whether it was made; 0 for never.
   const cuda::HandleKind* kind = nullptr;  ///< Of a handle.
+
+  bool isKept() const { return !(keptByGlobal | keptByCaller).withoutFault().isFalse(); }
 };
 
 /// An element is added to a container of the standard library.
@@ -213,6 +219,33 @@ struct Narrowing {
   Value right = nullptr;
 };
 
+/// One call of an entry.
+struct EntryCall {
+  uint32_t time = 0;  ///< At which it begins.
+  Round round = Round::First;
+  SymbolId firstSymbol = 0;  ///< The unknowns from this one on are its own, or a later call's.
+  ObjectId firstObject = 0;  ///< Likewise.
+};
+
+/// Whether calls with the same inputs go on coming to a call path once the state has its fixpoint.
+enum class Recurs : uint8_t {
+  NotReached,
+  No,       ///< For some inputs they surely stop, and for none do they surely go on.
+  Perhaps,  ///< The state was not followed well enough to tell.
+  Yes,
+};
+
+struct Recurring {
+  PathId path = 0;
+  Action action = Action::Alloc;
+  Recurs recurs = Recurs::Perhaps;
+  // Of one that stops:
+  bool forEachCard = false;          ///< It happens once more on another card,
+  bool forEachKey = true;            ///< or for other inputs, until those have been tried,
+  std::vector<FunctionId> emptiers;  ///< or after a call of any of these.
+  PathId eviction = 0;               ///< The free with which a call with other inputs makes room.
+};
+
 struct History {
   std::deque<Occurrence> occurrences;
   std::vector<Block> blocks;
@@ -231,10 +264,17 @@ struct History {
   std::vector<Narrowing> narrowings{Narrowing{}};
   std::vector<PathId> faults{0};  ///< For each fault, the call that fails.
 
-  std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
+  std::vector<EntryCall> calls{EntryCall{.round = Round::StaticInit}};
+  /// Atoms that say whether the caller calls an entry, and not what the program does.
+  llvm::DenseSet<AtomId> choices;
+  std::vector<Recurring> recurring;  ///< Empty if the survey could not afford a second call.
+  bool hasSettled = false;           ///< The survey's second call left the state as it found it.
+  std::vector<PathId> abridged;      ///< Loops that the repeated call left after their first turn.
+  /// The calls whose own code writes to what outlives the entry's call. Only its own run can read
+  /// them.
+  llvm::DenseSet<PathId> changing;
   std::vector<std::string> warnings;
   Cond laterErrors;          ///< Where a call after the first fails.
-  bool repeated = false;     ///< There was a second call, even if it made no CUDA call.
   bool alwaysFails = false;  ///< No path of the first call succeeds.
 
   /// The paths without a fault on which something else fails: the process aborts or ends with an
@@ -247,11 +287,19 @@ struct History {
   Cond mainPath = Cond::of(true);   ///< Where nothing fails.
   Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;
-  bool usesCuda = false;  ///< A call has started CUDA.
+  bool usesCuda = false;     ///< A call has started CUDA.
+  bool asksForCard = false;  ///< The entry's own thread has asked which card it is on.
+  /// Where a known text is read as a number that its type cannot hold; 0 for nowhere.
+  PathId overflow = 0;
   bool captures = false;  ///< A stream capture has begun.
   uint64_t steps = 0;     ///< That the run took.
   bool finished = true;   ///< False when a budget ended the run.
 
+  /// Whether an object was there before the entry's present call, or may be there after it.
+  bool outlivesCall(ObjectId id, const Object& object) const {
+    return object.storage == Storage::Global || object.storage == Storage::External ||
+           (object.storage == Storage::Heap && id < calls.back().firstObject);
+  }
   /// Whether `moment` is in the first turn of every loop around it.
   bool inFirstTurn(const Moment& moment) const;
   bool inSummary(const Moment& moment) const;

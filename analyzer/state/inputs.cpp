@@ -14,11 +14,28 @@ Inputs::Inputs(const Surroundings& around)
       catalog_(around.catalog),
       stack_(around.stack) {}
 
-void Inputs::beginRound(Round round) {
-  round_ = round;
+void Inputs::beginCall(Draw draw) {
+  draw_ = draw;
   ordinals_.clear();
   made_.clear();
-  if (round == Round::Other) minted_.clear();
+}
+
+void Inputs::refresh(ObjectId id) {
+  const Value initial = terms_.marker(Form::Havoc);
+  if (memory_[id].fill != initial || !memory_[id].ranges.empty()) return;
+  for (Cell& cell : memory_.edit(id).cells) {
+    if (cell.written || cell.writes.size() != 1 || cell.writes.front().value->points) continue;
+    cell.writes.front().value = initial;
+    materialized_.erase({initial, terms_.address(id, cell.offset, cell.index)});
+  }
+}
+
+std::vector<SymbolId> Inputs::processWide() const {
+  std::vector<SymbolId> ids;
+  for (const auto* inputs : {&deviceInputs_, &environment_})
+    for (const auto& input : *inputs)
+      if (input.second->is(Form::Symbol)) ids.push_back(input.second->bare->value);
+  return ids;
 }
 
 Wanted Inputs::wantedFor(ir::TypeId id, llvm::function_ref<std::string()> name) const {
@@ -72,9 +89,11 @@ Value Inputs::parameter(FunctionId entry, uint32_t index) {
     return slot.name != 0 ? program_.text(slot.name) : "argument " + std::to_string(index);
   };
   const ir::StringId pointee = program_.type(program_.type(slot.type).element).name;
+  // The entries of a library share the caller's object, so it has one origin in all.
+  const ir::StringId shared = objectClassOf(program_, function, index);
   const Symbol symbol{.name = name(),
                       .source = Source::Parameter,
-                      .origin = mix(entry, index),
+                      .origin = shared != 0 ? mix(kNoFunction, shared) : mix(entry, index),
                       .shape = index + 1,
                       .at = slot.at};
   catalog_.aliases[symbol.origin].add({symbol.name, program_.text(function.name), 0}, true,
@@ -85,10 +104,10 @@ Value Inputs::parameter(FunctionId entry, uint32_t index) {
 
 Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
   const Value witness = symbol.witness;
+  if (draw_ == Draw::Fresh) return terms_.symbol(std::move(symbol), witness->type, low, high);
   Value& known =
       minted_[{mix(symbol.origin, witness->bare->id), static_cast<uint32_t>(mix(low, high))}];
-  if (known == nullptr || round_ != Round::Repeat || !repeatsTurns() ||
-      terms_.symbolOf(known).step != symbol.step)
+  if (known == nullptr || draw_ != Draw::Repeated || terms_.symbolOf(known).step != symbol.step)
     known = terms_.symbol(std::move(symbol), witness->type, low, high);
   return known;
 }
@@ -127,14 +146,13 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
   const auto element = strided && address->a == nullptr
                            ? std::optional(address->value / object.stride)
                            : std::nullopt;
-  return mint(
-      std::move(symbol), wanted, element,
-      {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0, .parent = address->object},
-      object.storage == Storage::Global && marker->value != 0);
+  return mint(std::move(symbol), wanted, element,
+              {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0,
+               .parent = address->object});
 }
 
 Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element,
-                   Object pointee, bool carried) {
+                   Object pointee) {
   ++dataTouches_;
   // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
   // What the caller owns lives on in memory instead, and is not made twice.
@@ -142,10 +160,8 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   const std::pair key{identity, ordinals_[identity]++};
   made_.push_back(identity);
   const bool repeatable = symbol.source != Source::Parameter && !element;
-  if (repeatable && round_ == Round::Repeat)
-    if (const Value known = minted_.lookup(key);
-        known != nullptr && ((symbol.source != Source::Derived && !carried) || repeatsTurns()))
-      return known;
+  if (repeatable && draw_ == Draw::Repeated)
+    if (const Value known = minted_.lookup(key)) return known;
   nameForUsers(symbol);
 
   Value value = nullptr;
@@ -173,7 +189,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
                                     wanted.within->high)
                     : mintNumber(std::move(symbol), wanted.type, element);
   }
-  if (repeatable && round_ == Round::First) minted_[key] = value;
+  if (repeatable && draw_ == Draw::Remembered) minted_[key] = value;
   return value;
 }
 

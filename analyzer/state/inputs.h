@@ -35,8 +35,17 @@ class Inputs {
   Inputs& operator=(const Inputs&) = delete;
   virtual ~Inputs() = default;
 
-  /// A repeated call gets the unknowns of the first again; any other round gets new ones.
-  void beginRound(Round round);
+  /// Which unknowns a call of an entry gets.
+  enum class Draw : uint8_t {
+    Fresh,
+    Remembered,  ///< New ones, which are kept for later calls.
+    Repeated,    ///< Those that were kept.
+  };
+  void beginCall(Draw draw);
+  /// Lets the numbers of an object that only other code writes be other unknowns from now on.
+  void refresh(ObjectId object);
+  /// The unknowns that the card and the environment decide, once for the whole process.
+  std::vector<SymbolId> processWide() const;
 
   /// An unknown result of the code at `node`.
   Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen);
@@ -57,9 +66,7 @@ class Inputs {
   /// A symbol for one loop's variable, the same one when a call is repeated.
   Value turnSymbol(Symbol symbol, Wide low, Wide high);
   /// A new unknown. A pointer gets a `pointee`; `element` is its index in the caller's array.
-  /// What is `carried` from call to call in a global is no input, and may differ in the next.
-  Value mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element, Object pointee,
-             bool carried = false);
+  Value mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element, Object pointee);
   Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
 
   /// What stands in memory of unknown content, until `materialize` makes an unknown of it.
@@ -88,9 +95,6 @@ class Inputs {
 
  protected:
   virtual Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) = 0;
-  /// Whether the loops of a repeated call are taken to compute what those of the first did. That
-  /// shows what a cache spares, but no bound may rest on it.
-  virtual bool repeatsTurns() const { return false; }
   /// The value of an unset input that has a usual one.
   virtual Value defaulted(Value input, Wide /*usual*/) { return input; }
 
@@ -106,7 +110,7 @@ class Inputs {
   void nameForUsers(Symbol& symbol) const;
   Value materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted);
 
-  Round round_ = Round::StaticInit;
+  Draw draw_ = Draw::Fresh;
   uint64_t dataTouches_ = 0;
   struct Havoc {
     uint64_t site = 0;

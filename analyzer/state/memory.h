@@ -31,6 +31,13 @@ enum class Storage : uint8_t {
   Literal,
 };
 
+/// What writes to memory, from the most foreseeable to the least.
+enum class Changer : uint8_t {
+  None,  ///< Or a global's initialiser.
+  Once,  ///< One-time initialisation, with values that no caller decides.
+  Call,
+};
+
 /// A scalar of an object, at `offset` bytes plus `index` if that is not null.
 struct Cell {
   int64_t offset = 0;
@@ -58,12 +65,14 @@ struct Object {
   bool isScalarSlot = false;  ///< A variable that nothing points to.
   bool hasIndexedCells = false;
   bool hasTypicalPointers = false;
-  bool reserved = false;       ///< A vector's storage, whose capacity the program has chosen.
-  bool freed = false;          ///< A block that some path has freed.
-  bool registered = false;     ///< cudaHostRegister has been called on it.
-  bool queued = false;         ///< Host memory that queued work has been given.
-  bool mapped = false;         ///< The program has asked for its address on the device.
-  bool nonBlocking = false;    ///< A stream that does not wait for the default stream.
+  bool reserved = false;     ///< A vector's storage, whose capacity the program has chosen.
+  bool freed = false;        ///< A block that some path has freed.
+  bool registered = false;   ///< cudaHostRegister has been called on it.
+  bool queued = false;       ///< Host memory that queued work has been given.
+  bool mapped = false;       ///< The program has asked for its address on the device.
+  bool nonBlocking = false;  ///< A stream that does not wait for the default stream.
+  bool perThread = false;    ///< A global of which each thread has its own.
+  Changer changedBy = Changer::None;
   bool exposed = false;        ///< Unseen code has its address.
   uint32_t number = kNoBlock;  ///< Of its block, or of its thread.
   uint32_t coarsened = 0;      ///< The loop turn that last gave up all its numbers.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways to run an entry. They differ in their Inputs and in the figures here.
+// The ways to run an entry. They differ in their Inputs and in the figures here.
 
 #include <cstdint>
 
@@ -13,8 +13,11 @@ struct Policy {
   bool keepsEvidence;
   /// Each turn of a loop with CUDA calls is run while that is cheap. Otherwise the first few are.
   bool countsTurns;
-  /// A third call, with other inputs, follows the repeated one.
-  bool variesInputs;
+  /// Later calls have the inputs of the first. Otherwise each has its own.
+  bool repeatsInputs;
+  /// The inputs are left out for which a loop with CUDA calls that changes lasting state has more
+  /// than a few turns. No summary then blurs what the others leave.
+  bool keepsLoopsShort = false;
   uint64_t loopSteps;  ///< What one loop may take before it is summarised.
   uint64_t hostSteps;  ///< What a call or loop without CUDA may take before it is given up.
   unsigned recursion;  ///< Activations of one function, when the inputs decide them.
@@ -24,16 +27,26 @@ struct Policy {
 inline constexpr Policy kSurvey{.exploresFailures = true,
                                 .keepsEvidence = true,
                                 .countsTurns = false,
-                                .variesInputs = true,
+                                .repeatsInputs = true,
                                 .loopSteps = 60'000,
                                 .hostSteps = 150'000,
                                 .recursion = 24};
+
+/// Inputs are unknown but small, and calls succeed: finds the phases that the survey leaves open.
+inline constexpr Policy kSteady{.exploresFailures = false,
+                                .keepsEvidence = false,
+                                .countsTurns = false,
+                                .repeatsInputs = true,
+                                .keepsLoopsShort = true,
+                                .loopSteps = kSurvey.loopSteps,
+                                .hostSteps = kSurvey.hostSteps,
+                                .recursion = kSurvey.recursion};
 
 /// The scenario applies and calls succeed: finds bytes, counts and peaks.
 inline constexpr Policy kCount{.exploresFailures = false,
                                .keepsEvidence = false,
                                .countsTurns = true,
-                               .variesInputs = false,
+                               .repeatsInputs = false,
                                .loopSteps = 1'000'000,
                                .hostSteps = 1'500'000,
                                .recursion = 200};

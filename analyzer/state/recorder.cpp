@@ -41,8 +41,23 @@ Recorder::~Recorder() {
 }
 
 Moment Recorder::now(const ir::Node& node) {
-  return {stack_.pathTo(node),   flow_.path(), ++history_.clock, scope_.thread,   scope_.turn,
-          flow_.currentBranch(), scope_.round, scope_.once,      scope_.onceTurn, scope_.callback};
+  return {stack_.pathTo(node),
+          flow_.path(),
+          ++history_.clock,
+          scope_.thread,
+          scope_.turn,
+          flow_.currentBranch(),
+          scope_.round,
+          scope_.once,
+          scope_.onceTurn,
+          scope_.callback,
+          static_cast<uint32_t>(history_.calls.size() - 1)};
+}
+
+void Recorder::beginCall(Round round) {
+  scope_.round = round;
+  history_.calls.push_back({++history_.clock, round, static_cast<SymbolId>(terms_.symbolCount()),
+                            static_cast<ObjectId>(memory_.size())});
 }
 
 Occurrence& Recorder::record(const ir::Node& node, Action action) {
@@ -279,7 +294,8 @@ Recorder::Checkpoint Recorder::checkpoint() const {
           history_.clock,
           history_.handles.size(),
           history_.insertions.size(),
-          history_.retentions.size()};
+          history_.retentions.size(),
+          history_.calls.size()};
 }
 
 void Recorder::restore(const Checkpoint& checkpoint) {
@@ -294,6 +310,7 @@ void Recorder::restore(const Checkpoint& checkpoint) {
   history_.handles.resize(checkpoint.handles);
   history_.insertions.resize(checkpoint.insertions);
   history_.retentions.resize(checkpoint.retentions);
+  history_.calls.resize(checkpoint.calls);
   history_.turns.resize(checkpoint.turns);
   history_.branches.resize(checkpoint.branches);
   history_.holds.resize(checkpoint.holds);

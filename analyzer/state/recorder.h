@@ -36,6 +36,8 @@ class Recorder {
   bool keepsEvidence() const { return policy_.keepsEvidence; }
 
   Moment now(const ir::Node& node);
+  /// An entry is about to be called.
+  void beginCall(Round round);
   /// Throws BudgetExceeded when the history is full.
   Occurrence& record(const ir::Node& node, Action action);
   /// Records an earlier occurrence again, on those of the current paths where `when` holds.
@@ -94,7 +96,7 @@ class Recorder {
     size_t occurrences, blocks, turns, branches, holds, threads, unread, shortcuts;
     Cond errors, refusals, completed, crashes;
     uint32_t clock;
-    size_t handles, insertions, retentions;
+    size_t handles, insertions, retentions, calls;
   };
   Checkpoint checkpoint() const;
   /// Forgets what was recorded since.

@@ -149,7 +149,7 @@ void Scenario::merge(const Scenario& other) {
   }
 }
 
-std::vector<std::string> Scenario::warnings() const {
+std::vector<std::string> Scenario::warnings(const std::string& nothing) const {
   const std::vector<std::string> names(known_.begin(), known_.end());
   std::vector<std::string> messages;
   for (const auto [setting, state] : llvm::zip(settings_, states_)) {
@@ -159,7 +159,7 @@ std::vector<std::string> Scenario::warnings() const {
                          " has no effect: the source gives it another value");
     } else if (!state.matched && !known_.contains(setting.name)) {
       const std::vector<std::string> near = nearMatches(setting.name, names);
-      messages.push_back("the input " + setting.name + " matches nothing in the source" +
+      messages.push_back("the input " + setting.name + " matches " + nothing +
                          (near.empty() ? "" : "; did you mean " + llvm::join(near, " or ") + "?"));
     }
   }

@@ -88,7 +88,7 @@ class Scenario {
   void merge(const Scenario& other);
 
   /// For settings that name nothing, or nothing that is unknown.
-  std::vector<std::string> warnings() const;
+  std::vector<std::string> warnings(const std::string& nothing = "nothing in the source") const;
 
  private:
   struct Path {

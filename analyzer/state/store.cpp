@@ -221,7 +221,7 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
   if (found.empty()) escape(value);
   for (const Place& place : found) {
     const ObjectId id = place.address->object;
-    noteWrite(id);
+    noteWrite(id, value);
     if (memory_[id].storage == Storage::Block && memory_[id].space == Space::Device) {
       escape(value);
       continue;
@@ -482,7 +482,23 @@ std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stam
   return changes;
 }
 
-void Store::noteWrite(ObjectId id) {
+void Store::noteWrite(ObjectId id, Value value) {
+  Changer changer = changer_;
+  if (changer == Changer::Once && value != nullptr && !value->isKnown()) {
+    Terms::SymbolSet symbols;
+    terms_.collectSymbols(value, symbols);
+    if (llvm::any_of(symbols, [&](SymbolId one) {
+          return terms_.symbolAt(one).shape != 0 &&
+                 terms_.symbolAt(one).source == Source::Parameter;
+        }))
+      changer = Changer::Call;
+  }
+  if (history_.outlivesCall(id, memory_[id])) {
+    ++lastingWrites_[static_cast<size_t>(changer_)];
+    if (changer_ == Changer::Call && !flow_.path().withoutFault().isFalse())
+      history_.changing.insert(stack_.top().path);
+  }
+  if (memory_[id].changedBy < changer) memory_.edit(id).changedBy = changer;
   if (watches_ != 0 && !memory_[id].isScalarSlot && writtenObjects_.back() != id)
     writtenObjects_.push_back(id);
 }

@@ -109,6 +109,10 @@ class Store {
   /// Gives up the value of a cell that the coarse loop may write `value` to.
   void coarsen(Value address, Value value, const ir::Node* node);
 
+  /// What the current code counts as. Initialisers set it while they run.
+  Changer& changer() { return changer_; }
+  /// How often the present kind of changer has written to an object that outlives the call.
+  uint64_t lastingWrites() const { return lastingWrites_[static_cast<size_t>(changer_)]; }
   Loops& loops() { return loops_; }
   size_t journalSize() const { return journal_.size(); }
   void trimJournal(size_t size) { journal_.resize(std::min(size, journal_.size())); }
@@ -156,7 +160,7 @@ class Store {
   /// Every change to a cell goes through here.
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
              const ir::Node* node = nullptr);
-  void noteWrite(ObjectId id);
+  void noteWrite(ObjectId id, Value value = nullptr);
   /// The block or handle that an object is, or null.
   Block* madeAs(ObjectId id);
   /// Adds to what is lost, and returns the objects that it may lead to on any path.
@@ -208,6 +212,8 @@ class Store {
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::SetVector<Value> lost_;
   bool lostTargets_ = false;
+  Changer changer_ = Changer::Call;
+  std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.
   llvm::DenseMap<Value, Value> abstractions_;
   llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.

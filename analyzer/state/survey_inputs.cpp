@@ -60,8 +60,6 @@ class SurveyInputs final : public Inputs {
   }
 
  private:
-  bool repeatsTurns() const override { return true; }
-
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> /*element*/) override {
     if (symbol.isPointer)
       catalog_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);

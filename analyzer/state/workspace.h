@@ -4,6 +4,7 @@
 
 #include <memory>
 #include "analyzer/program/call_sites.h"
+#include "analyzer/program/carriers.h"
 #include "analyzer/program/program.h"
 #include "analyzer/program/sharing.h"
 #include "analyzer/program/slice.h"
@@ -26,11 +27,17 @@ struct Workspace {
   llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
 
   std::shared_ptr<const Slice> slice = std::make_shared<Slice>();
+  std::shared_ptr<const Carriers> carriers = nullptr;  ///< Null for a program with no hot entry.
+  /// The entries that are declared to run once, before the others.
+  llvm::DenseSet<FunctionId> setUps = llvm::DenseSet<FunctionId>();
   Sharing sharing = Sharing();
   /// The names of entries that had to hurry. A template's other instances will have to as well.
   llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
 
   std::span<const std::string> guardedLocks = {};
+  /// The calls that bear on what an entry leaves behind. If it is set, heavy work on the card that
+  /// is not among them is passed over.
+  std::optional<llvm::DenseSet<PathId>> focus = std::nullopt;
 
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {
@@ -48,6 +55,8 @@ struct Workspace {
             .arguments = arguments,
             .handedOut = handedOut,
             .slice = slice,
+            .carriers = carriers,
+            .setUps = setUps,
             .sharing = sharing,
             .hurried = hurried,
             .guardedLocks = guardedLocks};

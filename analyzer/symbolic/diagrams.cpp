@@ -103,6 +103,19 @@ bool Diagrams::excludes(Edge left, Edge right) {
   return !isOverdue() && memos_.keep(Operation::Excludes, left, right, result ? 1 : 0) != 0;
 }
 
+Edge Diagrams::exists(Edge edge, llvm::function_ref<bool(uint32_t)> quantifies,
+                      llvm::DenseMap<Edge, Edge>& done) {
+  if (edge <= kTrueEdge) return edge;
+  if (const auto known = done.find(edge); known != done.end()) return known->second;
+  if (!spend()) return kTrueEdge;
+  const uint32_t at = top(edge);
+  const Edge low = exists(branch(edge, at, false), quantifies, done);
+  const Edge high = exists(branch(edge, at, true), quantifies, done);
+  if (isOverdue()) return kTrueEdge;
+  const Edge result = quantifies(at) ? disjoin(low, high) : make(at, low, high);
+  return done[edge] = result;
+}
+
 // Coudert and Madre's restrict operator.
 Edge Diagrams::given(Edge edge, Edge care) {
   if (edge <= kTrueEdge || care <= kTrueEdge) return edge;

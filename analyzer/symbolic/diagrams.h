@@ -73,6 +73,10 @@ class Diagrams {
   /// A small function that equals `edge` wherever `care` holds.
   Edge given(Edge edge, Edge care);
 
+  /// Where some values of the variables that `quantifies` accepts make `edge` true.
+  Edge exists(Edge edge, llvm::function_ref<bool(uint32_t)> quantifies,
+              llvm::DenseMap<Edge, Edge>& done);
+
   /// What `operation` gives, or nothing if it takes more than so many steps.
   std::optional<Edge> within(uint64_t steps, llvm::function_ref<Edge()> operation);
 

@@ -94,6 +94,16 @@ llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition) const {
   return atoms;
 }
 
+std::optional<Cond> Logic::exists(Cond condition, llvm::function_ref<bool(AtomId)> quantifies) {
+  llvm::DenseMap<Edge, Edge> done;
+  const std::optional<Edge> result = atoms_.within(kEasySteps, [&] {
+    return atoms_.exists(
+        condition.withoutFault().edge_, [&](uint32_t variable) { return quantifies(variable - 1); },
+        done);
+  });
+  return result ? std::optional(Cond(this, *result)) : std::nullopt;
+}
+
 size_t Logic::sizeOf(Cond condition, size_t limit) const {
   return atoms_.variablesOf(condition.withoutFault().edge_, limit).size();
 }

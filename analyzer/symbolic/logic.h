@@ -84,6 +84,13 @@ class Logic {
 
   /// The atoms that a condition depends on, oldest first.
   llvm::SmallVector<AtomId> atomsOf(Cond condition) const;
+  /// Where some values of the atoms that `quantifies` accepts make a condition true in a run
+  /// without a fault. Nothing, if that takes too many steps.
+  std::optional<Cond> exists(Cond condition, llvm::function_ref<bool(AtomId)> quantifies);
+  /// Where all their values do. False, if that takes too many steps.
+  Cond forAll(Cond condition, llvm::function_ref<bool(AtomId)> quantifies) {
+    return ~exists(~condition, quantifies).value_or(Cond::of(true));
+  }
   /// The nodes of a condition, faults aside, counted up to `limit`.
   size_t sizeOf(Cond condition, size_t limit) const;
   /// The condition, or true if it is too large to be worth keeping.

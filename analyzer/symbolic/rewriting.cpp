@@ -129,6 +129,18 @@ void Terms::collectSymbols(Cond condition, SymbolSet& into) {
   collectSymbols(boolean(condition), into);
 }
 
+llvm::ArrayRef<SymbolId> Terms::symbolsOf(AtomId atom) {
+  const auto [known, isNew] = atomSymbols_.try_emplace(atom);
+  if (isNew) {
+    SymbolSet symbols;
+    llvm::DenseSet<Value> seen;
+    for (const Value side : {atoms_[atom].left, atoms_[atom].right})
+      collectSymbols(side, symbols, seen);
+    known->second.assign(symbols.begin(), symbols.end());
+  }
+  return known->second;
+}
+
 void Terms::collectSymbols(Value term, SymbolSet& into, llvm::DenseSet<Value>& seen) {
   if (term == nullptr || !seen.insert(term->bare).second) return;
   term = term->bare;

@@ -101,6 +101,7 @@ using Value = const Term*;
 /// Where an unknown value comes from.
 enum class Source : uint8_t {
   Parameter,  ///< The entry's caller gives it.
+  Choice,     ///< Whether that caller calls an entry.
   Device,
   Parsed,   ///< atoi and its kin.
   Unseen,   ///< Data, or what code that is not in sight wrote or returned.
@@ -112,7 +113,8 @@ enum class Source : uint8_t {
 
 /// Whether the user or the card decides such a value, and not the program's work on its data.
 constexpr bool isGiven(Source source) {
-  return source == Source::Parameter || source == Source::Device || source == Source::Parsed;
+  return source == Source::Parameter || source == Source::Choice || source == Source::Device ||
+         source == Source::Parsed;
 }
 
 /// Whether such a value only stands for what a summarised loop computes.

@@ -117,6 +117,8 @@ class Terms {
   /// Adds the symbols that a term or condition depends on, looking through derived ones.
   void collectSymbols(Value term, SymbolSet& into);
   void collectSymbols(Cond condition, SymbolSet& into);
+  /// Those that an atom compares. The result lasts until the next call.
+  llvm::ArrayRef<SymbolId> symbolsOf(AtomId atom);
 
  private:
   /// A place in the table of terms, which is open addressed.
@@ -171,6 +173,7 @@ class Terms {
   llvm::DenseMap<uint32_t, Value> labels_;
   llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
   Rewritten representatives_;
+  llvm::DenseMap<AtomId, llvm::SmallVector<SymbolId, 2>> atomSymbols_;
   llvm::DenseMap<Value, llvm::ArrayRef<Value>> addresses_;
   std::function<void()> onLostCases_;
   Value nothing_ = marker(Form::Absent);

@@ -38,6 +38,7 @@ int runFit(const CommandSpec& command, const Invocation& invocation) {
         fitDocument(fitted.map, invocation.vary, fitted.fit, fitted.room);
     return format == Format::Text ? doc::toText(document, color) : doc::toMarkdown(document);
   });
+  if (!fitted.fit.isDecided()) throw UserError(fitDoubt(invocation.vary, fitted.fit, fitted.room));
   return fitted.fit.largest ? kPassed : kFailed;
 }
 

@@ -88,14 +88,14 @@ MapCache::MapCache(Path folder, const ir::Units& units, const AnalysisOptions& o
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
   const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, unchanged,
-               entriesOptional, locks, settings, hostOnly, allocators, files, arguments, slices,
-               looksAhead, progress] = options;
+               entriesOptional, locks, sharedLocks, settings, pinned, hostOnly, allocators, files,
+               arguments, slices, looksAhead, progress] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
   key.add(slices ? 1U : 0U);
-  key.addLists(units, entries, setupEntries, addedEntries, unchanged, locks, settings, hostOnly,
-               allocators, files, levels, rust);
+  key.addLists(units, entries, setupEntries, addedEntries, unchanged, locks, sharedLocks, settings,
+               pinned, hostOnly, allocators, files, levels, rust);
   if (arguments) key.addLists(*arguments);
   file_ = folder_ / "maps" / (key.text() + ".map");
 }

@@ -113,6 +113,9 @@ class ConfigReader {
     if (const Toml* value = take("setup_entries", "setup_entry"))
       scope.setupEntries = value->strings();
     if (const Toml* value = take("locks", "lock")) scope.locks = value->strings();
+    if (const Toml* value = take("shared_locks", "shared_lock"))
+      scope.sharedLocks = value->strings();
+    if (const Toml* value = take("pinned")) scope.pinned = value->strings();
     if (const Toml* value = take("slice")) scope.slice = value->boolean();
     if (const Toml* value = take("host_only")) scope.hostOnly = readGlobs(*value);
     if (const Toml* value = take("unit")) {
@@ -177,6 +180,8 @@ void overlayScope(ScopeConfig& scope, const ScopeConfig& top) {
     scope.setupEntries = std::move(setup);
   }
   llvm::append_range(scope.exclude, top.exclude);
+  llvm::append_range(scope.sharedLocks, top.sharedLocks);
+  llvm::append_range(scope.pinned, top.pinned);
   llvm::append_range(scope.hostOnly, top.hostOnly);
   replace(scope.slice, top.slice);
 }

@@ -48,6 +48,8 @@ struct ScopeConfig {
   std::vector<std::string> entries;
   std::vector<std::string> setupEntries;
   std::vector<std::string> locks;
+  std::vector<std::string> sharedLocks;
+  std::vector<std::string> pinned;
   std::vector<std::string> hostOnly;
   std::vector<std::string> allocators;  ///< TOML documents.
   std::optional<std::string> unit;

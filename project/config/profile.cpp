@@ -30,7 +30,7 @@ Profile readProfile(const Resource& file) {
   const Toml document = Toml::parse(file.content, std::string(file.name));
   document.expectKeys({"unit", "source_folders", "markers", "flags", "lock_files", "fallback",
                        "embedded", "dependency", "entries", "setup_entries", "locks", "host_only",
-                       "implies", "scenarios"});
+                       "shared_locks", "pinned", "implies", "scenarios"});
   Profile profile{.name = Path(file.name).stem(),
                   .unit = document.at("unit").string(),
                   .sourceFolders = document.stringsAt("source_folders"),
@@ -40,9 +40,12 @@ Profile readProfile(const Resource& file) {
                   .entries = document.stringsAt("entries"),
                   .setupEntries = document.stringsAt("setup_entries"),
                   .locks = document.stringsAt("locks"),
+                  .sharedLocks = document.stringsAt("shared_locks"),
                   .hostOnly = document.stringsAt("host_only")};
   if (const Toml* table = document.find("fallback"))
     profile.fallback = {table->at("folder").string(), table->at("unless").string()};
+  if (const Toml* table = document.find("pinned"))
+    profile.pinned = {table->stringsAt("names"), table->stringsAt("if_any_of")};
   if (const Toml* table = document.find("embedded")) {
     profile.embedded.folder = table->at("folder").string();
     for (const Toml& member : table->at("headers").members())

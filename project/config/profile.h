@@ -37,6 +37,12 @@ struct Embedded {
   std::map<std::string, std::string> headers;  ///< From there: each header, and the file in it.
 };
 
+/// Inputs whose memory the caller pins, in revisions that have the code to do so.
+struct PinnedInputs {
+  std::vector<std::string> names;
+  std::vector<std::string> ifAnyOf;  ///< From the source folder: files of that code.
+};
+
 struct Profile {
   std::string name;
   std::string unit;
@@ -50,6 +56,8 @@ struct Profile {
   std::vector<std::string> entries;  ///< Every revision has the first; it may lack the others.
   std::vector<std::string> setupEntries;
   std::vector<std::string> locks;
+  std::vector<std::string> sharedLocks;
+  PinnedInputs pinned;
   std::vector<std::string> hostOnly;
   std::map<std::string, std::string> implies;  ///< An input, and another that takes its value.
   std::vector<NamedScenario> scenarios;

@@ -175,6 +175,9 @@ class Discovery {
   void useProfile(const Path& sourceFolder) {
     const Profile& profile = *project_.profile;
     project_.foundBy = "the " + profile.name + " profile";
+    if (llvm::any_of(profile.pinned.ifAnyOf,
+                     [&](const std::string& file) { return isFile(sourceFolder / file); }))
+      project_.pinnedInputs = profile.pinned.names;
     std::vector<std::string> flags = profileFlags_;
     if (profile.fallback && !isFile(sourceFolder / profile.fallback->unless)) {
       const Path folder = resolvePath(sourceFolder, profile.fallback->folder);
@@ -318,14 +321,18 @@ class Discovery {
 
 }  // namespace
 
-std::optional<std::string> Project::readSource(const std::string& mapFileName) const {
+std::optional<Path> Project::pathOf(const std::string& mapFileName) const {
   for (const SourceRoot& source : llvm::reverse(roots)) {
     llvm::StringRef name = mapFileName;
     if (!source.name.empty() && !name.consume_front(source.name + "/")) continue;
-    const Path file = Path(source.directory) / name.str();
-    if (isFile(file)) return readText(file);
+    if (Path file = Path(source.directory) / name.str(); isFile(file)) return file;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> Project::readSource(const std::string& mapFileName) const {
+  const std::optional<Path> file = pathOf(mapFileName);
+  return file ? std::optional(readText(*file)) : std::nullopt;
 }
 
 Project discoverProject(const ProjectRequest& request) { return Discovery(request).run(); }

@@ -22,11 +22,13 @@ struct Project {
   std::vector<Path> files;  ///< Its own sources and headers, whether or not a unit reads them.
   std::vector<RustFile> rust;
   std::vector<Dependency> dependencies;
+  std::vector<std::string> pinnedInputs;  ///< As the profile knows them for this revision.
   std::vector<std::string> warnings;
   Path toolkitHint;  ///< The CUDA headers that the project's own build uses.
   bool mentionsCuda = false;
 
-  /// The content of a file as the map names it.
+  /// Where a file is that the map names, and its content.
+  std::optional<Path> pathOf(const std::string& mapFileName) const;
   std::optional<std::string> readSource(const std::string& mapFileName) const;
 };
 

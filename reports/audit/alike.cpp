@@ -13,8 +13,9 @@ constexpr size_t kLeastGroup = 4;
 bool isSmall(const Map& map, const Event& event) {
   constexpr uint64_t kPartsOfPeak = 100;
   constexpr uint64_t kSmallBytes = uint64_t{16} << 20;
-  const Amount& peak = map.peak.device.bytes;
-  return event.size.bytes && *event.size.bytes <= (peak ? *peak / kPartsOfPeak : kSmallBytes);
+  const Peak& peak = map.peak.device;
+  return event.size.bytes &&
+         *event.size.bytes <= (peak.isSettled() ? peak.atLeast / kPartsOfPeak : kSmallBytes);
 }
 
 std::vector<std::string> keyOf(const Map& map, const Event& event) {

@@ -8,6 +8,7 @@
 #include "reports/audit/tally.h"
 #include "reports/ranking.h"
 #include "rules/budget.h"
+#include "rules/first_uses.h"
 #include "support/text.h"
 
 namespace vramscope::audit {
@@ -74,6 +75,11 @@ Text furtherLocks(const Map& map, const Event& event) {
   return plain ? Text() : locksText(event.locks);
 }
 
+Text phaseText(const MapView& view, const Event& event) {
+  const Text phase = view.phaseName(event.phase);
+  return event.onceFor.empty() ? phase : phase + ": " + prose(describeFirstUse(event));
+}
+
 enum class Group : uint8_t { PerCallInside, PerCallOutside, Once };
 
 Table allocationTable(const MapView& view, const Events& events, Group group) {
@@ -96,7 +102,7 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
     if (group == Group::Once && locks.empty() && hasGuardedRegion(view.map())) locks = "outside";
     return {{variableText(*event) + functionText(*event, events), sizeOrCases(*event),
              allOnce ? Text() : countText(*event), conditionText(*event), view.shortPath(*event),
-             callText(*event), group == Group::Once ? view.phaseName(event->phase) : "", locks,
+             callText(*event), group == Group::Once ? phaseText(view, *event) : "", locks,
              view.releaseText(*event), formulaText(view.map(), *event), entryText(*event, events)},
             event->id};
   };
@@ -147,9 +153,9 @@ Text hoistingSummary(const MapView& view, const Events& events) {
   Text text = "Keeping them all resident adds " + bytesText(device) + " of device memory between " +
               view.map().unit + "s.";
   const Demand demand = deviceDemand(view.map(), 1);
-  if (demand.atMost && demand.perWorker > 0 && demand.perWorker < device.known)
+  if (demand.atMost && demand.perCall > 0 && demand.perCall < device.known)
     text += " They are never all live at once, so a shared arena could be smaller: " +
-            formatBytes(demand.perWorker) + " of the peak is " + view.phaseName(Phase::PerCall) +
+            formatBytes(demand.perCall) + " of the peak is " + view.phaseName(Phase::PerCall) +
             " memory.";
   return text;
 }

@@ -74,23 +74,6 @@ Table fitTable(const Map& map, const ReportOptions& options) {
   return table;
 }
 
-bool perCallMemoryIsLocked(const MapView& view) {
-  const Events perCall = view.select([](const Event& event) {
-    return event.op == Op::Alloc && event.space != Space::Pinned && event.phase == Phase::PerCall;
-  });
-  const auto held = [&](const Event* event) {
-    const LockState* lock = event != nullptr ? guardedLock(view.map(), event->locks) : nullptr;
-    return lock != nullptr && lock->held == Held::Always;
-  };
-  return !perCall.empty() && std::ranges::all_of(perCall, [&](const Event* event) {
-    return held(event) && event->keptBy.empty() &&
-           std::ranges::all_of(event->freedBy, [&](const std::string& id) {
-             const Event* release = view.find(id);
-             return held(release) || (release != nullptr && !happens(*release));
-           });
-  });
-}
-
 }  // namespace
 
 Text footprintText(const Footprint& footprint) {
@@ -136,13 +119,15 @@ void addFit(Document& out, const MapView& view, const ReportOptions& options) {
   const Map& map = view.map();
   const Demand demand = deviceDemand(map, 1);
   if (demand.atMost.value_or(0) == 0) return;
-  Text text = "Workers in one process share " + formatBytes(demand.shared) +
-              " of init and first-use memory, and each brings " + formatBytes(demand.perWorker) +
+  const uint64_t highest = demand.atMost.value_or(0);
+  Text text = "Workers in one process share " +
+              formatBytes(highest - std::min(highest, demand.perCall)) +
+              " of init and first-use memory, and each brings " + formatBytes(demand.perCall) +
               " of its own; separate processes share nothing.";
-  if (perCallMemoryIsLocked(view))
-    text += " All " + view.phaseName(Phase::PerCall) + " memory lives inside " +
-            guardedLocksText(map) +
-            ", so workers that take turns on one lock need only the first row.";
+  if (!demand.turnLock.empty())
+    text += " They take turns on " + code(demand.turnLock) + ", so each further one adds " +
+            (demand.perWorker == 0 ? "nothing."
+                                   : formatBytes(demand.perWorker) + ", which it holds outside.");
   text += demand.needs ? " The need is the most that the card must have, with the context" +
                              openText(map.peak.footprint) + "."
                        : " The need leaves out the context.";

@@ -66,7 +66,7 @@ Row rowOf(const Text& name, uint64_t bytes) {
 Table liveTable(const MapView& view, const Peak& peak) {
   Table table{{{"Live at the peak"}, {"Size", true}, {"Bytes", true}, {"Phase"}, {"Where"}}};
   const Events live = liveAt(view, peak);
-  const uint64_t total = peak.bytes.value_or(0);
+  const uint64_t total = peak.atLeast;
   const Shares shares = sharesOf(view, live, total);
   for (const Events& group : groupAlike(view.map(), live)) {
     std::vector<Row> parts;

@@ -104,7 +104,7 @@ void addChart(Document& out, const MapView& view, size_t index) {
   std::vector<Stretch> stretches = stretchesOf(view, entry.timeline);
   Text caption = "Lifetimes in the first call of " + entryName(entry.name, entry.program) +
                  ". The axis counts allocations, frees and lock changes, not time.";
-  if (entry.firstCall.device.bytes) caption += " What is live at the peak is marked.";
+  if (entry.firstCall.device.isSettled()) caption += " What is live at the peak is marked.";
   if (entry.timeline.truncated) caption += " The timeline had too many blocks and is cut short.";
   if (stretches.size() > kMostBars) {
     stretches = rankedBy(stretches,
@@ -163,7 +163,7 @@ void addPeak(Document& out, const MapView& view) {
       "retains.";
   out.emplace_back(Heading{2, "Peak"});
   out.emplace_back(Paragraph{text});
-  if (map.peak.device.bytes) out.emplace_back(liveTable(view, map.peak.device));
+  if (map.peak.device.isSettled()) out.emplace_back(liveTable(view, map.peak.device));
   out.emplace_back(peaksTable(map));
   addCharts(out, view);
 }

@@ -62,7 +62,7 @@ void addInputs(Document& out, const MapView& view) {
   const auto unset = std::ranges::count_if(inputs, [](const Input& input) { return !input.value; });
 
   Text text = "Sizes and counts depend on " + counted(inputs.size(), "input") + ". ";
-  const bool settled = unset == 0 || view.map().peak.device.bytes;
+  const bool settled = unset == 0 || view.map().peak.device.isSettled();
   text += unset == 0 ? Text("None is unset.")
                      : withCommas(unset) + (unset == 1 ? " is" : " are") +
                            " unset and commented out below" +

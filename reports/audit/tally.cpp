@@ -53,8 +53,13 @@ doc::Text scopeText(const Scope& scope, const Events& all) {
   return doc::join({lock, entryText(*scope.events.front(), all)}, ", in ");
 }
 
+Direction trueDirection(const Event& event) {
+  return event.onCard ? Direction::DeviceToDevice : event.direction;
+}
+
 bool crossesBus(const Event& event) {
-  return event.direction == Direction::HostToDevice || event.direction == Direction::DeviceToHost;
+  return trueDirection(event) == Direction::HostToDevice ||
+         trueDirection(event) == Direction::DeviceToHost;
 }
 
 }  // namespace vramscope::audit

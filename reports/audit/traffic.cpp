@@ -25,7 +25,7 @@ Text bytesIfAny(const Tally& copies) {
 
 Row transferRow(const Scope& scope, const Events& all, Direction direction, double bytesPerSecond) {
   Events copies = scope.events;
-  std::erase_if(copies, [&](const Event* event) { return event->direction != direction; });
+  std::erase_if(copies, [&](const Event* event) { return trueDirection(*event) != direction; });
   if (copies.empty()) return {};
   const auto from = [&](HostMemory memory) {
     return bytesIfAny(
@@ -58,7 +58,7 @@ Table eachCopy(const MapView& view, const Events& copies) {
   const Events ranked = rankedBy(copies, [](const Event* event) { return event->totalBytes; });
   for (const Event* copy : ranked) {
     const bool sized = copy->size.bytes || copy->size.maxBytes;
-    table.rows.push_back({{code(copy->variable), std::string(nameOf(copy->direction)),
+    table.rows.push_back({{code(copy->variable), std::string(nameOf(trueDirection(*copy))),
                            std::string(nameOf(copy->hostMemory)), countText(*copy),
                            sized ? sizeText(*copy) : code(copy->size.expr),
                            copy->totalBytes ? bytesText(copy->totalBytes) : Text(),
@@ -127,7 +127,8 @@ void addTransfers(Document& out, const MapView& view, const ReportOptions& optio
   if (std::ranges::count(copies, HostMemory::Unknown, &Event::hostMemory) != 0)
     out.emplace_back(Paragraph{
         "Host memory is of unknown kind when its allocation is out of sight, as for a buffer that "
-        "the caller passes in: it is pageable unless the caller pinned it."});
+        "the caller passes in: it is pageable unless the caller pinned it, which " +
+        code("--pinned") + " says."});
   out.emplace_back(Folded{"Each copy, largest first (" + counted(copies.size(), "path") + ")",
                           {eachCopy(view, copies)},
                           /*optional=*/true});

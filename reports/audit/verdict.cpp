@@ -68,14 +68,16 @@ Text missingLocksText(const MapView& view) {
 Text peakLine(const MapView& view, const ReportOptions& options) {
   const Peaks& peak = view.map().peak;
   Text text = strong("Peak:") + " " + peakSentence(peak.device);
-  if (peak.device.bytes) {
+  if (peak.device.isSettled()) {
     text += " of device memory";
-    if (*peak.device.bytes >= 1024) text += " (" + counted(*peak.device.bytes, "byte") + ")";
+    if (peak.device.atLeast >= 1024) text += " (" + counted(peak.device.atLeast, "byte") + ")";
     std::vector<Text> names;
     for (const Event* event : liveAt(view, peak.device))
       if (!event->variable.empty()) names.push_back(code(event->variable));
     if (!names.empty()) text += ", with " + series(names, 2) + " live";
-    if (!peak.device.atMost) text += "; code that was not understood may add to it";
+    if (!peak.device.atMost)
+      text += view.map().coverage.complete ? "; it has no upper bound (see Approximations)"
+                                           : "; code that was not understood may add to it";
   } else if (!peak.device.missing.empty()) {
     text += ", until " + counted(peak.device.missing.size(), "input is", "inputs are") +
             " set (see Inputs)";
@@ -89,7 +91,7 @@ Text peakLine(const MapView& view, const ReportOptions& options) {
 /// "79 copies of 61.55 GiB to the device", or the number of paths when counts are not known.
 Text copiesText(const Events& events, Direction direction, const char* where) {
   const Tally copies = tally(events, [&](const Event& event) {
-    return event.op == Op::Copy && event.direction == direction;
+    return event.op == Op::Copy && trueDirection(event) == direction;
   });
   if (copies.paths == 0) return {};
   if (!copies.count.complete)
@@ -98,7 +100,7 @@ Text copiesText(const Events& events, Direction direction, const char* where) {
   if (!copies.bytes.complete) return text;
   const auto from = [&](HostMemory memory) {
     return tally(events, [&](const Event& event) {
-      return event.direction == direction && event.hostMemory == memory;
+      return trueDirection(event) == direction && event.hostMemory == memory;
     });
   };
   const Tally pageable = from(HostMemory::Pageable);
@@ -160,11 +162,11 @@ Text fitLine(const Map& map, const ReportOptions& options) {
            formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ".";
   if (demand.atLeast == 0 && demand.atMost == 0) return {};
   if (!demand.needs)
-    return demand.atMost
-               ? Text()
-               : strong("Fit not known:") +
-                     (map.peak.device.bytes ? " code that was not understood may allocate more."
-                                            : " the peak has no upper bound yet.");
+    return demand.atMost ? Text()
+                         : strong("Fit not known:") +
+                               (map.peak.device.isSettled() && !map.coverage.complete
+                                    ? " code that was not understood may allocate more."
+                                    : " the peak has no upper bound yet.");
   const uint64_t need = *demand.needs + options.headroom;
   const Text needs = "a card needs " + formatBytes(need) + workers + ", context included";
   if (!map.cardMemory)

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "analyzer/json/names.h"
+#include "rules/first_uses.h"
 #include "rules/gate/acceptance.h"
 #include "rules/gate/comparison.h"
 #include "rules/gate/turns.h"
@@ -182,6 +183,7 @@ class EventCheck {
     const size_t known = verdict_.changes.size();
     checkLockState(before, after);
     checkPhase(before, after);
+    checkFirstUse(before, after);
     checkSize(before, after);
     // The change of phase has said it already.
     if ((before.phase == Phase::PerCall) == (after.phase == Phase::PerCall) ||
@@ -219,6 +221,48 @@ class EventCheck {
     add(ChangeKind::PhaseChanged, &before, after, fails,
         "The " + describeWithSize(after) + " was " + phaseName(before.phase) + " and is now " +
             phaseName(after.phase) + ".");
+  }
+
+  /// A first use may come to happen more often, though it stays one.
+  void checkFirstUse(const Event& before, const Event& after) {
+    // The maps of release 0.2.0 do not say what a first use is once for.
+    if (after.onceFor.empty() || (before.onceFor.empty() && before.phase != Phase::Init)) return;
+    const bool inLock = locks_.firstGuarded(after.locks) != nullptr;
+    const std::string subject = "The " + describeWithSize(after);
+    const std::vector<OnceFor> units =
+        before.onceFor.empty() ? std::vector{OnceFor::Process} : before.onceFor;
+    if (units != after.onceFor)
+      add(ChangeKind::PhaseChanged, &before, after, inLock && isMoreFrequent(after.onceFor, units),
+          subject + " was " + describeOnceFor(units) + " and is now " +
+              describeOnceFor(after.onceFor) + ".");
+    if (const Emptier* emptier = newEmptier(before, after)) {
+      Change& change = add(ChangeKind::PhaseChanged, &before, after, inLock,
+                           subject + " now happens again after " + describeEmptier(*emptier) + ".");
+      change.site = {emptier->at, emptier->function};
+    }
+  }
+
+  static bool isMoreFrequent(const std::vector<OnceFor>& units, const std::vector<OnceFor>& than) {
+    return units.back() > than.back() ||
+           (units.back() == than.back() && units.size() > than.size());
+  }
+
+  /// One that takes the place of another, under a name that the base does not use, was renamed.
+  const Emptier* newEmptier(const Event& before, const Event& after) const {
+    const auto lists = [](const Event& event, const Emptier& one) {
+      return std::ranges::count(event.emptiedBy, one.function, &Emptier::function) != 0;
+    };
+    auto gone = llvm::count_if(before.emptiedBy, [&](const Emptier& one) {
+      return !one.function.empty() && !lists(after, one);
+    });
+    for (const Emptier& one : after.emptiedBy) {
+      if (lists(before, one)) continue;
+      const bool isOldName =
+          one.function.empty() ||
+          std::ranges::count(comparison_.base.entries, one.function, &Entry::name) != 0;
+      if (isOldName || gone-- <= 0) return &one;
+    }
+    return nullptr;
   }
 
   std::string phaseName(Phase phase) const {

@@ -1,7 +1,6 @@
 #include "rules/plan/edits.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -56,13 +55,12 @@ struct Replayer::Reading {
 };
 
 Replayer::Replayer(const Map& map) : map_(map) {
-  llvm::StringMap<const Event*> byId;
-  for (const Event& event : map.events) byId[event.id] = &event;
+  for (const Event& event : map.events) byId_[event.id] = &event;
   for (const Entry& entry : map.entries) {
     Course& course = courses_.emplace_back(Course{&entry, {}, !entry.timeline.truncated});
     std::map<const Event*, uint64_t> counts;
     for (const Lifetime& block : entry.timeline.blocks) {
-      const Event* event = byId.lookup(block.event);
+      const Event* event = byId_.lookup(block.event);
       course.whole &= event != nullptr && block.bytes;
       if (event == nullptr) continue;
       course.blocks.emplace_back(event, &block);
@@ -138,6 +136,32 @@ std::vector<Amount> Replayer::keptBlocks(const Edits& edits, Place place) const 
   return blocks;
 }
 
+bool Replayer::takesTurns(const Event& event, Place place) const {
+  const auto card = llvm::find_if(
+      map_.peak.cards, [&](const CardPeak& one) { return place == one.card.value_or(0); });
+  if (card == map_.peak.cards.end() || card->turnLock.empty() || !event.keptBy.empty())
+    return false;
+  const auto isInside = [&](const Event& one) {
+    return llvm::any_of(one.locks, [&](const LockState& lock) {
+      return lock.name == card->turnLock && lock.held == Held::Always;
+    });
+  };
+  const auto acquired = [&](const Event& one) {
+    return std::ranges::find(one.locks, card->turnLock, &LockState::name)->acquired;
+  };
+  return isInside(event) && llvm::all_of(event.freedBy, [&](const std::string& id) {
+           const Event* free = byId_.lookup(id);
+           return free != nullptr &&
+                  (free->errorPath || (isInside(*free) && acquired(*free) == acquired(event)));
+         });
+}
+
+bool Replayer::isSharedByWorkers(const Edits& edits, size_t block, Place place) const {
+  return block < edits.arenas.size() &&
+         llvm::all_of(
+             edits.arenas[block], [&](const Event* one) { return takesTurns(*one, place); });
+}
+
 Replayer::Reading Replayer::replay(const Course& course, const Edits& edits, Place place) const {
   const Entry& entry = *course.entry;
   const bool keeps = !edits.pooled.empty() || llvm::any_of(course.blocks, [](const auto& one) {
@@ -156,7 +180,8 @@ Replayer::Reading Replayer::replay(const Course& course, const Edits& edits, Pla
     reading.raise({card.held().requested, perCall, card.held()});
   };
   // The buffers of uploads are kept too: allocating them would cost what the step saves.
-  for (const Amount& bytes : keptBlocks(edits, place)) change({bytes.value_or(0)}, true, true);
+  for (const auto [index, bytes] : llvm::enumerate(keptBlocks(edits, place)))
+    change({bytes.value_or(0)}, true, !isSharedByWorkers(edits, index, place));
   for (const Event* copy : place ? edits.uploaded : std::vector<const Event*>())
     change({copy->extent.value_or(0)}, true, true);
 
@@ -172,7 +197,7 @@ Replayer::Reading Replayer::replay(const Course& course, const Edits& edits, Pla
       if (call > 0 && event->phase != Phase::PerCall) continue;
       const bool pooled = event->pooled || edits.pooled.contains(event);
       change({block->bytes.value_or(0), pooled ? std::optional(cards::kDefaultPool) : std::nullopt},
-             one.second, event->phase == Phase::PerCall);
+             one.second, event->phase == Phase::PerCall && !takesTurns(*event, place));
     }
   }
   reading.left = card.held().requested;
@@ -196,6 +221,9 @@ void Replayer::apply(const Edits& edits, Place place, CardPeak& card) const {
   std::vector<Amount> blocks = keptBlocks(edits, place);
   if (place)
     for (const Event* copy : edits.uploaded) blocks.push_back(copy->extent);
+  Amount addedForEach = 0;
+  for (const auto [index, bytes] : llvm::enumerate(blocks))
+    if (!isSharedByWorkers(edits, index, place)) grow(addedForEach, bytes);
   std::erase(blocks, 0);
   if (blocks.empty() && (!place || edits.pooled.empty())) return;
   Amount added = 0;
@@ -214,7 +242,8 @@ void Replayer::apply(const Edits& edits, Place place, CardPeak& card) const {
   grow(card.device.atMost, most);
   card.device.live.clear();
   if (exact) card.perWorker.atLeast += excess(after.perCall, before.perCall);
-  grow(card.perWorker.atMost, exact ? excess(after.perCall, before.perCall) : added);
+  grow(card.perWorker.atMost, exact ? excess(after.perCall, before.perCall) : addedForEach);
+  if (!card.turnLock.empty()) grow(card.perCall.atMost, most);
 
   Footprint& footprint = card.footprint;
   auto shift = [&](std::string_view what, uint64_t from, uint64_t to) {

@@ -2,6 +2,8 @@
 
 // The peaks of a program that has been changed, from its timelines on the simulator.
 
+#include <llvm/ADT/StringMap.h>
+
 #include <map>
 #include <set>
 #include <string_view>
@@ -43,11 +45,16 @@ class Replayer {
   const Course* courseOf(const Event& event) const;
   Amount roomFor(const Event& event, Place place) const;
   std::vector<Amount> keptBlocks(const Edits& edits, Place place) const;
+  /// Whether its blocks live only inside the lock on which the workers take turns.
+  bool takesTurns(const Event& event, Place place) const;
+  /// Whether one of the kept blocks serves all workers, since they use it in turn.
+  bool isSharedByWorkers(const Edits& edits, size_t block, Place place) const;
   Reading replay(const Course& course, const Edits& edits, Place place) const;
   Reading highest(const Edits& edits, Place place) const;
   void apply(const Edits& edits, Place place, CardPeak& card) const;
 
   const Map& map_;
+  llvm::StringMap<const Event*> byId_;
   std::vector<Course> courses_;
 };
 

@@ -69,10 +69,14 @@ class Search {
     one.demand = room_.demand(one.trial.peak);
     // A program that stops before its allocations has not done the job.
     for (auto& [other, known] : probes_) {
-      if (known.trial.peak.device.atMost == 0 && known.trial.refusal.empty() &&
+      const Peak& peak = known.trial.peak.device;
+      if (peak.atMost == 0 && known.trial.refusal.empty() &&
           (one.trial.peak.device.atLeast != 0 || allocated_))
         known.trial.refusal = "the program allocates nothing";
       known.fits = known.works() && room_.holds(known.trial.peak);
+      // Where only timing or a library's temporaries part the bounds, some run may need the upper.
+      known.isOpen = known.works() && !known.fits && room_.mayHold(known.trial.peak) &&
+                     (!peak.atMost || !peak.missing.empty());
     }
     allocated_ |= one.trial.peak.device.atLeast != 0;
     if (one.trial.wraps || one.trial.peak.device.atLeast >= kAbsurd)
@@ -175,6 +179,18 @@ class Search {
 };
 
 }  // namespace
+
+const std::pair<const uint64_t, Probe>* Fit::next() const {
+  if (largest) {
+    const auto above = probes.upper_bound(*largest);
+    return above != probes.end() ? &*above : nullptr;
+  }
+  if (probes.empty()) return nullptr;
+  return &*std::ranges::min_element(probes, {}, [](const auto& one) {
+    return std::tuple(!one.second.isOpen, !one.second.works(),
+                      one.second.demand.value_or(UINT64_MAX));
+  });
+}
 
 Fit findLargest(const std::function<Trial(uint64_t)>& count, const Room& room, const Range& range,
                 uint64_t steps) {

@@ -21,6 +21,8 @@ struct Probe {
   Trial trial;
   Amount demand;
   bool fits = false;
+  /// It does not fit for certain, but would if what is not known were small.
+  bool isOpen = false;
 
   /// The program does its work, with the sizes that were meant.
   bool works() const { return !trial.wraps && trial.refusal.empty(); }
@@ -31,6 +33,11 @@ struct Fit {
   Amount largest;
   uint64_t searchedTo = 0;
   bool exhaustive = false;  ///< Every value from `largest` to `searchedTo` was tried.
+
+  /// The value after the largest; when nothing fits, the one that comes nearest. Null for none.
+  const std::pair<const uint64_t, Probe>* next() const;
+  /// Whether it is known that the next value does not fit.
+  bool isDecided() const { return next() == nullptr || !next()->second.isOpen; }
 };
 
 /// Once the answer is found, larger values are tried until all trials have cost `steps`.

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace vramscope::plan {
@@ -43,6 +44,35 @@ Priced amountOf(const Event& event, Cost cost) {
   return priced;
 }
 
+/// Of the cards on which an entry's threads work side by side, the one that takes longest.
+using BusiestCards = std::map<std::pair<std::string, std::string>, unsigned>;
+
+BusiestCards findBusiestCards(const Map& map, const cards::CostModel& model) {
+  std::map<BusiestCards::key_type, std::map<unsigned, double>> seconds;
+  for (const Event& event : map.events)
+    if (const std::optional<Cost> cost = costOf(event); cost && recurs(event))
+      for (const CardShare& share : event.sideBySide)
+        seconds[{event.entry, event.program}][share.card] +=
+            model.seconds(*cost, share.bytes, share.count);
+  BusiestCards busiest;
+  for (const auto& [entry, byCard] : seconds)
+    busiest[entry] =
+        std::ranges::max_element(byCard, {}, [](const auto& one) { return one.second; })->first;
+  return busiest;
+}
+
+/// What the other cards do meanwhile adds no time.
+void leaveOutOtherCards(Priced& priced, const BusiestCards& busiest) {
+  const Event& event = *priced.event;
+  const auto card = busiest.find({event.entry, event.program});
+  if (!priced.recurs || card == busiest.end()) return;
+  for (const CardShare& share : event.sideBySide) {
+    if (share.card == card->second) continue;
+    priced.count -= std::min(priced.count, share.count);
+    priced.bytes -= std::min(priced.bytes, share.bytes);
+  }
+}
+
 }  // namespace
 
 std::vector<Priced> priceEvents(const Map& map, std::span<const Timing> timings,
@@ -52,6 +82,7 @@ std::vector<Priced> priceEvents(const Map& map, std::span<const Timing> timings,
   llvm::StringMap<const Event*> byId;
   for (const Event& event : map.events) byId[event.id] = &event;
 
+  const BusiestCards busiest = findBusiestCards(map, model);
   std::vector<Priced> all;
   auto add = [&](Priced priced) {
     priced.seconds = model.seconds(priced.cost, priced.bytes, priced.count);
@@ -62,6 +93,7 @@ std::vector<Priced> priceEvents(const Map& map, std::span<const Timing> timings,
     const std::optional<Cost> cost = costOf(event);
     if (!cost || (!recurs(event) && !happensFirst(event))) continue;
     Priced priced = amountOf(event, *cost);
+    leaveOutOtherCards(priced, busiest);
     add(priced);
     for (const std::string& id : event.freedBy) {
       priced.event = byId.lookup(id);

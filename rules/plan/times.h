@@ -1,6 +1,7 @@
 #pragma once
 
-// The time that a map's calls take, one after another. Kernels, and waits for them, are left out.
+// The time that a map's calls take, one after another; of cards that work side by side, the busiest
+// counts. Kernels, and waits for them, are left out.
 
 #include <array>
 #include <vector>

@@ -1,0 +1,68 @@
+#include "analyzer/interpreter/call_loop.h"
+
+#include <llvm/ADT/Sequence.h>
+
+#include "analyzer/interpreter/recurring.h"
+
+namespace vramscope {
+
+CallLoop::CallLoop(State& state, EntryCaller& caller, const ir::Node& site)
+    : state_(state),
+      caller_(caller),
+      widening_(state.run.terms, state.store, state.flow, site),
+      firstStep_(state.budget.steps()),
+      firstNode_(state.run.terms.logic().size()) {
+  states_.emplace_back(state.run.history.calls.size(), snapshot());
+}
+
+Snapshot CallLoop::snapshot() {
+  Snapshot state = caller_.snapshot(widening_.intervals());
+  return widening_.apply(state) ? caller_.snapshot(widening_.intervals()) : state;
+}
+
+bool CallLoop::isCheap() const {
+  return states_.size() <= limits::kExactTurns &&
+         state_.budget.steps() - firstStep_ < limits::kExactTurnSteps &&
+         state_.run.terms.logic().size() - firstNode_ < limits::kExactTurnNodes;
+}
+
+bool CallLoop::canGoOn() const {
+  return widenedTurns_ <= limits::kWidenedTurns && !caller_.isCutShort() &&
+         !state_.budget.isStrained() && state_.budget.steps() - firstStep_ < limits::kSteps / 4;
+}
+
+bool CallLoop::isAtFixpoint() const {
+  return !state_.run.terms.possible(changeBetween(latest(), caller_.snapshot({})));
+}
+
+bool CallLoop::hasSurelyChanged() const {
+  return surelyChanges(state_.run, states_.end()[-2].second, latest());
+}
+
+std::optional<Fixpoint> CallLoop::endTurn() {
+  Terms& terms = state_.run.terms;
+  const History& history = state_.run.history;
+  Fixpoint found{.after = snapshot()};
+  found.lasting = found.after.held;
+  found.lasting.insert_range(state_.inputs->processWide());
+  // The first call's unknowns are those of every call that repeats them.
+  if (state_.policy.repeatsInputs)
+    found.lasting.insert_range(llvm::seq(history.calls[states_.front().first].firstSymbol));
+  for (const auto& [firstCall, earlier] : llvm::reverse(states_)) {
+    if (!includes(earlier, found.after, terms,
+                  [&](AtomId atom) { return found.isFree(terms, atom); }))
+      continue;
+    found.firstCall = firstCall;
+    found.before = earlier;
+    return found;
+  }
+  const bool widensAll = widenedTurns_ > 0 || !isCheap();
+  widenedTurns_ += widensAll ? 1 : 0;
+  widening_.widen(latest(), found.after, widensAll);
+  states_.emplace_back(history.calls.size(), widening_.apply(found.after)
+                                                 ? caller_.snapshot(widening_.intervals())
+                                                 : std::move(found.after));
+  return std::nullopt;
+}
+
+}  // namespace vramscope

@@ -1,0 +1,192 @@
+#include "analyzer/interpreter/entry_caller.h"
+
+#include "analyzer/interpreter/survivors.h"
+#include "analyzer/library/models.h"
+
+namespace vramscope {
+
+bool EntryCaller::isMain(FunctionId entry) const {
+  const Program& program = state_.workspace.program;
+  return program.text(program.function(entry).name) == "main";
+}
+
+Cond EntryCaller::goesOn() const {
+  const History& history = state_.run.history;
+  return ~(state_.flow.halted() | history.halted | history.errors).withoutFault();
+}
+
+void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond when) {
+  History& history = state_.run.history;
+  PathState& flow = state_.flow;
+  const Policy& policy = state_.policy;
+  state_.recorder.beginCall(round);
+  state_.inputs->beginCall(arguments == Arguments::Same ? Inputs::Draw::Repeated
+                           : round == Round::First && policy.repeatsInputs
+                               ? Inputs::Draw::Remembered
+                               : Inputs::Draw::Fresh);
+  if (goesOn().isFalse()) return;
+  // The survey makes later calls after one that did not go well too, which keeps conditions small.
+  if (isLater(round) && policy.exploresFailures) {
+    flow.revive(Cond::of(true));
+    flow.resume(state_.run.terms.logic().fault(0));
+  } else {
+    flow.resume(when & ~flow.halted() & (isLater(round) ? ~history.errors : Cond::of(true)));
+  }
+  if (round == Round::Other) parts_.globals.havocWritten();
+  const auto firstAtom = static_cast<AtomId>(state_.run.terms.atomCount());
+  chooseArguments(entry, arguments);
+
+  const Cond errors = history.errors;
+  const Cond refusals = history.refusals;
+  const Stretch whole(state_.run);
+  // The body stands in for the call site, which gives each entry paths of its own.
+  const ir::Node& body =
+      state_.workspace.program.node(state_.workspace.program.function(entry).body);
+  const Value result = parts_.calls.invoke(body, entry, state_.run.arguments);
+  markFailedEnds(entry, result);
+  if (isMain(entry)) {
+    flow.terminateOnThrow(0);
+    parts_.calls.runExitHandlers(body);
+  }
+  flow.thrown().clear();
+  state_.threads.endCall();
+  if (round == Round::First) {
+    history.halted = flow.halted();
+  } else if (policy.repeatsInputs) {
+    history.laterErrors |= (history.errors | flow.halted()).withoutFault();
+    history.errors = errors;
+  } else {
+    keepAvoidableErrors(errors, firstAtom);
+  }
+  if (isLater(round)) history.refusals = refusals;
+  if (!policy.keepsEvidence || round == Round::Other) return;
+  noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
+  if (!isMain(entry) && !state_.budget.isHurried()) whole.noteRetentions(0, flow.path());
+}
+
+/// A later call that fails is off the main path, unless that would take an earlier call off it too.
+void EntryCaller::keepAvoidableErrors(Cond before, AtomId firstAtom) {
+  History& history = state_.run.history;
+  const Cond certain = state_.run.terms.logic().forAll(history.errors, [&](AtomId atom) {
+    return atom >= firstAtom || history.choices.contains(atom);
+  });
+  history.errors = before | (history.errors & ~certain);
+}
+
+/// A call has failed if an exception leaves it, and so has a `main` that does not return 0.
+void EntryCaller::markFailedEnds(FunctionId entry, Value result) {
+  PathState& flow = state_.flow;
+  const Cond returned = flow.path();
+  for (const PathState::Thrown& thrown : flow.thrown()) {
+    flow.resume(thrown.when & ~flow.halted());
+    state_.recorder.markFailure(*thrown.node, "throws");
+  }
+  if (isMain(entry) && !result->isMarker() && !result->is(Form::Symbol)) {
+    for (const Case& status : state_.run.terms.cases(result, returned)) {
+      flow.resume(status.when);
+      if (status.value->isConstant() && status.value->number() != 0)
+        state_.recorder.markFailure(state_.workspace.program.node(0), "returns an error");
+    }
+  }
+  flow.resume(returned);
+}
+
+bool EntryCaller::holdsPointer(Value argument) const {
+  return llvm::any_of(state_.run.terms.addressesIn(argument), [&](Value address) {
+    return llvm::any_of(state_.run.memory[address->object].cells, [](const Cell& cell) {
+      return cell.written && cell.writes.back().value->points;
+    });
+  });
+}
+
+void EntryCaller::chooseArguments(FunctionId entry, Arguments arguments) {
+  if (arguments == Arguments::Same) return;
+  const Program& program = state_.workspace.program;
+  const ir::Function& function = program.function(entry);
+  if (arguments == Arguments::New) objects_.clear();
+  if (arguments == Arguments::NewValues) {
+    llvm::SetVector<ObjectId> outside;
+    outside.insert_range(roots());
+    state_.run.memory.closeOver(outside, state_.run.terms);
+    for (const ObjectId id : outside) state_.inputs->refresh(id);
+  }
+  llvm::SmallVector<Value>& values = state_.run.arguments;
+  values.clear();
+  for (uint32_t i = 0; i < function.parameterCount; ++i) {
+    if (!program.type(function.slots[i].type).isAddress()) {
+      values.push_back(state_.inputs->parameter(entry, i));
+      continue;
+    }
+    const ir::StringId shared = objectClassOf(program, function, i);
+    Value& object = objects_[shared != 0 ? ObjectKey{shared, 0} : ObjectKey{entry, i + 1}];
+    // Any other pointer may lead to a new buffer, unless a call has left a pointer behind it.
+    if (object == nullptr || (shared == 0 && !holdsPointer(object)))
+      object = state_.inputs->parameter(entry, i);
+    values.push_back(object);
+  }
+  if (const auto* words = state_.inputs->commandLine(); words && isMain(entry) && values.size() > 1)
+    std::tie(values[0], values[1]) = commandLine(parts_.models, *words);
+}
+
+std::vector<ObjectId> EntryCaller::roots() const {
+  std::vector<ObjectId> all;
+  for (const auto& [link, address] : parts_.globals.all()) all.push_back(address->object);
+  for (const auto& [key, object] : objects_)
+    if (key.second == 0 || holdsPointer(object))
+      for (const Value address : state_.run.terms.addressesIn(object))
+        all.push_back(address->object);
+  return all;
+}
+
+Snapshot EntryCaller::snapshot(const llvm::DenseSet<Value>& intervals) const {
+  std::vector<ObjectId> all = roots();
+  all.push_back(state_.recorder.scope().device->object);
+  Snapshot state = Snapshot::take(state_.run.memory, state_.run.terms, all, goesOn(), intervals);
+  Terms::SymbolSet given;
+  for (const auto& [key, object] : objects_)
+    if (key.second == 0) state_.run.terms.collectSymbols(object, given);
+  state.held.insert_range(given);
+  state_.budget.spend(state.locations.size());
+  return state;
+}
+
+llvm::SetVector<ObjectId> EntryCaller::reachedFrom(Value root) const {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value address : state_.run.terms.addressesIn(root)) reached.insert(address->object);
+  state_.run.memory.closeOver(reached, state_.run.terms);
+  return reached;
+}
+
+std::set<Carrier> EntryCaller::changedCarriers() const {
+  const Memory& memory = state_.run.memory;
+  const History& history = state_.run.history;
+  const auto isAcquired = [&](ObjectId id) {
+    return memory[id].registered ||
+           (memory[id].storage == Storage::Block && memory[id].number < history.blocks.size() &&
+            history.occurrences[history.blocks[memory[id].number].occurrence].call != 0);
+  };
+  std::set<Carrier> carriers;
+  for (const auto& [link, address] : parts_.globals.all()) {
+    // Whichever entry runs a static's one initialiser, it leaves the same.
+    const bool hasOneWriter = state_.workspace.carriers == nullptr ||
+                              state_.workspace.carriers->directWritersOf({link}).size() <= 1;
+    if (llvm::any_of(reachedFrom(address), [&](ObjectId id) {
+          return isAcquired(id) || memory[id].changedBy == Changer::Call ||
+                 (memory[id].changedBy == Changer::Once && !hasOneWriter);
+        }))
+      carriers.insert({link});
+  }
+  // The numbers in the caller's object are inputs of each entry, whoever has written them.
+  for (const auto& [key, object] : objects_)
+    if (key.second == 0 && llvm::any_of(reachedFrom(object), isAcquired))
+      carriers.insert({key.first, true});
+  return carriers;
+}
+
+bool EntryCaller::leadsToOtherState(ir::StringId global) const {
+  return llvm::any_of(
+      llvm::drop_begin(reachedFrom(parts_.globals.all().lookup(global))),
+      [&](ObjectId id) { return state_.run.memory[id].changedBy != Changer::None; });
+}
+
+}  // namespace vramscope
