@@ -6,4 +6,7 @@ source "$(dirname "$0")/common.sh"
 
 scripts/install-packages.sh
 scripts/build.sh -DVRAMSCOPE_TESTS=OFF
-build/vramscope map fixtures/prover
+report=$(build/vramscope map fixtures/prover --scenario fixtures/prover/scenarios/large.toml \
+  --device t4 --format text)
+printf '%s\n\n' "$report"
+grep --only-matching 'Peak: .*' <<<"$report"
