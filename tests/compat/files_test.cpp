@@ -1,5 +1,6 @@
-// Files of release 0.1.0 still open, and today's have every field that they had. The samples are
-// what write_reports.sh made with that release: never write them again.
+// Files of earlier releases still open, and today's have every field that they had. The samples are
+// what write_reports.sh made with 0.1.0, and those in a folder with the release of that name: never
+// write them again.
 
 #include "support/files.h"
 #include "tests/compat/shape.h"
@@ -40,8 +41,10 @@ TEST(Shapes, LetFieldsBeAddedButNotRemovedOrRetyped) {
 TEST_F(ReleasedFiles, EveryFieldOfEveryReportIsStillWritten) {
   work.must(R"(bash "$SOURCE"/tests/compat/write_reports.sh)");
   for (const char* name :
-       {"map.json", "lint.json", "diff.json", "confirm.json", "confirm-library.json"}) {
-    const Json now = Json::parse(work.read(name));
+       {"map.json", "lint.json", "diff.json", "confirm.json", "confirm-library.json",
+        "0.2.0/map.json", "0.2.0/lint.json", "0.2.0/diff.json", "0.2.0/confirm.json",
+        "0.2.0/fit.json", "0.2.0/plan.json"}) {
+    const Json now = Json::parse(work.read(std::filesystem::path(name).filename()));
     EXPECT_THAT(lostFields(sample(name), now), IsEmpty()) << name;
     EXPECT_EQ(now["format"], sample(name)["format"]);
   }
@@ -76,8 +79,8 @@ TEST_F(ReleasedFiles, TheMapOpensWithItsAllocationsFindingsAndPeak) {
 }
 
 TEST_F(ReleasedFiles, EachMapPassesAgainstItself) {
-  for (const std::string map :
-       {"samples/map.json", R"("$SOURCE"/tests/gate/samples/baseline-v1.json)"})
+  for (const std::string map : {"samples/map.json", "samples/0.2.0/map.json",
+                                R"("$SOURCE"/tests/gate/samples/baseline-v1.json)"})
     EXPECT_THAT(work.run("diff " + map + " " + map + " --lock gpu_lock"), Exits(0, "passed"));
 }
 
@@ -96,6 +99,20 @@ TEST_F(ReleasedFiles, EveryCallAndTheCardOfATraceAreRead) {
   };
   for (const char* figure : {"count", "total_bytes", "total_nanoseconds"})
     EXPECT_EQ(measured(now, figure), measured(old, figure)) << figure;
+}
+
+TEST_F(ReleasedFiles, AStoredMapIsConfirmedByAStoredTrace) {
+  const Json result = json("confirm samples/0.2.0/card-map.json samples/0.2.0/card.trace");
+  ASSERT_THAT(result["allocations"], testing::Not(IsEmpty()));
+  for (const Json& row : result["totals"]) EXPECT_EQ(row["status"], "exact");
+  EXPECT_EQ(result["peaks"][0]["status"], "exact");
+}
+
+// It says nothing of what its first uses are once for.
+TEST_F(ReleasedFiles, AStoredBaselinePassesTheCodeThatItWasMadeOf) {
+  copyProject();
+  EXPECT_THAT(work.run("check project --baseline samples/0.2.0/map.json --lock gpu_lock"),
+              Exits(0, "passed"));
 }
 
 TEST_F(ReleasedFiles, AConfigWithEveryKeyOpens) {

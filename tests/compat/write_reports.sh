@@ -16,6 +16,11 @@ cp -r "$here/project" .
 report 0 map project --lock gpu_lock --lock lost_lock --set misspelt=1 -o map.json
 report 1 lint project --set misspelt=1 -o lint.json
 
+report 0 fit "$fixtures/prover" --no-toolkit --scenario "$fixtures/prover/scenarios/large.toml" \
+  --device t4 --vary witness_size --budget 1GiB -o fit.json
+report 0 plan "$fixtures/prover" --no-toolkit --scenario "$fixtures/prover/scenarios/large.toml" \
+  --device t4 -o plan.json
+
 # One allocation grows, one is new and leaks, one is new and accepted, and one call is not in sight.
 report 0 map project -o before.json
 sed -i 's/table(256)/table(512)/
