@@ -42,19 +42,34 @@ bool allows(const Json& map, llvm::StringRef want, uint64_t number) {
          (bytes.is_null() || bytes >= number || map["coverage"]["complete"] == false);
 }
 
+/// The phases of what is allocated through a line.
+std::set<std::string> phasesAt(const Json& map, uint64_t line) {
+  std::set<std::string> phases;
+  for (const Json& event : map["events"])
+    for (const Json& frame : event["path"])
+      if (event["op"] == "alloc" && frame["line"] == line) phases.insert(event["phase"]);
+  return phases;
+}
+
 /// These return what is wrong, or nothing.
 std::string mapFault(const fs::path& file) {
   const std::string text = readFile(file);
-  const auto [want, digits] = after(text, "// WANT ").split(' ');
-  const uint64_t number = std::stoull(digits.str());
-  const Outcome outcome =
-      Workspace().shell("timeout 40 vramscope map " + shellQuote(file.string()) +
-                        " --format json " + after(text, "// RUN ").str());
+  const auto [want, rest] = after(text, "// WANT ").split(' ');
+  const uint64_t number = std::stoull(rest.str());
+  const llvm::StringRef options = after(text, "// RUN ");
+  const Outcome outcome = Workspace().shell(
+      std::string("timeout 40 vramscope ") + (options.contains("--vary") ? "fit " : "map ") +
+      shellQuote(file.string()) + " --format json " + options.str());
   if (outcome.status != (want == "exit" ? static_cast<int>(number) : 0))
     return "status " + std::to_string(outcome.status) + "\n" + outcome.err;
   if (want == "exit") return "";
-  const Json map = Json::parse(outcome.out);
-  return allows(map, want, number) ? "" : map["peak"]["device"].dump();
+  const Json result = Json::parse(outcome.out);
+  if (want == "largest") return result["largest"] == number ? "" : result["largest"].dump();
+  if (want == "phase") {
+    const std::set<std::string> phases = phasesAt(result, number);
+    return phases == std::set{rest.split(' ').second.str()} ? "" : Json(phases).dump();
+  }
+  return allows(result, want, number) ? "" : result["peak"]["device"].dump();
 }
 
 std::string gateFault(const fs::path& folder) {
@@ -63,7 +78,9 @@ std::string gateFault(const fs::path& folder) {
   work.commit();
   work.must("git rm -rq . && cp -r " + shellQuote((folder / "head/.").string()) +
             " . && chmod -R u+w . && git add -A");
-  const Outcome outcome = work.shell("timeout 40 vramscope check . --base HEAD --format text");
+  const std::string options = isFile(folder / "options") ? readFile(folder / "options") : "";
+  const Outcome outcome =
+      work.shell("timeout 40 vramscope check . --base HEAD --format text " + options);
   const bool right = folder.filename().string().starts_with("passes")
                          ? outcome.status == 0
                          : (outcome.status == 1 || outcome.status == 2) && !outcome.out.empty();
