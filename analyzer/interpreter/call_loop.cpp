@@ -31,14 +31,6 @@ bool CallLoop::canGoOn() const {
          !state_.budget.isStrained() && state_.budget.steps() - firstStep_ < limits::kSteps / 4;
 }
 
-bool CallLoop::isAtFixpoint() const {
-  return !state_.run.terms.possible(changeBetween(latest(), caller_.snapshot({})));
-}
-
-bool CallLoop::hasSurelyChanged() const {
-  return surelyChanges(state_.run, states_.end()[-2].second, latest());
-}
-
 std::optional<Fixpoint> CallLoop::endTurn() {
   Terms& terms = state_.run.terms;
   const History& history = state_.run.history;
@@ -56,7 +48,10 @@ std::optional<Fixpoint> CallLoop::endTurn() {
     found.before = earlier;
     return found;
   }
-  const bool widensAll = widenedTurns_ > 0 || !isCheap();
+  // More turns would not make exact what only lost precision has changed.
+  hasSurelyChanged_ =
+      !state_.policy.repeatsInputs || surelyChanges(state_.run, latest(), found.after);
+  const bool widensAll = widenedTurns_ > 0 || !isCheap() || !hasSurelyChanged_;
   widenedTurns_ += widensAll ? 1 : 0;
   widening_.widen(latest(), found.after, widensAll);
   states_.emplace_back(history.calls.size(), widening_.apply(found.after)

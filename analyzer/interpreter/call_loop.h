@@ -16,12 +16,10 @@ class CallLoop {
 
   /// Ends a turn. Returns the fixpoint if there is one now; otherwise prepares the next turn.
   std::optional<Fixpoint> endTurn();
-  /// Whether the one turn so far has changed nothing. Memory stays as it is.
-  bool isAtFixpoint() const;
   /// Whether another turn is affordable, and may still bring a fixpoint.
   bool canGoOn() const;
   /// Whether the last turn made a change that is not owed to lost precision.
-  bool hasSurelyChanged() const;
+  bool hasSurelyChanged() const { return hasSurelyChanged_; }
   const Snapshot& latest() const { return states_.back().second; }
 
  private:
@@ -36,6 +34,7 @@ class CallLoop {
   uint64_t firstStep_;
   size_t firstNode_;
   unsigned widenedTurns_ = 0;
+  bool hasSurelyChanged_ = true;
 };
 
 }  // namespace vramscope

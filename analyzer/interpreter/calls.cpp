@@ -164,8 +164,9 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
 
 bool CallEngine::isOutOfFocus(const Call& call) {
   const Program::Facts& facts = program_.facts(call.id);
-  return workspace_.focus && (facts.effects & kLaunches) != 0 && facts.weight >= kLightWeight &&
-         !workspace_.focus->contains(stack_.pathTo(call.node));
+  return workspace_.focus != nullptr && (facts.effects & kLaunches) != 0 &&
+         facts.weight >= kLightWeight &&
+         !workspace_.focus->calls.contains(stack_.pathTo(call.node));
 }
 
 Value CallEngine::shortcut(const Call& call, PathId& path) {

@@ -40,7 +40,6 @@ class LoopEngine : Part {
     size_t blocksAtStart = 0;
     size_t cellsAtStart = 0;
     size_t nodesAtStart = 0;
-    uint64_t lastingWritesAtStart = 0;
     size_t journalAtTurn = 0;
     uint32_t stampAtTurn = 0;
     Value trips = nullptr;
@@ -69,7 +68,6 @@ class LoopEngine : Part {
   void runLoop(const LoopCode& code);
   /// Runs the test that opens a turn, and leaves the paths that enter it.
   void openTurn(const LoopCode& code, LoopRun& run);
-  bool isKeptShort(const LoopCode& code, const LoopRun& run);
   bool isRepetition(const LoopCode& code, const LoopRun& run);
   bool mustSummarize(const LoopCode& code, const LoopRun& run);
   /// For a summary it also runs the next test, returns that, and tells the first atom that it made.
@@ -107,7 +105,6 @@ class LoopEngine : Part {
   unsigned eventLoopDepth_ = 0;
   llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that have been run coarsely.
   llvm::DenseSet<const ir::Node*> heavy_;
-  llvm::DenseSet<const ir::Node*> keptShort_;
   llvm::DenseMap<const ir::Node*, uint64_t> spent_;  ///< The steps of each loop's earlier runs.
   /// What each loop was found to carry, which saves attempts when it is met again.
   struct Learnt {

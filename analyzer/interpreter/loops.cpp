@@ -146,9 +146,11 @@ void LoopEngine::runLoop(const LoopCode& code) {
               .firstStep = budget_.steps(),
               .blocksAtStart = history_.blocks.size(),
               .cellsAtStart = memory_.cellCount(),
-              .nodesAtStart = terms_.logic().size(),
-              .lastingWritesAtStart = store_.lastingWrites()};
+              .nodesAtStart = terms_.logic().size()};
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
+  const bool isInFocus = workspace_.focus != nullptr && store_.loops().summaries == 0 &&
+                         workspace_.focus->loops.contains(program_.idOf(code.node));
+  const uint64_t lastingWrites = store_.lastingWrites();
   const Cond halted = flow_.halted();
   const size_t thrown = flow_.thrown().size();
   const llvm::SaveAndRestore branch(flow_.currentBranch());
@@ -172,7 +174,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
         runCoarsely(code, run);
         break;
       }
-      const bool keepsShort = isKeptShort(code, run);
+      const bool keepsShort = isInFocus && run.undecided;
       if (keepsShort && run.turns >= kSurveyTurns) {
         flow_.end(flow_.suspend());
         break;
@@ -186,16 +188,12 @@ void LoopEngine::runLoop(const LoopCode& code) {
       openTurn(code, run);
     }
   }
+  if (run.hasEvents && store_.lastingWrites() != lastingWrites)
+    history_.changingLoops.insert(program_.idOf(code.node));
   if (store_.loops().depth == 0) store_.trimJournal(0);
   if (run.turns > kFewTurns) spent_[&code.node] += budget_.steps() - run.firstStep;
   const bool allBack = !run.leaves && halted == flow_.halted() && thrown == flow_.thrown().size();
   flow_.resume(allBack ? run.entered : (run.exits & ~flow_.halted()).pruned());
-}
-
-bool LoopEngine::isKeptShort(const LoopCode& code, const LoopRun& run) {
-  if (!policy_.keepsLoopsShort || !run.hasEvents || store_.loops().summaries > 0) return false;
-  if (store_.lastingWrites() != run.lastingWritesAtStart) keptShort_.insert(&code.node);
-  return run.undecided && keptShort_.contains(&code.node);
 }
 
 /// The survey's repeated call only shows what the first one left behind, and the first turn of a

@@ -73,28 +73,21 @@ Visits::Visits(const Run& run, uint32_t firstSteady) : run_(run) {
   for (const Occurrence& one : run.history.occurrences) {
     if (one.call == 0 || !one.isListed() || !wasRepeated(run.history, one)) continue;
     Record& record = records_[{one.path, one.action}];
-    Paths& paths = one.call >= firstSteady ? record.steady : record.early;
-    const Cond when = one.when.withoutFault();
-    paths.all |= when;
+    (one.call >= firstSteady ? record.steady : record.early) |= one.when.withoutFault();
     if (one.call < firstSteady) record.first.push_back(&one);
-    if (!run.history.inSummary(one)) paths.inRunTurns |= when;
   }
 }
 
 Recurs Visits::judge(const Record& record) const {
   Terms& terms = run_.terms;
   const Cond main = run_.history.mainPath.withoutFault();
-  const bool comesEarly = terms.possible(record.early.all & main);
-  const Cond again = record.steady.all & withoutWrapping(terms, record.steady.all);
+  const bool comesEarly = terms.possible(record.early & main);
+  const Cond again = record.steady & withoutWrapping(terms, record.steady);
   if (!terms.possible(again & main)) return comesEarly ? Recurs::No : Recurs::NotReached;
-  if (record.early.all == record.steady.all || terms.possible(surelyGiven(run_, main, again)) ||
-      terms.possible(surelyGiven(run_, main & record.early.all, again)))
+  if (record.early == record.steady || terms.possible(surelyGiven(run_, main, again)) ||
+      terms.possible(surelyGiven(run_, main & record.early, again)))
     return Recurs::Yes;
-  // A turn that stands for many cannot tell whether it finds its own element of a cache again.
-  const bool wasRun = terms.possible(record.early.inRunTurns & main);
-  const Cond early = wasRun ? record.early.inRunTurns : record.early.all;
-  const Cond steady = wasRun ? record.steady.inRunTurns : record.steady.all;
-  return terms.possible(surelyGiven(run_, main & early, ~steady)) ? Recurs::No : Recurs::Perhaps;
+  return Recurs::Perhaps;
 }
 
 }  // namespace vramscope

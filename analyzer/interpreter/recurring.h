@@ -1,8 +1,7 @@
 #pragma once
 
-// Whether calls with the same inputs go on coming to a call path. Where a summary has lost the
-// state, both answers seem possible; so the question is decided on the inputs for which nothing
-// that was lost matters.
+// Whether calls with the same inputs go on coming to a call path. They stop only if no later call
+// can come there. They surely go on if, for some inputs, nothing that a summary has lost matters.
 
 #include <map>
 
@@ -22,13 +21,9 @@ bool areOnSeveralCards(const Run& run, llvm::ArrayRef<const Occurrence*> occurre
 class Visits {
  public:
   using Key = std::pair<PathId, Action>;
-  struct Paths {
-    Cond all;
-    Cond inRunTurns;  ///< Outside the turns that stand for many.
-  };
   struct Record {
-    Paths early;                                 ///< Before the state came to its fixpoint,
-    Paths steady;                                ///< and from then on.
+    Cond early;                                  ///< Before the state came to its fixpoint,
+    Cond steady;                                 ///< and from then on.
     llvm::SmallVector<const Occurrence*> first;  ///< The early ones.
   };
 

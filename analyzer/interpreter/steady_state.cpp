@@ -24,7 +24,9 @@ class SteadyState {
   bool glimpse() {
     callAgain();
     if (caller_.isCutShort()) return true;
-    note(lastCall());
+    const Snapshot now = caller_.snapshot({});
+    history_.hasSettled = !terms_.possible(changeBetween(loop_.latest(), now));
+    note(lastCall(), !history_.hasSettled && surelyChanges(state_.run, loop_.latest(), now));
     if (history_.recurring.empty()) return true;
     // What no call keeps fills no cache.
     llvm::DenseMap<PathId, bool> isKept;
@@ -34,21 +36,23 @@ class SteadyState {
       return acquires(one.action) && one.recurs == Recurs::Perhaps &&
              isKept.lookup_or(one.path, true);
     };
-    history_.hasSettled = loop_.isAtFixpoint();
     return history_.hasSettled && llvm::none_of(history_.recurring, isOpen) && firstUses_.empty();
   }
 
   void settle() {
     std::optional<Fixpoint> fixpoint;
+    history_.notesLoans = true;
     do {
+      history_.loans.clear();
       callAgain();
       fixpoint = loop_.endTurn();
-      // A change that only lost precision makes possible is none that more calls would settle.
-    } while (!fixpoint && loop_.canGoOn() && loop_.hasSurelyChanged());
+    } while (!fixpoint && loop_.canGoOn());
+    history_.notesLoans = false;
     if (caller_.isCutShort()) return;
-    note(fixpoint ? fixpoint->firstCall : lastCall());
+    note(fixpoint ? fixpoint->firstCall : lastCall(), !fixpoint && loop_.hasSurelyChanged());
     if (firstUses_.empty()) return;
     if (history_.asksForCard) tryAnotherCard();
+    tryAnotherThread();
     tryOtherInputs();
     const uint64_t lastStep = state_.budget.steps() + limits::kEmptierSteps;
     for (const auto& [other, hasOwnCode] : suspects()) {
@@ -70,18 +74,20 @@ class SteadyState {
   void callAgain() { caller_.call(entry_, Round::Repeat, Arguments::Same); }
   uint32_t lastCall() const { return history_.calls.size() - 1; }
 
-  void note(uint32_t firstSteady) {
+  void note(uint32_t firstSteady, bool stillChanges) {
     const Visits visits(state_.run, firstSteady);
     for (const auto& [key, record] : visits.all()) {
-      const Recurs recurs = visits.judge(record);
+      Recurs recurs = visits.judge(record);
       if (recurs == Recurs::NotReached) continue;
-      if (recurs == Recurs::No && acquires(key.second) && record.first.front()->once == 0) {
-        const Cond filled = record.early.all & ~record.steady.all;
+      if (recurs == Recurs::No && stillChanges) recurs = Recurs::NotYet;
+      const bool isGuarded = !record.first.empty() && record.first.front()->once != 0;
+      if (recurs == Recurs::No && acquires(key.second) && !isGuarded) {
+        const Cond filled = record.early & ~record.steady;
         const Cond sure = surely(state_.run, filled);
         firstUses_.push_back(
             {history_.recurring.size(), terms_.possible(sure) ? sure : filled, record.first});
       }
-      history_.recurring.push_back({key.first, key.second, recurs});
+      history_.recurring.push_back({key.first, key.second, recurs, isGuarded});
     }
   }
 
@@ -118,6 +124,45 @@ class SteadyState {
     });
   }
 
+  /// Whether a mutex that all threads share is held from one time to another.
+  bool isLockedThroughout(const Loan& loan) const {
+    return llvm::any_of(history_.holds, [&](const Hold& hold) {
+      const Value mutex = hold.mutex->bare;
+      return hold.call == lastCall() && !hold.shared && mutex->form == Form::Address &&
+             state_.run.memory[mutex->object].storage == Storage::Global &&
+             !state_.run.memory[mutex->object].perThread && hold.time <= loan.begin &&
+             llvm::none_of(hold.releases, [&](const Moment& one) { return one.time <= loan.end; });
+    });
+  }
+
+  /// Another thread has thread-locals of its own, and may come while a call has taken something out
+  /// that it will put back, as from a pool.
+  void tryAnotherThread() {
+    tryOut([&] {
+      Memory& memory = state_.run.memory;
+      bool differs = false;
+      for (const auto& [address, loan] : history_.loans) {
+        const Cond when = loan.first.when.withoutFault();
+        if (loan.first.value->bare == loan.before->bare || isLockedThroughout(loan) ||
+            state_.store.peek(memory.cell(address), when)->bare == loan.first.value->bare)
+          continue;
+        state_.flow.resume(when);
+        state_.store.store(address, loan.first.value);
+        differs = true;
+      }
+      state_.flow.resume(Cond::of(true));
+      for (ObjectId id = 1; id < memory.size(); ++id) {
+        if (!memory[id].perThread) continue;
+        state_.store.havocNumbers(id, state_.inputs->lostMarker());
+        differs = true;
+      }
+      if (differs)
+        forEachRefill(Arguments::Same, [&](const FirstUse& use, const Occurrence&, Cond) {
+          recurringOf(use).forEachThread = true;
+        });
+    });
+  }
+
   /// An input that leads there again on a card that has had its first use is a key.
   void tryOtherInputs() {
     for (const FirstUse& use : firstUses_) {
@@ -131,8 +176,14 @@ class SteadyState {
       forEachRefill(Arguments::NewValues, [&](const FirstUse& use, const Occurrence& again,
                                               Cond refill) {
         Cond sameCard;
-        for (const Occurrence* fill : use.fills)
-          sameCard |= fill->when & terms_.equal(fill->device, again.device);
+        for (const Occurrence* fill : use.fills) {
+          // As indices of a table, the two numbers are compared in 64 bits.
+          const Cond same = terms_.equal(fill->device, again.device);
+          const Cond sameIndex =
+              terms_.equal(terms_.cast(fill->device, kSize), terms_.cast(again.device, kSize));
+          refill &= (same & sameIndex) | (~same & ~sameIndex);
+          sameCard |= fill->when & same;
+        }
         Terms::SymbolSet ofCard;
         terms_.collectSymbols(again.device, ofCard);
         const auto onSomeCard = [&](Cond when) {

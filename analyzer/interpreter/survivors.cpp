@@ -26,6 +26,7 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
   for (Block& block : llvm::concat<Block>(run.history.blocks, run.history.handles)) {
     const Round made = run.history.occurrences[block.occurrence].round;
     block.keptLater = byGlobal.lookup(block.object) | byCaller.lookup(block.object);
+    if (round == Round::Repeat) block.keptAgain = byGlobal.lookup(block.object);
     if (round == Round::Repeat && made != Round::Repeat) continue;
     block.keptByGlobal = byGlobal.lookup(block.object);
     block.keptByThread = byThread.contains(block.object);

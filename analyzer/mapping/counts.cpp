@@ -113,10 +113,6 @@ const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
   return known->second;
 }
 
-uint32_t firstSteadyCall(const EntryRuns& runs) {
-  return runs.count.fixpoint ? runs.count.fixpoint->firstCall : runs.count.history.calls.size() - 1;
-}
-
 void countEvent(EntryRuns& runs, const Group& group, Event& event) {
   const Run& count = runs.count;
   const History& history = count.history;
@@ -148,7 +144,7 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event) {
     if (runs.kind == EntryKind::Main) return byCall[1];
     if (history.calls.back().round != Round::Repeat) return Span();
     Span all = byCall.back();
-    for (const Span& one : llvm::drop_begin(byCall, firstSteadyCall(runs))) all = all.hull(one);
+    for (const Span& one : llvm::drop_begin(byCall, 2)) all = all.hull(one);
     return all;
   };
   std::array<Span, 4> figures = {counts[1], steady(counts), totals[1], steady(totals)};

@@ -166,8 +166,6 @@ Span spanOf(const Run& count, Value term, Cond when);
 Span turnsOf(const Run& count, TurnId turn);
 /// How many occurrences `moment` stands for.
 Span timesOf(const Run& count, const Moment& moment);
-/// The first of the calls that stand for the steady state.
-uint32_t firstSteadyCall(const EntryRuns& runs);
 void countEvent(EntryRuns& runs, const Group& group, Event& event);
 /// The inputs whose absence leaves the size or the count of an occurrence open.
 const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence);

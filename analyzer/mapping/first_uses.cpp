@@ -29,6 +29,7 @@ void describeFirstUse(const EntryRuns& runs, const Group& group, const Recurring
     if (recurring != nullptr ? recurring->forEachCard
                              : areOnSeveralCards(runs.survey, group.survey))
       units.insert(OnceFor::Card);
+    if (recurring != nullptr && recurring->forEachThread) units.insert(OnceFor::Thread);
     if (recurring != nullptr && recurring->forEachKey) units.insert(OnceFor::Key);
   }
   if (units.empty()) units.insert(OnceFor::Process);

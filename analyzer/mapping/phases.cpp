@@ -111,21 +111,34 @@ std::string guardOf(const EntryRuns& runs, PathId path, ir::StringId name) {
   return program.text(name);
 }
 
+/// Whether the globals still keep a block of the first call after later ones have added theirs.
+bool accumulates(const Run& survey, const Group& group) {
+  return llvm::any_of(group.survey, [&](const Occurrence* one) {
+    return one->round == Round::First && one->block != kNoBlock &&
+           survey.terms.possible(one->when & survey.history.blocks[one->block].keptAgain &
+                                 survey.history.mainPath);
+  });
+}
+
 /// An entry sets things up if it hands back what it allocates on every call; or, without taking a
-/// lock or freeing anything, only stores it in globals.
-bool looksLikeSetup(const EntryRuns& runs, const Map& map) {
+/// lock or freeing anything, only stores it in globals, where a second call would overwrite it.
+bool looksLikeSetup(const EntryRuns& runs, const Phases& phases, const Map& map) {
   bool stores = false;
   bool works = false;
   for (const Group& group : runs.groups) {
     const Event& event = map.events[group.event];
     if (event.errorPath) continue;
-    const bool renewed = event.op == Op::Alloc && event.phase == Phase::PerCall;
+    const Recurring* recurring = phases.recurringOf(group);
+    const bool renewed =
+        event.op == Op::Alloc && event.phase == Phase::PerCall &&
+        (recurring == nullptr || recurring->recurs == Recurs::Yes || event.keptBy.empty());
     const bool replaced = llvm::any_of(runs.groups, [&](const Group& other) {
       return !map.events[other.event].errorPath &&
              llvm::is_contained(event.freedBy, map.events[other.event].id);
     });
     if (renewed && event.keptBy == "caller" && !replaced) return true;
     stores |= renewed && event.keptBy == "global";
+    works |= renewed && event.keptBy == "global" && accumulates(runs.survey, group);
     works |= event.op == Op::Free || event.op == Op::Launch || !event.locks.empty() ||
              (renewed && event.keptBy.empty());
   }
@@ -137,7 +150,7 @@ bool looksLikeSetup(const EntryRuns& runs, const Map& map) {
 void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
   Phases phases(runs, map);
   phases.assign();
-  if (runs.kind == EntryKind::Hot && !declaredKind && looksLikeSetup(runs, map)) {
+  if (runs.kind == EntryKind::Hot && !declaredKind && looksLikeSetup(runs, phases, map)) {
     runs.kind = EntryKind::Setup;
     phases.assign();
   }

@@ -40,19 +40,21 @@ std::unique_ptr<Run> finishCount(EntryRunner& count) {
   return counted;
 }
 
-/// The calls in which the survey changed what outlives an entry, or made memory that is kept and
-/// that no initialiser guards.
-llvm::DenseSet<PathId> focusOf(const Run& survey, const Paths& paths) {
+/// The calls in which the survey changed what outlives an entry; and, unless an initialiser guards
+/// them, those that made memory which is kept, or did what the second call did not.
+Focus focusOf(const Run& survey, const Paths& paths) {
   const History& history = survey.history;
-  llvm::DenseSet<PathId> focus;
+  Focus focus{.loops = history.changingLoops};
   const auto add = [&](PathId path) {
-    while (path != 0 && focus.insert(path).second) path = paths[path].parent;
+    while (path != 0 && focus.calls.insert(path).second) path = paths[path].parent;
   };
   llvm::for_each(history.changing, add);
   for (const Block& block : history.blocks)
     if (const Occurrence& made = history.occurrences[block.occurrence];
         block.isKept() && made.once == 0)
       add(made.path);
+  for (const Recurring& one : history.recurring)
+    if ((one.recurs == Recurs::No || one.recurs == Recurs::NotYet) && !one.isGuarded) add(one.path);
   return focus;
 }
 
@@ -119,8 +121,8 @@ void Running::run() {
 /// that call had already changed nothing.
 void Running::settlePhases() {
   InputCatalog catalog;
-  const llvm::SaveAndRestore focus(forSurvey_.focus,
-                                   std::optional(focusOf(*surveyed_, forSurvey_.paths)));
+  const Focus focus = focusOf(*surveyed_, forSurvey_.paths);
+  const llvm::SaveAndRestore<const Focus*> focused(forSurvey_.focus, &focus);
   EntryRunner steady(forSurvey_, catalog, kSteady, surveyInputs, entry_, foreign_);
   steady.runFirstCall();
   steady.runLaterCalls();
@@ -133,8 +135,8 @@ void Running::settlePhases() {
     if (old == known.end()) {
       history.recurring.push_back(found);
     } else if (Recurring& seen = history.recurring[old->second];
-               found.recurs != Recurs::Perhaps &&
-               (seen.recurs != Recurs::Yes || !history.hasSettled)) {
+               !history.hasSettled ||
+               (seen.recurs != Recurs::Yes && found.recurs != Recurs::Perhaps)) {
       seen = found;
     }
   }

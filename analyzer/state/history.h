@@ -136,6 +136,7 @@ struct Block {
   Cond keptByGlobal;
   bool keptByThread = false;  ///< That global is one of which each thread has its own.
   bool namedByOwner = false;  ///< Its name is that of an owner, not of a raw pointer.
+  Cond keptAgain;             ///< By a global, after a second call with the same inputs.
   Cond keptLater;             ///< After one more call.
   uint32_t testedAt = 0;      ///< When the code first asks whether it was made; 0 for never.
   const cuda::HandleKind* kind = nullptr;  ///< Of a handle.
@@ -230,7 +231,8 @@ struct EntryCall {
 /// Whether calls with the same inputs go on coming to a call path once the state has its fixpoint.
 enum class Recurs : uint8_t {
   NotReached,
-  No,       ///< For some inputs they surely stop, and for none do they surely go on.
+  No,
+  NotYet,   ///< The last call did not come, but the state was still changing.
   Perhaps,  ///< The state was not followed well enough to tell.
   Yes,
 };
@@ -239,11 +241,21 @@ struct Recurring {
   PathId path = 0;
   Action action = Action::Alloc;
   Recurs recurs = Recurs::Perhaps;
+  bool isGuarded = false;  ///< It is part of one-time initialisation.
   // Of one that stops:
   bool forEachCard = false;          ///< It happens once more on another card,
+  bool forEachThread = false;        ///< or on a thread that runs beside the first,
   bool forEachKey = true;            ///< or for other inputs, until those have been tried,
   std::vector<FunctionId> emptiers;  ///< or after a call of any of these.
   PathId eviction = 0;               ///< The free with which a call with other inputs makes room.
+};
+
+/// A cell of what outlives a call, which that call has changed and may yet set back.
+struct Loan {
+  Case first;  ///< Its first write.
+  Value before = nullptr;
+  uint32_t begin = 0;
+  uint32_t end = 0;  ///< The times of its first and last write.
 };
 
 struct History {
@@ -273,6 +285,9 @@ struct History {
   /// The calls whose own code writes to what outlives the entry's call. Only its own run can read
   /// them.
   llvm::DenseSet<PathId> changing;
+  llvm::DenseSet<ir::NodeId> changingLoops;  ///< The loops with CUDA calls that do so.
+  llvm::MapVector<Value, Loan> loans;        ///< By address, in the latest call of the steady run.
+  bool notesLoans = false;
   std::vector<std::string> warnings;
   Cond laterErrors;          ///< Where a call after the first fails.
   bool alwaysFails = false;  ///< No path of the first call succeeds.

@@ -15,9 +15,6 @@ struct Policy {
   bool countsTurns;
   /// Later calls have the inputs of the first. Otherwise each has its own.
   bool repeatsInputs;
-  /// The inputs are left out for which a loop with CUDA calls that changes lasting state has more
-  /// than a few turns. No summary then blurs what the others leave.
-  bool keepsLoopsShort = false;
   uint64_t loopSteps;  ///< What one loop may take before it is summarised.
   uint64_t hostSteps;  ///< What a call or loop without CUDA may take before it is given up.
   unsigned recursion;  ///< Activations of one function, when the inputs decide them.
@@ -37,7 +34,6 @@ inline constexpr Policy kSteady{.exploresFailures = false,
                                 .keepsEvidence = false,
                                 .countsTurns = false,
                                 .repeatsInputs = true,
-                                .keepsLoopsShort = true,
                                 .loopSteps = kSurvey.loopSteps,
                                 .hostSteps = kSurvey.hostSteps,
                                 .recursion = kSurvey.recursion};

@@ -234,6 +234,8 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
     if (place.address->varies) writeOtherElements(place, value);
     if (place.representative->a != nullptr || memory_[id].hasIndexedCells)
       writeAliases(place.representative, value, place.when);
+    if (history_.notesLoans && history_.outlivesCall(id, memory_[id]))
+      noteLoan(place.representative, {place.when, value});
     Cell& cell = memory_.editCell(place.representative);
     cell.via = place.address->varies ? place.address : nullptr;
     cell.coarsened = 0;
@@ -271,6 +273,11 @@ void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::N
     journal_.push_back({terms_.address(id, cell.offset, cell.index), before, node});
   cell.written |= write.value->form != Form::Havoc;
   Memory::write(cell, write);
+}
+
+void Store::noteLoan(Value address, Case write) {
+  const Loan loan{write, peek(memory_.cell(address), write.when), history_.clock};
+  history_.loans.try_emplace(address, loan).first->second.end = history_.clock;
 }
 
 void Store::noteRead(Value address, Value value, Cond when) {
@@ -493,10 +500,9 @@ void Store::noteWrite(ObjectId id, Value value) {
         }))
       changer = Changer::Call;
   }
-  if (history_.outlivesCall(id, memory_[id])) {
+  if (history_.outlivesCall(id, memory_[id]) && !flow_.path().withoutFault().isFalse()) {
     ++lastingWrites_[static_cast<size_t>(changer_)];
-    if (changer_ == Changer::Call && !flow_.path().withoutFault().isFalse())
-      history_.changing.insert(stack_.top().path);
+    if (changer_ == Changer::Call) history_.changing.insert(stack_.top().path);
   }
   if (memory_[id].changedBy < changer) memory_.edit(id).changedBy = changer;
   if (watches_ != 0 && !memory_[id].isScalarSlot && writtenObjects_.back() != id)

@@ -160,6 +160,7 @@ class Store {
   /// Every change to a cell goes through here.
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
              const ir::Node* node = nullptr);
+  void noteLoan(Value address, Case write);
   void noteWrite(ObjectId id, Value value = nullptr);
   /// The block or handle that an object is, or null.
   Block* madeAs(ObjectId id);

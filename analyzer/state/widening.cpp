@@ -29,6 +29,8 @@ void Widening::widen(const Snapshot& before, const Snapshot& after, bool all) {
       if (content.value == nullptr || content.kind == Snapshot::kUnknown ||
           llvm::any_of(earlier, [&](const auto& one) { return one.kind == content.kind; }))
         continue;
+      // A pointer that comes and goes is no trend.
+      if (content.value->points && !pointers_.insert({key, content.kind}).second) continue;
       const bool isNewUnknown = !content.value->isKnown() && !content.value->points;
       if (earlier.empty() && location.parent != 0 && attempts_ > kAttemptsAtCells)
         widened_[location.parent] = {};

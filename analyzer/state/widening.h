@@ -44,6 +44,7 @@ class Widening {
   const ir::Node& site_;
   llvm::DenseMap<Snapshot::Key, Widened> widened_;
   llvm::DenseSet<Snapshot::Key> changed_;
+  llvm::DenseSet<std::pair<Snapshot::Key, Snapshot::Kind>> pointers_;  ///< Seen so far.
   llvm::DenseSet<Value> intervals_;
   unsigned attempts_ = 0;
 };

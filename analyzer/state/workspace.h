@@ -13,6 +13,12 @@
 
 namespace vramscope {
 
+/// The code that bears on what a call of an entry leaves behind.
+struct Focus {
+  llvm::DenseSet<PathId> calls;
+  llvm::DenseSet<ir::NodeId> loops;
+};
+
 /// What all runs over one program share.
 struct Workspace {
   const Program& program;
@@ -35,9 +41,10 @@ struct Workspace {
   llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
 
   std::span<const std::string> guardedLocks = {};
-  /// The calls that bear on what an entry leaves behind. If it is set, heavy work on the card that
-  /// is not among them is passed over.
-  std::optional<llvm::DenseSet<PathId>> focus = std::nullopt;
+  /// If it is set, heavy work on the card outside its calls is passed over. The inputs are left out
+  /// for which one of its loops has more than a few turns, so no summary blurs what the others
+  /// leave.
+  const Focus* focus = nullptr;
 
   /// A copy for other inputs.
   Workspace with(Scenario& values, const std::vector<std::string>* words) const {

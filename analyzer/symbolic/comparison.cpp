@@ -11,13 +11,21 @@ using ir::Operator;
 
 /// A comparison goes into the branches of choices up to this weight, and of any pointer.
 constexpr uint32_t kMaxSplitWeight = 40;
+constexpr int kMaxBranchDepth = 4;
 /// Axioms are pairwise, so only so many constants of one term, and so many terms, get them.
 constexpr size_t kMaxThresholds = 24;
 constexpr size_t kMaxConstrainedTerms = 12;
 
+/// Whether a choice may be that very value, as a cache's key may be the one that is looked up.
+bool hasBranch(Value term, Value value, int depth = kMaxBranchDepth) {
+  return term == value ||
+         (term->form == Form::Choice && depth > 0 &&
+          (hasBranch(term->a, value, depth - 1) || hasBranch(term->b, value, depth - 1)));
+}
+
 bool splits(Value term, Value other) {
   if (term->form != Form::Choice) return false;
-  return term->points || other->isConstant() ||
+  return term->points || other->isConstant() || hasBranch(term, other) ||
          (term->weight <= kMaxSplitWeight && (term->a->isConstant() && term->b->isConstant()));
 }
 

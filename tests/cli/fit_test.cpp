@@ -133,7 +133,7 @@ TEST_F(Cards, FitLooksBeyondTheFirstValueThatIsTooLarge) {
 TEST_F(Cards, ASizeThatWrapsDoesNotFit) {
   write("void job(unsigned n) { take(n * 4096); }");
   EXPECT_EQ(json("fit", "--vary n --budget 1GiB")["largest"], 262'144);
-  EXPECT_THAT(run("fit", "--vary n --budget 8GiB"), Exits(0, "n = 1048576: a size wraps"));
+  EXPECT_THAT(run("fit", "--vary n --budget 8GiB"), Exits(0, "n = 1048576: a number wraps"));
 }
 
 TEST_F(Cards, FitKnowsWhatIsHostOnlyAtEveryValue) {
@@ -161,7 +161,7 @@ TEST_F(Cards, TheRangeOfAnUnsetInputGivesNoEstimate) {
 
 TEST_F(Cards, FitSaysWhyNothingFits) {
   write("void job(size_t n, size_t width) { take(n * width + 4096); }");
-  EXPECT_THAT(run("fit", "--vary n --budget 1GiB"), Exits(1, "give width"));
+  EXPECT_THAT(run("fit", "--vary n --budget 1GiB"), Exits(2, "give width"));
   EXPECT_THAT(run("fit", "--vary n --set width=1 --budget 1KiB -f json"),
               Exits(1, R"("largest": null)"));
   EXPECT_THAT(run("fit", "--vary wdth --budget 1GiB"), Exits(2, "did you mean width"));

@@ -8,9 +8,9 @@ namespace {
 class Outputs : public testing::Test {
  protected:
   Outputs() {
-    work.write("size.inc", "64");
+    work.write("size.txt", "64");
     work.write("t.cu",
-               "void use() { void* d; cudaMalloc(&d,\n#include \"size.inc\"\n); cudaFree(d); }");
+               "void use() { void* d; cudaMalloc(&d,\n#include \"size.txt\"\n); cudaFree(d); }");
     work.write("vramscope.toml", "unit = \"job\"\n");
     work.write("s.toml", "[values]\n");
     work.must(R"(cp "$SOURCE"/tests/harness/traces/small.trace run.trace
@@ -26,7 +26,7 @@ class Outputs : public testing::Test {
 TEST_F(Outputs, ThatWouldReplaceAnInputAreRefusedAndNothingIsWritten) {
   const std::string before = contents();
   for (const char* command :
-       {"map t.cu -o t.cu", "map . -o ./t.cu", "map t.cu --also json=new.json -o size.inc",
+       {"map t.cu -o t.cu", "map ./t.cu -o t.cu", "map t.cu --also json=new.json -o size.txt",
         "lint . --also json=vramscope.toml", "map . --scenario s.toml -o s.toml",
         "map . --device run.trace -o run.trace", "check . --baseline b.json -o b.json",
         "check . --baseline b.json -o link.json", "diff b.json b.json -o same.json",

@@ -60,7 +60,8 @@ TEST_F(Plan, BuffersThatAreNeverLiveTogetherShareAnArena) {
   const Json tight = plan("--budget 6GiB");
   EXPECT_THAT(kinds(tight), ElementsAre("pool", "pool", "pool"));
   EXPECT_EQ(tight["steps"][2]["peak_after"]["device"]["bytes"], 6 * kGiB);
-  EXPECT_THAT(kinds(plan("--budget 11GiB --workers 2")), ElementsAre("pool", "pool", "pool"));
+  // They take turns on the lock, so one arena serves both.
+  EXPECT_THAT(kinds(plan("--budget 11GiB --workers 2")), ElementsAre("arena", "hoist"));
   EXPECT_THAT(work_.run("plan job.cu --no-toolkit --budget 5GiB"), Exits(1, "not shown to fit"));
 }
 

@@ -12,12 +12,14 @@ Fault wrong(const std::string& kind, const std::string& detail) {
   return Judgement{Grade::Wrong, kind, detail};
 }
 
-Fault checkPeak(const CallPrediction& said, uint64_t peak) {
+/// With `mayRise`, a call that was not made may be the one that has the predicted peak.
+Fault checkPeak(const CallPrediction& said, uint64_t peak, bool mayRise) {
   const auto text = [](Figure figure) { return figure ? std::to_string(*figure) : "null"; };
   const std::string detail =
       fill("the peak is $0; the map has bytes $1, from $2 to $3",
            {text(peak), text(said.bytes), text(said.atLeast), text(said.atMost)});
   if (said.atMost && peak > *said.atMost) return wrong("peak above at_most", detail);
+  if (mayRise) return std::nullopt;
   if (peak < said.atLeast) return wrong("peak below at_least", detail);
   return said.bytes && peak != *said.bytes ? wrong("wrong bytes", detail) : std::nullopt;
 }
@@ -68,7 +70,7 @@ Judgement judge(const Program& program, const Prediction& prediction, const Trut
       for (size_t tried = 0; tried < truth.size(); ++tried) {
         const CallPrediction& said = prediction.calls[call];
         const CallTruth& real = truth[tried][call];
-        Fault fault = peaks ? checkPeak(said, real.peak)
+        Fault fault = peaks ? checkPeak(said, real.peak, call > 0 && real.changesState)
                             : checkSites(program, said, real, prediction.hasGaps);
         if (!fault) continue;
         fault->detail = fill("in call $0 with n=$1 m=$2, $3",

@@ -13,7 +13,7 @@ namespace {
 /// Keeps 100 bytes in each call, and takes 8 five times.
 Program handwritten() {
   return {.lines = {{"int run(size_t few, size_t many, size_t off, size_t n, size_t m) {"},
-                    {"void* kept; cudaMalloc(&kept, 100);", Line::Site},
+                    {"static void* kept; cudaFree(kept); cudaMalloc(&kept, 100);", Line::Site},
                     {"for (size_t i = 0; i < few; ++i) take(8);", Line::Site},
                     {"return 0;"},
                     {"}"}}};
@@ -45,7 +45,7 @@ TEST(Oracle, ARightMapIsExactAndEachWrongFigureIsNoticed) {
   const std::vector<Program> programs = {handwritten(), handwritten()};
   const Truth truth = runNatively(programs).back();
   EXPECT_EQ(truth[0][0].peak, 108U);
-  EXPECT_EQ(truth[0][1].peak, 208U);
+  EXPECT_EQ(truth[0][1].peak, 108U);
   const Prediction right = predict(programs).back();
   ASSERT_EQ(judge(programs[1], right, truth).grade, Grade::Exact);
 
@@ -57,9 +57,9 @@ TEST(Oracle, ARightMapIsExactAndEachWrongFigureIsNoticed) {
   EXPECT_EQ(judged([](auto& call) { call.atMost = 300; }).grade, Grade::Bounded);
   EXPECT_EQ(judged([](auto& call) { call.atMost.reset(); }).grade, Grade::Unbounded);
   EXPECT_EQ(judged([](auto& call) { call.sites[2][0] = {}; }).grade, Grade::Exact);
-  EXPECT_EQ(judged([](auto& call) { call.atMost = 207; }).kind, "peak above at_most");
-  EXPECT_EQ(judged([](auto& call) { call.atLeast = 209; }).kind, "peak below at_least");
-  EXPECT_EQ(judged([](auto& call) { call.bytes = 108; }).kind, "wrong bytes");
+  EXPECT_EQ(judged([](auto& call) { call.atMost = 107; }).kind, "peak above at_most");
+  EXPECT_EQ(judged([](auto& call) { call.atLeast = 109; }).kind, "peak below at_least");
+  EXPECT_EQ(judged([](auto& call) { call.bytes = 208; }).kind, "wrong bytes");
   EXPECT_EQ(judged([](auto& call) { call.sites[2][0].count = 4; }).kind, "wrong count");
   EXPECT_EQ(judged([](auto& call) { call.sites[2][0].bytes = 8; }).kind, "wrong total_bytes");
   EXPECT_EQ(judged([](auto& call) { call.sites.erase(2); }).kind, "allocation not in the map");

@@ -64,9 +64,13 @@ std::vector<Prediction> readMap(const Json& map, std::span<const Program> progra
       if (site == sites.end() || at(frame, "file") != "programs.cu") continue;
       owner->calls.at(0).sites[site->second].push_back(
           {figure(event, "count"), figure(event, "total_bytes")});
+      // A first use may take more than one call to stop.
       if (owner->calls.size() > 1)
         owner->calls[1].sites[site->second].push_back(
-            {figure(event, "steady_count"), figure(event, "steady_total_bytes")});
+            at(event, "phase") == "first-use"
+                ? PredictedEvent()
+                : PredictedEvent{figure(event, "steady_count"),
+                                 figure(event, "steady_total_bytes")});
       break;
     }
   }

@@ -22,7 +22,7 @@ std::vector<Truth> runNatively(std::span<const Program> programs, const std::str
     numbers >> program;
     if (call == 0) truths.at(program).emplace_back();
     CallTruth& truth = truths.at(program).back()[call];
-    numbers >> truth.peak;
+    numbers >> truth.peak >> truth.changesState;
     for (size_t at = 0; numbers >> at;)
       numbers >> truth.sites[at].count >> truth.sites[at].bytes >> truth.sites[at].locked;
   }

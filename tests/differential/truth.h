@@ -20,7 +20,9 @@ struct SiteTruth {
 };
 
 struct CallTruth {
-  uint64_t peak = 0;                  ///< With what earlier calls left.
+  uint64_t peak = 0;          ///< With what earlier calls left.
+  bool changesState = false;  ///< It leaves other memory live than it found, or allocates otherwise
+                              ///< than the call before it.
   std::map<size_t, SiteTruth> sites;  ///< By index in Program::lines; only those that ran.
 };
 

@@ -72,7 +72,7 @@ TEST(Markdown, SaysWhichCardsItFits) {
   const std::string text = report(sampleMap(), {.budget = 16 * kGiB, .workers = 2});
   EXPECT_THAT(lineWith(text, "Budget"), HasAll("failed", "20 GiB for 2 workers"));
   EXPECT_THAT(text, HasAll("| 1 | 12 GiB | no | barely | fits |",
-                           "| 2 | 20 GiB | no | no | no | fits |", "take turns on one lock"));
+                           "| 2 | 20 GiB | no | no | no | fits |", "each brings 8 GiB"));
 }
 
 TEST(Markdown, AdvisesHoistingWithItsCost) {

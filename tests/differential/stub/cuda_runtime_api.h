@@ -14,7 +14,7 @@ struct Site {
   size_t count, bytes, locked;
 };
 
-inline Site sites[kMaxSites];
+inline Site sites[kMaxSites], earlier[kMaxSites];
 inline int site;  ///< The line of its program that allocates next.
 inline int locks;
 inline size_t* sizes;  ///< By pointer; 0 once freed.
@@ -34,16 +34,18 @@ inline void require(bool truth, const char* fault) {
 
 using Entry = int (*)(size_t, size_t, size_t, size_t, size_t);
 
-/// Calls an entry twice. Prints for each call the program's number, the peak, and four numbers for
-/// each site that allocated.
+/// Calls an entry twice. Prints for each call the program's number, the peak, whether the call has
+/// changed anything, and four numbers for each site that allocated.
 inline void measure(int program, Entry entry, int lines, const size_t* inputs) {
   require(lines <= kMaxSites, "is too long");
   blocks = live = 0;
   for (int call = 0; call < 2; ++call) {
-    peak = live;
+    const size_t found = peak = live;
+    memcpy(earlier, sites, lines * sizeof(Site));
     memset(sites, 0, lines * sizeof(Site));
     entry(inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]);
-    printf("%d %zu", program, peak);
+    printf("%d %zu %d", program, peak,
+           live != found || memcmp(earlier, sites, lines * sizeof(Site)) != 0);
     for (int i = 0; i < lines; ++i)
       if (sites[i].count != 0)
         printf(" %d %zu %zu %zu", i, sites[i].count, sites[i].bytes, sites[i].locked);
