@@ -21,9 +21,12 @@ Snapshot CallLoop::snapshot() {
 }
 
 bool CallLoop::isCheap() const {
+  // The order of several entries' calls lies in the conditions alone.
+  constexpr size_t kOrderedNodes = 500'000;
+  const size_t nodes = state_.run.history.choices.empty() ? limits::kExactTurnNodes : kOrderedNodes;
   return states_.size() <= limits::kExactTurns &&
          state_.budget.steps() - firstStep_ < limits::kExactTurnSteps &&
-         state_.run.terms.logic().size() - firstNode_ < limits::kExactTurnNodes;
+         state_.run.terms.logic().size() - firstNode_ < nodes;
 }
 
 bool CallLoop::canGoOn() const {
@@ -40,7 +43,9 @@ std::optional<Fixpoint> CallLoop::endTurn() {
   // The first call's unknowns are those of every call that repeats them.
   if (state_.policy.repeatsInputs)
     found.lasting.insert_range(llvm::seq(history.calls[states_.front().first].firstSymbol));
-  for (const auto& [firstCall, earlier] : llvm::reverse(states_)) {
+  // Where a turn may call nothing, each snapshot has the states of all before it.
+  const size_t first = history.choices.empty() ? 0 : states_.size() - 1;
+  for (const auto& [firstCall, earlier] : llvm::reverse(llvm::drop_begin(states_, first))) {
     if (!includes(earlier, found.after, terms,
                   [&](AtomId atom) { return found.isFree(terms, atom); }))
       continue;

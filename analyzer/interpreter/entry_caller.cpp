@@ -59,9 +59,43 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
     keepAvoidableErrors(errors, firstAtom);
   }
   if (isLater(round)) history.refusals = refusals;
+  if (!policy.keepsEvidence && isLater(round)) flattenChoices();
   if (!policy.keepsEvidence || round == Round::Other) return;
   noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
   if (!isMain(entry) && !state_.budget.isHurried()) whole.noteRetentions(0, flow.path());
+}
+
+/// An index that some calls advance nests deeper with each of them, though it has few values.
+void EntryCaller::flattenChoices() {
+  constexpr size_t kMaxValues = 32;
+  Memory& memory = state_.run.memory;
+  Terms& terms = state_.run.terms;
+  llvm::SetVector<ObjectId> lasting;
+  lasting.insert_range(roots());
+  memory.closeOver(lasting, terms);
+  for (const ObjectId id : lasting) {
+    if (memory[id].changedBy != Changer::Call) continue;
+    for (Cell& cell : memory.edit(id).cells) {
+      if (cell.writes.size() == 1 && !cell.writes.front().value->is(Form::Choice)) continue;
+      if (llvm::any_of(cell.writes, [](const Case& write) { return write.value->points; }))
+        continue;
+      llvm::SmallMapVector<Value, Cond, 4> values;
+      Cond left = Cond::of(true);
+      for (const Case& write : llvm::reverse(cell.writes)) {
+        for (const Case& one : terms.cases(write.value, left & write.when))
+          if (!one.when.isFalse()) values[one.value] |= one.when;
+        left &= ~write.when;
+      }
+      if (values.size() > kMaxValues ||
+          !llvm::all_of(values, [](const auto& one) { return one.first->isConstant(); }))
+        continue;
+      // A call may choose between such a value and its successor before it uses it.
+      terms.foldUpTo(4 * kMaxValues);
+      cell.writes.clear();
+      for (const auto& [value, when] : values)
+        cell.writes.push_back({cell.writes.empty() ? Cond::of(true) : when, value});
+    }
+  }
 }
 
 /// A later call that fails is off the main path, unless that would take an earlier call off it too.

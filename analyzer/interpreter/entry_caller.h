@@ -43,6 +43,7 @@ class EntryCaller {
   std::vector<ObjectId> roots() const;
   llvm::SetVector<ObjectId> reachedFrom(Value root) const;
   void markFailedEnds(FunctionId entry, Value result);
+  void flattenChoices();
   void keepAvoidableErrors(Cond before, AtomId firstAtom);
 
   State& state_;

@@ -227,6 +227,9 @@ std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
         catalog.pointers[origin] = std::max(catalog.pointers.lookup(origin), nullness);
   }
   Session session(workspace, catalog, *run, kCount, scenarioInputs, entries, library.foreign);
+  // Small entries take few steps for the work that their orders make on conditions.
+  constexpr uint64_t kOrderingWork = 8'000'000;
+  run->terms.logic().credit(kOrderingWork);
   const auto call = [&](const Library::Member& member, Round round, Cond when) {
     catalog.aliases.clear();
     if (member.catalog != nullptr) catalog.aliases = member.catalog->aliases;

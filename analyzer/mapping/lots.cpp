@@ -6,6 +6,11 @@ namespace {
 /// Beyond so many nodes, a condition is not worth comparing with the others.
 constexpr size_t kMaxComparedNodes = 1'000;
 
+constexpr size_t kMaxSums = 200;
+/// The nodes that adding up may make, and the size of the run from which it is not tried.
+constexpr size_t kMaxSumNodes = 5'000;
+constexpr size_t kMaxRunNodes = 400'000;
+
 uint64_t saturated(Wide value) { return static_cast<uint64_t>(std::min<Wide>(value, Span::kOpen)); }
 
 }  // namespace
@@ -29,9 +34,28 @@ void Lots::add(Cond exists, Span bytes, int sign) {
   if (lot->second.blocks == 0) lots_.erase(lot);
 }
 
-/// Of lots that exclude each other, only the largest counts: a cache that one call or another
-/// fills.
-Wide Lots::mostOf(Undecided lots, Cond when) {
+std::optional<std::map<Wide, Cond>> Lots::sumsOf(const Undecided& lots, Wide Lot::* part, Cond when,
+                                                 Logic& logic) {
+  const size_t lastNode = std::min(logic.size() + kMaxSumNodes, kMaxRunNodes);
+  std::map<Wide, Cond> sums = {{0, when}};
+  for (const Lot* lot : lots) {
+    std::map<Wide, Cond> next;
+    for (const auto& [sum, paths] : sums) {
+      if (const Cond with = paths & lot->exists; !with.isFalse()) next[sum + lot->*part] |= with;
+      if (const Cond without = paths & ~lot->exists; !without.isFalse()) next[sum] |= without;
+    }
+    sums = std::move(next);
+    if (sums.size() > kMaxSums || logic.size() > lastNode) return std::nullopt;
+  }
+  return sums;
+}
+
+/// Where the sums are too many, only the largest counts of lots that exclude each other: a cache
+/// that one call or another fills.
+Wide Lots::mostOf(const Run& count, Undecided lots, Cond when) {
+  if (lots.empty()) return 0;
+  if (const auto sums = sumsOf(lots, &Lot::high, when, count.terms.logic()); sums && !sums->empty())
+    return sums->rbegin()->first;
   llvm::stable_sort(lots, [](const Lot* a, const Lot* b) { return a->most() > b->most(); });
   Wide most = 0;
   llvm::SmallVector<Cond> families;  // Where some member of each exists.
@@ -85,7 +109,7 @@ Span Lots::bytes(const Run& count, Cond when) const {
       uncertain.push_back(&lot);
   }
   if (!uncertain.empty()) low += mostChosen(count, std::move(uncertain), main);
-  return {saturated(low), saturated(high + mostOf(std::move(possible), when))};
+  return {saturated(low), saturated(high + mostOf(count, std::move(possible), when))};
 }
 
 }  // namespace vramscope

@@ -33,7 +33,10 @@ class Lots {
   };
   using Undecided = llvm::SmallVector<const Lot*>;
 
-  static Wide mostOf(Undecided lots, Cond when);
+  /// The paths that hold each sum of `part` of the lots; none if there are too many sums.
+  static std::optional<std::map<Wide, Cond>> sumsOf(const Undecided& lots, Wide Lot::* part,
+                                                    Cond when, Logic& logic);
+  static Wide mostOf(const Run& count, Undecided lots, Cond when);
   static Wide mostChosen(const Run& count, Undecided lots, Cond when);
 
   std::map<uint32_t, Lot> lots_;

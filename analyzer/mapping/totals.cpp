@@ -35,6 +35,21 @@ void raise(Peaks& highest, const Peaks& other) {
   for (const CardPeak& card : other.cards) cards::raise(cardIn(highest.cards, card.card), card);
 }
 
+Peaks lowerBoundsOf(Peaks peaks) {
+  const auto narrow = [](Peak& peak) {
+    peak.bytes = peak.atMost = peak.atLeast;
+    peak.missing.clear();
+  };
+  narrow(peaks.device);
+  narrow(peaks.pinned);
+  for (CardPeak& card : peaks.cards) {
+    narrow(card.device);
+    const uint64_t least = card.footprint.atLeast;
+    card.footprint = {.bytes = least, .atLeast = least, .atMost = least, .needs = least};
+  }
+  return peaks;
+}
+
 Peaks together(Peaks a, const Peaks& b) {
   const Peaks before = a;
   a.device = cards::together(std::move(a.device), b.device);
@@ -161,6 +176,11 @@ void Totals::replace(llvm::ArrayRef<size_t> entries, EntryPeaks together, bool t
       }
     }
   }
+  // Intricate conditions can cost the joint count a lower bound that one entry's own has.
+  for (const size_t entry : entries)
+    if (const Part& part = parts_[entry]; part.kind == EntryKind::Hot)
+      for (const Peaks* own : {&part.peaks.first, &part.peaks.steady})
+        raise(together.steady, lowerBoundsOf(*own));
   together.first = nothing();
   for (const size_t entry : entries) parts_[entry].isReplaced = true;
   add(EntryKind::Hot, std::move(together));

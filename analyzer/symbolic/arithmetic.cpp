@@ -10,15 +10,13 @@ namespace {
 
 using ir::Operator;
 
-/// Arithmetic goes into the branches of a choice among constants up to this weight.
-constexpr uint32_t kMaxFoldedWeight = 15;
 /// A pointer keeps so many alternatives within one object apart.
 constexpr size_t kMaxOffsets = 8;
 
-bool hasConstantLeaves(Value term) {
+bool hasConstantLeaves(Value term, uint32_t maxWeight) {
   if (term->form != Form::Choice) return term->isKnown();
-  return term->weight <= kMaxFoldedWeight && hasConstantLeaves(term->a) &&
-         hasConstantLeaves(term->b);
+  return term->weight <= maxWeight && hasConstantLeaves(term->a, maxWeight) &&
+         hasConstantLeaves(term->b, maxWeight);
 }
 
 bool isCommutative(Operator op) {
@@ -191,7 +189,8 @@ Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
     return advance(a, cast(b, kLong), op == Operator::Add ? 1 : -1);
   if (op == Operator::Subtract && a->points)
     if (const Value apart = distance(a, b, 1)) return bareCast(apart->bare, type);
-  if (hasConstantLeaves(a) && hasConstantLeaves(b) && a->weight * b->weight <= kMaxFoldedWeight)
+  if (hasConstantLeaves(a, foldedWeight_) && hasConstantLeaves(b, foldedWeight_) &&
+      a->weight * b->weight <= foldedWeight_)
     return mapChoice(a, [&](Value left) {
       return mapChoice(b, [&](Value right) { return bareBinary(op, left, right, type); });
     });
@@ -320,7 +319,7 @@ Value Terms::mergeOffsets(Value pointer) {
 
 Value Terms::advance(Value pointer, Value index, int64_t stride) {
   if (pointer->is(Form::Choice) && !index->isConstant()) pointer = mergeOffsets(pointer->bare);
-  if (hasConstantLeaves(index->bare))
+  if (hasConstantLeaves(index->bare, foldedWeight_))
     return mapChoice(index->bare, [&](Value step) {
       return advance(pointer, static_cast<int64_t>(step->number() * stride));
     });

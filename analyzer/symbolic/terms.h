@@ -108,6 +108,8 @@ class Terms {
   llvm::ArrayRef<Value> addressesIn(Value term);
   /// Sets what is called when a term has more values than `cases` gives.
   void onLostCases(std::function<void()> notice) { onLostCases_ = std::move(notice); }
+  /// Arithmetic and indexing go into the branches of a choice among constants up to this weight.
+  void foldUpTo(uint32_t weight) { foldedWeight_ = weight; }
   /// Resolves the choices at the top of a term that `care` decides; `simplify` those at any depth.
   Value resolve(Value term, Cond care);
   Value simplify(Value term, Cond care);
@@ -176,6 +178,7 @@ class Terms {
   llvm::DenseMap<AtomId, llvm::SmallVector<SymbolId, 2>> atomSymbols_;
   llvm::DenseMap<Value, llvm::ArrayRef<Value>> addresses_;
   std::function<void()> onLostCases_;
+  uint32_t foldedWeight_ = 15;
   Value nothing_ = marker(Form::Absent);
 };
 

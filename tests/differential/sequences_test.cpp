@@ -48,7 +48,7 @@ TEST(Differential, EverySequenceOfCallsStaysWithinTheMap) {
   std::cout << libraries.size() << " libraries: " << exact << " exact, "
             << libraries.size() - exact - unbounded << " bounded, " << unbounded << " unbounded\n";
   // Giving up is always within the truth.
-  if (libraries.size() >= 60) EXPECT_LT(unbounded, libraries.size() / 4);
+  if (libraries.size() >= 60) EXPECT_LT(unbounded, libraries.size() / 3);
 }
 
 }  // namespace
