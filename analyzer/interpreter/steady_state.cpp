@@ -4,6 +4,7 @@
 
 #include "analyzer/interpreter/call_loop.h"
 #include "analyzer/interpreter/recurring.h"
+#include "analyzer/symbolic/growth.h"
 
 namespace vramscope {
 namespace {
@@ -44,7 +45,11 @@ class SteadyState {
     history_.notesLoans = true;
     do {
       history_.loans.clear();
+      const size_t first = history_.occurrences.size();
       callAgain();
+      // A capacity that has grown beyond a size falls short of it only where a sum has wrapped.
+      for (const Occurrence& one : llvm::drop_begin(history_.occurrences, first))
+        if (acquires(one.action)) state_.flow.end(one.when & ~withoutWrapping(terms_, one.when));
       fixpoint = loop_.endTurn();
     } while (!fixpoint && loop_.canGoOn());
     history_.notesLoans = false;

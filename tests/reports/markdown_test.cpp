@@ -279,9 +279,9 @@ TEST(Markdown, WhatIsLiveAddsUpToThePeak) {
               HasAll("| 6,144 |", "| **Total** | 12.00 GiB | 12,884,908,032 |"));
   Map map = sampleMap();
   eventOf(map, "d_work").totalBytes = 24 * kGiB;
-  map.peak.device.bytes = 28 * kGiB;
+  map.peak.device.bytes = map.peak.device.atLeast = 28 * kGiB;
   EXPECT_THAT(report(map), HasSubstr("| `d_work` × 3 | 24 GiB |"));
-  map.peak.device.bytes = 20 * kGiB;
+  map.peak.device.bytes = map.peak.device.atLeast = 20 * kGiB;
   EXPECT_THAT(lineWith(report(map), "more blocks of these"), HasSubstr("| 8 GiB |"));
 }
 
