@@ -4,6 +4,12 @@
 #include "analyzer/library/models.h"
 
 namespace vramscope {
+namespace {
+
+/// A number that calls leave behind is followed value by value while it has no more than these.
+constexpr size_t kMaxValues = 32;
+
+}  // namespace
 
 bool EntryCaller::isMain(FunctionId entry) const {
   const Program& program = state_.workspace.program;
@@ -25,6 +31,8 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
                                ? Inputs::Draw::Remembered
                                : Inputs::Draw::Fresh);
   if (goesOn().isFalse()) return;
+  // A call may choose between such a number and its successor before it uses it.
+  if (policy.countsTurns && !isMain(entry)) state_.run.terms.foldUpTo(4 * kMaxValues);
   // The survey makes later calls after one that did not go well too, which keeps conditions small.
   if (isLater(round) && policy.exploresFailures) {
     flow.revive(Cond::of(true));
@@ -59,7 +67,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
     keepAvoidableErrors(errors, firstAtom);
   }
   if (isLater(round)) history.refusals = refusals;
-  if (!policy.keepsEvidence && isLater(round)) flattenChoices();
+  if (policy.countsTurns && isLater(round)) flattenChoices();
   if (!policy.keepsEvidence || round == Round::Other) return;
   noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
   if (!isMain(entry) && !state_.budget.isHurried()) whole.noteRetentions(0, flow.path());
@@ -67,7 +75,6 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
 
 /// An index that some calls advance nests deeper with each of them, though it has few values.
 void EntryCaller::flattenChoices() {
-  constexpr size_t kMaxValues = 32;
   Memory& memory = state_.run.memory;
   Terms& terms = state_.run.terms;
   llvm::SetVector<ObjectId> lasting;
@@ -89,8 +96,6 @@ void EntryCaller::flattenChoices() {
       if (values.size() > kMaxValues ||
           !llvm::all_of(values, [](const auto& one) { return one.first->isConstant(); }))
         continue;
-      // A call may choose between such a value and its successor before it uses it.
-      terms.foldUpTo(4 * kMaxValues);
       cell.writes.clear();
       for (const auto& [value, when] : values)
         cell.writes.push_back({cell.writes.empty() ? Cond::of(true) : when, value});

@@ -8,6 +8,10 @@ namespace vramscope {
 
 using Arguments = EntryCaller::Arguments;
 
+/// The work on conditions that a run is allowed beyond its steps, if it takes few of them: one that
+/// orders small entries, or passes over the heavy parts of one.
+constexpr uint64_t kExtraWork = 8'000'000;
+
 /// One run, from static initialisation to its last call.
 class Session {
  public:
@@ -30,6 +34,7 @@ class Session {
           return workspace.hurried.contains(program_.function(id).name);
         }))
       state.budget.economize();
+    if (workspace.focus != nullptr) run.terms.logic().credit(kExtraWork);
     parts.globals.prepare(entries_, std::move(foreign));
   }
 
@@ -227,9 +232,7 @@ std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
         catalog.pointers[origin] = std::max(catalog.pointers.lookup(origin), nullness);
   }
   Session session(workspace, catalog, *run, kCount, scenarioInputs, entries, library.foreign);
-  // Small entries take few steps for the work that their orders make on conditions.
-  constexpr uint64_t kOrderingWork = 8'000'000;
-  run->terms.logic().credit(kOrderingWork);
+  run->terms.logic().credit(kExtraWork);
   const auto call = [&](const Library::Member& member, Round round, Cond when) {
     catalog.aliases.clear();
     if (member.catalog != nullptr) catalog.aliases = member.catalog->aliases;

@@ -49,7 +49,8 @@ class SteadyState {
       callAgain();
       // A capacity that has grown beyond a size falls short of it only where a sum has wrapped.
       for (const Occurrence& one : llvm::drop_begin(history_.occurrences, first))
-        if (acquires(one.action)) state_.flow.end(one.when & ~withoutWrapping(terms_, one.when));
+        if (acquires(one.action) && !terms_.possible(one.when & withoutWrapping(terms_, one.when)))
+          state_.flow.end(one.when);
       fixpoint = loop_.endTurn();
     } while (!fixpoint && loop_.canGoOn());
     history_.notesLoans = false;

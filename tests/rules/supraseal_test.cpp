@@ -12,12 +12,14 @@ using testing::Not;
 
 class Supraseal : public OnCurio {
  protected:
-  static std::string lint(const std::string& revision) {
+  static std::string run(const std::string& revision, const std::string& command) {
     const Workspace work;
     work.must(R"(git -C "$VRAMSCOPE_CURIO" archive )" + revision +
               " extern/supraseal-c2 extern/supraseal/c2 | tar -x");
-    return work.run(R"(lint . --dep "sppark=$VRAMSCOPE_SPPARK" --dep "blst=$VRAMSCOPE_BLST")").out;
+    return work.run(command + R"( . --dep "sppark=$VRAMSCOPE_SPPARK" --dep "blst=$VRAMSCOPE_BLST")")
+        .out;
   }
+  static std::string lint(const std::string& revision) { return run(revision, "lint"); }
 };
 
 TEST_F(Supraseal, TheFreeThatRanNodesOutOfMemory) {
@@ -27,6 +29,12 @@ TEST_F(Supraseal, TheFreeThatRanNodesOutOfMemory) {
 TEST_F(Supraseal, EveryRegistrationIsUndone) {
   EXPECT_THAT(lint("c4effc85"),
               testing::AllOf(HasSubstr("warning"), Not(HasSubstr("-unregister"))));
+}
+
+TEST_F(Supraseal, TwoWorkersShareTheCachedBufferOnASmallCard) {
+  EXPECT_THAT(run("3f74a5cd", "map --scenario porep-32g --device rtx5070ti --workers 2"),
+              testing::AllOf(ContainsRegex("`d_a`[^\n]*first-use: once for each card and key"),
+                             HasSubstr("**Fits** `rtx5070ti`")));
 }
 
 TEST_F(Supraseal, KnownDefects) {
