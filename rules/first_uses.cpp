@@ -19,7 +19,7 @@ std::string describeEmptier(const Emptier& emptier) {
 }
 
 std::string describeFirstUse(const Event& event) {
-  const std::string once = describeOnceFor(event.onceFor);
+  std::string once = describeOnceFor(event.onceFor);
   if (event.emptiedBy.empty()) return once;
   return once + ", and again after " +
          llvm::join(llvm::map_range(event.emptiedBy, describeEmptier), " or ");

@@ -14,24 +14,40 @@ constexpr Wide kNonBlockingFlag = 1;
 /// A kernel's arguments are looked for this many pointers deep: `void* args[] = {&view}`.
 constexpr int kArgumentDepth = 2;
 
-/// A kernel may write to the host memory that it can reach.
+/// A kernel may write to the memory that it shares with the host: what it is given, what that leads
+/// to, and managed variables.
 void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
-  auto isShared = [&](Value address) {
-    const Object& object = context.store.memory()[address->object];
-    return !object.cells.empty() && (object.storage == Storage::Block || object.registered);
+  Store& store = context.store;
+  auto isShared = [&](ObjectId id) {
+    const Object& object = store.memory()[id];
+    return (!object.cells.empty() || !object.ranges.empty()) && object.space != Space::Device &&
+           (object.storage == Storage::Block || object.registered);
   };
   for (const Value pointer : used) {
-    if (llvm::none_of(context.terms.addressesIn(pointer), isShared)) continue;
-    for (const Case& target : context.store.targets(pointer))
-      if (isShared(target.value))
-        context.store.havoc(node, context.terms.address(target.value->object), kWholeObject);
+    if (llvm::none_of(context.terms.addressesIn(pointer),
+                      [&](Value address) { return isShared(address->object); }))
+      continue;
+    llvm::SetVector<ObjectId> behind;
+    for (const Case& target : store.targets(pointer)) behind.insert(target.value->object);
+    const size_t given = behind.size();
+    store.memory().closeOver(behind, context.terms);
+    for (const auto [index, id] : llvm::enumerate(behind)) {
+      if (!isShared(id)) continue;
+      if (index < given)
+        store.havoc(node, context.terms.address(id), kWholeObject);
+      else
+        store.havocNumbers(id, context.inputs.havocMarker(node, Source::Unseen));
+    }
   }
+  for (const ObjectId id : store.managed())
+    if (const Object& object = store.memory()[id];
+        object.storage == Storage::Global && object.changedBy != Changer::None)
+      store.havoc(node, context.terms.address(id), kWholeObject);
 }
 
 void launchByCall(ModelContext& context, const Call& call, const Api& api) {
   llvm::SmallVector<Value, 2> used;
-  if (context.recorder.keepsEvidence())
-    addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
+  addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
   Occurrence& launch = recordCall(context, call, api, Action::Launch);
   const Value kernel = argument(call, api.from);
   launch.variable = kernel != nullptr && kernel->form == Form::Function

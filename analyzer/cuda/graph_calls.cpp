@@ -262,6 +262,9 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
       launch.variable = context.stack.spellingOf(call, api.from);
       launch.used = {from};
       graphs.launch(from, launch);
+      // Which memory the kernels of a graph are given is not followed.
+      for (const ObjectId id : context.store.managed())
+        context.store.havocNumbers(id, context.inputs.havocMarker(call.node, Source::Unseen));
       break;
     }
     default: return false;

@@ -14,6 +14,20 @@ constexpr unsigned kMaxUndecidedRecursion = 2;
 /// A function without loops that has fewer nodes than this is never given up.
 constexpr uint32_t kLightWeight = 2'000;
 
+/// Whether a function may do more on a card than launch, copy and wait.
+bool mayChangeMemory(const Program& program, FunctionId id) {
+  using enum cuda::Operation;
+  return (program.facts(id).effects & (kIndirect | kUnseen | kThreads)) != 0 ||
+         llvm::any_of(program.reachableWithTables(id), [&](FunctionId callee) {
+           const Program::Facts& facts = program.facts(callee);
+           return facts.owner != nullptr || facts.pool != nullptr ||
+                  (facts.api != nullptr &&
+                   !llvm::is_contained({Copy, Fill, Launch, SyncStream, SyncEvent, SyncDevice,
+                                        PollStream, PollEvent, Record, Wait, LastError},
+                                       facts.api->operation));
+         });
+}
+
 }  // namespace
 
 Value CallEngine::evaluateCall(const ir::Node& node) {
@@ -178,7 +192,8 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
   const bool open = llvm::any_of(call.arguments, [](Value one) { return !one->isKnown(); });
   // A loop over unknown numbers reads best as the function that it is: lg2(n).
   auto formula = [&] {
-    return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result));
+    return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result),
+                        call.id);
   };
   if (pure && open && effects == kRepeats) return formula();
   // What happens under a lock is always followed, so that it is seen to be there.
@@ -187,7 +202,11 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
         return history_.holds[index].open.excludes(flow_.path());
       }))
     return passOver(call);
-  if (isOutOfFocus(call)) return havocOutputs(call, Source::Lost);
+  if (isOutOfFocus(call)) {
+    for (const ir::StringId link : workspace_.focus->counters.lookup(path))
+      store_.havoc(call.node, parts_.globals.address(link), kWholeObject, Source::Lost);
+    return havocOutputs(call, Source::Lost);
+  }
   if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
 
   unsigned activations = 0;
@@ -203,14 +222,16 @@ Value CallEngine::shortcut(const Call& call, PathId& path) {
   const unsigned limit = undecided ? kMaxUndecidedRecursion : policy_.recursion;
   if (activations < limit && stack_.top().depth < limits::kCallDepth) return nullptr;
   if ((effects & kEvents) != 0) {
+    const bool changesMemory = mayChangeMemory(program_, call.id);
     recorder_.approximate(
-        path, Shortcut::Recursion, Bias::Under,
+        path, Shortcut::Recursion, changesMemory ? Bias::Under : Bias::Wider,
         program_.text(call.callee.name) + " calls itself more deeply than is followed");
     if (policy_.keepsEvidence)
       recorder_.reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
                           "calls of " + program_.text(call.callee.name) + " were followed " +
                               std::to_string(activations != 0 ? activations : limits::kCallDepth) +
-                              " deep; how often its events happen is not known");
+                              " deep; how often its events happen is not known",
+                          changesMemory);
   }
   return skipCall(call);
 }

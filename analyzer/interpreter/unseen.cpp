@@ -279,8 +279,9 @@ void CallEngine::havocArgument(const Call& call, size_t index, Value value, Sour
     // A pointer to a number may be the start of an array; one to a class is taken to be one object.
     int64_t bytes =
         pointee.size > 1 || pointee.isNumber() ? static_cast<int64_t>(pointee.size) : kWholeObject;
+    // One to bytes may stand for an object of any type.
     if (type.kind != ir::TypeKind::Reference && pointee.kind != ir::TypeKind::Record &&
-        object.isArray)
+        (object.isArray || pointee.size == 1))
       bytes = kWholeObject;
     if (node.kind == ir::Kind::Field && node.type != 0)
       bytes = static_cast<int64_t>(program_.type(node.type).size);

@@ -9,7 +9,8 @@ namespace {
 bool isTruncated(const EntryRuns& runs, PathId path) {
   const Paths& paths = runs.workspace.paths;
   return llvm::any_of(runs.count.ledger.shortcuts, [&](const Approximated& cut) {
-    return cut.bias == Bias::Under && paths.prefix(path, paths[cut.path].depth) == cut.path;
+    return (cut.bias == Bias::Under || cut.kind == Shortcut::Recursion) &&
+           paths.prefix(path, paths[cut.path].depth) == cut.path;
   });
 }
 

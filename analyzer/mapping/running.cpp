@@ -1,5 +1,7 @@
 #include "analyzer/mapping/running.h"
 
+#include <llvm/Support/xxhash.h>
+
 #include "analyzer/interpreter/entry_runner.h"
 
 namespace vramscope {
@@ -42,9 +44,11 @@ std::unique_ptr<Run> finishCount(EntryRunner& count) {
 
 /// The calls in which the survey changed what outlives an entry; and, unless an initialiser guards
 /// them, those that made memory which is kept, or did what the second call did not.
-Focus focusOf(const Run& survey, const Paths& paths) {
+Focus focusOf(const Run& survey, const Workspace& workspace) {
+  const Paths& paths = workspace.paths;
   const History& history = survey.history;
-  Focus focus{.loops = history.changingLoops};
+  Focus focus;
+  focus.loops = history.changingLoops;
   const auto add = [&](PathId path) {
     while (path != 0 && focus.calls.insert(path).second) path = paths[path].parent;
   };
@@ -55,6 +59,13 @@ Focus focusOf(const Run& survey, const Paths& paths) {
       add(made.path);
   for (const Recurring& one : history.recurring)
     if ((one.recurs == Recurs::No || one.recurs == Recurs::NotYet) && !one.isGuarded) add(one.path);
+  std::map<uint64_t, ir::StringId> links;
+  for (const ir::Global& global : workspace.program.code().globals)
+    if (!history.counting.empty())
+      links[llvm::xxh3_64bits(workspace.program.text(global.link))] = global.link;
+  for (const auto& [writer, key] : std::set(history.counting.begin(), history.counting.end()))
+    for (PathId path = writer; path != 0 && links.contains(key); path = paths[path].parent)
+      focus.counters[path].insert(links.at(key));
   return focus;
 }
 
@@ -121,7 +132,7 @@ void Running::run() {
 /// that call had already changed nothing.
 void Running::settlePhases() {
   InputCatalog catalog;
-  const Focus focus = focusOf(*surveyed_, forSurvey_.paths);
+  const Focus focus = focusOf(*surveyed_, forSurvey_);
   const llvm::SaveAndRestore<const Focus*> focused(forSurvey_.focus, &focus);
   EntryRunner steady(forSurvey_, catalog, kSteady, surveyInputs, entry_, foreign_);
   steady.runFirstCall();

@@ -285,6 +285,8 @@ struct History {
   /// The calls whose own code writes to what outlives the entry's call. Only its own run can read
   /// them.
   llvm::DenseSet<PathId> changing;
+  /// Those that write a global which holds only numbers are here instead, with its `typeKey`.
+  llvm::DenseSet<std::pair<PathId, uint64_t>> counting;
   llvm::DenseSet<ir::NodeId> changingLoops;  ///< The loops with CUDA calls that do so.
   llvm::MapVector<Value, Loan> loans;        ///< By address, in the latest call of the steady run.
   bool notesLoans = false;

@@ -38,6 +38,14 @@ Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& 
       flow_(flow),
       inputs_(inputs) {}
 
+Value Store::create(Object object) {
+  const bool isManaged =
+      object.space == (object.storage == Storage::Global ? Space::Device : Space::Managed);
+  const Value address = memory_.create(std::move(object), terms_);
+  if (isManaged) managed_.push_back(address->object);
+  return address;
+}
+
 Value Store::literal(llvm::StringRef text, int64_t size) {
   Value& known = literals_[{text.str(), size}];
   if (known != nullptr) return known;
@@ -489,6 +497,20 @@ std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stam
   return changes;
 }
 
+void Store::noteLastingWrite(ObjectId id, Value value) {
+  const Object& object = memory_[id];
+  const bool isGlobal = object.storage == Storage::Global;
+  if (isGlobal && value != nullptr && value->points && !object.wasGivenPointer)
+    memory_.edit(id).wasGivenPointer = true;
+  const bool onlyCounts = isGlobal && object.typeKey != 0 && !object.wasGivenPointer;
+  if (!onlyCounts) ++lastingWrites_[static_cast<size_t>(changer_)];
+  if (changer_ != Changer::Call) return;
+  if (onlyCounts)
+    history_.counting.insert({stack_.top().path, object.typeKey});
+  else
+    history_.changing.insert(stack_.top().path);
+}
+
 void Store::noteWrite(ObjectId id, Value value) {
   Changer changer = changer_;
   if (changer == Changer::Once && value != nullptr && !value->isKnown()) {
@@ -500,10 +522,8 @@ void Store::noteWrite(ObjectId id, Value value) {
         }))
       changer = Changer::Call;
   }
-  if (history_.outlivesCall(id, memory_[id]) && !flow_.path().withoutFault().isFalse()) {
-    ++lastingWrites_[static_cast<size_t>(changer_)];
-    if (changer_ == Changer::Call) history_.changing.insert(stack_.top().path);
-  }
+  if (history_.outlivesCall(id, memory_[id]) && !flow_.path().withoutFault().isFalse())
+    noteLastingWrite(id, value);
   if (memory_[id].changedBy < changer) memory_.edit(id).changedBy = changer;
   if (watches_ != 0 && !memory_[id].isScalarSlot && writtenObjects_.back() != id)
     writtenObjects_.push_back(id);

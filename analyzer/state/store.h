@@ -54,7 +54,9 @@ class Store {
         Inputs& inputs);
 
   Memory& memory() { return memory_; }
-  Value create(Object object) { return memory_.create(std::move(object), terms_); }
+  Value create(Object object);
+  /// The managed blocks and the variables on the card, which kernels may write and the host read.
+  llvm::ArrayRef<ObjectId> managed() const { return managed_; }
   /// The one object for a string literal of `size` bytes; 0 if that is not known.
   Value literal(llvm::StringRef text, int64_t size);
   /// Whether an object is a literal whose characters are its name.
@@ -160,6 +162,7 @@ class Store {
   /// Every change to a cell goes through here.
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
              const ir::Node* node = nullptr);
+  void noteLastingWrite(ObjectId id, Value value);
   void noteLoan(Value address, Case write);
   void noteWrite(ObjectId id, Value value = nullptr);
   /// The block or handle that an object is, or null.
@@ -213,6 +216,7 @@ class Store {
   std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
   llvm::SetVector<Value> lost_;
   bool lostTargets_ = false;
+  std::vector<ObjectId> managed_;
   Changer changer_ = Changer::Call;
   std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.
   llvm::DenseMap<Value, Value> abstractions_;

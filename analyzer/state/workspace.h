@@ -17,6 +17,8 @@ namespace vramscope {
 struct Focus {
   llvm::DenseSet<PathId> calls;
   llvm::DenseSet<ir::NodeId> loops;
+  /// For any call, the globals without pointers that it writes. Passing it over makes them unknown.
+  llvm::DenseMap<PathId, llvm::SmallSetVector<ir::StringId, 1>> counters;
 };
 
 /// What all runs over one program share.

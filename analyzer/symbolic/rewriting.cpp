@@ -86,7 +86,7 @@ Value Terms::rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value
       llvm::SmallVector<Value> arguments;
       for (Value list = term->a; list != nullptr; list = list->b)
         arguments.push_back(part(list->a));
-      result = apply(nameOf(term).text, arguments, term->type);
+      result = applyNamed(term->value, arguments, term->type);
       break;
     }
     default: result = term;

@@ -176,11 +176,15 @@ Value Terms::named(Name name, Value value) {
   return result;
 }
 
-Value Terms::apply(const std::string& function, llvm::ArrayRef<Value> arguments, Scalar type) {
+Value Terms::apply(const std::string& function, llvm::ArrayRef<Value> arguments, Scalar type,
+                   uint64_t instance) {
   const auto [entry, isNew] =
-      nameIds_.try_emplace({llvm::xxh3_64bits(function), nullptr}, names_.size());
+      nameIds_.try_emplace({llvm::xxh3_64bits(function) + instance, nullptr}, names_.size());
   if (isNew) names_.push_back({function, {}, 0});
-  const uint32_t name = entry->second;
+  return applyNamed(entry->second, arguments, type);
+}
+
+Value Terms::applyNamed(uint32_t name, llvm::ArrayRef<Value> arguments, Scalar type) {
   Value bare = nullptr;
   Value shown = nullptr;
   for (const Value argument : llvm::reverse(arguments)) {

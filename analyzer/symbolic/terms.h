@@ -50,7 +50,9 @@ class Terms {
   Value symbol(Symbol symbol, Scalar type);
   Value symbol(Symbol symbol, Scalar type, Wide low, Wide high);
   Value named(Name name, Value value);
-  Value apply(const std::string& function, llvm::ArrayRef<Value> arguments, Scalar type);
+  /// `instance` tells functions of one name apart.
+  Value apply(const std::string& function, llvm::ArrayRef<Value> arguments, Scalar type,
+              uint64_t instance = 0);
   Value withNarrowing(Value value, uint32_t narrowing);
   Value choice(Cond when, Value a, Value b);
   Value boolean(Cond when) { return choice(when, constant(1, kBool), constant(0, kBool)); }
@@ -144,6 +146,7 @@ class Terms {
   Value mergeOffsets(Value pointer);
   Value mapChoice(Value term, llvm::function_ref<Value(Value)> leaf);
   Cond bareCompare(ir::Operator op, Value a, Value b);
+  Value applyNamed(uint32_t name, llvm::ArrayRef<Value> arguments, Scalar type);
   Cond compareAddresses(ir::Operator op, Value a, Value b);
   Cond compareNumbers(ir::Operator op, Value a, Value b);
   Cond atom(ir::Operator op, Value a, Value b);

@@ -21,6 +21,10 @@
 #define __CUDACC__ 1
 #include <cuda_runtime.h>
 
+// Clang drops the toolkit's attribute, and the variable would then seem out of any kernel's reach.
+#undef __managed__
+#define __managed__ __attribute__((device))
+
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
