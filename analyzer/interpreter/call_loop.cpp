@@ -1,7 +1,5 @@
 #include "analyzer/interpreter/call_loop.h"
 
-#include <llvm/ADT/Sequence.h>
-
 #include "analyzer/interpreter/recurring.h"
 
 namespace vramscope {
@@ -30,8 +28,11 @@ bool CallLoop::isCheap() const {
 }
 
 bool CallLoop::canGoOn() const {
-  return widenedTurns_ <= limits::kWidenedTurns && !caller_.isCutShort() &&
-         !state_.budget.isStrained() && state_.budget.steps() - firstStep_ < limits::kSteps / 4;
+  // A location is seen to change, then widened, and then a turn is run on it.
+  constexpr unsigned kTurnsToWiden = 3;
+  return widenedTurns_ <= (hasSurelyChanged_ ? limits::kWidenedTurns : kTurnsToWiden - 1) &&
+         !caller_.isCutShort() && !state_.budget.isStrained() &&
+         state_.budget.steps() - firstStep_ < limits::kSteps / 4;
 }
 
 std::optional<Fixpoint> CallLoop::endTurn() {
@@ -40,14 +41,14 @@ std::optional<Fixpoint> CallLoop::endTurn() {
   Fixpoint found{.after = snapshot()};
   found.lasting = found.after.held;
   found.lasting.insert_range(state_.inputs->processWide());
-  // The first call's unknowns are those of every call that repeats them.
-  if (state_.policy.repeatsInputs)
-    found.lasting.insert_range(llvm::seq(history.calls[states_.front().first].firstSymbol));
   // Where a turn may call nothing, each snapshot has the states of all before it.
   const size_t first = history.choices.empty() ? 0 : states_.size() - 1;
   for (const auto& [firstCall, earlier] : llvm::reverse(llvm::drop_begin(states_, first))) {
-    if (!includes(earlier, found.after, terms,
-                  [&](AtomId atom) { return found.isFree(terms, atom); }))
+    // Calls that repeat their inputs decide nothing anew.
+    if (state_.policy.repeatsInputs ? terms.possible(changeBetween(earlier, found.after))
+                                    : !includes(earlier, found.after, terms, [&](AtomId atom) {
+                                        return found.isFree(terms, atom);
+                                      }))
       continue;
     found.firstCall = firstCall;
     found.before = earlier;
