@@ -159,6 +159,10 @@ Map buildMap(const Project& project, const ir::Units& units, const AnalysisOptio
   map.device = inputs.device;
   map.timings = inputs.timings;
   map.dependencies = project.dependencies;
+  for (const std::string& name : scope.sharedLocks)
+    if (llvm::none_of(map.regions,
+                      [&](const Region& one) { return one.lock == name || one.mutex == name; }))
+      map.warnings.push_back("the shared lock " + name + " is none that the entries take");
   llvm::append_range(map.warnings, project.warnings);
   llvm::append_range(map.warnings, inputs.warnings);
   return map;

@@ -30,7 +30,9 @@ bool CallLoop::isCheap() const {
 bool CallLoop::canGoOn() const {
   // A location is seen to change, then widened, and then a turn is run on it.
   constexpr unsigned kTurnsToWiden = 3;
-  return widenedTurns_ <= (hasSurelyChanged_ ? limits::kWidenedTurns : kTurnsToWiden - 1) &&
+  constexpr size_t kMaxComparedNodes = 4'000'000;
+  return comparedNodes_ < kMaxComparedNodes &&
+         widenedTurns_ <= (hasSurelyChanged_ ? limits::kWidenedTurns : kTurnsToWiden - 1) &&
          !caller_.isCutShort() && !state_.budget.isStrained() &&
          state_.budget.steps() - firstStep_ < limits::kSteps / 4;
 }
@@ -41,14 +43,19 @@ std::optional<Fixpoint> CallLoop::endTurn() {
   Fixpoint found{.after = snapshot()};
   found.lasting = found.after.held;
   found.lasting.insert_range(state_.inputs->processWide());
+  llvm::DenseMap<AtomId, bool> free;
+  const auto isFree = [&](AtomId atom) {
+    ++comparedNodes_;
+    const auto [known, isNew] = free.try_emplace(atom);
+    if (isNew) known->second = found.isFree(terms, atom);
+    return known->second;
+  };
   // Where a turn may call nothing, each snapshot has the states of all before it.
   const size_t first = history.choices.empty() ? 0 : states_.size() - 1;
   for (const auto& [firstCall, earlier] : llvm::reverse(llvm::drop_begin(states_, first))) {
     // Calls that repeat their inputs decide nothing anew.
     if (state_.policy.repeatsInputs ? terms.possible(changeBetween(earlier, found.after))
-                                    : !includes(earlier, found.after, terms, [&](AtomId atom) {
-                                        return found.isFree(terms, atom);
-                                      }))
+                                    : !includes(earlier, found.after, terms, isFree))
       continue;
     found.firstCall = firstCall;
     found.before = earlier;

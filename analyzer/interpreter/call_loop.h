@@ -33,6 +33,7 @@ class CallLoop {
   std::vector<std::pair<uint32_t, Snapshot>> states_;
   uint64_t firstStep_;
   size_t firstNode_;
+  size_t comparedNodes_ = 0;  ///< Of conditions, in all tests of inclusion.
   unsigned widenedTurns_ = 0;
   bool hasSurelyChanged_ = true;
 };

@@ -15,8 +15,9 @@ using Content = Snapshot::Content;
 constexpr Kind kUnwritten = 1;
 /// A larger number is one value, however many alternatives it has.
 constexpr uint32_t kMaxSplitWeight = 400;
-/// The partial states that one test of inclusion may visit.
+/// The partial states that one test of inclusion may visit, and the nodes of their conditions.
 constexpr size_t kMaxPartialStates = 50'000;
+constexpr size_t kMaxQuantifiedNodes = 3'000'000;
 
 template <class... Parts>
 uint64_t hashOf(uint64_t first, Parts... more) {
@@ -213,11 +214,13 @@ class Inclusion {
   bool holdsFrom(size_t index, Cond before, Cond after) {
     if (after.isFalse()) return true;
     const auto isDone = [&](AtomId atom) {
-      return neededUntil_.lookup(atom) <= index && isFree_(atom);
+      ++nodes_;
+      return isFree_(atom) && neededUntil_.lookup(atom) <= index;
     };
     const std::optional<Cond> earlier = terms_.logic().exists(before, isDone);
     const std::optional<Cond> later = terms_.logic().exists(after, isDone);
-    if (!earlier || !later || earlier->isFalse() || visited_.size() > kMaxPartialStates)
+    if (!earlier || !later || earlier->isFalse() || visited_.size() > kMaxPartialStates ||
+        nodes_ > kMaxQuantifiedNodes)
       return false;
     if (index == steps_.size()) return later->implies(*earlier);
     if (!visited_.emplace(index, earlier->id(), later->id()).second) return true;
@@ -232,6 +235,7 @@ class Inclusion {
   llvm::function_ref<bool(AtomId)> isFree_;
   std::vector<Step> steps_;
   llvm::DenseMap<AtomId, size_t> neededUntil_;
+  size_t nodes_ = 0;
   std::set<std::tuple<size_t, uint32_t, uint32_t>> visited_;
 };
 

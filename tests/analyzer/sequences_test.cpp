@@ -81,6 +81,11 @@ TEST_F(Calls, TheCallersMemoryCanBeDeclaredPinned) {
             run("plan", kUpload)["per_call_seconds"]);
 }
 
+TEST_F(Calls, AMisspeltNameOfAPinnedInputOrASharedLockIsAWarning) {
+  EXPECT_THAT(run("map", kUpload, "--pinned date --shared-lock gpu")["warnings"].dump(),
+              testing::AllOf(HasSubstr("input date"), HasSubstr("shared lock gpu")));
+}
+
 TEST_F(Calls, ACopyFromDeviceMemoryIsNoBusTraffic) {
   work.write("t.cu", R"(void f() {
     void *a, *b; cudaMalloc(&a, 64); cudaMalloc(&b, 64);
