@@ -13,9 +13,10 @@ CallLoop::CallLoop(State& state, EntryCaller& caller, const ir::Node& site)
   states_.emplace_back(state.run.history.calls.size(), snapshot());
 }
 
-Snapshot CallLoop::snapshot() {
-  Snapshot state = caller_.snapshot(widening_.intervals());
-  return widening_.apply(state) ? caller_.snapshot(widening_.intervals()) : state;
+Snapshot CallLoop::snapshot() { return widened(caller_.snapshot(widening_.intervals())); }
+
+Snapshot CallLoop::widened(Snapshot state) {
+  return widening_.apply(state) ? caller_.snapshot(widening_.intervals()) : std::move(state);
 }
 
 bool CallLoop::isCheap() const {
@@ -67,9 +68,7 @@ std::optional<Fixpoint> CallLoop::endTurn() {
   const bool widensAll = widenedTurns_ > 0 || !isCheap() || !hasSurelyChanged_;
   widenedTurns_ += widensAll ? 1 : 0;
   widening_.widen(latest(), found.after, widensAll);
-  states_.emplace_back(history.calls.size(), widening_.apply(found.after)
-                                                 ? caller_.snapshot(widening_.intervals())
-                                                 : std::move(found.after));
+  states_.emplace_back(history.calls.size(), widened(std::move(found.after)));
   return std::nullopt;
 }
 

@@ -24,6 +24,8 @@ class CallLoop {
 
  private:
   Snapshot snapshot();
+  /// Gives the widened locations their values in memory, and returns `state` brought up to date.
+  Snapshot widened(Snapshot state);
   bool isCheap() const;
 
   State& state_;

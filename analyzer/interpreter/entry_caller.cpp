@@ -77,10 +77,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
 void EntryCaller::flattenChoices() {
   Memory& memory = state_.run.memory;
   Terms& terms = state_.run.terms;
-  llvm::SetVector<ObjectId> lasting;
-  lasting.insert_range(roots());
-  memory.closeOver(lasting, terms);
-  for (const ObjectId id : lasting) {
+  for (const ObjectId id : lasting()) {
     if (memory[id].changedBy != Changer::Call) continue;
     for (Cell& cell : memory.edit(id).cells) {
       if (cell.writes.size() == 1 && !cell.writes.front().value->is(Form::Choice)) continue;
@@ -143,12 +140,8 @@ void EntryCaller::chooseArguments(FunctionId entry, Arguments arguments) {
   const Program& program = state_.workspace.program;
   const ir::Function& function = program.function(entry);
   if (arguments == Arguments::New) objects_.clear();
-  if (arguments == Arguments::NewValues) {
-    llvm::SetVector<ObjectId> outside;
-    outside.insert_range(roots());
-    state_.run.memory.closeOver(outside, state_.run.terms);
-    for (const ObjectId id : outside) state_.inputs->refresh(id);
-  }
+  if (arguments == Arguments::NewValues)
+    for (const ObjectId id : lasting()) state_.inputs->refresh(id);
   llvm::SmallVector<Value>& values = state_.run.arguments;
   values.clear();
   for (uint32_t i = 0; i < function.parameterCount; ++i) {
@@ -175,6 +168,13 @@ std::vector<ObjectId> EntryCaller::roots() const {
       for (const Value address : state_.run.terms.addressesIn(object))
         all.push_back(address->object);
   return all;
+}
+
+llvm::SetVector<ObjectId> EntryCaller::lasting() const {
+  llvm::SetVector<ObjectId> reached;
+  reached.insert_range(roots());
+  state_.run.memory.closeOver(reached, state_.run.terms);
+  return reached;
 }
 
 Snapshot EntryCaller::snapshot(const llvm::DenseSet<Value>& intervals) const {

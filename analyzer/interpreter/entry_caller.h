@@ -41,6 +41,8 @@ class EntryCaller {
   void chooseArguments(FunctionId entry, Arguments arguments);
   bool holdsPointer(Value argument) const;
   std::vector<ObjectId> roots() const;
+  /// The roots, and all that they lead to.
+  llvm::SetVector<ObjectId> lasting() const;
   llvm::SetVector<ObjectId> reachedFrom(Value root) const;
   void markFailedEnds(FunctionId entry, Value result);
   void flattenChoices();

@@ -34,14 +34,13 @@ void Lots::add(Cond exists, Span bytes, int sign) {
   if (lot->second.blocks == 0) lots_.erase(lot);
 }
 
-std::optional<std::map<Wide, Cond>> Lots::sumsOf(const Undecided& lots, Wide Lot::* part, Cond when,
-                                                 Logic& logic) {
+std::optional<std::map<Wide, Cond>> Lots::sumsOf(const Undecided& lots, Cond when, Logic& logic) {
   const size_t lastNode = std::min(logic.size() + kMaxSumNodes, kMaxRunNodes);
   std::map<Wide, Cond> sums = {{0, when}};
   for (const Lot* lot : lots) {
     std::map<Wide, Cond> next;
     for (const auto& [sum, paths] : sums) {
-      if (const Cond with = paths & lot->exists; !with.isFalse()) next[sum + lot->*part] |= with;
+      if (const Cond with = paths & lot->exists; !with.isFalse()) next[sum + lot->high] |= with;
       if (const Cond without = paths & ~lot->exists; !without.isFalse()) next[sum] |= without;
     }
     sums = std::move(next);
@@ -54,7 +53,7 @@ std::optional<std::map<Wide, Cond>> Lots::sumsOf(const Undecided& lots, Wide Lot
 /// that one call or another fills.
 Wide Lots::mostOf(const Run& count, Undecided lots, Cond when) {
   if (lots.empty()) return 0;
-  if (const auto sums = sumsOf(lots, &Lot::high, when, count.terms.logic()); sums && !sums->empty())
+  if (const auto sums = sumsOf(lots, when, count.terms.logic()); sums && !sums->empty())
     return sums->rbegin()->first;
   llvm::stable_sort(lots, [](const Lot* a, const Lot* b) { return a->most() > b->most(); });
   Wide most = 0;

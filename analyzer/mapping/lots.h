@@ -33,9 +33,8 @@ class Lots {
   };
   using Undecided = llvm::SmallVector<const Lot*>;
 
-  /// The paths that hold each sum of `part` of the lots; none if there are too many sums.
-  static std::optional<std::map<Wide, Cond>> sumsOf(const Undecided& lots, Wide Lot::* part,
-                                                    Cond when, Logic& logic);
+  /// The paths that hold each sum of the lots' upper bounds; none if there are too many sums.
+  static std::optional<std::map<Wide, Cond>> sumsOf(const Undecided& lots, Cond when, Logic& logic);
   static Wide mostOf(const Run& count, Undecided lots, Cond when);
   static Wide mostChosen(const Run& count, Undecided lots, Cond when);
 

@@ -59,10 +59,10 @@ Focus focusOf(const Run& survey, const Workspace& workspace) {
       add(made.path);
   for (const Recurring& one : history.recurring)
     if ((one.recurs == Recurs::No || one.recurs == Recurs::NotYet) && !one.isGuarded) add(one.path);
+  if (history.counting.empty()) return focus;
   std::map<uint64_t, ir::StringId> links;
   for (const ir::Global& global : workspace.program.code().globals)
-    if (!history.counting.empty())
-      links[llvm::xxh3_64bits(workspace.program.text(global.link))] = global.link;
+    links[llvm::xxh3_64bits(workspace.program.text(global.link))] = global.link;
   for (const auto& [writer, key] : std::set(history.counting.begin(), history.counting.end()))
     for (PathId path = writer; path != 0 && links.contains(key); path = paths[path].parent)
       focus.counters[path].insert(links.at(key));

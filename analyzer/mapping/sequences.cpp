@@ -162,19 +162,20 @@ uint64_t countLibraries(const Workspace& workspace, llvm::ArrayRef<SurveyedEntry
   const Program& program = workspace.program;
   uint64_t steps = 0;
   for (const std::vector<FunctionId>& group : libraries.groups()) {
-    if (!mayAcquire(program, group, false) && !mayAcquire(program, group, true)) continue;
+    const bool takesDevice = mayAcquire(program, group, false);
+    const bool takesPinned = mayAcquire(program, group, true);
+    if (!takesDevice && !takesPinned) continue;
     std::vector<size_t> members;
     for (const FunctionId id : group)
       if (const SurveyedEntry* entry = libraries.entryOf(id)) members.push_back(entry->total);
+    const bool wasBounded = !totals.hasGaps(members) && !totals.lacksInputs(members);
     EntryPeaks peaks;
     try {
-      if (group.size() <= limits::kLibraryEntries && !totals.hasGaps(members) &&
-          !totals.lacksInputs(members))
+      if (group.size() <= limits::kLibraryEntries && wasBounded)
         peaks = libraries.count(group, totals.process(), map, steps);
     } catch (const BudgetExceeded&) {
       peaks = {};
     }
-    const bool wasBounded = !totals.hasGaps(members) && !totals.lacksInputs(members);
     const ir::Function& first =
         program.function(*llvm::find_if(group, [&](FunctionId id) { return libraries.isHot(id); }));
     if (wasBounded && (peaks.unread || peaks.grows))
@@ -183,8 +184,7 @@ uint64_t countLibraries(const Workspace& workspace, llvm::ArrayRef<SurveyedEntry
            std::to_string(group.size()) + " functions share state with each other, and their calls "
                                           "were not shown to stop taking more memory",
            program.text(first.name)});
-    totals.replace(members, std::move(peaks), mayAcquire(program, group, false),
-                   mayAcquire(program, group, true));
+    totals.replace(members, std::move(peaks), takesDevice, takesPinned);
   }
   return steps;
 }

@@ -33,7 +33,7 @@ class Walker {
       : memory_(memory), terms_(terms), intervals_(intervals), result_{paths.withoutFault()} {}
 
   Snapshot run(llvm::ArrayRef<ObjectId> roots) {
-    for (const ObjectId root : roots) reachNamed(root, root);
+    for (const ObjectId root : roots) reachNamed(root);
     for (; !pending_.empty(); pending_.pop_front()) visit(pending_.front());
     result_.held.insert_range(held_);
     return std::move(result_);
@@ -45,17 +45,16 @@ class Walker {
     Key key;
     Cond when;
     Key parent;
-    ObjectId root;
   };
 
   /// An object that keeps its identity from call to call.
-  void reachNamed(ObjectId object, ObjectId root) {
+  void reachNamed(ObjectId object) {
     if (named_.insert(object).second)
-      pending_.push_back({object, hashOf(object, 0), result_.paths, 0, root});
+      pending_.push_back({object, hashOf(object, 0), result_.paths, 0});
   }
 
   void add(const Visit& at, Key key, Content content) {
-    result_.locations.try_emplace(key, Snapshot::Location{{}, at.parent, at.root})
+    result_.locations.try_emplace(key, Snapshot::Location{{}, at.parent})
         .first->second.contents.push_back(content);
   }
 
@@ -92,7 +91,7 @@ class Walker {
       if (cell.written && !when.isFalse())
         add(at, key, {kind, when, value, terms_.address(at.object, cell.offset, cell.index)});
     };
-    if (value->form == Form::Address) return visitPointer(at, key, held, note);
+    if (value->form == Form::Address) return visitPointer(key, held, note);
     const bool isZero = value->isConstant() && value->number() == 0;
     if (value == fill ||
         (isZero && fill->isConstant() && fill->number() == 0 && memory_[at.object].ranges.empty()))
@@ -108,15 +107,14 @@ class Walker {
     }
   }
 
-  void visitPointer(const Visit& at, Key key, const Case& held,
-                    llvm::function_ref<void(Kind, Cond)> note) {
+  void visitPointer(Key key, const Case& held, llvm::function_ref<void(Kind, Cond)> note) {
     const Value address = held.value->bare;
     const Object& target = memory_[address->object];
     const uint64_t offset = hashOf(address->value, idOf(address->a));
     if (address->a != nullptr) terms_.collectSymbols(address->a, held_);
     if (target.storage == Storage::Global || target.storage == Storage::External ||
         target.storage == Storage::Literal) {
-      if (target.storage == Storage::External) reachNamed(address->object, at.root);
+      if (target.storage == Storage::External) reachNamed(address->object);
       return note(hashOf(3, address->object, offset), held.when);
     }
     Cond first = held.when;
@@ -130,7 +128,7 @@ class Walker {
     note(hashOf(5, target.storage, target.space, target.typeKey, offset,
                 isSized ? target.size->low : 0, isSized ? target.size->high : 0),
          first);
-    pending_.push_back({address->object, key, first, key, at.root});
+    pending_.push_back({address->object, key, first, key});
   }
 
   const Memory& memory_;

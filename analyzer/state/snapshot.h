@@ -28,8 +28,7 @@ struct Snapshot {
   /// Where it has no content, a location is as it was before any code wrote to it.
   struct Location {
     llvm::SmallVector<Content, 2> contents;
-    Key parent = 0;     ///< The location that points to its object; 0 within a root.
-    ObjectId root = 0;  ///< The global, or the caller's object, that it is reached from.
+    Key parent = 0;  ///< The location that points to its object; 0 within a root.
   };
 
   /// Of all that `roots` lead to on `paths`. Each symbol of `intervals` stands for any value within

@@ -37,9 +37,9 @@ std::vector<Scope> byScope(const Map& map, const Events& events);
 /// "`gpu_lock`" or "no lock", with the entry where `all` spans several.
 doc::Text scopeText(const Scope& scope, const Events& all);
 
-/// The copy has one end on the host and one on the card.
 /// Where a copy's bytes really go, whatever it is marked as.
 Direction trueDirection(const Event& event);
+/// The copy has one end on the host and one on the card.
 bool crossesBus(const Event& event);
 
 /// The host waits for the GPU at this event.
