@@ -1,55 +1,84 @@
 #pragma once
 
-// What the analysis of one entry may use. docs/architecture.md lists the same figures.
-
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
+#include <string_view>
 
 namespace vramscope {
 
-namespace limits {
+/// What one run of an entry may use. docs/architecture.md lists the same figures.
+struct Limits {
+  // Beyond one of these, summaries take the place of running. Bounds get wider, and still hold.
+  uint64_t hostSteps = 150'000;  ///< For one call or loop without CUDA.
+  uint64_t hostNodes = 100'000;  ///< Of conditions, likewise.
+  uint64_t loopSteps = 60'000;   ///< For one loop that is run turn by turn.
+  uint64_t loopAttempts = 64;    ///< At the recurrences of one loop.
+  uint64_t recursion = 24;       ///< Activations of one function, when the inputs decide them.
+  uint64_t countFactor = 16;     ///< The count gets this many times the steps and the recursion.
+  uint64_t callDepth = 400;
+  uint64_t callPaths = 30'000;      ///< From an entry to CUDA calls, in the call graph.
+  uint64_t exactNodes = 1'000'000;  ///< Of conditions, before large ones become single unknowns.
+  uint64_t runNodes = 400'000;      ///< After those, before every loop is summarised.
+  uint64_t runSteps = 30'000'000;   ///< Likewise.
+  uint64_t reruns = 6;              ///< Of a count whose threads interfere.
+  /// Summarises one call or loop in so many without need, which tests the summaries. 0 is none.
+  uint64_t forceOneIn = 0;
 
-inline constexpr uint64_t kSteps = 40'000'000;         ///< About ten seconds.
-inline constexpr size_t kTerms = 2'500'000;            ///< About 300 MiB.
-inline constexpr size_t kDiagramNodes = 4'000'000;     ///< About 120 MiB.
-inline constexpr uint64_t kDiagramWork = 150'000'000;  ///< About ten seconds.
-inline constexpr size_t kObjects = 1'000'000;          ///< About 250 MiB.
-inline constexpr size_t kOccurrences = 300'000;        ///< About 100 MiB.
-inline constexpr unsigned kCallDepth = 400;
-inline constexpr unsigned kAttempts = 64;  ///< At the summary of one loop.
-/// A map with more events than these is of no use to anyone.
-inline constexpr size_t kAllocationPaths = 5'000;
-inline constexpr size_t kEventPaths = 30'000;
-/// Beyond so many paths to CUDA calls in the call graph, an entry shares functions.
-inline constexpr uint64_t kUnsharedPaths = 30'000;
-/// Beyond so many nodes of conditions, a run keeps new conditions small at the cost of precision.
-inline constexpr size_t kEasyNodes = 1'000'000;
-inline constexpr size_t kEasyNodesOfMany = 15'000;
-/// So it does once the work on conditions exceeds what its steps have earned by so much. Runs that
-/// stay exact spend one or two for each step; those that will not, spend dozens.
-inline constexpr uint64_t kDiagramWorkPerStep = 4;
-inline constexpr int64_t kDiagramDebt = 500'000;
-/// After so many more nodes, or beyond so many steps, a run hurries: it gives up its upper bounds
-/// to come to an end.
-inline constexpr size_t kPatientNodes = 400'000;
-inline constexpr size_t kPatientNodesOfMany = 85'000;
-inline constexpr uint64_t kPatientSteps = 30'000'000;
-inline constexpr uint64_t kPatientStepsOfMany = 1'500'000;
-/// The turns of a library's caller that are run before anything is widened, unless they have taken
-/// so many steps or nodes of conditions; and the turns that may follow.
-inline constexpr size_t kExactTurns = 130;
-inline constexpr uint64_t kExactTurnSteps = 150'000;
-inline constexpr size_t kExactTurnNodes = 20'000;
-inline constexpr unsigned kWidenedTurns = 8;
-/// The entries that one run counts together.
-inline constexpr size_t kLibraryEntries = 128;
-/// For trying which other functions empty what an entry keeps.
-inline constexpr uint64_t kEmptierSteps = 500'000;
+  // The turns of a library's caller that are run before anything is widened, unless they have taken
+  // so many steps or nodes; the turns that may follow; and the entries that are counted together.
+  uint64_t exactTurns = 130;
+  uint64_t exactTurnSteps = 150'000;
+  uint64_t exactTurnNodes = 20'000;
+  uint64_t widenedTurns = 8;
+  uint64_t libraryEntries = 128;
+  uint64_t emptierSteps = 500'000;  ///< For trying which functions empty what an entry keeps.
+
+  // Beyond one of these, the run ends.
+  uint64_t steps = 40'000'000;       ///< About ten seconds.
+  uint64_t terms = 2'500'000;        ///< About 300 MiB.
+  uint64_t nodes = 4'000'000;        ///< About 120 MiB.
+  uint64_t nodeWork = 150'000'000;   ///< About ten seconds.
+  uint64_t objects = 1'000'000;      ///< About 250 MiB.
+  uint64_t occurrences = 300'000;    ///< About 100 MiB.
+  uint64_t allocationPaths = 5'000;  ///< A map with more events is of no use to anyone.
+  uint64_t eventPaths = 30'000;
+
+  /// For a run that is one of very many in its program.
+  Limits shareOfMany() const {
+    Limits share = *this;
+    share.exactNodes /= 64;
+    share.runNodes /= 5;
+    share.runSteps /= 20;
+    share.countFactor = 1;
+    return share;
+  }
+};
+
+struct NamedLimit {
+  std::string_view name;
+  uint64_t Limits::* value;
+};
+
+/// Those that users may set.
+inline constexpr auto kNamedLimits = std::to_array<NamedLimit>({
+    {"host_steps", &Limits::hostSteps},
+    {"host_nodes", &Limits::hostNodes},
+    {"loop_steps", &Limits::loopSteps},
+    {"loop_attempts", &Limits::loopAttempts},
+    {"recursion", &Limits::recursion},
+    {"call_depth", &Limits::callDepth},
+    {"call_paths", &Limits::callPaths},
+    {"exact_nodes", &Limits::exactNodes},
+    {"run_nodes", &Limits::runNodes},
+    {"run_steps", &Limits::runSteps},
+    {"steps", &Limits::steps},
+    {"force_one_in", &Limits::forceOneIn},
+});
+
 /// The interpreter recurses as deeply as the code nests and calls.
 inline constexpr unsigned kStackBytes = 1024U << 20U;
-
-}  // namespace limits
 
 /// Thrown when a limit is reached; the message says which.
 class BudgetExceeded : public std::runtime_error {

@@ -190,7 +190,9 @@ struct Peak {
   /// Takes the upper bound away.
   void open() { bytes = atMost = std::nullopt; }
   /// Whether the code that was read has one peak, which `live` then lists.
-  bool isSettled() const { return bytes || (!atMost && missing.empty() && atLeast != 0); }
+  bool isSettled() const {
+    return bytes || (!atMost && missing.empty() && !live.empty() && atLeast != 0);
+  }
 };
 
 struct FootprintPart {
@@ -286,6 +288,8 @@ struct Input {
   Location at;
   std::optional<Number> value;
   std::string source;  ///< Of the value: "scenario", "device" or "default"; empty when unset.
+  std::optional<Number> atLeast;  ///< Of an input that is given a range in place of a value.
+  std::optional<Number> atMost;
 };
 
 struct Step {
@@ -359,7 +363,7 @@ struct Gap {
   bool fatal = false;  ///< It is part of a report after which the program ends.
 };
 
-/// A stretch of code that holds a lock, with what may allocate in it and is not among the events.
+/// A region of code that holds a lock, with what may allocate in it and is not among the events.
 struct CriticalSection {
   LockState lock;  ///< As the source spells it; without names if it is taken in inactive code.
   std::string function;
@@ -375,7 +379,7 @@ enum class Shortcut : uint8_t {
   Assumption,  ///< Something that the inputs leave open is taken to be the usual.
   Faults,      ///< No more calls are made to fail.
   Shared,      ///< A function is mapped as an entry of its own, and not where it is called.
-  Haste,       ///< One turn stands for a loop, although it may not cover all the others.
+  Haste,       ///< Only in maps of earlier releases: one turn stood for a loop.
   Unsettled,   ///< A library's state has no fixpoint, or its memory grows from call to call.
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <functional>
+#include "analyzer/limits.h"
 #include "analyzer/map.h"
 
 namespace vramscope {
@@ -17,6 +18,8 @@ struct Setting {
   /// for a card's preset, which do not.
   std::string source = "scenario";
   std::string enumerator;  ///< The value by name, if it was given so. The sources say its number.
+  std::optional<Number>
+      upTo;  ///< If it is set, the input is any whole number from `value` to this.
 };
 
 /// A source file of the project, for listing allocation calls that no unit includes.
@@ -80,7 +83,7 @@ struct AnalysisOptions {
   std::vector<ProjectFile> files;
   /// The command line of `main`, without the program's name. With none, it is unknown.
   std::optional<std::vector<std::string>> arguments;
-  bool slices = true;
+  Limits limits;
   /// Whether later entries may run on other threads meanwhile. The map is the same.
   bool looksAhead = false;
   /// Called before each entry, with words for a line that shows progress.

@@ -144,4 +144,6 @@ fi
 scaling
 shape loops 7 14 "nested loops" 2
 shape chain 1000 10000 "chained variables" 10
-shape arms 300 3000 "arms of else if" 10
+shape arms 500 5000 "arms of else if" 10
+shape sum 10000 100000 "terms of a sum" 10
+shape locks 400 4000 "locks" 10

@@ -42,6 +42,12 @@ void addDependency(Invocation& in, Value value) {
   in.config.build.dependencies[name] = here(directory);
 }
 
+void addLimit(Invocation& in, Value value) {
+  const auto [name, number] = splitPair(value, "--limit takes NAME=N");
+  requireLimit(name, "--limit");
+  in.config.scope.limits[name] = size(number, "--limit " + name);
+}
+
 Options outputOptions() {
   return {
       {"-f", "--format", "FORMAT", "The report's format",
@@ -94,8 +100,9 @@ Options projectOptions() {
        [](Invocation& in, Value v) { in.config.scope.sharedLocks.push_back(v); }},
       {"", "--pinned", "NAME", "An input behind which the caller's memory is pinned; repeatable",
        [](Invocation& in, Value v) { in.config.scope.pinned.push_back(v); }},
-      {"", "--no-slice", "", "Also follow the code that seems to have no bearing on the GPU",
+      {"", "--no-slice", "", "Run code without CUDA for longer before its summary is applied",
        [](Invocation& in, Value) { in.config.scope.slice = false; }},
+      {"", "--limit", "NAME=N", "How much is run before summaries take over; repeatable", addLimit},
   };
 }
 

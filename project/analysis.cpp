@@ -137,8 +137,12 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
                           .files = scanFiles(project),
-                          .arguments = inputs.arguments,
-                          .slices = scope.slice.value_or(true)};
+                          .arguments = inputs.arguments};
+  constexpr uint64_t kLongerAllowance = 16;
+  if (!scope.slice.value_or(true)) options.limits.hostSteps *= kLongerAllowance;
+  for (const auto& [name, value] : kNamedLimits)
+    if (const auto given = scope.limits.find(std::string(name)); given != scope.limits.end())
+      options.limits.*value = given->second;
   for (const std::string& name : project.pinnedInputs)
     options.pinned.push_back({name, uint64_t{0}, "profile"});
   for (const std::string& name : scope.pinned) options.pinned.push_back({name, uint64_t{0}});

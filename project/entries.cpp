@@ -8,7 +8,7 @@
 
 #include "analyzer/program/changes.h"
 #include "analyzer/program/link.h"
-#include "analyzer/program/lockers.h"
+#include "analyzer/program/locking_roots.h"
 #include "analyzer/program/sharing.h"
 #include "support/error.h"
 
@@ -121,21 +121,22 @@ std::optional<std::string> completeProfileEntries(const EntryChoice& side) {
   return lost;
 }
 
-void addChangedLockers(const EntryChoice& base, const EntryChoice& head) {
-  const auto lockersOf = [](const EntryChoice& side) {
+void addChangedLockingRoots(const EntryChoice& base, const EntryChoice& head) {
+  const auto rootsOf = [](const EntryChoice& side) {
     std::vector<std::string> entries = side.options.entries;
     // With no names, everything that can be called is an entry, except beside a `main`.
     const Definitions& defined = side.definitions();
-    if (entries.empty() && !defined.has("main")) return std::vector<Locker>();
+    if (entries.empty() && !defined.has("main")) return std::vector<LockingRoot>();
     if (entries.empty()) entries = {"main"};
     llvm::append_range(entries, side.options.setupEntries);
-    return findLockers(defined.program(), entries);
+    return findLockingRoots(defined.program(), entries);
   };
-  const std::vector<Locker> before = lockersOf(base);
-  const std::vector<Locker> after = lockersOf(head);
-  if (std::ranges::is_permutation(before, after, {}, &Locker::code, &Locker::code)) return;
-  for (const Locker& locker : before) base.options.addedEntries.push_back(locker.name);
-  for (const Locker& locker : after) head.options.addedEntries.push_back(locker.name);
+  const std::vector<LockingRoot> before = rootsOf(base);
+  const std::vector<LockingRoot> after = rootsOf(head);
+  if (std::ranges::is_permutation(before, after, {}, &LockingRoot::code, &LockingRoot::code))
+    return;
+  for (const LockingRoot& one : before) base.options.addedEntries.push_back(one.name);
+  for (const LockingRoot& one : after) head.options.addedEntries.push_back(one.name);
 }
 
 void alignEntries(const EntryChoice& base, const EntryChoice& head) {
@@ -161,7 +162,8 @@ bool leaveOutUnchanged(const EntryChoice& base, const EntryChoice& head) {
   const auto qualifies = [](const EntryChoice& side) {
     const Program& program = side.definitions().program();
     return side.options.rust.empty() &&
-           Sharing(program, llvm::to_vector(llvm::seq<FunctionId>(program.code().functions.size())))
+           Sharing(program, llvm::to_vector(llvm::seq<FunctionId>(program.code().functions.size())),
+                   side.options.limits.callPaths)
                .appliesToAny() &&
            splitIntoPrograms(side.units).size() == 1;
   };

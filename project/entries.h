@@ -41,7 +41,7 @@ void alignEntries(const EntryChoice& base, const EntryChoice& head);
 
 /// When a change touches code that takes a lock and that the entries do not lead to, the functions
 /// that do lead there become entries of their side.
-void addChangedLockers(const EntryChoice& base, const EntryChoice& head);
+void addChangedLockingRoots(const EntryChoice& base, const EntryChoice& head);
 
 /// In a program with shared functions, lets both sides leave out the entries that the change does
 /// not touch. Returns whether the program is such a one.

@@ -144,7 +144,7 @@ class SideMapper {
     if (!base.units.empty() && replaceLostEntry(base)) replaceLostEntry(head);
     addLockingEntries(base);
     addLockingEntries(head);
-    addChangedLockers(base, head);
+    addChangedLockingRoots(base, head);
     const Config& policy = sides_.policy;
     if (policy.gate.failOn.empty() && !policy.sizes.budget && leaveOutUnchanged(base, head))
       sides_.notes.emplace_back(

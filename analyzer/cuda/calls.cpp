@@ -14,37 +14,6 @@ constexpr Wide kNonBlockingFlag = 1;
 /// A kernel's arguments are looked for this many pointers deep: `void* args[] = {&view}`.
 constexpr int kArgumentDepth = 2;
 
-/// A kernel may write to the memory that it shares with the host: what it is given, what that leads
-/// to, and managed variables.
-void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
-  Store& store = context.store;
-  auto isShared = [&](ObjectId id) {
-    const Object& object = store.memory()[id];
-    return (!object.cells.empty() || !object.ranges.empty()) && object.space != Space::Device &&
-           (object.storage == Storage::Block || object.registered);
-  };
-  for (const Value pointer : used) {
-    if (llvm::none_of(context.terms.addressesIn(pointer),
-                      [&](Value address) { return isShared(address->object); }))
-      continue;
-    llvm::SetVector<ObjectId> behind;
-    for (const Case& target : store.targets(pointer)) behind.insert(target.value->object);
-    const size_t given = behind.size();
-    store.memory().closeOver(behind, context.terms);
-    for (const auto [index, id] : llvm::enumerate(behind)) {
-      if (!isShared(id)) continue;
-      if (index < given)
-        store.havoc(node, context.terms.address(id), kWholeObject);
-      else
-        store.havocNumbers(id, context.inputs.havocMarker(node, Source::Unseen));
-    }
-  }
-  for (const ObjectId id : store.managed())
-    if (const Object& object = store.memory()[id];
-        object.storage == Storage::Global && object.changedBy != Changer::None)
-      store.havoc(node, context.terms.address(id), kWholeObject);
-}
-
 void launchByCall(ModelContext& context, const Call& call, const Api& api) {
   llvm::SmallVector<Value, 2> used;
   addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
@@ -87,6 +56,35 @@ void createHandle(ModelContext& context, const Call& call, const Api& api) {
 }
 
 }  // namespace
+
+void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
+  Store& store = context.store;
+  auto isShared = [&](ObjectId id) {
+    const Object& object = store.memory()[id];
+    return (!object.cells.empty() || !object.ranges.empty()) && object.space != Space::Device &&
+           (object.storage == Storage::Block || object.registered);
+  };
+  for (const Value pointer : used) {
+    if (llvm::none_of(context.terms.addressesIn(pointer),
+                      [&](Value address) { return isShared(address->object); }))
+      continue;
+    llvm::SetVector<ObjectId> behind;
+    for (const Case& target : store.targets(pointer)) behind.insert(target.value->object);
+    const size_t given = behind.size();
+    store.memory().closeOver(behind, context.terms);
+    for (const auto [index, id] : llvm::enumerate(behind)) {
+      if (!isShared(id)) continue;
+      if (index < given)
+        store.havoc(node, context.terms.address(id), kWholeObject);
+      else
+        store.havocNumbers(id, context.inputs.havocMarker(node, Source::Unseen));
+    }
+  }
+  for (const ObjectId id : store.managed())
+    if (const Object& object = store.memory()[id];
+        object.storage == Storage::Global && object.changedBy != Changer::None)
+      store.havoc(node, context.terms.address(id), kWholeObject);
+}
 
 Value streamOf(ModelContext& context, Value given) {
   if (given != nullptr && (!given->isConstant() || given->number() > kLegacyStream)) return given;

@@ -97,6 +97,12 @@ class Graphs {
         for (const Case& end : terms_.cases(numberAt(target.value, kEndAt), graph.when))
           if (isMade(graph.value) && end.value->isConstant())
             replay(graph.value, static_cast<size_t>(end.value->number()), end.when, launch);
+    // Its nodes may write any memory that the card shares with the host.
+    llvm::SmallVector<Value> shared;
+    for (const Block& block : history_.blocks)
+      if (context_.store.memory()[block.object].space != Space::Device)
+        shared.push_back(terms_.address(block.object));
+    forgetShared(context_, context_.program.node(context_.stack.paths()[launch.path].node), shared);
   }
 
  private:

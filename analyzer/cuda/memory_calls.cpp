@@ -199,14 +199,15 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
       if (const Storage storage = context.store.memory()[source.value->object].storage;
           storage == Storage::Local || storage == Storage::Heap)
         context.store.escape(source.value);
-  if (copy.direction == Direction::HostToDevice || copy.direction == Direction::DeviceToDevice)
-    return;
+  const bool isToCard =
+      copy.direction == Direction::HostToDevice || copy.direction == Direction::DeviceToDevice;
   const Value to = copy.pointer;
   const int64_t bytes = size->isConstant() && api.size.size() == 1
                             ? static_cast<int64_t>(std::min<Wide>(size->number(), kWholeObject))
                             : kWholeObject;
   const bool onHost = llvm::any_of(context.store.targets(to), [&](const Case& target) {
-    return context.store.memory()[target.value->object].space != Space::Device;
+    const Space space = context.store.memory()[target.value->object].space;
+    return isToCard ? space == Space::Managed || space == Space::Pinned : space != Space::Device;
   });
   if (onHost) context.store.havoc(call.node, to, bytes);
 }

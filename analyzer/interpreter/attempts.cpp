@@ -3,23 +3,24 @@
 namespace vramscope {
 namespace {
 
-/// The nodes that one call or loop without CUDA may add to the conditions: about 30 ms.
-constexpr size_t kMaxHostNodes = 100'000;
-/// One that was given up before gets much less, and so does any in a hurried run.
-constexpr size_t kRetryDivisor = 20;
+/// Each failure divides the allowance of the same code by 2 to this power, and so does a low
+/// budget.
+constexpr unsigned kRetryShift = 4;
+/// After so many, it is not tried again.
+constexpr unsigned kMaxFailures = 3;
 
 }  // namespace
 
-bool Attempts::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
+bool Attempts::attempt(ir::NodeId body, llvm::function_ref<void()> code) {
   if (budget_.isOnAllowance()) {
     code();
     return true;
   }
+  const unsigned failures = failures_.lookup(body) + (budget_.isLow() ? 1 : 0);
+  if (failures >= kMaxFailures) return false;
   Transaction whole(state_);
-  const size_t share =
-      budget_.isHurried() || abandoned_.contains(program_.idOf(node)) ? kRetryDivisor : 1;
-  const Policy& policy = budget_.isEconomizing() ? kSurvey : policy_;
-  budget_.allow(kMaxHostNodes / share, policy.hostSteps / share);
+  const unsigned shift = kRetryShift * failures;
+  budget_.allow(budget_.limits().hostNodes >> shift, budget_.hostSteps() >> shift);
   try {
     code();
     budget_.liftAllowance();
@@ -27,7 +28,7 @@ bool Attempts::attempt(const ir::Node& node, llvm::function_ref<void()> code) {
   } catch (const AllowanceExceeded&) {
     budget_.liftAllowance();
   }
-  abandoned_.insert(program_.idOf(node));
+  ++failures_[body];
   whole.rollback();
   return false;
 }

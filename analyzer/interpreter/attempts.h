@@ -1,22 +1,24 @@
 #pragma once
 
-// Host code whose conditions explode, as a sort's do, is given up. Its caller havocs all that it
-// may write, and the rest of the entry is still understood.
+// Code that cannot reach CUDA runs on an allowance. If it needs more, as a sort or a parser does,
+// it is undone and its summary is applied.
 
-#include "analyzer/interpreter/part.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
-class Attempts : Part {
+class Attempts {
  public:
-  using Part::Part;
+  explicit Attempts(State& state) : state_(state), budget_(state.budget) {}
 
-  /// Runs code without CUDA in it. False when it was given up and undone. Once
-  /// the code reaches CUDA or a thread through a pointer, it can no longer be given up.
-  bool attempt(const ir::Node& node, llvm::function_ref<void()> code);
+  /// Runs the body of a function or a loop. False when it was given up and undone. Once the code
+  /// reaches CUDA or a thread through a pointer, it can no longer be given up.
+  bool attempt(ir::NodeId body, llvm::function_ref<void()> code);
 
  private:
-  llvm::DenseSet<ir::NodeId> abandoned_;
+  State& state_;
+  Budget& budget_;
+  llvm::DenseMap<ir::NodeId, unsigned> failures_;
 };
 
 }  // namespace vramscope

@@ -1,14 +1,22 @@
 #pragma once
 
-#include "analyzer/interpreter/part.h"
 #include "analyzer/models/context.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
+class Evaluator;
+class LoopEngine;
+class Globals;
+class SummaryEngine;
+class Attempts;
+struct ModelContext;
+struct Interpreter;
+
 /// Finds the target of a call, and enters it, models it or assumes its effect.
-class CallEngine final : Part, public Engine {
+class CallEngine final : public Engine {
  public:
-  using Part::Part;
+  CallEngine(State& state, Interpreter& parts);
 
   Value evaluateCall(const ir::Node& node);
   Value evaluateIsA(const ir::Node& node);
@@ -32,10 +40,9 @@ class CallEngine final : Part, public Engine {
   /// From now on, shared functions are not entered.
   void passOverShared() { passesOver_ = true; }
 
-  /// Havocs all that a statement of the top function may write, instead of running it.
-  void skipCode(const ir::Node& code);
-  /// The havoc alone. Returns whether the statement can leave by a return or a goto.
-  bool havocWritesOf(const ir::Node& code);
+  /// Code that is not in sight runs. It may change what it has been given, and call that.
+  void runUnseenCode(const ir::Node& site);
+
   /// Runs a global's initialiser as if no call were in progress.
   void initialize(FunctionId initializer);
   void runExitHandlers(const ir::Node& site);
@@ -50,10 +57,18 @@ class CallEngine final : Part, public Engine {
   Value dispatch(const Call& call, llvm::ArrayRef<Value> values);
   Call callOf(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
               llvm::ArrayRef<ir::NodeId> nodes) const;
-  Value interpret(const Call& call, llvm::ArrayRef<Value> values);
+  Value interpret(const Call& call, llvm::ArrayRef<Value> values, PathId path);
+
+  // call_policy.cpp
+  /// Runs a function with a body, or applies its summary.
+  Value runOrSummarize(const Call& call, llvm::ArrayRef<Value> values);
+  /// Why a call is not to be run; nothing if it is. Each level of a recursion gets one `path`.
+  std::optional<Shortcut> reasonToSummarize(const Call& call, PathId& path);
+  /// The result of a function of unknown numbers alone, as a term; else null.
+  Value formulaOf(const Call& call);
   bool isOutOfFocus(const Call& call);
-  /// The result of a call that need not, or cannot, be entered; else null.
-  Value shortcut(const Call& call, PathId& path);
+  /// Whether all that a function can change are arrays of numbers which its parameters point to.
+  bool onlyWritesData(FunctionId id);
 
   // callables.cpp
   Value dispatchVirtual(const ir::Node& node, FunctionId target,
@@ -66,39 +81,43 @@ class CallEngine final : Part, public Engine {
                     llvm::ArrayRef<Typed> arguments, Value place);
 
   // unseen.cpp
-  /// Havocs all that a function with a body may write.
-  Value skipCall(const Call& call);
-  /// The same for a shared function, which may also free, allocate and choose another card.
-  Value passOver(const Call& call);
-  Value havocEffects(const Call& call);
-  /// Havocs the result, and what the arguments point to directly.
-  Value havocOutputs(const Call& call, Source source = Source::Unseen);
-  /// Havocs what the functions that `roots` may call write by name.
-  void havocGlobalsOf(const ir::Node& site, llvm::ArrayRef<FunctionId> roots);
-  /// Havocs the objects that `values` lead to, beyond those that they point to themselves.
-  void havocBehind(const ir::Node& site, llvm::ArrayRef<Value> values, bool exposes);
-  /// Unseen code has run: it may have changed all that it has been given, or can name.
-  void havocExposed(const ir::Node& site, llvm::ArrayRef<Value> given);
   Value unknownCall(const ir::Node& site, const std::string& name, llvm::ArrayRef<Value> values,
                     ir::TypeId result);
-  void havocArgument(const Call& call, size_t index, Value value, Source source);
-  void havocCaptures(const Call& call, Value closure, const ir::Type& type);
   void invokeCallbacks(const Call& call);
   /// Unseen code may call what it was given earlier.
-  void recallCallbacks(const Call& call);
+  void recallCallbacks(const ir::Node& site, bool isHostOnly);
   void reportHiddenCalls(const Call& call);
   void reportHandlers(const Call& call);
-  void havocRanges(const Call& call);
 
-  llvm::DenseMap<FunctionId, Model> models_;
+  Workspace& workspace_;
+  const Program& program_;
+  const Policy& policy_;
+  Terms& terms_;
+  Memory& memory_;
+  History& history_;
+  Budget& budget_;
+  CallStack& stack_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
+  Recorder& recorder_;
+  Concurrency& threads_;
+  Naming& naming_;
+  Evaluator& evaluator_;
+  LoopEngine& loops_;
+  Globals& globals_;
+  SummaryEngine& summaries_;
+  Attempts& attempts_;
+  ModelContext& models_;
+
+  llvm::DenseMap<FunctionId, Model> modelOf_;
   std::vector<Case> exitHandlers_;
   llvm::SmallVector<Value> mainSlots_;
 
   PathId lastCall_ = 0;
   bool passesOver_ = false;
-  llvm::DenseMap<FunctionId, std::vector<ir::StringId>> globalsWritten_;  ///< Through any calls.
+  llvm::DenseMap<FunctionId, bool> onlyWritesData_;
   llvm::SetVector<std::pair<FunctionId, PathId>> enrolled_;  ///< Callbacks, and who was given them.
-  std::vector<ObjectId> exposed_;  ///< The objects whose addresses unseen code has.
 };
 
 }  // namespace vramscope

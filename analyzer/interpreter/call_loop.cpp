@@ -22,9 +22,10 @@ Snapshot CallLoop::widened(Snapshot state) {
 bool CallLoop::isCheap() const {
   // The order of several entries' calls lies in the conditions alone.
   constexpr size_t kOrderedNodes = 500'000;
-  const size_t nodes = state_.run.history.choices.empty() ? limits::kExactTurnNodes : kOrderedNodes;
-  return states_.size() <= limits::kExactTurns &&
-         state_.budget.steps() - firstStep_ < limits::kExactTurnSteps &&
+  const size_t nodes =
+      state_.run.history.choices.empty() ? state_.budget.limits().exactTurnNodes : kOrderedNodes;
+  return states_.size() <= state_.budget.limits().exactTurns &&
+         state_.budget.steps() - firstStep_ < state_.budget.limits().exactTurnSteps &&
          state_.run.terms.logic().size() - firstNode_ < nodes;
 }
 
@@ -33,9 +34,10 @@ bool CallLoop::canGoOn() const {
   constexpr unsigned kTurnsToWiden = 3;
   constexpr size_t kMaxComparedNodes = 4'000'000;
   return comparedNodes_ < kMaxComparedNodes &&
-         widenedTurns_ <= (hasSurelyChanged_ ? limits::kWidenedTurns : kTurnsToWiden - 1) &&
-         !caller_.isCutShort() && !state_.budget.isStrained() &&
-         state_.budget.steps() - firstStep_ < limits::kSteps / 4;
+         widenedTurns_ <=
+             (hasSurelyChanged_ ? state_.budget.limits().widenedTurns : kTurnsToWiden - 1) &&
+         !caller_.isCutShort() && !state_.budget.isWidening() &&
+         state_.budget.steps() - firstStep_ < state_.budget.limits().steps / 4;
 }
 
 std::optional<Fixpoint> CallLoop::endTurn() {

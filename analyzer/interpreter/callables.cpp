@@ -27,7 +27,7 @@ bool CallEngine::derives(ir::TypeId type, ir::TypeId base) const {
 }
 
 Value CallEngine::evaluateIsA(const ir::Node& node) {
-  const Value object = parts_.evaluator.evaluateChild(node, 0);
+  const Value object = evaluator_.evaluateChild(node, 0);
   Cond matches;
   flow_.when(terms_.truth(object), [&] {
     for (const Case& tag : terms_.cases(store_.loadNumber(object, kSize, "class"), flow_.path())) {
@@ -152,7 +152,7 @@ Value CallEngine::invokeCallable(const ir::Node& site, Typed callable,
     return invokeCallable(site, {store_.loadPointer(callable.address, 0, "", false), type.element},
                           arguments, place);
   if (familyOf(program_.text(type.family)) == Family::Function)
-    return callStoredFunction(parts_.models, site, callable.address, arguments, place);
+    return callStoredFunction(models_, site, callable.address, arguments, place);
   if (const FunctionId id = program_.findFunction(type.callOperator); id != kNoFunction)
     return callAdapted(site, id, callable.address, arguments, place);
 
@@ -221,14 +221,14 @@ void CallEngine::copyConstruct(const ir::Node& site, Value place, Value from, ir
 void CallEngine::construct(const Call& call, Value place) {
   if (call.initializer == nullptr || flow_.isDead()) return;
   const std::span<const ir::NodeId> parts = program_.children(*call.initializer);
-  parts_.evaluator.declare(program_.node(parts[0]).value);
-  store_.store(parts_.evaluator.evaluate(parts[0]), place);
+  evaluator_.declare(program_.node(parts[0]).value);
+  store_.store(evaluator_.evaluate(parts[0]), place);
   if (parts[1] == 0 && program_.type(call.initializer->type).kind != ir::TypeKind::Record)
     store_.havoc(call.node, place,
                  static_cast<int64_t>(program_.type(call.initializer->type).size));
   const size_t cleanups = flow_.cleanups().size();
-  parts_.evaluator.evaluate(parts[1]);
-  if (flow_.cleanups().size() > cleanups) parts_.evaluator.runCleanups(cleanups, false);
+  evaluator_.evaluate(parts[1]);
+  if (flow_.cleanups().size() > cleanups) evaluator_.runCleanups(cleanups, false);
 }
 
 }  // namespace vramscope

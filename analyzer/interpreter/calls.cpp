@@ -1,4 +1,4 @@
-// Calls: finding the callee, entering it, and deciding when not to.
+// Calls: finding the callee, and entering it.
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -7,28 +7,6 @@
 #include "analyzer/library/models.h"
 
 namespace vramscope {
-namespace {
-
-/// Activations of one function, when the inputs leave open whether it recurs.
-constexpr unsigned kMaxUndecidedRecursion = 2;
-/// A function without loops that has fewer nodes than this is never given up.
-constexpr uint32_t kLightWeight = 2'000;
-
-/// Whether a function may do more on a card than launch, copy and wait.
-bool mayChangeMemory(const Program& program, FunctionId id) {
-  using enum cuda::Operation;
-  return (program.facts(id).effects & (kIndirect | kUnseen | kThreads)) != 0 ||
-         llvm::any_of(program.reachableWithTables(id), [&](FunctionId callee) {
-           const Program::Facts& facts = program.facts(callee);
-           return facts.owner != nullptr || facts.pool != nullptr ||
-                  (facts.api != nullptr &&
-                   !llvm::is_contained({Copy, Fill, Launch, SyncStream, SyncEvent, SyncDevice,
-                                        PollStream, PollEvent, Record, Wait, LastError},
-                                       facts.api->operation));
-         });
-}
-
-}  // namespace
 
 Value CallEngine::evaluateCall(const ir::Node& node) {
   const Naming::Mark since = naming_.mark();
@@ -36,7 +14,7 @@ Value CallEngine::evaluateCall(const ir::Node& node) {
   llvm::SmallVector<Value, 6> values;
   for (const ir::NodeId child : nodes)
     if (program_.node(child).kind != ir::Kind::Initializer)
-      values.push_back(parts_.evaluator.evaluate(child));
+      values.push_back(evaluator_.evaluate(child));
   if (flow_.isDead()) return terms_.nothing();
   if (node.kind == ir::Kind::CallIndirect)
     return invokePointer(node, values[0], llvm::ArrayRef(values).drop_front(), node.type);
@@ -44,7 +22,7 @@ Value CallEngine::evaluateCall(const ir::Node& node) {
   const size_t firstSymbol = terms_.symbolCount();
   const FunctionId id = program_.findFunction(node.name);
   if (const cuda::Api* pool = program_.facts(id).pool)
-    cuda::request(parts_.models, callOf(node, id, values, nodes), *pool);
+    cuda::request(models_, callOf(node, id, values, nodes), *pool);
   const Value result = node.kind == ir::Kind::CallVirtual
                            ? dispatchVirtual(node, id, values, node.value, nodes)
                            : invoke(node, id, values, nodes);
@@ -74,38 +52,31 @@ Value CallEngine::invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Val
   if (flow_.isDead()) return terms_.nothing();
   const ir::Function& callee = program_.function(id);
   const Call call = callOf(site, id, values, nodes);
+  stack_.top().access = &site;
 
   if (callee.origin == ir::Origin::User && !callee.isThirdParty) return dispatch(call, values);
-  cuda::noteArguments(parts_.models, call);
+  cuda::noteArguments(models_, call);
   const Value result = dispatch(call, values);
   if (const cuda::HandleUse* use = program_.facts(id).handle; use != nullptr && !flow_.isDead())
-    cuda::noteHandle(parts_.models, call, *use, result);
+    cuda::noteHandle(models_, call, *use, result);
   return result;
 }
 
 Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   const ir::Function& callee = call.callee;
-  const ir::Node& site = call.node;
   const FunctionId id = call.id;
   const Program::Facts& facts = program_.facts(id);
-  if (facts.api != nullptr) return cuda::call(parts_.models, call, *facts.api);
-  if (facts.owner != nullptr) return cuda::callOwner(parts_.models, call, *facts.owner);
+  if (facts.api != nullptr) return cuda::call(models_, call, *facts.api);
+  if (facts.owner != nullptr) return cuda::callOwner(models_, call, *facts.owner);
   if (callee.origin != ir::Origin::User) {
     if (facts.family != Family::None) reportHiddenCalls(call);
-    const auto [model, isNew] = models_.try_emplace(id);
+    const auto [model, isNew] = modelOf_.try_emplace(id);
     if (isNew) model->second = findModel(program_, id);
     if (const Model found = model->second)
-      if (const Value result = found(parts_.models, call)) return result;
+      if (const Value result = found(models_, call)) return result;
   }
   const size_t holds = history_.holds.size();
-  Value result = nullptr;
-  if (callee.body == 0)
-    result = unseenCall(call);
-  else if (budget_.isOnAllowance() || (facts.effects & (kCuda | kThreads)) != 0 ||
-           ((facts.effects & kRepeats) == 0 && facts.weight < kLightWeight))
-    result = interpret(call, values);
-  else if (!parts_.attempts.attempt(site, [&] { result = interpret(call, values); }))
-    result = skipCall(call);
+  const Value result = callee.body == 0 ? unseenCall(call) : runOrSummarize(call, values);
   if (callee.origin == ir::Origin::User && call.self != nullptr && call.arguments.empty() &&
       callee.result == 0 &&
       llvm::is_contained({"lock", "unlock"}, llvm::StringRef(program_.text(callee.member))))
@@ -113,15 +84,9 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   return call.place != nullptr ? call.place : result;
 }
 
-Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
-  if (workspace_.dataByConduct.contains(call.id) && !threads_.hasPendingJobs())
-    return parts_.dataFunctions.skip(call, values);
-  PathId path = stack_.pathTo(call.node);
-  if (const Value result = shortcut(call, path)) return result;
+Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values, PathId path) {
   if (call.node.at.file != 0) lastCall_ = path;
   const ir::Function& callee = call.callee;
-  const Program::Facts& facts = program_.facts(call.id);
-  const bool host = (facts.effects & (kCuda | kThreads | kIndirect)) == 0;
 
   Activation frame{.id = call.id,
                    .function = &callee,
@@ -133,7 +98,7 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   frame.slots.resize(callee.slots.size());
   const auto current = stack_.enter(frame);
   for (size_t i = 0; i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
-    parts_.evaluator.declare(i);
+    evaluator_.declare(i);
     if (values[i] != terms_.nothing()) {
       Cell& cell = memory_.cell(frame.slots[i]);
       cell.writes.front().value = values[i];
@@ -141,10 +106,7 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   }
   const size_t thrown = flow_.thrown().size();
   const Cond halted = flow_.halted();
-  std::optional<DataFunctions::Watch> watch;
-  if (host && !policy_.countsTurns && (facts.effects & kRepeats) != 0)
-    watch.emplace(budget_.steps(), ledger_.unread.size(), store_);
-  parts_.evaluator.evaluate(callee.body);
+  evaluator_.evaluate(callee.body);
 
   const bool isMain = frame.depth == 1 && program_.text(callee.name) == "main";
   if (isMain && !flow_.isDead()) frame.results.push_back({flow_.path(), terms_.constant(0, kInt)});
@@ -158,14 +120,13 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   flow_.resume(halted == flow_.halted() && thrown == flow_.thrown().size()
                    ? frame.entered
                    : ((flow_.path() | frame.returned) & ~flow_.halted()).pruned());
-  if (watch && flow_.path() == frame.entered) parts_.dataFunctions.learn(call, values, *watch);
-  watch.reset();
+
   if (callee.noReturn && !flow_.isDead()) recorder_.halt(call.node, true);
   if (isMain) {
     llvm::copy_if(frame.slots, std::back_inserter(mainSlots_),
                   [](Value slot) { return slot != nullptr; });
   } else {
-    parts_.evaluator.releaseSlots(frame);
+    evaluator_.releaseSlots(frame);
   }
   // A destructor has had its chance to free what the object holds.
   if (call.node.has(ir::kScopeEnd) && frame.depth == 2 && call.self != nullptr &&
@@ -176,78 +137,18 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values) {
   return flow_.isDead() ? terms_.nothing() : terms_.latest(frame.results, flow_.path());
 }
 
-bool CallEngine::isOutOfFocus(const Call& call) {
-  const Program::Facts& facts = program_.facts(call.id);
-  return workspace_.focus != nullptr && (facts.effects & kLaunches) != 0 &&
-         facts.weight >= kLightWeight &&
-         !workspace_.focus->calls.contains(stack_.pathTo(call.node));
-}
-
-Value CallEngine::shortcut(const Call& call, PathId& path) {
-  const uint16_t effects = program_.facts(call.id).effects & ~kDeepWrites;
-  const ir::Type& result = program_.type(call.callee.result);
-  const bool pure =
-      (effects & ~kRepeats) == 0 && result.isNumber() && call.self == nullptr &&
-      llvm::none_of(call.arguments, [](Value one) { return one->points || one->isMarker(); });
-  const bool open = llvm::any_of(call.arguments, [](Value one) { return !one->isKnown(); });
-  // A loop over unknown numbers reads best as the function that it is: lg2(n).
-  auto formula = [&] {
-    return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result),
-                        call.id);
-  };
-  if (pure && open && effects == kRepeats) return formula();
-  // What happens under a lock is always followed, so that it is seen to be there.
-  if (passesOver_ && workspace_.sharing.isShared(call.id) && stack_.top().depth > 0 &&
-      llvm::all_of(threads_.openHolds(), [&](uint32_t index) {
-        return history_.holds[index].open.excludes(flow_.path());
-      }))
-    return passOver(call);
-  if (isOutOfFocus(call)) {
-    for (const ir::StringId link : workspace_.focus->counters.lookup(path))
-      store_.havoc(call.node, parts_.globals.address(link), kWholeObject, Source::Lost);
-    return havocOutputs(call, Source::Lost);
-  }
-  if (parts_.dataFunctions.bySignature(call.id)) return havocOutputs(call);
-
-  unsigned activations = 0;
-  bool undecided = false;
-  for (const Activation* frame = &stack_.top(); frame != nullptr; frame = frame->caller) {
-    if (frame->id != call.id) continue;
-    undecided |= frame->entered.withoutFault() != flow_.path().withoutFault();
-    ++activations;
-    path = frame->path;  // Every level of a recursion counts as the same path.
-  }
-  if (activations == 0 && stack_.top().depth < limits::kCallDepth) return nullptr;
-  if (pure && open) return formula();
-  const unsigned limit = undecided ? kMaxUndecidedRecursion : policy_.recursion;
-  if (activations < limit && stack_.top().depth < limits::kCallDepth) return nullptr;
-  if ((effects & kEvents) != 0) {
-    const bool changesMemory = mayChangeMemory(program_, call.id);
-    recorder_.approximate(
-        path, Shortcut::Recursion, changesMemory ? Bias::Under : Bias::Wider,
-        program_.text(call.callee.name) + " calls itself more deeply than is followed");
-    if (policy_.keepsEvidence)
-      recorder_.reportGap(call.node, GapKind::Budget, program_.text(call.callee.name),
-                          "calls of " + program_.text(call.callee.name) + " were followed " +
-                              std::to_string(activations != 0 ? activations : limits::kCallDepth) +
-                              " deep; how often its events happen is not known",
-                          changesMemory);
-  }
-  return skipCall(call);
-}
-
 void CallEngine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
-  parts_.loops.repeat(node, count, body);
+  loops_.repeat(node, count, body);
 }
 
-Value CallEngine::libraryVariable(llvm::StringRef name) { return parts_.globals.ofLibrary(name); }
+Value CallEngine::libraryVariable(llvm::StringRef name) { return globals_.ofLibrary(name); }
 
 void CallEngine::initialize(FunctionId initializer) {
   Activation outside;
   const auto frame = stack_.enter(outside);
 
   const llvm::SaveAndRestore host(store_.loops().inHostLoop, false);
-  const llvm::SaveAndRestore coarse(store_.coarse(), {});
+  const auto ownLoops = loops_.leaveDataLoops();
   const llvm::SaveAndRestore changer(store_.changer(), Changer::None);
   const llvm::SaveAndRestore turn(recorder_.scope().turn, TurnId{0});
   const PathState::Checkpoint before = flow_.checkpoint();

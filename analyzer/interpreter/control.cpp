@@ -52,7 +52,7 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
       break;
     case Kind::Once: evaluateOnce(node); break;
     case Kind::Assert: evaluateAssert(node); break;
-    case Kind::Loop: parts_.loops.evaluateLoop(node); break;
+    case Kind::Loop: loops_.evaluateLoop(node); break;
     case Kind::Switch: evaluateSwitch(node); break;
     case Kind::Label:
       flow_.join(std::exchange(stack_.top().jumps[node.value], {}) & ~flow_.halted());
@@ -80,17 +80,17 @@ Value Evaluator::evaluateControl(const ir::Node& node) {
 void Evaluator::evaluateOnce(const ir::Node& node) {
   const Value flag = evaluateChild(node, 0);
   const ir::NodeId body = program_.children(node)[1];
-  if (!budget_.isStrained() || !threads_.isOnceFlag(flag) ||
+  if (!budget_.isWidening() || !threads_.isOnceFlag(flag) ||
       (program_.effectsOf(body) & (kEvents | kThreads | kIndirect)) != 0) {
     return threads_.once(flag, node.text, [&] {
       evaluate(body);
-      parts_.globals.noteConstructed(program_.node(program_.children(node)[0]).name);
+      globals_.noteConstructed(program_.node(program_.children(node)[0]).name);
     });
   }
   // The paths that have not come here yet get an unknown value, all at once.
   const Cond paths = flow_.suspend();
   flow_.resume(Cond::of(true));
-  threads_.once(flag, node.text, [&] { parts_.calls.skipCode(program_.node(body)); });
+  threads_.once(flag, node.text, [&] { summaries_.applyToStatement(program_.node(body)); });
   flow_.resume(paths);
 }
 
@@ -129,7 +129,7 @@ void Evaluator::repeatForJumps(const ir::Node& block) {
   };
   const Cond done = gather();
   const size_t cleanups = flow_.cleanups().size();
-  parts_.loops.repeatWhileAny(block, [&] {
+  loops_.repeatWhileAny(block, [&] {
     const Value label = store_.loadNumber(target, kLong, "label");
     for (const int64_t one : labels)
       jumps[one] = flow_.path() & terms_.equal(label, terms_.constant(one, kLong));
@@ -159,7 +159,7 @@ void Evaluator::runCleanups(size_t base, bool keepExtended) {
     }
     // Were its paths abbreviated, a guard would not know its own lock, and never release it.
     const Cond going = cleanup.when & ~flow_.halted();
-    flow_.resume(!budget_.isStrained() || going.implies(cleanup.when) ? going : cleanup.when);
+    flow_.resume(!budget_.isWidening() || going.implies(cleanup.when) ? going : cleanup.when);
     if (cleanup.node->has(ir::kOnThrow)) {
       Cond unwinding;
       for (size_t i = cleanup.thrownBefore; i < flow_.thrown().size(); ++i)

@@ -46,7 +46,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
 
   const Cond errors = history.errors;
   const Cond refusals = history.refusals;
-  const Stretch whole(state_.run);
+  const Iteration whole(state_.run);
   // The body stands in for the call site, which gives each entry paths of its own.
   const ir::Node& body =
       state_.workspace.program.node(state_.workspace.program.function(entry).body);
@@ -70,7 +70,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   if (policy.countsTurns && isLater(round)) flattenChoices();
   if (!policy.keepsEvidence || round == Round::Other) return;
   noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
-  if (!isMain(entry) && !state_.budget.isHurried()) whole.noteRetentions(0, flow.path());
+  if (!isMain(entry) && !state_.budget.isLow()) whole.noteRetentions(0, flow.path());
 }
 
 /// An index that some calls advance nests deeper with each of them, though it has few values.

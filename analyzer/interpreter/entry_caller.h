@@ -30,8 +30,8 @@ class EntryCaller {
   /// Forgets the caller's objects, so that the next call gets new ones.
   void forgetObjects() { objects_.clear(); }
 
-  /// Whether the run has given up what a further call would need to be told from the last.
-  bool isCutShort() const { return state_.run.ledger.hasHaste() || state_.store.hasLostTargets(); }
+  /// Whether too little of the budget is left to learn anything from a further call.
+  bool isCutShort() const { return state_.budget.isLow(); }
   bool isMain(FunctionId entry) const;
 
  private:

@@ -12,28 +12,41 @@ using Arguments = EntryCaller::Arguments;
 /// orders small entries, or passes over the heavy parts of one.
 constexpr uint64_t kExtraWork = 8'000'000;
 
+/// A command line mostly picks a small part of a large program, and then the count is exact.
+bool picksPart(const Workspace& workspace, const Policy& policy,
+               llvm::ArrayRef<FunctionId> entries) {
+  const Program& program = workspace.program;
+  return policy.countsTurns && workspace.arguments != nullptr &&
+         llvm::any_of(entries, [&](FunctionId id) {
+           return program.text(program.function(id).name) == "main";
+         });
+}
+
+Limits limitsFor(const Workspace& workspace, const Policy& policy,
+                 llvm::ArrayRef<FunctionId> entries) {
+  const bool isOneOfMany =
+      (workspace.sharing.appliesToAny() && !picksPart(workspace, policy, entries)) ||
+      llvm::any_of(entries, [&](FunctionId id) {
+        return workspace.costly.contains(workspace.program.function(id).name);
+      });
+  return isOneOfMany ? workspace.limits.shareOfMany() : workspace.limits;
+}
+
 /// One run, from static initialisation to its last call.
 class Session {
  public:
   Session(Workspace& workspace, InputCatalog& catalog, Run& run, const Policy& policy,
           MakeInputs makeInputs, std::vector<FunctionId> entries,
           llvm::DenseSet<ir::StringId> foreign)
-      : state(workspace, catalog, run, policy, makeInputs),
+      : state(workspace, limitsFor(workspace, policy, entries), catalog, run, policy, makeInputs),
         parts(state),
         caller(state, parts),
         program_(workspace.program),
         history_(run.history),
         entries_(std::move(entries)) {
-    // A command line mostly picks a small part of a large program, and then the count is exact.
-    const bool picks = state.inputs->commandLine() != nullptr &&
-                       llvm::any_of(entries_, [&](FunctionId id) { return caller.isMain(id); });
-    if (!picks &&
+    if (!picksPart(workspace, policy, entries_) &&
         llvm::any_of(entries_, [&](FunctionId id) { return workspace.sharing.appliesTo(id); }))
       parts.calls.passOverShared();
-    if ((workspace.sharing.appliesToAny() && !picks) || llvm::any_of(entries_, [&](FunctionId id) {
-          return workspace.hurried.contains(program_.function(id).name);
-        }))
-      state.budget.economize();
     if (workspace.focus != nullptr) run.terms.logic().credit(kExtraWork);
     parts.globals.prepare(entries_, std::move(foreign));
   }
@@ -51,11 +64,7 @@ class Session {
       noteShortcut(Shortcut::Aliasing, Bias::Wider,
                    "some conditions were too large to compare, so paths that cannot happen may be "
                    "among those followed");
-    // What a hasty loop has missed may change any count after it.
-    if (caller.isCutShort())
-      noteShortcut(Shortcut::Haste, Bias::Under,
-                   "the entry takes too long, so its calls are not counted, and it is not called "
-                   "again");
+    history_.isCutShort = caller.isCutShort();
     const bool explores = state.policy.exploresFailures;
     const Cond ends = ~(explores ? history_.halted : state.flow.halted()) | history_.completed;
     history_.mainPath =
@@ -76,7 +85,7 @@ class Session {
   bool surveyLaterCalls() {
     const FunctionId entry = entries_.back();
     const bool isDecided = !acts() || glimpseSteadyState(state, caller, entry) ||
-                           state.workspace.setUps.contains(entry) || state.budget.isStrained();
+                           state.workspace.setUps.contains(entry) || state.budget.isWidening();
     state.run.changed = caller.changedCarriers();
     const uint16_t effects = program_.facts(entry).effects;
     if ((effects & kGlobals) != 0 && (effects & kEvents) != 0 && !caller.isCutShort()) {
@@ -96,33 +105,10 @@ class Session {
     } while (!state.run.fixpoint && loop.canGoOn());
   }
 
-  State state;
-  Interpreter parts;
-  EntryCaller caller;
-
- private:
-  PathId startPath() {
-    const FunctionId entry = entries_.empty() ? kNoFunction : entries_.back();
-    return state.workspace.paths.extend(0, entries_.empty() ? 0 : program_.idOf(site()), entry);
-  }
-
   void noteShortcut(Shortcut kind, Bias bias, std::string message) {
     if (entries_.empty()) return;
     state.run.ledger.shortcuts.push_back(
         {{.path = startPath(), .when = Cond::of(true)}, kind, bias, std::move(message)});
-  }
-
-  void giveUp(const BudgetExceeded& limit) {
-    state.budget.liftAllowance();
-    state.run.terms.logic().useReserve();
-    history_.finished = false;
-    const PathId last = parts.calls.lastCall();
-    state.run.ledger.unread.push_back(
-        {{.path = last != 0 ? last : startPath(), .when = Cond::of(true), .time = ++history_.clock},
-         GapKind::Budget,
-         "analysis",
-         std::string("the analysis stopped early because ") + limit.what() +
-             "; map smaller entries with --entry"});
   }
 
   /// Whether some kind of memory that the entries may take has had only sizes with a bound.
@@ -143,6 +129,34 @@ class Session {
     });
   }
 
+  /// Tells the next count of the races that this one has met.
+  void noteRaces() {
+    state.run.hasNewRaces = history_.finished && state.store.races().addTo(state.workspace.races);
+  }
+
+  State state;
+  Interpreter parts;
+  EntryCaller caller;
+
+ private:
+  PathId startPath() {
+    const FunctionId entry = entries_.empty() ? kNoFunction : entries_.back();
+    return state.workspace.paths.extend(0, entries_.empty() ? 0 : program_.idOf(site()), entry);
+  }
+
+  void giveUp(const BudgetExceeded& limit) {
+    state.budget.liftAllowance();
+    state.run.terms.logic().useReserve();
+    history_.finished = false;
+    const PathId last = parts.calls.lastCall();
+    state.run.ledger.unread.push_back(
+        {{.path = last != 0 ? last : startPath(), .when = Cond::of(true), .time = ++history_.clock},
+         GapKind::Budget,
+         "analysis",
+         std::string("the analysis stopped early because ") + limit.what() +
+             "; map smaller entries with --entry"});
+  }
+
   /// Takes off the main path the cards on which the code refuses its work, or does none, whatever
   /// its other inputs are.
   void assumeCardWorks() {
@@ -151,7 +165,7 @@ class Session {
       return llvm::all_of(terms.symbolsOf(atom),
                           [&](SymbolId id) { return terms.symbolAt(id).source == Source::Device; });
     };
-    if (state.inputs->processWide().empty() || state.budget.isStrained()) return;
+    if (state.inputs->processWide().empty() || state.budget.isWidening()) return;
     const auto cardsFor = [&](Cond when) {
       return terms.logic()
           .exists(when & history_.mainPath, [&](AtomId atom) { return !isOfCard(atom); })
@@ -197,8 +211,12 @@ bool EntryRunner::runLaterCalls() {
   State& state = session_->state;
   EntryCaller& caller = session_->caller;
   const auto canGoOn = [&] {
-    return entry_ != kNoFunction && run_->history.finished && !caller.isCutShort();
+    return entry_ != kNoFunction && run_->history.finished &&
+           (!caller.isCutShort() || (state.policy.countsTurns && session_->mayHaveBound()));
   };
+  if (entry_ != kNoFunction && run_->history.finished && !canGoOn() && !caller.isMain(entry_))
+    session_->noteShortcut(Shortcut::Unsettled, Bias::Under,
+                           "the entry takes too long to be called again");
   bool isDecided = true;
   if (canGoOn() && !caller.isMain(entry_)) {
     session_->runWithinLimits([&] {
@@ -216,13 +234,16 @@ bool EntryRunner::runLaterCalls() {
 }
 
 std::unique_ptr<Run> EntryRunner::finish() {
+  session_->noteRaces();
   session_.reset();
   run_->terms.logic().useReserve();
   return std::move(run_);
 }
 
-std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
-                                    const Library& library) {
+namespace {
+
+std::unique_ptr<Run> countEachSequence(Workspace& workspace, InputCatalog& catalog,
+                                       const Library& library) {
   auto run = std::make_unique<Run>();
   std::vector<FunctionId> entries;
   for (const Library::Member& member : library.members) {
@@ -234,8 +255,10 @@ std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
   Session session(workspace, catalog, *run, kCount, scenarioInputs, entries, library.foreign);
   run->terms.logic().credit(kExtraWork);
   const auto call = [&](const Library::Member& member, Round round, Cond when) {
-    catalog.aliases.clear();
-    if (member.catalog != nullptr) catalog.aliases = member.catalog->aliases;
+    const InputCatalog none;
+    const InputCatalog& told = member.catalog != nullptr ? *member.catalog : none;
+    catalog.aliases = told.aliases;
+    catalog.settled = told.settled;
     session.caller.call(member.function, round, Arguments::NewValues, when);
   };
   session.runWithinLimits([&] {
@@ -260,8 +283,47 @@ std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
       }
     });
   });
+  session.noteRaces();
   run->terms.logic().useReserve();
   return run;
+}
+
+/// Repeats a count until it finds no races but those that it allowed for.
+std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog,
+                               llvm::function_ref<std::unique_ptr<Run>()> count) {
+  const InputCatalog first = catalog;
+  std::unique_ptr<Run> run = count();
+  const uint64_t most = run->history.isCutShort ? 1 : workspace.limits.reruns;
+  for (uint64_t reruns = 0; run->hasNewRaces && reruns < most; ++reruns) {
+    catalog = first;
+    run.reset();
+    run = count();
+  }
+  if (run->hasNewRaces) {
+    const Moment start{.path = run->history.threads.back().start.path, .when = Cond::of(true)};
+    run->ledger.shortcuts.push_back(
+        {start, Shortcut::Schedule, Bias::Under,
+         "not all that threads may do to each other's memory was followed"});
+  }
+  return run;
+}
+
+}  // namespace
+
+std::unique_ptr<Run> countEntry(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
+                                const llvm::DenseSet<ir::StringId>& foreign) {
+  return withRaces(workspace, catalog, [&] {
+    EntryRunner count(workspace, catalog, kCount, scenarioInputs, entry, foreign);
+    count.runFirstCall();
+    count.runLaterCalls();
+    return count.finish();
+  });
+}
+
+std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
+                                    const Library& library) {
+  return withRaces(workspace, catalog,
+                   [&] { return countEachSequence(workspace, catalog, library); });
 }
 
 }  // namespace vramscope

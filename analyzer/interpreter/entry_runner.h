@@ -31,6 +31,10 @@ class EntryRunner {
   FunctionId entry_;
 };
 
+/// The count of one entry, over all its calls and any schedule of its threads.
+std::unique_ptr<Run> countEntry(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
+                                const llvm::DenseSet<ir::StringId>& foreign);
+
 /// Entries that share state, and must therefore be counted in one run.
 struct Library {
   struct Member {

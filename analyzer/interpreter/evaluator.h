@@ -1,18 +1,27 @@
 #pragma once
 
-#include "analyzer/interpreter/part.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
+class LoopEngine;
+class CallEngine;
+class Globals;
+class SummaryEngine;
+struct ModelContext;
+struct Interpreter;
+
 /// Runs the nodes of the top function on the current paths, and hands loops and calls on.
-class Evaluator : Part {
+class Evaluator {
  public:
-  using Part::Part;
+  Evaluator(State& state, Interpreter& parts);
 
   Value evaluate(ir::NodeId id);
   Value evaluateChild(const ir::Node& node, size_t index) {
     return evaluate(program_.children(node)[index]);
   }
+  /// Throws an object on the current paths.
+  void raise(const ir::Node& node, ir::TypeId type, Value object);
   /// Begins the life of a slot of the top function.
   void declare(size_t slot);
   /// Ends the life of the slots that nothing can point to.
@@ -49,6 +58,25 @@ class Evaluator : Part {
   // exceptions.cpp
   void evaluateThrow(const ir::Node& node);
   void evaluateTry(const ir::Node& node);
+
+  const Program& program_;
+  const Policy& policy_;
+  Terms& terms_;
+  Memory& memory_;
+  History& history_;
+  Budget& budget_;
+  CallStack& stack_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
+  Recorder& recorder_;
+  Concurrency& threads_;
+  Naming& naming_;
+  LoopEngine& loops_;
+  CallEngine& calls_;
+  Globals& globals_;
+  SummaryEngine& summaries_;
+  ModelContext& models_;
 
   llvm::DenseMap<ir::StringId, Value> literals_;
   std::vector<ObjectId> freeScalars_;

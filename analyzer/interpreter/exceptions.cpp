@@ -1,6 +1,7 @@
 // Throwing and catching. A throw sets its paths aside; the scopes that they pass run their
 // clean-ups for them, and a handler takes them up again.
 
+#include <llvm/ADT/ScopeExit.h>
 #include "analyzer/interpreter/interpreter.h"
 
 namespace vramscope {
@@ -16,14 +17,18 @@ constexpr size_t kMaxExceptionObjects = 8;
 void Evaluator::evaluateThrow(const ir::Node& node) {
   const Value object = node.childCount > 0 ? evaluateChild(node, 0) : nullptr;
   if (flow_.isDead()) return;
+  if (object != nullptr) return raise(node, node.type, object);
+  if (!flow_.handling().empty())
+    return raise(node, flow_.handling().back().type, flow_.handling().back().object);
+  raise(node, 0, nullptr);
+}
+
+void Evaluator::raise(const ir::Node& node, ir::TypeId type, Value object) {
   recorder_.recordLeave(node, "throw");
   recorder_.markRefusal(node, "throws");
   flow_.resume(flow_.path().widened());
   if (object != nullptr)
-    flow_.thrown().push_back({flow_.path(), node.type, object, &node});
-  else if (!flow_.handling().empty())
-    flow_.thrown().push_back(
-        {flow_.path(), flow_.handling().back().type, flow_.handling().back().object, &node});
+    flow_.thrown().push_back({flow_.path(), type, object, &node});
   else
     flow_.end(flow_.path());
   flow_.resume({});
@@ -32,7 +37,13 @@ void Evaluator::evaluateThrow(const ir::Node& node) {
 void Evaluator::evaluateTry(const ir::Node& node) {
   const size_t base = flow_.thrown().size();
   const Cond entered = flow_.path();
-  evaluateChild(node, 0);
+  {
+    const size_t outer = flow_.handlers().size();
+    const llvm::scope_exit leave([&] { flow_.handlers().resize(outer); });
+    for (const ir::NodeId id : program_.children(node).subspan(1))
+      flow_.handlers().push_back(&program_.node(id));
+    evaluateChild(node, 0);
+  }
   if (flow_.thrown().size() == base) return;
   std::vector<Thrown> pending(flow_.thrown().begin() + static_cast<ptrdiff_t>(base),
                               flow_.thrown().end());
@@ -40,14 +51,11 @@ void Evaluator::evaluateTry(const ir::Node& node) {
   Cond done = flow_.path();
   for (const ir::NodeId id : program_.children(node).subspan(1)) {
     const ir::Node& handler = program_.node(id);
-    const ir::Type& wanted = program_.type(handler.type);
+
     std::vector<Case> objects;
     Thrown caught{};
     std::erase_if(pending, [&](const Thrown& one) {
-      const ir::Type& type = program_.type(one.type);
-      const bool matches = handler.type == 0 ||
-                           (type.kind == wanted.kind && type.name == wanted.name) ||
-                           (wanted.name != 0 && llvm::is_contained(type.bases, wanted.name));
+      const bool matches = program_.catches(handler, one.type);
       if (matches) {
         objects.push_back({one.when, one.object});
         caught = {caught.when | one.when, one.type, one.object};

@@ -59,8 +59,7 @@ std::optional<Narrowing> findWrap(Terms& terms, Operator op, Narrowing operands,
 
 Value Evaluator::evaluate(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
-  if (id == 0 || slice_.isIdle(id) || (flow_.isDead() && !node.has(ir::kHasLabel)))
-    return terms_.nothing();
+  if (id == 0 || (flow_.isDead() && !node.has(ir::kHasLabel))) return terms_.nothing();
   budget_.spend();
 
   switch (node.kind) {
@@ -75,7 +74,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Opaque:
     case Kind::Unsupported: return evaluateOpaque(node);
     case Kind::Local: return slotAddress(node.value);
-    case Kind::Global: return parts_.globals.address(node.name);
+    case Kind::Global: return globals_.address(node.name);
     case Kind::Field: return terms_.advance(evaluateChild(node, 0), node.value);
     case Kind::Index: {
       const Value base = evaluateChild(node, 0);
@@ -87,6 +86,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
       const Value address = evaluateChild(node, 0);
       if (flow_.isDead()) return terms_.nothing();
       recorder_.noteHostAccess(node, address, Action::Read);
+      stack_.top().access = &node;
       const Value value = store_.load(address, node.type, node.text);
       return program_.type(node.type).isNumber()
                  ? naming_.withName(node, node.text, inputs_.observe(node, value))
@@ -102,6 +102,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
         recorder_.noteHostAccess(node, from, Action::Read);
         recorder_.noteHostAccess(node, to, Action::Write);
       }
+      stack_.top().access = &node;
       store_.copy(to, from, node.type, program_.node(program_.children(node)[1]).text);
       return to;
     }
@@ -117,21 +118,21 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Convert: return convert(node, evaluateChild(node, 0));
     case Kind::Call:
     case Kind::CallIndirect:
-    case Kind::CallVirtual: return parts_.calls.evaluateCall(node);
+    case Kind::CallVirtual: return calls_.evaluateCall(node);
     case Kind::SetClass:
       store_.setClass(evaluateChild(node, 0), node.type, node.value);
-      parts_.calls.reportOverriders(node);
+      calls_.reportOverriders(node);
       return terms_.nothing();
-    case Kind::IsA: return parts_.calls.evaluateIsA(node);
+    case Kind::IsA: return calls_.evaluateIsA(node);
     case Kind::Launch: {
       llvm::SmallVector<Value> values;
       for (const ir::NodeId child : program_.children(node)) values.push_back(evaluate(child));
-      if (!flow_.isDead()) cuda::launchKernel(parts_.models, node, values);
+      if (!flow_.isDead()) cuda::launchKernel(models_, node, values);
       return terms_.nothing();
     }
     case Kind::New: return evaluateNew(node);
     case Kind::Delete:
-      cuda::releaseHostMemory(parts_.models, node, evaluateChild(node, 0),
+      cuda::releaseHostMemory(models_, node, evaluateChild(node, 0),
                               node.has(ir::kArray) ? "delete[]" : "delete");
       return terms_.nothing();
     case Kind::Declare: declare(node.value); return terms_.nothing();
@@ -179,6 +180,7 @@ void Evaluator::declare(size_t slot) {
   const ir::Type& type = program_.type(declared.type);
   address = store_.create({.isArray = type.kind == ir::TypeKind::Record && type.name == 0,
                            .isScalarSlot = !program_.facts(stack_.top().id).slotEscapes[slot],
+                           .type = declared.type,
                            .size = type.size != 0 ? terms_.size(type.size) : nullptr,
                            .name = program_.facts(stack_.top().id).slotEscapes[slot]
                                        ? program_.text(declared.name)
@@ -188,10 +190,12 @@ void Evaluator::declare(size_t slot) {
 void Evaluator::releaseSlots(const Activation& frame) {
   for (const auto [slot, address] : llvm::enumerate(frame.slots)) {
     if (address == nullptr) continue;
-    if (program_.facts(frame.id).slotEscapes[slot])
-      endScope(address, program_.node(frame.function->body));
-    else
+    if (!program_.facts(frame.id).slotEscapes[slot]) {
       freeScalars_.push_back(address->object);
+      continue;
+    }
+    endScope(address, program_.node(frame.function->body));
+    if (memory_[address->object].exposed) memory_.edit(address->object).exposed = false;
   }
 }
 
@@ -207,7 +211,6 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   Value value = evaluateChild(node, 1);
   const Value address = evaluateChild(node, 0);
   if (flow_.isDead()) return terms_.nothing();
-  parts_.dataFunctions.noteStore(node);
   recorder_.noteHostAccess(node, address, Action::Write);
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = naming_.withName(node, text, value);
@@ -225,8 +228,10 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   const Value address = evaluateChild(node, 0);
   if (flow_.isDead()) return terms_.nothing();
   const ir::Node& target = program_.node(program_.children(node)[0]);
-  parts_.dataFunctions.noteStore(node);
   recorder_.noteHostAccess(node, address, Action::Write);
+  stack_.top().access = &node;
+  const auto commutes = store_.commute(node.has(ir::kDiscarded) && isAdditive(node.op) &&
+                                       program_.type(node.type).isNumber());
   Value old = store_.load(address, node.type, target.text);
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {
@@ -382,6 +387,7 @@ Value Evaluator::evaluateNew(const ir::Node& node) {
   return store_.create(
       {.storage = Storage::Heap,
        .isArray = node.has(ir::kArray),
+       .type = program_.type(node.type).element,
        .size = terms_.multiply(terms_.cast(count, kSize), terms_.size(type.size)),
        .fill = node.has(ir::kZeroed) ? terms_.size(0) : nullptr,
        .typeKey = type.name != 0 ? llvm::xxh3_64bits(program_.text(type.name)) : 0});

@@ -52,15 +52,8 @@ void Globals::havocWritten() {
 
 void Globals::noteConstructed(ir::StringId link) {
   if (!policy_.keepsEvidence) return;
-  const Constructed made{{}, !history_.usesCuda, !parts_.calls.hasExitHandlers()};
+  const Constructed made{{}, !history_.usesCuda, !calls_.hasExitHandlers()};
   locals_.try_emplace(link, made).first->second.when |= flow_.path();
-}
-
-bool Globals::forgetIfUnused(ir::StringId link) {
-  const ir::Global* global = program_.findGlobal(link);
-  if (global == nullptr || global->perThread || globals_.contains(link)) return false;
-  foreign_.insert(link);
-  return true;
 }
 
 Value Globals::ofLibrary(llvm::StringRef name) {
@@ -95,6 +88,7 @@ Value Globals::address(ir::StringId link) {
                      .space = global.onDevice ? Space::Device : Space::None,
                      .isArray = type.kind == ir::TypeKind::Record && type.name == 0,
                      .perThread = global.perThread,
+                     .type = global.type,
                      .size = type.size != 0 ? terms_.size(type.size) : nullptr,
                      .fill = unknown ? terms_.marker(Form::Havoc) : terms_.size(0),
                      .origin = mix(key, 0),
@@ -104,7 +98,7 @@ Value Globals::address(ir::StringId link) {
   (own ? threadLocals_[{link, thread}] : globals_[link]) = address;
 
   // Whenever it is first needed, a global was initialised before anything else ran.
-  if (initializer != kNoFunction && !unknown) parts_.calls.initialize(initializer);
+  if (initializer != kNoFunction && !unknown) calls_.initialize(initializer);
   if (global.isLocal && initializer != kNoFunction) noteConstructed(link);
   for (ObjectId id = address->object; id < memory_.size(); ++id)
     if (!memory_[id].isScalarSlot) memory_.backdate(id, 0);

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <llvm/ADT/MapVector.h>
-#include "analyzer/interpreter/part.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
+class CallEngine;
+struct Interpreter;
+
 /// Variables with static storage. Each is made and initialised when it is first needed.
-class Globals : Part {
+class Globals {
  public:
-  using Part::Part;
+  Globals(State& state, Interpreter& parts);
 
   /// Code other than `entries` decides the values of `foreign`.
   void prepare(llvm::ArrayRef<FunctionId> entries, llvm::DenseSet<ir::StringId> foreign);
@@ -23,8 +26,7 @@ class Globals : Part {
   void havocWritten();
   /// Runs the initialisers whose time matters: they call CUDA, or use other variables.
   void initializeAll();
-  /// Has a global begin with unknown content, on all paths. False if the run has it already.
-  bool forgetIfUnused(ir::StringId link);
+
   /// A function's static has been constructed on the current paths.
   void noteConstructed(ir::StringId link);
 
@@ -40,6 +42,19 @@ class Globals : Part {
   };
   void destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,
                std::vector<LateCall>& late);
+
+  State& state_;
+  const Program& program_;
+  const Policy& policy_;
+  Terms& terms_;
+  Memory& memory_;
+  History& history_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
+  Recorder& recorder_;
+  Concurrency& threads_;
+  CallEngine& calls_;
 
   llvm::MapVector<ir::StringId, Constructed> locals_;  ///< The statics of functions.
   llvm::MapVector<ir::StringId, Value> globals_;

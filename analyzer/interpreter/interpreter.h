@@ -2,10 +2,11 @@
 
 #include "analyzer/interpreter/attempts.h"
 #include "analyzer/interpreter/call_engine.h"
-#include "analyzer/interpreter/data_functions.h"
 #include "analyzer/interpreter/evaluator.h"
 #include "analyzer/interpreter/globals.h"
 #include "analyzer/interpreter/loop_engine.h"
+#include "analyzer/interpreter/summary_engine.h"
+#include "analyzer/summaries/summaries.h"
 
 namespace vramscope {
 
@@ -16,8 +17,8 @@ struct Interpreter {
         loops(state, *this),
         calls(state, *this),
         globals(state, *this),
-        dataFunctions(state, *this),
-        attempts(state, *this),
+        summaries(state, *this),
+        attempts(state),
         models{state.workspace.program,
                state.run.terms,
                state.stack,
@@ -32,7 +33,7 @@ struct Interpreter {
   LoopEngine loops;
   CallEngine calls;
   Globals globals;
-  DataFunctions dataFunctions;
+  SummaryEngine summaries;
   Attempts attempts;
   ModelContext models;
 };

@@ -4,16 +4,24 @@
 
 namespace vramscope {
 
+class Evaluator;
+class SummaryEngine;
+class Attempts;
+struct Interpreter;
+
 /// Runs a loop turn by turn while that is exact and cheap, and then summarises the rest.
-class LoopEngine : Part {
+class LoopEngine {
  public:
-  using Part::Part;
+  LoopEngine(State& state, Interpreter& parts);
 
   void evaluateLoop(const ir::Node& node);
   /// Runs `body` for each index below `count`, as a loop of the program would be run.
   void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body);
   /// Runs `body` until no path comes out of it. It returns the paths that have left the loop.
   void repeatWhileAny(const ir::Node& node, llvm::function_ref<Cond()> body);
+
+  /// While the result lives, loops are not taken for parts of the loop over data around them.
+  [[nodiscard]] llvm::SaveAndRestore<bool> leaveDataLoops() { return {isInDataLoop_, false}; }
 
  private:
   /// A loop of the program, or one that a model runs.
@@ -44,11 +52,12 @@ class LoopEngine : Part {
     uint32_t stampAtTurn = 0;
     Value trips = nullptr;
     Cond firstTest = Cond::of(true);
-    unsigned stretches = 0;  ///< Summaries so far, after which the loop went on.
+    unsigned segments = 0;   ///< Summaries so far, after which the loop went on.
     uint64_t runUntil = 0;   ///< The turns before this one are not summarised.
     bool undecided = false;  ///< Whether there is another turn depends on an unknown.
     bool hasEvents = false;
     bool touchesData = false;
+
     bool leavesUnevenly = false;  ///< On the main path, some inputs break out and others go on.
     bool leaves = false;          ///< Some path has broken out or returned.
   };
@@ -59,7 +68,7 @@ class LoopEngine : Part {
     Cond goesOn;                 ///< What the test after it says.
     bool keepsLimit = false;     ///< The loop's bound and stride are as they were.
     bool sizesVary = false;      ///< It allocates a size that depends on the turn.
-    bool isHasty = false;        ///< There was no time to check the hypotheses.
+    bool isGivenUp = false;      ///< The hypotheses did not come to hold in time.
     std::optional<Wide> change;  ///< The first of its turns that goes another way than the first.
   };
 
@@ -73,37 +82,52 @@ class LoopEngine : Part {
   /// For a summary it also runs the next test, returns that, and tells the first atom that it made.
   Cond runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* firstOfTest = nullptr);
 
-  // coarse_loops.cpp
+  // loop_summaries.cpp
   /// Whether the rest of a loop only works on data, and its turns cannot be counted.
   bool isOverData(const LoopCode& code, const LoopRun& run);
-  /// Runs turns that give up whatever they write, until one gives up nothing new.
-  void runCoarsely(const LoopCode& code, LoopRun& run);
+  /// Ends a loop of the program by its summary.
+  void runFromSummary(const LoopCode& code, LoopRun& run);
+  void boundCounter(const LoopCode& code, Value first, Value turns);
 
-  // hasty_loops.cpp
-  /// Havocs what the rest of a loop may write, and runs one turn on that.
-  void runHastily(const LoopCode& code, LoopRun& run);
-  void leaveHastily(const LoopCode& code, LoopRun& run, TurnId turn);
-
-  // summaries.cpp
+  // recurrent_turns.cpp
   /// False when the loop is over. Otherwise some turns were passed, and the next one is open.
   bool summarize(const LoopCode& code, LoopRun& run);
   Hypotheses firstGuess(const LoopCode& code, const LoopRun& run, Recurrences& recurrences,
-                        bool patient);
+                        bool delaysWidening);
   void learn(const LoopCode& code, const Hypotheses& found);
   /// Runs a turn that stands for `turns` until its hypotheses hold. With `seeksChange` it stops
   /// as soon as it knows of a turn among them that goes another way.
   Summary reachFixpoint(const LoopCode& code, LoopRun& run, Recurrences& recurrences, Value turns,
                         bool seeksChange);
   /// Passes as many turns as go the same way. False when that is not known of any.
-  bool passStretch(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+  bool passSegment(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
                    const Hypotheses& guess, Wide turns);
   void leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
                     const Summary& summary, Value remaining);
   Value finalValue(const LoopCode& code, const LoopRun& run, const std::string& name, Value first,
                    Value last);
 
+  State& state_;
+  Workspace& workspace_;
+  const Program& program_;
+  const Policy& policy_;
+  Terms& terms_;
+  Memory& memory_;
+  History& history_;
+  Budget& budget_;
+  CallStack& stack_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
+  Recorder& recorder_;
+  Concurrency& threads_;
+  Evaluator& evaluator_;
+  SummaryEngine& summaries_;
+  Attempts& attempts_;
+
   unsigned eventLoopDepth_ = 0;
-  llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that have been run coarsely.
+  llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that were summarised for that.
+  bool isInDataLoop_ = false;                 ///< The current turn stands for all of such a loop.
   llvm::DenseSet<const ir::Node*> heavy_;
   llvm::DenseMap<const ir::Node*, uint64_t> spent_;  ///< The steps of each loop's earlier runs.
   /// What each loop was found to carry, which saves attempts when it is met again.

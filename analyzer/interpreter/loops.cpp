@@ -1,5 +1,5 @@
 // Loops are run turn by turn while that is exact and cheap. After that, one turn with unknown
-// counters stands for all the rest (summaries.cpp).
+// counters stands for all the rest (recurrent_turns.cpp, loop_summaries.cpp).
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -50,7 +50,7 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
                  program_.node(program_.children(holds)[0]).kind == ir::Kind::Integer &&
                  program_.node(program_.children(holds)[0]).value == 0)) {
     stack_.top().breakables.emplace_back();
-    parts_.evaluator.evaluate(parts[1]);
+    evaluator_.evaluate(parts[1]);
     const Breakable left = stack_.top().breakables.pop_back_val();
     flow_.join((left.breaks | left.continues) & ~flow_.halted());
     return;
@@ -59,15 +59,15 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
     const bool waits = (program_.effectsOf(program_.idOf(node)) & kWaits) != 0;
     if (waits) threads_.testReads().clear();
     const auto watch = store_.watchReads(waits ? &threads_.testReads() : nullptr);
-    const Value value = parts_.evaluator.evaluate(parts[0]);
+    const Value value = evaluator_.evaluate(parts[0]);
     return value->isMarker() ? Cond() : recorder_.affordable(node, terms_.truth(value));
   };
   auto body = [&] {
     stack_.top().breakables.emplace_back();
-    parts_.evaluator.evaluate(parts[1]);
+    evaluator_.evaluate(parts[1]);
     const Breakable left = stack_.top().breakables.pop_back_val();
     flow_.join(left.continues & ~flow_.halted());
-    parts_.evaluator.evaluate(parts[2]);
+    evaluator_.evaluate(parts[2]);
     return left.breaks;
   };
   auto remaining = [&] { return remainingTurns(node); };
@@ -77,9 +77,7 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
         (program_.effectsOf(parts[4]) & kEvents) != 0)
       return nullptr;
     return terms_.apply(
-        "limit",
-        {parts_.evaluator.evaluate(parts[4])->bare, parts_.evaluator.evaluate(parts[5])->bare},
-        kSize);
+        "limit", {evaluator_.evaluate(parts[4])->bare, evaluator_.evaluate(parts[5])->bare}, kSize);
   };
   LoopCode code{node, test, body, remaining, limit};
   if (parts.size() > 3) {
@@ -87,23 +85,24 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
     if (counter->kind == ir::Kind::Convert)
       counter = &program_.node(program_.children(*counter)[0]);
     if (counter->kind == ir::Kind::Load) {
-      code.counter = parts_.evaluator.evaluateChild(*counter, 0);
-      code.stride = parts_.evaluator.evaluate(parts[5]);
+      code.counter = evaluator_.evaluateChild(*counter, 0);
+      code.stride = evaluator_.evaluate(parts[5]);
     }
     // The loops that lowering adds count in a variable without a name; a range-for is the user's.
     code.written = counter->text != 0 || program_.node(parts[1]).kind == ir::Kind::Scope;
   }
   if ((program_.effectsOf(program_.idOf(node)) & (kCuda | kThreads | kIndirect)) != 0)
     return runLoop(code);
-  if (!parts_.attempts.attempt(node, [&] { runLoop(code); })) parts_.calls.skipCode(node);
+  if (!attempts_.attempt(program_.idOf(node), [&] { runLoop(code); }))
+    summaries_.applyToStatement(node);
 }
 
 Value LoopEngine::remainingTurns(const ir::Node& node) {
   if (node.childCount <= 3 || (program_.effectsOf(program_.children(node)[4]) & kEvents) != 0)
     return nullptr;
-  Value from = parts_.evaluator.evaluateChild(node, 3);
-  Value to = parts_.evaluator.evaluateChild(node, 4);
-  Value stride = parts_.evaluator.evaluateChild(node, 5);
+  Value from = evaluator_.evaluateChild(node, 3);
+  Value to = evaluator_.evaluateChild(node, 4);
+  Value stride = evaluator_.evaluateChild(node, 5);
   if (flow_.isDead() || from->type != to->type) return nullptr;
   const bool down = stride->high < 0;
   if (stride->isConstant() && stride->number() == 0) return nullptr;
@@ -150,6 +149,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
   run.hasEvents = (program_.effectsOf(program_.idOf(code.node)) & (kCuda | kThreads)) != 0;
   const bool isInFocus = workspace_.focus != nullptr && store_.loops().summaries == 0 &&
                          workspace_.focus->loops.contains(program_.idOf(code.node));
+  const uint64_t forceOneIn = budget_.limits().forceOneIn;
   const uint64_t lastingWrites = store_.lastingWrites();
   const Cond halted = flow_.halted();
   const size_t thrown = flow_.thrown().size();
@@ -166,12 +166,10 @@ void LoopEngine::runLoop(const LoopCode& code) {
         run.exits |= flow_.suspend();
         break;
       }
-      if (budget_.isHurried() && code.node.kind == ir::Kind::Loop && !budget_.isOnAllowance()) {
-        runHastily(code, run);
-        break;
-      }
-      if (isOverData(code, run)) {
-        runCoarsely(code, run);
+      if (code.node.kind == ir::Kind::Loop &&
+          ((budget_.isLow() && !budget_.isOnAllowance()) || isOverData(code, run) ||
+           (forceOneIn != 0 && mix(stack_.keyOf(code.node), run.turns) % forceOneIn == 0))) {
+        runFromSummary(code, run);
         break;
       }
       const bool keepsShort = isInFocus && run.undecided;
@@ -263,25 +261,25 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
     return true;
   // A window or a batch of blocks takes some turns to fill.
   if (policy_.countsTurns && allocates && run.turns < kSettlingTurns &&
-      budget_.steps() - run.firstStep < kSurvey.loopSteps && budget_.steps() < kGenerousSteps)
+      budget_.steps() - run.firstStep < budget_.limits().loopSteps &&
+      budget_.steps() < kGenerousSteps)
     return false;
 
-  uint64_t budget = budget_.steps() < kGenerousSteps && !budget_.isEconomizing()
-                        ? policy_.loopSteps
-                        : kSurvey.loopSteps;
+  uint64_t budget =
+      budget_.steps() < kGenerousSteps ? budget_.loopSteps() : budget_.limits().loopSteps;
   if (!run.hasEvents && run.touchesData) budget = kDataSteps;
   // One that is long, and comes again and again, must leave steps to the loops around it.
-  if (!run.hasEvents && (!code.written || spent_.lookup(&code.node) > policy_.loopSteps))
+  if (!run.hasEvents && (!code.written || spent_.lookup(&code.node) > budget_.loopSteps()))
     budget = std::min(budget, kElementSteps);
   const Wide expected =
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.
   if (policy_.countsTurns && allocates && trips != nullptr && trips->number() <= kFewTurns &&
-      budget_.steps() + expected < limits::kSteps / 2)
+      budget_.steps() + expected < budget_.limits().steps / 2)
     return false;
   // So do those of a loop that doubles a size, whose turns cannot be counted beforehand.
   if (policy_.countsTurns && allocates && trips == nullptr && run.turns < kFewTurns &&
-      budget_.steps() < limits::kSteps / 4)
+      budget_.steps() < budget_.limits().steps / 4)
     return false;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.
   return budget_.steps() - run.firstStep + expected > budget &&
@@ -302,18 +300,20 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   const llvm::SaveAndRestore current(recorder_.scope().turn, id);
   const llvm::SaveAndRestore depth(eventLoopDepth_, eventLoopDepth_ + (run.hasEvents ? 1 : 0));
 
+  const llvm::SaveAndRestore key(stack_.turnKey(),
+                                 mix(stack_.turnKey(), turn.summary ? ~uint64_t{0} : run.turns));
   run.journalAtTurn = store_.journalSize();
   run.stampAtTurn = memory_.advanceStamp();
   const uint64_t steps = budget_.steps();
   budget_.spend();
   const uint64_t touches = inputs_.dataTouches();
   const uint32_t clock = history_.clock;
+
   const size_t occurrences = history_.occurrences.size();
   const Cond before = flow_.path();
-  const Stretch stretch(state_.run);
+  const Iteration iteration(state_.run);
   run.exits |= code.body();
-  if (turn.summary && code.written && !budget_.isHurried())
-    stretch.noteRetentions(id, flow_.path());
+  if (turn.summary && code.written && !budget_.isLow()) iteration.noteRetentions(id, flow_.path());
   if (flow_.path() != before) {
     const Cond gone = before & ~flow_.path();
     run.leaves |= !gone.excludes(~flow_.halted());
@@ -329,6 +329,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   run.turnCalls = history_.occurrences.size() - occurrences;
   run.turnSteps = budget_.steps() - steps;
   run.touchesData |= inputs_.dataTouches() != touches;
+
   for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)
     run.hasEvents = history_.occurrences[i].isListed();
   if (history_.clock == clock && history_.turns.size() == id + 1 && !turn.summary)

@@ -12,7 +12,7 @@ using Kind = Recurrence::Kind;
 constexpr Wide kMostTurns = Wide{1} << 47;
 constexpr Wide kHugeGain = Wide{1} << 66;
 /// After so many attempts, every number that a turn writes is given up at once.
-constexpr unsigned kPatientAttempts = 5;
+constexpr unsigned kPreciseAttempts = 5;
 constexpr uint8_t kMaxWidenings = 3;
 constexpr size_t kMaxTargets = 8;
 constexpr int kMaxGainDepth = 24;
@@ -36,7 +36,7 @@ void Recurrences::guess(const Store::Change& change, bool repeats) {
     return;
   if (change.before == nullptr || change.before->isMarker()) {
     // A variable that each turn works out anew would only cost an attempt to find.
-    if (!patient_ && !now->points && !now->isKnown() && repeats &&
+    if (!delaysWidening_ && !now->points && !now->isKnown() && repeats &&
         memory_.cell(change.address).via == nullptr)
       hypotheses_.cells[change.address] = {.node = change.node, .type = now->type};
     return;
@@ -69,7 +69,7 @@ void Recurrences::assume(Value turns) {
   for (auto& [address, cell] : hypotheses_.cells) {
     if (cell.kind == Kind::Havoc) {
       cell.later = nullptr;
-      store_.havoc(loop_, address, 1);
+      store_.havoc(address, 1, inputs_.havocMarker(loop_, Source::Lost, aliasesOf(cell)));
       continue;
     }
     const bool pointer = cell.kind == Kind::Stride || cell.kind == Kind::Targets;
@@ -128,6 +128,15 @@ Value Recurrences::laterNumber(const Recurrence& cell, Value turns) {
   return result;
 }
 
+AliasSetId Recurrences::aliasesOf(const Recurrence& cell) {
+  llvm::SetVector<ObjectId> known;
+  for (const Value pointer : llvm::concat<const Value>(llvm::ArrayRef(cell.first), cell.targets))
+    for (const Value address : terms_.addressesIn(pointer)) known.insert(address->object);
+  if (known.empty()) return 0;
+  budget_.charge(memory_.closeOver(known, terms_) / Store::kValuesPerStep);
+  return store_.makeAliasSet(known.getArrayRef());
+}
+
 Value Recurrences::laterPointer(const Recurrence& cell, Value turns) {
   const Value zero = terms_.constant(0, kLong);
   if (cell.kind == Kind::Stride) {
@@ -145,9 +154,11 @@ Value Recurrences::laterPointer(const Recurrence& cell, Value turns) {
   llvm::SmallVector<Value, 2> targets = cell.targets;
   if (cell.anyTarget) {
     flow_.when(open, [&] { store_.escape(later); });
+    const AliasSetId aliases = aliasesOf(cell);
     targets.push_back(store_.create({.storage = Storage::External,
                                      .isArray = true,
-                                     .fill = inputs_.havocMarker(loop_),
+                                     .aliasSet = aliases,
+                                     .fill = inputs_.havocMarker(loop_, Source::Lost, aliases),
                                      .name = nameOf(cell)}));
   }
   for (const auto [index, target] : llvm::enumerate(targets)) {
@@ -167,7 +178,7 @@ bool Recurrences::widen(const Transaction& attempt, size_t firstAccess, bool lea
     if (!read.writes && read.writtenAt < memory_.checkpointStamp())
       exposed.insert(read.address->a != nullptr ? terms_.address(read.address->object, kWholeObject)
                                                 : read.address);
-  const bool hurry = ++attempts_ >= kPatientAttempts;
+  const bool atOnce = ++attempts_ >= kPreciseAttempts;
   bool widened = false;
   std::vector<Store::Change> unchanged;
   for (const Store::Change& change : store_.changesSince(attempt.journalStart(), ~0U)) {
@@ -181,20 +192,20 @@ bool Recurrences::widen(const Transaction& attempt, size_t firstAccess, bool lea
         going.implies(memory_.cell(change.address).writes.back().when.withoutFault()) &&
         !hypotheses_.cells.contains(change.address))
       continue;
-    if (widenCell(change.address, change.node, hurry))
+    if (widenCell(change.address, change.node, atOnce))
       widened = true;
     else
       unchanged.push_back(change);
   }
   // In a chain of assignments each attempt would find one more link.
   for (const Store::Change& change :
-       widened&& hurry ? llvm::ArrayRef(unchanged) : llvm::ArrayRef<Store::Change>())
+       widened&& atOnce ? llvm::ArrayRef(unchanged) : llvm::ArrayRef<Store::Change>())
     if (const Value now = current(change.address); !now->isMarker() && !now->points)
       hypotheses_.cells.insert({change.address, {.node = change.node, .type = now->type}});
   return widenArrays(firstAccess) || widened;
 }
 
-bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
+bool Recurrences::widenCell(Value address, const ir::Node* node, bool atOnce) {
   const Cond going = flow_.path().withoutFault();
   const Value now = store_.peek(memory_.cell(address), going & flow_.path());
   auto* known = hypotheses_.cells.find(address);
@@ -233,7 +244,7 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool hurry) {
   else if (before->isMarker() || now->type.kind == Scalar::Float || now->type == kBool)
     cell.kind = Kind::Any;
   else
-    widened = widenNumber(cell, isNew, terms_.cast(before, now->type)->bare, now->bare, hurry);
+    widened = widenNumber(cell, isNew, terms_.cast(before, now->type)->bare, now->bare, atOnce);
   if (widened) hypotheses_.cells[address] = std::move(cell);
   return widened;
 }
@@ -248,7 +259,7 @@ bool Recurrences::isLinked(Value now, Value before) {
   });
 }
 
-bool Recurrences::widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool hurry) {
+bool Recurrences::widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool atOnce) {
   const bool accumulates = !isNew || cell.node == nullptr || cell.node->kind == ir::Kind::Update ||
                            cell.node->has(ir::kAccumulates);
   std::optional<Interval> gain = accumulates ? gainOf(now, before) : std::nullopt;
@@ -257,15 +268,16 @@ bool Recurrences::widenNumber(Recurrence& cell, bool isNew, Value before, Value 
     return false;
   if (!isNew && cell.kind == Kind::Range && before->low <= now->low && now->high <= before->high)
     return false;
-  const bool tired = ++cell.widenings > (patient_ && !hurry ? kMaxWidenings : 1);
+  const bool givesUp = ++cell.widenings > (delaysWidening_ && !atOnce ? kMaxWidenings : 1);
   if (gain && !isNew && cell.kind == Kind::Gain) {
     gain = Interval{std::min(cell.low, gain->first), std::max(cell.high, gain->second)};
-    if (tired) gain = Interval{gain->first < 0 ? -kHugeGain : 0, gain->second > 0 ? kHugeGain : 0};
+    if (givesUp)
+      gain = Interval{gain->first < 0 ? -kHugeGain : 0, gain->second > 0 ? kHugeGain : 0};
   }
   if (gain && (gain->first > -kHugeGain || gain->second < kHugeGain)) {
     cell.kind = Kind::Gain;
     std::tie(cell.low, cell.high) = *gain;
-  } else if (!tired && cell.kind != Kind::Gain && now->high - now->low < kMostTurns) {
+  } else if (!givesUp && cell.kind != Kind::Gain && now->high - now->low < kMostTurns) {
     cell.kind = Kind::Range;
     std::tie(cell.low, cell.high) =
         Interval{std::min(before->low, now->low), std::max(before->high, now->high)};
@@ -360,7 +372,7 @@ bool Recurrences::widenArrays(size_t firstAccess) {
       // An index whose bounds keep growing may be any.
       const Value anywhere = terms_.advance(terms_.address(address->object),
                                             inputs_.number(loop_, kLong, "offset"), 1);
-      hypotheses_.arrays.insert(attempts_ < kPatientAttempts ? address : anywhere);
+      hypotheses_.arrays.insert(attempts_ < kPreciseAttempts ? address : anywhere);
       widened = true;
     }
   }

@@ -8,7 +8,7 @@
 
 #include <llvm/ADT/MapVector.h>
 
-#include "analyzer/interpreter/part.h"
+#include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
@@ -46,11 +46,21 @@ struct Hypotheses {
   llvm::SetVector<ObjectId> objects;  ///< Those of which no number is known.
 };
 
-class Recurrences : Part {
+class Recurrences {
  public:
-  /// With `patient`, a number gets a range or two before it is given up.
-  Recurrences(State& state, Interpreter& parts, const ir::Node& loop, bool patient)
-      : Part(state, parts), loop_(loop), patient_(patient) {}
+  /// With `delaysWidening`, a number gets a range or two before it is given up.
+  Recurrences(State& state, const ir::Node& loop, bool delaysWidening)
+      : program_(state.workspace.program),
+        terms_(state.run.terms),
+        memory_(state.run.memory),
+        history_(state.run.history),
+        budget_(state.budget),
+        stack_(state.stack),
+        flow_(state.flow),
+        inputs_(*state.inputs),
+        store_(state.store),
+        loop_(loop),
+        delaysWidening_(delaysWidening) {}
 
   Hypotheses& hypotheses() { return hypotheses_; }
   /// Guesses from what the last turn did to a cell. It `repeats` unless it may be a first turn's
@@ -75,10 +85,12 @@ class Recurrences : Part {
   Value symbolFor(const Recurrence& cell, Value witness, Interval range, Wide step);
   Value laterNumber(const Recurrence& cell, Value turns);
   Value laterPointer(const Recurrence& cell, Value turns);
-  bool widenCell(Value address, const ir::Node* node, bool hurry);
+  /// For a pointer that is given up: all that its known values lead to.
+  AliasSetId aliasesOf(const Recurrence& cell);
+  bool widenCell(Value address, const ir::Node* node, bool atOnce);
   /// Whether a turn has made a node that leads to the old one: alike, but the list has grown.
   bool isLinked(Value now, Value before);
-  bool widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool hurry);
+  bool widenNumber(Recurrence& cell, bool isNew, Value before, Value now, bool atOnce);
   bool widenPointer(Recurrence& cell, bool isNew, Value before, Value now);
   /// Whether a value that was read can stand for what the turn leaves at an address.
   bool standsFor(Value read, Value address);
@@ -88,8 +100,17 @@ class Recurrences : Part {
   /// A term as `first + second * turn`.
   std::optional<Interval> asLine(Value term);
 
+  const Program& program_;
+  Terms& terms_;
+  Memory& memory_;
+  const History& history_;
+  Budget& budget_;
+  CallStack& stack_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
   const ir::Node& loop_;
-  bool patient_;
+  bool delaysWidening_;
   unsigned attempts_ = 0;
   Hypotheses hypotheses_;
   llvm::DenseMap<ObjectId, unsigned> firstWidened_;  ///< The attempt that first met a cell of each.

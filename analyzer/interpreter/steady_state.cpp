@@ -60,9 +60,9 @@ class SteadyState {
     if (history_.asksForCard) tryAnotherCard();
     tryAnotherThread();
     tryOtherInputs();
-    const uint64_t lastStep = state_.budget.steps() + limits::kEmptierSteps;
+    const uint64_t lastStep = state_.budget.steps() + state_.budget.limits().emptierSteps;
     for (const auto& [other, hasOwnCode] : suspects()) {
-      if (state_.budget.steps() < lastStep && !state_.budget.isStrained())
+      if (state_.budget.steps() < lastStep && !state_.budget.isWidening())
         tryEmptier(other);
       else if (hasOwnCode)
         for (const FirstUse& use : firstUses_) recurringOf(use).emptiers.push_back(other);

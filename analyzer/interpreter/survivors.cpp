@@ -34,7 +34,7 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
   }
 }
 
-void Stretch::noteRetentions(TurnId turn, Cond paths) const {
+void Iteration::noteRetentions(TurnId turn, Cond paths) const {
   History& history = run_.history;
   if (history.blocks.size() == blocks_ && history.handles.size() == handles_) return;
   for (size_t i = insertions_; i < history.insertions.size(); ++i) {

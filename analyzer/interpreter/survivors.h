@@ -13,9 +13,9 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
 void publishResults(const Run& run, llvm::DenseMap<uint64_t, Space>& handedOut);
 
 /// A turn of a loop or a call of the entry, from its beginning on.
-class Stretch {
+class Iteration {
  public:
-  explicit Stretch(Run& run)
+  explicit Iteration(Run& run)
       : run_(run),
         objects_(run.memory.size()),
         blocks_(run.history.blocks.size()),

@@ -67,7 +67,7 @@ void Globals::destroy(const ir::Node& site, const ir::Global& global, const Cons
   const Cond entered = flow_.path();
   const size_t first = history_.occurrences.size();
   const size_t thrown = flow_.thrown().size();
-  parts_.calls.destroy(site, object, global.type);
+  calls_.destroy(site, object, global.type);
   flow_.terminateOnThrow(thrown);
   const Cond ended = entered & flow_.halted();
   const Cond fatal = ended & unloaded & ~ended.given(~unloaded);

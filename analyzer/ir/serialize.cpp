@@ -20,13 +20,14 @@ void transfer(Stream& stream, T& value) {
     each(value.kind, value.size, value.name, value.family, value.element, value.destructor,
          value.callOperator, value.readOnly, value.handle, value.wrapper, value.leaves, value.bases,
          value.dataSize, value.fieldCount, value.copiedBitwise, value.copier, value.allocate,
-         value.deallocate);
+         value.deallocate, value.holdsPointers, value.hidesPointers, value.hasOneLineOfBases,
+         value.signature);
   } else if constexpr (std::is_same_v<Plain, Function>) {
     each(value.link, value.name, value.member, value.at, value.endLine, value.origin, value.result,
          value.owner, value.parameterCount, value.slots, value.body, value.noReturn, value.noThrow,
          value.isInline, value.isKernel, value.hasThis, value.isBroken, value.isRoot,
          value.isVisible, value.isThirdParty, value.isExported, value.isExternC, value.overrides,
-         value.hiddenCalls, value.perThreadStream, value.instance);
+         value.hiddenCalls, value.perThreadStream, value.instance, value.signature);
   } else if constexpr (std::is_same_v<Plain, Diagnostic>) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {

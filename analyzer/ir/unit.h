@@ -54,7 +54,12 @@ struct Type {
   bool handle = false;         ///< The pointee is an incomplete class or a function.
   bool wrapper = false;        ///< A record around one data pointer.
   bool copiedBitwise = false;  ///< A record that has neither a copy nor a move of its own.
-  std::vector<Leaf> leaves;    ///< Outside arrays.
+  bool holdsPointers = false;  ///< It is a pointer, or may have one among its bytes.
+  bool hidesPointers = false;  ///< Some are not among its leaves: they lie in an array or a union.
+  bool hasOneLineOfBases = false;  ///< So a pointer to any base is one to the whole object.
+  /// Of a function, or a pointer to a member function. Pointers of any type count as one.
+  uint64_t signature = 0;
+  std::vector<Leaf> leaves;  ///< Outside arrays.
   std::vector<StringId> bases;
   /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
   uint64_t dataSize = 0;
@@ -121,7 +126,7 @@ enum class Kind : uint8_t {
   Sequence,  ///< (parts...) Yields the last.
 
   Call,          ///< (arguments...) of the function `name`: [result place] [this] parameters.
-  CallIndirect,  ///< (callee, arguments...)
+  CallIndirect,  ///< (callee, arguments...) `value` is the signature.
   CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
   SetClass,      ///< (address) The object there is now the part at offset `value` of a `type`.
   IsA,     ///< (address) Whether the object there is part of one whose class is, or derives from,
@@ -162,7 +167,7 @@ enum Flag : uint16_t {
   kFailure = 1U << 7U,      ///< Return: looks like an error code.
   kEarly = 1U << 8U,        ///< Return: not the function's last statement.
   kSole = 1U << 9U,         ///< Field: its record's only pointer of this sort.
-  kDiscarded = 1U << 10U,   ///< Call: the result is not used.
+  kDiscarded = 1U << 10U,   ///< Call, Update: the result is not used.
   kScopeEnd = 1U << 11U,    ///< Call: an automatic object's destructor.
   kArray = 1U << 12U,       ///< New, Delete.
   kZeroed = 1U << 13U,      ///< New: value-initialised.
@@ -229,7 +234,8 @@ struct Function {
   bool perThreadStream = false;  ///< Its unit makes stream 0 the thread's own.
   /// Of the standard library's, without a body: the user's functions that it may call.
   std::vector<StringId> hiddenCalls;
-  StringId instance = 0;  ///< The template arguments of an explicit instantiation: "<float, 4>".
+  uint64_t signature = 0;  ///< As in Type.
+  StringId instance = 0;   ///< The template arguments of an explicit instantiation: "<float, 4>".
 
   bool returnsRecord(std::span<const Type> types) const {
     return types[result].kind == TypeKind::Record;

@@ -246,6 +246,8 @@ void fields(A& a, Ref<A, Input> input) {
   a.always("type", input.type);
   a.always("value", input.value);
   a.ifSet("source", input.source);
+  a.ifSet("at_least", input.atLeast);
+  a.ifSet("at_most", input.atMost);
   fields(a, input.at);
 }
 

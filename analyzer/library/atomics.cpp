@@ -1,4 +1,4 @@
-// std::atomic is its value: threads are interpreted one after the other.
+// std::atomic is its value. Races on it are found as on any other memory.
 
 #include "analyzer/library/models.h"
 
@@ -23,6 +23,12 @@ template <Operator kOp>
 Value modify(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
   const llvm::StringRef name = memberName(context, call);
+  // Threads that take their work from a counter come to the same work in any order, and of those
+  // that count down, one is the last.
+  const bool isUsed = !call.node.has(ir::kDiscarded);
+  const bool sharesWork = kOp == Operator::Add && isUsed &&
+                          context.store.loops().depth > context.threads.loopsAtStart();
+  const auto commutes = context.store.commute(!isUsed || sharesWork || kOp == Operator::Subtract);
   const Value old = load(context, call);
   if (old->points) return nullptr;
   const bool steps = name == "operator++" || name == "operator--";
@@ -30,7 +36,7 @@ Value modify(ModelContext& context, const Call& call) {
       kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
       old->type);
   context.store.update(call.self, old, value);
-  if (kOp == Operator::Add && !call.node.has(ir::kDiscarded)) context.threads.noteSharedWork();
+  if (sharesWork) context.threads.noteSharedWork();
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 

@@ -7,7 +7,6 @@
 namespace vramscope {
 namespace {
 
-constexpr int64_t kPointerBytes = 8;
 /// The layout of `struct option`.
 enum Member : uint8_t { kName = 0, kHasArgument = 8, kFlag = 16, kValue = 24, kOptionBytes = 32 };
 enum Takes : uint8_t { kNone, kRequired, kOptional };

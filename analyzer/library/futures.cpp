@@ -1,6 +1,7 @@
 // future, promise and async. A future holds the handle of its thread, if any, and a box for the
 // result.
 
+#include <llvm/ADT/ScopeExit.h>
 #include "analyzer/library/models.h"
 
 namespace vramscope {
@@ -42,8 +43,9 @@ Value await(ModelContext& context, const Call& call) {
   context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
   if (memberName(context, call) == "delete") return context.terms.nothing();
   context.threads.await(call.node, [] { return Cond::of(true); });
-  if (call.callee.result == 0) return context.terms.nothing();
   const Value box = boxOf(context, call.self);
+  context.store.races().await(box);
+  if (call.callee.result == 0) return context.terms.nothing();
   const ir::Type& result = context.program.type(call.callee.result);
   if (call.place != nullptr) {
     context.store.copyBytes(call.place, box, static_cast<int64_t>(result.size));
@@ -57,6 +59,7 @@ Value await(ModelContext& context, const Call& call) {
 }
 
 Value setValue(ModelContext& context, const Call& call) {
+  const llvm::scope_exit signal([&] { context.store.races().signal(boxOf(context, call.self)); });
   if (call.arguments.empty()) return context.terms.nothing();
   const Typed given = context.typedArguments(call, 0).front();
   if (context.program.type(given.type).destructor == 0) {

@@ -68,14 +68,6 @@ Value spawnMember(ModelContext& context, const Call& call, Value index, Value si
   });
 }
 
-/// Waits for the threads that were started since there were `first`.
-void joinSince(ModelContext& context, const Call& call, size_t first) {
-  History& history = context.recorder.history();
-  const Moment end = context.recorder.now(call.node);
-  for (Thread& thread : llvm::drop_begin(history.threads, first))
-    if (thread.start.path == end.path) thread.joins.push_back(end);
-}
-
 Value parallel(ModelContext& context, const Call& call) {
   const Value size = requestedThreads(context, call);
   const size_t first = context.recorder.history().threads.size();
@@ -86,7 +78,7 @@ Value parallel(ModelContext& context, const Call& call) {
     else
       runAs(context, call, index, size);
   });
-  if (spawns) joinSince(context, call, first);
+  if (spawns) context.threads.joinTeam(call.node, first);
   return context.terms.nothing();
 }
 
@@ -100,7 +92,7 @@ Value share(ModelContext& context, const Call& call, Value size) {
   const size_t id = context.recorder.history().threads.size();
   spawnMember(context, call, index, size);
   context.recorder.history().threads[id].team = size;
-  joinSince(context, call, id);
+  context.threads.joinTeam(call.node, id);
   return context.terms.nothing();
 }
 
@@ -114,7 +106,7 @@ Value critical(ModelContext& context, const Call& call) {
   // Sections of different names do not exclude each other, so each place has a mutex of its own.
   const Value mutex =
       context.store.literal("omp critical " + std::to_string(context.program.idOf(call.node)), 0);
-  context.threads.lock(call, mutex, "omp critical");
+  context.threads.lock(call.node, mutex, "omp critical");
   runHere(context, call);
   context.threads.unlock(call.node, mutex);
   return context.terms.nothing();

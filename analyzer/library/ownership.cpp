@@ -35,6 +35,7 @@ ir::TypeId typeIn(ModelContext& context, Value box, Field field) {
 }
 
 Value addToCount(ModelContext& context, Value box, int change) {
+  const auto commutes = context.store.commute();
   const Value old = context.store.loadNumber(box, kLong, "use_count()");
   const Value count = context.terms.add(old, context.terms.constant(change, kLong));
   context.store.update(box, old, count);

@@ -31,9 +31,16 @@ Sequence::Sequence(ModelContext& context, const Call& call, Value object)
             : call.self != nullptr ? call.self
                                    : call.arguments[0]) {}
 
-bool Sequence::isWorkQueue() const {
-  return family() != "std::vector" &&
-         familyOf(context_.program.text(element_.family)) == Family::Function;
+bool Sequence::isWorkQueue() {
+  if (family() == "std::vector" ||
+      familyOf(context_.program.text(element_.family)) != Family::Function)
+    return false;
+  const auto unordered = context_.store.commute();
+  return llvm::any_of(terms_.addressesIn(self_), [&](Value queue) {
+    if (context_.threads.onSpawnedThread() && call_.initializer == nullptr && isZero(size()))
+      context_.threads.servedQueues().insert(queue);
+    return context_.threads.servedQueues().contains(queue) || !size()->isConstant();
+  });
 }
 
 std::string Sequence::name() {

@@ -17,8 +17,9 @@ class Sequence {
 
   /// vector<bool> hands out proxies, which are not modelled.
   bool isModelled() const { return element_.kind != ir::TypeKind::Bool && stride_ > 0; }
-  /// A locked queue of callables feeds a pool of threads, so a task runs where it is queued.
-  bool isWorkQueue() const;
+  /// Whether it is a queue of callables that feeds a pool of threads, so that a task runs where it
+  /// is queued. It is if a started thread has found it empty, or if it is the caller's.
+  bool isWorkQueue();
 
   Value size();
   Value capacity();

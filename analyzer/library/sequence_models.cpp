@@ -10,6 +10,9 @@ template <auto kAction>
 Value model(ModelContext& context, const Call& call) {
   Sequence sequence(context, call);
   if (!sequence.isModelled()) return nullptr;
+  // The tasks of a pool are run where they are queued, so its workers never see one.
+  const auto unordered = context.store.commute(
+      !llvm::is_contained({"new", "delete"}, memberName(context, call)) && sequence.isWorkQueue());
   if constexpr (std::is_void_v<decltype(kAction(sequence, context, call))>) {
     kAction(sequence, context, call);
     return call.self;

@@ -35,7 +35,7 @@ Value newList(ModelContext& context) {
 
 Cond hasUnlisted(ModelContext& context, ObjectId list) {
   const Cell* flag = context.store.memory().find(context.terms.address(list, kUnlisted));
-  if (flag == nullptr || !flag->written) return {};
+  if (!context.store.isShared(list) && (flag == nullptr || !flag->written)) return {};
   return context.terms.truth(
       context.store.loadNumber(context.terms.address(list, kUnlisted), kBool, "more entries"));
 }
@@ -328,6 +328,10 @@ class Table {
     for (const Case& list : lists()) {
       const ObjectId id = list.value->object;
       const int64_t index = slotCount(context_, id);
+      // To a thread that has looked already, this is an entry that it does not know of.
+      if (context_.store.isShared(id))
+        context_.store.races().write(terms_.address(id, kUnlisted), context_.flow.path(),
+                                     terms_.constant(0, kBool), terms_.constant(1, kBool), true);
       context_.store.memory().edit(id).number = index + 1;
       context_.store.memory().edit(entry->object).number = index;
       context_.store.memory().edit(entry->object).parent = id;

@@ -58,7 +58,9 @@ std::string lastSpelling(ModelContext& context, const Call& call, size_t index, 
 }
 
 Value lock(ModelContext& context, const Call& call) {
-  context.threads.lock(call, mutexOf(call), lastSpelling(context, call, 0, mutexOf(call)));
+  const llvm::StringRef member = memberName(context, call);
+  context.threads.lock(call.node, mutexOf(call), lastSpelling(context, call, 0, mutexOf(call)),
+                       member.contains("shared") || member.contains("rdlock"));
   return success(context, call);
 }
 
@@ -83,7 +85,7 @@ Value lockAll(ModelContext& context, const Call& call) {
     const bool bare =
         familyOf(context.program.text(referredType(context, call, index).family)) == Family::Mutex;
     const Value mutex = bare ? given : context.store.loadPointer(given, 0, "", false);
-    context.threads.lock(call, mutex, lastSpelling(context, call, index, mutex));
+    context.threads.lock(call.node, mutex, lastSpelling(context, call, index, mutex));
     if (!bare)
       context.store.store(context.terms.advance(given, kOwnsAt), context.terms.constant(1, kBool));
   }
@@ -101,7 +103,13 @@ Value wait(ModelContext& context, const Call& call) {
       return ready == context.terms.nothing() ? Cond() : context.terms.truth(ready);
     });
   }
+  context.store.races().await(mutexOf(call));
   return context.inputs.unknown(call.node, call.callee.result);
+}
+
+Value notify(ModelContext& context, const Call& call) {
+  context.store.races().signal(mutexOf(call));
+  return success(context, call);
 }
 
 ir::StringId flagName(ModelContext& context, const Call& call) {
@@ -161,11 +169,14 @@ void addThreadModels(ModelTable& table) {
             {"condition::wait", "condition::wait_for", "condition::wait_until", "pthread_cond_wait",
              "pthread_cond_timedwait"},
             wait);
+  addModels(table, "",
+            {"condition::notify_one", "condition::notify_all", "pthread_cond_signal",
+             "pthread_cond_broadcast"},
+            notify);
   addModels(table, "", {"std::call_once", "pthread_once"}, callOnce);
   addModels(table, "",
             {"mutex::new", "mutex::delete", "condition::new", "condition::delete",
-             "condition::notify_one", "condition::notify_all", "pthread_mutex_init",
-             "pthread_mutex_destroy"},
+             "pthread_mutex_init", "pthread_mutex_destroy"},
             ignore);
 }
 

@@ -10,6 +10,7 @@
 #include "analyzer/mapping/totals.h"
 #include "analyzer/program/changes.h"
 #include "analyzer/program/link.h"
+#include "analyzer/summaries/summaries.h"
 #include "support/error.h"
 #include "support/fault.h"
 #include "support/resources.h"
@@ -137,13 +138,15 @@ class Analysis {
     Workspace workspace{program, scenario_, surveys_.hostOnly,
                         options_.arguments ? &*options_.arguments : nullptr};
     workspace.guardedLocks = options_.locks;
-    if (options_.slices) workspace.slice = std::make_shared<Slice>(program);
+    workspace.limits = options_.limits;
+    workspace.summaries = std::make_shared<Summaries>(program);
     for (const ChosenEntry& entry : entries) {
       if (entry.kind == EntryKind::Setup) workspace.setUps.insert(entry.function);
       if (entry.kind == EntryKind::Hot && workspace.carriers == nullptr)
         workspace.carriers = std::make_shared<Carriers>(program);
     }
-    workspace.sharing = Sharing(program, choice_.candidates(workspace, roots));
+    workspace.sharing =
+        Sharing(program, choice_.candidates(workspace, roots), options_.limits.callPaths);
     const std::vector<bool> leftOut = findLeftOut(workspace);
     StaticEvents statics;
     std::vector<SurveyedEntry> surveyed;
@@ -198,8 +201,8 @@ class Analysis {
     const bool takesAll = !choice_.areNamed();
     surveys_.steps += countLibraries(workspace, surveyed, takesAll, totals_, map_);
     if (!checker_) surveys_.surveyed.push_back({workspace, std::move(surveyed), takesAll});
-    llvm::append_range(hurried_, unfinished);
-    coverage_.addProgram(workspace, roots, std::exchange(hurried_, {}));
+    llvm::append_range(cutShort_, unfinished);
+    coverage_.addProgram(workspace, roots, std::exchange(cutShort_, {}));
     // Entries that were never tried may hold anything.
     if (!unfinished.empty()) totals_.add(EntryKind::Hot, {});
     surveys_.complete &= unfinished.empty();
@@ -277,9 +280,9 @@ class Analysis {
       for (const Run* run : {&runs.survey, &runs.count})
         passedOver_.insert(run->ledger.shared.begin(), run->ledger.shared.end());
       if (entry.function != kNoFunction &&
-          (runs.survey.ledger.hasHaste() || runs.count.ledger.hasHaste())) {
-        workspace.hurried.insert(program.function(entry.function).name);
-        hurried_.push_back(entry.function);
+          (runs.survey.history.isCutShort || runs.count.history.isCutShort)) {
+        workspace.costly.insert(program.function(entry.function).name);
+        cutShort_.push_back(entry.function);
       }
       runs.kind = entry.kind;
       for (const CallerLock& held : options_.callerLocks)
@@ -340,8 +343,8 @@ class Analysis {
   Totals totals_;
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
-  std::set<FunctionId> passedOver_;  ///< The shared functions that the last entry came to.
-  std::vector<FunctionId> hurried_;  ///< The entries of this program whose loops were cut short.
+  std::set<FunctionId> passedOver_;   ///< The shared functions that the last entry came to.
+  std::vector<FunctionId> cutShort_;  ///< The entries of this program whose budget ran low.
   std::map<FunctionId, std::unique_ptr<Running>> running_;
   Map map_;
 };
@@ -351,9 +354,7 @@ Map runAnalysis(const ir::Units& units, const AnalysisOptions& options, const Ch
   AnalysisOptions resolved = options;
   resolved.settings = withNumbers(options.settings, units);
   Map map;
-  Worker(limits::kStackBytes, [&] {
-    map = Analysis(resolved, checker, surveys).run(units);
-  }).join();
+  Worker(kStackBytes, [&] { map = Analysis(resolved, checker, surveys).run(units); }).join();
   return map;
 }
 

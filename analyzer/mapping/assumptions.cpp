@@ -5,6 +5,19 @@
 namespace vramscope {
 namespace {
 
+/// Whether a user can know the value of an unknown, which is what makes it an input.
+bool isKnowable(const Symbol& symbol, llvm::StringRef name) {
+  if (isFromLoop(symbol.source) || symbol.source == Source::Choice) return false;
+  if (isGiven(symbol.source)) return true;
+  name.consume_front("std::");
+  return !symbol.isPointer &&
+         !llvm::is_contained({"rand()", "random()", "lrand48()", "mrand48()", "drand48()"}, name);
+}
+
+Number numberOf(Wide value) {
+  return value < 0 ? Number(static_cast<int64_t>(value)) : Number(static_cast<uint64_t>(value));
+}
+
 /// Whether a block was stored in the caller's memory, as a lazily filled member is.
 bool staysWithCaller(const Block& block) { return !block.keptByCaller.isFalse(); }
 
@@ -53,8 +66,13 @@ std::vector<std::string> EntryRuns::noteInputs(const Run& run, const Terms::Symb
   std::set<std::string> names;
   for (const SymbolId id : symbols) {
     const Symbol& symbol = run.terms.symbolAt(id);
-    if (isFromLoop(symbol.source) || symbol.source == Source::Choice) continue;
     Input input{nameOf(symbol), symbol.term->type.name()};
+    if (!isKnowable(symbol, input.name)) continue;
+    if (symbol.isRanged) {
+      input.atLeast = numberOf(symbol.term->low);
+      input.atMost = numberOf(symbol.term->high);
+      input.source = "scenario";
+    }
     const auto aliases = catalog.aliases.find(symbol.origin);
     input.at = program.location(aliases != catalog.aliases.end() && aliases->second.at.file != 0
                                     ? aliases->second.at

@@ -9,7 +9,9 @@ namespace {
 bool isTruncated(const EntryRuns& runs, PathId path) {
   const Paths& paths = runs.workspace.paths;
   return llvm::any_of(runs.count.ledger.shortcuts, [&](const Approximated& cut) {
-    return (cut.bias == Bias::Under || cut.kind == Shortcut::Recursion) &&
+    return (cut.bias == Bias::Under ||
+            llvm::is_contained({Shortcut::Recursion, Shortcut::Shared, Shortcut::Skip},
+                               cut.kind)) &&
            paths.prefix(path, paths[cut.path].depth) == cut.path;
   });
 }
@@ -107,6 +109,15 @@ const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
                         : !operands.contains(symbol.term) ? 2
                         : symbol.source == Source::Lost   ? 1
                                                           : 0;
+    // Of what only tests look at, a user can know a member of a config or an answer of the system,
+    // but not what the program's own variables come to.
+    const std::string name = runs.nameOf(symbol);
+    const bool isMember =
+        llvm::StringRef(name).contains('.') || llvm::StringRef(name).contains("->");
+    if (rank == 2 && !symbol.isRanged &&
+        (name.find_first_of("[@ ") != std::string::npos || name.size() < 2 ||
+         (symbol.source == Source::Lost && !isMember)))
+      continue;
     ranks[rank].insert(id);
   }
   for (const auto [names, symbols] : llvm::zip(known->second, ranks))

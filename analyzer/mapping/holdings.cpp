@@ -81,6 +81,24 @@ void Holdings::release(const Series& series, Span count, std::optional<Id> first
   }
 }
 
+void Holdings::doubt(ObjectId object) {
+  // One object may stand for the blocks of many turns.
+  Series series;
+  if (const Object& block = count_.memory[object];
+      block.storage == Storage::Block && block.number < count_.history.blocks.size())
+    series.push_back(
+        count_.history.occurrences[count_.history.blocks[block.number].occurrence].path);
+  if (const std::optional<Id> pinning = find(object, true))
+    series.push_back(lives_.at(*pinning).made->path);
+  for (const Id id : membersOf(series))
+    if (lives_.at(id).copies.low != 0) change(id, [](Live& block) { block.copies.low = 0; });
+}
+
+void Holdings::doubtAll() {
+  for (const Id id : llvm::to_vector(llvm::make_first_range(lives_)))
+    if (lives_.at(id).copies.low != 0) change(id, [](Live& block) { block.copies.low = 0; });
+}
+
 void Holdings::account(Id id, const Live& block, int sign) {
   auto& [possible, certain] = series_[block.made->path];
   if (sign > 0) {
@@ -122,14 +140,15 @@ Usage Holdings::usage(Card card, Cond when) const {
   const auto* own = accounts_.find(card);
   if (own == accounts_.end()) return {};
   const auto bytesOf = [&](Lots Account::* lots) {
-    Span bytes = (own->second.*lots).bytes(count_, when);
+    Span bytes = (own->second.*lots).bytes(count_, when) + Span{0, own->second.allowed};
     // A card whose number is not known may be this one.
     uint64_t fullest = 0;
     for (const auto& [other, account] : accounts_) {
       if (card == nullptr || other == nullptr || other == card ||
           count_.terms.equal(card, other).excludes(when))
         continue;
-      const uint64_t high = (account.*lots).bytes(count_, when).high;
+      const uint64_t high =
+          llvm::SaturatingAdd((account.*lots).bytes(count_, when).high, account.allowed);
       if (other->isConstant())
         fullest = std::max(fullest, high);
       else

@@ -77,6 +77,13 @@ class Holdings {
   /// Only blocks older than `before` are taken.
   void release(const Series& series, Span count, std::optional<Id> first = {}, Id before = ~Id{0});
 
+  /// The blocks that an object may be, or all blocks, may have been freed.
+  void doubt(ObjectId object);
+  void doubtAll();
+  /// What summarised code may hold on a card, beside the blocks.
+  uint64_t allowed(Card card) { return accounts_[card].allowed; }
+  void allow(Card card, uint64_t bytes) { accounts_[card].allowed = bytes; }
+
   std::vector<Card> cards() const;
   /// On the paths `when`. The lower end is that of the main path.
   Usage usage(Card card, Cond when) const;
@@ -87,6 +94,7 @@ class Holdings {
   struct Account {
     Lots all;
     Lots own;
+    uint64_t allowed = 0;
     std::map<size_t, int> events;
     std::map<PathId, std::pair<const Occurrence*, int>> open;
   };

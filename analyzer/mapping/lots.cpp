@@ -89,7 +89,7 @@ Wide Lots::mostChosen(const Run& count, Undecided lots, Cond when) {
 Span Lots::bytes(const Run& count, Cond when) const {
   const Cond main = when & count.history.mainPath;
   Logic& logic = count.terms.logic();
-  const bool compares = count.history.calls.back().round == Round::Repeat && !logic.isStrained();
+  const bool compares = count.history.calls.back().round == Round::Repeat && !logic.isWidening();
   Wide low = 0;
   Wide high = 0;
   Undecided possible;

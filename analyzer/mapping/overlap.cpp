@@ -62,6 +62,11 @@ void Overlap::start(ThreadId id) {
     racing_.insert(id);
 }
 
+void Overlap::seeStart(Cond when, const Holdings& holdings) {
+  for (const Card card : holdings.cards())
+    replayed_.back().mark.see(card, {{0, holdings.usage(card, when).bytes.high}}, Cond());
+}
+
 /// The first of several workers was run to its end and took all the work; any of them might have.
 bool Overlap::repeatsSibling(ThreadId id) {
   const Thread& thread = history_.threads[id];

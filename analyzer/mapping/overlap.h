@@ -12,6 +12,8 @@ class Overlap {
   explicit Overlap(const Run& count);
 
   void start(ThreadId id);
+  /// Shows the thread that has just started what the cards hold.
+  void seeStart(Cond when, const Holdings& holdings);
   /// Its body has been replayed. True when that adds to what the cards may hold.
   bool finish(ThreadId id, const Holdings& holdings);
   /// True when the thread had been running beside other work on memory.

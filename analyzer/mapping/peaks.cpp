@@ -1,10 +1,10 @@
 // Replays the counting run: its timeline, and the most memory that is live on it.
 
 #include "analyzer/cards/peaks.h"
+#include "analyzer/mapping/driver_memory.h"
 #include "analyzer/mapping/growth.h"
 #include "analyzer/mapping/mapped_memory.h"
 #include "analyzer/mapping/overlap.h"
-#include "analyzer/mapping/residue.h"
 #include "analyzer/mapping/watermark.h"
 #include "analyzer/mapping/workers.h"
 
@@ -20,10 +20,10 @@ class Walk {
         map_(map),
         count_(runs.count),
         history_(runs.count.history),
-        residue_(runs.count, process),
+        driver_(runs.count, process),
         holdings_(
             runs, map, [this](Holdings::Id id) { endLifetime(id); },
-            [this](const Holdings::Live& block, int sign) { residue_.account(block, sign); }),
+            [this](const Holdings::Live& block, int sign) { driver_.account(block, sign); }),
         mapped_(runs.count),
         overlap_(runs.count),
         workers_(runs, process.sharedLocks) {}
@@ -84,18 +84,18 @@ class Walk {
   }
 
   /// What leaves the requests as they are, but not the footprint.
-  void scheduleResidue(const Occurrence& one, bool ordered) {
+  void scheduleDriverMemory(const Occurrence& one, bool ordered) {
     if (one.device == nullptr || (!one.isListed() && one.action != Action::Reserve)) return;
     const bool isNew = !used_.contains(cardOf(one));
     const bool trims = ordered && one.action == Action::Sync;
     if (one.stream != nullptr && !one.stream->isConstant()) streams_.insert(one.stream->bare);
     if ((!isNew && !trims && one.action != Action::Reserve) || !happens(one)) return;
     used_.insert(cardOf(one));
-    if (trims) agenda_.emplace(one.time, [this, &one] { residue_.synchronize(cardOf(one), one); });
+    if (trims) agenda_.emplace(one.time, [this, &one] { driver_.synchronize(cardOf(one), one); });
     if (one.action != Action::Reserve) return;
     plan(one, [this, &one] {
       if (one.api->operation == cuda::Operation::CreateContext) contexts_.push_back(&one);
-      residue_.reserve(cardOf(one), one);
+      driver_.reserve(cardOf(one), one);
       observe(cardOf(one), one);
     });
   }
@@ -109,7 +109,7 @@ class Walk {
       const bool maps = one.action == Action::Map || one.action == Action::Unmap;
       const bool matters = changesMemory(one.action) || one.action == Action::Reset || maps;
       ordered |= changesMemory(one.action) && one.stream != nullptr;
-      scheduleResidue(one, ordered);
+      scheduleDriverMemory(one, ordered);
       if (!matters || !happens(one)) continue;
       if (acquires(one.action)) plan(one, [this, &one] { acquire(one); });
       if (releases(one.action)) plan(one, [this, &one] { release(one); });
@@ -123,7 +123,9 @@ class Walk {
     for (const Unread& gap : count_.ledger.unread)
       if (gap.mayRequest && history_.finished && happens(gap)) plan(gap, [this] { loseEscaped(); });
     for (const Approximated& cut : count_.ledger.shortcuts)
-      if (cut.bias == Bias::Under) agenda_.emplace(cut.time, [this] { loseEscaped(); });
+      if (cut.hidesMemory()) agenda_.emplace(cut.time, [this] { loseEscaped(); });
+    for (const Summarized& effect : count_.ledger.summarized)
+      if (happens(effect)) plan(effect, [this, &effect] { applySummary(effect); });
     for (const Hold& hold : history_.holds) {
       if (!happens(hold)) continue;
       plan(hold, [this, &hold] { enter(hold); });
@@ -136,7 +138,11 @@ class Walk {
     for (ThreadId id = 1; id < history_.threads.size(); ++id) {
       const Thread& thread = history_.threads[id];
       if (!happens(thread.start) || thread.end == 0) continue;
-      plan(thread.start, [this, id] { overlap_.start(id); });
+      plan(thread.start, [this, id, &thread] {
+        overlap_.start(id);
+        // What it frees may stay until it is joined.
+        overlap_.seeStart(thread.start.when, holdings_);
+      });
       agenda_.emplace(thread.end, [this, id] { finishThread(id); });
       for (const Moment& join : thread.joins)
         if (happens(join))
@@ -171,7 +177,7 @@ class Walk {
     left_.cover(history_.mainPath);
     for (const Card card : allCards()) {
       Usage usage = holdings_.usage(card, history_.mainPath);
-      usage.overhead = residue_.overhead(card, usage);
+      usage.overhead = driver_.overhead(card, usage);
       left_.see(card, usage, history_.mainPath);
       if (round_ != Round::Repeat && !rounds_[0].marks().contains(card))
         rounds_[0].see(card, usage, history_.mainPath);
@@ -180,7 +186,7 @@ class Walk {
 
   /// Whether the calls that ended in a known state left known holdings with it.
   bool hasSettled() const {
-    if (!settled_ || !count_.fixpoint) return false;
+    if (!settled_ || !count_.fixpoint || leaksInSummary_) return false;
     Snapshot after = count_.fixpoint->after;
     holdings_.addTo(after);
     return includes(*settled_, after, count_.terms,
@@ -203,7 +209,7 @@ class Walk {
       finishTurn();
     for (const TurnId id : llvm::drop_begin(around, turns_.size())) {
       turns_.push_back({Growth(count_, id, holdings_)});
-      residue_.beginTurn();
+      driver_.beginTurn();
     }
   }
 
@@ -212,7 +218,7 @@ class Walk {
     turns_.pop_back();
     const llvm::MapVector<Card, Span> extra = done.growth.finish(holdings_);
     overlap_.raise(extra);
-    residue_.finishTurn(done.growth.turn());
+    driver_.finishTurn(done.growth.turn());
     for (Sample& sample : done.samples) {
       // Only a point that every turn comes to is sure to be met in the last.
       Span more = extra.lookup(sample.card);
@@ -255,7 +261,7 @@ class Walk {
     lacksInputs_ =
         lacksInputs_ || (card != nullptr && size.high == Span::kOpen && restsOnArguments(made));
     const size_t event = runs_.eventOf.lookup(&made);
-    const bool hit = residue_.draw(holdings_.all().at(id));
+    const bool hit = driver_.draw(holdings_.all().at(id));
     map_.events[event].pooled =
         card != nullptr && (made.stream != nullptr || made.graph != nullptr);
     if (map_.events[event].pooled && (round_ == Round::Repeat || runs_.kind != EntryKind::Hot))
@@ -327,12 +333,12 @@ class Walk {
     for (const auto& [id, when] : singles) {
       unknown &= ~when;
       if (!holdings_.all().contains(id)) continue;
-      residue_.defer(holdings_.all().at(id), freed);
+      driver_.defer(holdings_.all().at(id), freed);
       holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
     }
     if (count_.terms.possible(unknown & history_.mainPath) && !unpins) loseEscaped();
     if (const auto members = holdings_.extremesOf(any.series); !members.empty())
-      residue_.defer(holdings_.all().at(members.back()), freed);
+      driver_.defer(holdings_.all().at(members.back()), freed);
     if (!any.series.empty()) releaseAny(std::move(any), first, apart, old);
     overlap_.noteRelease(freed.when, holdings_);
   }
@@ -368,6 +374,29 @@ class Walk {
     if (!turns_.empty()) turns_.back().growth.note(std::move(any));
   }
 
+  void applySummary(const Summarized& effect) {
+    if (effect.freesLost) loseEscaped();
+    if (!turns_.empty() && (effect.freesAny || !effect.frees.empty()))
+      turns_.back().growth.noteUnknownRelease();
+    if (effect.freesAny) holdings_.doubtAll();
+    for (const ObjectId id : effect.frees) holdings_.doubt(id);
+    uint64_t times = timesOf(count_, effect).high;
+    if (const Value team = history_.threads[effect.thread].team)
+      times = llvm::SaturatingMultiply(times, spanOf(count_, team, effect.when).high);
+    const Card onCard = count_.terms.resolve(effect.device, effect.when)->bare;
+    for (const auto& [card, once] :
+         {std::pair(onCard, effect.onCard), std::pair(Card(), effect.pinned)}) {
+      const Bound bound = once.repeated(times);
+      if (bound.peak == 0) continue;
+      const uint64_t before = holdings_.allowed(card);
+      holdings_.allow(card, llvm::SaturatingAdd(before, bound.peak));
+      observe(card, effect);
+      holdings_.allow(card, llvm::SaturatingAdd(before, bound.net));
+      leaksInSummary_ |=
+          bound.net != 0 && count_.fixpoint && effect.call >= count_.fixpoint->firstCall;
+    }
+  }
+
   /// Something that is not followed may have freed the blocks whose addresses were lost.
   void loseEscaped() {
     if (!turns_.empty()) turns_.back().growth.noteUnknownRelease();
@@ -386,7 +415,7 @@ class Walk {
   /// context is known while the program has made no more than one of its own on the card.
   void reset(const Occurrence& reset) {
     const Card card = cardOf(reset);
-    residue_.reset(card, reset);
+    driver_.reset(card, reset);
     const auto onCard = [&](const Occurrence* made) { return cardOf(*made) == card; };
     const auto own = llvm::find_if(contexts_, onCard);
     const uint32_t since = own != contexts_.end() ? (*own)->time : ~0U;
@@ -469,7 +498,7 @@ class Walk {
     // What its other threads may hold is the call's own too.
     usage.own = usage.own + Span{0, (usage.bytes - Span::of(alone)).high};
     usage.own.low = std::min(usage.own.low, usage.bytes.low);
-    usage.overhead = residue_.overhead(card, usage);
+    usage.overhead = driver_.overhead(card, usage);
     return sample;
   }
 
@@ -485,7 +514,7 @@ class Walk {
   }
   bool isCut(Round last) const {
     return !history_.finished || llvm::any_of(count_.ledger.shortcuts, [&](const auto& one) {
-      return one.bias == Bias::Under && counts(one, last);
+      return one.hidesMemory() && counts(one, last);
     });
   }
   bool isUnread(Round last) {
@@ -512,7 +541,7 @@ class Walk {
     peaks.cards = mark.cards(runs_, map_);
     const uint64_t streams = cards::driver().stream * streams_.size();
     for (CardPeak& card : peaks.cards) {
-      residue_.finish(card);
+      driver_.finish(card);
       cards::addPart(card.footprint, cards::kContext, streams / peaks.cards.size(), {0, streams});
       if (!isOpen(last, false)) continue;
       card.device.open();
@@ -526,7 +555,7 @@ class Walk {
   Map& map_;
   const Run& count_;
   const History& history_;
-  Residue residue_;
+  DriverMemory driver_;
   Holdings holdings_;
   MappedMemory mapped_;
   Overlap overlap_;
@@ -541,6 +570,7 @@ class Walk {
   Round round_ = Round::First;
   uint32_t now_ = 0;
   std::optional<Snapshot> settled_;  ///< Where the fixpoint begins, with the holdings.
+  bool leaksInSummary_ = false;      ///< In a call that stands for all later ones.
   bool grows_ = false;
   bool lacksInputs_ = false;
   std::vector<Summarised> turns_;  ///< Those that the walk is in, outermost first.

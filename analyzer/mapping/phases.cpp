@@ -31,7 +31,7 @@ PhaseVerdict phaseInHotEntry(const EntryRuns& runs, const Event& event,
                                 ? "calls with the same inputs come here again and again"
                                 : "nothing was found that keeps later calls from coming here"};
   if (event.errorPath) return {Phase::PerCall, "any call that meets the failure comes here"};
-  if (survey.ledger.hasHaste() || !survey.history.finished)
+  if (survey.history.isCutShort || !survey.history.finished)
     return {Phase::PerCall, "the entry takes too long to try what later calls do"};
   return {Phase::PerCall, "a later call may come here, with other inputs or other globals"};
 }

@@ -1,4 +1,4 @@
-// The stretches of code in which a lock is held.
+// The regions of code in which a lock is held.
 
 #include "analyzer/mapping/entry_runs.h"
 

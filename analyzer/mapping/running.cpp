@@ -29,12 +29,14 @@ void adoptNotes(InputCatalog& into, InputCatalog& counted) {
   for (auto& [name, holders] : counted.guards) into.guards[name].merge(holders);
 }
 
-std::unique_ptr<Run> finishCount(EntryRunner& count) {
-  std::unique_ptr<Run> counted = count.finish();
+std::unique_ptr<Run> count(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
+                           const llvm::DenseSet<ir::StringId>& foreign) {
+  std::unique_ptr<Run> counted = countEntry(workspace, catalog, entry, foreign);
   // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
   if (History& history = counted->history; !history.finished) {
     history.occurrences.clear();
     history.holds.clear();
+    counted->ledger.summarized.clear();
     history.threads.resize(1);
     for (Unread& one : counted->ledger.unread) one.thread = 0;
     for (Approximated& one : counted->ledger.shortcuts) one.thread = 0;
@@ -74,10 +76,7 @@ Focus focusOf(const Run& survey, const Workspace& workspace) {
 Interpretation recount(Workspace& workspace, FunctionId entry,
                        const llvm::DenseSet<ir::StringId>& foreign, InputCatalog catalog) {
   Interpretation found{std::move(catalog), std::make_unique<Run>()};
-  EntryRunner count(workspace, found.catalog, kCount, scenarioInputs, entry, foreign);
-  count.runFirstCall();
-  count.runLaterCalls();
-  found.counted = finishCount(count);
+  found.counted = count(workspace, found.catalog, entry, foreign);
   return found;
 }
 
@@ -88,7 +87,7 @@ Running::Running(const Workspace& shared, FunctionId entry, const std::string& n
       scenario_(shared.scenario.blank()),
       forSurvey_(shared.forRun(scenario_)),
       forCount_(shared.forRun(scenario_)),
-      worker_(limits::kStackBytes, [this, name] {
+      worker_(kStackBytes, [this, name] {
         const Activity activity("analysing the entry " + name);
         run();
       }) {}
@@ -99,12 +98,7 @@ void Running::run() {
   const bool isMain = program.text(name) == "main";
   std::optional<Worker> counting;
   const auto startCount = [&] {
-    counting.emplace(limits::kStackBytes, [&] {
-      EntryRunner count(forCount_, noted_, kCount, scenarioInputs, entry_, foreign_);
-      count.runFirstCall();
-      count.runLaterCalls();
-      counted_ = finishCount(count);
-    });
+    counting.emplace(kStackBytes, [&] { counted_ = count(forCount_, noted_, entry_, foreign_); });
   };
   // The count needs the survey's first call for the names of inputs and for the caller's pointers.
   // A command line that stands alone leaves neither open.
@@ -113,13 +107,14 @@ void Running::run() {
   EntryRunner survey(forSurvey_, catalog_, kSurvey, surveyInputs, entry_, foreign_);
   survey.runFirstCall();
   assumePointers(survey.run(), catalog_);
+  scenario_.settleBareNames(catalog_);
   told_ = catalog_;
   if (!counting) {
     noted_ = catalog_;
-    forCount_.dataByConduct = forSurvey_.dataByConduct;
-    // With its parameters as unknown as they were in the survey, the count would hurry too.
-    if (name != 0 && !isMain && survey.run().ledger.hasHaste() && !scenario_.hasOwnValues())
-      forCount_.hurried.insert(name);
+    forCount_.dataFunctions = forSurvey_.dataFunctions;
+    // With its parameters as unknown as they were in the survey, the count would run low too.
+    if (name != 0 && !isMain && survey.run().history.isCutShort && !scenario_.hasOwnValues())
+      forCount_.costly.insert(name);
     startCount();
   }
   const bool isDecided = survey.runLaterCalls();
@@ -156,7 +151,7 @@ void Running::settlePhases() {
 bool Running::isStale(const Workspace& shared) const {
   const ir::StringId name = entry_ != kNoFunction ? shared.program.function(entry_).name : 0;
   return shared.handedOut != forSurvey_.handedOut ||
-         shared.hurried.contains(name) != forSurvey_.hurried.contains(name);
+         shared.costly.contains(name) != forSurvey_.costly.contains(name);
 }
 
 Interpretation Running::finish(Workspace& shared) {
@@ -165,7 +160,7 @@ Interpretation Running::finish(Workspace& shared) {
   adoptPaths(shared.paths, forCount_.paths, *counted_);
   adoptNotes(catalog_, noted_);
   shared.scenario.merge(scenario_);
-  shared.dataByConduct.insert_range(forSurvey_.dataByConduct);
+  shared.dataFunctions.insert_range(forSurvey_.dataFunctions);
   const Cond usual = assumePointers(*surveyed_, catalog_);  // Later calls have met more.
   return {std::move(catalog_), std::move(surveyed_), std::move(counted_), usual};
 }

@@ -171,7 +171,7 @@ uint64_t countLibraries(const Workspace& workspace, llvm::ArrayRef<SurveyedEntry
     const bool wasBounded = !totals.hasGaps(members) && !totals.lacksInputs(members);
     EntryPeaks peaks;
     try {
-      if (group.size() <= limits::kLibraryEntries && wasBounded)
+      if (group.size() <= workspace.limits.libraryEntries && wasBounded)
         peaks = libraries.count(group, totals.process(), map, steps);
     } catch (const BudgetExceeded&) {
       peaks = {};

@@ -12,8 +12,8 @@ namespace vramscope {
 namespace {
 
 /// Returns the entry's number in `totals`.
-size_t countEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals, Map& map,
-                  Trial& trial) {
+size_t recountEntry(const SurveyedEntry& entry, Workspace workspace, Totals& totals, Map& map,
+                    Trial& trial) {
   try {
     EntryRuns runs(workspace, entry.function,
                    recount(workspace, entry.function, entry.foreign, entry.catalog));
@@ -68,12 +68,12 @@ Trial Sweep::count(const AnalysisOptions& options) {
   Scenario scenario(settings);
   Totals totals(cards::hardwareOf(settings), options.sharedLocks);
   Trial trial;
-  Worker(limits::kStackBytes, [&] {
+  Worker(kStackBytes, [&] {
     for (SurveyedProgram& program : surveys_->surveyed) {
       const Workspace workspace =
           program.workspace.with(scenario, options.arguments ? &*options.arguments : nullptr);
       for (SurveyedEntry& entry : program.entries)
-        entry.total = countEntry(entry, workspace, totals, map_, trial);
+        entry.total = recountEntry(entry, workspace, totals, map_, trial);
       Map notes{.guardedLocks = map_.guardedLocks, .events = map_.events};
       if (trial.refusal.empty())
         trial.steps += countLibraries(workspace, program.entries, program.takesAll, totals, notes);

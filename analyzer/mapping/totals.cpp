@@ -176,7 +176,7 @@ void Totals::replace(llvm::ArrayRef<size_t> entries, EntryPeaks together, bool t
       }
     }
   }
-  // Intricate conditions can cost the joint count a lower bound that one entry's own has.
+  // Large conditions can cost the joint count a lower bound that one entry's own has.
   for (const size_t entry : entries)
     if (const Part& part = parts_[entry]; part.kind == EntryKind::Hot)
       for (const Peaks* own : {&part.peaks.first, &part.peaks.steady})

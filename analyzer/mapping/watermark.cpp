@@ -106,6 +106,8 @@ Peak Watermark::peakOf(const Marks& marks, EntryRuns& runs, const Map& map) cons
       for (const auto& [path, open] : mark->highest.open)
         for (const std::string& name : missingInputs(runs, *open)[rank]) missing.insert(name);
   peak.missing.assign(missing.begin(), missing.end());
+  // What has no bound, and rests on nothing that a user can set, has no one peak to list.
+  if (!peak.atMost && missing.empty()) peak.live.clear();
   return peak;
 }
 

@@ -4,7 +4,7 @@
 
 namespace vramscope {
 
-/// The highest usage of each card within a stretch of time.
+/// The highest usage of each card within an interval of time.
 class Watermark {
  public:
   /// What is certainly held at some time on the paths of a condition.
@@ -22,7 +22,7 @@ class Watermark {
     uint64_t mostManaged = 0;
   };
 
-  /// The stretch is run on these paths too.
+  /// The interval is run on these paths too.
   void cover(Cond paths) { scope_ |= paths; }
   void see(Card card, const Usage& usage, Cond when, const std::vector<Value>& mutexes = {});
   const llvm::MapVector<Card, Mark>& marks() const { return marks_; }

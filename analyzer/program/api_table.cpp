@@ -187,6 +187,11 @@ bool Api::isNoted() const {
                             operation);
 }
 
+bool Api::mayTakeMemory() const {
+  return acquires() || operation == Operation::LaunchGraph || operation == Operation::Unmodelled ||
+         (operation == Operation::Library && isNoted());
+}
+
 const Api* findApi(llvm::StringRef name, size_t argumentCount) {
   for (const Api& api : overloadsOf(name))
     if (api.arguments == kAbsent || static_cast<size_t>(api.arguments) == argumentCount)

@@ -127,6 +127,8 @@ struct Api {
   bool releases() const { return operation == Operation::Free || operation == Operation::Unpin; }
   /// Whether a call is an event, a memset or a gap.
   bool isNoted() const;
+  /// Whether it allocates or pins, or does something unknown that may.
+  bool mayTakeMemory() const;
 };
 
 /// The entry for a CUDA function, or null.

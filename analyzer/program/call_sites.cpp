@@ -14,23 +14,6 @@ namespace {
 
 using ir::Kind;
 
-bool isAllocator(const Program& program, FunctionId id) {
-  const Program::Facts& facts = program.facts(id);
-  const ir::Function& function = program.function(id);
-  using enum cuda::Operation;
-  if (facts.api != nullptr)
-    return facts.api->isNoted() && !facts.api->releases() &&
-           !llvm::is_contained({Copy, Fill, Launch, SyncStream, SyncEvent, SyncDevice},
-                               facts.api->operation);
-  if (facts.owner != nullptr)
-    return facts.owner->space != Space::None &&
-           llvm::is_contained({"new", "operator=", "assign", "insert", "push_back", "reserve",
-                               "resize", "shrink_to_fit"},
-                              llvm::StringRef(program.text(function.member)));
-  return function.body == 0 && function.origin == ir::Origin::Toolkit &&
-         namesLibraryAllocator(program.text(function.member));
-}
-
 /// Whether a call may leave its function other than by an abort or an exit with an error. A C
 /// function of the user's that never returns is taken to do that.
 bool mayGoOn(const Program& program, const ir::Node& call) {
@@ -62,6 +45,19 @@ bool onlyEnds(const Program& program, FunctionId id) {
 }
 
 }  // namespace
+
+bool isAllocator(const Program& program, FunctionId id) {
+  const Program::Facts& facts = program.facts(id);
+  const ir::Function& function = program.function(id);
+  if (facts.api != nullptr) return facts.api->mayTakeMemory();
+  if (facts.owner != nullptr)
+    return facts.owner->space != Space::None &&
+           llvm::is_contained({"new", "operator=", "assign", "insert", "push_back", "reserve",
+                               "resize", "shrink_to_fit"},
+                              llvm::StringRef(program.text(function.member)));
+  return function.body == 0 && function.origin == ir::Origin::Toolkit &&
+         namesLibraryAllocator(program.text(function.member));
+}
 
 bool namesLibraryAllocator(llvm::StringRef name) {
   const auto has = [&](llvm::StringRef part) { return name.contains(part); };

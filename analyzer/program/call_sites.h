@@ -90,6 +90,9 @@ class CallSites {
   mutable std::optional<std::vector<Suspect>> registeredSuspects_;
 };
 
+/// Whether a function without a body is known to allocate, or is a CUDA call that may.
+bool isAllocator(const Program& program, FunctionId id);
+
 /// Whether an unqualified name is that of a library function or class that may allocate.
 bool namesLibraryAllocator(llvm::StringRef name);
 

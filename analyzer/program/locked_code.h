@@ -1,6 +1,6 @@
 #pragma once
 
-// The stretches of code that hold a lock, as far as that can be told without running them.
+// The regions of code that hold a lock, as far as that can be told without running them.
 
 #include <string>
 #include <vector>
@@ -25,7 +25,7 @@ inline llvm::StringRef lastName(llvm::StringRef spelling) {
 }
 
 /// Those in the user's functions. A lock is taken to be held until its guard's scope ends or until
-/// an unlock that no branch avoids; a function that returns with it starts a stretch in its caller.
+/// an unlock that no branch avoids; a function that returns with it starts a region in its caller.
 std::vector<LockedCode> findLockedCode(const CallSites& calls);
 
 }  // namespace vramscope

@@ -68,6 +68,13 @@ const ir::Global* Program::findGlobal(ir::StringId link) const {
   return found == globalOf_.end() ? nullptr : &code_.globals[found->second];
 }
 
+bool Program::catches(const ir::Node& handler, ir::TypeId thrown) const {
+  const ir::Type& wanted = type(handler.type);
+  const ir::Type& given = type(thrown);
+  return handler.type == 0 || (given.kind == wanted.kind && given.name == wanted.name) ||
+         (wanted.name != 0 && llvm::is_contained(given.bases, wanted.name));
+}
+
 void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
   const ir::Function& declared = function(id);
   Facts& facts = facts_[id];
@@ -100,7 +107,13 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
       facts.effects |= kThreads;
     if (facts.family == Family::Condition || name.starts_with("pthread_cond_"))
       facts.effects |= kWaits;
-    if (facts.family == Family::Function && member == "operator()") facts.effects |= kIndirect;
+    // A task that is queued for a pool of threads is run there and then.
+    const bool queues = facts.family == Family::Sequence &&
+                        text(type(subject).family) != "std::vector" &&
+                        familyOf(text(type(type(subject).element).family)) == Family::Function &&
+                        (member.starts_with("push") || member.starts_with("emplace"));
+    if (queues || (facts.family == Family::Function && member == "operator()"))
+      facts.effects |= kIndirect;
   }
 
   if (declared.origin != ir::Origin::User || (declared.isThirdParty && declared.body == 0))

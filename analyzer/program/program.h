@@ -71,6 +71,8 @@ class Program {
   FunctionId findFunction(ir::StringId link) const { return functionOf_[link]; }
   const ir::Global* findGlobal(ir::StringId link) const;
 
+  /// Whether a Handler node takes an exception of a type.
+  bool catches(const ir::Node& handler, ir::TypeId thrown) const;
   /// The effects of a subtree.
   uint16_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
   /// The functions that `roots` may call, themselves included.

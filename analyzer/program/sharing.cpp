@@ -67,7 +67,8 @@ class PathGraph {
   llvm::DenseSet<FunctionId> seen_;
 };
 
-/// A closure, a constructor or a destructor means little without its caller.
+}  // namespace
+
 bool canBeEntry(const Program& program, FunctionId id) {
   const ir::Function& function = program.function(id);
   return function.body != 0 && function.origin == ir::Origin::User &&
@@ -75,13 +76,10 @@ bool canBeEntry(const Program& program, FunctionId id) {
                              llvm::StringRef(program.text(function.member)));
 }
 
-}  // namespace
-
-Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries) {
+Sharing::Sharing(const Program& program, llvm::ArrayRef<FunctionId> entries, uint64_t mostPaths) {
   PathGraph graph(program);
   auto pathsOf = [&](FunctionId entry) { return entry != kNoFunction ? graph.add(entry) : 0; };
-  if (llvm::none_of(entries, [&](FunctionId id) { return pathsOf(id) > limits::kUnsharedPaths; }))
-    return;
+  if (llvm::none_of(entries, [&](FunctionId id) { return pathsOf(id) > mostPaths; })) return;
   // Once there are shared functions, all but the smallest entries use them.
   for (const FunctionId entry : entries) {
     if (pathsOf(entry) <= kPathsOfSmallEntry) continue;

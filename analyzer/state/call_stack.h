@@ -24,6 +24,7 @@ struct Activation {
   Activation* caller = nullptr;
   PathId path = 0;
   unsigned depth = 0;
+  const ir::Node* access = nullptr;  ///< The node that last began to read memory.
   Cond entered;
   llvm::ArrayRef<ir::NodeId> argumentNodes;
   llvm::SmallVector<Value, 12> slots;
@@ -58,6 +59,10 @@ class CallStack {
     return mix(paths_[top_->path].key, program_.idOf(node));
   }
 
+  /// Tells the turns of the loops around the current statement, likewise.
+  uint64_t& turnKey() { return turnKey_; }
+  uint64_t turnKey() const { return turnKey_; }
+
   /// The spellings of an access path, from the top function's outwards through references and
   /// parameters: `input.n`, then `provers[c].n`.
   llvm::SmallVector<Spelling, 4> spellings(llvm::StringRef original, bool throughScalars) const;
@@ -68,6 +73,7 @@ class CallStack {
  private:
   const Program& program_;
   Paths& paths_;
+  uint64_t turnKey_ = 0;
   Activation outside_;
   Activation* top_ = &outside_;
 };

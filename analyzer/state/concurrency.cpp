@@ -19,8 +19,8 @@ Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, Pat
       store_(store),
       recorder_(recorder) {}
 
-void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
-  Hold hold{recorder_.now(call.node), mutex->bare, name, name};
+void Concurrency::lock(const ir::Node& node, Value mutex, const std::string& name, bool isShared) {
+  Hold hold{recorder_.now(node), mutex->bare, name, name};
   for (const Value address : terms_.addressesIn(mutex)) {
     const Object& object = memory_[address->object];
     if (object.storage != Storage::Global || !llvm::is_contained(guardedLocks_, object.name))
@@ -30,8 +30,7 @@ void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
   }
   hold.site = hold.path;
   hold.open = flow_.path();
-  const llvm::StringRef function = program_.text(call.callee.member);
-  hold.shared = function.contains("shared") || function.contains("rdlock");
+  hold.shared = isShared;
   openHolds_.push_back(history_.holds.size());
   history_.holds.push_back(std::move(hold));
 }
@@ -39,11 +38,11 @@ void Concurrency::lock(const Call& call, Value mutex, const std::string& name) {
 void Concurrency::unlock(const ir::Node& node, Value mutex) {
   Moment release = recorder_.now(node);
   Cond left = flow_.path();
-  // A strained run looks no further than the last few; the others may then seem held for longer.
+  // A run that widens looks no further than the last few; the others may then seem held for longer.
   constexpr size_t kLastHolds = 6;
   for (const uint32_t index : llvm::reverse(
            llvm::ArrayRef(openHolds_)
-               .take_back(terms_.logic().isStrained() ? kLastHolds : openHolds_.size()))) {
+               .take_back(terms_.logic().isWidening() ? kLastHolds : openHolds_.size()))) {
     Hold& hold = history_.holds[index];
     release.when = left & hold.open & terms_.equal(mutex, hold.mutex);
     if (release.when.isFalse()) continue;
@@ -71,13 +70,19 @@ void Concurrency::noteOwnMutex(const Call& call, size_t holdsBefore) {
     return;
   const llvm::SmallVector<Case, 2> objects = store_.targets(call.self);
   const std::string& name = objects.empty() ? "" : memory_[objects.front().value->object].name;
-  lock(call, call.self, name.empty() ? "mutex" : name);
+  lock(call.node, call.self, name.empty() ? "mutex" : name);
 }
 
 bool Concurrency::holdsLock() const {
   return llvm::any_of(openHolds_, [&](uint32_t index) {
     return history_.holds[index].thread == recorder_.scope().thread &&
            !history_.holds[index].open.excludes(flow_.path());
+  });
+}
+
+bool Concurrency::mayHoldLock() const {
+  return llvm::any_of(openHolds_, [&](uint32_t index) {
+    return !history_.holds[index].open.excludes(flow_.path());
   });
 }
 
@@ -96,7 +101,10 @@ Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<vo
     const llvm::SaveAndRestore thread(recorder_.scope().thread, id);
     const llvm::SaveAndRestore device(recorder_.scope().device,
                                       store_.create({.fill = terms_.constant(0, kInt)}));
+    const llvm::SaveAndRestore loops(loopsAtStart_, store_.loops().depth);
+    store_.races().begin(id, memory_.advanceStamp());
     body();
+    store_.races().end();
   }
   flow_.terminateOnThrow(thrown);
   history_.threads[id].end = ++history_.clock;
@@ -110,27 +118,39 @@ void Concurrency::join(const ir::Node& node, Value handle) {
     const Object& object = memory_[target.value->object];
     if (object.storage != Storage::Handle || object.number == kNoBlock) continue;
     moment.when = target.when;
-    history_.threads[object.number].joins.push_back(moment);
+    noteJoin(object.number, moment);
     // A loop that joins the threads of one line joins them all, also where it is summarised.
     if (recorder_.scope().turn == 0) continue;
     const Moment start = history_.threads[object.number].start;
-    for (Thread& sibling : history_.threads) {
+    for (const auto [id, sibling] : llvm::enumerate(history_.threads)) {
       if (sibling.start.path != start.path || sibling.start.call != start.call ||
           !history_.inSummary(moment))
         continue;
       if (!sibling.joins.empty() && sibling.start.when.implies(sibling.joins.front().when))
         continue;
-      sibling.joins.push_back(moment);
-      sibling.joins.back().when = sibling.start.when;
+      Moment each = moment;
+      each.when = sibling.start.when;
+      noteJoin(id, each);
     }
   }
+}
+
+void Concurrency::noteJoin(ThreadId id, const Moment& moment) {
+  history_.threads[id].joins.push_back(moment);
+  store_.races().join(id);
+}
+
+void Concurrency::joinTeam(const ir::Node& node, size_t first) {
+  const Moment end = recorder_.now(node);
+  for (size_t id = first; id < history_.threads.size(); ++id)
+    if (history_.threads[id].start.path == end.path) noteJoin(id, end);
 }
 
 void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) {
   const Moment moment = recorder_.now(node);
   std::erase_if(pendingJobs_, [&](ThreadId id) {
     Thread& job = history_.threads[id];
-    if (job.start.thread == recorder_.scope().thread) job.joins.push_back(moment);
+    if (job.start.thread == recorder_.scope().thread) noteJoin(id, moment);
     return job.start.thread == recorder_.scope().thread;
   });
   if (!openHolds_.empty()) history_.holds[openHolds_.back()].signalling = true;
@@ -165,7 +185,9 @@ void Concurrency::once(Value flag, ir::StringId name, llvm::function_ref<void()>
       store_.trimJournal(journaled);
       inputs_.dataTouches() = touches;
       onceDone_[target.value] = before | flow_.path();
+      store_.races().signal(target.value);
     });
+    store_.races().await(target.value);
   }
 }
 
@@ -175,7 +197,7 @@ void Concurrency::endCall() {
 }
 
 Concurrency::Checkpoint Concurrency::checkpoint() const {
-  Checkpoint saved{{}, pendingJobs_, onceDone_};
+  Checkpoint saved{{}, pendingJobs_, onceDone_, store_.races().checkpoint()};
   for (const uint32_t index : openHolds_)
     saved.openHolds.emplace_back(index, history_.holds[index]);
   return saved;
@@ -189,6 +211,7 @@ void Concurrency::restore(const Checkpoint& checkpoint) {
   }
   pendingJobs_ = checkpoint.pendingJobs;
   onceDone_ = checkpoint.onceDone;
+  store_.races().restore(checkpoint.races);
 }
 
 }  // namespace vramscope

@@ -12,10 +12,12 @@ class Concurrency {
   Concurrency(const Inputs::Surroundings& around, Budget& budget, PathState& flow, Inputs& inputs,
               Store& store, Recorder& recorder);
 
-  void lock(const Call& call, Value mutex, const std::string& name);
+  void lock(const ir::Node& node, Value mutex, const std::string& name, bool isShared = false);
   void unlock(const ir::Node& node, Value mutex);
   /// Whether the current thread holds one.
   bool holdsLock() const;
+  /// Whether any thread may.
+  bool mayHoldLock() const;
   /// The indices in the history of the holds that some path has not released.
   llvm::ArrayRef<uint32_t> openHolds() const { return openHolds_; }
   /// Takes a call of the project's own `lock()` or `unlock()`, just run, for that of a mutex.
@@ -24,7 +26,13 @@ class Concurrency {
   /// Interprets a thread's body on the spot. Returns its handle.
   Value spawn(const ir::Node& node, bool isJob, llvm::function_ref<void()> body);
   void join(const ir::Node& node, Value handle);
+  /// Joins the threads from number `first` on that `node` has started.
+  void joinTeam(const ir::Node& node, size_t first);
   bool onSpawnedThread() const { return recorder_.scope().thread != 0; }
+  /// The queues of callables that a started thread has found empty, and so waits on.
+  llvm::DenseSet<Value>& servedQueues() { return servedQueues_; }
+  /// The loops that were around the start of the current thread.
+  unsigned loopsAtStart() const { return loopsAtStart_; }
   bool hasPendingJobs() const { return !pendingJobs_.empty(); }
   /// The current thread takes its work from a counter that others share.
   void noteSharedWork() { history_.threads[recorder_.scope().thread].sharesWork = true; }
@@ -36,6 +44,8 @@ class Concurrency {
 
   /// Runs `body` on the paths where it has not run for `flag`.
   void once(Value flag, ir::StringId name, llvm::function_ref<void()> body);
+  /// Code that was not run has done that on the current paths.
+  void markInitialized(Value flag) { onceDone_[flag] |= flow_.path(); }
   bool isOnceFlag(Value address) const { return onceDone_.contains(address); }
 
   /// The card that the current thread has chosen.
@@ -49,11 +59,14 @@ class Concurrency {
     std::vector<std::pair<uint32_t, Hold>> openHolds;
     std::vector<ThreadId> pendingJobs;
     llvm::DenseMap<Value, Cond> onceDone;
+    size_t races;
   };
   Checkpoint checkpoint() const;
   void restore(const Checkpoint& checkpoint);
 
  private:
+  void noteJoin(ThreadId id, const Moment& moment);
+
   const Program& program_;
   std::span<const std::string> guardedLocks_;
   Terms& terms_;
@@ -70,6 +83,8 @@ class Concurrency {
   std::vector<uint32_t> openHolds_;
   std::vector<ThreadId> pendingJobs_;
   Store::Reads testReads_;
+  unsigned loopsAtStart_ = 0;
+  llvm::DenseSet<Value> servedQueues_;
   llvm::DenseMap<Value, Cond> onceDone_;
 };
 

@@ -16,7 +16,7 @@ constexpr size_t kMaxFilledAliases = 6;
 constexpr int kMaxSimilarDepth = 4;
 constexpr size_t kMaxSimilarCells = 64;
 constexpr size_t kMaxSimilarPairs = 256;
-constexpr size_t kMaxStrainedPairs = 9;
+constexpr size_t kMaxWideningPairs = 9;
 
 bool congruent(int64_t a, int64_t b, uint64_t stride) {
   return stride == 0 ? a == b : static_cast<uint64_t>(std::abs(a - b)) % stride == 0;
@@ -96,7 +96,7 @@ bool Store::similar(Value a, Value b, Cond care, int depth) {
   // To say no is always safe, and pairs of alternatives multiply with each pointer that is
   // followed.
   if (const size_t pairs = terms_.addressesIn(a).size() * terms_.addressesIn(b).size();
-      pairs > (budget_.isStrained() ? kMaxStrainedPairs : kMaxSimilarPairs))
+      pairs > (budget_.isWidening() ? kMaxWideningPairs : kMaxSimilarPairs))
     return false;
   if (a->is(Form::Choice) || b->is(Form::Choice))
     return llvm::all_of(terms_.cases(a, care), [&](const Case& left) {

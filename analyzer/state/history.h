@@ -308,9 +308,10 @@ struct History {
   bool asksForCard = false;  ///< The entry's own thread has asked which card it is on.
   /// Where a known text is read as a number that its type cannot hold; 0 for nowhere.
   PathId overflow = 0;
-  bool captures = false;  ///< A stream capture has begun.
-  uint64_t steps = 0;     ///< That the run took.
-  bool finished = true;   ///< False when a budget ended the run.
+  bool captures = false;    ///< A stream capture has begun.
+  uint64_t steps = 0;       ///< That the run took.
+  bool isCutShort = false;  ///< The budget ran too low for further calls of the entry.
+  bool finished = true;     ///< False when a budget ended the run.
 
   /// Whether an object was there before the entry's present call, or may be there after it.
   bool outlivesCall(ObjectId id, const Object& object) const {

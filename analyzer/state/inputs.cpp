@@ -49,13 +49,14 @@ Wanted Inputs::wantedFor(ir::TypeId id, llvm::function_ref<std::string()> name) 
           .name = name};
 }
 
-Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source) {
+Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source, AliasSetId aliasSet) {
   if (program_.type(type).kind == ir::TypeKind::Void) return terms_.nothing();
   auto name = [&] { return program_.text(node.text); };
   const ir::Type& pointee = program_.type(program_.type(type).element);
-  return mint({.name = name(), .source = source, .origin = stack_.keyOf(node), .at = node.at},
+  return mint({.name = name(), .source = source, .origin = originAt(node, source), .at = node.at},
               wantedFor(type, name), {},
-              {.typeKey = pointee.name != 0 ? llvm::xxh3_64bits(program_.text(pointee.name)) : 0});
+              {.aliasSet = aliasSet,
+               .typeKey = pointee.name != 0 ? llvm::xxh3_64bits(program_.text(pointee.name)) : 0});
 }
 
 Value Inputs::number(const ir::Node& node, Scalar type, const std::string& name) {
@@ -113,11 +114,11 @@ Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
 }
 
 Value Inputs::materialize(Value marker, Value address, const Wanted& wanted) {
-  const auto [site, source, stamp] = havocs_[marker->value];
+  const auto [site, source, stamp, aliasSet] = causeOf(marker);
   Symbol symbol{.name = wanted.name ? wanted.name() : "", .source = source, .origin = site};
   if (address == nullptr) {
     symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(symbol.name));
-    return mint(std::move(symbol), wanted, {}, {});
+    return mint(std::move(symbol), wanted, {}, {.aliasSet = aliasSet});
   }
   // A rollback may bring the marker back; it then stands for the same unknown.
   if (const Value known = materialized_.lookup({marker, address})) return known;
@@ -147,7 +148,8 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
                            ? std::optional(address->value / object.stride)
                            : std::nullopt;
   return mint(std::move(symbol), wanted, element,
-              {.typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0,
+              {.aliasSet = causeOf(marker).aliasSet,
+               .typeKey = object.typeKey != 0 ? mix(object.typeKey, offset) : 0,
                .parent = address->object});
 }
 
@@ -159,7 +161,8 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
   const std::pair key{identity, ordinals_[identity]++};
   made_.push_back(identity);
-  const bool repeatable = symbol.source != Source::Parameter && !element;
+  const bool repeatable = symbol.source != Source::Parameter && !element &&
+                          (!wanted.isPointer || pointee.aliasSet == 0);
   if (repeatable && draw_ == Draw::Repeated)
     if (const Value known = minted_.lookup(key)) return known;
   nameForUsers(symbol);
@@ -170,7 +173,11 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
     pointee.space =
         pointee.typeKey != 0 ? workspace_.handedOut.lookup(pointee.typeKey) : Space::None;
     pointee.isArray = true;
-    pointee.fill = symbol.source == Source::Lost ? lostMarker() : terms_.marker(Form::Havoc);
+    pointee.fill = symbol.source == Source::Lost
+                       ? havocMarker(program_.node(0), Source::Lost, pointee.aliasSet)
+                   : pointee.aliasSet != 0
+                       ? havocMarker(program_.node(0), Source::Unseen, pointee.aliasSet)
+                       : terms_.marker(Form::Havoc);
     pointee.origin = symbol.origin;
     pointee.shape = symbol.source == Source::Parameter ? symbol.shape + 1 : 0;
     pointee.stride = wanted.stride;
@@ -220,9 +227,9 @@ void Inputs::nameForUsers(Symbol& symbol) const {
                     .str();
 }
 
-Value Inputs::havocMarker(const ir::Node& cause, Source source) {
+Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId aliasSet) {
   ++dataTouches_;
-  havocs_.push_back({stack_.keyOf(cause), source, memory_.stamp()});
+  havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet});
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
 }
 

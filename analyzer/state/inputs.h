@@ -48,7 +48,8 @@ class Inputs {
   std::vector<SymbolId> processWide() const;
 
   /// An unknown result of the code at `node`.
-  Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen);
+  Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen,
+                AliasSetId aliasSet = 0);
   Value number(const ir::Node& node, Scalar type, const std::string& name);
   /// An input that is the same everywhere, with the value that it has unless the scenario sets it.
   Value deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual = {});
@@ -70,7 +71,14 @@ class Inputs {
   Wanted wantedFor(ir::TypeId type, llvm::function_ref<std::string()> name) const;
 
   /// What stands in memory of unknown content, until `materialize` makes an unknown of it.
-  Value havocMarker(const ir::Node& cause, Source source = Source::Unseen);
+  Value havocMarker(const ir::Node& cause, Source source = Source::Unseen, AliasSetId aliasSet = 0);
+  struct Havoc {
+    uint64_t site = 0;
+    Source source = Source::Unseen;
+    uint32_t stamp = 0;
+    AliasSetId aliasSet = 0;  ///< Of the pointers that it stands for.
+  };
+  const Havoc& causeOf(Value marker) const { return havocs_[marker->value]; }
   /// The same where the analysis gives up what it knew.
   Value lostMarker() { return havocMarker(program_.node(0), Source::Lost); }
   Value materialize(Value marker, Value address, const Wanted& wanted);
@@ -106,17 +114,18 @@ class Inputs {
   const CallStack& stack_;
 
  private:
+  /// Each answer of the system, such as a read of a file, is an input of its own.
+  uint64_t originAt(const ir::Node& node, Source source) const {
+    return source == Source::System ? mix(stack_.keyOf(node), stack_.turnKey())
+                                    : stack_.keyOf(node);
+  }
   /// Puts a name that the user can know and set in place of the library's, or of none.
   void nameForUsers(Symbol& symbol) const;
   Value materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted);
 
   Draw draw_ = Draw::Fresh;
   uint64_t dataTouches_ = 0;
-  struct Havoc {
-    uint64_t site = 0;
-    Source source = Source::Unseen;
-    uint32_t stamp = 0;
-  };
+
   std::vector<Havoc> havocs_{Havoc{}};                           ///< Of each marker.
   llvm::DenseMap<std::pair<Value, Value>, Value> materialized_;  ///< By marker and address.
   std::vector<uint64_t> made_;  ///< The identity of each unknown of this round.

@@ -6,7 +6,7 @@ namespace vramscope {
 namespace {
 
 constexpr size_t kFewCells = 256;
-constexpr size_t kMaxStrainedPointers = 400;
+constexpr size_t kMaxWideningPointers = 400;
 
 /// Where the cell at an address stands or belongs, and whether it exists.
 std::pair<size_t, bool> placeOf(const Object& object, Value address) {
@@ -23,18 +23,58 @@ Cell untouched(const Object& object, Value address) {
   Cell made{
       .offset = address->value, .index = address->a, .writes = {{Cond::of(true), object.fill}}};
   for (const Object::Range& range : object.ranges)
-    if (range.begin <= made.offset && made.offset < range.end) Memory::write(made, range.write);
+    if (made.index == nullptr ? range.has(made.offset)
+                              : range.begin <= made.offset && made.offset < range.end)
+      Memory::write(made, range.write);
   return made;
 }
 
 }  // namespace
 
 Value Memory::create(Object object, Terms& terms) {
-  if (objects_.size() >= limits::kObjects) throw BudgetExceeded("it makes too many objects");
+  if (objects_.size() >= mostObjects_) throw BudgetExceeded("it makes too many objects");
   object.born = stamp_;
   if (object.fill == nullptr) object.fill = terms.marker(Form::Undefined);
+  if (object.aliasSet != 0) {
+    object.isAliased = true;
+    aliasSets_[object.aliasSet].unknown.push_back(objects_.size());
+    aliasSetsOf_[objects_.size()].push_back(object.aliasSet);
+  }
   objects_.push_back(std::move(object));
   return terms.address(objects_.size() - 1);
+}
+
+AliasSetId Memory::makeAliasSet(llvm::ArrayRef<ObjectId> known) {
+  // An unknown object may itself be any that its own alias set knows.
+  llvm::SetVector<ObjectId> all(known.begin(), known.end());
+  llvm::SmallDenseSet<AliasSetId> inner;
+  for (const ObjectId one : known)
+    if (inner.insert(objects_[one].aliasSet).second)
+      all.insert_range(aliasSets_[objects_[one].aliasSet].known);
+  // Large sets that are mostly the same become one, since each write pays for all that it is in.
+  const auto isLarge = [](const AliasSet& one) { return one.known.size() > AliasSet::kLarge; };
+  auto id = static_cast<AliasSetId>(aliasSets_.size());
+  if (all.size() > AliasSet::kLarge) {
+    const auto last = static_cast<AliasSetId>(
+        aliasSets_.rend() - std::ranges::find_if(aliasSets_.rbegin(), aliasSets_.rend(), isLarge) -
+        1);
+    const auto isShared = [&](ObjectId one) { return llvm::is_contained(aliasSetsOf(one), last); };
+    if (2 * static_cast<size_t>(llvm::count_if(all, isShared)) > all.size()) id = last;
+  }
+  if (id == aliasSets_.size()) aliasSets_.emplace_back();
+  addToAliasSet(id, all.getArrayRef());
+  return id;
+}
+
+void Memory::addToAliasSet(AliasSetId id, llvm::ArrayRef<ObjectId> more) {
+  for (const ObjectId one : more) {
+    if (!isWritable(objects_[one])) continue;
+    if (!objects_[one].isAliased) edit(one).isAliased = true;
+    llvm::SmallVector<AliasSetId, 1>& sets = aliasSetsOf_[one];
+    if (llvm::is_contained(sets, id)) continue;
+    sets.push_back(id);
+    aliasSets_[id].known.push_back(one);
+  }
 }
 
 Object& Memory::edit(ObjectId id) {
@@ -95,8 +135,7 @@ void Memory::write(Cell& cell, Case write) {
 void Memory::addRange(ObjectId id, const Object::Range& range) {
   std::vector<Object::Range>& ranges = edit(id).ranges;
   std::erase_if(ranges, [&](const Object::Range& old) {
-    return range.begin <= old.begin && old.end <= range.end &&
-           old.write.when.implies(range.write.when);
+    return range.includes(old) && old.write.when.implies(range.write.when);
   });
   ranges.push_back(range);
 }
@@ -135,7 +174,7 @@ size_t Memory::closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const
 
 llvm::SetVector<ObjectId> Memory::vastClosure(llvm::ArrayRef<Case> roots, Terms& terms) const {
   llvm::SetVector<ObjectId> closure;
-  if (!terms.logic().isStrained()) return closure;
+  if (!terms.logic().isWidening()) return closure;
   for (const Case& root : roots)
     for (const Value address : terms.addressesIn(root.value)) closure.insert(address->object);
   closeOver(closure, terms);
@@ -143,7 +182,7 @@ llvm::SetVector<ObjectId> Memory::vastClosure(llvm::ArrayRef<Case> roots, Terms&
   for (const ObjectId id : closure)
     for (const Cell& cell : objects_[id].cells)
       for (const Case& write : cell.writes) writes += terms.addressesIn(write.value).size();
-  if (writes <= kMaxStrainedPointers) closure.clear();
+  if (writes <= kMaxWideningPointers) closure.clear();
   return closure;
 }
 

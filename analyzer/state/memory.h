@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "analyzer/map.h"
+#include "analyzer/summaries/offsets.h"
 #include "analyzer/symbolic/terms.h"
 
 namespace vramscope {
@@ -20,6 +21,17 @@ namespace vramscope {
 using BlockId = uint32_t;
 inline constexpr BlockId kNoBlock = ~0U;
 inline constexpr int64_t kWholeObject = std::numeric_limits<int64_t>::max() / 2;
+
+/// A summary may leave pointers whose targets are not known. Each gets an object of its own when it
+/// is read, which may really be another such object or one of the `known`. So a write to one member
+/// of an alias set makes the content of the others unknown.
+struct AliasSet {
+  static constexpr size_t kLarge = 64;  ///< Beyond so many, its objects are not told apart.
+
+  std::vector<ObjectId> known;
+  std::vector<ObjectId> unknown;
+};
+using AliasSetId = uint32_t;  ///< 0 is an empty one.
 
 enum class Storage : uint8_t {
   Local,
@@ -46,8 +58,8 @@ struct Cell {
   bool typical = false;    ///< It holds a pointer on behalf of all the elements that `via` may be.
   bool isClass = false;    ///< It tells the class of the whole object, which no havoc changes.
   uint32_t journaled = 0;  ///< The loop turn that last noted its change.
-  uint32_t coarsened = 0;  ///< The loop turn that last gave up its value.
-  Value via = nullptr;     ///< The varying address that last wrote it, if one did.
+
+  Value via = nullptr;                ///< The varying address that last wrote it, if one did.
   llvm::SmallVector<Case, 1> writes;  ///< Oldest first; the first always applies.
 };
 
@@ -57,6 +69,17 @@ struct Object {
     int64_t begin = 0;
     int64_t end = 0;
     Case write;
+    /// Between its ends, it covers so many bytes at each of these offsets.
+    Offsets at = Offsets::any();
+    int64_t bytes = 1;
+
+    bool has(int64_t offset) const {
+      return begin <= offset && offset < end && at.overlaps(bytes, {offset}, 1);
+    }
+    bool includes(const Range& other) const {
+      return begin <= other.begin && other.end <= end &&
+             (at == Offsets::any() || (at == other.at && bytes == other.bytes));
+    }
   };
 
   Storage storage = Storage::Local;
@@ -74,9 +97,11 @@ struct Object {
   bool nonBlocking = false;      ///< A stream that does not wait for the default stream.
   bool perThread = false;        ///< A global of which each thread has its own.
   Changer changedBy = Changer::None;
+  bool isAliased = false;      ///< It is in some alias set.
   bool exposed = false;        ///< Unseen code has its address.
   uint32_t number = kNoBlock;  ///< Of its block, or of its thread.
-  uint32_t coarsened = 0;      ///< The loop turn that last gave up all its numbers.
+  AliasSetId aliasSet = 0;     ///< That it is an unknown object of.
+  ir::TypeId type = 0;         ///< Of a variable, or of what `new` made; else 0.
   uint32_t born = 0;           ///< The loop turn that it was made in or after.
   Value size = nullptr;        ///< In bytes; null when not known.
   Value fill = nullptr;        ///< What it holds before any write.
@@ -94,9 +119,16 @@ struct Object {
   std::vector<Range> ranges;
 };
 
+/// Whether the host's code can change an object.
+inline bool isWritable(const Object& object) {
+  return object.storage != Storage::Handle && object.storage != Storage::Literal &&
+         object.space != Space::Device;
+}
+
 class Memory {
  public:
   Memory() : objects_(1) {}
+  void limit(const Limits& limits) { mostObjects_ = limits.objects; }
 
   /// Returns its address. Throws BudgetExceeded when there are too many.
   Value create(Object object, Terms& terms);
@@ -131,11 +163,18 @@ class Memory {
   /// Returns how many values it has looked at.
   size_t closeOver(llvm::SetVector<ObjectId>& reached, Terms& terms) const;
 
-  /// All that `roots` may lead to, if the run is strained and that is too much to ask on which
+  /// All that `roots` may lead to, if the run widens and that is too much to ask on which
   /// paths they do; else nothing.
   llvm::SetVector<ObjectId> vastClosure(llvm::ArrayRef<Case> roots, Terms& terms) const;
-  /// Where each object can be reached from `roots`; everywhere, if that is too intricate to say.
+  /// Where each object can be reached from `roots`; everywhere, if that is too costly to say.
   llvm::DenseMap<ObjectId, Cond> reachable(llvm::ArrayRef<Case> roots, Terms& terms) const;
+
+  AliasSetId makeAliasSet(llvm::ArrayRef<ObjectId> known);
+  void addToAliasSet(AliasSetId id, llvm::ArrayRef<ObjectId> more);
+  const AliasSet& aliasSet(AliasSetId id) const { return aliasSets_[id]; }
+  llvm::SmallVector<AliasSetId, 1> aliasSetsOf(ObjectId id) const {
+    return aliasSetsOf_.lookup(id);
+  }
 
   /// Checkpoints nest, and each ends in a commit or a rollback. Objects that are born after one
   /// are not rolled back.
@@ -161,6 +200,9 @@ class Memory {
 
   std::vector<Level> levels_;
   std::deque<Object> objects_;
+  std::deque<AliasSet> aliasSets_{AliasSet{}};
+  llvm::DenseMap<ObjectId, llvm::SmallVector<AliasSetId, 1>> aliasSetsOf_;
+  uint64_t mostObjects_ = Limits().objects;
   size_t cellCount_ = 0;
   uint32_t stamp_ = 0;
 };

@@ -154,10 +154,10 @@ void Naming::nameAdopted(const ir::Node& call, const ir::Function& callee,
 void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, Value holder,
                        bool direct, bool byOwner) {
   if (name.empty() || site.at.file == 0 || !holder->points) return;
-  constexpr size_t kMaxStrainedCells = 48;
+  constexpr size_t kMaxWideningCells = 48;
   auto isWrapper = [&](const Object& object, int depth) {
     return (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock) &&
-           (!terms_.logic().isStrained() || object.cells.size() <= kMaxStrainedCells);
+           (!terms_.logic().isWidening() || object.cells.size() <= kMaxWideningCells);
   };
   llvm::SmallSetVector<BlockId, 2> found;
   llvm::SmallVector<Case, 2> level = terms_.cases(holder, flow_.path());

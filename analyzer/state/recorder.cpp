@@ -9,7 +9,7 @@ constexpr uint8_t kFaultsPerSite = 2;
 constexpr size_t kMaxEndNodes = 48;
 /// That are recorded between two calls of CUDA.
 constexpr size_t kMaxAccesses = 64;
-/// The nodes of a test in a strained run.
+/// The nodes of a test in a run that widens.
 constexpr size_t kMaxTestNodes = 10;
 /// About what a call in the source takes. A loop that replays many is then summarised as soon.
 constexpr unsigned kStepsOfCall = 20;
@@ -61,17 +61,17 @@ void Recorder::beginCall(Round round) {
 }
 
 Occurrence& Recorder::record(const ir::Node& node, Action action) {
-  if (history_.occurrences.size() >= limits::kOccurrences)
-    throw BudgetExceeded("it makes more than " + std::to_string(limits::kOccurrences) +
+  if (history_.occurrences.size() >= budget_.limits().occurrences)
+    throw BudgetExceeded("it makes more than " + std::to_string(budget_.limits().occurrences) +
                          " CUDA calls");
   if (action == Action::Alloc && allocationPaths_.insert(stack_.pathTo(node)).second &&
-      allocationPaths_.size() > limits::kAllocationPaths)
-    throw BudgetExceeded("it allocates on more than " + std::to_string(limits::kAllocationPaths) +
-                         " call paths");
+      allocationPaths_.size() > budget_.limits().allocationPaths)
+    throw BudgetExceeded("it allocates on more than " +
+                         std::to_string(budget_.limits().allocationPaths) + " call paths");
   if (opOf(action) && eventPaths_.insert(stack_.pathTo(node)).second &&
-      eventPaths_.size() > limits::kEventPaths)
-    throw BudgetExceeded("it calls CUDA on more than " + std::to_string(limits::kEventPaths) +
-                         " call paths");
+      eventPaths_.size() > budget_.limits().eventPaths)
+    throw BudgetExceeded("it calls CUDA on more than " +
+                         std::to_string(budget_.limits().eventPaths) + " call paths");
   if (changesMemory(action)) ++epoch_;
   if (!isHostCode(action)) budget_.liftAllowance();
   Occurrence made{now(node), action, nullptr, {}, flow_.path()};
@@ -105,7 +105,7 @@ void Recorder::recordLeave(const ir::Node& node, llvm::StringRef what) {
 }
 
 void Recorder::recordAccess(const ir::Node& node, Value pointer, Action action) {
-  if (history_.occurrences.size() > limits::kOccurrences / 2) return;
+  if (history_.occurrences.size() > budget_.limits().occurrences / 2) return;
   for (const Case& target : terms_.cases(pointer, flow_.path())) {
     if (target.value->form != Form::Address || !isWatched(target.value)) continue;
     // Until the next call of CUDA, one access stands for all those of its line to its object.
@@ -159,7 +159,7 @@ void Recorder::reportGap(const ir::Node& node, GapKind kind, std::string subject
 }
 
 void Recorder::approximate(PathId path, Shortcut kind, Bias bias, const llvm::Twine& message) {
-  if (flow_.isDead() || !shortcutPaths_.insert({path, kind}).second) return;
+  if (flow_.isDead() || !shortcutPaths_.insert({path, kind, bias}).second) return;
   ledger_.shortcuts.push_back(
       {{.path = path, .when = Cond::of(true), .time = history_.clock, .round = scope_.round},
        kind,
@@ -167,11 +167,25 @@ void Recorder::approximate(PathId path, Shortcut kind, Bias bias, const llvm::Tw
        message.str()});
 }
 
+void Recorder::noteSummarized(const ir::Node& node, Summarized effect) {
+  static_cast<Moment&>(effect) = now(node);
+  effect.device = store_.loadNumber(scope_.device, kInt, "device")->bare;
+  ledger_.summarized.push_back(std::move(effect));
+}
+
+bool Recorder::isNearlyFull() const {
+  const Limits& limits = budget_.limits();
+  const auto isNear = [](size_t count, uint64_t limit) { return count > limit - (limit / 4); };
+  return isNear(history_.occurrences.size(), limits.occurrences) ||
+         isNear(allocationPaths_.size(), limits.allocationPaths) ||
+         isNear(eventPaths_.size(), limits.eventPaths);
+}
+
 Cond Recorder::fault(const ir::Node& node, bool acquires) {
   if (!policy_.exploresFailures || isLater(scope_.round) || node.has(ir::kDiscarded) ||
       flow_.path().withoutFault().isFalse())
     return {};
-  if (history_.faults.size() > Logic::kMaxFault || budget_.isStrained()) {
+  if (history_.faults.size() > Logic::kMaxFault || budget_.isWidening()) {
     approximate(history_.faults.size() > 1 ? history_.faults.back() : stack_.pathTo(node),
                 Shortcut::Faults, Bias::Findings,
                 "what follows when a CUDA call after this one fails");
@@ -188,10 +202,10 @@ Cond Recorder::fault(const ir::Node& node, bool acquires) {
 }
 
 Cond Recorder::affordable(const ir::Node& node, Cond test) {
-  if (!budget_.isStrained() || test.isConstant()) return test;
-  if (firstStrain_ == 0) firstStrain_ = stack_.pathTo(node);
-  approximate(firstStrain_, Shortcut::Skip, Bias::Wider,
-              "from here on, intricate tests may go either way, and failures are not followed");
+  if (!budget_.isWidening() || test.isConstant()) return test;
+  if (firstWidening_ == 0) firstWidening_ = stack_.pathTo(node);
+  approximate(firstWidening_, Shortcut::Skip, Bias::Wider,
+              "from here on, large tests may go either way, and failures are not followed");
   if (policy_.exploresFailures) {
     flow_.end(~terms_.logic().fault(0));
     flow_.narrow(terms_.logic().fault(0));
@@ -295,15 +309,17 @@ Recorder::Checkpoint Recorder::checkpoint() const {
           history_.handles.size(),
           history_.insertions.size(),
           history_.retentions.size(),
-          history_.calls.size()};
+          history_.calls.size(),
+          ledger_.summarized.size()};
 }
 
 void Recorder::restore(const Checkpoint& checkpoint) {
   for (const Unread& one : llvm::drop_begin(ledger_.unread, checkpoint.unread))
     gapPaths_.erase({one.path, one.round, history_.inFirstTurn(one)});
   for (const Approximated& one : llvm::drop_begin(ledger_.shortcuts, checkpoint.shortcuts))
-    shortcutPaths_.erase({one.path, one.kind});
+    shortcutPaths_.erase({one.path, one.kind, one.bias});
   ledger_.unread.resize(checkpoint.unread);
+  ledger_.summarized.resize(checkpoint.summarized);
   ledger_.shortcuts.resize(checkpoint.shortcuts);
   history_.occurrences.resize(checkpoint.occurrences);
   history_.blocks.resize(checkpoint.blocks);

@@ -73,10 +73,21 @@ class Recorder {
     approximate(stack_.pathTo(node), kind, bias, message);
   }
 
+  /// A summary has been applied at `node`. It gets its moment and its card here.
+  void noteSummarized(const ir::Node& node, Summarized effect);
+  void noteShared(FunctionId id) { ledger_.shared.insert(id); }
+  /// A summarised turn stands for so many `times`; null if that is not known.
+  void endSummaryTurn(TurnId id, Value times, bool mayStopEarly) {
+    history_.turns[id].times = times;
+    history_.turns[id].mayStopEarly = mayStopEarly;
+  }
+  /// Whether the history is so full that calls with CUDA in them should be summarised.
+  bool isNearlyFull() const;
+
   /// The paths on which the call at `node` fails. False unless failures are explored, and once a
   /// call site has had its share of faults.
   Cond fault(const ir::Node& node, bool acquires);
-  /// The condition to branch on for a test at `node`. Once the run is strained, a large one is
+  /// The condition to branch on for a test at `node`. Once the run widens, a large one is
   /// traded for an unknown, and error paths end. Both only lose what is known of paths.
   Cond affordable(const ir::Node& node, Cond test);
 
@@ -96,7 +107,7 @@ class Recorder {
     size_t occurrences, blocks, turns, branches, holds, threads, unread, shortcuts;
     Cond errors, refusals, completed, crashes;
     uint32_t clock;
-    size_t handles, insertions, retentions, calls;
+    size_t handles, insertions, retentions, calls, summarized;
   };
   Checkpoint checkpoint() const;
   /// Forgets what was recorded since.
@@ -124,7 +135,7 @@ class Recorder {
   Store& store_;
   Scope scope_;
   PathId firstIgnoredEnd_ = 0;
-  PathId firstStrain_ = 0;
+  PathId firstWidening_ = 0;
   llvm::DenseMap<uint32_t, Cond> standIns_;  ///< For large tests, by their ids.
   uint32_t epoch_ = 0;                       ///< Counts allocations, frees and pinnings.
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint8_t> faultsAt_;
@@ -132,7 +143,7 @@ class Recorder {
   llvm::DenseSet<PathId> eventPaths_;
   /// Those of the ledger's entries, so that one place is noted once in each round.
   llvm::DenseSet<std::tuple<PathId, Round, int>> gapPaths_;  ///< 1 in first turns, else 0.
-  llvm::DenseSet<std::pair<PathId, Shortcut>> shortcutPaths_;
+  llvm::DenseSet<std::tuple<PathId, Shortcut, Bias>> shortcutPaths_;
 };
 
 }  // namespace vramscope

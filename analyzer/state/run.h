@@ -34,6 +34,8 @@ struct Run {
   llvm::SmallVector<Value> arguments;  ///< Of the entry's latest call.
   /// Of the count. Without one, later calls may take any amount of memory.
   std::optional<Fixpoint> fixpoint;
+  bool hasNewRaces =
+      false;  ///< So its figures hold for one schedule only, and it must be repeated.
   std::set<Carrier> changed;  ///< Of the survey: where the entry's calls leave state.
 };
 

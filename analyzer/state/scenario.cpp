@@ -12,6 +12,23 @@ namespace {
 
 llvm::StringRef lastPart(llvm::StringRef shape) { return shape.substr(shape.rfind('.') + 1); }
 
+double realOf(const Number& value) {
+  return std::visit([](auto number) { return static_cast<double>(number); }, value);
+}
+
+Wide integerOf(const std::string& name, const Number& value, Scalar type) {
+  if (const double real = realOf(value); real != std::floor(real) || std::abs(real) > 0x1p64)
+    throw UserError("the input " + name + " is an integer (" + type.name() +
+                    "); give it a whole number");
+  const Wide number = std::visit([](auto one) { return static_cast<Wide>(one); }, value);
+  if (number < type.min() || number > type.max())
+    throw UserError("the input " + name + " cannot be " + toString(number) + ": it is a " +
+                    type.name() + (number < 0 ? ", which is never negative" : "") +
+                    "; give it a value from " + toString(type.min()) + " to " +
+                    toString(type.max()));
+  return number;
+}
+
 /// Lower for a name that is shorter to say.
 int clumsiness(llvm::StringRef text) {
   const bool callsWithArguments = text.count('(') != text.count("()");
@@ -48,13 +65,14 @@ std::vector<Setting> withNumbers(std::vector<Setting> settings, const ir::Units&
   return settings;
 }
 
-void Aliases::add(const Spelling& spelling, bool mayBeBest, ir::Position where) {
+void Aliases::add(const Spelling& spelling, bool mayBeBest, ir::Position where, int penalty) {
   all.emplace(spelling.text, spelling.function);
-  const std::tuple candidate{clumsiness(spelling.text), spelling.depth};
+  const std::tuple candidate{clumsiness(spelling.text) + penalty, spelling.depth};
   // Of the spellings of one read, a later one is nearer to the value's source.
   if (!mayBeBest || candidate > rank || (candidate == rank && where != at)) return;
   rank = candidate;
   best = spelling.text;
+  function = spelling.function.str();
   at = where;
 }
 
@@ -123,22 +141,51 @@ const Setting* Scenario::find(const Spelling& spelling, std::optional<int64_t> e
   return best;
 }
 
-Value Scenario::use(const Setting& setting, Scalar type, Terms& terms) {
+Value Scenario::use(const Setting& setting, Scalar type, Terms& terms, Symbol symbol) {
   stateOf(setting).used = true;
-  const double real =
-      std::visit([](auto number) { return static_cast<double>(number); }, setting.value);
-  if (type.kind == Scalar::Float) return terms.real(real, type);
-  if (real != std::floor(real) || std::abs(real) > 0x1p64)
-    throw UserError("the input " + setting.name + " is an integer (" + type.name() +
-                    "); give it a whole number");
-  const Wide number =
-      std::visit([](auto value) { return static_cast<Wide>(value); }, setting.value);
-  if (number < type.min() || number > type.max())
-    throw UserError("the input " + setting.name + " cannot be " + toString(number) + ": it is a " +
-                    type.name() + (number < 0 ? ", which is never negative" : "") +
-                    "; give it a value from " + toString(type.min()) + " to " +
-                    toString(type.max()));
-  return terms.constant(number, type);
+  if (type.kind == Scalar::Float && setting.upTo)
+    throw UserError("the input " + setting.name + " is a " + type.name() +
+                    ", and only an integer takes a range; give it one value");
+  if (type.kind == Scalar::Float) return terms.real(realOf(setting.value), type);
+  const Wide low = integerOf(setting.name, setting.value, type);
+  if (!setting.upTo) return terms.constant(low, type);
+  symbol.isRanged = true;
+  return terms.symbol(std::move(symbol), type, low, integerOf(setting.name, *setting.upTo, type));
+}
+
+void Scenario::settleBareNames(InputCatalog& catalog) const {
+  for (const Setting& setting : settings_) {
+    const std::string& name = setting.name;
+    if (setting.source != "scenario" ||
+        !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+      continue;
+    std::map<std::string, std::vector<Aliases*>> fitting;
+    std::string own;
+    for (auto& [origin, input] : catalog.aliases) {
+      const auto spells = [&](const auto& alias) { return alias.first == name; };
+      const bool isMember = input.best != name && lastPart(parse(input.best).shape) == name;
+      if (input.source == Source::Lost || input.best.empty() ||
+          (input.isPointer && input.best != name) ||
+          (!isMember && llvm::none_of(input.all, spells)))
+        continue;
+      const bool isLocal =
+          input.best == name && input.source != Source::Parameter && !input.function.empty();
+      const std::string full = isLocal ? input.function + "::" + name : input.best;
+      fitting[full].push_back(&input);
+      if (full == name) own = full;
+    }
+    if (own.empty() && fitting.size() > 1)
+      throw UserError("the input " + name +
+                      " fits several: " + llvm::join(llvm::make_first_range(fitting), ", ") +
+                      "; write one of these names");
+    for (const auto& [full, inputs] : fitting)
+      for (Aliases* input : inputs)
+        if (own.empty() || full == own)
+          input->all.emplace(name, "");
+        else
+          std::erase_if(input->all, [&](const auto& alias) { return alias.first == name; });
+    if (!fitting.empty()) catalog.settled.insert(name);
+  }
 }
 
 void Scenario::merge(const Scenario& other) {

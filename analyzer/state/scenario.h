@@ -31,7 +31,12 @@ struct Aliases {
   std::tuple<int, unsigned> rank{std::numeric_limits<int>::max(), 0};
   ir::Position at;
 
-  void add(const Spelling& spelling, bool mayBeBest, ir::Position where);
+  std::string function;  ///< That spells it `best`.
+  Source source = Source::Parameter;
+  bool isPointer = false;
+
+  /// A spelling with a `penalty` is taken to be as long as one with so many more members.
+  void add(const Spelling& spelling, bool mayBeBest, ir::Position where, int penalty = 0);
 };
 
 /// What the counting run takes a pointer from the caller to be, unless the scenario says.
@@ -47,6 +52,8 @@ struct InputCatalog {
   llvm::DenseMap<uint64_t, std::pair<Number, std::string>> bound;
   std::map<std::string, Input> boundByName;
   llvm::DenseMap<uint64_t, Scalar> types;  ///< Of the bound inputs, by origin.
+  /// Bare names that stand for certain inputs, and for no other value of that name.
+  std::set<std::string> settled;
   /// The functions that have a static or a once_flag of each name.
   std::map<ir::StringId, std::set<FunctionId>> guards;
 };
@@ -75,8 +82,12 @@ class Scenario {
   /// The setting for a spelling, or null. `element` is the true index of the outermost array.
   const Setting* find(const Spelling& spelling, std::optional<int64_t> element = {});
 
-  /// The setting's value as a constant. Throws UserError when the type cannot hold it.
-  Value use(const Setting& setting, Scalar type, Terms& terms);
+  /// The setting's value as a constant, or `symbol` within its range. Throws UserError when the
+  /// type cannot hold it.
+  Value use(const Setting& setting, Scalar type, Terms& terms, Symbol symbol = {});
+  /// Decides which input each name without a member or a function stands for: the one that is so
+  /// named, or the one member of that name. Throws UserError if there are several.
+  void settleBareNames(InputCatalog& catalog) const;
   /// Notes that the source itself gives the name another value.
   void overruled(const Setting& setting) { stateOf(setting).overruled = true; }
   void noteName(const std::string& name) {

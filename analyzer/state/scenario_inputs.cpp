@@ -30,13 +30,16 @@ class ScenarioInputs final : public Inputs {
       for (const Spelling& spelling : stack_.spellings(program_.text(node.text), false))
         if (const Setting* found = workspace_.scenario.find(spelling)) entry->second = found;
     const Setting* setting = entry->second;
-    if (setting == nullptr || value->varies) return value;
+    if (setting == nullptr) return value;
+    if (setting->upTo) return withinRange(node, *setting, value);
+    if (value->varies) return value;
     if (value->isKnown()) {
       if (value->real() !=
           std::visit([](auto number) { return static_cast<double>(number); }, setting->value))
         workspace_.scenario.overruled(*setting);
       return value;
     }
+    if (isOtherValue(*setting, value)) return value;
     catalog_.boundByName[setting->name] = {setting->name, value->type.name(),
                                            program_.location(node.at), setting->value,
                                            setting->source};
@@ -60,7 +63,7 @@ class ScenarioInputs final : public Inputs {
 
   std::optional<std::string> givenText(const ir::Node& node, const std::string& name) override {
     const Setting* setting = workspace_.scenario.find({name});
-    if (setting == nullptr || setting->source == "device") return std::nullopt;
+    if (setting == nullptr || setting->source == "device" || setting->upTo) return std::nullopt;
     const bool real = std::holds_alternative<double>(setting->value);
     const Scalar type = real                                              ? kDouble
                         : std::holds_alternative<int64_t>(setting->value) ? kLong
@@ -74,6 +77,25 @@ class ScenarioInputs final : public Inputs {
   const std::vector<std::string>* commandLine() const override { return workspace_.arguments; }
 
  private:
+  /// Whether a value only has the name of an input, and is computed from others.
+  bool isOtherValue(const Setting& setting, Value value) {
+    if (!catalog_.settled.contains(setting.name)) return false;
+    Terms::SymbolSet symbols;
+    terms_.collectSymbols(value, symbols);
+    return llvm::all_of(symbols, [&](SymbolId id) { return isGiven(terms_.symbolAt(id).source); });
+  }
+
+  Value withinRange(const ir::Node& node, const Setting& setting, Value value) {
+    if (value->isKnown() || isOtherValue(setting, value)) return value;
+    Value& ranged = ranged_[{&setting, value->bare}];
+    if (ranged != nullptr) return ranged;
+    ranged =
+        workspace_.scenario.use(setting, value->type, terms_,
+                                {.name = setting.name, .source = Source::Unseen, .at = node.at});
+    if (ranged->low <= value->low && value->high <= ranged->high) ranged = value;
+    return ranged;
+  }
+
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) override {
     // What only library code reads has no spelling but the name that it was made under.
     if (!isFromLoop(symbol.source) && !symbol.isPointer &&
@@ -94,8 +116,8 @@ class ScenarioInputs final : public Inputs {
           setting = found;
       }
       if (setting != nullptr) {
-        catalog_.bound[symbol.origin] = {setting->value, setting->source};
-        return workspace_.scenario.use(*setting, type, terms_);
+        if (!setting->upTo) catalog_.bound[symbol.origin] = {setting->value, setting->source};
+        return workspace_.scenario.use(*setting, type, terms_, std::move(symbol));
       }
     }
     const Nullness nullness = catalog_.pointers.lookup(symbol.origin);
@@ -109,6 +131,7 @@ class ScenarioInputs final : public Inputs {
     return terms_.constant(usual, input->type);
   }
 
+  llvm::DenseMap<std::pair<const Setting*, Value>, Value> ranged_;
   llvm::DenseMap<ir::NodeId, bool> nameable_;
   llvm::DenseMap<PathId, const Setting*> settingAt_;
 };

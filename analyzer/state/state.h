@@ -6,21 +6,27 @@ namespace vramscope {
 
 /// The parts that hold the state of one run. Each knows only those above it.
 struct State {
-  State(Workspace& workspace, InputCatalog& catalog, Run& run, const Policy& policy,
-        MakeInputs makeInputs)
+  State(Workspace& workspace, const Limits& given, InputCatalog& catalog, Run& run,
+        const Policy& policy, MakeInputs makeInputs)
       : workspace(workspace),
+        limits(given),
         policy(policy),
         run(run),
-        budget(run.terms.logic()),
+        budget(run.terms.logic(), limits, policy.countsTurns ? limits.countFactor : 1),
         stack(workspace.program, workspace.paths),
         flow(run),
         inputs(makeInputs({run, workspace, catalog, stack})),
-        store(workspace.program, run, budget, stack, flow, *inputs),
+        store(workspace.program, run, budget, stack, flow, *inputs,
+              policy.countsTurns ? &workspace.races : nullptr),
         recorder(workspace.program, policy, run, budget, stack, flow, store),
         threads({run, workspace, catalog, stack}, budget, flow, *inputs, store, recorder),
-        naming({run, workspace, catalog, stack}, flow, *inputs, store, recorder, threads) {}
+        naming({run, workspace, catalog, stack}, flow, *inputs, store, recorder, threads) {
+    run.terms.limit(limits);
+    run.memory.limit(limits);
+  }
 
   Workspace& workspace;
+  Limits limits;
   const Policy& policy;
   Run& run;
   Budget budget;

@@ -9,12 +9,11 @@ namespace {
 constexpr uint8_t kMaxDataChoices = 40;
 constexpr uint32_t kMaxLoopWeight = 24;
 constexpr size_t kMaxDataWrites = 8;
-constexpr size_t kMaxStrainedWrites = 4;
-/// A walk through memory looks at so many values in the time of a step.
-constexpr size_t kValuesPerStep = 16;
+constexpr size_t kMaxWideningWrites = 4;
+
 constexpr size_t kManyCells = 64;
-/// Where more objects than these escape in a strained run, they do so on every path.
-constexpr size_t kMaxStrainedReach = 8;
+/// Where more objects than these escape in a run that widens, they do so on every path.
+constexpr size_t kMaxWideningReach = 8;
 
 /// The links of a chain like `if (err == cudaSuccess) err = ...` differ only by faults, and are
 /// one.
@@ -28,7 +27,7 @@ size_t testsOfData(llvm::ArrayRef<Case> writes) {
 }  // namespace
 
 Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& stack,
-             PathState& flow, Inputs& inputs)
+             PathState& flow, Inputs& inputs, const Races::Reads* racing)
     : program_(program),
       terms_(run.terms),
       memory_(run.memory),
@@ -36,7 +35,8 @@ Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& 
       budget_(budget),
       stack_(stack),
       flow_(flow),
-      inputs_(inputs) {}
+      inputs_(inputs),
+      racing_(racing) {}
 
 Value Store::create(Object object) {
   const bool isManaged =
@@ -117,13 +117,11 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   for (const Place& place : found) {
     const Object& object = memory_[place.address->object];
     if (object.storage == Storage::Literal) spell(place.address->object);
-    // A coarse loop does not tell the numbers of an array apart.
-    Value value = coarse_.since != 0 && place.address->a != nullptr && !wanted.isPointer
-                      ? terms_.nothing()
-                  : place.address->varies ? readAnyElement(place, wanted)
-                                          : readElement(place.address, wanted, place.when);
+    Value value = place.address->varies ? readAnyElement(place, wanted)
+                                        : readElement(place.address, wanted, place.when);
     if (value == terms_.nothing() && found.size() > 1 && place.address->a != nullptr)
       value = inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
+    if (isShared(place.address->object)) value = shared(place.address, value, wanted);
     noteRead(place.address, value, place.when);
     if (watchedReads_ != nullptr && !wanted.isPointer && object.born < memory_.stamp())
       watchedReads_->emplace_back(place.representative, wanted.type);
@@ -133,12 +131,13 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   if (result == terms_.nothing() ||
       (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
     return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
-  if (isIntricate(result)) {
+  if (isTooLarge(result)) {
     Value known = widenings_.lookup(result->bare);
     if (known == nullptr) known = widened(result, wanted);
     result = widenings_[result->bare] = known;
   }
-  if (result->dataChoices != 0 && !result->points && !wanted.isPointer) result = abstracted(result);
+  if (result->dataChoices != 0 && !result->points && !wanted.isPointer)
+    result = abstracted(result, wanted);
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
                       result->type.bits < wanted.type.bits;
@@ -147,6 +146,33 @@ Value Store::read(Value pointer, const Wanted& wanted) {
       result->form != Form::Undefined)
     return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
   return terms_.cast(result, wanted.type);
+}
+
+Value Store::shared(Value address, Value value, const Wanted& wanted) {
+  // What a wait tests is dealt with there, and data is unknown in any schedule.
+  const Object& object = memory_[address->object];
+  if (commutes_ || watchedReads_ != nullptr || stack_.top().access == nullptr ||
+      !isWritable(object) || wanted.type.kind == Scalar::Float ||
+      (value->fromData && value->is(Form::Symbol)))
+    return value;
+  const uint64_t site = stack_.keyOf(*stack_.top().access);
+  const std::optional<Races::Hull> race = races_.read(address, flow_.path(), site, value, *racing_);
+  if (!race) return value;
+  const Races::Hull hull = *race;
+  const Symbol scheduled{.name = nameOf(wanted), .source = Source::Derived};
+  if (!hull.isFull() && !wanted.isPointer && hull.low >= wanted.type.min() &&
+      hull.high <= wanted.type.max() && hull.low <= hull.high)
+    return hull.low == hull.high ? terms_.constant(hull.low, wanted.type)
+                                 : terms_.symbol(scheduled, wanted.type, hull.low, hull.high);
+  llvm::SmallVector<ObjectId> known;
+  for (const Value target : terms_.addressesIn(value)) known.push_back(target->object);
+  lose(value);
+  const AliasSetId aliasSet = wanted.isPointer ? makeAliasSet(known) : 0;
+  const Value unknown = inputs_.materialize(
+      inputs_.havocMarker(*stack_.top().access, Source::Lost, aliasSet), nullptr, wanted);
+  return value->points
+             ? terms_.choice(terms_.truth(terms_.symbol(scheduled, kBool)), value, unknown)
+             : unknown;
 }
 
 Value Store::peek(const Cell& cell, Cond care) {
@@ -164,16 +190,16 @@ Value Store::peek(const Cell& cell, Cond care) {
   return writes.empty() ? blank : terms_.latest(writes, care);
 }
 
-Value Store::abstracted(Value value) {
+Value Store::abstracted(Value value, const Wanted& wanted) {
   const bool light = loops_.inHostLoop
                          ? value->bare->dataChoices <= 2 && value->bare->weight <= kMaxLoopWeight
                          : value->bare->dataChoices <= kMaxDataChoices;
   if (light) return value;
   const auto [entry, isNew] = abstractions_.try_emplace(value->bare);
   if (isNew)
-    entry->second = terms_.symbol(
-        {.name = "(an intricate value)", .source = Source::Derived, .from = {value->bare}},
-        value->type, value->low, value->high);
+    entry->second =
+        terms_.symbol({.name = nameOf(wanted), .source = Source::Derived, .from = {value->bare}},
+                      value->type, value->low, value->high);
   return entry->second;
 }
 
@@ -186,6 +212,8 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
     Case write = cell->writes[i];
     if (care.excludes(write.when)) continue;
     if (write.value->form == Form::Havoc) {
+      if (const AliasSetId own = memory_[address->object].aliasSet; own != 0 && wanted.isPointer)
+        closeAliasSet(own);
       write.value = inputs_.materialize(write.value, address, wanted);
       cell = &memory_.cell(address);
       cell->writes[i].value = write.value;
@@ -195,7 +223,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
     writes.push_back(write);
     if (care.implies(write.when)) break;
   }
-  if (budget_.isStrained() && writes.size() > kMaxStrainedWrites) {
+  if (budget_.isWidening() && writes.size() > kMaxWideningWrites) {
     const Value any =
         widened(llvm::to_vector(llvm::map_range(writes, std::mem_fn(&Case::value))), wanted);
     Memory::write(memory_.editCell(address), {care, any});
@@ -235,10 +263,7 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
       continue;
     }
     if (value->points) noteDereference(place.address);
-    if (!isExact(place.address)) {
-      coarsen(place.address, value, node);
-      continue;
-    }
+
     if (place.address->varies) writeOtherElements(place, value);
     if (place.representative->a != nullptr || memory_[id].hasIndexedCells)
       writeAliases(place.representative, value, place.when);
@@ -246,10 +271,10 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
       noteLoan(place.representative, {place.when, value});
     Cell& cell = memory_.editCell(place.representative);
     cell.via = place.address->varies ? place.address : nullptr;
-    cell.coarsened = 0;
+
     const Value old = cell.writes.back().value;
     if (cell.writes.size() == 1 && old->isConstant() && value->isConstant() &&
-        cell.index == nullptr && !memory_[id].hasTypicalPointers &&
+        cell.index == nullptr && !memory_[id].hasTypicalPointers && !isShared(id) &&
         old->number() == value->number() && old->narrowing == value->narrowing &&
         (old->number() == 0 || old->type == value->type))
       continue;
@@ -264,13 +289,16 @@ void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
   for (const Case& target : targets(pointer))
     if (const Object& object = memory_[target.value->object];
         object.storage == Storage::Heap && object.typeKey == key && !object.isArray &&
-        target.value->a == nullptr && isExact(target.value))
+        target.value->a == nullptr)
       memory_.editCell(target.value).isClass = true;
 }
 
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
   cell.isClass &= write.value->form == Form::Havoc;
   if (cell.isClass) return;
+  if (isShared(id))
+    races_.write(terms_.address(id, cell.offset, cell.index), write.when, cell.writes.back().value,
+                 write.value, commutes_);
   // What has not been read since it was last given up is as unknown as it can be.
   if (const Case& last = cell.writes.back();
       memory_[id].cells.size() > kManyCells && write.value->form == Form::Havoc &&
@@ -319,12 +347,14 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
                            : read(member, inputs_.wantedFor(leaf.type, name)));
     covered += program_.type(leaf.type).size;
   }
-  if (covered < type.dataSize && from->varies)
-    fill(to, static_cast<int64_t>(type.dataSize), inputs_.lostMarker());
-  else if (covered < type.dataSize)
-    copyBytes(to, from, static_cast<int64_t>(type.dataSize));
-  for (const auto [leaf, value] : llvm::zip(type.leaves, values))
-    store(terms_.advance(to, leaf.offset), value);
+  inBatch([&] {
+    if (covered < type.dataSize && from->varies)
+      fill(to, static_cast<int64_t>(type.dataSize), inputs_.lostMarker());
+    else if (covered < type.dataSize)
+      copyBytes(to, from, static_cast<int64_t>(type.dataSize));
+    for (const auto [leaf, value] : llvm::zip(type.leaves, values))
+      store(terms_.advance(to, leaf.offset), value);
+  });
 }
 
 void Store::copyBytes(Value to, Value from, int64_t bytes) {
@@ -347,7 +377,8 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
     const bool plain = object.ranges.empty() && object.fill->form != Form::Havoc &&
                        object.fill != terms_.nothing() && !object.hasIndexedCells &&
                        source.value->a == nullptr;
-    const bool cleared = object.ranges.size() == 1 && object.ranges[0].write.value->isConstant() &&
+    const bool cleared = object.ranges.size() == 1 && object.ranges[0].at == Offsets::any() &&
+                         object.ranges[0].write.value->isConstant() &&
                          source.when.implies(object.ranges[0].write.when) &&
                          object.ranges[0].begin <= begin && begin + bytes <= object.ranges[0].end;
     const Value rest = plain     ? object.fill
@@ -370,10 +401,7 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
     noteWrite(id);
     if (memory_[id].fill == value && memory_[id].cells.empty() && memory_[id].ranges.empty())
       continue;
-    if (!isExact(place.address)) {
-      coarsenRange(place.address, bytes);
-      continue;
-    }
+
     if (place.address->a != nullptr) {
       fillAtIndex(place, bytes, value);
       continue;
@@ -393,43 +421,6 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
   }
 }
 
-void Store::havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source source) {
-  for (const Case& place :
-       history_.blocks.empty() ? llvm::SmallVector<Case, 2>() : targets(pointer)) {
-    llvm::SmallVector<Value> held;
-    memory_.forEachPointer(
-        place.value->object, terms_, place.when,
-        [&](const Case& target, const Cell&) { held.push_back(target.value); }, place.value->value,
-        place.value->value + std::min(bytes, kWholeObject));
-    for (const Value value : held) escape(value);
-  }
-  fill(pointer, bytes, inputs_.havocMarker(cause, source));
-}
-
-void Store::havocNumbers(ObjectId id, Value marker) {
-  const Cond when = budget_.isStrained() ? Cond::of(true)
-                    : coarse_.since != 0 ? coarse_.paths
-                                         : flow_.path();
-  auto isUnknown = [&](const Case& write) {
-    return write.value->form == Form::Havoc && when.implies(write.when);
-  };
-  auto stays = [&](const Cell& cell) {
-    return cell.isClass || isUnknown(cell.writes.back()) ||
-           llvm::any_of(cell.writes, [](const Case& one) { return one.value->points; });
-  };
-  if (coarse_.since != 0) noteCoarsened(id, memory_.edit(id).coarsened);
-  noteWrite(id);
-  // What has not been read since it was last given up is as unknown as it can be.
-  if (const Object& object = memory_[id];
-      budget_.isStrained() && !object.ranges.empty() && object.ranges.back().begin == 0 &&
-      object.ranges.back().end == kWholeObject && isUnknown(object.ranges.back().write) &&
-      llvm::all_of(object.cells, stays))
-    return;
-  for (Cell& cell : memory_.edit(id).cells)
-    if (!stays(cell)) write(id, cell, {when, marker});
-  memory_.addRange(id, {0, kWholeObject, {when, marker}});
-}
-
 Block* Store::madeAs(ObjectId id) {
   const Object& object = memory_[id];
   const bool isBlock = object.storage == Storage::Block;
@@ -445,7 +436,7 @@ llvm::SetVector<ObjectId> Store::noteLost(llvm::ArrayRef<Value> values) {
     if (history_.blocks.empty() && history_.handles.empty()) continue;
     for (const Value address : terms_.addressesIn(value)) near.insert(address->object);
   }
-  closeOverAll(near);
+  budget_.charge(memory_.closeOver(near, terms_) / kValuesPerStep);
   return near;
 }
 
@@ -460,32 +451,9 @@ void Store::escape(Value value) {
         return madeAs(id) != nullptr && !flow_.path().implies(madeAs(id)->escaped);
       }))
     return;
-  if (budget_.isStrained() && near.size() > kMaxStrainedReach) return lose(value);
+  if (budget_.isWidening() && near.size() > kMaxWideningReach) return lose(value);
   for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_))
     if (Block* block = madeAs(id)) block->escaped = terms_.logic().atLeast(block->escaped | when);
-}
-
-llvm::SetVector<ObjectId> Store::objectsAt(llvm::ArrayRef<Value> pointers) {
-  llvm::SetVector<ObjectId> objects;
-  for (const Value pointer : pointers) {
-    if (budget_.isStrained())
-      for (const Value address : terms_.addressesIn(pointer)) objects.insert(address->object);
-    else if (pointer->points)
-      for (const Case& target : targets(pointer)) objects.insert(target.value->object);
-  }
-  return objects;
-}
-
-void Store::closeOverAll(llvm::SetVector<ObjectId>& objects) {
-  budget_.charge(memory_.closeOver(objects, terms_) / kValuesPerStep);
-}
-
-void Store::closeOver(llvm::SetVector<ObjectId>& objects) {
-  if (budget_.isStrained()) return closeOverAll(objects);
-  for (size_t i = 0; i < objects.size(); ++i)
-    memory_.forEachPointer(objects[i], terms_, flow_.path(), [&](const Case& target, const Cell&) {
-      objects.insert(target.value->object);
-    });
 }
 
 std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stamp) {
@@ -522,28 +490,15 @@ void Store::noteWrite(ObjectId id, Value value) {
         }))
       changer = Changer::Call;
   }
-  if (history_.outlivesCall(id, memory_[id]) && !flow_.path().withoutFault().isFalse())
+  // An object that only stands for a lost one lasts if that does, which has its own write.
+  const Value fill = memory_[id].fill;
+  const bool isStandIn = fill->form == Form::Havoc && inputs_.causeOf(fill).source == Source::Lost;
+  if (history_.outlivesCall(id, memory_[id]) && !isStandIn &&
+      !flow_.path().withoutFault().isFalse())
     noteLastingWrite(id, value);
   if (memory_[id].changedBy < changer) memory_.edit(id).changedBy = changer;
-  if (watches_ != 0 && !memory_[id].isScalarSlot && writtenObjects_.back() != id)
-    writtenObjects_.push_back(id);
-}
-
-Store::WriteWatch::WriteWatch(Store& store)
-    : store_(store), writes_(store.writtenObjects_.size()), objects_(store.memory_.size()) {
-  ++store_.watches_;
-  store_.writtenObjects_.push_back(0);  // So that no write is taken for the one before it.
-}
-
-Store::WriteWatch::~WriteWatch() {
-  if (--store_.watches_ == 0) store_.writtenObjects_.clear();
-}
-
-llvm::SetVector<ObjectId> Store::WriteWatch::written() const {
-  llvm::SetVector<ObjectId> ids;
-  for (const ObjectId id : llvm::drop_begin(store_.writtenObjects_, writes_))
-    if (id != 0 && id < objects_) ids.insert(id);
-  return ids;
+  if (memory_[id].isAliased)
+    havocAliases(id, value != nullptr && (value->points || value->isMarker()));
 }
 
 }  // namespace vramscope

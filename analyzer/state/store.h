@@ -37,21 +37,14 @@ class Store {
     llvm::DenseSet<SymbolId> turnSymbols;  ///< Of the summaries in progress.
     std::vector<Access> accesses;          ///< Since the outermost of them began.
   };
-  /// While a loop over data is run coarsely, a write to what is older than the turn gives up the
-  /// cell's value on all the paths that entered the loop. No test in it then leaves a trace.
-  struct Coarse {
-    uint32_t since = 0;  ///< The turn that began it; 0 when no such loop is running.
-    uint32_t turn = 0;   ///< The current turn of the innermost such loop.
-    Cond paths;
-    /// When the oldest object was born that has had a cell given up for the first time.
-    uint32_t oldestChanged = ~0U;
-    /// Unknown objects from this one on are as good as given up: each turn may meet new ones.
-    ObjectId firstUnknown = ~0U;
-  };
+  /// A walk through memory looks at so many values in the time of a step.
+  static constexpr size_t kValuesPerStep = 16;
+
   using Reads = std::vector<std::pair<Value, Scalar>>;
 
+  /// Without `racing`, the reads that were found to race, threads are taken to keep one schedule.
   Store(const Program& program, Run& run, Budget& budget, const CallStack& stack, PathState& flow,
-        Inputs& inputs);
+        Inputs& inputs, const Races::Reads* racing);
 
   Memory& memory() { return memory_; }
   Value create(Object object);
@@ -79,20 +72,40 @@ class Store {
   void copy(Value to, Value from, ir::TypeId type, ir::StringId text = 0);
   void copyBytes(Value to, Value from, int64_t bytes);
   void fill(Value pointer, int64_t bytes, Value value);
+
+  // havoc.cpp
   /// Makes the content of a range unknown.
   void havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source source = Source::Unseen);
+  void havoc(Value pointer, int64_t bytes, Value marker);
+  /// The same for so many bytes at several offsets, as far as they can hold that content.
+  void havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Value marker);
   /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
   void havocNumbers(ObjectId id, Value marker);
+  /// The offsets that a cell or an Address may stand at.
+  static Offsets offsetsOf(int64_t offset, Value index);
+  /// Gives bounds to offsets that stay within an array of an object, where its type tells them.
+  Offsets confined(ObjectId id, Offsets at) const;
+  AliasSetId makeAliasSet(llvm::ArrayRef<ObjectId> known) { return memory_.makeAliasSet(known); }
+  /// A pointer is read from an unknown object of the set, so it may be to all that the set leads
+  /// to.
+  void closeAliasSet(AliasSetId id);
+  /// Code that is not in sight has the address of these bytes, and `havocExposed` stands for it.
+  void expose(ObjectId id, Offsets at, int64_t bytes);
+  void havocExposed(Value marker);
+  /// Runs `writes`, and only then forgets their aliases, each once.
+  void inBatch(llvm::function_ref<void()> writes);
+
   /// Notes that code which is not followed now has the blocks that `value` leads to.
   void escape(Value value);
-  /// The objects that pointers may point into, and those that objects may lead to. A strained run
-  /// does not ask on which paths they do.
-  llvm::SetVector<ObjectId> objectsAt(llvm::ArrayRef<Value> pointers);
-  void closeOver(llvm::SetVector<ObjectId>& objects);
-  /// Whether a hurried run has taken a pointer with many targets for an unknown one.
-  bool hasLostTargets() const { return lostTargets_; }
-  /// All that has escaped. A call whose target is not known may be of it, or be given it.
-  llvm::ArrayRef<Value> lost() const { return lost_.getArrayRef(); }
+  /// An escape for which the analysis is to blame, not the program: which path it is on says
+  /// nothing.
+  void lose(llvm::ArrayRef<Value> values);
+  /// All that has escaped since this was last asked. A call whose target is not known may be of it,
+  /// or be given it.
+  llvm::ArrayRef<Value> newlyLost() {
+    return lost_.getArrayRef().drop_front(std::exchange(toldLost_, lost_.size()));
+  }
+  bool hasLost() const { return !lost_.empty(); }
 
   // elements.cpp
   /// Whether a value depends on which turn of a summary in progress this is.
@@ -107,9 +120,13 @@ class Store {
   /// Makes unknown every element that a varying Address may be.
   void havocElements(Value address);
 
-  Coarse& coarse() { return coarse_; }
-  /// Gives up the value of a cell that the coarse loop may write `value` to.
-  void coarsen(Value address, Value value, const ir::Node* node);
+  Races& races() { return races_; }
+  /// Whether this run looks for races, and an object may have some.
+  bool isShared(ObjectId id) const { return racing_ != nullptr && races_.watches(id, memory_[id]); }
+  /// While the result lives, reads race with nothing and writes commute.
+  [[nodiscard]] llvm::SaveAndRestore<bool> commute(bool commutes = true) {
+    return {commutes_, commutes};
+  }
 
   /// What the current code counts as. Initialisers set it while they run.
   Changer& changer() { return changer_; }
@@ -126,22 +143,6 @@ class Store {
     return {watchedReads_, into != nullptr ? into : watchedReads_};
   }
 
-  /// Collects the objects that are written while it lives.
-  class WriteWatch {
-   public:
-    explicit WriteWatch(Store& store);
-    WriteWatch(const WriteWatch&) = delete;
-    WriteWatch& operator=(const WriteWatch&) = delete;
-    ~WriteWatch();
-    /// Those that are older than the watch.
-    llvm::SetVector<ObjectId> written() const;
-
-   private:
-    Store& store_;
-    size_t writes_;
-    size_t objects_;
-  };
-
  private:
   /// An Address, and the one that is worked on for it.
   struct Place {
@@ -154,7 +155,12 @@ class Store {
   Value read(Value pointer, const Wanted& wanted);
   Value readCell(Value address, const Wanted& wanted, Cond care);
   /// Trades a number that many tests of data went into for one symbol.
-  Value abstracted(Value value);
+  Value abstracted(Value value, const Wanted& wanted);
+  /// What the source calls a value that is being read.
+  static std::string nameOf(const Wanted& wanted) {
+    std::string name = wanted.name ? wanted.name() : "";
+    return name.empty() ? "value" : name;
+  }
   void noteRead(Value address, Value value, Cond when);
   /// Gives a literal its cells, once they are read.
   void spell(ObjectId id);
@@ -169,24 +175,20 @@ class Store {
   Block* madeAs(ObjectId id);
   /// Adds to what is lost, and returns the objects that it may lead to on any path.
   llvm::SetVector<ObjectId> noteLost(llvm::ArrayRef<Value> values);
-  /// An escape for which the analysis is to blame, not the program: which path it is on says
-  /// nothing.
-  void lose(llvm::ArrayRef<Value> values);
 
-  // strain.cpp
-  /// Whether a strained run cannot afford a value.
-  bool isIntricate(Value value) const;
+  // large_values.cpp
+  /// Whether a run that widens cannot afford a value.
+  bool isTooLarge(Value value) const;
   /// A value that may be any that `values` may, under no condition that is known.
   Value widened(llvm::ArrayRef<Value> values, const Wanted& wanted);
 
-  // coarse.cpp
-  /// Whether a write to an Address keeps its value.
-  bool isExact(Value address) const;
-  void coarsenRange(Value address, int64_t bytes);
-  void coarsenBehind(Value pointer);
-  /// On any path. The budget pays for it.
-  void closeOverAll(llvm::SetVector<ObjectId>& objects);
-  void noteCoarsened(ObjectId id, uint32_t& coarsened);
+  /// Tells of a read that another thread may race with. Returns the value to go on with.
+  Value shared(Value address, Value value, const Wanted& wanted);
+
+  // havoc.cpp
+  /// An object of an alias set is written.
+  void havocAliases(ObjectId id, bool writesPointer);
+  void forgetAliases();
 
   // elements.cpp
   Value readElement(Value address, const Wanted& wanted, Cond care);
@@ -209,13 +211,20 @@ class Store {
   PathState& flow_;
   Inputs& inputs_;
   Loops loops_;
-  Coarse coarse_;
+
   std::vector<Change> journal_;
   Reads* watchedReads_ = nullptr;
-  unsigned watches_ = 0;
-  std::vector<ObjectId> writtenObjects_;  ///< Since the outermost watch began.
+  Races races_;
+  const Races::Reads* racing_;
+  bool commutes_ = false;
+  bool isHavockingAliases_ = false;
+  bool isInBatch_ = false;
+  /// By alias set, whether a pointer was written, and whether to an unknown object: that object, or
+  /// 0 for several.
+  llvm::MapVector<std::tuple<AliasSetId, int, int>, ObjectId> writtenAliases_;
+  llvm::MapVector<ObjectId, llvm::SmallVector<std::pair<Offsets, int64_t>, 1>> exposed_;
   llvm::SetVector<Value> lost_;
-  bool lostTargets_ = false;
+  size_t toldLost_ = 0;
   std::vector<ObjectId> managed_;
   Changer changer_ = Changer::Call;
   std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.

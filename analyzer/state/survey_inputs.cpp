@@ -18,7 +18,7 @@ class SurveyInputs final : public Inputs {
         !observed_.insert({core->value, program_.idOf(node)}).second)
       return value;
     const Symbol& symbol = terms_.symbolOf(core);
-    // What only stands for an intricate value has no origin, and would share the names of all such.
+    // What only stands for a large term has no origin, and would share the names of all such.
     if (symbol.source == Source::Turn || symbol.source == Source::Device || symbol.origin == 0)
       return value;
     const llvm::StringRef text = program_.text(node.text);
@@ -33,12 +33,19 @@ class SurveyInputs final : public Inputs {
 
         (text.starts_with("this->") && node.kind == ir::Kind::Load && stack_.top().depth > 1);
     Aliases& aliases = catalog_.aliases[symbol.origin];
+    aliases.source = symbol.source;
     const bool behindPointer = symbol.name.starts_with('*') && place.kind == ir::Kind::Load &&
                                place.text == node.text &&
                                program_.type(place.type).kind == ir::TypeKind::Pointer;
     for (Spelling& spelling : stack_.spellings(text, false)) {
       if (behindPointer) spelling.text.insert(0, "*");
-      aliases.add(spelling, !poor || behindPointer, node.at);
+      // What is read from a file is best known by the member that keeps it, and least by the call.
+      const bool isCall = llvm::StringRef(spelling.text).ends_with(")");
+      const int penalty = symbol.source != Source::System        ? 0
+                          : isCall                               ? 4
+                          : plainVariable || text.ends_with("]") ? 3
+                                                                 : 0;
+      aliases.add(spelling, !poor || behindPointer, node.at, penalty);
     }
     return value;
   }
@@ -55,14 +62,20 @@ class SurveyInputs final : public Inputs {
     Aliases& aliases = catalog_.aliases[symbol.origin];
     aliases.add(target, false, store.at);
     aliases.best = symbol.name = target.text;
-    aliases.rank = {-1, 0};
+    aliases.function = target.function.str();
+    aliases.source = symbol.source;
+    aliases.rank = {symbol.source == Source::System ? 2 : -1, 0};
     aliases.at = store.at;
   }
 
  private:
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> /*element*/) override {
-    if (symbol.isPointer)
-      catalog_.aliases[symbol.origin].add({symbol.name, "", 0}, true, symbol.at);
+    if (symbol.isPointer) {
+      Aliases& aliases = catalog_.aliases[symbol.origin];
+      aliases.add({symbol.name, "", 0}, true, symbol.at);
+      aliases.isPointer = true;
+      aliases.source = symbol.source;
+    }
     return terms_.symbol(std::move(symbol), type);
   }
 

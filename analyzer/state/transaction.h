@@ -4,7 +4,7 @@
 
 namespace vramscope {
 
-/// A stretch of a run, within one activation, that can be undone. It is kept unless `rollback` is
+/// A part of a run, within one activation, that can be undone. It is kept unless `rollback` is
 /// called. Terms, conditions and the steps that were spent stay either way.
 class Transaction {
  public:

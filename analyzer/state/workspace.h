@@ -7,11 +7,13 @@
 #include "analyzer/program/carriers.h"
 #include "analyzer/program/program.h"
 #include "analyzer/program/sharing.h"
-#include "analyzer/program/slice.h"
 #include "analyzer/state/paths.h"
+#include "analyzer/state/races.h"
 #include "analyzer/state/scenario.h"
 
 namespace vramscope {
+
+class Summaries;
 
 /// The code that bears on what a call of an entry leaves behind.
 struct Focus {
@@ -30,17 +32,18 @@ struct Workspace {
   Paths paths;
   /// Where set-up entries put GPU memory, by the type and offsets that lead to the pointer.
   llvm::DenseMap<uint64_t, Space> handedOut = llvm::DenseMap<uint64_t, Space>();
-  /// Functions that only work on data: by their signature, and by what they were seen to do.
-  llvm::DenseMap<FunctionId, bool> dataBySignature = llvm::DenseMap<FunctionId, bool>();
-  llvm::DenseSet<FunctionId> dataByConduct = llvm::DenseSet<FunctionId>();
-
-  std::shared_ptr<const Slice> slice = std::make_shared<Slice>();
+  /// Functions that were seen to take long, and only work on data.
+  llvm::DenseSet<FunctionId> dataFunctions = llvm::DenseSet<FunctionId>();
+  std::shared_ptr<Summaries> summaries = nullptr;
+  Limits limits = Limits();
+  /// The reads that earlier counts of the entry have found to race.
+  Races::Reads races = Races::Reads();
   std::shared_ptr<const Carriers> carriers = nullptr;  ///< Null for a program with no hot entry.
   /// The entries that are declared to run once, before the others.
   llvm::DenseSet<FunctionId> setUps = llvm::DenseSet<FunctionId>();
   Sharing sharing = Sharing();
-  /// The names of entries that had to hurry. A template's other instances will have to as well.
-  llvm::DenseSet<ir::StringId> hurried = llvm::DenseSet<ir::StringId>();
+  /// The names of entries whose budget ran low. That of a template's other instances will too.
+  llvm::DenseSet<ir::StringId> costly = llvm::DenseSet<ir::StringId>();
 
   std::span<const std::string> guardedLocks = {};
   /// If it is set, heavy work on the card outside its calls is passed over. The inputs are left out
@@ -53,7 +56,7 @@ struct Workspace {
     Workspace copy = forRun(values);
     copy.arguments = words;
     copy.paths = paths;
-    copy.dataByConduct = dataByConduct;
+    copy.dataFunctions = dataFunctions;
     return copy;
   }
   /// What a run needs on a thread of its own. It has no paths yet, and has learnt nothing.
@@ -63,11 +66,12 @@ struct Workspace {
             .hostOnly = hostOnly,
             .arguments = arguments,
             .handedOut = handedOut,
-            .slice = slice,
+            .summaries = summaries,
+            .limits = limits,
             .carriers = carriers,
             .setUps = setUps,
             .sharing = sharing,
-            .hurried = hurried,
+            .costly = costly,
             .guardedLocks = guardedLocks};
   }
 

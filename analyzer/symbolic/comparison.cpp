@@ -41,10 +41,9 @@ Value beforeExtension(Value term) {
 
 Terms::Terms() {
   logic_.abbreviateBy([this](Cond condition) {
-    return truth(symbol({.name = "(an intricate condition)",
-                         .source = Source::Derived,
-                         .from = {boolean(condition)}},
-                        kBool));
+    return truth(symbol(
+        {.name = "a long condition", .source = Source::Derived, .from = {boolean(condition)}},
+        kBool));
   });
 }
 

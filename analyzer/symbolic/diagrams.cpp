@@ -32,7 +32,7 @@ Edge Diagrams::make(uint32_t variable, Edge low, Edge high) {
       return static_cast<Edge>(bucket.index) << 1U | negated;
   }
   if (allowed_ != 0 && nodes_.size() >= allowed_) throw AllowanceExceeded();
-  if (nodes_.size() >= limits::kDiagramNodes + (inReserve_ ? limits::kDiagramNodes / 4 : 0))
+  if (nodes_.size() >= mostNodes_ + (inReserve_ ? mostNodes_ / 4 : 0))
     throw BudgetExceeded("its conditions grew too large");
   const uint32_t index = nodes_.size();
   nodes_.push_back(
@@ -53,9 +53,9 @@ void Diagrams::place(uint32_t index, uint64_t hash) {
   buckets_[at & (buckets_.size() - 1)] = {index, tagOf(hash)};
 }
 
-llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const {
+llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, size_t limit,
+                                                  Seen& seen) const {
   llvm::SmallVector<uint32_t> variables;
-  llvm::SmallDenseSet<uint32_t, 64> seen;
   llvm::SmallVector<Edge, 32> pending(roots);
   while (!pending.empty() && variables.size() < limit) {
     const uint32_t index = pending.pop_back_val() >> 1U;
@@ -67,8 +67,7 @@ llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, si
 }
 
 bool Diagrams::spend() {
-  if (++work_ % limits::kDiagramWork == 0)
-    throw BudgetExceeded("its conditions took too long to combine");
+  if (++work_ % mostWork_ == 0) throw BudgetExceeded("its conditions took too long to combine");
   return !isOverdue();
 }
 

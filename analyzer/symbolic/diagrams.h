@@ -65,6 +65,11 @@ class Memos {
 
 class Diagrams {
  public:
+  void limit(const Limits& limits) {
+    mostNodes_ = limits.nodes;
+    mostWork_ = limits.nodeWork;
+  }
+
   /// Variables count from 1. Higher ones stand nearer the root.
   Edge make(uint32_t variable, Edge low, Edge high);
   Edge conjoin(Edge left, Edge right);
@@ -85,8 +90,14 @@ class Diagrams {
     const Node& node = nodes_[edge >> 1U];
     return node.variable != variable ? edge : (high ? node.high : node.low) ^ (edge & 1U);
   }
-  /// The variable of each node below `roots`, for up to `limit` nodes.
-  llvm::SmallVector<uint32_t> variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const;
+  using Seen = llvm::SmallDenseSet<uint32_t, 64>;
+  /// The variable of each node below `roots`, for up to `limit` nodes that have not been `seen`.
+  llvm::SmallVector<uint32_t> variablesOf(llvm::ArrayRef<Edge> roots, size_t limit,
+                                          Seen& seen) const;
+  llvm::SmallVector<uint32_t> variablesOf(llvm::ArrayRef<Edge> roots, size_t limit) const {
+    Seen seen;
+    return variablesOf(roots, limit, seen);
+  }
 
   /// Call before the variable's first use.
   void mark(uint32_t variable) { marked_.insert(variable); }
@@ -114,7 +125,7 @@ class Diagrams {
     uint32_t index : 24 = 0;
     uint32_t tag : 8 = 0;
   };
-  static_assert(2 * limits::kDiagramNodes < 1U << 24U);
+  static_assert(2 * Limits().nodes < 1U << 24U);
 
   void place(uint32_t index, uint64_t hash);
   /// False once the deadline has passed. An operation then unwinds, and keeps no result.
@@ -129,6 +140,8 @@ class Diagrams {
   uint64_t deadline_ = UINT64_MAX;  ///< The step at which `within` gives up.
   size_t allowed_ = 0;
   bool inReserve_ = false;
+  size_t mostNodes_ = Limits().nodes;
+  uint64_t mostWork_ = Limits().nodeWork;
 };
 
 }  // namespace vramscope

@@ -9,10 +9,12 @@ namespace {
 constexpr size_t kMaxGroupWords = 10'000'000;
 /// Of a larger group, some fault's call is taken to be reached.
 constexpr int kMaxPruned = 48;
-/// The steps of one operation: at first, in a strained run, and once that has not been enough.
+/// The steps of one operation: at first, in a run that widens, and once that has not been enough.
 constexpr uint64_t kEasySteps = 200'000;
-constexpr uint64_t kStrainedSteps = 1'500;
+constexpr uint64_t kWideningSteps = 1'500;
 constexpr uint64_t kLastSteps = 150;
+/// The work beyond its credit from which a run widens its conditions.
+constexpr int64_t kMaxDebt = 500'000;
 /// A condition with fewer nodes is not worth an abbreviation.
 constexpr size_t kFewNodes = 16;
 
@@ -84,10 +86,10 @@ Cond Logic::addFault(Cond reached) {
   return fault(reached_.size() - 1);
 }
 
-llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition) const {
+llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition, Diagrams::Seen& seen) const {
   llvm::SmallVector<Edge> roots;
   for (const Group& group : groupsOf(condition.edge_)) roots.push_back(group.holds);
-  llvm::SmallVector<AtomId> atoms = atoms_.variablesOf(roots, atoms_.size());
+  llvm::SmallVector<AtomId> atoms = atoms_.variablesOf(roots, atoms_.size(), seen);
   llvm::sort(atoms);
   atoms.erase(llvm::unique(atoms), atoms.end());
   for (AtomId& id : atoms) --id;
@@ -118,13 +120,13 @@ FaultId Logic::firstFault(Cond condition) {
 std::optional<Edge> Logic::bounded(llvm::function_ref<Edge()> operation) {
   if (!makeAtom_) return operation();
   const uint64_t before = atoms_.work();
-  const uint64_t steps = strain() > limits::kPatientNodes ? kLastSteps
-                         : isStrained()                   ? kStrainedSteps
-                                                          : kEasySteps;
+  const uint64_t steps = excess() > lastNodes_ ? kLastSteps
+                         : isWidening()        ? kWideningSteps
+                                               : kEasySteps;
   const std::optional<Edge> result = atoms_.within(steps, operation);
   // What is tried on an allowance is taken back if it is too much.
   if (!atoms_.isOnAllowance()) debt_ += static_cast<int64_t>(atoms_.work() - before);
-  if (debt_ > limits::kDiagramDebt) easyNodes_ = std::min(easyNodes_, size() - 1);
+  if (debt_ > kMaxDebt) easyNodes_ = std::min(easyNodes_, size() - 1);
   hasGivenUp_ |= !result;
   return result;
 }

@@ -83,7 +83,12 @@ class Logic {
   Cond fault(FaultId id);
 
   /// The atoms that a condition depends on, oldest first.
-  llvm::SmallVector<AtomId> atomsOf(Cond condition) const;
+  llvm::SmallVector<AtomId> atomsOf(Cond condition) const {
+    Diagrams::Seen seen;
+    return atomsOf(condition, seen);
+  }
+  /// The same, without the parts that it shares with the conditions that were `seen`.
+  llvm::SmallVector<AtomId> atomsOf(Cond condition, Diagrams::Seen& seen) const;
   /// Where some values of the atoms that `quantifies` accepts make a condition true in a run
   /// without a fault. Nothing, if that takes too many steps.
   std::optional<Cond> exists(Cond condition, llvm::function_ref<bool(AtomId)> quantifies);
@@ -104,13 +109,17 @@ class Logic {
   void abbreviateBy(std::function<Cond(Cond)> makeAtom) { makeAtom_ = std::move(makeAtom); }
   /// Whether the answers of `excludes` have been less than exact.
   bool hasGivenUp() const { return hasGivenUp_; }
-  /// From so many nodes on, operations get far fewer steps. So they do once they
-  /// have taken far more than their credit.
-  void economizeFrom(size_t nodes) { easyNodes_ = nodes; }
+  /// From `exactNodes` on, operations get far fewer steps. So they do once they have taken far more
+  /// than their credit.
+  void limit(const Limits& limits) {
+    atoms_.limit(limits);
+    easyNodes_ = limits.exactNodes;
+    lastNodes_ = limits.runNodes;
+  }
   void credit(uint64_t steps) { debt_ -= static_cast<int64_t>(steps); }
-  bool isStrained() const { return size() > easyNodes_; }
+  bool isWidening() const { return size() > easyNodes_; }
   /// The nodes that have been made since then.
-  size_t strain() const { return isStrained() ? size() - easyNodes_ : 0; }
+  size_t excess() const { return isWidening() ? size() - easyNodes_ : 0; }
 
   /// The lowest fault with which a condition can hold.
   FaultId firstFault(Cond condition);
@@ -147,7 +156,8 @@ class Logic {
 
   std::function<Cond(Cond)> makeAtom_;
   llvm::DenseMap<Edge, Edge> abbreviations_;
-  size_t easyNodes_ = limits::kEasyNodes;
+  size_t easyNodes_ = Limits().exactNodes;
+  size_t lastNodes_ = Limits().runNodes;
   int64_t debt_ = 0;
   bool hasGivenUp_ = false;
   Diagrams atoms_;

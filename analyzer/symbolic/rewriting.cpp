@@ -51,6 +51,16 @@ llvm::ArrayRef<Value> Terms::addressesIn(Value term) {
   return known->second = parts.getArrayRef().copy(arena_);
 }
 
+llvm::SmallSetVector<Value, 8> alternativesOf(llvm::ArrayRef<Value> values) {
+  llvm::SmallSetVector<Value, 8> all;
+  for (const Value value : values) all.insert(value->bare);
+  for (size_t i = 0; i < all.size(); ++i)
+    if (const Value one = all[i]; one->form == Form::Choice)
+      all.insert_range(std::array{one->a, one->b});
+  all.remove_if([](Value one) { return one->form == Form::Choice || one->isMarker(); });
+  return all;
+}
+
 Value Terms::resolve(Value term, Cond care) {
   if (!term->is(Form::Choice) || care.isConstant()) return term;
   Value bare = term->bare;
@@ -121,7 +131,7 @@ Value Terms::representative(Value term) {
 }
 
 void Terms::collectSymbols(Value term, SymbolSet& into) {
-  llvm::DenseSet<Value> seen;
+  Visited seen;
   collectSymbols(term, into, seen);
 }
 
@@ -133,7 +143,7 @@ llvm::ArrayRef<SymbolId> Terms::symbolsOf(AtomId atom) {
   const auto [known, isNew] = atomSymbols_.try_emplace(atom);
   if (isNew) {
     SymbolSet symbols;
-    llvm::DenseSet<Value> seen;
+    Visited seen;
     for (const Value side : {atoms_[atom].left, atoms_[atom].right})
       collectSymbols(side, symbols, seen);
     known->second.assign(symbols.begin(), symbols.end());
@@ -141,15 +151,15 @@ llvm::ArrayRef<SymbolId> Terms::symbolsOf(AtomId atom) {
   return known->second;
 }
 
-void Terms::collectSymbols(Value term, SymbolSet& into, llvm::DenseSet<Value>& seen) {
-  if (term == nullptr || !seen.insert(term->bare).second) return;
+void Terms::collectSymbols(Value term, SymbolSet& into, Visited& seen) {
+  if (term == nullptr || !seen.terms.insert(term->bare).second) return;
   term = term->bare;
   if (term->form == Form::Symbol) {
     into.insert(term->value);
     for (const Value source : symbolOf(term).from) collectSymbols(source, into, seen);
   }
   if (term->form == Form::Choice) {
-    for (const AtomId id : logic_.atomsOf(term->when)) {
+    for (const AtomId id : logic_.atomsOf(term->when, seen.nodes)) {
       collectSymbols(atoms_[id].left, into, seen);
       collectSymbols(atoms_[id].right, into, seen);
     }

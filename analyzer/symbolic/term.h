@@ -135,6 +135,7 @@ struct Symbol {
   Wide step = 0;  ///< For Turn: what it gains in every turn; 0 when that is not one number.
   llvm::SmallVector<Value, 1> from;  ///< For Derived and Turn: what it is computed from.
   bool isPointer = false;            ///< It tells whether a pointer is not null.
+  bool isRanged = false;             ///< Its bounds are those that the user has given it.
   Value term = nullptr;
 };
 

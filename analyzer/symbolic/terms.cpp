@@ -76,7 +76,7 @@ Value Terms::intern(const Term& term) {
 }
 
 Value Terms::make(const Term& term) {
-  if (termCount_ > limits::kTerms) throw BudgetExceeded("it computes too many distinct values");
+  if (termCount_ > mostTerms_) throw BudgetExceeded("it computes too many distinct values");
   Term* made = new (arena_) Term(term);
   made->id = ++termCount_;
   for (const Value part : {term.a, term.b}) {

@@ -38,6 +38,10 @@ class Terms {
   Terms();
 
   Logic& logic() { return logic_; }
+  void limit(const Limits& limits) {
+    logic_.limit(limits);
+    mostTerms_ = limits.terms;
+  }
 
   // terms.cpp
   Value constant(Wide value, Scalar type);
@@ -151,7 +155,11 @@ class Terms {
   Cond compareNumbers(ir::Operator op, Value a, Value b);
   Cond atom(ir::Operator op, Value a, Value b);
   Value rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value)> replace);
-  void collectSymbols(Value term, SymbolSet& into, llvm::DenseSet<Value>& seen);
+  struct Visited {
+    llvm::DenseSet<Value> terms;
+    Diagrams::Seen nodes;
+  };
+  void collectSymbols(Value term, SymbolSet& into, Visited& seen);
 
   /// The atoms that compare one term with constants, and how they constrain each other.
   struct Thresholds {
@@ -163,6 +171,7 @@ class Terms {
   llvm::BumpPtrAllocator arena_;
   std::vector<Slot> interned_{1024};
   uint32_t termCount_ = 0;
+  uint64_t mostTerms_ = Limits().terms;
   size_t internedCount_ = 0;
   /// The first few fixed Addresses in each object. Most objects are new and have no more, and a
   /// look into `interned_` would miss the processor's cache.
@@ -184,6 +193,9 @@ class Terms {
   uint32_t foldedWeight_ = 15;
   Value nothing_ = marker(Form::Absent);
 };
+
+/// The values at the ends of choices, without markers.
+llvm::SmallSetVector<Value, 8> alternativesOf(llvm::ArrayRef<Value> values);
 
 /// A term without the conversions that keep its value.
 Value withoutWidening(Value term);

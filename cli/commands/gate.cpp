@@ -119,6 +119,8 @@ void inheritValues(const Map& baseline, InputValues& inputs) {
   for (const Input& input : baseline.inputs)
     if (input.value && input.source != "default")
       inputs.settings.push_back({input.name, *input.value, "device"});
+    else if (input.atLeast)
+      inputs.settings.push_back({input.name, *input.atLeast, "device", "", input.atMost});
 }
 
 int checkBaseline(const CommandSpec& command, const Invocation& invocation, const Path& file) {

@@ -93,9 +93,11 @@ NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) 
   if (place != 0) children.push_back(place);
   if (member != nullptr) children.push_back(value(member->getLHS()));
   for (const Expr* argument : invocation->arguments()) children.push_back(value(argument));
-  return emit(
-      {.kind = Kind::CallIndirect, .type = builder_.type(invocation->getCallReturnType(context_))},
-      children);
+  return emit({.kind = Kind::CallIndirect,
+               .type = builder_.type(invocation->getCallReturnType(context_)),
+               .value = static_cast<int64_t>(builder_.signatureOf(
+                   (member != nullptr ? member->getRHS() : callee)->getType()))},
+              children);
 }
 
 NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {

@@ -141,7 +141,8 @@ NodeId FunctionLowering::discarded(const Expr* expression) {
   if (const auto* cast = dyn_cast<CastExpr>(inner); cast && cast->getCastKind() == CK_ToVoid)
     return discarded(cast->getSubExpr());
   const NodeId node = value(inner);
-  if (isa<CallExpr>(inner) && builder_.unit().nodes[node].kind == Kind::Call)
+  if (const Kind kind = builder_.unit().nodes[node].kind;
+      isa<CallExpr>(inner) ? kind == Kind::Call : kind == Kind::Update)
     builder_.unit().nodes[node].flags |= ir::kDiscarded;
   return node;
 }

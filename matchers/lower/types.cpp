@@ -1,5 +1,6 @@
 // Types and their layout.
 
+#include <llvm/Support/xxhash.h>
 #include "matchers/lower/unit_builder.h"
 
 namespace vramscope {
@@ -15,6 +16,44 @@ const clang::RecordDecl* completeRecord(clang::QualType type) {
                  !record->isDependentType()
              ? record
              : nullptr;
+}
+
+/// The pointers in an object of a type, and those of them that lie in arrays and unions.
+struct PointerCensus {
+  bool any = false;
+  bool hidden = false;
+};
+
+PointerCensus pointersIn(clang::QualType type) {
+  if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
+  if (type->isArrayType()) {
+    const bool any = pointersIn(clang::QualType(type->getBaseElementTypeUnsafe(), 0)).any;
+    return {any, any};
+  }
+  if (!type->isRecordType())
+    return {type->isPointerType() || type->isReferenceType() ||
+            type->isMemberFunctionPointerType()};
+  const clang::RecordDecl* record = completeRecord(type);
+  if (record == nullptr || familyOf(type) != Family::None) return {true};
+  PointerCensus census;
+  const auto add = [&](clang::QualType part) {
+    const PointerCensus inner = pointersIn(part);
+    census.any |= inner.any;
+    census.hidden |= inner.hidden || (inner.any && record->isUnion());
+  };
+  if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {
+    census.any = derived->isPolymorphic();
+    for (const clang::CXXBaseSpecifier& base : derived->bases()) add(base.getType());
+  }
+  for (const clang::FieldDecl* field : record->fields()) add(field->getType());
+  return census;
+}
+
+bool hasOneLineOfBases(const clang::CXXRecordDecl* record) {
+  if (record == nullptr || record->getNumBases() == 0) return true;
+  const auto* base =
+      dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(record->bases_begin()->getType()));
+  return record->getNumBases() == 1 && record->getNumVBases() == 0 && hasOneLineOfBases(base);
 }
 
 const clang::CXXMethodDecl* callOperatorOf(const clang::CXXRecordDecl* record) {
@@ -75,6 +114,21 @@ ir::TypeId UnitBuilder::type(clang::QualType type) {
   return id;
 }
 
+uint64_t UnitBuilder::signatureOf(clang::QualType type) const {
+  if (type->isPointerType() || type->isReferenceType() || type->isMemberPointerType())
+    type = type->getPointeeType();
+  const auto* function = type->getAs<clang::FunctionProtoType>();
+  if (function == nullptr) return 0;
+  // C code casts a callback to one that takes `void*`.
+  const auto spelled = [](clang::QualType part) {
+    return part->isPointerType() ? "*" : part.getCanonicalType().getUnqualifiedType().getAsString();
+  };
+  std::string text = spelled(function->getReturnType());
+  for (const clang::QualType parameter : function->getParamTypes())
+    text += "," + spelled(parameter);
+  return (llvm::xxh3_64bits(text) >> 2U) | 1U;
+}
+
 ir::Type UnitBuilder::describe(clang::QualType type) {
   using ir::TypeKind;
   if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
@@ -83,6 +137,10 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       pair != nullptr && plainName(pair) == "std::pair")
     instantiate(type);
   ir::Type result{.size = static_cast<uint64_t>(sizeOf(type))};
+  const PointerCensus pointers = pointersIn(type);
+  result.holdsPointers = pointers.any;
+  result.hidesPointers = pointers.hidden;
+  result.signature = signatureOf(type);
   if (type->isBooleanType()) {
     result.kind = TypeKind::Bool;
   } else if (type->isIntegralOrEnumerationType()) {
@@ -124,6 +182,8 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
                              declared->hasTrivialCopyConstructor() &&
                              !declared->hasUserDeclaredMoveConstructor();
       describeRecord(record, result);
+      result.hidesPointers |= result.holdsPointers && result.leaves.size() >= kMaxLeaves;
+      result.hasOneLineOfBases = hasOneLineOfBases(declared);
     }
   }
   return result;

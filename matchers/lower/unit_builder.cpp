@@ -198,11 +198,12 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                       (method == nullptr || !method->getParent()->isEffectivelyFinal());
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
   lowered.isBroken = wanted && hasErrorWithin(lowered);
-  lowered.isRoot = file.origin == ir::Origin::User &&
+  lowered.isRoot = file.origin == ir::Origin::User && !file.isThirdParty &&
                    !declaration->hasAttr<clang::ConstructorAttr>() && !declaration->isImplicit() &&
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);
+  lowered.signature = signatureOf(declaration->getType());
   if (const clang::TemplateArgumentList* arguments = declaration->getTemplateSpecializationArgs();
       arguments != nullptr &&
       declaration->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition) {
@@ -249,7 +250,8 @@ void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId li
       .type = type(declaration->getType()),
       .at = position(declaration->getLocation()),
       .defined = definition != nullptr || value != nullptr,
-      .isConst = context_.getBaseElementType(declaration->getType()).isConstQualified(),
+      .isConst = !declaration->getType()->isReferenceType() &&
+                 declaration->getType().isConstantStorage(context_, true, true),
       .onDevice = isOnDevice(declaration),
       .perThread = declaration->getTLSKind() != clang::VarDecl::TLS_None,
       .isLocal = declaration->isStaticLocal(),

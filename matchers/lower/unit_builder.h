@@ -52,6 +52,8 @@ class UnitBuilder {
   int64_t offsetOf(const clang::FieldDecl* field) const;
   int64_t offsetOfBase(const clang::CXXRecordDecl* derived,
                        const clang::CXXBaseSpecifier& base) const;
+  /// As in ir::Type, for a function or a pointer to one; else 0.
+  uint64_t signatureOf(clang::QualType type) const;
   /// Whether `field` is its class's only data pointer, or its only handle.
   bool isSolePointer(const clang::FieldDecl* field);
   /// What a modelled container, iterator or smart pointer holds; null for other types.

@@ -26,11 +26,13 @@ class Key {
   void add(llvm::StringRef text) { parts_ += hashOf(text); }
 
   void add(const Setting& setting) {
-    const auto& [name, value, source, enumerator] = setting;
+    const auto& [name, value, source, enumerator, upTo] = setting;
     add(enumerator);
     add(name);
-    add(value.index());
-    add(std::visit([](auto number) { return std::bit_cast<uint64_t>(number); }, value));
+    for (const Number& end : {value, upTo.value_or(value)}) {
+      add(end.index());
+      add(std::visit([](auto number) { return std::bit_cast<uint64_t>(number); }, end));
+    }
     add(source);
   }
 
@@ -89,11 +91,11 @@ MapCache::MapCache(Path folder, const ir::Units& units, const AnalysisOptions& o
   // This stops compiling when an option is added, so that none is left out of the key.
   const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, unchanged,
                entriesOptional, locks, sharedLocks, settings, pinned, hostOnly, allocators, files,
-               arguments, slices, looksAhead, progress] = options;
+               arguments, limits, looksAhead, progress] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);
-  key.add(slices ? 1U : 0U);
+  for (const NamedLimit& limit : kNamedLimits) key.add(limits.*limit.value);
   key.addLists(units, entries, setupEntries, addedEntries, unchanged, locks, sharedLocks, settings,
                pinned, hostOnly, allocators, files, levels, rust);
   if (arguments) key.addLists(*arguments);

@@ -117,6 +117,11 @@ class ConfigReader {
       scope.sharedLocks = value->strings();
     if (const Toml* value = take("pinned")) scope.pinned = value->strings();
     if (const Toml* value = take("slice")) scope.slice = value->boolean();
+    if (const Toml* table = take("limits", "limit"))
+      for (const Toml& member : table->members()) {
+        requireLimit(member.key(), member.where());
+        scope.limits[member.key()] = size(member);
+      }
     if (const Toml* value = take("host_only")) scope.hostOnly = readGlobs(*value);
     if (const Toml* value = take("unit")) {
       scope.unit = value->string();
@@ -184,6 +189,7 @@ void overlayScope(ScopeConfig& scope, const ScopeConfig& top) {
   llvm::append_range(scope.pinned, top.pinned);
   llvm::append_range(scope.hostOnly, top.hostOnly);
   replace(scope.slice, top.slice);
+  for (const auto& [name, value] : top.limits) scope.limits[name] = value;
 }
 
 void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {
@@ -214,6 +220,14 @@ void overlayRun(RunConfig& run, const RunConfig& top) {
 
 Format parseFormat(std::string_view name, const std::string& where) {
   return parseChoice<Format>(name, kFormatNames, where);
+}
+
+void requireLimit(const std::string& name, const std::string& where) {
+  std::vector<std::string> names;
+  for (const NamedLimit& limit : kNamedLimits) names.emplace_back(limit.name);
+  if (!llvm::is_contained(names, name))
+    throw UserError(where + ": `" + name + "` is no limit; the limits are " +
+                    llvm::join(names, ", "));
 }
 
 std::string formatName(Format format) {

@@ -27,6 +27,9 @@ enum class Format : uint8_t { Markdown, Json, Sarif, Html, Text, Github };
 Format parseFormat(std::string_view name, const std::string& where);
 std::string formatName(Format format);
 
+/// Throws UserError, starting with `where`, for a name that is no limit.
+void requireLimit(const std::string& name, const std::string& where);
+
 /// The name of something built in, or else of a file.
 struct NameOrFile {
   std::string name;
@@ -54,6 +57,7 @@ struct ScopeConfig {
   std::vector<std::string> allocators;  ///< TOML documents.
   std::optional<std::string> unit;
   std::optional<bool> slice;
+  std::map<std::string, uint64_t> limits;  ///< By the names of kNamedLimits.
   RuleLevels rules;
 };
 

@@ -25,10 +25,29 @@ bool isEnumerator(llvm::StringRef value) {
          llvm::all_of(value, [](char c) { return llvm::isAlnum(c) || c == '_' || c == ':'; });
 }
 
+Setting parseRange(std::string name, llvm::StringRef range, const std::string& where) {
+  const auto [low, high] = range.split("..");
+  if (low.trim().empty() || high.trim().empty())
+    throw UserError(where + ": a range has both of its ends, as in 1..64; got `" + range.str() +
+                    "`");
+  Setting setting{
+      .name = std::move(name), .value = parseNumber(low, where), .upTo = parseNumber(high, where)};
+  const auto real = [](const Number& end) {
+    return std::visit([](auto number) { return static_cast<long double>(number); }, end);
+  };
+  if (real(setting.value) > real(*setting.upTo))
+    throw UserError(where + ": the range `" + range.str() +
+                    "` is empty; write its lower end first");
+  if (real(setting.value) == real(*setting.upTo)) setting.upTo.reset();
+  return setting;
+}
+
 void appendValues(const Toml& table, const std::string& prefix, std::vector<Setting>& values) {
   for (const Toml& member : table.members()) {
     if (member.isTable())
       appendValues(member, prefix + member.key() + ".", values);
+    else if (member.isString() && llvm::StringRef(member.string()).contains(".."))
+      values.push_back(parseRange(prefix + member.key(), member.string(), member.where()));
     else if (member.isString() && isEnumerator(member.string()))
       values.push_back({.name = prefix + member.key(), .enumerator = member.string()});
     else
@@ -155,6 +174,8 @@ Setting parseSetting(std::string_view text) {
   if (name.trim().empty() || value.trim().empty())
     throw UserError("--set takes NAME=VALUE, as in --set 'n=1024'; got `" + std::string(text) +
                     "`");
+  if (value.contains(".."))
+    return parseRange(name.trim().str(), value.trim(), "--set " + name.trim().str());
   if (isEnumerator(value.trim()))
     return {.name = name.trim().str(), .enumerator = value.trim().str()};
   return {name.trim().str(), parseNumber(value, "--set " + name.trim().str())};

@@ -29,8 +29,13 @@ std::string scenarioLine(const MapView& view, const Input& input) {
     facts.push_back("from the " + input.source);
   std::erase(facts, "");
   const std::string remark = "  # " + terminal::printable(llvm::join(facts, ", ")) + "\n";
+  const auto text = [](const Number& number) {
+    return std::visit([](auto value) { return asToml(value); }, number);
+  };
+  if (input.atLeast && input.atMost)
+    return key + " = \"" + text(*input.atLeast) + ".." + text(*input.atMost) + "\"" + remark;
   if (!input.value) return "# " + key + " =" + remark;
-  return key + " = " + std::visit([](auto value) { return asToml(value); }, *input.value) + remark;
+  return key + " = " + text(*input.value) + remark;
 }
 
 }  // namespace
@@ -59,7 +64,8 @@ void addInputs(Document& out, const MapView& view) {
   if (inputs.empty()) return;
   std::string file = "[values]\n";
   for (const Input& input : inputs) file += scenarioLine(view, input);
-  const auto unset = std::ranges::count_if(inputs, [](const Input& input) { return !input.value; });
+  const auto unset = std::ranges::count_if(
+      inputs, [](const Input& input) { return !input.value && !input.atMost; });
 
   Text text = "Sizes and counts depend on " + counted(inputs.size(), "input") + ". ";
   const bool settled = unset == 0 || view.map().peak.device.isSettled();

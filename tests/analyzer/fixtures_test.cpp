@@ -145,7 +145,7 @@ std::string commandFor(const std::string& name, std::vector<Expectation>& expect
   return command;
 }
 
-TEST_P(Fixture, MapsTheSameWithoutTheSliceAndOnOneJob) {
+TEST_P(Fixture, MapsTheSameOnALargerAllowanceAndOneJob) {
   std::vector<Expectation> ignored;
   const std::string command = commandFor(GetParam(), ignored);
   const Workspace work;

@@ -107,14 +107,13 @@ std::string doublingCalls() {
   return code;
 }
 
-TEST_F(Mapping, AnExponentialCallTreeSharesFunctionsAndClaimsNoUpperBound) {
+TEST_F(Mapping, AnExponentialCallTreeSharesFunctionsAndKeepsItsBound) {
   const Json json = Json::parse(map(doublingCalls() + "int main() { f40(); take(77); }").out);
   EXPECT_EQ(json["coverage"]["gaps"].dump(), "[]");
   EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"shared")"));
   EXPECT_THAT(json["events"].dump(), AllOf(HasSubstr(R"("bytes":1,)"), HasSubstr(R"("bytes":77)")));
   EXPECT_EQ(json["peak"]["device"]["at_least"], 77);
-  EXPECT_EQ(json["peak"]["device"]["at_most"], nullptr);
-  EXPECT_THAT(work.run("map a.cu --no-toolkit"), Exits(0, "shortcuts that leave no upper bound"));
+  EXPECT_EQ(json["peak"]["device"]["at_most"], 77);
 }
 
 TEST_F(Mapping, TheGateSeesANewAllocationInASharedFunction) {
@@ -163,43 +162,51 @@ suballocates = true
   EXPECT_EQ(json["requests"][1]["size"]["bytes"], 28);
 }
 
-TEST_F(Mapping, AnEntryThatRunsOutOfPatienceEndsWithoutAnUpperBound) {
-  // Beside shared functions, a run has a small budget; these loops spend it.
+TEST_F(Mapping, AnEntryThatSpendsItsBudgetKeepsItsBound) {
   std::string loops;
   for (int i = 0; i < 60; ++i) loops += "for (int i = 0; i < 2000; ++i) sum = sum * 3 + i;\n";
-  const Json json = Json::parse(
-      map(doublingCalls() + "void wide() { f40(); }\nvoid slow(unsigned sum) { sum = 1;\n" + loops +
-              "for (int i = 0; i < 5; ++i) take(77); }",
-          "--no-slice")
-          .out);
-  EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"haste")"));
-  const auto event =
-      std::ranges::find(json["events"], "slow", [](const Json& one) { return one["entry"]; });
-  ASSERT_NE(event, json["events"].end());
-  EXPECT_EQ((*event)["size"]["bytes"], 77);
-  EXPECT_EQ((*event)["total"]["at_most"], nullptr);
+  const Json json = Json::parse(map("void slow(unsigned sum) { sum = 1;\n" + loops +
+                                        "for (int i = 0; i < 5; ++i) take(77); }",
+                                    "--limit run_steps=1000")
+                                    .out);
+  EXPECT_THAT(json["coverage"]["approximations"].dump(), HasSubstr(R"("kind":"skip")"));
+  EXPECT_EQ(json["coverage"]["gaps"].dump(), "[]");
+  EXPECT_EQ(json["peak"]["device"]["at_most"], 77);
 }
 
-TEST_F(Mapping, TheSliceSparesTheRunWhatCannotMatter) {
-  const std::string code = R"(#include <cstdio>
-    int main() {
-      for (int step = 0; step < 1000000; ++step) {
-        int left = step;
-        while (left > 1) left = left % 2 ? left - 1 : left / 2;
-        if (step % 1000 == 0) printf("%d", left);
-        take(64);
-      }
-    })";
-  const auto shortcuts = [&](const std::string& options) {
-    const Json json = Json::parse(map(code, options).out);
-    EXPECT_EQ(json["events"][0]["count"], 1000000);
-    return json["coverage"]["approximations"].dump();
-  };
-  EXPECT_THAT(shortcuts("--no-slice"), HasSubstr(R"("line":7)"));
-  EXPECT_THAT(shortcuts(""), testing::Not(HasSubstr(R"("line":7)")));
+TEST_F(Mapping, ASummaryLeavesOtherFieldsKnown) {
+  const Json json = Json::parse(map(R"(struct Options { size_t bytes; long checksum; };
+    static void digest(Options* options) {
+      for (long i = 0; i < 100000000; ++i) options->checksum = options->checksum * 31 + i;
+    }
+    int main() { Options options{4096, 0}; digest(&options); take(options.bytes); })")
+                                    .out);
+  EXPECT_EQ(json["coverage"]["gaps"].dump(), "[]");
+  EXPECT_EQ(json["peak"]["device"]["bytes"], 4096);
 }
 
-TEST_F(Mapping, WhatDecidesAnErrorIsInTheSlice) {
+TEST_F(Mapping, AMisspeltLimitIsAnError) {
+  EXPECT_THAT(map("void f() { take(1); }", "--limit host_step=5"), Exits(2, "host_steps"));
+}
+
+TEST_F(Mapping, AnInputWithARangeGivesBounds) {
+  const Json peak = Json::parse(
+      map("void f(int rows) { take(rows * 100); }", "--set rows=2..64").out)["peak"]["device"];
+  EXPECT_EQ(peak["bytes"], nullptr);
+  EXPECT_EQ(peak["at_least"], 200);
+  EXPECT_EQ(peak["at_most"], 6400);
+}
+
+TEST_F(Mapping, ABareNameThatFitsSeveralInputsListsThem) {
+  const std::string code =
+      "struct Shape { size_t rows; };\n"
+      "void f(const Shape& in, const Shape& out) { take(in.rows); take(out.rows); }";
+  EXPECT_THAT(map(code, "--set rows=4"), AllOf(Exits(2, "in.rows"), Exits(2, "out.rows")));
+  EXPECT_EQ(
+      Json::parse(map(code, "--set in.rows=4 --set out.rows=9").out)["peak"]["device"]["bytes"], 9);
+}
+
+TEST_F(Mapping, WhatDecidesAnErrorIsComputed) {
   EXPECT_THAT(remarks(R"(#include <cstdlib>
     int main() {
       int sum = 0;
@@ -210,14 +217,14 @@ TEST_F(Mapping, WhatDecidesAnErrorIsInTheSlice) {
               HasSubstr("every path ends in an error"));
 }
 
-TEST_F(Mapping, APeakAsksForWhatTheCallerDecidesBeforeWhatDataDoes) {
+TEST_F(Mapping, APeakAsksForWhatTheCallerDecidesAndNotForChance) {
   const std::string code = R"(#include <cstdlib>
     void f(size_t rows) { if (rand() % 2) take(rows); })";
   const auto missing = [&](const std::string& options) {
     return Json::parse(map(code, options).out)["peak"]["device"]["missing"].dump();
   };
   EXPECT_EQ(missing(""), R"(["rows"])");
-  EXPECT_EQ(missing("--set rows=8"), R"x(["rand()"])x");
+  EXPECT_EQ(missing("--set rows=8"), "null");
 }
 
 TEST_F(Mapping, ACallbackThatTheCommandLineNeverRegistersIsNotInThePeak) {

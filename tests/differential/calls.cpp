@@ -133,6 +133,27 @@ void Generator::lambda(const Scope& scope) {
   write("}");
 }
 
+/// The native run is one schedule: all of the thread's body runs at some point before the join.
+void Generator::thread(const Scope& scope) {
+  const Words names = {fresh("helper"), fresh("worker")};
+  Scope inner = scope;
+  inner.caught = false;
+  inner.exits.clear();
+  program_.headers.insert("thread");
+  write("{");
+  write("const auto $0 = [&] {", names);
+  body(inner);
+  write("};");
+  write("std::thread $1($0);", names, Line::Shown);
+  const size_t turn = below(3);
+  for (size_t point = 0; point < 3; ++point) {
+    if (point == turn) write("$0();", names, Line::Hidden);
+    if (point < 2 && !oneIn(3)) statements(inner);
+  }
+  write("$1.join();", names, Line::Shown);
+  write("}");
+}
+
 void Generator::destructor(const Scope& scope) {
   const Counter& turn = counter(scope);
   const std::string name = fresh("Finally");

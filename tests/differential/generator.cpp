@@ -22,6 +22,8 @@ Program generateProgram(uint64_t seed) {
   return Generator(seed, mostTurns).plain();
 }
 
+Program generateThreadedProgram(uint64_t seed) { return Generator(seed, 200).threaded(); }
+
 LockedProgram generateLockedProgram(uint64_t seed) {
   return Generator(seed, seed % 3 == 0 ? 20'000 : 200).locked();
 }
@@ -37,12 +39,17 @@ Generator::Generator(uint64_t seed, size_t mostTurns)
       usesLibrary_(oneIn(4)),
       usesUnseen_(oneIn(5)),
       statementsLeft_(4 + static_cast<int>(below(16))),
-      program_{.seed = seed, .readsOpenInputs = oneIn(3)} {}
+      program_{.seed = seed, .readsOpenInputs = oneIn(3), .hasUnseenCode = usesUnseen_} {}
 
 Program Generator::plain() {
   const Scope scope = beginEntry();
   while (statementsLeft_ > 0) statement(scope);
   return endEntry(scope);
+}
+
+Program Generator::threaded() {
+  usesThreads_ = true;
+  return plain();
 }
 
 LockedProgram Generator::locked() {
@@ -167,6 +174,7 @@ void Generator::statement(const Scope& scope) {
       {&Generator::container, 14, slow && usesLibrary_},
       {&Generator::algorithm, 8, slow && usesLibrary_},
       {&Generator::storedCallable, 6, slow && usesLibrary_},
+      {&Generator::thread, 10, nests && usesThreads_},
   };
   std::vector<const Kind*> lots;
   for (const Kind& kind : kinds) lots.insert(lots.end(), kind.allowed ? kind.weight : 0, &kind);

@@ -11,6 +11,7 @@
 namespace vramscope::test {
 
 Program generateProgram(uint64_t seed);
+Program generateThreadedProgram(uint64_t seed);
 
 /// A program whose entry takes `gpu_mutex`, and the statements that edits need.
 struct LockedProgram {
@@ -29,6 +30,7 @@ class Generator {
   Generator(uint64_t seed, size_t mostTurns);
 
   Program plain();
+  Program threaded();
   LockedProgram locked();
 
  private:
@@ -128,6 +130,7 @@ class Generator {
   void indirectCall(const Scope& scope);
   void virtualCall(const Scope& scope);
   void lambda(const Scope& scope);
+  void thread(const Scope& scope);
   void destructor(const Scope& scope);
 
   // unseen.cpp
@@ -143,6 +146,7 @@ class Generator {
   size_t mostTurns_;
   bool usesLibrary_;
   bool usesUnseen_;
+  bool usesThreads_ = false;
   int statementsLeft_;
   Program program_;
   std::vector<std::vector<Line>> open_;  ///< The definitions that are being written.

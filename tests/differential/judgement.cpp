@@ -63,10 +63,11 @@ Fault checkSites(const Program& program, const CallPrediction& said, const CallT
 
 }  // namespace
 
-Judgement judge(const Program& program, const Prediction& prediction, const Truth& truth) {
+Judgement judge(const Program& program, const Prediction& prediction, const Truth& truth,
+                bool judgesSites) {
   if (!prediction.failure.empty()) return {Grade::Wrong, "no map", prediction.failure};
   for (const bool peaks : {true, false})
-    for (size_t call = 0; call < prediction.calls.size(); ++call)
+    for (size_t call = 0; call < prediction.calls.size() && (peaks || judgesSites); ++call)
       for (size_t tried = 0; tried < truth.size(); ++tried) {
         const CallPrediction& said = prediction.calls[call];
         const CallTruth& real = truth[tried][call];
@@ -86,12 +87,12 @@ Judgement judge(const Program& program, const Prediction& prediction, const Trut
               : Grade::Unbounded};
 }
 
-std::vector<Judgement> judgeAll(std::span<const Program> programs) {
+std::vector<Judgement> judgeAll(std::span<const Program> programs, const std::string& limits) {
   const std::vector<Truth> truths = runNatively(programs);
-  const std::vector<Prediction> predictions = predict(programs);
+  const std::vector<Prediction> predictions = predict(programs, limits);
   std::vector<Judgement> judgements;
   for (size_t i = 0; i < programs.size(); ++i)
-    judgements.push_back(judge(programs[i], predictions[i], truths[i]));
+    judgements.push_back(judge(programs[i], predictions[i], truths[i], limits.empty()));
   return judgements;
 }
 

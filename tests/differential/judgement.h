@@ -19,9 +19,11 @@ struct Judgement {
   std::string detail;  ///< Its figures and its place.
 };
 
-Judgement judge(const Program& program, const Prediction& prediction, const Truth& truth);
+Judgement judge(const Program& program, const Prediction& prediction, const Truth& truth,
+                bool judgesSites = true);
 
-/// Runs and maps the programs as one unit, and judges each.
-std::vector<Judgement> judgeAll(std::span<const Program> programs);
+/// Runs and maps the programs as one unit, and judges each. Under `limits`, an allocation may be
+/// listed with another entry, so only the peaks are judged.
+std::vector<Judgement> judgeAll(std::span<const Program> programs, const std::string& limits = "");
 
 }  // namespace vramscope::test

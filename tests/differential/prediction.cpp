@@ -79,20 +79,22 @@ std::vector<Prediction> readMap(const Json& map, std::span<const Program> progra
 
 }  // namespace
 
-std::string mapOptions() { return std::string("--entry run --no-toolkit ") + kGivenOptions; }
+std::string mapOptions(const std::string& limits) {
+  return std::string("--entry run --no-toolkit ") + kGivenOptions + limits;
+}
 
-std::vector<Prediction> predict(std::span<const Program> programs) {
+std::vector<Prediction> predict(std::span<const Program> programs, const std::string& limits) {
   const Unit unit(programs);
   const Workspace work;
   work.write("programs.cu", unit.shown);
-  const Outcome outcome =
-      work.shell(programUnderTest() + " map programs.cu --no-cache --format json " + mapOptions());
+  const Outcome outcome = work.shell(
+      programUnderTest() + " map programs.cu --no-cache --format json " + mapOptions(limits));
   if (outcome.status == 0)
     return readMap(llvm::cantFail(llvm::json::parse(outcome.out)), programs, unit);
   if (programs.size() == 1)
     return {{.failure = "status " + std::to_string(outcome.status) + ": " + outcome.err}};
-  std::vector<Prediction> predictions = predict(programs.first(programs.size() / 2));
-  llvm::append_range(predictions, predict(programs.subspan(programs.size() / 2)));
+  std::vector<Prediction> predictions = predict(programs.first(programs.size() / 2), limits);
+  llvm::append_range(predictions, predict(programs.subspan(programs.size() / 2), limits));
   return predictions;
 }
 

@@ -35,10 +35,10 @@ struct Prediction {
   std::string failure;  ///< Why there is no map.
 };
 
-/// The options that the programs are mapped with.
-std::string mapOptions();
+/// The options that the programs are mapped with. `limits` are more of them.
+std::string mapOptions(const std::string& limits = "");
 
 /// Maps all the programs at once. If that fails, halves are mapped until the culprits stand alone.
-std::vector<Prediction> predict(std::span<const Program> programs);
+std::vector<Prediction> predict(std::span<const Program> programs, const std::string& limits = "");
 
 }  // namespace vramscope::test

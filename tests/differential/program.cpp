@@ -73,7 +73,8 @@ Unit::Unit(std::span<const Program> programs) {
       if (text.starts_with('}')) --depth;
       const std::string indent(2 * depth, ' ');
       const std::string mark = kind == Line::Site ? "stub::site = " + std::to_string(i) + "; " : "";
-      numbers[i] = add(indent + (kind == Line::Hidden ? "// unseen: " : "") + text, mark + text);
+      numbers[i] = add(indent + (kind == Line::Hidden ? "// unseen: " : "") + text,
+                       kind == Line::Shown ? "" : mark + text);
       if (text.ends_with('{')) ++depth;
     }
     add("}", "}");

@@ -30,6 +30,7 @@ struct Line {
     Plain,
     Site,    ///< One statement that allocates, and calls no generated function.
     Hidden,  ///< Only the native run has it.
+    Shown,   ///< Only the analyzer has it.
   };
   std::string text;
   Kind kind = Plain;
@@ -45,6 +46,7 @@ struct Program {
   std::set<size_t> omitted;
   std::set<std::string> headers;  ///< Of the C++ library, which take long to parse.
   bool readsOpenInputs = false;
+  bool hasUnseenCode = false;
 
   bool has(size_t statement) const;
   Program without(size_t statement) const;

@@ -122,7 +122,7 @@ void run() {
 void locks() { Guard gpu_lock(gpu_mutex); }
 )",
         "--entry run --entry locks");
-  EXPECT_THAT(edit("outer(); }", "outer(); outer(); }"), Exits(2, "`cudaMalloc` may allocate"));
+  EXPECT_THAT(edit("outer(); }", "outer(); outer(); }"), Exits(1, "New allocation `p`"));
   EXPECT_THAT(edit("/*after*/", "outer();"), kPasses);
 }
 

@@ -11,7 +11,7 @@ class Bench {
       : program_(std::array<const ir::Unit*, 1>{&unit_}, allocators_),
         scenario_({}),
         workspace_{program_, scenario_, {}},
-        state_(workspace_, catalog_, run_, kSurvey, surveyInputs) {}
+        state_(workspace_, {}, catalog_, run_, kSurvey, surveyInputs) {}
 
   Terms& terms() { return run_.terms; }
   Store& store() { return state_.store; }

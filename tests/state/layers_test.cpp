@@ -12,9 +12,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders of analyzer/; each may include those before it. The empty one is analyzer/ itself.
-constexpr auto kLayers =
-    std::to_array<llvm::StringRef>({"", "json", "cards", "ir", "symbolic", "program", "state",
-                                    "models", "cuda", "library", "interpreter", "mapping"});
+constexpr auto kLayers = std::to_array<llvm::StringRef>(
+    {"", "json", "cards", "ir", "symbolic", "program", "summaries", "state", "models", "cuda",
+     "library", "interpreter", "mapping"});
 
 ptrdiff_t layerOf(llvm::StringRef file) {
   return llvm::find(kLayers, file.contains('/') ? file.split('/').first : "") - kLayers.begin();

@@ -158,7 +158,7 @@ bool strains(uint64_t credit) {
     for (AtomId i = 0; i < kPairs - 1; ++i)
       any |= logic.atom(i) & logic.atom(kPairs + (i + round) % kPairs);
   }
-  return logic.isStrained();
+  return logic.isWidening();
 }
 
 TEST(Strain, BeginsWhenConditionsTakeFarMoreThanTheirCredit) {

@@ -1,8 +1,8 @@
 // One turn that stands for many turns of a loop.
 //
 // It begins with each carried cell as a symbol (recurrences.h). Sizes and branches see that symbol,
-// so they hold for any turn. Where counters decide the branches, the count passes each stretch of
-// turns that go the same way with one summary, and runs the turns between the stretches.
+// so they hold for any turn. Where counters decide the branches, the count passes each segment of
+// turns that go the same way with one summary, and runs the turns between the segments.
 
 #include <llvm/Support/xxhash.h>
 
@@ -11,9 +11,11 @@
 namespace vramscope {
 namespace {
 
-constexpr unsigned kMaxStretches = 24;
+constexpr unsigned kMaxSegments = 24;
+/// For a loop that has no summary to fall back on: one of a model, or one of `goto`s.
+constexpr unsigned kMaxAttempts = 128;
 /// Summaries that are nested more deeply than this are not worth further attempts.
-constexpr unsigned kMaxPatientDepth = 2;
+constexpr unsigned kMaxPreciseDepth = 2;
 /// Where sizes vary, the last turns are run: they have the extremes of most recurrences.
 constexpr Wide kLastTurns = 3;
 
@@ -21,10 +23,10 @@ constexpr Wide kLastTurns = 3;
 
 bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
   Store::Loops& loops = store_.loops();
-  const bool patient = policy_.countsTurns && loops.summaries < kMaxPatientDepth &&
-                       (run.hasEvents || !run.touchesData);
-  Recurrences recurrences(state_, parts_, code.node, patient);
-  const Hypotheses guess = firstGuess(code, run, recurrences, patient);
+  const bool delaysWidening = policy_.countsTurns && loops.summaries < kMaxPreciseDepth &&
+                              (run.hasEvents || !run.touchesData);
+  Recurrences recurrences(state_, code.node, delaysWidening);
+  const Hypotheses guess = firstGuess(code, run, recurrences, delaysWidening);
   const llvm::SaveAndRestore active(loops.turnSymbols);
   const llvm::SaveAndRestore depth(loops.summaries, loops.summaries + 1);
   if (loops.summaries == 1) {
@@ -35,14 +37,16 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
 
   Value remaining = code.remaining();
   bool seeksChange =
-      patient && !run.undecided && !run.leavesUnevenly && run.stretches < kMaxStretches;
+      delaysWidening && !run.undecided && !run.leavesUnevenly && run.segments < kMaxSegments;
   Summary summary;
   for (;;) {
     Transaction whole(state_);
     const LoopRun before = run;
     summary = reachFixpoint(code, run, recurrences, remaining, seeksChange);
-    if (summary.isHasty) {
-      leaveHastily(code, run, summary.turn);
+    if (summary.isGivenUp) {
+      whole.rollback();
+      run = before;
+      runFromSummary(code, run);
       return false;
     }
     if (seeksChange && !summary.change && summary.sizesVary && remaining != nullptr &&
@@ -51,18 +55,18 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
     if (!summary.change && (remaining == nullptr || summary.keepsLimit)) break;
     whole.rollback();
     run = before;
-    if (summary.change && passStretch(code, run, recurrences, guess, *summary.change)) return true;
+    if (summary.change && passSegment(code, run, recurrences, guess, *summary.change)) return true;
     if (!summary.change) remaining = nullptr;
     seeksChange = false;
     recurrences.hypotheses() = guess;
   }
-  if (!patient) learn(code, recurrences.hypotheses());
+  if (!delaysWidening) learn(code, recurrences.hypotheses());
   leaveSummary(code, run, recurrences, summary, remaining);
   return false;
 }
 
 Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
-                                  Recurrences& recurrences, bool patient) {
+                                  Recurrences& recurrences, bool delaysWidening) {
   Hypotheses& guess = recurrences.hypotheses();
   if (run.turns > 0)
     for (const Store::Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn))
@@ -82,7 +86,7 @@ Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
   if (!policy_.countsTurns && heavy_.contains(&code.node))
     guess.cells[recorder_.scope().device] = {.type = kInt};
   const auto known = learnt_.find(&code.node);
-  if (patient || known == learnt_.end()) return guess;
+  if (delaysWidening || known == learnt_.end()) return guess;
   for (const auto& [slot, cell] : known->second.slots)
     if (const Value address = stack_.top().slots[slot];
         address != nullptr && address != code.counter)
@@ -111,7 +115,10 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
                                               Recurrences& recurrences, Value turns,
                                               bool seeksChange) {
   const LoopRun before = run;
-  for (unsigned attempts = 0; attempts < limits::kAttempts; ++attempts) {
+  for (unsigned attempts = 0; attempts < kMaxAttempts; ++attempts) {
+    if (code.node.kind == ir::Kind::Loop && (attempts >= budget_.limits().loopAttempts ||
+                                             (budget_.isLow() && !budget_.isOnAllowance())))
+      return {.isGivenUp = true};
     run = before;
     Transaction attempt(state_);
     const size_t firstAccess = store_.loops().accesses.size();
@@ -122,10 +129,6 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
     Summary summary{.turn = static_cast<TurnId>(history_.turns.size())};
     AtomId firstOfTest = 0;
     summary.goesOn = runTurn(code, run, {.summary = true, .times = turns}, &firstOfTest);
-    if (budget_.isHurried() && code.node.kind == ir::Kind::Loop && !budget_.isOnAllowance()) {
-      summary.isHasty = true;
-      return summary;
-    }
     // The test of a counted loop changes in its last turn, which is no other way to go.
     const bool counted = turns != nullptr && turns->isConstant();
     if (seeksChange)
@@ -151,15 +154,15 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
   throw BudgetExceeded("a loop reaches no fixpoint");
 }
 
-bool LoopEngine::passStretch(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
+bool LoopEngine::passSegment(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
                              const Hypotheses& guess, Wide turns) {
-  ++run.stretches;
+  ++run.segments;
   while (turns > kLastTurns) {
     Transaction whole(state_);
     const LoopRun before = run;
     recurrences.hypotheses() = guess;
     const Summary summary = reachFixpoint(code, run, recurrences, terms_.size(turns), true);
-    if (!summary.change && !summary.isHasty && !flow_.isDead() && !run.leavesUnevenly &&
+    if (!summary.change && !summary.isGivenUp && !flow_.isDead() && !run.leavesUnevenly &&
         flow_.path().implies(summary.goesOn)) {
       for (const auto& [address, cell] : recurrences.hypotheses().cells)
         if (const Value last = recurrences.after(cell, turns)) store_.store(address, last);
@@ -180,10 +183,11 @@ bool LoopEngine::passStretch(const LoopCode& code, LoopRun& run, Recurrences& re
 
 void LoopEngine::leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& recurrences,
                               const Summary& summary, Value remaining) {
-  Turn& turn = history_.turns[summary.turn];
+  const Turn& turn = history_.turns[summary.turn];
   const Cond entered = turn.when;
-  turn.mayStopEarly = run.leavesUnevenly;
-  if (flow_.path().withoutFault().isFalse()) turn.times = terms_.size(1);
+  recorder_.endSummaryTurn(summary.turn,
+                           flow_.path().withoutFault().isFalse() ? terms_.size(1) : turn.times,
+                           run.leavesUnevenly);
   const Cond going = flow_.path();
   // If nothing can end the loop but a way out of its body, the paths that are still in it take
   // that way sooner or later.

@@ -1,4 +1,4 @@
-// Reads in a strained run. A value keeps what it may be, and forgets under which conditions.
+// Reads in a run that widens. A value keeps what it may be, and forgets under which conditions.
 
 #include <llvm/ADT/SetVector.h>
 
@@ -9,23 +9,12 @@ namespace {
 
 constexpr uint32_t kMaxChoiceWeight = 12;
 constexpr size_t kMaxChoiceNodes = 10;
-constexpr size_t kMaxHurriedTargets = 8;
-
-/// The values at the ends of choices.
-llvm::SmallSetVector<Value, 8> alternativesOf(llvm::ArrayRef<Value> values) {
-  llvm::SmallSetVector<Value, 8> all;
-  for (const Value value : values) all.insert(value->bare);
-  for (size_t i = 0; i < all.size(); ++i)
-    if (const Value one = all[i]; one->form == Form::Choice)
-      all.insert_range(std::array{one->a, one->b});
-  all.remove_if([](Value one) { return one->form == Form::Choice || one->isMarker(); });
-  return all;
-}
+constexpr size_t kMaxTargets = 8;
 
 }  // namespace
 
-bool Store::isIntricate(Value value) const {
-  if (!budget_.isStrained() || !value->is(Form::Choice) ||
+bool Store::isTooLarge(Value value) const {
+  if (!budget_.isWidening() || !value->is(Form::Choice) ||
       widenings_.lookup(value->bare) == value->bare)
     return false;
   llvm::SmallVector<Value> pending = {value->bare};
@@ -43,10 +32,8 @@ bool Store::isIntricate(Value value) const {
 Value Store::widened(llvm::ArrayRef<Value> values, const Wanted& wanted) {
   const llvm::SmallSetVector<Value, 8> alternatives = alternativesOf(values);
   auto derived = [&] {
-    const std::string name = wanted.name ? wanted.name() : "";
-    return Symbol{.name = name.empty() ? "(an intricate value)" : name,
-                  .source = Source::Derived,
-                  .from = {values.begin(), values.end()}};
+    return Symbol{
+        .name = nameOf(wanted), .source = Source::Derived, .from = {values.begin(), values.end()}};
   };
   auto fresh = [&] { return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted); };
   if (alternatives.empty()) return fresh();
@@ -62,10 +49,13 @@ Value Store::widened(llvm::ArrayRef<Value> values, const Wanted& wanted) {
                          (*std::ranges::max_element(alternatives, {}, &Term::high))->high);
   }
 
-  if (budget_.isHurried() && alternatives.size() > kMaxHurriedTargets) {
-    lostTargets_ = true;
+  if (budget_.isLow() && alternatives.size() > kMaxTargets) {
     lose(alternatives.getArrayRef());
-    return fresh();
+    llvm::SmallVector<ObjectId> known;
+    for (const Value one : alternatives)
+      if (one->form == Form::Address) known.push_back(one->object);
+    return inputs_.materialize(
+        inputs_.havocMarker(program_.node(0), Source::Lost, makeAliasSet(known)), nullptr, wanted);
   }
 
   // One number stands for those among the pointers, null apart.

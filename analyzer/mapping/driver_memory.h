@@ -11,9 +11,9 @@
 
 namespace vramscope {
 
-class Residue {
+class DriverMemory {
  public:
-  Residue(const Run& count, Process& process) : count_(count), process_(process) {}
+  DriverMemory(const Run& count, Process& process) : count_(count), process_(process) {}
 
   /// A block is added to the holdings (1), or taken from them (-1).
   void account(const Holdings::Live& block, int sign);
@@ -50,6 +50,7 @@ class Residue {
   struct State {
     Outlook likely;
     Outlook worst{cards::Simulator(cards::Simulator::Outlook::Worst)};
+    std::map<cards::Key, Cond> deferredWhen;  ///< The paths on which a stream has frees pending.
     Wide managed = 0;
     std::map<std::string, uint64_t> code;  ///< By library.
     std::vector<std::string> open;

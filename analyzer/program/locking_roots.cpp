@@ -1,4 +1,4 @@
-#include "analyzer/program/lockers.h"
+#include "analyzer/program/locking_roots.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/Hashing.h>
@@ -35,7 +35,8 @@ llvm::SetVector<FunctionId> ownCode(const Program& program, FunctionId root,
 
 }  // namespace
 
-std::vector<Locker> findLockers(const Program& program, const std::vector<std::string>& entries) {
+std::vector<LockingRoot> findLockingRoots(const Program& program,
+                                          const std::vector<std::string>& entries) {
   const CallSites calls(program);
   Functions locking;
   for (const LockedCode& code : findLockedCode(calls))
@@ -58,22 +59,22 @@ std::vector<Locker> findLockers(const Program& program, const std::vector<std::s
   const llvm::SetVector<FunctionId> mapped =
       program.reachableFrom(std::vector(named.begin(), named.end()));
 
-  std::vector<Locker> lockers;
+  std::vector<LockingRoot> found;
   llvm::DenseMap<FunctionId, uint64_t> hashes;
   for (const auto [id, function] : llvm::enumerate(program.code().functions)) {
     if (!function.isRoot || called.contains(id) || mapped.contains(id) || !calls.mayAllocate(id))
       continue;
     const llvm::SetVector<FunctionId> own = ownCode(program, id, named);
     if (llvm::none_of(own, [&](FunctionId one) { return locking.contains(one); })) continue;
-    Locker locker{program.text(function.name)};
+    LockingRoot root{program.text(function.name)};
     for (const FunctionId one : own) {
       const auto [entry, isNew] = hashes.try_emplace(one);
       if (isNew) entry->second = hashOf(program, one);
-      locker.code = llvm::hash_combine(locker.code, entry->second);
+      root.code = llvm::hash_combine(root.code, entry->second);
     }
-    lockers.push_back(std::move(locker));
+    found.push_back(std::move(root));
   }
-  return lockers;
+  return found;
 }
 
 }  // namespace vramscope

@@ -1,4 +1,4 @@
-#include "analyzer/mapping/residue.h"
+#include "analyzer/mapping/driver_memory.h"
 
 #include <algorithm>
 
@@ -42,11 +42,11 @@ Span workArea(Span data, Span longest) {
 
 }  // namespace
 
-cards::Key Residue::streamOf(const Occurrence& call) const {
+cards::Key DriverMemory::streamOf(const Occurrence& call) const {
   return call.stream != nullptr ? keyOf(count_.terms.resolve(call.stream, call.when)) : 0;
 }
 
-void Residue::account(const Holdings::Live& block, int sign) {
+void DriverMemory::account(const Holdings::Live& block, int sign) {
   if (block.card == nullptr) return;
   State& state = states_[block.card];
   auto copies = [&](uint64_t count) {
@@ -58,7 +58,7 @@ void Residue::account(const Holdings::Live& block, int sign) {
     state.managed += sign * Wide{(block.size * block.copies).high};
 }
 
-bool Residue::draw(const Holdings::Live& block) {
+bool DriverMemory::draw(const Holdings::Live& block) {
   if (block.card == nullptr) return false;
   State& state = states_[block.card];
   const cards::Key stream = streamOf(*block.made);
@@ -66,27 +66,35 @@ bool Residue::draw(const Holdings::Live& block) {
   return state.likely.simulator.draw(requestOf(*block.made, block.size.low), stream);
 }
 
-void Residue::defer(const Holdings::Live& block, const Occurrence& freed) {
+void DriverMemory::defer(const Holdings::Live& block, const Occurrence& freed) {
   if (block.card == nullptr || freed.stream == nullptr || freed.graph != nullptr) return;
   State& state = states_[block.card];
   state.likely.simulator.defer(requestOf(*block.made, block.size.low), streamOf(freed));
   state.worst.simulator.defer(requestOf(*block.made, block.size.high), streamOf(freed));
+  state.deferredWhen[streamOf(freed)] |= freed.when;
 }
 
-void Residue::synchronize(Card card, const Occurrence& sync) {
-  const bool certain = chanceOf(count_, sync.when) == Chance::Always;
+void DriverMemory::synchronize(Card card, const Occurrence& sync) {
   const auto stream = sync.stream != nullptr ? std::optional(streamOf(sync)) : std::nullopt;
   for (auto& [its, state] : states_) {
     // A stream knows its card, unless it is the default one.
     if (its != card && (sync.stream == nullptr || sync.stream->isConstant())) continue;
     state.likely.simulator.synchronize(stream, process_.releaseThreshold);
     // Which frees an event follows is not tracked.
-    if (certain && sync.event == nullptr) state.worst.simulator.synchronize(stream, 0);
+    if (sync.event != nullptr) continue;
+    // The bound counts on a sync only where every run that has frees pending comes to it.
+    std::erase_if(state.deferredWhen, [&](const auto& pending) {
+      const auto& [key, when] = pending;
+      if (stream.value_or(key) != key || chanceOf(count_, when & ~sync.when) != Chance::Never)
+        return false;
+      state.worst.simulator.synchronize(key, 0);
+      return true;
+    });
   }
 }
 
-void Residue::giveBack(State& state, const Occurrence& call,
-                       llvm::function_ref<bool(const Taken&)> its) {
+void DriverMemory::giveBack(State& state, const Occurrence& call,
+                            llvm::function_ref<bool(const Taken&)> its) {
   // The handle is not followed: the estimate takes the latest, and the bound the smallest.
   auto takeOne = [](std::vector<Taken>& all, Taken* one) {
     if (one == nullptr || one->copies == Span::kOpen) return;
@@ -105,7 +113,7 @@ void Residue::giveBack(State& state, const Occurrence& call,
   takeOne(state.worst.taken, smallest);
 }
 
-void Residue::callLibrary(State& state, const Occurrence& call) {
+void DriverMemory::callLibrary(State& state, const Occurrence& call) {
   const cuda::Api& api = *call.api;
   if (api.use == cuda::LibraryUse::Frees)
     return giveBack(state, call, [&](const Taken& one) { return one.call->api->name == api.name; });
@@ -122,7 +130,7 @@ void Residue::callLibrary(State& state, const Occurrence& call) {
   state.worst.taken.push_back({&call, bytes.high});
 }
 
-void Residue::setLimit(State& state, const Occurrence& call) {
+void DriverMemory::setLimit(State& state, const Occurrence& call) {
   if (call.from->isConstant() && call.from->number() > kHeapLimit) return;
   const Wide limit = call.from->isConstant() ? call.from->number() : kStackLimit;
   Span bytes = spanOf(count_, call.size, call.when);
@@ -133,7 +141,7 @@ void Residue::setLimit(State& state, const Occurrence& call) {
   state.worst.limits[limit] = std::max(state.worst.limits[limit], bytes.high);
 }
 
-void Residue::reserve(Card card, const Occurrence& call) {
+void DriverMemory::reserve(Card card, const Occurrence& call) {
   State& state = states_[card];
   switch (call.api->operation) {
     case Operation::Library: return callLibrary(state, call);
@@ -149,7 +157,7 @@ void Residue::reserve(Card card, const Occurrence& call) {
   }
 }
 
-void Residue::reset(Card card, const Occurrence& reset) {
+void DriverMemory::reset(Card card, const Occurrence& reset) {
   State& state = states_[card];
   if (reset.pointer != nullptr)
     return giveBack(state, reset, [](const Taken& one) { return isContext(*one.call); });
@@ -157,7 +165,7 @@ void Residue::reset(Card card, const Occurrence& reset) {
   state.likely.limits.clear();
 }
 
-void Residue::beginTurn() {
+void DriverMemory::beginTurn() {
   ++depth_;
   for (auto& [card, state] : states_) {
     for (Outlook* outlook : {&state.likely, &state.worst}) {
@@ -167,7 +175,7 @@ void Residue::beginTurn() {
   }
 }
 
-void Residue::finishTurn(TurnId turn) {
+void DriverMemory::finishTurn(TurnId turn) {
   const Span turns = turnsOf(count_, turn);
   for (auto& [card, state] : states_) {
     for (const auto& [outlook, times] :
@@ -184,7 +192,7 @@ void Residue::finishTurn(TurnId turn) {
   --depth_;
 }
 
-Overhead Residue::overhead(Card card, const Usage& usage) {
+Overhead DriverMemory::overhead(Card card, const Usage& usage) {
   if (card == nullptr) return {};
   State& state = states_[card];
   Overhead beyond{.managed = static_cast<uint64_t>(std::min<Wide>(state.managed, Span::kOpen))};
@@ -219,7 +227,7 @@ Overhead Residue::overhead(Card card, const Usage& usage) {
   return beyond;
 }
 
-void Residue::finish(CardPeak& peak) const {
+void DriverMemory::finish(CardPeak& peak) const {
   for (const auto& [card, state] : states_)
     if (numberOf(card) == peak.card) llvm::append_range(peak.footprint.open, state.open);
   if (!peak.footprint.open.empty()) peak.footprint.atMost.reset();

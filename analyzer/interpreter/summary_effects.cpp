@@ -1,0 +1,136 @@
+// What a summary does beyond its writes: to control, to locks, and to GPU memory.
+
+#include "analyzer/cuda/calls.h"
+#include "analyzer/interpreter/interpreter.h"
+#include "analyzer/program/sharing.h"
+#include "analyzer/summaries/ranges.h"
+
+namespace vramscope {
+
+bool SummaryEngine::runUnseenCode(const Application& use) {
+  const Binding::Targets& called = use.uses[Summary::kCalled];
+  const bool callsForeign =
+      called.mayBeForeign || llvm::any_of(called.all(), [&](const Binding::Target& target) {
+        const Object& object = memory_[target.address->object];
+        return object.storage == Storage::External && object.aliasSet == 0;
+      });
+  if (callsForeign) {
+    llvm::SetVector<ObjectId> given;
+    for (const Binding::Target& target : use.uses[Summary::kGiven].all())
+      given.insert(target.address->object);
+    budget_.charge(memory_.closeOver(given, terms_) / Store::kValuesPerStep);
+    for (const ObjectId id : given) store_.expose(id, Offsets::any(), 1);
+  }
+  if (callsForeign || !use.summary.unseen.empty()) calls_.runUnseenCode(use.site);
+  return callsForeign;
+}
+
+void SummaryEngine::applyUnseenCalls(const Application& use, const std::string& subject) {
+  const Summary& summary = use.summary;
+  const auto* unseen = llvm::find_if(summary.unseen.getArrayRef(), [&](FunctionId id) {
+    return !workspace_.isHostOnly(program_.function(id));
+  });
+  const bool callsForeign = runUnseenCode(use);
+  const std::string cause = unseen != summary.unseen.getArrayRef().end()
+                                ? "calls " + program_.text(program_.function(*unseen).name) +
+                                      ", whose body is not in sight"
+                            : callsForeign ? "calls through a pointer whose target is not known"
+                            : summary.has(Summary::kIsUnsupported)
+                                ? "has a construct that is not interpreted"
+                                : "";
+  if (!cause.empty())
+    recorder_.reportGap(use.site, GapKind::Budget, subject, subject + " was not run, and " + cause);
+}
+
+void SummaryEngine::applyLaunches(const Application& use) {
+  if (!use.summary.has(Summary::kLaunches)) return;
+  const Binding::Targets& given = use.uses[Summary::kLaunchedOn];
+  llvm::SmallVector<Value> pointers;
+  for (const Binding::Target& target : given.all()) pointers.push_back(target.address);
+  if (given.mayBeForeign)
+    for (const ObjectId id : store_.managed()) pointers.push_back(terms_.address(id));
+  cuda::forgetShared(models_, use.site, pointers);
+}
+
+void SummaryEngine::applyControl(const Application& use, const std::string& subject) {
+  const Summary& summary = use.summary;
+  applyLaunches(use);
+  applyUnseenCalls(use, subject);
+  const auto forEach = [&](Summary::Use how, llvm::function_ref<void(Value)> act) {
+    for (const Binding::Target& target : use.uses[how].all())
+      if (target.at.isExact())
+        flow_.when(perhaps(subject + " gets that far"),
+                   [&] { act(terms_.advance(target.address, target.at.first)); });
+  };
+  forEach(Summary::kInitialized, [&](Value flag) { threads_.markInitialized(flag); });
+  forEach(Summary::kUnlocked, [&](Value mutex) { threads_.unlock(use.site, mutex); });
+  forEach(Summary::kLocked, [&](Value mutex) {
+    const std::string& name = memory_[mutex->object].name;
+    threads_.lock(use.site, mutex, name.empty() ? "mutex" : name);
+  });
+  if (summary.has(Summary::kStartsThreads))
+    for (const Binding::Targets& targets : use.written)
+      for (const Binding::Target& target : targets.all())
+        store_.races().writeLater(target.address->object);
+  if (summary.has(Summary::kExits))
+    flow_.when(perhaps(subject + " exits"), [&] { recorder_.halt(use.site, false); });
+  // An exception that nothing catches is a failure, and only takes runs away.
+  for (const ir::TypeId type : summary.throws) {
+    if (llvm::none_of(flow_.handlers(),
+                      [&](const ir::Node* handler) { return program_.catches(*handler, type); }))
+      continue;
+    flow_.when(perhaps(subject + " throws"), [&] {
+      const Value object =
+          store_.create({.storage = Storage::Heap,
+                         .fill = inputs_.havocMarker(use.site, Source::Lost, use.aliasSet)});
+      evaluator_.raise(use.site, type, object);
+    });
+  }
+}
+
+CallBound SummaryEngine::boundOf(const Call& call, llvm::ArrayRef<Value> values) {
+  if (workspace_.summaries->ofFunction(call.id).sites.empty()) return {};
+  llvm::SmallVector<Span> ranges;
+  for (const Value value : values) {
+    const bool isInteger =
+        !value->points && !value->isMarker() && value->type.kind != Scalar::Float;
+    const auto [low, high] =
+        isInteger ? terms_.boundsOf(value->bare, flow_.path()) : std::pair<Wide, Wide>(-1, -1);
+    ranges.push_back(low >= 0 ? Span{static_cast<uint64_t>(low), static_cast<uint64_t>(high)}
+                              : Ranges::kAny);
+  }
+  return boundOfCall(program_, *workspace_.summaries, call.id, ranges);
+}
+
+void SummaryEngine::noteMemory(const Application& use, const CallBound& bound) {
+  if (use.summary.has(Summary::kChoosesCard))
+    store_.havoc(use.site, recorder_.scope().device, kInt.bits / CHAR_BIT, Source::Lost);
+  const Binding::Targets& freed = use.uses[Summary::kFreed];
+  Summarized effect{{}, nullptr, bound.device, bound.pinned};
+  effect.freesAny = use.summary.has(Summary::kFreesAny);
+  effect.freesLost = freed.mayBeNew || freed.mayBeForeign;
+  for (const Binding::Target& target : freed.all()) {
+    effect.frees.push_back(target.address->object);
+    effect.freesLost |= memory_[target.address->object].storage == Storage::External;
+    store_.lose(target.address);
+  }
+  if (effect.freesAny || effect.freesLost || !effect.frees.empty() ||
+      bound.device.peak + bound.pinned.peak != 0 || bound.unbounded != 0)
+    recorder_.noteSummarized(use.site, std::move(effect));
+}
+
+void SummaryEngine::listElsewhere(const Call& call, Shortcut reason) {
+  const std::string& name = program_.text(call.callee.name);
+  const bool isEntry = reason != Shortcut::Recursion && canBeEntry(program_, call.id);
+  if (isEntry) recorder_.noteShared(call.id);
+  // The gate compares the call graph below a gap that is inside a lock.
+  if (!isEntry || threads_.mayHoldLock())
+    recorder_.reportGap(call.node, GapKind::Budget, name,
+                        name +
+                            (reason == Shortcut::Recursion ? " calls itself more deeply than is run"
+                                                           : " was not run") +
+                            ", so some of its allocations may not be listed",
+                        false);
+}
+
+}  // namespace vramscope

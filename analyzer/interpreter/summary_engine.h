@@ -1,0 +1,107 @@
+#pragma once
+
+#include "analyzer/interpreter/binding.h"
+#include "analyzer/state/transaction.h"
+#include "analyzer/summaries/bounds.h"
+
+namespace vramscope {
+
+class Evaluator;
+class CallEngine;
+class Globals;
+struct ModelContext;
+struct Interpreter;
+
+/// Applies summaries, which is the one thing that is done with code in place of running it.
+class SummaryEngine {
+ public:
+  SummaryEngine(State& state, Interpreter& parts);
+
+  /// In place of a call of a function with a body. The ledger notes it at `path`, for that reason.
+  Value applyToCall(const Call& call, llvm::ArrayRef<Value> values, PathId path, Shortcut reason);
+  /// The same in the steady run, for heavy work in which the survey saw nothing change that lasts
+  /// beyond the entry's call, other than counters.
+  Value applyOutOfFocus(const Call& call, llvm::ArrayRef<Value> values);
+  /// For a function without a body: makes unknown what it may write, and returns its result.
+  Value applyToDeclaration(const Call& call, Source source);
+  /// Code that is not in sight may call a function, with arguments of its own.
+  void applyToCallback(const ir::Node& site, FunctionId id);
+  /// Code that is not in sight runs. It may change all that it has been given, or can name.
+  void applyUnseenCode(const ir::Node& site);
+
+  /// Whether a loop of the top function does something that a turn of it shows better than its
+  /// summary can: it calls CUDA or unseen code, or has a way out other than its end.
+  bool needsTurn(const ir::Node& loop);
+  struct Turns {
+    /// The numbers that the loop adds up, with the statements that do.
+    std::vector<std::pair<Value, const ir::Node*>> sums;
+    bool touchesGpuMemory = false;  ///< Rules look at how it does.
+  };
+  /// Leaves memory as it may be at the start of any turn of a loop.
+  Turns applyToTurns(const ir::Node& loop);
+  /// In place of a whole statement of the top function.
+  void applyToStatement(const ir::Node& code);
+
+ private:
+  /// One use of one summary.
+  struct Application {
+    const ir::Node& site;
+    const Summary& summary;
+    Source source = Source::Lost;
+    /// What the summary's pointers were before anything was changed.
+    std::vector<Binding::Targets> written;
+    std::vector<Binding::Targets> exposed;
+    Binding::Targets read;  ///< Only for a statement of the survey.
+    std::array<Binding::Targets, Summary::kUses> uses;
+    std::map<std::pair<Value, int64_t>, Binding::Targets> newPointers;  ///< By place.
+    AliasSetId aliasSet = 0;
+    bool isAlgorithm = false;  ///< Of the standard library.
+  };
+
+  // summary_engine.cpp
+  /// With no `arguments`, the slots are the variables of the top function.
+  Application bind(const ir::Node& site, const Summary& summary,
+                   const llvm::ArrayRef<Value>* arguments, Source source = Source::Lost);
+  void applyWrites(const Application& use);
+  void applyWrite(const Application& use, const Write& write, const Binding::Target& target,
+                  Value marker);
+  /// One of a few targets, if those are all that there are; else null.
+  Value anyOf(const Binding::Targets& targets);
+  Value resultOf(const Application& use, ir::TypeId type);
+  Cond perhaps(const std::string& name);
+
+  // summary_effects.cpp
+  /// All but the writes, and what is done to GPU memory.
+  void applyControl(const Application& use, const std::string& subject);
+  void applyUnseenCalls(const Application& use, const std::string& subject);
+  /// Returns whether a call through a pointer may lead out of sight.
+  bool runUnseenCode(const Application& use);
+  void applyLaunches(const Application& use);
+  /// Notes the blocks that may be freed, and what may be allocated on which card.
+  void noteMemory(const Application& use, const CallBound& bound);
+  CallBound boundOf(const Call& call, llvm::ArrayRef<Value> values);
+  /// Sees to it that the allocations of a function are in the map, though this call is not run.
+  void listElsewhere(const Call& call, Shortcut reason);
+
+  Workspace& workspace_;
+  const Program& program_;
+  Terms& terms_;
+  Memory& memory_;
+  const History& history_;
+  Budget& budget_;
+  CallStack& stack_;
+  PathState& flow_;
+  Inputs& inputs_;
+  Store& store_;
+  Recorder& recorder_;
+  Concurrency& threads_;
+  Evaluator& evaluator_;
+  CallEngine& calls_;
+  Globals& globals_;
+  ModelContext& models_;
+
+  llvm::DenseMap<std::pair<FunctionId, const ir::NodeId*>, const Summary*> declarations_;
+  llvm::DenseMap<ir::NodeId, bool> needsTurn_;
+};
+
+}  // namespace vramscope

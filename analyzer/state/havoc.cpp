@@ -1,0 +1,193 @@
+// Making memory unknown, and keeping it so where a pointer that is not known may lead to it.
+
+#include "analyzer/state/store.h"
+
+namespace vramscope {
+namespace {
+
+bool holdsPointer(const Cell& cell) {
+  return llvm::any_of(cell.writes, [](const Case& write) { return write.value->points; });
+}
+
+/// Whether a write of some content at an unknown index can change a cell.
+bool mayChange(Content content, const Cell& cell) {
+  if (content == Content::Anything) return true;
+  if (holdsPointer(cell)) return content == Content::Pointer;
+  const Value value = cell.writes.back().value;
+  if (content == Content::Numbers || value->isMarker() ||
+      (value->isConstant() && value->number() == 0))
+    return true;
+  if (content == Content::Pointer) return value->type == kSize;
+  return (value->type.kind == Scalar::Float) == (content == Content::Real);
+}
+
+}  // namespace
+
+Offsets Store::offsetsOf(int64_t offset, Value index) {
+  if (index == nullptr) return {offset};
+  const auto stride = static_cast<int64_t>(
+      std::clamp<uint64_t>(Terms::multipleOf(index), 1, static_cast<uint64_t>(kAddressSpace)));
+  if (index->low < -kAddressSpace || index->high > kAddressSpace)
+    return {offset, stride, Offsets::kAnywhere};
+  const auto first = static_cast<int64_t>(index->low) / stride;
+  const auto last = static_cast<int64_t>(index->high) / stride;
+  return Offsets{offset + (first * stride)} + Offsets::every(stride, last - first + 1);
+}
+
+Offsets Store::confined(ObjectId id, Offsets at) const {
+  const Object& object = memory_[id];
+  const ir::Type& type = program_.type(object.type);
+  const auto size = static_cast<int64_t>(type.size);
+  if (at.count != Offsets::kInArray || object.isArray || at.first < 0 || at.first >= size)
+    return at;
+  // The members outside arrays are known, so each array lies between two of them.
+  int64_t begin = 0;
+  int64_t end = size;
+  for (const ir::Leaf& leaf : type.leaves) {
+    const int64_t after = leaf.offset + static_cast<int64_t>(program_.type(leaf.type).size);
+    if (after <= at.first)
+      begin = std::max(begin, after);
+    else if (leaf.offset > at.first)
+      end = std::min<int64_t>(end, leaf.offset);
+    else if (at.stride != 1)
+      return at;
+  }
+  // A pointer to bytes may go on through the members that follow.
+  if (at.stride == 1) end = size;
+  const int64_t first = at.first - ((at.first - begin) / at.stride * at.stride);
+  return Offsets{first} + Offsets::every(at.stride, ((end - 1 - first) / at.stride) + 1);
+}
+
+void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Value marker) {
+  const Cond when = budget_.isWidening() ? Cond::of(true) : flow_.path();
+  const auto isUnknown = [&](const Case& write) {
+    return write.value->form == Form::Havoc && when.implies(write.when) &&
+           (content < Content::Pointer ||
+            inputs_.causeOf(write.value).aliasSet == inputs_.causeOf(marker).aliasSet);
+  };
+  const auto stays = [&](const Cell& cell) {
+    return cell.isClass || !at.overlaps(bytes, offsetsOf(cell.offset, cell.index), 1) ||
+           !mayChange(content, cell) || isUnknown(cell.writes.back());
+  };
+
+  const Object::Range range{at.isBounded() ? at.first : -kWholeObject,
+                            at.isBounded() ? at.last() + bytes : kWholeObject,
+                            {when, marker},
+                            at,
+                            bytes};
+  const Object& object = memory_[id];
+  budget_.charge(object.cells.size() / kValuesPerStep);
+  // What has not been read since it was last given up is as unknown as it can be.
+  if (!object.ranges.empty() && object.ranges.back().includes(range) &&
+      isUnknown(object.ranges.back().write) && llvm::all_of(object.cells, stays))
+    return;
+  noteWrite(id, content >= Content::Pointer ? marker : nullptr);
+  llvm::SmallVector<Value> lost;
+  for (Cell& cell : memory_.edit(id).cells) {
+    if (stays(cell)) continue;
+    for (const Case& old : cell.writes)
+      if (old.value->points) lost.push_back(old.value);
+    cell.typical = false;
+    write(id, cell, {when, marker});
+  }
+  memory_.addRange(id, range);
+  if (!lost.empty()) lose(lost);
+}
+
+void Store::havocNumbers(ObjectId id, Value marker) {
+  havocAt(id, Offsets::any(), 1, Content::Numbers, marker);
+}
+
+void Store::havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source source) {
+  havoc(pointer, bytes, inputs_.havocMarker(cause, source));
+}
+
+void Store::havoc(Value pointer, int64_t bytes, Value marker) {
+  for (const Case& place :
+       history_.blocks.empty() ? llvm::SmallVector<Case, 2>() : targets(pointer)) {
+    llvm::SmallVector<Value> held;
+    memory_.forEachPointer(
+        place.value->object, terms_, place.when,
+        [&](const Case& target, const Cell&) { held.push_back(target.value); }, place.value->value,
+        place.value->value + std::min(bytes, kWholeObject));
+    for (const Value value : held) escape(value);
+  }
+  fill(pointer, bytes, marker);
+}
+
+void Store::closeAliasSet(AliasSetId id) {
+  const auto& known = memory_.aliasSet(id).known;
+  llvm::SetVector<ObjectId> reached(known.begin(), known.end());
+  budget_.charge(memory_.closeOver(reached, terms_) / kValuesPerStep);
+  memory_.addToAliasSet(id, reached.getArrayRef());
+}
+
+void Store::inBatch(llvm::function_ref<void()> writes) {
+  {
+    const llvm::SaveAndRestore batch(isInBatch_, true);
+    writes();
+  }
+  if (!isInBatch_) forgetAliases();
+}
+
+void Store::havocAliases(ObjectId id, bool writesPointer) {
+  if (isHavockingAliases_) return;
+  for (const AliasSetId aliasSet : memory_.aliasSetsOf(id)) {
+    ObjectId& written =
+        writtenAliases_.try_emplace({aliasSet, writesPointer, aliasSet == memory_[id].aliasSet}, id)
+            .first->second;
+    if (written != id) written = 0;
+  }
+  if (!isInBatch_) forgetAliases();
+}
+
+void Store::forgetAliases() {
+  const llvm::SaveAndRestore guard(isHavockingAliases_, true);
+  llvm::DenseSet<ObjectId> withoutNumbers;
+  for (const auto& [key, written] : writtenAliases_.takeVector()) {
+    const auto [aliasSet, writesPointer, isUnknown] = key;
+    Value marker = nullptr;
+    const auto forget = [&](ObjectId other) {
+      if (other == written || !isWritable(memory_[other]) ||
+          (writesPointer == 0 && !withoutNumbers.insert(other).second))
+        return;
+      if (marker == nullptr) marker = inputs_.havocMarker(program_.node(0), Source::Lost, aliasSet);
+      havocAt(other, Offsets::any(), 1, writesPointer != 0 ? Content::Pointer : Content::Numbers,
+              marker);
+    };
+    const AliasSet& members = memory_.aliasSet(aliasSet);
+    budget_.charge(members.unknown.size() / kValuesPerStep);
+    for (const ObjectId other : members.unknown)
+      if (!memory_[other].cells.empty()) forget(other);
+    if (isUnknown != 0) llvm::for_each(members.known, forget);
+  }
+}
+
+void Store::expose(ObjectId id, Offsets at, int64_t bytes) {
+  if (!isWritable(memory_[id])) return;
+  if (!memory_[id].exposed) memory_.edit(id).exposed = true;
+  llvm::SmallVector<std::pair<Offsets, int64_t>, 1>& parts = exposed_[id];
+  constexpr size_t kMaxParts = 16;
+  if (llvm::any_of(parts, [&](const auto& one) {
+        return one.first == Offsets::any() || (one.first.includes(at) && bytes <= one.second);
+      }))
+    return;
+  if (parts.size() == kMaxParts || at == Offsets::any())
+    parts = {{Offsets::any(), 1}};
+  else
+    parts.emplace_back(at, bytes);
+}
+
+void Store::havocExposed(Value marker) {
+  exposed_.remove_if([&](const auto& one) {
+    return !memory_[one.first].exposed && !memory_.predatesCheckpoint(one.first);
+  });
+  budget_.spend(exposed_.size());
+  inBatch([&] {
+    for (const auto& [id, parts] : exposed_)
+      if (memory_[id].exposed && memory_[id].dead.isFalse())
+        for (const auto& [at, bytes] : parts) havocAt(id, at, bytes, Content::Numbers, marker);
+  });
+}
+
+}  // namespace vramscope

@@ -1,0 +1,151 @@
+#include "analyzer/state/races.h"
+
+#include "analyzer/state/store.h"
+
+namespace vramscope {
+
+void Races::Hull::add(Value value) {
+  if (value == nullptr || value->form == Form::Undefined || value->form == Form::Absent) return;
+  if (!value->isConstant())
+    *this = full();
+  else
+    *this = join({value->low, value->high});
+}
+
+void Races::begin(ThreadId id, uint32_t stamp) {
+  const uint32_t parent = running_.back();
+  now();
+  threads_.push_back({threads_[parent].clock, stamp});
+  ++threads_[parent].clock[parent];
+  running_.push_back(numbers_[id] = threads_.size() - 1);
+}
+
+void Races::merge(const Clock& other) {
+  Clock& own = threads_[running_.back()].clock;
+  for (const auto [thread, time] : other) own[thread] = std::max(own[thread], time);
+}
+
+void Races::join(ThreadId id) {
+  const auto found = numbers_.find(id);
+  if (found != numbers_.end() && found->second != running_.back())
+    merge(threads_[found->second].clock);
+}
+
+void Races::signal(Value object) {
+  const uint32_t thread = now().thread;
+  signals_[object->bare].try_emplace(thread, threads_[thread].clock);
+  ++threads_[thread].clock[thread];
+}
+
+void Races::await(Value object) {
+  for (const auto& [thread, clock] : signals_[object->bare]) merge(clock);
+}
+
+Races::Access Races::now() {
+  const uint32_t thread = running_.back();
+  return {thread, threads_[thread].clock.try_emplace(thread, 1).first->second};
+}
+
+bool Races::isUnordered(const Access& earlier) const {
+  return !threads_[earlier.thread].isCancelled &&
+         threads_[running_.back()].clock.lookup(earlier.thread) < earlier.time;
+}
+
+Races::Cell& Races::forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit) {
+  std::map<int64_t, Cell>& cells = cells_[address->object];
+  // The key of the accesses at an unknown index tells their stride, and their offset within it.
+  constexpr int64_t kMostStride = int64_t{1} << 24;
+  const auto offsetsAt = [](int64_t key) {
+    if (key > kAnyOffset / 2) return Offsets{key};
+    return Offsets{(key - kAnyOffset) % kMostStride,
+                   std::max<int64_t>((key - kAnyOffset) / kMostStride, 1), Offsets::kAnywhere};
+  };
+  Offsets at = Store::offsetsOf(address->value, address->a);
+  if (at.stride >= kMostStride) at = Offsets::any();
+  const int64_t key = at.isExact() ? at.first
+                                   : kAnyOffset + (at.stride * kMostStride) +
+                                         (((at.first % at.stride) + at.stride) % at.stride);
+  Cell& own = cells[key];
+  for (auto& [other, cell] : cells) {
+    if (at.isExact() && other > kAnyOffset / 2) break;
+    if (at.overlaps(1, offsetsAt(other), 1)) visit(cell);
+  }
+  if (at.isExact()) visit(own);
+  return own;
+}
+
+std::optional<Races::Hull> Races::read(Value address, Cond when, uint64_t site, Value value,
+                                       const Reads& assumed) {
+  std::optional<Hull> allowed;
+  if (const auto known = assumed.find(site); known != assumed.end()) allowed = known->second;
+  llvm::SmallVector<Cell*, 1> racing;
+  Cell& own = forEachAlias(address, [&](Cell& cell) {
+    if (cell.isContested ||
+        llvm::any_of(cell.writes, [&](const Access& one) { return conflicts(one, when); }))
+      racing.push_back(&cell);
+  });
+  own.hull.add(value);
+  for (const Cell* cell : racing)
+    allowed = allowed.value_or(own.hull).join(cell->hull).join(own.hull);
+  if (allowed) racing.push_back(&own);
+  for (Cell* cell : racing) cell->races.try_emplace(site, *allowed);
+  // What the entry's own thread does comes before every thread that is run later.
+  Access access = now();
+  if (allowed || access.thread == 0) return allowed;
+  access.site = site;
+  access.when = when;
+  auto* same = llvm::find_if(
+      own.reads, [&](const Access& one) { return one.site == site && !isUnordered(one); });
+  if (same != own.reads.end()) access.when |= same->when;
+  *(same != own.reads.end() ? same : &own.reads.emplace_back()) = access;
+  return std::nullopt;
+}
+
+void Races::write(Value address, Cond when, Value before, Value value, bool commutes) {
+  Access access = now();
+  access.when = when;
+  access.value = value->bare;
+  access.commutes = commutes;
+  Cell& own = forEachAlias(address, [&](Cell& cell) {
+    cell.hull.add(value);
+    for (const Access& read : cell.reads)
+      if (conflicts(read, when)) cell.races[read.site] = {};
+    for (const Access& other : cell.writes)
+      cell.isContested |= conflicts(other, when) && !(commutes && other.commutes) &&
+                          (commutes || other.commutes || other.value != access.value);
+  });
+  own.hull.add(before);
+  // Other orders of such writes pass through other values.
+  if (commutes && value->type != kBool) own.hull = Hull::full();
+  if (access.thread == 0) return;
+  auto* same = llvm::find_if(
+      own.writes, [&](const Access& one) { return one.commutes == commutes && !isUnordered(one); });
+  if (same != own.writes.end()) access.when |= same->when;
+  *(same != own.writes.end() ? same : &own.writes.emplace_back()) = access;
+}
+
+void Races::writeLater(ObjectId id) {
+  Cell& any = cells_[id][kAnyOffset];
+  any.hull = Hull::full();
+  any.isContested = true;
+}
+
+bool Races::addTo(Reads& assumed) const {
+  Reads found;
+  for (const auto& [object, cells] : cells_)
+    for (const auto& [offset, cell] : cells)
+      for (const auto& [site, allowed] : cell.races)
+        if (!allowed.includes(cell.hull)) found[site] = found[site].join(cell.hull);
+  for (const auto& [site, hull] : found) {
+    const auto [known, isNew] = assumed.try_emplace(site, hull);
+    if (!isNew) known->second = Hull::full();
+  }
+  return !found.empty();
+}
+
+void Races::restore(size_t checkpoint) {
+  for (Thread& thread : llvm::drop_begin(threads_, checkpoint)) thread.isCancelled = true;
+  std::erase_if(running_, [&](uint32_t thread) { return thread >= checkpoint; });
+}
+
+}  // namespace vramscope
