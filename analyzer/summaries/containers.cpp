@@ -142,7 +142,7 @@ Pointers Summarizer::callContainer(const Site& site, FunctionId id) {
   if (!result.isAddress() && own == 0) return {};
   if (result.element == callee.owner && own == 0) return self.at;
   // A table gives the value of an entry, which lies after its key.
-  const Pointers found =
+  Pointers found =
       elementsOf(self).at + Offsets{site.initializer != nullptr ? site.initializer->value : 0};
   if (own == 0) return found;
   overwrite(site.arguments.front(), callee.result);

@@ -200,7 +200,7 @@ Pointers Summarizer::visitIndex(const ir::Node& node) {
 Pointers Summarizer::visitAccess(const ir::Node& node, bool isPointer) {
   const std::span<const ir::NodeId> children = program_.children(node);
   const ir::Type& type = program_.type(node.type);
-  const Pointers place = visit(children[0], true);
+  Pointers place = visit(children[0], true);
   const auto content = [&] {
     if (!canHoldAddress(type)) return Pointers();
     return type.isAddress() || isPointer ? graph_.load(place) : graph_.stored(place);
