@@ -233,6 +233,11 @@ bool EntryRunner::runLaterCalls() {
   return isDecided || !canGoOn();
 }
 
+bool EntryRunner::hasNewRaces() const {
+  Races::Reads assumed = session_->state.workspace.races;
+  return run_->history.finished && session_->state.store.races().addTo(assumed);
+}
+
 std::unique_ptr<Run> EntryRunner::finish() {
   session_->noteRaces();
   session_.reset();
@@ -312,10 +317,12 @@ std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog
 
 std::unique_ptr<Run> countEntry(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
                                 const llvm::DenseSet<ir::StringId>& foreign) {
+  bool isFirst = true;
   return withRaces(workspace, catalog, [&] {
     EntryRunner count(workspace, catalog, kCount, scenarioInputs, entry, foreign);
     count.runFirstCall();
-    count.runLaterCalls();
+    // A count that will be made again need not go on.
+    if (!std::exchange(isFirst, false) || !count.hasNewRaces()) count.runLaterCalls();
     return count.finish();
   });
 }

@@ -18,6 +18,8 @@ class EntryRunner {
 
   /// Static initialisation, then the entry.
   void runFirstCall();
+  /// Whether it has met races that it does not allow for.
+  bool hasNewRaces() const;
   /// Returns false if a survey has left some phases to a run with the policy kSteady.
   bool runLaterCalls();
   /// What has been found so far.

@@ -322,14 +322,15 @@ SummaryEngine::Turns SummaryEngine::applyToTurns(const ir::Node& loop) {
   applyWrites(use);
   applyLaunches(use);
   runUnseenCode(use);
-  const auto hasGpuMemory = [&](const Targets& targets) {
-    return llvm::any_of(targets.all(), [&](const Binding::Target& target) {
+  Turns turns;
+  const auto note = [&](const Targets& targets, bool isWritten) {
+    for (const Binding::Target& target : targets.all()) {
       const Object& object = memory_[target.address->object];
-      return object.storage == Storage::Block || object.queued;
-    });
+      turns.touchesGpuMemory |= object.storage == Storage::Block || (isWritten && object.queued);
+    }
   };
-  Turns turns{.touchesGpuMemory =
-                  hasGpuMemory(use.read) || llvm::any_of(use.written, hasGpuMemory)};
+  note(use.read, false);
+  for (const Targets& targets : use.written) note(targets, true);
   for (const auto [write, targets] : llvm::zip(summary.writes, use.written))
     for (const Binding::Target& target : targets.all())
       if (write.accumulator != 0 && target.at.isExact() && target.address->a == nullptr &&

@@ -69,6 +69,11 @@ const std::string& LockAnalysis::mutexOf(const Hold& hold) {
   const Hold*& first = firstHolds_[&hold];
   if (first == nullptr)
     first = &*llvm::find_if(history_.holds, [&](const Hold& other) {
+      const auto isPlain = [](Value one) {
+        return one->form == Form::Address && one->a == nullptr;
+      };
+      if (isPlain(other.mutex) && isPlain(hold.mutex) && other.mutex->object == hold.mutex->object)
+        return other.mutex->value == hold.mutex->value;
       return &other == &hold || (other.mutex->points && hold.mutex->points &&
                                  !terms_.equal(other.mutex, hold.mutex).excludes(hold.when));
     });

@@ -147,6 +147,7 @@ class Walk {
       for (const Moment& join : thread.joins)
         if (happens(join))
           plan(join, [this, id, &join] {
+            freeingBlindly_.erase(id);
             if (overlap_.join(id)) observeAll(join);
           });
     }
@@ -276,6 +277,9 @@ class Walk {
       }
     }
     observe(card, made);
+    if (llvm::any_of(freeingBlindly_, [&](ThreadId other) { return other != made.thread; }) &&
+        made.block != kNoBlock)
+      holdings_.doubt(history_.blocks[made.block].object);
   }
 
   /// Whether a size is computed from what the caller passes, which no other entry can tell.
@@ -336,7 +340,10 @@ class Walk {
       driver_.defer(holdings_.all().at(id), freed);
       holdings_.change(id, [&](Holdings::Live& block) { block.exists &= ~when; });
     }
-    if (count_.terms.possible(unknown & history_.mainPath) && !unpins) loseEscaped();
+    if (count_.terms.possible(unknown & history_.mainPath) && !unpins) {
+      loseEscaped();
+      if (freed.thread != 0) freeingBlindly_.insert(freed.thread);
+    }
     if (const auto members = holdings_.extremesOf(any.series); !members.empty())
       driver_.defer(holdings_.all().at(members.back()), freed);
     if (!any.series.empty()) releaseAny(std::move(any), first, apart, old);
@@ -571,6 +578,8 @@ class Walk {
   uint32_t now_ = 0;
   std::optional<Snapshot> settled_;  ///< Where the fixpoint begins, with the holdings.
   bool leaksInSummary_ = false;      ///< In a call that stands for all later ones.
+  /// Threads, not yet joined, that free a pointer which is not known: it may be a later block's.
+  std::set<ThreadId> freeingBlindly_;
   bool grows_ = false;
   bool lacksInputs_ = false;
   std::vector<Summarised> turns_;  ///< Those that the walk is in, outermost first.

@@ -229,7 +229,8 @@ Pointers Summarizer::callOwner(const Site& site, FunctionId id) {
     graph_.store(self, made);
     construct(site, made);
   }
-  for (size_t index = own + 1; index < site.arguments.size(); ++index) {
+  for (size_t index = own + 1;
+       index < std::min<size_t>(site.arguments.size(), callee.parameterCount); ++index) {
     const Pointers& other = site.arguments[index];
     const ir::Type& type = program_.type(callee.slots[index].type);
     if (type.kind == ir::TypeKind::Pointer) {

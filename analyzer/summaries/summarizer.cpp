@@ -68,6 +68,8 @@ bool Summarizer::addCode(ir::NodeId code) {
 }
 
 bool Summarizer::addDeclaration(FunctionId id, size_t arguments, llvm::ArrayRef<ir::NodeId> nodes) {
+  if (!nodes.empty() && program_.node(nodes.back()).kind == Kind::Initializer)
+    arguments = std::min(arguments, nodes.size() - 1);
   Site site{.nodes = nodes.take_front(arguments)};
   for (uint32_t i = 0; i < arguments; ++i)
     site.arguments.push_back(graph_.load(referents_.of(To::Slot, i)));

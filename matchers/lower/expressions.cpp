@@ -42,7 +42,12 @@ NodeId FunctionLowering::value(const Expr* expression) {
   if (const NodeId known = replaced_.lookup(expression)) return known;
   const Expr* inner = essence(expression);
   if (inner != expression) return value(inner);
-  const At at(*this, expression->getSourceRange());
+  // Clang finds where a chain of operators begins by walking all of it, for each link anew.
+  const SourceLocation begin =
+      leftOperand_.first == expression ? leftOperand_.second : expression->getBeginLoc();
+  if (const auto* binary = dyn_cast<BinaryOperator>(expression))
+    leftOperand_ = {binary->getLHS(), begin};
+  const At at(*this, {begin, expression->getEndLoc()});
   const NodeId node = unnamedValue(expression);
   return builder_.unit().nodes[node].kind == Kind::Integer ? node
                                                            : withText(node, spell(expression));

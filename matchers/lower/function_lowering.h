@@ -178,6 +178,8 @@ class FunctionLowering {
   unsigned cleanups_ = 0;
   llvm::DenseMap<const clang::ValueDecl*, NodeId> places_;
   llvm::DenseMap<const Expr*, NodeId> replaced_;
+  /// Of the last binary operator, with where both begin.
+  std::pair<const clang::Expr*, clang::SourceLocation> leftOperand_;
   llvm::DenseMap<const void*, int64_t> labels_;
 };
 
