@@ -124,12 +124,18 @@ uint64_t Overlap::certainBytes(Card card, const Moment& moment, const Holdings& 
   auto isOwn = [&](ThreadId id) {
     return llvm::any_of(replayed_, [&](const Replayed& one) { return one.id == id; });
   };
+  // A thread comes no sooner than the one that starts it.
+  auto mayComeLater = [&](ThreadId id) {
+    for (; id != 0 && !isOwn(id); id = history_.threads[id].start.thread)
+      if (racing_.contains(id)) return true;
+    return false;
+  };
   uint32_t latest = moment.time;  // That this moment can really come at.
   for (const Replayed& one : replayed_) latest = std::max(latest, joinTime(one.id));
   Span bytes;
   for (const auto& [id, block] : holdings.all()) {
     if (block.card != card || !(moment.when & history_.mainPath).implies(block.exists)) continue;
-    if (racing_.contains(block.made->thread) && !isOwn(block.made->thread)) continue;
+    if (mayComeLater(block.made->thread)) continue;
     const Occurrence* freed = block.made->block != kNoBlock
                                   ? frees_.lookup(history_.blocks[block.made->block].object)
                                   : nullptr;

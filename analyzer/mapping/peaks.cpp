@@ -147,7 +147,8 @@ class Walk {
       for (const Moment& join : thread.joins)
         if (happens(join))
           plan(join, [this, id, &join] {
-            freeingBlindly_.erase(id);
+            if (freeingBlindly_.erase(id) != 0 && join.thread != 0)
+              freeingBlindly_.insert(join.thread);
             if (overlap_.join(id)) observeAll(join);
           });
     }
