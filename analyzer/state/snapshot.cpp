@@ -176,25 +176,33 @@ class Inclusion {
   Inclusion(Terms& terms, llvm::function_ref<bool(AtomId)> isFree)
       : terms_(terms), isFree_(isFree) {}
 
-  bool holds(const Snapshot& before, const Snapshot& after) {
+  /// With `keepsUnchanged`, the atoms of a location that is the same in both snapshots are not
+  /// free. That proves less, and such a location then needs no look.
+  bool holds(const Snapshot& before, const Snapshot& after, bool keepsUnchanged) {
+    Cond laws = terms_.axioms(before.paths) & terms_.axioms(after.paths);
     for (const Key key : keysOf(before, after)) {
       Step step{kindsAt(before, key), kindsAt(after, key)};
       for (const auto& [kind, when] : step.after)
         if (whereCovered(step.before, kind).isFalse() && terms_.possible(when)) return false;
-      steps_.push_back(std::move(step));
-    }
-    Cond laws = terms_.axioms(before.paths) & terms_.axioms(after.paths);
-    for (Step& step : steps_) {
       for (auto [kinds, paths] :
            {std::pair(&step.before, before.paths), std::pair(&step.after, after.paths)}) {
         for (auto& [kind, when] : *kinds) {
           when = when.given(paths);
-          laws &= terms_.axioms(when);
           llvm::append_range(step.atoms, terms_.logic().atomsOf(when));
         }
       }
       llvm::sort(step.atoms);
+      if (keepsUnchanged && llvm::all_of(step.after, [&](const auto& one) {
+            return one.second.implies(whereCovered(step.before, one.first));
+          }))
+        kept_.insert_range(step.atoms);
+      else
+        steps_.push_back(std::move(step));
     }
+    for (const Step& step : steps_)
+      for (const auto& [kind, when] :
+           llvm::concat<const Kinds::value_type>(step.before, step.after))
+        laws &= terms_.axioms(when);
     // Locations that one test decides come to stand side by side.
     llvm::stable_sort(steps_, [](const Step& a, const Step& b) { return a.atoms < b.atoms; });
     for (const auto [index, step] : llvm::enumerate(steps_))
@@ -213,7 +221,7 @@ class Inclusion {
     if (after.isFalse()) return true;
     const auto isDone = [&](AtomId atom) {
       ++nodes_;
-      return isFree_(atom) && neededUntil_.lookup(atom) <= index;
+      return isFree_(atom) && !kept_.contains(atom) && neededUntil_.lookup(atom) <= index;
     };
     const std::optional<Cond> earlier = terms_.logic().exists(before, isDone);
     const std::optional<Cond> later = terms_.logic().exists(after, isDone);
@@ -233,6 +241,7 @@ class Inclusion {
   llvm::function_ref<bool(AtomId)> isFree_;
   std::vector<Step> steps_;
   llvm::DenseMap<AtomId, size_t> neededUntil_;
+  llvm::DenseSet<AtomId> kept_;
   size_t nodes_ = 0;
   std::set<std::tuple<size_t, uint32_t, uint32_t>> visited_;
 };
@@ -264,7 +273,8 @@ Cond changeBetween(const Snapshot& before, const Snapshot& after) {
 bool includes(const Snapshot& before, const Snapshot& after, Terms& terms,
               llvm::function_ref<bool(AtomId)> isFree) {
   return !terms.possible(changeBetween(before, after)) ||
-         Inclusion(terms, isFree).holds(before, after);
+         Inclusion(terms, isFree).holds(before, after, true) ||
+         Inclusion(terms, isFree).holds(before, after, false);
 }
 
 }  // namespace vramscope
