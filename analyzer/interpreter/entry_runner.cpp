@@ -293,16 +293,17 @@ std::unique_ptr<Run> countEachSequence(Workspace& workspace, InputCatalog& catal
   return run;
 }
 
-/// Repeats a count until it finds no races but those that it allowed for.
+/// Repeats a count until it finds no races but those that it allowed for. `count` is told whether
+/// it is the last that will be made.
 std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog,
-                               llvm::function_ref<std::unique_ptr<Run>()> count) {
+                               llvm::function_ref<std::unique_ptr<Run>(bool)> count) {
   const InputCatalog first = catalog;
-  std::unique_ptr<Run> run = count();
-  const uint64_t most = run->history.isCutShort ? 1 : workspace.limits.reruns;
-  for (uint64_t reruns = 0; run->hasNewRaces && reruns < most; ++reruns) {
+  std::unique_ptr<Run> run = count(false);
+  for (uint64_t left = run->history.isCutShort ? 1 : workspace.limits.reruns;
+       run->hasNewRaces && left > 0; --left) {
     catalog = first;
     run.reset();
-    run = count();
+    run = count(left == 1);
   }
   if (run->hasNewRaces) {
     const Moment start{.path = run->history.threads.back().start.path, .when = Cond::of(true)};
@@ -317,12 +318,11 @@ std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog
 
 std::unique_ptr<Run> countEntry(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
                                 const llvm::DenseSet<ir::StringId>& foreign) {
-  bool isFirst = true;
-  return withRaces(workspace, catalog, [&] {
+  return withRaces(workspace, catalog, [&](bool isLast) {
     EntryRunner count(workspace, catalog, kCount, scenarioInputs, entry, foreign);
     count.runFirstCall();
     // A count that will be made again need not go on.
-    if (!std::exchange(isFirst, false) || !count.hasNewRaces()) count.runLaterCalls();
+    if (isLast || !count.hasNewRaces()) count.runLaterCalls();
     return count.finish();
   });
 }
@@ -330,7 +330,7 @@ std::unique_ptr<Run> countEntry(Workspace& workspace, InputCatalog& catalog, Fun
 std::unique_ptr<Run> countSequences(Workspace& workspace, InputCatalog& catalog,
                                     const Library& library) {
   return withRaces(workspace, catalog,
-                   [&] { return countEachSequence(workspace, catalog, library); });
+                   [&](bool) { return countEachSequence(workspace, catalog, library); });
 }
 
 }  // namespace vramscope

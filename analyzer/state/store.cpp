@@ -170,9 +170,13 @@ Value Store::shared(Value address, Value value, const Wanted& wanted) {
   const AliasSetId aliasSet = wanted.isPointer ? makeAliasSet(known) : 0;
   const Value unknown = inputs_.materialize(
       inputs_.havocMarker(*stack_.top().access, Source::Lost, aliasSet), nullptr, wanted);
-  return value->points
-             ? terms_.choice(terms_.truth(terms_.symbol(scheduled, kBool)), value, unknown)
-             : unknown;
+  if (!value->points) return unknown;
+  // The unknown pointer covers every schedule, so one test can keep the run's own apart for all
+  // reads.
+  if (keepsSchedule_.isFalse())
+    keepsSchedule_ = terms_.truth(
+        terms_.symbol({.name = "the order of threads", .source = Source::Derived}, kBool));
+  return terms_.choice(keepsSchedule_, value, unknown);
 }
 
 Value Store::peek(const Cell& cell, Cond care) {

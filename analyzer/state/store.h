@@ -216,6 +216,7 @@ class Store {
   Reads* watchedReads_ = nullptr;
   Races races_;
   const Races::Reads* racing_;
+  Cond keepsSchedule_;  ///< False until a pointer is read in a race.
   bool commutes_ = false;
   bool isHavockingAliases_ = false;
   bool isInBatch_ = false;
