@@ -27,22 +27,9 @@ void launchByCall(ModelContext& context, const Call& call, const Api& api) {
     launch.streamName = "unknown";
   }
   launch.used = used;
-  forgetShared(context, call.node, used);
-}
-
-/// Right after an allocation whose own result was not looked at, it tells whether that failed.
-Value lastError(ModelContext& context, const Call& call) {
-  std::deque<Occurrence>& earlier = context.recorder.history().occurrences;
-  const bool checksAllocation = !earlier.empty() && earlier.back().api != nullptr &&
-                                earlier.back().api->acquires() &&
-                                earlier.back().succeeded == earlier.back().when;
-  const Cond fails = context.recorder.fault(call.node, checksAllocation);
-  for (Block& block : llvm::reverse(context.recorder.history().blocks)) {
-    if (block.testedAt != 0 || call.node.has(ir::kDiscarded)) break;
-    block.testedAt = context.recorder.history().clock;
-  }
-  if (checksAllocation) earlier.back().succeeded &= ~fails;
-  return status(context, call, fails);
+  used.clear();
+  addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used, true);
+  context.store.havocShared(call.node, used);
 }
 
 void createHandle(ModelContext& context, const Call& call, const Api& api) {
@@ -57,35 +44,6 @@ void createHandle(ModelContext& context, const Call& call, const Api& api) {
 
 }  // namespace
 
-void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used) {
-  Store& store = context.store;
-  auto isShared = [&](ObjectId id) {
-    const Object& object = store.memory()[id];
-    return (!object.cells.empty() || !object.ranges.empty()) && object.space != Space::Device &&
-           (object.storage == Storage::Block || object.registered);
-  };
-  for (const Value pointer : used) {
-    if (llvm::none_of(context.terms.addressesIn(pointer),
-                      [&](Value address) { return isShared(address->object); }))
-      continue;
-    llvm::SetVector<ObjectId> behind;
-    for (const Case& target : store.targets(pointer)) behind.insert(target.value->object);
-    const size_t given = behind.size();
-    store.memory().closeOver(behind, context.terms);
-    for (const auto [index, id] : llvm::enumerate(behind)) {
-      if (!isShared(id)) continue;
-      if (index < given)
-        store.havoc(node, context.terms.address(id), kWholeObject);
-      else
-        store.havocNumbers(id, context.inputs.havocMarker(node, Source::Unseen));
-    }
-  }
-  for (const ObjectId id : store.managed())
-    if (const Object& object = store.memory()[id];
-        object.storage == Storage::Global && object.changedBy != Changer::None)
-      store.havoc(node, context.terms.address(id), kWholeObject);
-}
-
 Value streamOf(ModelContext& context, Value given) {
   if (given != nullptr && (!given->isConstant() || given->number() > kLegacyStream)) return given;
   const bool isDefault = given == nullptr || given->number() == 0;
@@ -99,12 +57,13 @@ std::string streamName(Value stream, const std::string& spelled) {
 }
 
 void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
-             llvm::SmallVectorImpl<Value>& used) {
+             llvm::SmallVectorImpl<Value>& used, bool withForeign) {
   if (value == nullptr || !value->points) return;
   Terms& terms = context.terms;
   auto isUsed = [&](Value address) {
     const Object& object = context.store.memory()[address->object];
-    return object.storage == Storage::Block || object.handle != kNoBlock || object.mapped;
+    return object.storage == Storage::Block || object.handle != kNoBlock || object.mapped ||
+           (withForeign && (object.storage == Storage::External || object.registered));
   };
   auto leadsOn = [&](Value address) {
     const Storage storage = context.store.memory()[address->object].storage;
@@ -123,7 +82,8 @@ void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
               terms.choice(held.when.given(context.flow.path()), held.value, terms.size(0)));
         },
         target.value->value, target.value->value + std::min(bytes, kWholeObject));
-    for (const Value pointer : inner) addUsed(context, pointer, depth - 1, kWholeObject, used);
+    for (const Value pointer : inner)
+      addUsed(context, pointer, depth - 1, kWholeObject, used, withForeign);
   }
   if (direct) used.push_back(value);
 }
@@ -204,7 +164,8 @@ Value call(ModelContext& context, const Call& call, const Api& api) {
     case Operation::CreateEvent: createHandle(context, call, api); break;
     case Operation::Record: recordCall(context, call, api, Action::Record); break;
     case Operation::Wait: recordCall(context, call, api, Action::Wait); break;
-    case Operation::LastError: return lastError(context, call);
+    case Operation::LastError:
+      return status(context, call, context.recorder.noteErrorQuery(call.node));
     case Operation::Library: return libraryCall(context, call, api);
     case Operation::Unmodelled:
       context.recorder.reportGap(call.node, GapKind::Unsupported, api.name,
@@ -220,10 +181,12 @@ void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Va
   const Program& program = context.program;
   const std::span<const ir::NodeId> children = program.children(node);
   llvm::SmallVector<Value, 2> used;
+  llvm::SmallVector<Value, 2> given;
   for (size_t i = 2; i < values.size(); ++i) {
     const ir::Type& type = program.type(program.node(children[i]).type);
-    addUsed(context, values[i], type.kind == ir::TypeKind::Record ? 1 : 0,
-            static_cast<int64_t>(type.size), used);
+    const int depth = type.kind == ir::TypeKind::Record ? 1 : 0;
+    addUsed(context, values[i], depth, static_cast<int64_t>(type.size), used);
+    addUsed(context, values[i], depth, static_cast<int64_t>(type.size), given, !type.readOnly);
   }
   Occurrence& launch = context.recorder.record(node, Action::Launch);
   launch.api = &kLaunch;
@@ -232,7 +195,7 @@ void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Va
   launch.streamName = streamName(launch.stream, context.stack.outermostSpelling(children[0], true));
   noteCapture(context, launch);
   launch.used = used;
-  forgetShared(context, node, used);
+  context.store.havocShared(node, given);
 }
 
 }  // namespace vramscope::cuda

@@ -28,9 +28,6 @@ void request(ModelContext& context, const Call& call, const Api& pool);
 /// `kernel<<<...>>>(...)`; `values` are those of the node's children.
 void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values);
 
-/// A kernel may write to the memory that it shares with the host: what it is given, what that leads
-/// to, and managed variables.
-void forgetShared(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> used);
 /// Notes that a function whose body is not in sight receives these values.
 void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values);
 
@@ -54,15 +51,17 @@ Value argument(const Call& call, int index);
 Value streamOf(ModelContext& context, Value given);
 std::string streamName(Value stream, const std::string& spelled);
 /// Adds the GPU memory and handles that a value is, or that it leads to through `depth` pointers.
+/// `withForeign` adds someone else's memory too, of whatever kind that is.
 void addUsed(ModelContext& context, Value value, int depth, int64_t bytes,
-             llvm::SmallVectorImpl<Value>& used);
+             llvm::SmallVectorImpl<Value>& used, bool withForeign = false);
 /// Has the host's accesses to memory that queued work uses, and its release, recorded from now on.
 void watchHostMemory(ModelContext& context, Value pointer);
 /// Starts the record of a call, with its stream.
 Occurrence& recordCall(ModelContext& context, const Call& call, const Api& api, Action action);
-/// Allocates a block of `size` bytes on the paths where `fails` does not hold.
+/// Allocates a block of `size` bytes on the paths where `fails` does not hold. Without a `card`, it
+/// is on the one that the thread has chosen.
 Value allocate(ModelContext& context, const Call& call, const Api& api, Value size, Cond fails,
-               const std::string& name);
+               const std::string& name, Value card = nullptr);
 void release(ModelContext& context, const Call& call, const Api& api, Value pointer,
              const std::string& name);
 /// What is known of a copy; a value that is not is null.

@@ -92,7 +92,7 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
       context.store.store(out, context.inputs.deviceInput("deviceCount", kInt, 1));
       break;
     case Operation::GetDevice:
-      context.recorder.history().asksForCard |= !context.threads.onSpawnedThread();
+      context.recorder.noteCardQuery();
       context.store.store(out, context.threads.device());
       break;
     case Operation::SetDevice: context.threads.setDevice(in); break;

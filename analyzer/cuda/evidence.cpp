@@ -92,7 +92,6 @@ void create(ModelContext& context, const Call& call, const HandleKind& kind, Val
   const Value out = argument(call, kind.out);
   if (out == nullptr || !out->points) return;
   Store& store = context.store;
-  History& history = context.recorder.history();
   // Streams, events and graphs have models, which have made the object.
   const Api* api = context.program.facts(call.id).api;
   const bool isModelled = api != nullptr && api->operation != Operation::Library;
@@ -105,16 +104,12 @@ void create(ModelContext& context, const Call& call, const HandleKind& kind, Val
   for (const Case& target : store.targets(store.loadPointer(out, 0, ""))) {
     Object& object = store.memory().edit(target.value->object);
     if (object.storage != Storage::Handle || object.handle != kNoBlock) continue;
-    object.handle = history.handles.size();
+    object.handle = context.recorder.history().handles.size();
     Occurrence& made = context.recorder.record(call.node, Action::Create);
     made.what = context.program.text(call.callee.name);
     made.pointer = target.value;
     made.succeeded = target.when & (result->isMarker() ? made.when : ~context.terms.truth(result));
-    history.handles.push_back({.object = target.value->object,
-                               .occurrence = static_cast<uint32_t>(history.occurrences.size() - 1),
-                               .variable = context.stack.spellingOf(call, kind.out),
-                               .userSite = made.path,
-                               .kind = &kind});
+    context.recorder.noteMade(context.stack.spellingOf(call, kind.out), &kind);
   }
 }
 
@@ -147,11 +142,12 @@ void watchHostMemory(ModelContext& context, Value pointer) {
 }
 
 void noteArguments(ModelContext& context, const Call& call) {
-  History& history = context.recorder.history();
+  const History& history = context.recorder.history();
   const Program::Facts& facts = context.program.facts(call.id);
   const llvm::StringRef name = context.program.text(call.callee.name);
   if (call.callee.origin != ir::Origin::System) {
-    history.usesCuda |= call.callee.body == 0 && (facts.api != nullptr || name.starts_with("cu"));
+    if (call.callee.body == 0 && (facts.api != nullptr || name.starts_with("cu")))
+      context.recorder.noteCudaStart();
   } else if (context.recorder.keepsEvidence() && history.usesCuda && call.callee.body == 0) {
     static constexpr Touches kRange{.reads = 1};
     const bool takesRange =

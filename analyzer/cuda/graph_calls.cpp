@@ -35,7 +35,7 @@ class Graphs {
   void beginCapture(Value stream, Value mode) {
     const Value graph = create();
     put(graph, kStreamAt, stream);
-    history_.captures = true;
+    context_.recorder.noteCapture();
     const bool relaxed = mode != nullptr && mode->isConstant() && mode->number() == kRelaxedCapture;
     setCapture(graph, !relaxed);
   }
@@ -102,7 +102,8 @@ class Graphs {
     for (const Block& block : history_.blocks)
       if (context_.store.memory()[block.object].space != Space::Device)
         shared.push_back(terms_.address(block.object));
-    forgetShared(context_, context_.program.node(context_.stack.paths()[launch.path].node), shared);
+    context_.store.havocShared(context_.program.node(context_.stack.paths()[launch.path].node),
+                               shared);
   }
 
  private:
@@ -162,8 +163,7 @@ class Graphs {
     turn.parent = turnFor(turn.parent, begun, copies);
     if (!turn.summary) return turn.parent;
     turn.when &= context_.flow.path();
-    history_.turns.push_back(turn);
-    return copies[node] = static_cast<TurnId>(history_.turns.size() - 1);
+    return copies[node] = context_.recorder.beginTurn(turn);
   }
 
   /// A launch uses the memory that its nodes were given, unless the graph allocates that itself.
@@ -189,7 +189,7 @@ class Graphs {
   void replay(Value graph, size_t end, Cond when, Occurrence& launch) {
     llvm::DenseMap<TurnId, TurnId> turns;
     for (size_t i = fixedAt(graph, kFirstAt); i < std::min(end, history_.occurrences.size()); ++i) {
-      Occurrence& node = history_.occurrences[i];
+      const Occurrence& node = history_.occurrences[i];
       if (context_.recorder.keepsEvidence() && node.graph == graph) addUses(node, when, launch);
       // To the rules, a block is allocated and freed once.
       if (node.graph == nullptr ||
@@ -198,9 +198,7 @@ class Graphs {
         continue;
       const Cond ours = node.captured & terms_.equal(node.graph, graph);
       if (ours.excludes(when)) continue;
-      node.when &= ~ours;
-      node.succeeded &= ~ours;
-      Occurrence& again = context_.recorder.replay(node, ours & when);
+      Occurrence& again = context_.recorder.replay(i, ours, when);
       again.stream = launch.stream;
       again.turn = turnFor(node.turn, static_cast<TurnId>(fixedAt(graph, kTurnAt)), turns);
     }
@@ -208,7 +206,7 @@ class Graphs {
 
   ModelContext& context_;
   Terms& terms_;
-  History& history_;
+  const History& history_;
 };
 
 }  // namespace

@@ -114,11 +114,9 @@ Value allocatePhysical(ModelContext& context, const Call& call, const Api& api, 
                            .kind = BlockKind::Handle};
   const Value type = locationOf(context, call, "location.type");
   const Value card = locationOf(context, call, "location.id");
-  const Value pointer =
-      allocate(context, call, type->isConstant() && type->number() > kOnDevice ? kOnHost : api,
-               allocationSize(context, call, api), fails, ownSpelling(context, call, api.pointer));
-  context.recorder.history().occurrences.back().device = context.terms.cast(card, kInt);
-  return pointer;
+  return allocate(context, call, type->isConstant() && type->number() > kOnDevice ? kOnHost : api,
+                  allocationSize(context, call, api), fails,
+                  ownSpelling(context, call, api.pointer), context.terms.cast(card, kInt));
 }
 
 Value allocateCall(ModelContext& context, const Call& call, const Api& api) {
@@ -195,10 +193,15 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
         call, copy.direction == Direction::DeviceToHost ? api.from : api.to);
   // Pointers that are copied to the device may be freed from there, or after a copy back.
   if (copy.from != nullptr && copy.direction != Direction::DeviceToHost)
-    for (const Case& source : context.store.targets(copy.from))
-      if (const Storage storage = context.store.memory()[source.value->object].storage;
-          storage == Storage::Local || storage == Storage::Heap)
+    for (const Case& source : context.store.targets(copy.from)) {
+      const Memory& memory = context.store.memory();
+      if (llvm::is_contained({Storage::Local, Storage::Heap}, memory[source.value->object].storage))
         context.store.escape(source.value);
+      llvm::SmallVector<Value> held;
+      memory.forEachPointer(source.value->object, context.terms, source.when,
+                            [&](const Case& one, const Cell&) { held.push_back(one.value); });
+      context.store.sendToCard(held);
+    }
   const bool isToCard =
       copy.direction == Direction::HostToDevice || copy.direction == Direction::DeviceToDevice;
   const Value to = copy.pointer;
@@ -215,13 +218,13 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
 }  // namespace
 
 Value allocate(ModelContext& context, const Call& call, const Api& api, Value size, Cond fails,
-               const std::string& name) {
-  History& history = context.recorder.history();
-  const auto id = static_cast<BlockId>(history.blocks.size());
+               const std::string& name, Value card) {
+  const auto id = static_cast<BlockId>(context.recorder.history().blocks.size());
   Occurrence& made = recordCall(context, call, api, Action::Alloc);
   made.size = size;
   made.succeeded = made.when & ~fails;
   made.block = id;
+  if (card != nullptr) made.device = card;
   made.pool = argument(call, api.pool);
   made.pointer = context.store.create({.storage = Storage::Block,
                                        .space = api.space,
@@ -231,11 +234,7 @@ Value allocate(ModelContext& context, const Call& call, const Api& api, Value si
                                        .fill = context.terms.marker(Form::Havoc),
                                        .origin = mix(context.stack.paths()[made.path].key, 0),
                                        .name = name});
-
-  history.blocks.push_back({.object = made.pointer->object,
-                            .occurrence = static_cast<uint32_t>(history.occurrences.size() - 1),
-                            .variable = name,
-                            .userSite = made.path});
+  context.recorder.noteMade(name);
   return context.terms.choice(fails, context.terms.size(0), made.pointer);
 }
 

@@ -20,8 +20,9 @@ class CallEngine final : public Engine {
 
   Value evaluateCall(const ir::Node& node);
   Value evaluateIsA(const ir::Node& node);
-  /// A gap, if the standard library can reach CUDA through an object of the class that `node` sets.
-  void reportOverriders(const ir::Node& node);
+  /// The standard library may call an object's overriders of its own virtual functions at any time.
+  /// `node` has set the object's class.
+  void allowForOverriders(const ir::Node& node, Value object);
 
   Value invoke(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values,
                llvm::ArrayRef<ir::NodeId> nodes = {}) override;
@@ -94,7 +95,7 @@ class CallEngine final : public Engine {
   const Policy& policy_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   Budget& budget_;
   CallStack& stack_;
   PathState& flow_;
@@ -117,6 +118,7 @@ class CallEngine final : public Engine {
   PathId lastCall_ = 0;
   bool passesOver_ = false;
   llvm::DenseMap<FunctionId, bool> onlyWritesData_;
+  llvm::DenseMap<ir::TypeId, llvm::SmallVector<FunctionId, 1>> overridersOf_;
   llvm::SetVector<std::pair<FunctionId, PathId>> enrolled_;  ///< Callbacks, and who was given them.
 };
 

@@ -44,9 +44,7 @@ bool CallEngine::onlyWritesData(FunctionId id) {
   return known->second =
              summary.actions == 0 && summary.sites.empty() &&
              summary.uses[Summary::kCalled].empty() &&
-             llvm::all_of(
-                 summary.unseen,
-                 [&](FunctionId one) { return workspace_.isHostOnly(program_.function(one)); }) &&
+             workspace_.firstGapAmong(summary.unseen.getArrayRef()) == kNoFunction &&
              llvm::all_of(summary.writes, [&](const Write& write) {
                const Referent* object = write.to.to;
                return object->kind == Referent::Kind::Unseen ||
@@ -122,8 +120,14 @@ Value CallEngine::runOrSummarize(const Call& call, llvm::ArrayRef<Value> values)
     if (const Value formula = formulaOf(call)) return formula;
   if (reason) return summaries_.applyToCall(call, values, path, *reason);
   if (isOutOfFocus(call)) return summaries_.applyOutOfFocus(call, values);
-  if ((facts.effects & (kCuda | kThreads)) != 0 || isLight(facts))
-    return interpret(call, values, path);
+  if ((facts.effects & kCuda) != 0 || isLight(facts)) return interpret(call, values, path);
+  if ((facts.effects & kThreads) != 0) {
+    // The conditions of work on the host are seldom needed again once it has returned.
+    const size_t nodes = terms_.logic().size();
+    const Value result = interpret(call, values, path);
+    terms_.logic().discount(terms_.logic().size() - nodes);
+    return result;
+  }
 
   const uint64_t steps = budget_.steps();
   Value result = nullptr;

@@ -19,6 +19,24 @@ bool isOpen(const Program& program, FunctionId id) {
   return function.origin == ir::Origin::User && function.isVisible;
 }
 
+/// The members of a class, other than its destructor, that override one of the standard library's.
+llvm::SmallVector<FunctionId, 1> overridersOfLibrary(const Program& program, ir::TypeId id) {
+  const ir::Type& type = program.type(id);
+  llvm::SmallVector<FunctionId, 1> found;
+  if (llvm::none_of(type.bases,
+                    [&](ir::StringId base) { return program.text(base).starts_with("std::"); }))
+    return found;
+  for (const auto [index, function] : llvm::enumerate(program.code().functions))
+    if (program.type(function.owner).name == type.name && function.body != 0 &&
+        function.origin == ir::Origin::User && program.text(function.member) != "delete" &&
+        llvm::any_of(function.overrides, [&](ir::StringId link) {
+          const FunctionId base = program.findFunction(link);
+          return base != kNoFunction && program.function(base).origin == ir::Origin::System;
+        }))
+      found.push_back(index);
+  return found;
+}
+
 }  // namespace
 
 bool CallEngine::derives(ir::TypeId type, ir::TypeId base) const {
@@ -43,22 +61,18 @@ Value CallEngine::evaluateIsA(const ir::Node& node) {
   return terms_.boolean(matches.given(flow_.path()));
 }
 
-void CallEngine::reportOverriders(const ir::Node& node) {
-  const ir::Type& type = program_.type(node.type);
-  if (llvm::none_of(type.bases,
-                    [&](ir::StringId base) { return program_.text(base).starts_with("std::"); }))
-    return;
-  for (const auto [id, function] : llvm::enumerate(program_.code().functions))
-    if (program_.type(function.owner).name == type.name &&
-        (program_.facts(id).effects & kEvents) != 0 && program_.text(function.member) != "delete" &&
-        llvm::any_of(function.overrides, [&](ir::StringId link) {
-          const FunctionId base = program_.findFunction(link);
-          return base != kNoFunction && program_.function(base).origin == ir::Origin::System;
-        }))
+void CallEngine::allowForOverriders(const ir::Node& node, Value object) {
+  const auto [known, isNew] = overridersOf_.try_emplace(node.type);
+  if (isNew) known->second = overridersOfLibrary(program_, node.type);
+  for (const FunctionId id : known->second) {
+    const ir::Function& function = program_.function(id);
+    summaries_.applyAtAnyTime(node, id, terms_.advance(object, -node.value));
+    if ((program_.facts(id).effects & kEvents) != 0)
       recorder_.reportGap(program_.node(function.body), GapKind::Unsupported,
                           program_.text(function.name),
                           "the standard library may call " + program_.text(function.name) +
                               " where that is not followed, and it can reach CUDA");
+  }
 }
 
 Value CallEngine::invokeByAddress(const ir::Node& site, FunctionId id,
@@ -132,7 +146,7 @@ Value CallEngine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayR
       if (option.value->form == Form::Function) {
         value = invokeByAddress(site, option.value->value, values);
       } else if (option.value->isConstant()) {
-        history_.crashes |= flow_.path();
+        store_.log().crashes |= flow_.path();
       } else {
         value = unknownCall(
             site,

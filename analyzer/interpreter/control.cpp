@@ -3,6 +3,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/program/call_sites.h"
 
 namespace vramscope {
 namespace {
@@ -82,7 +83,13 @@ void Evaluator::evaluateOnce(const ir::Node& node) {
   const ir::NodeId body = program_.children(node)[1];
   if (!budget_.isWidening() || !threads_.isOnceFlag(flag) ||
       (program_.effectsOf(body) & (kEvents | kThreads | kIndirect)) != 0) {
-    return threads_.once(flag, node.text, [&] {
+    llvm::SmallVector<Value> used;
+    if (policy_.countsTurns && history_.threads.size() > 1)
+      forEachNode(program_, body, [&](const ir::Node& one) {
+        if (one.kind == Kind::Local && stack_.top().slots[one.value] != nullptr)
+          used.push_back(stack_.top().slots[one.value]);
+      });
+    return threads_.once(node, flag, node.text, used, [&] {
       evaluate(body);
       globals_.noteConstructed(program_.node(program_.children(node)[0]).name);
     });
@@ -90,7 +97,8 @@ void Evaluator::evaluateOnce(const ir::Node& node) {
   // The paths that have not come here yet get an unknown value, all at once.
   const Cond paths = flow_.suspend();
   flow_.resume(Cond::of(true));
-  threads_.once(flag, node.text, [&] { summaries_.applyToStatement(program_.node(body)); });
+  threads_.once(node, flag, node.text, {},
+                [&] { summaries_.applyToStatement(program_.node(body)); });
   flow_.resume(paths);
 }
 

@@ -22,7 +22,7 @@ Cond EntryCaller::goesOn() const {
 }
 
 void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond when) {
-  History& history = state_.run.history;
+  const History& history = state_.run.history;
   PathState& flow = state_.flow;
   const Policy& policy = state_.policy;
   state_.recorder.beginCall(round);
@@ -41,12 +41,9 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
     flow.resume(when & ~flow.halted() & (isLater(round) ? ~history.errors : Cond::of(true)));
   }
   if (round == Round::Other) parts_.globals.havocWritten();
-  const auto firstAtom = static_cast<AtomId>(state_.run.terms.atomCount());
   chooseArguments(entry, arguments);
 
-  const Cond errors = history.errors;
-  const Cond refusals = history.refusals;
-  const Iteration whole(state_.run);
+  const Iteration whole(state_.run, state_.recorder);
   // The body stands in for the call site, which gives each entry paths of its own.
   const ir::Node& body =
       state_.workspace.program.node(state_.workspace.program.function(entry).body);
@@ -58,18 +55,10 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   }
   flow.thrown().clear();
   state_.threads.endCall();
-  if (round == Round::First) {
-    history.halted = flow.halted();
-  } else if (policy.repeatsInputs) {
-    history.laterErrors |= (history.errors | flow.halted()).withoutFault();
-    history.errors = errors;
-  } else {
-    keepAvoidableErrors(errors, firstAtom);
-  }
-  if (isLater(round)) history.refusals = refusals;
+  state_.recorder.endCall();
   if (policy.countsTurns && isLater(round)) flattenChoices();
   if (!policy.keepsEvidence || round == Round::Other) return;
-  noteSurvivors(state_.run, round, result, parts_.calls.mainSlots());
+  noteSurvivors(state_.run, state_.recorder, result, parts_.calls.mainSlots());
   if (!isMain(entry) && !state_.budget.isLow()) whole.noteRetentions(0, flow.path());
 }
 
@@ -98,15 +87,6 @@ void EntryCaller::flattenChoices() {
         cell.writes.push_back({cell.writes.empty() ? Cond::of(true) : when, value});
     }
   }
-}
-
-/// A later call that fails is off the main path, unless that would take an earlier call off it too.
-void EntryCaller::keepAvoidableErrors(Cond before, AtomId firstAtom) {
-  History& history = state_.run.history;
-  const Cond certain = state_.run.terms.logic().forAll(history.errors, [&](AtomId atom) {
-    return atom >= firstAtom || history.choices.contains(atom);
-  });
-  history.errors = before | (history.errors & ~certain);
 }
 
 /// A call has failed if an exception leaves it, and so has a `main` that does not return 0.

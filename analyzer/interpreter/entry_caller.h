@@ -46,7 +46,6 @@ class EntryCaller {
   llvm::SetVector<ObjectId> reachedFrom(Value root) const;
   void markFailedEnds(FunctionId entry, Value result);
   void flattenChoices();
-  void keepAvoidableErrors(Cond before, AtomId firstAtom);
 
   State& state_;
   Interpreter& parts_;

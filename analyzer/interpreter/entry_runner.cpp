@@ -64,15 +64,8 @@ class Session {
       noteShortcut(Shortcut::Aliasing, Bias::Wider,
                    "some conditions were too large to compare, so paths that cannot happen may be "
                    "among those followed");
-    history_.isCutShort = caller.isCutShort();
-    const bool explores = state.policy.exploresFailures;
-    const Cond ends = ~(explores ? history_.halted : state.flow.halted()) | history_.completed;
-    history_.mainPath =
-        (explores ? state.run.terms.logic().fault(0) : Cond::of(true)) & ~history_.errors;
-    if (!history_.mainPath.excludes(ends)) history_.mainPath &= ends;
+    state.recorder.conclude(caller.isCutShort());
     if (state.policy.countsTurns) assumeCardWorks();
-    history_.usualPath = history_.mainPath & ~history_.refusals;
-    if (history_.usualPath.isFalse()) history_.usualPath = history_.mainPath;
   }
 
   /// A first call that does nothing may still leave a flag or a member that makes the next act.
@@ -106,9 +99,8 @@ class Session {
   }
 
   void noteShortcut(Shortcut kind, Bias bias, std::string message) {
-    if (entries_.empty()) return;
-    state.run.ledger.shortcuts.push_back(
-        {{.path = startPath(), .when = Cond::of(true)}, kind, bias, std::move(message)});
+    if (!entries_.empty())
+      state.recorder.approximateRun(startPath(), kind, bias, std::move(message));
   }
 
   /// Whether some kind of memory that the entries may take has had only sizes with a bound.
@@ -132,6 +124,10 @@ class Session {
   /// Tells the next count of the races that this one has met.
   void noteRaces() {
     state.run.hasNewRaces = history_.finished && state.store.races().addTo(state.workspace.races);
+    if (state.run.hasNewRaces)
+      state.recorder.approximateRun(
+          history_.threads.back().start.path, Shortcut::Schedule, Bias::Under,
+          "not all that threads may do to each other's memory was followed");
   }
 
   State state;
@@ -147,14 +143,10 @@ class Session {
   void giveUp(const BudgetExceeded& limit) {
     state.budget.liftAllowance();
     state.run.terms.logic().useReserve();
-    history_.finished = false;
     const PathId last = parts.calls.lastCall();
-    state.run.ledger.unread.push_back(
-        {{.path = last != 0 ? last : startPath(), .when = Cond::of(true), .time = ++history_.clock},
-         GapKind::Budget,
-         "analysis",
-         std::string("the analysis stopped early because ") + limit.what() +
-             "; map smaller entries with --entry"});
+    state.recorder.giveUp(last != 0 ? last : startPath(),
+                          std::string("the analysis stopped early because ") + limit.what() +
+                              "; map smaller entries with --entry");
   }
 
   /// Takes off the main path the cards on which the code refuses its work, or does none, whatever
@@ -178,13 +170,13 @@ class Session {
           seen.insert(one.when.id()).second)
         works |= cardsFor(one.when & ~history_.refusals);
     if (!terms.possible(works & history_.mainPath) || history_.mainPath.implies(works)) return;
-    history_.mainPath &= works;
+    state.recorder.assume(works);
     noteShortcut(Shortcut::Assumption, Bias::Wider,
                  "the card is taken to be one on which the code does its work");
   }
 
   const Program& program_;
-  History& history_;
+  const History& history_;
   std::vector<FunctionId> entries_;
 };
 
@@ -283,7 +275,7 @@ std::unique_ptr<Run> countEachSequence(Workspace& workspace, InputCatalog& catal
         if (member.setsUp) continue;
         const Cond isCalled = run->terms.truth(
             run->terms.symbol({.name = "the caller's choice", .source = Source::Choice}, kBool));
-        run->history.choices.insert_range(run->terms.logic().atomsOf(isCalled));
+        session.state.recorder.noteChoice(isCalled);
         call(member, Round::Repeat, isCalled);
       }
     });
@@ -304,12 +296,6 @@ std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog
     catalog = first;
     run.reset();
     run = count(left == 1);
-  }
-  if (run->hasNewRaces) {
-    const Moment start{.path = run->history.threads.back().start.path, .when = Cond::of(true)};
-    run->ledger.shortcuts.push_back(
-        {start, Shortcut::Schedule, Bias::Under,
-         "not all that threads may do to each other's memory was followed"});
   }
   return run;
 }

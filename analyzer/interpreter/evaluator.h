@@ -63,7 +63,7 @@ class Evaluator {
   const Policy& policy_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   Budget& budget_;
   CallStack& stack_;
   PathState& flow_;

@@ -119,10 +119,12 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Call:
     case Kind::CallIndirect:
     case Kind::CallVirtual: return calls_.evaluateCall(node);
-    case Kind::SetClass:
-      store_.setClass(evaluateChild(node, 0), node.type, node.value);
-      calls_.reportOverriders(node);
+    case Kind::SetClass: {
+      const Value object = evaluateChild(node, 0);
+      store_.setClass(object, node.type, node.value);
+      calls_.allowForOverriders(node, object);
       return terms_.nothing();
+    }
     case Kind::IsA: return calls_.evaluateIsA(node);
     case Kind::Launch: {
       llvm::SmallVector<Value> values;
@@ -288,6 +290,7 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
   auto garbage = [&] {
     store_.escape(left);
     store_.escape(right);
+    store_.exposeAll({left, right});
     return inputs_.number(node, type, "");
   };
   if (left->isMarker() || right->isMarker()) return garbage();
@@ -335,9 +338,7 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
              result->narrowing != 0 || (result->low > type.min() || result->high < type.max())) {
     return result;
   }
-  narrowing.path = stack_.pathTo(node);
-  history_.narrowings.push_back(narrowing);
-  return terms_.withNarrowing(result, history_.narrowings.size() - 1);
+  return terms_.withNarrowing(result, recorder_.noteNarrowing(node, narrowing));
 }
 
 Value Evaluator::convert(const ir::Node& node, Value operand) {
@@ -362,9 +363,7 @@ Value Evaluator::convert(const ir::Node& node, Value operand) {
   if (!narrowing.exact &&
       (!isSize || operand->narrowing != 0 || operand->fromData || !policy_.keepsEvidence))
     return result;
-  narrowing.path = stack_.pathTo(node);
-  history_.narrowings.push_back(narrowing);
-  return terms_.withNarrowing(result, history_.narrowings.size() - 1);
+  return terms_.withNarrowing(result, recorder_.noteNarrowing(node, narrowing));
 }
 
 Value Evaluator::evaluateOpaque(const ir::Node& node) {

@@ -48,7 +48,7 @@ class Globals {
   const Policy& policy_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   PathState& flow_;
   Inputs& inputs_;
   Store& store_;

@@ -113,7 +113,7 @@ class LoopEngine {
   const Policy& policy_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   Budget& budget_;
   CallStack& stack_;
   PathState& flow_;

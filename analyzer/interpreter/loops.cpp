@@ -187,7 +187,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
     }
   }
   if (run.hasEvents && store_.lastingWrites() != lastingWrites)
-    history_.changingLoops.insert(program_.idOf(code.node));
+    store_.log().changingLoops.insert(program_.idOf(code.node));
   if (store_.loops().depth == 0) store_.trimJournal(0);
   if (run.turns > kFewTurns) spent_[&code.node] += budget_.steps() - run.firstStep;
   const bool allBack = !run.leaves && halted == flow_.halted() && thrown == flow_.thrown().size();
@@ -200,33 +200,30 @@ bool LoopEngine::isRepetition(const LoopCode& code, const LoopRun& run) {
   if (!policy_.keepsEvidence || recorder_.scope().round != Round::Repeat || run.turns == 0 ||
       !heavy_.contains(&code.node))
     return false;
-  history_.abridged.push_back(stack_.pathTo(code.node));
+  recorder_.noteAbridged(code.node);
   return true;
 }
 
 void LoopEngine::openTurn(const LoopCode& code, LoopRun& run) {
   // What the test does belongs to the turn that it opens.
-  history_.turns.push_back({.parent = recorder_.scope().turn,
-                            .path = stack_.pathTo(code.node),
-                            .index = indexOf(run.turns),
-                            .trips = run.trips,
-                            .written = code.written});
-  const size_t turns = history_.turns.size();
+  const TurnId id = recorder_.beginTurn({.parent = recorder_.scope().turn,
+                                         .path = stack_.pathTo(code.node),
+                                         .index = indexOf(run.turns),
+                                         .trips = run.trips,
+                                         .written = code.written});
   const uint32_t clock = history_.clock;
   Cond holds;
   {
-    const llvm::SaveAndRestore turn(recorder_.scope().turn, static_cast<TurnId>(turns - 1));
+    const llvm::SaveAndRestore turn(recorder_.scope().turn, id);
     holds = code.test();
   }
-  if (history_.clock == clock && history_.turns.size() == turns) history_.turns.pop_back();
+  recorder_.dropIdleTurn(id, clock);
   const auto [inside, outside] = flow_.split(holds);
   run.exits |= outside;
   flow_.resume(inside);
   run.undecided = !inside.withoutFault().isFalse() && !outside.withoutFault().isFalse();
   if (run.turns == 0) run.firstTest = holds;
-  if (!run.undecided) return;
-  history_.branches.push_back({flow_.currentBranch(), holds.withoutFault(), true});
-  flow_.currentBranch() = history_.branches.size() - 1;
+  if (run.undecided) flow_.enterBranch(holds, true);
 }
 
 bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
@@ -295,8 +292,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   turn.written = code.written;
   turn.entered = run.entered;
   turn.tooLong = turn.summary && !run.undecided && !run.leavesUnevenly;
-  history_.turns.push_back(turn);
-  const auto id = static_cast<TurnId>(history_.turns.size() - 1);
+  const TurnId id = recorder_.beginTurn(turn);
   const llvm::SaveAndRestore current(recorder_.scope().turn, id);
   const llvm::SaveAndRestore depth(eventLoopDepth_, eventLoopDepth_ + (run.hasEvents ? 1 : 0));
 
@@ -311,7 +307,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
 
   const size_t occurrences = history_.occurrences.size();
   const Cond before = flow_.path();
-  const Iteration iteration(state_.run);
+  const Iteration iteration(state_.run, recorder_);
   run.exits |= code.body();
   if (turn.summary && code.written && !budget_.isLow()) iteration.noteRetentions(id, flow_.path());
   if (flow_.path() != before) {
@@ -332,8 +328,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
 
   for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)
     run.hasEvents = history_.occurrences[i].isListed();
-  if (history_.clock == clock && history_.turns.size() == id + 1 && !turn.summary)
-    history_.turns.pop_back();
+  if (!turn.summary) recorder_.dropIdleTurn(id, clock);
   return goesOn;
 }
 

@@ -26,9 +26,9 @@ class SteadyState {
     callAgain();
     if (caller_.isCutShort()) return true;
     const Snapshot now = caller_.snapshot({});
-    history_.hasSettled = !terms_.possible(changeBetween(loop_.latest(), now));
-    note(lastCall(), !history_.hasSettled && surelyChanges(state_.run, loop_.latest(), now));
-    if (history_.recurring.empty()) return true;
+    state_.run.hasSettled = !terms_.possible(changeBetween(loop_.latest(), now));
+    note(lastCall(), !state_.run.hasSettled && surelyChanges(state_.run, loop_.latest(), now));
+    if (state_.run.recurring.empty()) return true;
     // What no call keeps fills no cache.
     llvm::DenseMap<PathId, bool> isKept;
     for (const Block& block : history_.blocks)
@@ -37,14 +37,14 @@ class SteadyState {
       return acquires(one.action) && one.recurs == Recurs::Perhaps &&
              isKept.lookup_or(one.path, true);
     };
-    return history_.hasSettled && llvm::none_of(history_.recurring, isOpen) && firstUses_.empty();
+    return state_.run.hasSettled && llvm::none_of(state_.run.recurring, isOpen) &&
+           firstUses_.empty();
   }
 
   void settle() {
     std::optional<Fixpoint> fixpoint;
-    history_.notesLoans = true;
     do {
-      history_.loans.clear();
+      state_.store.log().loans.emplace();
       const size_t first = history_.occurrences.size();
       callAgain();
       // A capacity that has grown beyond a size falls short of it only where a sum has wrapped.
@@ -53,12 +53,12 @@ class SteadyState {
           state_.flow.end(one.when);
       fixpoint = loop_.endTurn();
     } while (!fixpoint && loop_.canGoOn());
-    history_.notesLoans = false;
+    const Loans loans = *std::exchange(state_.store.log().loans, std::nullopt);
     if (caller_.isCutShort()) return;
     note(fixpoint ? fixpoint->firstCall : lastCall(), !fixpoint && loop_.hasSurelyChanged());
     if (firstUses_.empty()) return;
     if (history_.asksForCard) tryAnotherCard();
-    tryAnotherThread();
+    tryAnotherThread(loans);
     tryOtherInputs();
     const uint64_t lastStep = state_.budget.steps() + state_.budget.limits().emptierSteps;
     for (const auto& [other, hasOwnCode] : suspects()) {
@@ -72,7 +72,7 @@ class SteadyState {
  private:
   /// One that allocates or pins, and that no initialiser guards.
   struct FirstUse {
-    size_t index;  ///< In History::recurring.
+    size_t index;  ///< In Run::recurring.
     Cond filled;   ///< Where it has happened, and does not go on happening.
     llvm::SmallVector<const Occurrence*> fills;
   };
@@ -91,9 +91,9 @@ class SteadyState {
         const Cond filled = record.early & ~record.steady;
         const Cond sure = surely(state_.run, filled);
         firstUses_.push_back(
-            {history_.recurring.size(), terms_.possible(sure) ? sure : filled, record.first});
+            {state_.run.recurring.size(), terms_.possible(sure) ? sure : filled, record.first});
       }
-      history_.recurring.push_back({key.first, key.second, recurs, isGuarded});
+      state_.run.recurring.push_back({key.first, key.second, recurs, isGuarded});
     }
   }
 
@@ -118,7 +118,7 @@ class SteadyState {
             visit(use, one, refill);
   }
 
-  Recurring& recurringOf(const FirstUse& use) const { return history_.recurring[use.index]; }
+  Recurring& recurringOf(const FirstUse& use) const { return state_.run.recurring[use.index]; }
 
   void tryAnotherCard() {
     tryOut([&] {
@@ -143,11 +143,11 @@ class SteadyState {
 
   /// Another thread has thread-locals of its own, and may come while a call has taken something out
   /// that it will put back, as from a pool.
-  void tryAnotherThread() {
+  void tryAnotherThread(const Loans& loans) {
     tryOut([&] {
       Memory& memory = state_.run.memory;
       bool differs = false;
-      for (const auto& [address, loan] : history_.loans) {
+      for (const auto& [address, loan] : loans) {
         const Cond when = loan.first.when.withoutFault();
         if (loan.first.value->bare == loan.before->bare || isLockedThroughout(loan) ||
             state_.store.peek(memory.cell(address), when)->bare == loan.first.value->bare)
@@ -289,7 +289,7 @@ class SteadyState {
   FunctionId entry_;
   const Program& program_;
   Terms& terms_;
-  History& history_;
+  const History& history_;
   CallLoop loop_;
   std::vector<FirstUse> firstUses_;
 };

@@ -1,6 +1,5 @@
 // What a summary does beyond its writes: to control, to locks, and to GPU memory.
 
-#include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/program/sharing.h"
 #include "analyzer/summaries/ranges.h"
@@ -14,30 +13,23 @@ bool SummaryEngine::runUnseenCode(const Application& use) {
         const Object& object = memory_[target.address->object];
         return object.storage == Storage::External && object.aliasSet == 0;
       });
-  if (callsForeign) {
-    llvm::SetVector<ObjectId> given;
-    for (const Binding::Target& target : use.uses[Summary::kGiven].all())
-      given.insert(target.address->object);
-    budget_.charge(memory_.closeOver(given, terms_) / Store::kValuesPerStep);
-    for (const ObjectId id : given) store_.expose(id, Offsets::any(), 1);
-  }
+  if (callsForeign)
+    store_.exposeAll(llvm::to_vector(
+        llvm::map_range(use.uses[Summary::kGiven].all(), std::mem_fn(&Binding::Target::address))));
   if (callsForeign || !use.summary.unseen.empty()) calls_.runUnseenCode(use.site);
   return callsForeign;
 }
 
 void SummaryEngine::applyUnseenCalls(const Application& use, const std::string& subject) {
   const Summary& summary = use.summary;
-  const auto* unseen = llvm::find_if(summary.unseen.getArrayRef(), [&](FunctionId id) {
-    return !workspace_.isHostOnly(program_.function(id));
-  });
+  const FunctionId unseen = workspace_.firstGapAmong(summary.unseen.getArrayRef());
   const bool callsForeign = runUnseenCode(use);
-  const std::string cause = unseen != summary.unseen.getArrayRef().end()
-                                ? "calls " + program_.text(program_.function(*unseen).name) +
-                                      ", whose body is not in sight"
-                            : callsForeign ? "calls through a pointer whose target is not known"
-                            : summary.has(Summary::kIsUnsupported)
-                                ? "has a construct that is not interpreted"
-                                : "";
+  const std::string cause =
+      unseen != kNoFunction ? "calls " + program_.text(program_.function(unseen).name) +
+                                  ", whose body is not in sight"
+      : callsForeign        ? "calls through a pointer whose target is not known"
+      : summary.has(Summary::kIsUnsupported) ? "has a construct that is not interpreted"
+                                             : "";
   if (!cause.empty())
     recorder_.reportGap(use.site, GapKind::Budget, subject, subject + " was not run, and " + cause);
 }
@@ -46,10 +38,20 @@ void SummaryEngine::applyLaunches(const Application& use) {
   if (!use.summary.has(Summary::kLaunches)) return;
   const Binding::Targets& given = use.uses[Summary::kLaunchedOn];
   llvm::SmallVector<Value> pointers;
-  for (const Binding::Target& target : given.all()) pointers.push_back(target.address);
+  // These are all that the arguments lead to, which is seldom someone else's memory on the card.
+  for (const Binding::Target& target : given.all())
+    if (const Object& object = memory_[target.address->object];
+        object.storage != Storage::External || object.aliasSet != 0)
+      pointers.push_back(target.address);
   if (given.mayBeForeign)
     for (const ObjectId id : store_.managed()) pointers.push_back(terms_.address(id));
-  cuda::forgetShared(models_, use.site, pointers);
+  store_.havocShared(use.site, pointers);
+}
+
+void SummaryEngine::writeLater(const Application& use) {
+  for (const Binding::Targets& targets : use.written)
+    for (const Binding::Target& target : targets.all())
+      store_.races().writeLater(target.address->object);
 }
 
 void SummaryEngine::applyControl(const Application& use, const std::string& subject) {
@@ -68,10 +70,7 @@ void SummaryEngine::applyControl(const Application& use, const std::string& subj
     const std::string& name = memory_[mutex->object].name;
     threads_.lock(use.site, mutex, name.empty() ? "mutex" : name);
   });
-  if (summary.has(Summary::kStartsThreads))
-    for (const Binding::Targets& targets : use.written)
-      for (const Binding::Target& target : targets.all())
-        store_.races().writeLater(target.address->object);
+  if (summary.has(Summary::kStartsThreads)) writeLater(use);
   if (summary.has(Summary::kExits))
     flow_.when(perhaps(subject + " exits"), [&] { recorder_.halt(use.site, false); });
   // An exception that nothing catches is a failure, and only takes runs away.

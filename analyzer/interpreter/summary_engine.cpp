@@ -29,12 +29,6 @@ bool isFew(const Targets& targets) {
          targets.places.size() + targets.functions.size() <= kMaxTargets;
 }
 
-bool mayReturn(const Program& program, ir::NodeId code) {
-  bool returns = false;
-  forEachNode(program, code, [&](const ir::Node& node) { returns |= node.kind == Kind::Return; });
-  return returns;
-}
-
 }  // namespace
 
 SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summary& summary,
@@ -66,8 +60,7 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
       overwritten.add(each);
     }
   }
-  Targets aliased = binding.load(overwritten);
-  if (binding.isCoarse()) aliased = binding.heldByNew();
+  Targets aliased = binding.isCoarse() ? binding.heldByNew() : binding.load(overwritten);
   if (arguments == nullptr && recorder_.keepsEvidence() && !budget_.isWidening())
     for (const Referent* object : summary.reads) use.read.add(binding.of(Pointer{object}));
   for (const Write& write : summary.exposed) use.exposed.push_back(binding.of(write.to));
@@ -84,6 +77,15 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     budget_.charge(std::min(kStepsForAliases * members * members,
                             budget_.limits().runSteps + 1 - budget_.steps()));
   return use;
+}
+
+bool SummaryEngine::mayReturn(ir::NodeId code) {
+  const auto [known, isNew] = mayReturn_.try_emplace(code);
+  bool& returns = known->second;
+  if (isNew)
+    forEachNode(program_, code,
+                [&](const ir::Node& node) { returns |= node.kind == Kind::Return; });
+  return returns;
 }
 
 Cond SummaryEngine::perhaps(const std::string& name) {
@@ -182,12 +184,13 @@ void SummaryEngine::applyWrites(const Application& use) {
                                                            : data);
     });
     budget_.spend(summary.writes.size() + done.size());
+    if (use.source == Source::Lost &&
+        llvm::any_of(use.written, std::mem_fn(&Targets::mayBeForeign)))
+      store_.havocExposed(number);
   }
   // A library for the host alone is taken to keep no pointer into an array of numbers.
-  const bool isHostOnly =
-      !summary.exposed.empty() && llvm::all_of(summary.unseen, [&](FunctionId id) {
-        return workspace_.isHostOnly(program_.function(id));
-      });
+  const bool isHostOnly = !summary.exposed.empty() &&
+                          workspace_.firstGapAmong(summary.unseen.getArrayRef()) == kNoFunction;
   for (const auto [write, targets] : llvm::zip(summary.exposed, use.exposed))
     for (const Binding::Target& target : targets.all()) {
       const ObjectId id = target.address->object;
@@ -286,7 +289,14 @@ void SummaryEngine::applyToCallback(const ir::Node& site, FunctionId id) {
   if (program_.function(id).body == 0) return;
   const llvm::ArrayRef<Value> unknown;
   const Application use = bind(site, workspace_.summaries->ofFunction(id), &unknown);
+  noteMemory(use, {});
   applyWrites(use);
+  applyLaunches(use);
+}
+
+void SummaryEngine::applyAtAnyTime(const ir::Node& site, FunctionId id, Value argument) {
+  const llvm::ArrayRef<Value> arguments(argument);
+  writeLater(bind(site, workspace_.summaries->ofFunction(id), &arguments));
 }
 
 void SummaryEngine::applyUnseenCode(const ir::Node& site) {
@@ -301,27 +311,26 @@ bool SummaryEngine::needsTurn(const ir::Node& loop) {
   const auto [known, isNew] = needsTurn_.try_emplace(id);
   if (!isNew) return known->second;
   const Summary& summary = workspace_.summaries->ofStatement(stack_.top().id, id);
-  const auto isGap = [&](FunctionId one) { return !workspace_.isHostOnly(program_.function(one)); };
   return known->second =
              summary.actions != 0 || (program_.effectsOf(id) & kWaits) != 0 ||
              !summary.sites.empty() || !summary.throws.empty() ||
-             llvm::any_of(summary.unseen, isGap) ||
+             workspace_.firstGapAmong(summary.unseen.getArrayRef()) != kNoFunction ||
              llvm::any_of(std::array{Summary::kCalled, Summary::kLocked, Summary::kUnlocked,
                                      Summary::kInitialized},
                           [&](Summary::Use how) { return !summary.uses[how].empty(); }) ||
-             mayReturn(program_, id) || !labelsLeftFor(program_, id).empty();
+             mayReturn(id) || !labelsLeftFor(program_, id).empty();
 }
 
 SummaryEngine::Turns SummaryEngine::applyToTurns(const ir::Node& loop) {
   // A turn that returns is the last, and `needsTurn` has it run.
   const ir::NodeId id = program_.idOf(loop);
-  const Summary& summary =
-      workspace_.summaries->ofStatement(stack_.top().id, id, mayReturn(program_, id));
+  const Summary& summary = workspace_.summaries->ofStatement(stack_.top().id, id, mayReturn(id));
   const Application use = bind(loop, summary, nullptr);
   noteMemory(use, {});
   applyWrites(use);
   applyLaunches(use);
   runUnseenCode(use);
+  if (summary.has(Summary::kStartsThreads)) writeLater(use);
   Turns turns;
   const auto note = [&](const Targets& targets, bool isWritten) {
     for (const Binding::Target& target : targets.all()) {
@@ -358,7 +367,7 @@ void SummaryEngine::applyToStatement(const ir::Node& code) {
   applyControl(use, "loop");
   for (const int64_t label : labelsLeftFor(program_, id))
     flow_.when(perhaps("the loop jumps"), [&] { frame.jumps[label] |= flow_.suspend(); });
-  if (!mayReturn(program_, id)) return;
+  if (!mayReturn(id)) return;
   flow_.when(perhaps("the loop returns"), [&] {
     frame.results.push_back({flow_.path(), resultOf(use, frame.function->result)});
     frame.returned |= flow_.suspend();

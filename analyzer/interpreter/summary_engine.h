@@ -26,6 +26,8 @@ class SummaryEngine {
   Value applyToDeclaration(const Call& call, Source source);
   /// Code that is not in sight may call a function, with arguments of its own.
   void applyToCallback(const ir::Node& site, FunctionId id);
+  /// From now on, a function may be called with this argument at any time.
+  void applyAtAnyTime(const ir::Node& site, FunctionId id, Value argument);
   /// Code that is not in sight runs. It may change all that it has been given, or can name.
   void applyUnseenCode(const ir::Node& site);
 
@@ -68,6 +70,7 @@ class SummaryEngine {
   /// One of a few targets, if those are all that there are; else null.
   Value anyOf(const Binding::Targets& targets);
   Value resultOf(const Application& use, ir::TypeId type);
+  bool mayReturn(ir::NodeId code);
   Cond perhaps(const std::string& name);
 
   // summary_effects.cpp
@@ -77,6 +80,8 @@ class SummaryEngine {
   /// Returns whether a call through a pointer may lead out of sight.
   bool runUnseenCode(const Application& use);
   void applyLaunches(const Application& use);
+  /// The writes may also come at any later time.
+  void writeLater(const Application& use);
   /// Notes the blocks that may be freed, and what may be allocated on which card.
   void noteMemory(const Application& use, const CallBound& bound);
   CallBound boundOf(const Call& call, llvm::ArrayRef<Value> values);
@@ -102,6 +107,7 @@ class SummaryEngine {
 
   llvm::DenseMap<std::pair<FunctionId, const ir::NodeId*>, const Summary*> declarations_;
   llvm::DenseMap<ir::NodeId, bool> needsTurn_;
+  llvm::DenseMap<ir::NodeId, bool> mayReturn_;
 };
 
 }  // namespace vramscope

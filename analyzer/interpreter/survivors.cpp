@@ -4,7 +4,8 @@
 
 namespace vramscope {
 
-void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> mainSlots) {
+void noteSurvivors(const Run& run, Recorder& recorder, Value result,
+                   llvm::ArrayRef<Value> mainSlots) {
   if (run.history.blocks.empty() && run.history.handles.empty()) return;
   const Cond always = Cond::of(true);
   std::vector<Case> globals;
@@ -20,22 +21,13 @@ void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> ma
       callers.push_back({always, run.terms.address(id)});
   }
   for (const Value slot : mainSlots) globals.push_back({always, slot});
-  const auto byGlobal = run.memory.reachable(globals, run.terms);
-  const auto byThread = run.memory.reachable(threadLocals, run.terms);
-  const auto byCaller = run.memory.reachable(callers, run.terms);
-  for (Block& block : llvm::concat<Block>(run.history.blocks, run.history.handles)) {
-    const Round made = run.history.occurrences[block.occurrence].round;
-    block.keptLater = byGlobal.lookup(block.object) | byCaller.lookup(block.object);
-    if (round == Round::Repeat) block.keptAgain = byGlobal.lookup(block.object);
-    if (round == Round::Repeat && made != Round::Repeat) continue;
-    block.keptByGlobal = byGlobal.lookup(block.object);
-    block.keptByThread = byThread.contains(block.object);
-    block.keptByCaller = byCaller.lookup(block.object);
-  }
+  recorder.noteKept(run.memory.reachable(globals, run.terms),
+                    run.memory.reachable(threadLocals, run.terms),
+                    run.memory.reachable(callers, run.terms));
 }
 
 void Iteration::noteRetentions(TurnId turn, Cond paths) const {
-  History& history = run_.history;
+  const History& history = run_.history;
   if (history.blocks.size() == blocks_ && history.handles.size() == handles_) return;
   for (size_t i = insertions_; i < history.insertions.size(); ++i) {
     const Insertion& insertion = history.insertions[i];
@@ -55,7 +47,7 @@ void Iteration::noteRetentions(TurnId turn, Cond paths) const {
          llvm::concat<const Block>(llvm::ArrayRef(history.blocks).drop_front(blocks_),
                                    llvm::ArrayRef(history.handles).drop_front(handles_)))
       if (const Cond when = held.lookup(block.object); !when.isFalse())
-        history.retentions.push_back({static_cast<uint32_t>(i), block.object, turn, when});
+        recorder_.noteRetention({static_cast<uint32_t>(i), block.object, turn, when});
   }
 }
 

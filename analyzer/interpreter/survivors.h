@@ -2,12 +2,13 @@
 
 // What outlives a call of an entry.
 
-#include "analyzer/state/run.h"
+#include "analyzer/state/recorder.h"
 
 namespace vramscope {
 
 /// Notes in each block whether globals or the caller keep it. `mainSlots` count as globals.
-void noteSurvivors(Run& run, Round round, Value result, llvm::ArrayRef<Value> mainSlots);
+void noteSurvivors(const Run& run, Recorder& recorder, Value result,
+                   llvm::ArrayRef<Value> mainSlots);
 
 /// Notes which pointers of a set-up entry's results lead to GPU memory; see Workspace::handedOut.
 void publishResults(const Run& run, llvm::DenseMap<uint64_t, Space>& handedOut);
@@ -15,8 +16,9 @@ void publishResults(const Run& run, llvm::DenseMap<uint64_t, Space>& handedOut);
 /// A turn of a loop or a call of the entry, from its beginning on.
 class Iteration {
  public:
-  explicit Iteration(Run& run)
+  Iteration(const Run& run, Recorder& recorder)
       : run_(run),
+        recorder_(recorder),
         objects_(run.memory.size()),
         blocks_(run.history.blocks.size()),
         handles_(run.history.handles.size()),
@@ -26,7 +28,8 @@ class Iteration {
   void noteRetentions(TurnId turn, Cond paths) const;
 
  private:
-  Run& run_;
+  const Run& run_;
+  Recorder& recorder_;
   size_t objects_;
   size_t blocks_;
   size_t handles_;

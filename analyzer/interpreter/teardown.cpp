@@ -28,8 +28,7 @@ void Globals::destroyAll(const ir::Node& site) {
   });
   if (order.empty()) return;
 
-  const size_t first = history_.occurrences.size();
-  const size_t threads = history_.threads.size();
+  const Recorder::Checkpoint start = recorder_.checkpoint();
   Transaction undo(state_);
   std::vector<LateCall> late;
   try {
@@ -44,15 +43,8 @@ void Globals::destroyAll(const ir::Node& site) {
     terms_.logic().useReserve();
   }
   recorder_.scope().unloaded = {};
-  for (Occurrence& one : llvm::drop_begin(history_.occurrences, first))
-    if (one.thread < threads && one.action != Action::Alloc && one.action != Action::Create)
-      history_.epilogue.push_back(std::move(one));
-  auto turns = history_.turns;
-  auto branches = history_.branches;
+  recorder_.keepAsEpilogue(start, std::move(late));
   undo.rollback();
-  history_.turns = std::move(turns);
-  history_.branches = std::move(branches);
-  history_.lateCalls = std::move(late);
 }
 
 void Globals::destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,

@@ -90,13 +90,8 @@ Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
       "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");
   for (const Value argument : values) store_.escape(argument);
   // The target may be one of the project's own functions or closures that was lost sight of.
-  llvm::SetVector<ObjectId> reached;
-  for (const Value lost : store_.newlyLost())
-    for (const Value address : terms_.addressesIn(lost)) reached.insert(address->object);
-  for (const Value argument : values)
-    for (const Value address : terms_.addressesIn(argument)) reached.insert(address->object);
-  budget_.charge(memory_.closeOver(reached, terms_) / Store::kValuesPerStep);
-  for (const ObjectId id : reached) store_.expose(id, Offsets::any(), 1);
+  store_.exposeAll(store_.newlyLost());
+  store_.exposeAll(values);
   runUnseenCode(site);
   const Value marker = inputs_.havocMarker(site, Source::Lost);
   for (const ir::StringId global :

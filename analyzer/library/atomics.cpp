@@ -36,7 +36,7 @@ Value modify(ModelContext& context, const Call& call) {
       kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
       old->type);
   context.store.update(call.self, old, value);
-  if (sharesWork) context.threads.noteSharedWork();
+  if (sharesWork) context.recorder.noteSharedWork();
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 

@@ -91,7 +91,7 @@ Value share(ModelContext& context, const Call& call, Value size) {
   }
   const size_t id = context.recorder.history().threads.size();
   spawnMember(context, call, index, size);
-  context.recorder.history().threads[id].team = size;
+  context.recorder.noteTeam(id, size);
   context.threads.joinTeam(call.node, id);
   return context.terms.nothing();
 }

@@ -14,7 +14,7 @@ constexpr llvm::StringLiteral kEnvironment = "getenv(\"";
 /// A variable's text is the number that the scenario gives its name; else it is unknown.
 Value environment(ModelContext& context, const Call& call) {
   const Text name = textAt(context, call.arguments[0]);
-  if (!name) return nullptr;
+  if (!name || context.program.mayChangeEnvironment(*name)) return nullptr;
   if (const Text given = context.inputs.givenText(call.node, *name))
     return context.store.literal(*given, std::ssize(*given) + 1);
   const std::string spelled = kEnvironment.str() + *name + "\")";
@@ -57,8 +57,7 @@ Value convert(ModelContext& context, const Call& call) {
           ? parseNumber(context.terms, *text, Scalar::of(context.program.type(call.callee.result)),
                         static_cast<int>(*base))
           : Parsed();
-  if (text && base && parsed.value == nullptr)
-    context.recorder.history().overflow = context.stack.pathTo(call.node);
+  if (text && base && parsed.value == nullptr) context.recorder.noteOverflow(call.node);
   if (parsed.value == nullptr || (throws && parsed.length == 0))
     return unknownNumber(context, call);
   if (call.arguments.size() > 1)

@@ -331,7 +331,8 @@ class Table {
       // To a thread that has looked already, this is an entry that it does not know of.
       if (context_.store.isShared(id))
         context_.store.races().write(terms_.address(id, kUnlisted), context_.flow.path(),
-                                     terms_.constant(0, kBool), terms_.constant(1, kBool), true);
+                                     terms_.constant(0, kBool), terms_.constant(1, kBool),
+                                     Races::Write::Commuting);
       context_.store.memory().edit(id).number = index + 1;
       context_.store.memory().edit(entry->object).number = index;
       context_.store.memory().edit(entry->object).parent = id;

@@ -18,11 +18,15 @@ Value handleIn(ModelContext& context, Value owner) {
   return context.store.loadPointer(owner, 0, "");
 }
 
-/// Starts a thread on a callable and its arguments, and keeps its handle at `owner`.
+/// Starts a thread on a callable and its arguments, and keeps its handle at `owner`. The handle
+/// holds what the callable returns.
 void start(ModelContext& context, const Call& call, Value owner, llvm::ArrayRef<Typed> given) {
-  context.store.store(owner, context.threads.spawn(call.node, false, [&] {
-    context.engine.invokeCallable(call.node, given.front(), given.drop_front());
-  }));
+  Value result = context.terms.nothing();
+  const Value handle = context.threads.spawn(call.node, false, [&] {
+    result = context.engine.invokeCallable(call.node, given.front(), given.drop_front());
+  });
+  if (call.self == nullptr) context.store.store(handle, result);
+  context.store.store(owner, handle);
 }
 
 Value assign(ModelContext& context, const Call& call) {
@@ -119,9 +123,10 @@ ir::StringId flagName(ModelContext& context, const Call& call) {
 
 Value callOnce(ModelContext& context, const Call& call) {
   const llvm::SmallVector<Typed> given = context.typedArguments(call, 1);
-  context.threads.once(call.arguments[0], flagName(context, call), [&] {
-    context.engine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front());
-  });
+  context.threads.once(
+      call.node, call.arguments[0], flagName(context, call), call.arguments.drop_front(), [&] {
+        context.engine.invokeCallable(call.node, given.front(), llvm::ArrayRef(given).drop_front());
+      });
   return success(context, call);
 }
 
@@ -151,6 +156,9 @@ void addThreadModels(ModelTable& table) {
   };
   table["pthread_join"] = [](ModelContext& context, const Call& call) {
     context.threads.join(call.node, call.arguments[0]);
+    context.flow.when(context.terms.truth(call.arguments[1]), [&] {
+      context.store.store(call.arguments[1], context.store.loadPointer(call.arguments[0], 0, ""));
+    });
     return success(context, call);
   };
 

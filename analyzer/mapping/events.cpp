@@ -50,7 +50,7 @@ void nameAllocation(EntryRuns& runs, const Group& group, Event& event) {
     event.keptBy = "global";
   else if (!block.keptByCaller.excludes(main))
     event.keptBy = "caller";
-  else if (!block.escaped.excludes(main))
+  else if (!run.writes.escaped(block.object).excludes(main))
     event.keptBy = "unseen code";
 }
 

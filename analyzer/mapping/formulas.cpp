@@ -105,8 +105,8 @@ std::string Conditions::conditionOf(const Occurrence& occurrence) {
     return known->second;
   const History& history = runs_.survey.history;
   llvm::SmallVector<const Branch*> chain;
-  for (BranchId id = occurrence.branch; id != 0; id = history.branches[id].parent)
-    chain.push_back(&history.branches[id]);
+  for (BranchId id = occurrence.branch; id != 0; id = runs_.survey.branches[id].parent)
+    chain.push_back(&runs_.survey.branches[id]);
   Cond known = occurrence.when.excludes(runs_.usual) ? history.mainPath : runs_.usual;
   Printer printer = printerFor(runs_, runs_.survey);
   std::vector<std::string> parts;

@@ -104,6 +104,7 @@ class FrequencyWriter {
  public:
   explicit FrequencyWriter(EntryRuns& runs)
       : history_(runs.survey.history),
+        branches_(runs.survey.branches),
         terms_(runs.survey.terms),
         names_(runs, true),
         shapes_(runs, false) {}
@@ -142,8 +143,8 @@ class FrequencyWriter {
       if (!history_.inFirstTurn(*moment)) add(Occasion::LaterTurn, when);
       if (!history_.inSummary(*moment)) continue;
       Cond turning = Cond::of(true);
-      for (BranchId id = moment->branch; id != 0; id = history_.branches[id].parent)
-        if (history_.branches[id].isLoop) turning &= history_.branches[id].taken.withoutFault();
+      for (BranchId id = moment->branch; id != 0; id = branches_[id].parent)
+        if (branches_[id].isLoop) turning &= branches_[id].taken.withoutFault();
       add(Occasion::LateTurn, withoutFailures(when, turning));
     }
     return conditions;
@@ -248,6 +249,7 @@ class FrequencyWriter {
   }
 
   const History& history_;
+  const std::vector<Branch>& branches_;
   Terms& terms_;
   Hashes names_;
   Hashes shapes_;

@@ -44,7 +44,7 @@ bool MainPhases::onlyBuildsUp(const Run& run, PathId loop) {
            const Occurrence& made = history.occurrences[block.occurrence];
            return isInside(made) && made.once == 0 && !freesInLoop(run, loop, made.path) &&
                   (freedLater.contains(block.object) || !block.keptByGlobal.isFalse() ||
-                   !block.escaped.isFalse()) &&
+                   !run.writes.escaped(block.object).isFalse()) &&
                   history.turns[history.outermostTurn(made)].index == 0;
          });
 }

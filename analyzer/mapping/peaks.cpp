@@ -412,7 +412,7 @@ class Walk {
     for (const auto& [id, block] : holdings_.all())
       if (block.made->block != kNoBlock && block.copies.low != 0 &&
           (block.copies.high > 1 ||
-           (!history_.blocks[block.made->block].escaped.isFalse() &&
+           (!count_.writes.escaped(history_.blocks[block.made->block].object).isFalse() &&
             !freedInSight_.contains(history_.blocks[block.made->block].object))))
         lost.push_back(id);
     for (const Holdings::Id id : lost)

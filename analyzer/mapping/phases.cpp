@@ -39,8 +39,7 @@ PhaseVerdict phaseInHotEntry(const EntryRuns& runs, const Event& event,
 class Phases {
  public:
   Phases(EntryRuns& runs, Map& map) : runs_(runs), map_(map), main_(runs) {
-    for (const Recurring& one : runs.survey.history.recurring)
-      recurring_[{one.path, one.action}] = &one;
+    for (const Recurring& one : runs.survey.recurring) recurring_[{one.path, one.action}] = &one;
   }
 
   void assign() {

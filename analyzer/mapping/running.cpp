@@ -15,9 +15,7 @@ void adoptPaths(Paths& into, const Paths& own, Run& run) {
     numbers.push_back(into.extend(numbers[site.parent], site.node, site.holder));
     into[numbers.back()].startsThread |= site.startsThread;
   }
-  auto renumber = [&](PathId& path) { path = numbers[path]; };
-  run.history.forEachPath(renumber);
-  run.ledger.forEachPath(renumber);
+  run.renumberPaths([&](PathId& path) { path = numbers[path]; });
 }
 
 void adoptNotes(InputCatalog& into, InputCatalog& counted) {
@@ -29,43 +27,29 @@ void adoptNotes(InputCatalog& into, InputCatalog& counted) {
   for (auto& [name, holders] : counted.guards) into.guards[name].merge(holders);
 }
 
-std::unique_ptr<Run> count(Workspace& workspace, InputCatalog& catalog, FunctionId entry,
-                           const llvm::DenseSet<ir::StringId>& foreign) {
-  std::unique_ptr<Run> counted = countEntry(workspace, catalog, entry, foreign);
-  // A count that met a limit has no numbers to give, and its conditions are too large to ask about.
-  if (History& history = counted->history; !history.finished) {
-    history.occurrences.clear();
-    history.holds.clear();
-    counted->ledger.summarized.clear();
-    history.threads.resize(1);
-    for (Unread& one : counted->ledger.unread) one.thread = 0;
-    for (Approximated& one : counted->ledger.shortcuts) one.thread = 0;
-  }
-  return counted;
-}
-
 /// The calls in which the survey changed what outlives an entry; and, unless an initialiser guards
 /// them, those that made memory which is kept, or did what the second call did not.
 Focus focusOf(const Run& survey, const Workspace& workspace) {
   const Paths& paths = workspace.paths;
   const History& history = survey.history;
   Focus focus;
-  focus.loops = history.changingLoops;
+  focus.loops = survey.writes.changingLoops;
   const auto add = [&](PathId path) {
     while (path != 0 && focus.calls.insert(path).second) path = paths[path].parent;
   };
-  llvm::for_each(history.changing, add);
+  llvm::for_each(survey.writes.changing, add);
   for (const Block& block : history.blocks)
     if (const Occurrence& made = history.occurrences[block.occurrence];
         block.isKept() && made.once == 0)
       add(made.path);
-  for (const Recurring& one : history.recurring)
+  for (const Recurring& one : survey.recurring)
     if ((one.recurs == Recurs::No || one.recurs == Recurs::NotYet) && !one.isGuarded) add(one.path);
-  if (history.counting.empty()) return focus;
+  if (survey.writes.counting.empty()) return focus;
   std::map<uint64_t, ir::StringId> links;
   for (const ir::Global& global : workspace.program.code().globals)
     links[llvm::xxh3_64bits(workspace.program.text(global.link))] = global.link;
-  for (const auto& [writer, key] : std::set(history.counting.begin(), history.counting.end()))
+  for (const auto& [writer, key] :
+       std::set(survey.writes.counting.begin(), survey.writes.counting.end()))
     for (PathId path = writer; path != 0 && links.contains(key); path = paths[path].parent)
       focus.counters[path].insert(links.at(key));
   return focus;
@@ -76,7 +60,7 @@ Focus focusOf(const Run& survey, const Workspace& workspace) {
 Interpretation recount(Workspace& workspace, FunctionId entry,
                        const llvm::DenseSet<ir::StringId>& foreign, InputCatalog catalog) {
   Interpretation found{std::move(catalog), std::make_unique<Run>()};
-  found.counted = count(workspace, found.catalog, entry, foreign);
+  found.counted = countEntry(workspace, found.catalog, entry, foreign);
   return found;
 }
 
@@ -98,7 +82,8 @@ void Running::run() {
   const bool isMain = program.text(name) == "main";
   std::optional<Worker> counting;
   const auto startCount = [&] {
-    counting.emplace(kStackBytes, [&] { counted_ = count(forCount_, noted_, entry_, foreign_); });
+    counting.emplace(kStackBytes,
+                     [&] { counted_ = countEntry(forCount_, noted_, entry_, foreign_); });
   };
   // The count needs the survey's first call for the names of inputs and for the caller's pointers.
   // A command line that stands alone leaves neither open.
@@ -132,16 +117,15 @@ void Running::settlePhases() {
   EntryRunner steady(forSurvey_, catalog, kSteady, surveyInputs, entry_, foreign_);
   steady.runFirstCall();
   steady.runLaterCalls();
-  History& history = surveyed_->history;
+  std::vector<Recurring>& recurring = surveyed_->recurring;
   std::map<std::pair<PathId, Action>, size_t> known;
-  for (const auto [index, one] : llvm::enumerate(history.recurring))
-    known[{one.path, one.action}] = index;
-  for (const Recurring& found : steady.run().history.recurring) {
+  for (const auto [index, one] : llvm::enumerate(recurring)) known[{one.path, one.action}] = index;
+  for (const Recurring& found : steady.run().recurring) {
     const auto old = known.find({found.path, found.action});
     if (old == known.end()) {
-      history.recurring.push_back(found);
-    } else if (Recurring& seen = history.recurring[old->second];
-               !history.hasSettled ||
+      recurring.push_back(found);
+    } else if (Recurring& seen = recurring[old->second];
+               !surveyed_->hasSettled ||
                (seen.recurs != Recurs::Yes && found.recurs != Recurs::Perhaps)) {
       seen = found;
     }

@@ -197,6 +197,15 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
     case Kind::Zero:
       if (isDeep(id, &node(children(current)[0]))) facts.effects |= kDeepWrites;
       break;
+    case Kind::Call:
+      if (target != kNoFunction && function(target).isExternC && current.childCount != 0 &&
+          llvm::is_contained({"setenv", "unsetenv", "putenv"},
+                             llvm::StringRef(text(function(target).name)))) {
+        const ir::Node& name = node(children(current)[0]);
+        setsEnvironment_.insert(
+            name.kind == Kind::String ? llvm::StringRef(text(name.name)).split('=').first : "");
+      }
+      break;
     case Kind::CallIndirect: facts.effects |= kIndirect; break;
     case Kind::Launch: facts.effects |= kEvents | kCuda | kLaunches; break;
     case Kind::Loop: facts.effects |= kRepeats; break;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <span>
 #include <vector>
@@ -83,6 +84,10 @@ class Program {
   llvm::ArrayRef<ir::StringId> writtenByCallables() const {
     return writtenByCallables_.getArrayRef();
   }
+  /// Whether some code may change a variable of the environment.
+  bool mayChangeEnvironment(llvm::StringRef name) const {
+    return setsEnvironment_.contains(name) || setsEnvironment_.contains("");
+  }
 
  private:
   void classify(FunctionId id, const cuda::Allocators& allocators);
@@ -101,6 +106,7 @@ class Program {
 
   std::vector<uint16_t> nodeEffects_;
   llvm::SetVector<ir::StringId> writtenByCallables_;
+  llvm::StringSet<> setsEnvironment_;  ///< An empty name stands for any.
 };
 
 }  // namespace vramscope

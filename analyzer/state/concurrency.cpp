@@ -28,11 +28,8 @@ void Concurrency::lock(const ir::Node& node, Value mutex, const std::string& nam
     hold.mutexName = object.name;
     hold.keepsMutexName = true;
   }
-  hold.site = hold.path;
-  hold.open = flow_.path();
   hold.shared = isShared;
-  openHolds_.push_back(history_.holds.size());
-  history_.holds.push_back(std::move(hold));
+  openHolds_.push_back(recorder_.beginHold(std::move(hold)));
 }
 
 void Concurrency::unlock(const ir::Node& node, Value mutex) {
@@ -43,11 +40,10 @@ void Concurrency::unlock(const ir::Node& node, Value mutex) {
   for (const uint32_t index : llvm::reverse(
            llvm::ArrayRef(openHolds_)
                .take_back(terms_.logic().isWidening() ? kLastHolds : openHolds_.size()))) {
-    Hold& hold = history_.holds[index];
+    const Hold& hold = history_.holds[index];
     release.when = left & hold.open & terms_.equal(mutex, hold.mutex);
     if (release.when.isFalse()) continue;
-    hold.releases.push_back(release);
-    hold.open &= ~release.when;
+    recorder_.releaseHold(index, release);
     left &= ~release.when;
     if (left.isFalse()) break;
   }
@@ -88,12 +84,11 @@ bool Concurrency::mayHoldLock() const {
 
 Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<void()> body) {
   budget_.liftAllowance();
-  const auto id = static_cast<ThreadId>(history_.threads.size());
-  history_.threads.push_back({.start = recorder_.now(node), .isJob = isJob});
+  const ThreadId id = recorder_.beginThread(node, isJob);
   stack_.paths()[stack_.pathTo(node)].startsThread = true;
   if (isJob) {
     pendingJobs_.push_back(id);
-    if (!openHolds_.empty()) history_.holds[openHolds_.back()].signalling = true;
+    if (!openHolds_.empty()) recorder_.noteSignalling(openHolds_.back());
   }
   const Cond entered = flow_.path();
   const size_t thrown = flow_.thrown().size();
@@ -107,7 +102,7 @@ Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<vo
     store_.races().end();
   }
   flow_.terminateOnThrow(thrown);
-  history_.threads[id].end = ++history_.clock;
+  recorder_.endThread(id);
   flow_.resume(entered & ~flow_.halted());
   return store_.create({.storage = Storage::Handle, .number = id});
 }
@@ -136,7 +131,7 @@ void Concurrency::join(const ir::Node& node, Value handle) {
 }
 
 void Concurrency::noteJoin(ThreadId id, const Moment& moment) {
-  history_.threads[id].joins.push_back(moment);
+  recorder_.noteJoin(id, moment);
   store_.races().join(id);
 }
 
@@ -149,11 +144,11 @@ void Concurrency::joinTeam(const ir::Node& node, size_t first) {
 void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) {
   const Moment moment = recorder_.now(node);
   std::erase_if(pendingJobs_, [&](ThreadId id) {
-    Thread& job = history_.threads[id];
+    const Thread& job = history_.threads[id];
     if (job.start.thread == recorder_.scope().thread) noteJoin(id, moment);
     return job.start.thread == recorder_.scope().thread;
   });
-  if (!openHolds_.empty()) history_.holds[openHolds_.back()].signalling = true;
+  if (!openHolds_.empty()) recorder_.noteSignalling(openHolds_.back());
 
   Store::Reads reads;
   if (ready) {
@@ -167,9 +162,34 @@ void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) 
   for (const auto& [address, type] : reads) store_.havoc(node, address, 1);
 }
 
-void Concurrency::once(Value flag, ir::StringId name, llvm::function_ref<void()> body) {
+uint64_t Concurrency::digestOf(llvm::ArrayRef<Value> variables, int depth) const {
+  uint64_t digest = 0;
+  for (const Value variable : variables) {
+    if (depth == 0 || variable->form != Form::Address ||
+        memory_[variable->object].storage != Storage::Local) {
+      digest = mix(digest, variable->bare->id);
+      continue;
+    }
+    for (const Cell& cell : memory_[variable->object].cells)
+      digest = mix(digest, digestOf(cell.writes.back().value, depth - 1));
+  }
+  return digest;
+}
+
+void Concurrency::once(const ir::Node& node, Value flag, ir::StringId name,
+                       llvm::ArrayRef<Value> used, llvm::function_ref<void()> body) {
+  // From a variable to a closure, and on to what that has captured by reference.
+  constexpr int kDepth = 3;
   for (const Case& target : store_.targets(flag)) {
-    flow_.when(target.when & ~onceDone_.lookup(target.value), [&] {
+    const bool mayLose =
+        store_.racing() != nullptr &&
+        store_.races().contends(target.value, stack_.keyOf(node),
+                                mix(program_.idOf(node), digestOf(used, kDepth)), *store_.racing());
+    const Cond comesFirst =
+        mayLose ? terms_.truth(terms_.symbol(
+                      {.name = "this thread comes first", .source = Source::Derived}, kBool))
+                : Cond::of(true);
+    flow_.when(target.when & comesFirst & ~onceDone_.lookup(target.value), [&] {
       catalog_.guards[name].insert(stack_.top().id);
       const Cond first = flow_.path();
       const Cond before = onceDone_[target.value];
@@ -207,7 +227,7 @@ void Concurrency::restore(const Checkpoint& checkpoint) {
   openHolds_.clear();
   for (const auto& [index, hold] : checkpoint.openHolds) {
     openHolds_.push_back(index);
-    history_.holds[index] = hold;
+    recorder_.restoreHold(index, hold);
   }
   pendingJobs_ = checkpoint.pendingJobs;
   onceDone_ = checkpoint.onceDone;

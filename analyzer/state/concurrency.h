@@ -34,16 +34,16 @@ class Concurrency {
   /// The loops that were around the start of the current thread.
   unsigned loopsAtStart() const { return loopsAtStart_; }
   bool hasPendingJobs() const { return !pendingJobs_.empty(); }
-  /// The current thread takes its work from a counter that others share.
-  void noteSharedWork() { history_.threads[recorder_.scope().thread].sharesWork = true; }
 
   /// Blocks until other threads have made `ready` true; null stands for the enclosing loop's test.
   void await(const ir::Node& node, llvm::function_ref<Cond()> ready);
   /// Where a loop that waits collects what its test reads.
   Store::Reads& testReads() { return testReads_; }
 
-  /// Runs `body` on the paths where it has not run for `flag`.
-  void once(Value flag, ir::StringId name, llvm::function_ref<void()> body);
+  /// Runs `body` on the paths where it has not run for `flag`. Of the caller's variables it uses
+  /// only those at the addresses `used`.
+  void once(const ir::Node& node, Value flag, ir::StringId name, llvm::ArrayRef<Value> used,
+            llvm::function_ref<void()> body);
   /// Code that was not run has done that on the current paths.
   void markInitialized(Value flag) { onceDone_[flag] |= flow_.path(); }
   bool isOnceFlag(Value address) const { return onceDone_.contains(address); }
@@ -66,12 +66,14 @@ class Concurrency {
 
  private:
   void noteJoin(ThreadId id, const Moment& moment);
+  /// A hash of what some variables hold, and of what that points to among the locals.
+  uint64_t digestOf(llvm::ArrayRef<Value> variables, int depth) const;
 
   const Program& program_;
   std::span<const std::string> guardedLocks_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   InputCatalog& catalog_;
   const CallStack& stack_;
   Budget& budget_;

@@ -9,6 +9,10 @@ bool holdsPointer(const Cell& cell) {
   return llvm::any_of(cell.writes, [](const Case& write) { return write.value->points; });
 }
 
+bool isSharedWithCard(const Object& object) {
+  return object.space != Space::Device && (object.storage == Storage::Block || object.registered);
+}
+
 /// Whether a write of some content at an unknown index can change a cell.
 bool mayChange(Content content, const Cell& cell) {
   if (content == Content::Anything) return true;
@@ -176,6 +180,62 @@ void Store::expose(ObjectId id, Offsets at, int64_t bytes) {
     parts = {{Offsets::any(), 1}};
   else
     parts.emplace_back(at, bytes);
+}
+
+void Store::exposeAll(llvm::ArrayRef<Value> values) {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value value : values)
+    for (const Value address : terms_.addressesIn(value)) reached.insert(address->object);
+  budget_.charge(memory_.closeOver(reached, terms_) / kValuesPerStep);
+  for (const ObjectId id : reached) expose(id, Offsets::any(), 1);
+}
+
+void Store::noteBlindWrite(Value pointer) {
+  if (!exposed_.empty() && !pointer->points && !pointer->isMarker() && !pointer->isKnown())
+    havocExposed(inputs_.lostMarker());
+}
+
+void Store::sendToCard(llvm::ArrayRef<Value> values) {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value value : values)
+    for (const Value address : terms_.addressesIn(value)) reached.insert(address->object);
+  budget_.charge(memory_.closeOver(reached, terms_) / kValuesPerStep);
+  for (const ObjectId id : reached)
+    if (isSharedWithCard(memory_[id])) sentToCard_.insert(id);
+}
+
+void Store::havocShared(const ir::Node& cause, llvm::ArrayRef<Value> given) {
+  const auto isKnown = [&](ObjectId id) {
+    return !memory_[id].cells.empty() || !memory_[id].ranges.empty();
+  };
+  // The host may have stored other pointers there since.
+  llvm::SmallVector<Value> roots(given);
+  for (const ObjectId id : llvm::concat<const ObjectId>(sentToCard_, managed_))
+    if (isKnown(id) && (memory_[id].storage == Storage::Global || sentToCard_.contains(id)))
+      roots.push_back(terms_.address(id));
+  budget_.charge((sentToCard_.size() + managed_.size()) / kValuesPerStep);
+  sendToCard(roots);
+  // Someone else's memory that both the host and a kernel use must be shared too.
+  const auto isWritten = [&](ObjectId id) {
+    const Object& object = memory_[id];
+    return isKnown(id) && (isSharedWithCard(object) ||
+                           (object.storage == Storage::External && object.space != Space::Device));
+  };
+  for (const Value pointer : given)
+    if (llvm::any_of(terms_.addressesIn(pointer),
+                     [&](Value one) { return isWritten(one->object); }))
+      for (const Case& target : targets(pointer))
+        if (isWritten(target.value->object))
+          havoc(cause, terms_.address(target.value->object), kWholeObject);
+  for (const ObjectId id : managed_)
+    if (memory_[id].storage == Storage::Global && memory_[id].changedBy != Changer::None)
+      havoc(cause, terms_.address(id), kWholeObject);
+  Value marker = nullptr;
+  for (const ObjectId id : sentToCard_) {
+    if (!isKnown(id)) continue;
+    if (marker == nullptr) marker = inputs_.havocMarker(cause, Source::Unseen);
+    havocNumbers(id, marker);
+  }
 }
 
 void Store::havocExposed(Value marker) {

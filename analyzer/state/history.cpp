@@ -58,8 +58,6 @@ void History::forEachPath(llvm::function_ref<void(PathId&)> visit) {
   all(insertions);
   all(epilogue);
   all(lateCalls);
-  all(recurring);
-  for (Recurring& one : recurring) visit(one.eviction);
   visit(overflow);
   for (Block& block : llvm::concat<Block>(blocks, handles)) visit(block.userSite);
   for (Hold& hold : holds) {

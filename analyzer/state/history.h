@@ -1,6 +1,7 @@
 #pragma once
 
 // What one run of the interpreter saw happen, on all paths at once, in the order it met them.
+// Only the Recorder writes it.
 
 #include <deque>
 #include <string>
@@ -131,7 +132,6 @@ struct Block {
   std::string variable;
   PathId userSite = 0;  ///< The line that gives it its name.
 
-  Cond escaped;       ///< Unseen code, or arithmetic that was not followed, has its address.
   Cond keptByCaller;  ///< At the end of the call that made it.
   Cond keptByGlobal;
   bool keptByThread = false;  ///< That global is one of which each thread has its own.
@@ -181,12 +181,6 @@ struct Turn {
   bool tooLong = false;       ///< It is a summary for no other reason than the loop's length.
 };
 
-struct Branch {
-  BranchId parent = 0;
-  Cond taken;
-  bool isLoop = false;
-};
-
 struct Hold : Moment {
   Value mutex = nullptr;
   std::string name;
@@ -228,36 +222,6 @@ struct EntryCall {
   ObjectId firstObject = 0;  ///< Likewise.
 };
 
-/// Whether calls with the same inputs go on coming to a call path once the state has its fixpoint.
-enum class Recurs : uint8_t {
-  NotReached,
-  No,
-  NotYet,   ///< The last call did not come, but the state was still changing.
-  Perhaps,  ///< The state was not followed well enough to tell.
-  Yes,
-};
-
-struct Recurring {
-  PathId path = 0;
-  Action action = Action::Alloc;
-  Recurs recurs = Recurs::Perhaps;
-  bool isGuarded = false;  ///< It is part of one-time initialisation.
-  // Of one that stops:
-  bool forEachCard = false;          ///< It happens once more on another card,
-  bool forEachThread = false;        ///< or on a thread that runs beside the first,
-  bool forEachKey = true;            ///< or for other inputs, until those have been tried,
-  std::vector<FunctionId> emptiers;  ///< or after a call of any of these.
-  PathId eviction = 0;               ///< The free with which a call with other inputs makes room.
-};
-
-/// A cell of what outlives a call, which that call has changed and may yet set back.
-struct Loan {
-  Case first;  ///< Its first write.
-  Value before = nullptr;
-  uint32_t begin = 0;
-  uint32_t end = 0;  ///< The times of its first and last write.
-};
-
 struct History {
   std::deque<Occurrence> occurrences;
   std::vector<Block> blocks;
@@ -269,7 +233,6 @@ struct History {
   std::vector<LateCall> lateCalls;
 
   std::vector<Turn> turns{Turn{}};
-  std::vector<Branch> branches{Branch{}};
   std::deque<Hold> holds;
   std::deque<Thread> threads{Thread{}};
 
@@ -279,17 +242,7 @@ struct History {
   std::vector<EntryCall> calls{EntryCall{.round = Round::StaticInit}};
   /// Atoms that say whether the caller calls an entry, and not what the program does.
   llvm::DenseSet<AtomId> choices;
-  std::vector<Recurring> recurring;  ///< Empty if the survey could not afford a second call.
-  bool hasSettled = false;           ///< The survey's second call left the state as it found it.
-  std::vector<PathId> abridged;      ///< Loops that the repeated call left after their first turn.
-  /// The calls whose own code writes to what outlives the entry's call. Only its own run can read
-  /// them.
-  llvm::DenseSet<PathId> changing;
-  /// Those that write a global which holds only numbers are here instead, with its `typeKey`.
-  llvm::DenseSet<std::pair<PathId, uint64_t>> counting;
-  llvm::DenseSet<ir::NodeId> changingLoops;  ///< The loops with CUDA calls that do so.
-  llvm::MapVector<Value, Loan> loans;        ///< By address, in the latest call of the steady run.
-  bool notesLoans = false;
+  std::vector<PathId> abridged;  ///< Loops that the repeated call left after their first turn.
   std::vector<std::string> warnings;
   Cond laterErrors;          ///< Where a call after the first fails.
   bool alwaysFails = false;  ///< No path of the first call succeeds.
@@ -297,10 +250,9 @@ struct History {
   /// The paths without a fault on which something else fails: the process aborts or ends with an
   /// error, an exception leaves the entry, or a function gives up after a call to the system.
   Cond errors;
-  Cond refusals;   ///< Those that throw or return what looks like an error code.
-  Cond halted;     ///< The paths that the first call never returns on.
-  Cond completed;  ///< Those of them that exit in good order.
-  Cond crashes;    ///< Those that write or call through a null pointer from the caller.
+  Cond refusals;                    ///< Those that throw or return what looks like an error code.
+  Cond halted;                      ///< The paths that the first call never returns on.
+  Cond completed;                   ///< Those of them that exit in good order.
   Cond mainPath = Cond::of(true);   ///< Where nothing fails.
   Cond usualPath = Cond::of(true);  ///< The same without refusals, if any is left.
   uint32_t clock = 0;

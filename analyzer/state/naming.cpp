@@ -120,15 +120,14 @@ void Naming::nameAcquired(Mark since, const ir::Node& call, FunctionId id,
   }
 
   for (size_t index = since.holds; index < history_.holds.size(); ++index) {
-    Hold& hold = history_.holds[index];
+    const Hold& hold = history_.holds[index];
     if (hold.thread != recorder_.scope().thread || hold.open.excludes(flow_.path())) continue;
-    hold.site = stack_.pathTo(call);
-    if (!holder.empty() && holder != "this" && (builds || callee.origin != ir::Origin::User))
-      hold.name = withoutThis(holder).str();
-    for (size_t i = 1; builds && !hold.keepsMutexName && i < std::min(nodes.size(), values.size());
-         ++i)
+    const bool namesGuard = holder != "this" && (builds || callee.origin != ir::Origin::User);
+    llvm::StringRef mutex;
+    for (size_t i = 1; builds && i < std::min(nodes.size(), values.size()); ++i)
       if (values[i]->bare == hold.mutex && program_.node(nodes[i]).text != 0)
-        hold.mutexName = withoutThis(program_.text(program_.node(nodes[i]).text)).str();
+        mutex = withoutThis(program_.text(program_.node(nodes[i]).text));
+    recorder_.nameHold(index, stack_.pathTo(call), namesGuard ? withoutThis(holder) : "", mutex);
   }
 }
 
@@ -144,9 +143,8 @@ void Naming::nameAdopted(const ir::Node& call, const ir::Function& callee,
   const llvm::StringRef guard =
       withoutThis(program_.text(program_.node(program_.children(call)[0]).text));
   for (const uint32_t index : threads_.openHolds())
-    if (Hold& hold = history_.holds[index];
-        !guard.empty() && llvm::is_contained(values, hold.mutex))
-      hold.name = guard.str();
+    if (llvm::is_contained(values, history_.holds[index].mutex))
+      recorder_.nameHold(index, 0, guard);
 }
 
 /// Names the new blocks that `holder` points to: at their start if `direct`, else through a
@@ -185,12 +183,11 @@ void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, V
         !made(id).when.excludes(made(found.front()).when))
       return;
   for (const BlockId id : found) {
-    Block& block = history_.blocks[id];
+    const Block& block = history_.blocks[id];
     if (!direct && block.namedByOwner && !isNondescript(block.variable)) continue;
-    block.namedByOwner = byOwner;
-    block.variable = withoutThis(name).split("._M_").first.str();
-    block.userSite =
-        stack_.paths().prefix(made(id).path, stack_.paths()[stack_.top().path].depth + 1);
+    recorder_.nameBlock(
+        id, withoutThis(name).split("._M_").first.str(),
+        stack_.paths().prefix(made(id).path, stack_.paths()[stack_.top().path].depth + 1), byOwner);
   }
 }
 

@@ -37,7 +37,7 @@ class Naming {
   const Program& program_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
   const CallStack& stack_;
   const PathState& flow_;
   Inputs& inputs_;

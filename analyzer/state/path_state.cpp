@@ -21,10 +21,7 @@ Value PathState::branch(Cond condition, llvm::function_ref<Value()> then,
   const Cond whole = path_;
   auto side = [&](Cond share, Cond taken, llvm::function_ref<Value()> code) {
     const llvm::SaveAndRestore outer(branch_);
-    if (!taken.withoutFault().isConstant()) {
-      history_.branches.push_back({branch_, taken.withoutFault()});
-      branch_ = history_.branches.size() - 1;
-    }
+    if (!taken.withoutFault().isConstant()) enterBranch(taken, false);
     path_ = share;
     const Value value = code();
     return Case{path_, path_.isFalse() ? terms_.nothing() : value};

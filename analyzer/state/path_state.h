@@ -29,7 +29,7 @@ class PathState {
     size_t handling;
   };
 
-  explicit PathState(Run& run) : terms_(run.terms), history_(run.history) {}
+  explicit PathState(Run& run) : terms_(run.terms), branches_(run.branches) {}
 
   Cond path() const { return path_; }
   bool isDead() const { return path_.isFalse(); }
@@ -52,6 +52,11 @@ class PathState {
   void when(Cond condition, llvm::function_ref<void()> action);
   /// The innermost undecided branch. A loop adds its tests, and puts back what it found.
   BranchId& currentBranch() { return branch_; }
+  const Branch& innermostBranch() const { return branches_[branch_]; }
+  void enterBranch(Cond taken, bool isLoop) {
+    branches_.push_back({branch_, taken.withoutFault(), isLoop});
+    branch_ = branches_.size() - 1;
+  }
 
   std::vector<Cleanup>& cleanups() { return cleanups_; }
   /// The exceptions that are on their way to a handler, and those whose handler is running.
@@ -70,7 +75,7 @@ class PathState {
 
  private:
   Terms& terms_;
-  History& history_;
+  std::vector<Branch>& branches_;
   Cond path_ = Cond::of(true);
   Cond halted_;
   BranchId branch_ = 0;

@@ -101,7 +101,8 @@ std::optional<Races::Hull> Races::read(Value address, Cond when, uint64_t site, 
   return std::nullopt;
 }
 
-void Races::write(Value address, Cond when, Value before, Value value, bool commutes) {
+void Races::write(Value address, Cond when, Value before, Value value, Write how) {
+  const bool commutes = how == Write::Commuting;
   Access access = now();
   access.when = when;
   access.value = value->bare;
@@ -116,12 +117,28 @@ void Races::write(Value address, Cond when, Value before, Value value, bool comm
   });
   own.hull.add(before);
   // Other orders of such writes pass through other values.
-  if (commutes && value->type != kBool) own.hull = Hull::full();
+  if ((commutes || (how == Write::Update && own.isContested)) && value->type != kBool)
+    own.hull = Hull::full();
   if (access.thread == 0) return;
   auto* same = llvm::find_if(
       own.writes, [&](const Access& one) { return one.commutes == commutes && !isUnordered(one); });
   if (same != own.writes.end()) access.when |= same->when;
   *(same != own.writes.end() ? same : &own.writes.emplace_back()) = access;
+}
+
+bool Races::contends(Value flag, uint64_t site, uint64_t inputs, const Reads& assumed) {
+  Access arrival = now();
+  arrival.site = site;
+  auto& earlier = arrivals_[flag];
+  if (llvm::all_of(earlier, [&](const auto& one) {
+        return isUnordered(one.first) || threads_[one.first.thread].isCancelled;
+      })) {
+    for (const auto& [other, given] : earlier)
+      if (given != inputs && isUnordered(other))
+        contended_.insert_range(std::array{site, other.site});
+    earlier.emplace_back(arrival, inputs);
+  }
+  return assumed.contains(site);
 }
 
 void Races::writeLater(ObjectId id) {
@@ -136,6 +153,8 @@ bool Races::addTo(Reads& assumed) const {
     for (const auto& [offset, cell] : cells)
       for (const auto& [site, allowed] : cell.races)
         if (!allowed.includes(cell.hull)) found[site] = found[site].join(cell.hull);
+  for (const uint64_t site : contended_)
+    if (!assumed.contains(site)) found[site] = Hull::full();
   for (const auto& [site, hull] : found) {
     const auto [known, isNew] = assumed.try_emplace(site, hull);
     if (!isNew) known->second = Hull::full();

@@ -42,6 +42,10 @@ class Races {
   void signal(Value object);
   void await(Value object);
 
+  /// The thread comes to one-time initialisation, whose result depends on `inputs`. Returns whether
+  /// another thread is known to be able to come first with other inputs.
+  bool contends(Value flag, uint64_t site, uint64_t inputs, const Reads& assumed);
+
   /// A thread that is not run may write an object from now on.
   void writeLater(ObjectId id);
 
@@ -54,8 +58,12 @@ class Races {
   /// Returns the values that the read may give, if it is known to race.
   std::optional<Hull> read(Value address, Cond when, uint64_t site, Value value,
                            const Reads& assumed);
-  /// With `commutes`, the cell ends up the same in any order of such writes.
-  void write(Value address, Cond when, Value before, Value value, bool commutes);
+  enum class Write : uint8_t {
+    Store,
+    Update,     ///< The value is computed from the one before.
+    Commuting,  ///< Likewise, but the cell ends up the same in any order of such writes.
+  };
+  void write(Value address, Cond when, Value before, Value value, Write how);
 
   /// Adds the races to those that were `assumed`. Returns false if they were all among them.
   bool addTo(Reads& assumed) const;
@@ -108,6 +116,9 @@ class Races {
   llvm::DenseMap<ThreadId, uint32_t> numbers_;  ///< A rollback uses the ids of threads again.
   llvm::DenseMap<Value, llvm::SmallMapVector<uint32_t, Clock, 1>> signals_;
   llvm::DenseMap<ObjectId, std::map<int64_t, Cell>> cells_;
+  /// For each once-flag: each thread's first arrival, with its inputs.
+  llvm::DenseMap<Value, llvm::SmallVector<std::pair<Access, uint64_t>, 1>> arrivals_;
+  llvm::DenseSet<uint64_t> contended_;  ///< The sites of those that differ and are unordered.
 };
 
 }  // namespace vramscope

@@ -3,14 +3,8 @@
 namespace vramscope {
 namespace {
 
-/// Two, so that a loop can fail after its first turn.
-constexpr uint8_t kFaultsPerSite = 2;
-/// The nodes that the condition of all failed ends may have. Every later condition repeats them.
-constexpr size_t kMaxEndNodes = 48;
 /// That are recorded between two calls of CUDA.
 constexpr size_t kMaxAccesses = 64;
-/// The nodes of a test in a run that widens.
-constexpr size_t kMaxTestNodes = 10;
 /// About what a call in the source takes. A loop that replays many is then summarised as soon.
 constexpr unsigned kStepsOfCall = 20;
 
@@ -22,8 +16,8 @@ Recorder::Recorder(const Program& program, const Policy& policy, Run& run, Budge
       policy_(policy),
       terms_(run.terms),
       memory_(run.memory),
-      history_(run.history),
-      ledger_(run.ledger),
+      history_(run.history_),
+      ledger_(run.ledger_),
       budget_(budget),
       stack_(stack),
       flow_(flow),
@@ -54,12 +48,6 @@ Moment Recorder::now(const ir::Node& node) {
           static_cast<uint32_t>(history_.calls.size() - 1)};
 }
 
-void Recorder::beginCall(Round round) {
-  scope_.round = round;
-  history_.calls.push_back({++history_.clock, round, static_cast<SymbolId>(terms_.symbolCount()),
-                            static_cast<ObjectId>(memory_.size())});
-}
-
 Occurrence& Recorder::record(const ir::Node& node, Action action) {
   if (history_.occurrences.size() >= budget_.limits().occurrences)
     throw BudgetExceeded("it makes more than " + std::to_string(budget_.limits().occurrences) +
@@ -86,17 +74,67 @@ Occurrence& Recorder::record(const ir::Node& node, Action action) {
   return history_.occurrences.emplace_back(std::move(made));
 }
 
-Occurrence& Recorder::replay(const Occurrence& earlier, Cond when) {
+Occurrence& Recorder::replay(size_t node, Cond captured, Cond when) {
+  Occurrence& earlier = history_.occurrences[node];
+  earlier.when &= ~captured;
+  earlier.succeeded &= ~captured;
   for (unsigned step = 0; step < kStepsOfCall; ++step) budget_.spend();
   Occurrence& again = record(program_.node(stack_.paths()[earlier.path].node), Action::Use);
   Moment moment = again;
   moment.path = earlier.path;
-  moment.when &= when;
+  moment.when &= captured & when;
   again = earlier;
   static_cast<Moment&>(again) = moment;
   again.succeeded = moment.when;
   again.captured = again.capturing = {};
   return again;
+}
+
+void Recorder::noteMade(std::string variable, const cuda::HandleKind* kind) {
+  const Occurrence& made = history_.occurrences.back();
+  (kind != nullptr ? history_.handles : history_.blocks)
+      .push_back({.object = made.pointer->object,
+                  .occurrence = static_cast<uint32_t>(history_.occurrences.size() - 1),
+                  .variable = std::move(variable),
+                  .userSite = made.path,
+                  .kind = kind});
+}
+
+void Recorder::nameBlock(BlockId id, std::string variable, PathId site, bool byOwner) {
+  Block& block = history_.blocks[id];
+  block.variable = std::move(variable);
+  block.userSite = site;
+  block.namedByOwner = byOwner;
+}
+
+/// Right after an allocation whose own result was not looked at, it tells whether that failed.
+Cond Recorder::noteErrorQuery(const ir::Node& node) {
+  std::deque<Occurrence>& earlier = history_.occurrences;
+  const bool checksAllocation = !earlier.empty() && earlier.back().api != nullptr &&
+                                earlier.back().api->acquires() &&
+                                earlier.back().succeeded == earlier.back().when;
+  const Cond fails = fault(node, checksAllocation);
+  for (Block& block : llvm::reverse(history_.blocks)) {
+    if (block.testedAt != 0 || node.has(ir::kDiscarded)) break;
+    block.testedAt = history_.clock;
+  }
+  if (checksAllocation) earlier.back().succeeded &= ~fails;
+  return fails;
+}
+
+uint32_t Recorder::noteNarrowing(const ir::Node& node, Narrowing narrowing) {
+  narrowing.path = stack_.pathTo(node);
+  history_.narrowings.push_back(narrowing);
+  return history_.narrowings.size() - 1;
+}
+
+TurnId Recorder::beginTurn(const Turn& turn) {
+  history_.turns.push_back(turn);
+  return history_.turns.size() - 1;
+}
+
+void Recorder::dropIdleTurn(TurnId id, uint32_t time) {
+  if (history_.clock == time && history_.turns.size() == id + 1) history_.turns.pop_back();
 }
 
 void Recorder::recordLeave(const ir::Node& node, llvm::StringRef what) {
@@ -181,122 +219,10 @@ bool Recorder::isNearlyFull() const {
          isNear(eventPaths_.size(), limits.eventPaths);
 }
 
-Cond Recorder::fault(const ir::Node& node, bool acquires) {
-  if (!policy_.exploresFailures || isLater(scope_.round) || node.has(ir::kDiscarded) ||
-      flow_.path().withoutFault().isFalse())
-    return {};
-  if (history_.faults.size() > Logic::kMaxFault || budget_.isWidening()) {
-    approximate(history_.faults.size() > 1 ? history_.faults.back() : stack_.pathTo(node),
-                Shortcut::Faults, Bias::Findings,
-                "what follows when a CUDA call after this one fails");
-    return {};
-  }
-  // While the same memory is live, one failure at a line shows all that another could.
-  const std::pair key =
-      acquires ? std::pair(stack_.pathTo(node), ~1U - 1) : std::pair(program_.idOf(node), epoch_);
-  uint8_t& count = faultsAt_[key];
-  if (count >= kFaultsPerSite) return {};
-  ++count;
-  history_.faults.push_back(stack_.pathTo(node));
-  return terms_.logic().addFault(flow_.path());
-}
-
-Cond Recorder::affordable(const ir::Node& node, Cond test) {
-  if (!budget_.isWidening() || test.isConstant()) return test;
-  if (firstWidening_ == 0) firstWidening_ = stack_.pathTo(node);
-  approximate(firstWidening_, Shortcut::Skip, Bias::Wider,
-              "from here on, large tests may go either way, and failures are not followed");
-  if (policy_.exploresFailures) {
-    flow_.end(~terms_.logic().fault(0));
-    flow_.narrow(terms_.logic().fault(0));
-  }
-  test = test.withoutFault();
-  if (terms_.logic().sizeOf(test, kMaxTestNodes) < kMaxTestNodes) return test;
-  if (flow_.path().excludes(test) || flow_.path().implies(test)) return test;
-  if (const Cond here = test.given(flow_.path().withoutFault());
-      terms_.logic().sizeOf(here, kMaxTestNodes) < kMaxTestNodes)
-    return here;
-  if (const auto opposite = standIns_.find((~test).id()); opposite != standIns_.end())
-    return ~opposite->second;
-  const auto [entry, isNew] = standIns_.try_emplace(test.id());
-  if (isNew)
-    entry->second =
-        terms_.truth(terms_.symbol({.name = "the test at line " + std::to_string(node.at.line),
-                                    .source = Source::Derived,
-                                    .from = {terms_.boolean(test)}},
-                                   kBool));
-  return entry->second;
-}
-
-bool Recorder::markFailure(const ir::Node& node, llvm::StringRef what) {
-  const Cond failing = flow_.path().withoutFault();
-  if (failing.isFalse()) return true;
-  if (terms_.possible((~flow_.halted() | history_.completed).withoutFault() & ~history_.errors &
-                      ~failing)) {
-    history_.errors |= failing;
-
-    return true;
-  }
-  history_.alwaysFails |= scope_.round == Round::First;
-  if (!policy_.exploresFailures && scope_.round == Round::First && node.at.file != 0 &&
-      history_.warnings.empty())
-    history_.warnings.push_back("with these inputs, every path " + what.str() + " at " +
-                                program_.text(node.at.file) + ":" + std::to_string(node.at.line));
-  return false;
-}
-
-void Recorder::markRefusal(const ir::Node& node, llvm::StringRef what) {
-  const Cond refusing = flow_.path().withoutFault();
-  if (refusing.isFalse() || isTooCostly(history_.refusals)) return;
-  if (terms_.possible((~flow_.halted() | history_.completed).withoutFault() & ~history_.refusals &
-                      ~history_.errors & ~refusing))
-    history_.refusals |= refusing;
-  Terms::SymbolSet tested;
-  terms_.collectSymbols(history_.branches[flow_.currentBranch()].taken, tested);
-  if (llvm::any_of(tested,
-                   [&](SymbolId id) { return terms_.symbolAt(id).source == Source::System; }))
-    markFailure(node, what);
-}
-
-bool Recorder::isTooCostly(Cond ends) const {
-  return terms_.logic().sizeOf(ends.withoutFault() | flow_.path().withoutFault(), kMaxEndNodes) >=
-         kMaxEndNodes;
-}
-
-bool Recorder::ignoresFailure(const ir::Node& node) {
-  const Cond ending = flow_.path().withoutFault();
-  if (ending.isFalse() || !isTooCostly(flow_.halted()) ||
-      (~flow_.halted()).withoutFault().implies(ending))
-    return false;
-  // Going on after a handler would use what the throw has skipped.
-  if (!flow_.handling().empty()) return false;
-  // Going on after the program has cleaned up would look like a use after free.
-  for (const Occurrence& one : llvm::reverse(history_.occurrences)) {
-    if (one.when.withoutFault().isFalse()) continue;
-    if (!one.when.withoutFault().implies(ending)) break;
-    if (releases(one.action) || one.action == Action::Destroy || one.action == Action::Reset)
-      return false;
-  }
-  if (firstIgnoredEnd_ == 0) firstIgnoredEnd_ = stack_.pathTo(node);
-  approximate(firstIgnoredEnd_, Shortcut::Assumption, Bias::Wider,
-              "from here on, a run is taken to go on after it exits with an error");
-  flow_.end((flow_.path() & ~ending).widened());
-  flow_.narrow(ending);
-  return true;
-}
-
-void Recorder::halt(const ir::Node& node, bool failure) {
-  if (failure && ignoresFailure(node)) return;
-  if (!failure || !markFailure(node, "ends in an error")) history_.completed |= flow_.path();
-  flow_.end(flow_.path().widened());
-  flow_.resume({});
-}
-
 Recorder::Checkpoint Recorder::checkpoint() const {
   return {history_.occurrences.size(),
           history_.blocks.size(),
           history_.turns.size(),
-          history_.branches.size(),
           history_.holds.size(),
           history_.threads.size(),
           ledger_.unread.size(),
@@ -304,7 +230,6 @@ Recorder::Checkpoint Recorder::checkpoint() const {
           history_.errors,
           history_.refusals,
           history_.completed,
-          history_.crashes,
           history_.clock,
           history_.handles.size(),
           history_.insertions.size(),
@@ -327,14 +252,12 @@ void Recorder::restore(const Checkpoint& checkpoint) {
   history_.insertions.resize(checkpoint.insertions);
   history_.retentions.resize(checkpoint.retentions);
   history_.calls.resize(checkpoint.calls);
-  history_.turns.resize(checkpoint.turns);
-  history_.branches.resize(checkpoint.branches);
+  history_.turns.resize(std::max(checkpoint.turns, keptTurns_));
   history_.holds.resize(checkpoint.holds);
   history_.threads.resize(checkpoint.threads);
   history_.errors = checkpoint.errors;
   history_.refusals = checkpoint.refusals;
   history_.completed = checkpoint.completed;
-  history_.crashes = checkpoint.crashes;
   if (history_.clock == checkpoint.clock) return;
   for (Thread& thread : history_.threads)
     std::erase_if(thread.joins, [&](const Moment& join) { return join.time > checkpoint.clock; });

@@ -31,17 +31,28 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  History& history() { return history_; }
+  const History& history() const { return history_; }
   Scope& scope() { return scope_; }
   bool keepsEvidence() const { return policy_.keepsEvidence; }
 
   Moment now(const ir::Node& node);
-  /// An entry is about to be called.
-  void beginCall(Round round);
   /// Throws BudgetExceeded when the history is full.
   Occurrence& record(const ir::Node& node, Action action);
-  /// Records an earlier occurrence again, on those of the current paths where `when` holds.
-  Occurrence& replay(const Occurrence& earlier, Cond when);
+  /// A node of a graph, which was only `captured`, is run on those paths where `when` holds.
+  Occurrence& replay(size_t node, Cond captured, Cond when);
+  /// The latest occurrence has made a block, or a handle of some `kind`.
+  void noteMade(std::string variable, const cuda::HandleKind* kind = nullptr);
+  /// Gives a block the name that the line at `site` has for it.
+  void nameBlock(BlockId id, std::string variable, PathId site, bool byOwner);
+  /// The code asks for the latest error. Returns the paths on which there is one.
+  Cond noteErrorQuery(const ir::Node& node);
+  void noteCudaStart() { history_.usesCuda = true; }
+  void noteCapture() { history_.captures = true; }
+  void noteCardQuery() { history_.asksForCard |= scope_.thread == 0; }
+  void noteOverflow(const ir::Node& node) { history_.overflow = stack_.pathTo(node); }
+  /// Returns its number.
+  uint32_t noteNarrowing(const ir::Node& node, Narrowing narrowing);
+  void noteRetention(const Retention& retention) { history_.retentions.push_back(retention); }
   /// What the current thread keeps beside its card.
   enum class ThreadCell : uint8_t {
     Capture = 8,  ///< The graph that it is capturing into, or null.
@@ -76,6 +87,11 @@ class Recorder {
   /// A summary has been applied at `node`. It gets its moment and its card here.
   void noteSummarized(const ir::Node& node, Summarized effect);
   void noteShared(FunctionId id) { ledger_.shared.insert(id); }
+  TurnId beginTurn(const Turn& turn);
+  /// Drops a turn that began at `time`, if nothing has happened since.
+  void dropIdleTurn(TurnId id, uint32_t time);
+  /// The repeated call leaves a loop after its first turn.
+  void noteAbridged(const ir::Node& loop) { history_.abridged.push_back(stack_.pathTo(loop)); }
   /// A summarised turn stands for so many `times`; null if that is not known.
   void endSummaryTurn(TurnId id, Value times, bool mayStopEarly) {
     history_.turns[id].times = times;
@@ -84,6 +100,47 @@ class Recorder {
   /// Whether the history is so full that calls with CUDA in them should be summarised.
   bool isNearlyFull() const;
 
+  // recorder_threads.cpp
+  /// A lock is taken on the current paths. Returns the hold's index.
+  uint32_t beginHold(Hold hold);
+  void releaseHold(uint32_t index, const Moment& release);
+  /// Puts a hold back as it was at a checkpoint.
+  void restoreHold(uint32_t index, const Hold& hold) { history_.holds[index] = hold; }
+  void noteSignalling(uint32_t index) { history_.holds[index].signalling = true; }
+  /// What is empty or 0 stays as it is.
+  void nameHold(uint32_t index, PathId site, llvm::StringRef name, llvm::StringRef mutexName = "");
+  ThreadId beginThread(const ir::Node& node, bool isJob);
+  void endThread(ThreadId id) { history_.threads[id].end = ++history_.clock; }
+  void noteJoin(ThreadId id, const Moment& moment) { history_.threads[id].joins.push_back(moment); }
+  /// The current thread takes its work from a counter that others share.
+  void noteSharedWork() { history_.threads[scope_.thread].sharesWork = true; }
+  /// A thread has done the work of so many.
+  void noteTeam(ThreadId id, Value size) { history_.threads[id].team = size; }
+
+  // recorder_calls.cpp
+  /// An entry is about to be called, and that call has come to its end.
+  void beginCall(Round round);
+  void endCall();
+  /// The atoms of a condition say whether the caller calls an entry.
+  void noteChoice(Cond isCalled) {
+    history_.choices.insert_range(terms_.logic().atomsOf(isCalled));
+  }
+  /// Notes in each block whether globals or the caller keep it. Each map says where an object is.
+  using Kept = llvm::DenseMap<ObjectId, Cond>;
+  void noteKept(const Kept& byGlobal, const Kept& byThread, const Kept& byCaller);
+  /// Keeps apart what has been recorded `since`, so that it outlasts a `restore`.
+  struct Checkpoint;
+  void keepAsEpilogue(const Checkpoint& since, std::vector<LateCall> late);
+  /// Works out the main path of all calls so far.
+  void conclude(bool isCutShort);
+  /// Narrows it.
+  void assume(Cond assumed);
+  /// A limit has ended the run at the end of a call path.
+  void giveUp(PathId path, std::string message);
+  /// Notes a shortcut that concerns the whole run, whatever the current paths are.
+  void approximateRun(PathId path, Shortcut kind, Bias bias, std::string message);
+
+  // recorder_failures.cpp
   /// The paths on which the call at `node` fails. False unless failures are explored, and once a
   /// call site has had its share of faults.
   Cond fault(const ir::Node& node, bool acquires);
@@ -104,8 +161,8 @@ class Recorder {
 
   /// How far the history and the ledger had come.
   struct Checkpoint {
-    size_t occurrences, blocks, turns, branches, holds, threads, unread, shortcuts;
-    Cond errors, refusals, completed, crashes;
+    size_t occurrences, blocks, turns, holds, threads, unread, shortcuts;
+    Cond errors, refusals, completed;
     uint32_t clock;
     size_t handles, insertions, retentions, calls, summarized;
   };
@@ -134,6 +191,13 @@ class Recorder {
   PathState& flow_;
   Store& store_;
   Scope scope_;
+  /// As they were when the current call of an entry began.
+  struct {
+    Cond errors;
+    Cond refusals;
+    AtomId firstAtom = 0;
+  } beforeCall_;
+  size_t keptTurns_ = 0;  ///< Those that the epilogue speaks of.
   PathId firstIgnoredEnd_ = 0;
   PathId firstWidening_ = 0;
   llvm::DenseMap<uint32_t, Cond> standIns_;  ///< For large tests, by their ids.

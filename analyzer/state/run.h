@@ -7,6 +7,7 @@
 #include "analyzer/state/ledger.h"
 #include "analyzer/state/memory.h"
 #include "analyzer/state/snapshot.h"
+#include "analyzer/state/write_log.h"
 
 namespace vramscope {
 
@@ -24,19 +25,70 @@ struct Fixpoint {
   }
 };
 
+/// A test that the inputs leave open, and the side of it that was taken.
+struct Branch {
+  BranchId parent = 0;
+  Cond taken;
+  bool isLoop = false;
+};
+
+/// Whether calls with the same inputs go on coming to a call path once the state has its fixpoint.
+enum class Recurs : uint8_t {
+  NotReached,
+  No,
+  NotYet,   ///< The last call did not come, but the state was still changing.
+  Perhaps,  ///< The state was not followed well enough to tell.
+  Yes,
+};
+
+struct Recurring {
+  PathId path = 0;
+  Action action = Action::Alloc;
+  Recurs recurs = Recurs::Perhaps;
+  bool isGuarded = false;  ///< It is part of one-time initialisation.
+  // Of one that stops:
+  bool forEachCard = false;          ///< It happens once more on another card,
+  bool forEachThread = false;        ///< or on a thread that runs beside the first,
+  bool forEachKey = true;            ///< or for other inputs, until those have been tried,
+  std::vector<FunctionId> emptiers;  ///< or after a call of any of these.
+  PathId eviction = 0;               ///< The free with which a call with other inputs makes room.
+};
+
 /// What interpreting an entry leaves behind. Mapping and rules get it const.
 struct Run {
   /// Asking about a term or a condition may intern new ones, which changes none that exists.
   mutable Terms terms;
   Memory memory;
-  History history;
-  Ledger ledger;
+  WriteLog writes;
+  std::vector<Branch> branches{Branch{}};
+  const History& history = history_;
+  const Ledger& ledger = ledger_;
+
   llvm::SmallVector<Value> arguments;  ///< Of the entry's latest call.
   /// Of the count. Without one, later calls may take any amount of memory.
   std::optional<Fixpoint> fixpoint;
-  bool hasNewRaces =
-      false;  ///< So its figures hold for one schedule only, and it must be repeated.
-  std::set<Carrier> changed;  ///< Of the survey: where the entry's calls leave state.
+  /// Its figures hold for one schedule of the threads only, and it must be repeated.
+  bool hasNewRaces = false;
+
+  // Of the survey:
+  std::set<Carrier> changed;         ///< Where the entry's calls leave state.
+  std::vector<Recurring> recurring;  ///< Empty if it could not afford a second call.
+  bool hasSettled = false;           ///< Its second call left the state as it found it.
+
+  /// Gives each call path the number that it has in another table.
+  void renumberPaths(llvm::function_ref<void(PathId&)> renumber) {
+    history_.forEachPath(renumber);
+    ledger_.forEachPath(renumber);
+    for (Recurring& one : recurring) {
+      renumber(one.path);
+      renumber(one.eviction);
+    }
+  }
+
+ private:
+  friend class Recorder;
+  History history_;
+  Ledger ledger_;
 };
 
 }  // namespace vramscope

@@ -31,6 +31,8 @@ class ScenarioInputs final : public Inputs {
         if (const Setting* found = workspace_.scenario.find(spelling)) entry->second = found;
     const Setting* setting = entry->second;
     if (setting == nullptr) return value;
+    // Once an input has been born with the setting, what else has its name is computed from it.
+    if (!value->isKnown() && born_.contains(setting)) return value;
     if (setting->upTo) return withinRange(node, *setting, value);
     if (value->varies) return value;
     if (value->isKnown()) {
@@ -87,6 +89,10 @@ class ScenarioInputs final : public Inputs {
 
   Value withinRange(const ir::Node& node, const Setting& setting, Value value) {
     if (value->isKnown() || isOtherValue(setting, value)) return value;
+    Terms::SymbolSet symbols;
+    terms_.collectSymbols(value, symbols);
+    if (llvm::all_of(symbols, [&](SymbolId id) { return terms_.symbolAt(id).isRanged; }))
+      return value;
     Value& ranged = ranged_[{&setting, value->bare}];
     if (ranged != nullptr) return ranged;
     ranged =
@@ -116,6 +122,7 @@ class ScenarioInputs final : public Inputs {
           setting = found;
       }
       if (setting != nullptr) {
+        born_.insert(setting);
         if (!setting->upTo) catalog_.bound[symbol.origin] = {setting->value, setting->source};
         return workspace_.scenario.use(*setting, type, terms_, std::move(symbol));
       }
@@ -132,6 +139,7 @@ class ScenarioInputs final : public Inputs {
   }
 
   llvm::DenseMap<std::pair<const Setting*, Value>, Value> ranged_;
+  llvm::DenseSet<const Setting*> born_;
   llvm::DenseMap<ir::NodeId, bool> nameable_;
   llvm::DenseMap<PathId, const Setting*> settingAt_;
 };

@@ -32,6 +32,7 @@ Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& 
       terms_(run.terms),
       memory_(run.memory),
       history_(run.history),
+      log_(run.writes),
       budget_(budget),
       stack_(stack),
       flow_(flow),
@@ -258,12 +259,16 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
   if (value == terms_.nothing()) return;
   if (value->type.kind == Scalar::Float) ++inputs_.dataTouches();
   const llvm::SmallVector<Place, 2> found = places(pointer);
-  if (found.empty()) escape(value);
+  if (found.empty()) {
+    escape(value);
+    noteBlindWrite(pointer);
+  }
   for (const Place& place : found) {
     const ObjectId id = place.address->object;
     noteWrite(id, value);
     if (memory_[id].storage == Storage::Block && memory_[id].space == Space::Device) {
       escape(value);
+      sendToCard(value);
       continue;
     }
     if (value->points) noteDereference(place.address);
@@ -271,7 +276,7 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
     if (place.address->varies) writeOtherElements(place, value);
     if (place.representative->a != nullptr || memory_[id].hasIndexedCells)
       writeAliases(place.representative, value, place.when);
-    if (history_.notesLoans && history_.outlivesCall(id, memory_[id]))
+    if (log_.loans && history_.outlivesCall(id, memory_[id]))
       noteLoan(place.representative, {place.when, value});
     Cell& cell = memory_.editCell(place.representative);
     cell.via = place.address->varies ? place.address : nullptr;
@@ -302,7 +307,10 @@ void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::N
   if (cell.isClass) return;
   if (isShared(id))
     races_.write(terms_.address(id, cell.offset, cell.index), write.when, cell.writes.back().value,
-                 write.value, commutes_);
+                 write.value,
+                 commutes_           ? Races::Write::Commuting
+                 : before != nullptr ? Races::Write::Update
+                                     : Races::Write::Store);
   // What has not been read since it was last given up is as unknown as it can be.
   if (const Case& last = cell.writes.back();
       memory_[id].cells.size() > kManyCells && write.value->form == Form::Havoc &&
@@ -317,7 +325,7 @@ void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::N
 
 void Store::noteLoan(Value address, Case write) {
   const Loan loan{write, peek(memory_.cell(address), write.when), history_.clock};
-  history_.loans.try_emplace(address, loan).first->second.end = history_.clock;
+  log_.loans->try_emplace(address, loan).first->second.end = history_.clock;
 }
 
 void Store::noteRead(Value address, Value value, Cond when) {
@@ -329,7 +337,7 @@ void Store::noteRead(Value address, Value value, Cond when) {
 
 void Store::noteDereference(Value address) {
   for (ObjectId id = address->object; id != 0; id = memory_[id].parent)
-    if (!flow_.path().excludes(memory_[id].absent)) history_.crashes |= memory_[id].absent;
+    if (!flow_.path().excludes(memory_[id].absent)) log_.crashes |= memory_[id].absent;
 }
 
 void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
@@ -400,6 +408,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
 }
 
 void Store::fill(Value pointer, int64_t bytes, Value value) {
+  noteBlindWrite(pointer);
   for (const Place& place : places(pointer)) {
     const ObjectId id = place.address->object;
     noteWrite(id);
@@ -425,12 +434,10 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
   }
 }
 
-Block* Store::madeAs(ObjectId id) {
+bool Store::isMade(ObjectId id) const {
   const Object& object = memory_[id];
-  const bool isBlock = object.storage == Storage::Block;
-  std::vector<Block>& made = isBlock ? history_.blocks : history_.handles;
-  const size_t index = isBlock ? object.number : object.handle;
-  return index < made.size() ? &made[index] : nullptr;
+  return object.storage == Storage::Block ? object.number < history_.blocks.size()
+                                          : object.handle < history_.handles.size();
 }
 
 llvm::SetVector<ObjectId> Store::noteLost(llvm::ArrayRef<Value> values) {
@@ -446,18 +453,17 @@ llvm::SetVector<ObjectId> Store::noteLost(llvm::ArrayRef<Value> values) {
 
 void Store::lose(llvm::ArrayRef<Value> values) {
   for (const ObjectId id : noteLost(values))
-    if (Block* block = madeAs(id)) block->escaped = Cond::of(true);
+    if (isMade(id)) log_.escapes[id] = Cond::of(true);
 }
 
 void Store::escape(Value value) {
   const llvm::SetVector<ObjectId> near = noteLost(value);
-  if (llvm::none_of(near, [&](ObjectId id) {
-        return madeAs(id) != nullptr && !flow_.path().implies(madeAs(id)->escaped);
-      }))
+  if (llvm::none_of(
+          near, [&](ObjectId id) { return isMade(id) && !flow_.path().implies(log_.escaped(id)); }))
     return;
   if (budget_.isWidening() && near.size() > kMaxWideningReach) return lose(value);
   for (const auto& [id, when] : memory_.reachable({{flow_.path(), value}}, terms_))
-    if (Block* block = madeAs(id)) block->escaped = terms_.logic().atLeast(block->escaped | when);
+    if (isMade(id)) log_.escapes[id] = terms_.logic().atLeast(log_.escaped(id) | when);
 }
 
 std::vector<Store::Change> Store::changesSince(size_t journalSize, uint32_t stamp) {
@@ -478,9 +484,9 @@ void Store::noteLastingWrite(ObjectId id, Value value) {
   if (!onlyCounts) ++lastingWrites_[static_cast<size_t>(changer_)];
   if (changer_ != Changer::Call) return;
   if (onlyCounts)
-    history_.counting.insert({stack_.top().path, object.typeKey});
+    log_.counting.insert({stack_.top().path, object.typeKey});
   else
-    history_.changing.insert(stack_.top().path);
+    log_.changing.insert(stack_.top().path);
 }
 
 void Store::noteWrite(ObjectId id, Value value) {

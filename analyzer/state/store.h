@@ -92,6 +92,13 @@ class Store {
   /// Code that is not in sight has the address of these bytes, and `havocExposed` stands for it.
   void expose(ObjectId id, Offsets at, int64_t bytes);
   void havocExposed(Value marker);
+  /// The same for all that a value leads to.
+  void exposeAll(llvm::ArrayRef<Value> values);
+  /// The card has these pointers, and may keep them. So any later kernel may write the memory that
+  /// they lead to, as far as that is shared with the host.
+  void sendToCard(llvm::ArrayRef<Value> values);
+  /// A kernel runs. It may write pointers too into what it is `given`.
+  void havocShared(const ir::Node& cause, llvm::ArrayRef<Value> given);
   /// Runs `writes`, and only then forgets their aliases, each once.
   void inBatch(llvm::function_ref<void()> writes);
 
@@ -121,6 +128,8 @@ class Store {
   void havocElements(Value address);
 
   Races& races() { return races_; }
+  /// The reads that earlier counts have found to race; null if this run looks for none.
+  const Races::Reads* racing() const { return racing_; }
   /// Whether this run looks for races, and an object may have some.
   bool isShared(ObjectId id) const { return racing_ != nullptr && races_.watches(id, memory_[id]); }
   /// While the result lives, reads race with nothing and writes commute.
@@ -132,6 +141,7 @@ class Store {
   Changer& changer() { return changer_; }
   /// How often the present kind of changer has written to an object that outlives the call.
   uint64_t lastingWrites() const { return lastingWrites_[static_cast<size_t>(changer_)]; }
+  WriteLog& log() { return log_; }
   Loops& loops() { return loops_; }
   size_t journalSize() const { return journal_.size(); }
   void trimJournal(size_t size) { journal_.resize(std::min(size, journal_.size())); }
@@ -171,8 +181,8 @@ class Store {
   void noteLastingWrite(ObjectId id, Value value);
   void noteLoan(Value address, Case write);
   void noteWrite(ObjectId id, Value value = nullptr);
-  /// The block or handle that an object is, or null.
-  Block* madeAs(ObjectId id);
+  /// Whether an object is a block or a handle that the history has.
+  bool isMade(ObjectId id) const;
   /// Adds to what is lost, and returns the objects that it may lead to on any path.
   llvm::SetVector<ObjectId> noteLost(llvm::ArrayRef<Value> values);
 
@@ -186,6 +196,8 @@ class Store {
   Value shared(Value address, Value value, const Wanted& wanted);
 
   // havoc.cpp
+  /// A write through a number may go to any object whose address has been lost sight of.
+  void noteBlindWrite(Value pointer);
   /// An object of an alias set is written.
   void havocAliases(ObjectId id, bool writesPointer);
   void forgetAliases();
@@ -205,7 +217,8 @@ class Store {
   const Program& program_;
   Terms& terms_;
   Memory& memory_;
-  History& history_;
+  const History& history_;
+  WriteLog& log_;
   Budget& budget_;
   const CallStack& stack_;
   PathState& flow_;
@@ -227,6 +240,7 @@ class Store {
   llvm::SetVector<Value> lost_;
   size_t toldLost_ = 0;
   std::vector<ObjectId> managed_;
+  llvm::SetVector<ObjectId> sentToCard_;
   Changer changer_ = Changer::Call;
   std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.
   llvm::DenseMap<Value, Value> abstractions_;

@@ -84,6 +84,12 @@ struct Workspace {
   }
   mutable std::shared_ptr<const CallSites> sites = nullptr;
 
+  /// The first of some functions without a body that may use the GPU, or kNoFunction.
+  FunctionId firstGapAmong(llvm::ArrayRef<FunctionId> unseen) const {
+    const auto* found =
+        llvm::find_if(unseen, [&](FunctionId id) { return !isHostOnly(program.function(id)); });
+    return found != unseen.end() ? *found : kNoFunction;
+  }
   /// Whether the user has said that a function never touches the GPU.
   bool isHostOnly(const ir::Function& function) const {
     return llvm::any_of(hostOnly, [&](const llvm::GlobPattern& pattern) {

@@ -163,6 +163,14 @@ void Summarizer::callCuda(const Site& site, FunctionId id, const cuda::Api& api)
       return;
     }
     case Pin: return;
+    case Copy:
+      // A later kernel may write through the pointers that are copied.
+      if (const size_t at = hidden + api.from;
+          api.from != cuda::kAbsent && at < site.arguments.size())
+        if (const Pointers held = graph_.load(site.arguments[at] + Offsets::every(kPointerBytes));
+            !held.empty())
+          launchOn(held);
+      break;
     case Launch:
     case AddKernelNode: return launchOn(given);
     case LaunchGraph:
@@ -232,6 +240,25 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   return std::nullopt;
 }
 
+void Summarizer::writeBuffersOf(const Objects& records, unsigned depth) {
+  const ir::Type& record = program_.type(records.type);
+  if (depth == 0 || program_.text(record.name) == "_IO_FILE") return;
+  const Pointers each =
+      records.at + Offsets::every(static_cast<int64_t>(std::max<uint64_t>(record.size, 1)));
+  for (const ir::Leaf& leaf : record.leaves) {
+    const ir::Type& member = program_.type(leaf.type);
+    if (member.kind != ir::TypeKind::Pointer || member.readOnly || member.handle ||
+        member.element == records.type)
+      continue;
+    const Pointers buffer = graph_.load(each + Offsets{leaf.offset});
+    const auto bytes =
+        static_cast<int64_t>(std::max<uint64_t>(program_.type(member.element).size, 1));
+    graph_.write(buffer + Offsets::every(bytes),
+                 {.bytes = bytes, .content = Content::Numbers, .isOutput = bytes > 1});
+    writeBuffersOf({buffer, member.element}, depth - 1);
+  }
+}
+
 Pointers Summarizer::callLibrary(const Site& site, FunctionId id) {
   const ir::Function& callee = program_.function(id);
   const ir::Type& result = program_.type(callee.result);
@@ -248,6 +275,8 @@ Pointers Summarizer::callLibrary(const Site& site, FunctionId id) {
         seen.add(argument + Offsets::every(std::max<int64_t>(pointee.size, 1)));
       continue;
     }
+    if (callee.isExternC && callee.origin == ir::Origin::System)
+      writeBuffersOf(objects, kMaxNesting);
     const int64_t words = std::max<int64_t>(pointee.size / kPointerBytes, 1);
     seen.add(graph_.load(argument + Offsets::every(kPointerBytes, words)));
     // What an iterator or a container leads to is as writable as it is itself.

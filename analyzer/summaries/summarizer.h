@@ -81,6 +81,8 @@ class Summarizer {
   /// How a function may write through an argument; nothing if it may not.
   std::optional<Write> outputOf(const Site& site, FunctionId id, size_t index) const;
   void writeOutputs(const Site& site, FunctionId id, const Pointers& values);
+  /// A function of the system may fill the buffers that its records point to, as `readv` does.
+  void writeBuffersOf(const Objects& records, unsigned depth);
   void launchOn(const Pointers& arguments);
   /// Calls what library code may call, on the objects that fit each parameter.
   Pointers callBack(const Site& site, FunctionId id, llvm::ArrayRef<Objects> more = {});

@@ -114,9 +114,14 @@ class Logic {
   void limit(const Limits& limits) {
     atoms_.limit(limits);
     easyNodes_ = limits.exactNodes;
+    mostEasyNodes_ = 2 * limits.exactNodes;
     lastNodes_ = limits.runNodes;
   }
   void credit(uint64_t steps) { debt_ -= static_cast<int64_t>(steps); }
+  /// So many nodes have served their purpose, and say nothing about the size of later conditions.
+  void discount(size_t nodes) {
+    if (!isWidening()) easyNodes_ = std::min(easyNodes_ + nodes, mostEasyNodes_);
+  }
   bool isWidening() const { return size() > easyNodes_; }
   /// The nodes that have been made since then.
   size_t excess() const { return isWidening() ? size() - easyNodes_ : 0; }
@@ -157,6 +162,7 @@ class Logic {
   std::function<Cond(Cond)> makeAtom_;
   llvm::DenseMap<Edge, Edge> abbreviations_;
   size_t easyNodes_ = Limits().exactNodes;
+  size_t mostEasyNodes_ = 2 * Limits().exactNodes;
   size_t lastNodes_ = Limits().runNodes;
   int64_t debt_ = 0;
   bool hasGivenUp_ = false;

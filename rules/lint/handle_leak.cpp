@@ -43,7 +43,7 @@ void checkHandleLeak(Inquiry& inquiry) {
     if (usual.excludes(loss.lost) || !repeats(inquiry, loss)) continue;
     // A condition on values that were not followed may be one that never holds.
     const Cond when = inquiry.terms().minimize(
-        loss.lost, usual & ~(history.halted & ~loss.lost) & ~history.crashes);
+        loss.lost, usual & ~(history.halted & ~loss.lost) & ~inquiry.crashes());
     if (loss.isEverKept() && !inquiry.restsOnInputs(when)) continue;
     const bool destroyed = llvm::any_of(
         loss.frees, [&](const Touch& end) { return !end.when.excludes(history.usualPath); });

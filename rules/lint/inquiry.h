@@ -34,6 +34,8 @@ class Inquiry {
 
   const Evidence& evidence() const { return evidence_; }
   const History& history() const { return evidence_.survey.history; }
+  Cond escaped(const Block& block) const { return evidence_.survey.writes.escaped(block.object); }
+  Cond crashes() const { return evidence_.survey.writes.crashes; }
   Terms& terms() const { return evidence_.survey.terms; }
   const Object& object(ObjectId id) const { return evidence_.survey.memory[id]; }
   /// The allocation that made an object; null for other memory.

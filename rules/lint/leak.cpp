@@ -11,7 +11,7 @@ void checkLost(Inquiry& inquiry, const Loss& loss) {
   const History& history = inquiry.history();
   const Cond usual = loss.made->succeeded & history.usualPath & ~(history.halted & ~loss.lost);
   const Cond when = inquiry.terms().minimize(
-      loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~history.crashes);
+      loss.lost, (usual.excludes(loss.lost) ? loss.made->succeeded : usual) & ~inquiry.crashes());
   const bool everFreed = loss.isEverKept();
   // A condition on values that were not followed may be one that never holds.
   if (everFreed && !inquiry.restsOnInputs(when)) return;
@@ -61,7 +61,7 @@ void checkForgotten(Inquiry& inquiry) {
     const Occurrence& made = history.occurrences[block.occurrence];
     const bool freed = !inquiry.changesOf(block.object).empty();
     isTidy |= freed && inquiry.functionAt(made) == "main";
-    if (freed || !block.escaped.isFalse() || !inquiry.resetsOf(block.object).empty())
+    if (freed || !inquiry.escaped(block).isFalse() || !inquiry.resetsOf(block.object).empty())
       accounted.insert(made.path);
   }
   for (const Block& block : history.blocks) {

@@ -39,7 +39,7 @@ std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> block
   for (const Block& block : blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
     series[made.path].push_back(block.object);
-    if (!block.escaped.isFalse() && history.inSummary(made)) lostSeries.insert(made.path);
+    if (!inquiry.escaped(block).isFalse() && history.inSummary(made)) lostSeries.insert(made.path);
   }
   std::vector<const Occurrence*> resets;
   for (const Occurrence& one : history.occurrences)
@@ -52,9 +52,9 @@ std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> block
     if (made.round != Round::First || history.inSummary(made) || lostSeries.contains(made.path))
       continue;
     Loss loss{&block, &made,
-              made.succeeded & ~history.crashes & ~block.escaped & ~block.keptByCaller &
+              made.succeeded & ~inquiry.crashes() & ~inquiry.escaped(block) & ~block.keptByCaller &
                   ~block.keptByGlobal,
-              freesOf(inquiry, block, series[made.path])};
+              freesOf(inquiry, block, series[made.path]), inquiry.escaped(block)};
     // The end of the process frees everything, but is no excuse for losing memory turn after turn.
     const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0;
     loss.lost &= ~history.halted | (repeats ? history.completed : Cond());
@@ -86,7 +86,7 @@ bool isOverwritten(const Inquiry& inquiry, const Block& block) {
   const Cond kept = made.succeeded & history.usualPath & block.keptByGlobal;
   return inquiry.evidence().kind == EntryKind::Hot && made.round == Round::First &&
          made.turn == 0 && !kept.isFalse() && inquiry.changesOf(block.object).empty() &&
-         kept.excludes(block.keptLater | block.escaped);
+         kept.excludes(block.keptLater | inquiry.escaped(block));
 }
 
 }  // namespace vramscope::lint

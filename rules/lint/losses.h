@@ -10,12 +10,12 @@ struct Loss {
   const Occurrence* made = nullptr;
   Cond lost;
   std::vector<Touch> frees;
+  Cond escaped;
   const Occurrence* wayOut = nullptr;  ///< What skips the usual free, if that is the cause.
 
   /// Whether any path frees or keeps it.
   bool isEverKept() const {
-    return !frees.empty() ||
-           !(block->keptByCaller | block->keptByGlobal | block->escaped).isFalse();
+    return !frees.empty() || !(block->keptByCaller | block->keptByGlobal | escaped).isFalse();
   }
 };
 

@@ -79,7 +79,7 @@ bool isSpent(const Inquiry& inquiry, const Retention& kept, const Occurrence& ma
   bool works = false;
   for (const Block& block : llvm::concat<const Block>(history.blocks, history.handles)) {
     if (history.occurrences[block.occurrence].path != made.path) continue;
-    if (!block.escaped.isFalse()) return false;
+    if (!inquiry.escaped(block).isFalse()) return false;
     for (const Touch& use : inquiry.usesOf(block.object)) {
       if (kept.turn != 0 && !history.isInLoop(*use.by, loop)) return false;
       works |=

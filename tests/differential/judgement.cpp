@@ -82,9 +82,14 @@ Judgement judge(const Program& program, const Prediction& prediction, const Trut
   const auto all = [&](auto holds) { return std::ranges::all_of(prediction.calls, holds); };
   if (all([](const CallPrediction& call) { return call.atMost == call.atLeast; }))
     return {Grade::Exact};
-  return {all([](const CallPrediction& call) { return call.atMost.has_value(); })
-              ? Grade::Bounded
-              : Grade::Unbounded};
+  if (all([](const CallPrediction& call) { return call.atMost.has_value(); }))
+    return {Grade::Bounded};
+  if (program.hasUnseenCode) return {Grade::Unbounded, "with unseen code"};
+  if (program.readsOpenInputs) return {Grade::Unbounded, "with inputs that have no bound"};
+  if (!prediction.calls.front().atMost) return {Grade::Unbounded, "in the first call"};
+  return {Grade::Unbounded, truth.front()[1].changesState
+                                ? "where the second call differs from the first"
+                                : "in later calls"};
 }
 
 std::vector<Judgement> judgeAll(std::span<const Program> programs, const std::string& limits) {

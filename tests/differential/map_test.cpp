@@ -19,7 +19,17 @@ namespace {
 
 constexpr size_t kBatch = 200;
 
-/// Writes the program as a file of its own, and fails the test.
+/// Writes a program as a file of its own, and returns its path.
+std::string keep(const Program& program, const Judgement& judgement, const std::string& limits) {
+  const std::string seed = std::to_string(program.seed);
+  const std::string fault = judgement.kind + ": " + judgement.detail;
+  return keepFailure("map-" + seed + ".cu",
+                     fill("$0// $1\n// vramscope map map-$2.cu $3\n",
+                          {Unit({&program, 1}).shown, fault.substr(0, fault.find('\n')), seed,
+                           mapOptions(limits)}));
+}
+
+/// Keeps the program, and fails the test.
 void report(Program program, Judgement judgement, bool reduced, const std::string& limits = "") {
   if (reduced) {
     const Program smallest = reduce(program, [&](std::span<const Program> candidates) {
@@ -36,13 +46,9 @@ void report(Program program, Judgement judgement, bool reduced, const std::strin
       judgement.detail += "; but only beside the other programs of its unit";
     }
   }
-  const std::string seed = std::to_string(program.seed);
-  const std::string fault = judgement.kind + ": " + judgement.detail;
-  const std::string file = keepFailure(
-      "map-" + seed + ".cu", fill("$0// $1\n// vramscope map map-$2.cu $3\n",
-                                  {Unit({&program, 1}).shown, fault.substr(0, fault.find('\n')),
-                                   seed, mapOptions(limits)}));
-  ADD_FAILURE() << "VRAMSCOPE_SEED=" << seed << " VRAMSCOPE_COUNT=1: " << fault << "\n" << file;
+  ADD_FAILURE() << "VRAMSCOPE_SEED=" << program.seed << " VRAMSCOPE_COUNT=1: " << judgement.kind
+                << ": " << judgement.detail << "\n"
+                << keep(program, judgement, limits);
 }
 
 /// Each of these shows a rare way to be wrong. A change to the generator makes other programs of
@@ -63,12 +69,14 @@ void judgeMany(Program (*generate)(uint64_t), llvm::ArrayRef<const char*> limits
   uint64_t reductionsLeft = numberSetting("VRAMSCOPE_REDUCE", 1);
   std::map<Grade, size_t> grades;
   std::map<std::string, size_t> kinds;
-  size_t unboundedInSight = 0;
   const auto run = [&](std::vector<Program>& batch, const std::string& options) {
     const std::vector<Judgement> judgements = judgeAll(batch, options);
     for (size_t i = 0; i < batch.size(); ++i) {
       ++grades[judgements[i].grade];
-      if (judgements[i].grade == Grade::Unbounded && !batch[i].hasUnseenCode) ++unboundedInSight;
+      if (judgements[i].grade == Grade::Unbounded) {
+        ++kinds["unbounded " + judgements[i].kind];
+        if (numberSetting("VRAMSCOPE_UNBOUNDED", 0) != 0) keep(batch[i], judgements[i], options);
+      }
       if (judgements[i].grade != Grade::Wrong) continue;
       ++kinds[judgements[i].kind];
       report(batch[i], judgements[i], reductionsLeft > 0, options);
@@ -90,8 +98,8 @@ void judgeMany(Program (*generate)(uint64_t), llvm::ArrayRef<const char*> limits
     if (!batch.empty()) run(batch, key.first);
 
   std::cout << count << " programs: " << grades[Grade::Exact] << " exact, "
-            << grades[Grade::Bounded] << " bounded, " << grades[Grade::Unbounded] << " unbounded ("
-            << unboundedInSight << " without unseen code), " << grades[Grade::Wrong] << " wrong\n";
+            << grades[Grade::Bounded] << " bounded, " << grades[Grade::Unbounded] << " unbounded, "
+            << grades[Grade::Wrong] << " wrong\n";
   for (const auto& [kind, times] : kinds) std::cout << "  " << times << " " << kind << "\n";
 }
 

@@ -14,7 +14,7 @@ class Threads : public testing::Test {
   }
   void write(Wide before, Wide value) {
     races.write(cell, Cond::of(true), terms.constant(before, kLong), terms.constant(value, kLong),
-                false);
+                Races::Write::Store);
   }
 
   Terms terms;
