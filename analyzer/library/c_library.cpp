@@ -59,6 +59,15 @@ Value exitProcess(ModelContext& context, const Call& call) {
   return context.terms.nothing();
 }
 
+/// A function of the system whose result is known to lie in a range.
+template <int64_t kLow, int64_t kHigh>
+Value inRange(ModelContext& context, const Call& call) {
+  const Value result = context.engine.unseenCall(call);
+  if (!result->is(Form::Symbol)) return result;
+  Terms& terms = context.terms;
+  return terms.symbol(Symbol(terms.symbolOf(result)), result->type, kLow, kHigh);
+}
+
 /// The length of an array that `delete[]` destroys.
 Value arrayLength(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
@@ -102,6 +111,8 @@ void addCModels(ModelTable& table) {
     context.store.store(call.arguments[0], heap(context, call.arguments[2], false));
     return context.terms.constant(0, kInt);
   };
+  addModels(table, "", {"rand", "rand_r", "random", "lrand48"}, inRange<0, INT32_MAX>);
+  addModels(table, "", {"getchar", "getc", "fgetc"}, inRange<-1, UINT8_MAX>);
   table["realloc"] = reallocate;
   addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]"},
             [](ModelContext& context, const Call& call) {

@@ -105,6 +105,7 @@ class Walk {
       if (call.round == Round::Repeat && history_.finished)
         agenda_.emplace(call.time, [this, number = number] { beginLaterCall(number); });
     bool ordered = false;
+    std::vector<uint32_t> blindFrees;  // Their times.
     for (const Occurrence& one : history_.occurrences) {
       const bool maps = one.action == Action::Map || one.action == Action::Unmap;
       const bool matters = changesMemory(one.action) || one.action == Action::Reset || maps;
@@ -116,9 +117,11 @@ class Walk {
       if (one.action == Action::Reset) plan(one, [this, &one] { reset(one); });
       if (one.action == Action::Map) plan(one, [this, &one] { mapped_.map(one); });
       if (one.action == Action::Unmap) plan(one, [this, &one] { unmap(one); });
-      if (one.action == Action::Free)
-        for (const Case& target : targetsOf(count_, one.pointer, one.when))
-          freedInSight_.insert(target.value->object);
+      if (one.action != Action::Free) continue;
+      for (const Case& target : targetsOf(count_, one.pointer, one.when)) {
+        freedInSight_.insert(target.value->object);
+        if (count_.memory[target.value->object].aliasSet != 0) blindFrees.push_back(one.time);
+      }
     }
     for (const Unread& gap : count_.ledger.unread)
       if (gap.mayRequest && history_.finished && happens(gap)) plan(gap, [this] { loseEscaped(); });
@@ -138,7 +141,11 @@ class Walk {
     for (ThreadId id = 1; id < history_.threads.size(); ++id) {
       const Thread& thread = history_.threads[id];
       if (!happens(thread.start) || thread.end == 0) continue;
-      plan(thread.start, [this, id, &thread] {
+      // Until it is joined, a free of an unknown pointer may come before all that the thread does.
+      const auto later = llvm::upper_bound(blindFrees, thread.end);
+      const bool mayComeLate = later != blindFrees.end() && (thread.joins.empty() || *later < thread.joins.back().time);
+      plan(thread.start, [this, id, &thread, mayComeLate] {
+        if (mayComeLate) holdings_.doubtAll();
         overlap_.start(id);
         // What it frees may stay until it is joined.
         overlap_.seeStart(thread.start.when, holdings_);

@@ -1,12 +1,13 @@
 #include "analyzer/state/races.h"
 
+#include "analyzer/span.h"
 #include "analyzer/state/store.h"
 
 namespace vramscope {
 
 void Races::Hull::add(Value value) {
   if (value == nullptr || value->form == Form::Undefined || value->form == Form::Absent) return;
-  if (!value->isConstant())
+  if (value->points || value->isMarker() || value->type.kind == Scalar::Float || value->high - value->low > kAddressSpace)
     *this = full();
   else
     *this = join({value->low, value->high});
@@ -116,9 +117,14 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
                           (commutes || other.commutes || other.value != access.value);
   });
   own.hull.add(before);
-  // Other orders of such writes pass through other values.
-  if ((commutes || (how == Write::Update && own.isContested)) && value->type != kBool)
-    own.hull = Hull::full();
+  // Other orders of such writes pass through other values, though each moves the cell only so far.
+  if ((commutes || (how == Write::Update && own.isContested)) && value->type != kBool) {
+    if (commutes && value->isConstant() && before->isConstant() && !own.hull.isFull())
+      (value->number() < before->number() ? own.hull.low : own.hull.high) += own.hasMoved ? value->number() - before->number() : 0;
+    else
+      own.hull = Hull::full();
+    own.hasMoved = true;
+  }
   if (access.thread == 0) return;
   auto* same = llvm::find_if(
       own.writes, [&](const Access& one) { return one.commutes == commutes && !isUnordered(one); });

@@ -14,7 +14,7 @@ namespace vramscope {
 
 class Races {
  public:
-  /// The constants that a cell has held. It is full if the cell has held anything else.
+  /// The range of the integers that a cell has held. It is full if the cell has held anything else.
   struct Hull {
     Wide low = 0;
     Wide high = -1;
@@ -96,6 +96,7 @@ class Races {
     llvm::SmallVector<Access, 1> writes;
     llvm::SmallDenseMap<uint64_t, Hull, 1> races;  ///< With what each has allowed for.
     Hull hull;
+    bool hasMoved = false;  ///< By a write that commutes.
     bool isContested = false;  ///< Which write comes last is up to the scheduler.
   };
 

@@ -3,29 +3,36 @@
 namespace vramscope::lint {
 namespace {
 
+/// The blocks that one call path makes.
+struct Series {
+  /// The frees within loops, each once, and the blocks that only a failure leads to.
+  llvm::SmallMapVector<const Occurrence*, llvm::SmallVector<Touch, 1>, 1> inLoops;
+  std::vector<ObjectId> retries;
+};
+
+bool isFree(const Touch& touch) {
+  return touch.by->action != Action::Pin && touch.by->action != Action::Unpin;
+}
+
 /// The frees of a block. One loop that fills an array and another that empties it need not meet at
 /// the same element in the turns that were run, so there a free of any element counts for all.
-std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
-                           llvm::ArrayRef<ObjectId> series) {
+std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block, const Series& series) {
   const History& history = inquiry.history();
   const Occurrence& made = history.occurrences[block.occurrence];
+  const auto sweeps = [&](const Occurrence& free) { return made.turn != 0 && inquiry.sweeps(free, made); };
   std::vector<Touch> frees;
-  for (const ObjectId id : series)
-    for (const Touch& touch : inquiry.changesOf(id)) {
-      if (touch.by->action == Action::Pin || touch.by->action == Action::Unpin) continue;
-      if (made.turn != 0 && inquiry.sweeps(*touch.by, made))
-        frees.push_back({touch.by, history.turns[touch.by->turn].entered, touch.address});
-      else if (id == block.object)
-        frees.push_back(touch);
-    }
+  for (const Touch& touch : inquiry.changesOf(block.object))
+    if (isFree(touch) && !sweeps(*touch.by)) frees.push_back(touch);
+  if (made.turn != 0)
+    for (const auto& [free, touches] : series.inLoops)
+      if (sweeps(*free))
+        for (const Touch& touch : touches) frees.push_back({free, history.turns[free->turn].entered, touch.address});
   // After a failure, the sweep may be over what a second attempt has made.
-  for (const ObjectId id : series) {
-    if (made.when.withoutFault().isFalse() || !inquiry.makerOf(id)->when.withoutFault().isFalse())
-      continue;
+  if (made.when.withoutFault().isFalse()) return frees;
+  for (const ObjectId id : series.retries)
     for (const Touch& retry : inquiry.changesOf(id))
       for (Touch& free : frees)
         if (free.by == retry.by) free.when &= ~inquiry.makerOf(id)->when;
-  }
   return frees;
 }
 
@@ -33,12 +40,15 @@ std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block,
 
 std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> blocks) {
   const History& history = inquiry.history();
-  llvm::DenseMap<PathId, std::vector<ObjectId>> series;
+  llvm::DenseMap<PathId, Series> series;
   // What holds for a summarised turn's block holds for its elders.
   llvm::DenseSet<PathId> lostSeries;
   for (const Block& block : blocks) {
     const Occurrence& made = history.occurrences[block.occurrence];
-    series[made.path].push_back(block.object);
+    Series& own = series[made.path];
+    if (made.when.withoutFault().isFalse()) own.retries.push_back(block.object);
+    for (const Touch& touch : inquiry.changesOf(block.object))
+      if (isFree(touch) && touch.by->turn != 0) own.inLoops[touch.by].push_back(touch);
     if (!inquiry.escaped(block).isFalse() && history.inSummary(made)) lostSeries.insert(made.path);
   }
   std::vector<const Occurrence*> resets;
