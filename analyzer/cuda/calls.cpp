@@ -146,9 +146,11 @@ Value call(ModelContext& context, const Call& call, const Api& api) {
     case Operation::Copy:
     case Operation::Fill: return memoryCall(context, call, api);
     case Operation::Launch: launchByCall(context, call, api); break;
+    case Operation::SyncEvent: recordCall(context, call, api, Action::Sync); break;
     case Operation::SyncStream:
-    case Operation::SyncEvent:
-    case Operation::SyncDevice: recordCall(context, call, api, Action::Sync); break;
+    case Operation::SyncDevice:
+      context.threads.drain(call.node, recordCall(context, call, api, Action::Sync).stream);
+      break;
     case Operation::PollStream:
     case Operation::PollEvent: {
       if (!call.node.has(ir::kDiscarded)) recordCall(context, call, api, Action::Finish);
@@ -173,6 +175,26 @@ Value call(ModelContext& context, const Call& call, const Api& api) {
       return context.engine.unseenCall(call);
     default: return deviceCall(context, call, api);
   }
+  return status(context, call, context.recorder.fault(call.node, false));
+}
+
+Value launchHostFunction(ModelContext& context, const Call& call) {
+  useInLibrary(context, call, call.arguments);
+  const Value stream = streamOf(context, call.arguments[0]);
+  llvm::SmallVector<Value, 3> values = {call.arguments[2]};
+  if (call.arguments.size() > values.size() + 2)
+    values.insert(values.begin(), {stream, context.terms.constant(0, kInt)});
+  // The survey looks for no races, so there it may or may not have run at any later time.
+  const Cond runs =
+      context.recorder.keepsEvidence()
+          ? context.terms.truth(context.terms.symbol(
+                {.name = "the host function has run", .source = Source::Derived}, kBool))
+          : Cond::of(true);
+  context.flow.when(runs, [&] {
+    context.threads.enqueue(call.node, stream, [&] {
+      context.engine.invokePointer(call.node, call.arguments[1], values, 0);
+    });
+  });
   return status(context, call, context.recorder.fault(call.node, false));
 }
 

@@ -28,6 +28,9 @@ void request(ModelContext& context, const Call& call, const Api& pool);
 /// `kernel<<<...>>>(...)`; `values` are those of the node's children.
 void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values);
 
+/// cudaLaunchHostFunc and its kin.
+Value launchHostFunction(ModelContext& context, const Call& call);
+
 /// Notes that a function whose body is not in sight receives these values.
 void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values);
 

@@ -115,6 +115,8 @@ class CallEngine final : public Engine {
   std::vector<Case> exitHandlers_;
   llvm::SmallVector<Value> mainSlots_;
 
+  /// The virtual functions that are being called on an object of unknown class.
+  llvm::SmallVector<FunctionId> undecidedCalls_;
   PathId lastCall_ = 0;
   bool passesOver_ = false;
   llvm::DenseMap<FunctionId, bool> onlyWritesData_;

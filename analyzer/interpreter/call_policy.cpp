@@ -88,6 +88,12 @@ std::optional<Shortcut> CallEngine::reasonToSummarize(const Call& call, PathId& 
       activations >=
           std::max<uint64_t>(isUndecided ? kMaxUndecidedRecursion : budget_.recursion(), 1))
     return Shortcut::Recursion;
+  // Objects of unknown class that hand a call on to each other are a recursion over all the
+  // classes.
+  if (!undecidedCalls_.empty() && call.node.kind == ir::Kind::CallVirtual && !isLight(facts) &&
+      llvm::is_contained(llvm::drop_end(undecidedCalls_), undecidedCalls_.back()) &&
+      program_.findFunction(call.node.name) == undecidedCalls_.back())
+    return Shortcut::Recursion;
   // What happens under a lock is followed for as long as it can be, so that it is seen to be there.
   if (passesOver_ && workspace_.sharing.isShared(call.id) && !threads_.mayHoldLock())
     return Shortcut::Shared;

@@ -1,6 +1,8 @@
 // Calls whose target is a value: virtual functions, function pointers, closures, and the
 // constructors and destructors that library code runs.
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/models.h"
 
@@ -113,6 +115,8 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
         llvm::copy_if(candidates, std::back_inserter(defined),
                       [&](FunctionId id) { return program_.function(id).body != 0; });
         if (defined.empty()) return callOn(target, 0);
+        undecidedCalls_.push_back(target);
+        const llvm::scope_exit done([&] { undecidedCalls_.pop_back(); });
         if (!isOpen(program_, target)) return any(defined);
         return flow_.branch(
             terms_.truth(inputs_.number(node, kBool, "its class is not in sight")),

@@ -66,6 +66,9 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   const ir::Function& callee = call.callee;
   const FunctionId id = call.id;
   const Program::Facts& facts = program_.facts(id);
+  if (callee.origin == ir::Origin::Toolkit && cuda::isHostFunction(program_.text(callee.name)) &&
+      !history_.captures)
+    return cuda::launchHostFunction(models_, call);
   if (facts.api != nullptr) return cuda::call(models_, call, *facts.api);
   if (facts.owner != nullptr) return cuda::callOwner(models_, call, *facts.owner);
   if (callee.origin != ir::Origin::User) {

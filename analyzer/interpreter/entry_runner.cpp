@@ -153,15 +153,13 @@ class Session {
   /// its other inputs are.
   void assumeCardWorks() {
     Terms& terms = state.run.terms;
-    const auto isOfCard = [&](AtomId atom) {
-      return llvm::all_of(terms.symbolsOf(atom),
-                          [&](SymbolId id) { return terms.symbolAt(id).source == Source::Device; });
+    const auto isOfOthers = [&](AtomId atom) {
+      return terms.dependsOn(
+          atom, [&](SymbolId id) { return terms.symbolAt(id).source != Source::Device; });
     };
     if (state.inputs->processWide().empty() || state.budget.isWidening()) return;
     const auto cardsFor = [&](Cond when) {
-      return terms.logic()
-          .exists(when & history_.mainPath, [&](AtomId atom) { return !isOfCard(atom); })
-          .value_or(Cond::of(true));
+      return terms.logic().exists(when & history_.mainPath, isOfOthers).value_or(Cond::of(true));
     };
     Cond works;
     llvm::DenseSet<uint32_t> seen;

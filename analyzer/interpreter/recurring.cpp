@@ -33,7 +33,7 @@ bool wasRepeated(const History& history, const Moment& moment) {
 
 Cond surely(const Run& run, Cond condition) {
   return run.terms.logic().forAll(condition, [&](AtomId atom) {
-    return llvm::any_of(run.terms.symbolsOf(atom), [&](SymbolId id) { return isLost(run, id); });
+    return run.terms.dependsOn(atom, [&](SymbolId id) { return isLost(run, id); });
   });
 }
 

@@ -194,9 +194,8 @@ class SteadyState {
         terms_.collectSymbols(again.device, ofCard);
         const auto onSomeCard = [&](Cond when) {
           return ~terms_.logic().forAll(~(when & terms_.axioms(when)), [&](AtomId atom) {
-            return llvm::any_of(terms_.symbolsOf(atom), [&](SymbolId id) {
-              return id >= firstSymbol && ofCard.contains(id);
-            });
+            return terms_.dependsOn(
+                atom, [&](SymbolId id) { return id >= firstSymbol && ofCard.contains(id); });
           });
         };
         Recurring& found = recurringOf(use);

@@ -139,13 +139,16 @@ std::vector<Card> Holdings::cards() const {
 Usage Holdings::usage(Card card, Cond when) const {
   const auto* own = accounts_.find(card);
   if (own == accounts_.end()) return {};
+  constexpr size_t kComparedCards = 16;
+  const bool areFew = accounts_.size() <= kComparedCards;
   const auto bytesOf = [&](Lots Account::* lots) {
     Span bytes = (own->second.*lots).bytes(count_, when) + Span{0, own->second.allowed};
     // A card whose number is not known may be this one.
     uint64_t fullest = 0;
     for (const auto& [other, account] : accounts_) {
       if (card == nullptr || other == nullptr || other == card ||
-          count_.terms.equal(card, other).excludes(when))
+          (areFew ? count_.terms.equal(card, other).excludes(when)
+                  : card->high < other->low || other->high < card->low))
         continue;
       const uint64_t high =
           llvm::SaturatingAdd((account.*lots).bytes(count_, when).high, account.allowed);

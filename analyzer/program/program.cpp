@@ -268,6 +268,9 @@ uint32_t Program::weigh(FunctionId id) {
     const bool calls = current.kind == Kind::Call || current.kind == Kind::CallVirtual;
     const FunctionId callee = calls ? findFunction(current.name) : kNoFunction;
     weight = llvm::SaturatingAdd(weight, callee != kNoFunction ? weigh(callee) : 1);
+    if (current.kind == Kind::CallVirtual && callee != kNoFunction)
+      for (const FunctionId overrider : facts_[callee].overriders)
+        weight = llvm::SaturatingAdd(weight, weigh(overrider));
   }
   return facts_[id].weight = weight;
 }

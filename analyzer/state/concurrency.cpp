@@ -141,6 +141,22 @@ void Concurrency::joinTeam(const ir::Node& node, size_t first) {
     if (history_.threads[id].start.path == end.path) noteJoin(id, end);
 }
 
+void Concurrency::enqueue(const ir::Node& node, Value stream, llvm::function_ref<void()> body) {
+  const auto id = static_cast<ThreadId>(history_.threads.size());
+  const llvm::SaveAndRestore queued(recorder_.scope().isQueued, true);
+  spawn(node, false, [&] {
+    drain(node, stream);
+    body();
+  });
+  queued_[stream->bare] = id;
+}
+
+void Concurrency::drain(const ir::Node& node, Value stream) {
+  for (const auto& [own, id] : queued_)
+    if (stream == nullptr || (own == stream->bare && !own->varies))
+      noteJoin(id, recorder_.now(node));
+}
+
 void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) {
   const Moment moment = recorder_.now(node);
   std::erase_if(pendingJobs_, [&](ThreadId id) {
@@ -217,7 +233,7 @@ void Concurrency::endCall() {
 }
 
 Concurrency::Checkpoint Concurrency::checkpoint() const {
-  Checkpoint saved{{}, pendingJobs_, onceDone_, store_.races().checkpoint()};
+  Checkpoint saved{{}, pendingJobs_, onceDone_, store_.races().checkpoint(), queued_};
   for (const uint32_t index : openHolds_)
     saved.openHolds.emplace_back(index, history_.holds[index]);
   return saved;
@@ -230,6 +246,7 @@ void Concurrency::restore(const Checkpoint& checkpoint) {
     recorder_.restoreHold(index, hold);
   }
   pendingJobs_ = checkpoint.pendingJobs;
+  queued_ = checkpoint.queued;
   onceDone_ = checkpoint.onceDone;
   store_.races().restore(checkpoint.races);
 }

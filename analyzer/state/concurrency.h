@@ -28,6 +28,11 @@ class Concurrency {
   void join(const ir::Node& node, Value handle);
   /// Joins the threads from number `first` on that `node` has started.
   void joinTeam(const ir::Node& node, size_t first);
+  /// Runs a host function that a stream has been given, as a thread after the stream's earlier
+  /// ones.
+  void enqueue(const ir::Node& node, Value stream, llvm::function_ref<void()> body);
+  /// Joins the host functions of a stream; of all streams, if that is null.
+  void drain(const ir::Node& node, Value stream);
   bool onSpawnedThread() const { return recorder_.scope().thread != 0; }
   /// The queues of callables that a started thread has found empty, and so waits on.
   llvm::DenseSet<Value>& servedQueues() { return servedQueues_; }
@@ -60,6 +65,7 @@ class Concurrency {
     std::vector<ThreadId> pendingJobs;
     llvm::DenseMap<Value, Cond> onceDone;
     size_t races;
+    llvm::SmallMapVector<Value, ThreadId, 1> queued;
   };
   Checkpoint checkpoint() const;
   void restore(const Checkpoint& checkpoint);
@@ -84,6 +90,7 @@ class Concurrency {
 
   std::vector<uint32_t> openHolds_;
   std::vector<ThreadId> pendingJobs_;
+  llvm::SmallMapVector<Value, ThreadId, 1> queued_;  ///< By stream: its latest host function.
   Store::Reads testReads_;
   unsigned loopsAtStart_ = 0;
   llvm::DenseSet<Value> servedQueues_;

@@ -216,7 +216,10 @@ void Inputs::nameForUsers(Symbol& symbol) const {
             .Default(".value()");
     symbol.name = object.empty() ? "" : object.str() + part;
   }
-  if (!symbol.name.empty() && !llvm::StringRef(symbol.name).starts_with("__")) return;
+  const bool isDeclared = symbol.source == Source::Parameter || isFromLoop(symbol.source);
+  if (isDeclared ? !symbol.name.empty() && !symbol.name.starts_with("__")
+                 : !isNondescript(symbol.name))
+    return;
 
   // What the source has no word for is known by its place.
   for (PathId path = stack_.top().path; symbol.at.file == 0 && path != 0;

@@ -18,7 +18,7 @@ bool showsTurn(Value value) {
 }
 
 /// Whether a name says no more than "the memory", as those inside wrappers do.
-bool isNondescript(llvm::StringRef name) {
+bool saysOnlyMemory(llvm::StringRef name) {
   for (const llvm::StringRef prefix : {"m_", "d_", "h_", "dev_", "device_"})
     name.consume_front(prefix);
   return name.trim('_').size() <= 1 ||
@@ -184,7 +184,7 @@ void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, V
       return;
   for (const BlockId id : found) {
     const Block& block = history_.blocks[id];
-    if (!direct && block.namedByOwner && !isNondescript(block.variable)) continue;
+    if (!direct && block.namedByOwner && !saysOnlyMemory(block.variable)) continue;
     recorder_.nameBlock(
         id, withoutThis(name).split("._M_").first.str(),
         stack_.paths().prefix(made(id).path, stack_.paths()[stack_.top().path].depth + 1), byOwner);

@@ -20,6 +20,7 @@ class Recorder {
     ir::StringId once = 0;
     TurnId onceTurn = 0;
     uint32_t callback = 0;
+    bool isQueued = false;   ///< In a host function of a stream, whose place in time is not known.
     Value device = nullptr;  ///< Where the thread keeps the card that it has chosen.
     Cond unloaded;           ///< Where CUDA has shut down, so that its calls fail.
   };
@@ -33,7 +34,7 @@ class Recorder {
 
   const History& history() const { return history_; }
   Scope& scope() { return scope_; }
-  bool keepsEvidence() const { return policy_.keepsEvidence; }
+  bool keepsEvidence() const { return policy_.keepsEvidence && !scope_.isQueued; }
 
   Moment now(const ir::Node& node);
   /// Throws BudgetExceeded when the history is full.

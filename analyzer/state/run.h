@@ -21,7 +21,7 @@ struct Fixpoint {
 
   /// Whether an atom tests something that each call decides anew.
   bool isFree(Terms& terms, AtomId atom) const {
-    return llvm::any_of(terms.symbolsOf(atom), [&](SymbolId id) { return !lasting.contains(id); });
+    return terms.dependsOn(atom, [&](SymbolId id) { return !lasting.contains(id); });
   }
 };
 

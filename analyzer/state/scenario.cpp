@@ -65,11 +65,18 @@ std::vector<Setting> withNumbers(std::vector<Setting> settings, const ir::Units&
   return settings;
 }
 
+bool isNondescript(llvm::StringRef name) {
+  return name.starts_with("__") ||
+         llvm::is_contained({"", "i", "j", "p", "ptr", "it", "tmp", "temp", "cin"}, name);
+}
+
 void Aliases::add(const Spelling& spelling, bool mayBeBest, ir::Position where, int penalty) {
   all.emplace(spelling.text, spelling.function);
   const std::tuple candidate{clumsiness(spelling.text) + penalty, spelling.depth};
   // Of the spellings of one read, a later one is nearer to the value's source.
-  if (!mayBeBest || candidate > rank || (candidate == rank && where != at)) return;
+  if (!mayBeBest || isNondescript(spelling.text) || candidate > rank ||
+      (candidate == rank && where != at))
+    return;
   rank = candidate;
   best = spelling.text;
   function = spelling.function.str();

@@ -24,6 +24,10 @@ struct Spelling {
   unsigned depth = 0;  ///< Of that function's frame.
 };
 
+/// Whether a name tells a user nothing about a value, so that its place in the source is a better
+/// one.
+bool isNondescript(llvm::StringRef name);
+
 /// What the survey learnt about one unknown.
 struct Aliases {
   std::set<std::pair<std::string, std::string>> all;  ///< Text and function.

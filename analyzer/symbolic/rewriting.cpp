@@ -131,41 +131,42 @@ Value Terms::representative(Value term) {
 }
 
 void Terms::collectSymbols(Value term, SymbolSet& into) {
-  Visited seen;
-  collectSymbols(term, into, seen);
+  Gathered found;
+  gatherSymbols(term, found);
+  into.insert_range(found.operands);
+  for (const SymbolId id : found.tested) into.insert(id);
 }
 
 void Terms::collectSymbols(Cond condition, SymbolSet& into) {
   collectSymbols(boolean(condition), into);
 }
 
-llvm::ArrayRef<SymbolId> Terms::symbolsOf(AtomId atom) {
-  const auto [known, isNew] = atomSymbols_.try_emplace(atom);
-  if (isNew) {
-    SymbolSet symbols;
-    Visited seen;
-    for (const Value side : {atoms_[atom].left, atoms_[atom].right})
-      collectSymbols(side, symbols, seen);
-    known->second.assign(symbols.begin(), symbols.end());
-  }
-  return known->second;
+bool Terms::dependsOn(AtomId atom, llvm::function_ref<bool(SymbolId)> test) {
+  for (const SymbolId id :
+       symbolsOf(atom))  // NOLINT(readability-use-anyofallof): no standard iterator
+    if (test(id)) return true;
+  return false;
 }
 
-void Terms::collectSymbols(Value term, SymbolSet& into, Visited& seen) {
-  if (term == nullptr || !seen.terms.insert(term->bare).second) return;
+const Terms::Symbols& Terms::symbolsOf(AtomId atom) {
+  if (const auto known = atomSymbols_.find(atom); known != atomSymbols_.end()) return known->second;
+  Gathered found;
+  for (const Value side : {atoms_[atom].left, atoms_[atom].right}) gatherSymbols(side, found);
+  for (const SymbolId id : found.operands) found.tested.set(id);
+  return atomSymbols_[atom] = std::move(found.tested);
+}
+
+void Terms::gatherSymbols(Value term, Gathered& found) {
+  if (term == nullptr || !found.terms.insert(term->bare).second) return;
   term = term->bare;
   if (term->form == Form::Symbol) {
-    into.insert(term->value);
-    for (const Value source : symbolOf(term).from) collectSymbols(source, into, seen);
+    found.operands.push_back(term->value);
+    for (const Value source : symbolOf(term).from) gatherSymbols(source, found);
   }
-  if (term->form == Form::Choice) {
-    for (const AtomId id : logic_.atomsOf(term->when, seen.nodes)) {
-      collectSymbols(atoms_[id].left, into, seen);
-      collectSymbols(atoms_[id].right, into, seen);
-    }
-  }
-  collectSymbols(term->a, into, seen);
-  collectSymbols(term->b, into, seen);
+  if (term->form == Form::Choice)
+    for (const AtomId id : logic_.atomsOf(term->when, found.nodes)) found.tested |= symbolsOf(id);
+  gatherSymbols(term->a, found);
+  gatherSymbols(term->b, found);
 }
 
 }  // namespace vramscope

@@ -4,11 +4,13 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/SparseBitVector.h>
 #include <llvm/Support/Allocator.h>
 
 #include <array>
 #include <deque>
 #include <optional>
+#include <unordered_map>
 
 #include <functional>
 #include "analyzer/symbolic/term.h"
@@ -125,8 +127,8 @@ class Terms {
   /// Adds the symbols that a term or condition depends on, looking through derived ones.
   void collectSymbols(Value term, SymbolSet& into);
   void collectSymbols(Cond condition, SymbolSet& into);
-  /// Those that an atom compares. The result lasts until the next call.
-  llvm::ArrayRef<SymbolId> symbolsOf(AtomId atom);
+  /// Whether an atom depends on some symbol that `test` accepts.
+  bool dependsOn(AtomId atom, llvm::function_ref<bool(SymbolId)> test);
 
  private:
   /// A place in the table of terms, which is open addressed.
@@ -155,11 +157,16 @@ class Terms {
   Cond compareNumbers(ir::Operator op, Value a, Value b);
   Cond atom(ir::Operator op, Value a, Value b);
   Value rewrite(Value term, Rewritten& done, llvm::function_ref<Value(Value)> replace);
-  struct Visited {
-    llvm::DenseSet<Value> terms;
+  using Symbols = llvm::SparseBitVector<>;
+  const Symbols& symbolsOf(AtomId atom);
+  struct Gathered {
+    llvm::SmallVector<SymbolId> operands;
+    Symbols tested;
+    // What has been looked at:
+    llvm::SmallDenseSet<Value, 16> terms;
     Diagrams::Seen nodes;
   };
-  void collectSymbols(Value term, SymbolSet& into, Visited& seen);
+  void gatherSymbols(Value term, Gathered& found);
 
   /// The atoms that compare one term with constants, and how they constrain each other.
   struct Thresholds {
@@ -187,7 +194,7 @@ class Terms {
   llvm::DenseMap<uint32_t, Value> labels_;
   llvm::DenseMap<AtomId, llvm::SmallVector<Cond, 1>> labelled_;
   Rewritten representatives_;
-  llvm::DenseMap<AtomId, llvm::SmallVector<SymbolId, 2>> atomSymbols_;
+  std::unordered_map<AtomId, Symbols> atomSymbols_;
   llvm::DenseMap<Value, llvm::ArrayRef<Value>> addresses_;
   std::function<void()> onLostCases_;
   uint32_t foldedWeight_ = 15;
