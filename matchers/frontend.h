@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <map>
+#include <set>
 #include "analyzer/ir/unit.h"
 
 namespace vramscope {
@@ -31,6 +32,8 @@ struct UnitRequest {
   std::vector<SourceRoot> roots;
   /// The text to read for headers that the build generates, by their absolute paths.
   std::map<std::string, std::string> standIns;
+  /// The keys of the library's classes that other units of its program run, so that it must too.
+  std::set<std::string> runClasses;
 };
 
 struct FrontendOptions {

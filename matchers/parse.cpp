@@ -13,6 +13,7 @@
 #include "analyzer/ir/compact.h"
 #include "analyzer/ir/header_functions.h"
 #include "matchers/lower/unit_builder.h"
+#include "matchers/openmp.h"
 #include "matchers/source_index.h"
 #include "matchers/source_text.h"
 #include "matchers/toolchain.h"
@@ -30,6 +31,7 @@ struct Parse {
   SourceRanges ranges;
   clang::Sema* sema = nullptr;
   bool readStandIn = false;
+  std::set<std::string> runClasses;
   // For a shared parse.
   std::string header;
   llvm::function_ref<Sequel()> choose;
@@ -89,6 +91,7 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     if (const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(id))
       parse_.readStandIn |=
           entry->getName().starts_with((llvm::Twine(kBuiltinFolder) + kStandInFolder).str());
+    showHostCompiler(user);
     if (!preprocessor_.getLangOpts().CUDA) return;
     for (const char* name :
          {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__",
@@ -113,10 +116,9 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     while (end != llvm::StringRef::npos && rest.take_front(end).rtrim('\r').ends_with("\\"))
       end = rest.find('\n', end + 1);
     const llvm::StringRef line = rest.take_front(end);
-    const llvm::StringRef construct = constructOf(line);
-    if (construct.empty()) return;
-    pending_ = {construct,
-                expanded(line.split("num_threads").second.split(')').first.trim("( \t"))};
+    pending_ = pragmas_.read(line);
+    if (!pending_) return;
+    pending_->threads = expanded(pending_->threads);
     preprocessor_.setTokenWatcher([this](const clang::Token& token) {
       if (pending_ && !token.isAnnotation())
         parse_.index->addRegion(token.getLocation(), *std::exchange(pending_, std::nullopt));
@@ -124,19 +126,14 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   }
 
  private:
-  static llvm::StringRef constructOf(llvm::StringRef pragma) {
-    llvm::SmallVector<llvm::StringRef> words;
-    llvm::SplitString(pragma, words, " \t\r\n(\\");
-    words.resize(3);
-    if (words[0] != "omp") return "";
-    auto shares = [](llvm::StringRef word) {
-      return llvm::is_contained({"for", "sections", "loop", "taskloop"}, word);
-    };
-    if (words[1] == "parallel") return shares(words[2]) ? "omp parallel for" : "omp parallel";
-    if (shares(words[1])) return "omp for";
-    if (llvm::is_contained({"single", "master", "masked"}, words[1])) return "omp single";
-    if (words[1] == "task") return "omp task";
-    return words[1] == "critical" ? "omp critical" : "";
+  /// Clang calls itself GCC 4, and the system's headers rely on that. The user's code is told the
+  /// version of the GCC that the C++ library comes from.
+  void showHostCompiler(bool isShown) {
+    clang::IdentifierInfo* name = preprocessor_.getIdentifierInfo("__GNUC__");
+    if (clangsVersion_ == nullptr) clangsVersion_ = preprocessor_.getMacroInfo(name);
+    clang::MacroInfo* host = preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("_GLIBCXX_RELEASE"));
+    if (clangsVersion_ != nullptr && host != nullptr && std::exchange(showsHost_, isShown) != isShown)
+      preprocessor_.appendDefMacroDirective(name, isShown ? host : clangsVersion_);
   }
 
   /// The one token that a macro stands for, or else the text itself.
@@ -148,7 +145,10 @@ class PreprocessorWatcher : public clang::PPCallbacks {
                : text.str();
   }
 
+  OpenMpPragmas pragmas_;
   std::optional<SourceIndex::Region> pending_;
+  clang::MacroInfo* clangsVersion_ = nullptr;
+  bool showsHost_ = false;
   Parse& parse_;
   clang::Preprocessor& preprocessor_;
 };
@@ -174,6 +174,7 @@ class SequelPragma : public clang::PragmaHandler {
       if (const auto file = files.getOptionalFileRef(name); !file || sources.hasFileInfo(*file))
         return;
     parse_.unit.file = parse_.names.display(sequel.file);
+    parse_.runClasses = sequel.runClasses;
     parse_.hasSequel =
         !preprocessor.EnterSourceFile(sources.createFileID(*files.getOptionalFileRef(sequel.file),
                                                            introducer.Loc, clang::SrcMgr::C_User),
@@ -199,13 +200,36 @@ class LoweringConsumer : public clang::SemaConsumer {
     return true;
   }
 
+  /// The library's templates are instantiated when lowering comes to them, which most never does.
+  bool HandleTopLevelDecl(clang::DeclGroupRef) override {
+    auto& pending = parse_.sema->PendingInstantiations;
+    const auto isDeferred = [&](const auto& one) {
+      auto* function = dyn_cast<clang::FunctionDecl>(one.first);
+      if (function == nullptr || index_.fileAt(function->getLocation()).origin != ir::Origin::System) return false;
+      function->setInstantiationIsPending(false);
+      return true;
+    };
+    const auto first = pending.begin() + static_cast<ptrdiff_t>(std::min(kept_, pending.size()));
+    pending.erase(std::remove_if(first, pending.end(), isDeferred), pending.end());
+    kept_ = pending.size();
+    return true;
+  }
+
   void HandleTranslationUnit(clang::ASTContext& context) override {
     // Lowering instantiates templates of its own; what fails there is not the user's error.
     context.getDiagnostics().setSuppressAllDiagnostics(true);
     dropDeviceErrors(parse_.unit, index_, parse_.ranges);
-    UnitBuilder builder(*parse_.sema, context, index_, parse_.unit);
-    builder.lowerTranslationUnit();
-    recordSourceText(builder, parse_.ranges);
+    for (const ir::Unit parsed = parse_.unit;; parse_.unit = parsed) {
+      ModelChoice models(*parse_.sema, std::move(parse_.runClasses));
+      UnitBuilder builder(*parse_.sema, index_, models, parse_.unit);
+      builder.lowerTranslationUnit();
+      parse_.runClasses = models.run();
+      if (models.hasChanged()) continue;
+      recordSourceText(builder, parse_.ranges);
+      llvm::append_range(parse_.unit.runClasses, parse_.runClasses);
+      llvm::append_range(parse_.unit.modelledClasses, models.modelled());
+      break;
+    }
     ir::compact(parse_.unit);
     ir::shareHeaderFunctions(parse_.unit);
   }
@@ -213,6 +237,7 @@ class LoweringConsumer : public clang::SemaConsumer {
  private:
   Parse& parse_;
   SourceIndex& index_;
+  size_t kept_ = 0;  ///< The pending instantiations that have been looked at.
 };
 
 class LoweringAction : public clang::ASTFrontendAction {
@@ -253,6 +278,7 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   for (const SourceRoot& root : request.roots)
     add({"-fmacro-prefix-map=" + FileNames(request).absolute(root.directory) +
          "/=" + (root.name.empty() ? "" : root.name + "/")});
+  add({"-isystem", builtin + "/runtime"});
   if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
     add({"-isystem", builtin + "/cuda"});
@@ -285,6 +311,7 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
               libraryFolders(request, names)};
   parse.unit.file = names.display(request.file);
   parse.header = header;
+  parse.runClasses = request.runClasses;
   parse.choose = choose;
   const std::string mainFile = parse.unit.file;
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},

@@ -15,6 +15,7 @@ struct Sequel {
   std::string file;
   /// The files through which it comes to the shared header, itself included.
   std::vector<std::string> leadIn;
+  std::set<std::string> runClasses;
 };
 
 /// Parses nvcc's prelude and `header` with the flags of `like`, and then the unit that `choose`

@@ -7,51 +7,18 @@
 namespace vramscope {
 namespace {
 
-/// The standard headers whose code is small and plain enough to interpret as it stands. Guards and
-/// unique_ptr need no model this way, and a project's own guard class is followed just like them.
+/// Whether the code of a standard header is run. The rest is mostly compiled into the library, or
+/// leads to the system: text, streams, threads and files. It has models, or only its declarations.
 bool isInterpretedStandardHeader(llvm::StringRef name) {
-  static const llvm::StringSet<> kHeaders = {"algorithm",
-                                             "aligned_buffer.h",
-                                             "array",
-                                             "bit",
-                                             "char_traits.h",
-                                             "cmath",
-                                             "cpp_type_traits.h",
-                                             "enable_special_members.h",
-                                             "functional",
-                                             "initializer_list",
-                                             "invoke.h",
-                                             "limits",
-                                             "move.h",
-                                             "mutex",
-                                             "numeric",
-                                             "optional",
-                                             "predefined_ops.h",
-                                             "ptr_traits.h",
-                                             "ranges_base.h",
-                                             "range_access.h",
-                                             "refwrap.h",
-                                             "shared_mutex",
-                                             "span",
-                                             "std_abs.h",
-                                             "std_mutex.h",
-                                             "stl_algo.h",
-                                             "stl_algobase.h",
-                                             "stl_construct.h",
-                                             "stl_function.h",
-                                             "stl_iterator.h",
-                                             "stl_iterator_base_funcs.h",
-                                             "stl_iterator_base_types.h",
-                                             "stl_numeric.h",
-                                             "stl_pair.h",
-                                             "string_view",
-                                             "tuple",
-                                             "unique_lock.h",
-                                             "unique_ptr.h",
-                                             "utility",
-                                             "utility.h",
-                                             "variant"};
-  return kHeaders.contains(name);
+  static const llvm::StringSet<> kUnread = {
+      "atomic", "atomic_base.h", "atomic_futex.h", "barrier", "charconv", "condition_variable",
+      "exception_ptr.h", "filesystem", "format", "future", "iomanip", "latch", "nested_exception.h", "print",
+      "semaphore", "std_thread.h", "stop_token", "string_conversions.h", "system_error", "thread",
+      "this_thread_sleep.h", "typeinfo"};
+  static constexpr auto kUnreadParts = std::to_array<llvm::StringRef>(
+      {"basic_string", "stream", "ios", "locale", "codecvt", "ctype", "random", "uniform_int",
+       "regex", "fs_", "gthr", "atomic_", "chrono_io", "specfun"});
+  return !kUnread.contains(name) && llvm::none_of(kUnreadParts, [&](llvm::StringRef part) { return name.contains(part); });
 }
 
 /// The toolkit headers that build plain values such as dim3 and cudaExtent.
@@ -87,7 +54,7 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   const llvm::StringRef name = llvm::sys::path::filename(path);
   const std::string builtin(kBuiltinFolder);
 
-  if (isBelow(path, builtin + "/prelude") ||
+  if (isBelow(path, builtin + "/prelude") || isBelow(path, builtin + "/runtime") ||
       (isBelow(path, builtin) && name == "util_allocator.cuh"))
     return {ir::Origin::System, true, {}};
   if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))

@@ -28,6 +28,10 @@ class SourceIndex {
   struct Region {
     llvm::StringRef construct;  ///< The name of its model: "omp parallel for".
     std::string threads;        ///< What `num_threads` says, if anything.
+    bool mayBeSerial = false;   ///< It has an `if` clause.
+    /// The variables of which each thread has its own, and whether that begins as a copy.
+    std::vector<std::pair<std::string, bool>> privates;
+    std::string unsupported;  ///< A directive or a clause that is not followed.
   };
 
   /// `libraries` are the folders that the unit's flags give by `-isystem`.

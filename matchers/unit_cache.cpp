@@ -48,6 +48,7 @@ UnitCache::UnitCache(const UnitRequest& request, const FrontendOptions& options)
   for (const std::string& flag : toolchain().command) key += '\n' + flag;
   for (const std::string& flag : request.flags) key += '\n' + names_.portable(flag);
   for (const auto& [path, text] : request.standIns) key += '\n' + names_.portable(path) + text;
+  for (const std::string& run : request.runClasses) key += '\n' + run;
   for (const char* variable : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"})
     if (const char* value = std::getenv(variable)) key += '\n' + std::string(value);
   folder_ = options.cacheDirectory + "/units/" + hashText(key);

@@ -19,7 +19,8 @@ class CallEngine final : public Engine {
   CallEngine(State& state, Interpreter& parts);
 
   Value evaluateCall(const ir::Node& node);
-  Value evaluateIsA(const ir::Node& node);
+  /// A DynamicCast or a VirtualBase.
+  Value evaluateCast(const ir::Node& node);
   /// The standard library may call an object's overriders of its own virtual functions at any time.
   /// `node` has set the object's class.
   void allowForOverriders(const ir::Node& node, Value object);
@@ -31,12 +32,21 @@ class CallEngine final : public Engine {
   Value invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
                       ir::TypeId result) override;
   void construct(const Call& call, Value place) override;
-  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type) override;
+  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type, bool moves = false) override;
   void destroy(const ir::Node& site, Value object, ir::TypeId type) override;
   void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) override;
   Value unseenCall(const Call& call) override;
   Value libraryVariable(llvm::StringRef name) override;
   void atExit(Value function) override { exitHandlers_.push_back({flow_.path(), function}); }
+  void endThread(const ir::Node& site) override;
+
+  // library_exceptions.cpp
+  void throwIf(const Call& call, Cond when, size_t which = 0) override;
+  void mayThrow(const Call& call) override;
+  Value boxException(Typed exception) override;
+  Value currentException() override;
+  Value catchAll(llvm::function_ref<void()> code) override;
+  void rethrow(const ir::Node& site, Value box) override;
 
   /// From now on, shared functions are not entered.
   void passOverShared() { passesOver_ = true; }
@@ -77,9 +87,12 @@ class CallEngine final : public Engine {
                         llvm::ArrayRef<ir::NodeId> nodes);
   /// Calls a function whose address was taken, which for a virtual one is its overrider's.
   Value invokeByAddress(const ir::Node& site, FunctionId id, llvm::ArrayRef<Value> values);
-  bool derives(ir::TypeId type, ir::TypeId base) const;
   Value callAdapted(const ir::Node& site, FunctionId id, Value self,
                     llvm::ArrayRef<Typed> arguments, Value place);
+
+  // library_exceptions.cpp
+  Value boxAll(llvm::ArrayRef<PathState::Thrown> exceptions);
+  void raiseNew(const ir::Node& site, ir::TypeId type);
 
   // unseen.cpp
   Value unknownCall(const ir::Node& site, const std::string& name, llvm::ArrayRef<Value> values,

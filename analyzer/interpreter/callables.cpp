@@ -15,6 +15,9 @@ ir::TypeId classOf(const Program& program, Value tag) {
   return type < static_cast<Wide>(program.code().types.size()) ? static_cast<ir::TypeId>(type) : 0;
 }
 
+/// Where in its object the part lies that has a tag.
+int64_t offsetIn(Value tag) { return static_cast<int64_t>(tag->number() & 0xFFFFFFFF); }
+
 /// Whether code that is not in sight can derive from a function's class and override it.
 bool isOpen(const Program& program, FunctionId id) {
   const ir::Function& function = program.function(id);
@@ -26,7 +29,7 @@ llvm::SmallVector<FunctionId, 1> overridersOfLibrary(const Program& program, ir:
   const ir::Type& type = program.type(id);
   llvm::SmallVector<FunctionId, 1> found;
   if (llvm::none_of(type.bases,
-                    [&](ir::StringId base) { return program.text(base).starts_with("std::"); }))
+                    [&](const ir::Base& base) { return program.text(base.name).starts_with("std::"); }))
     return found;
   for (const auto [index, function] : llvm::enumerate(program.code().functions))
     if (program.type(function.owner).name == type.name && function.body != 0 &&
@@ -41,26 +44,28 @@ llvm::SmallVector<FunctionId, 1> overridersOfLibrary(const Program& program, ir:
 
 }  // namespace
 
-bool CallEngine::derives(ir::TypeId type, ir::TypeId base) const {
-  return program_.type(type).name == program_.type(base).name ||
-         llvm::is_contained(program_.type(type).bases, program_.type(base).name);
-}
-
-Value CallEngine::evaluateIsA(const ir::Node& node) {
+Value CallEngine::evaluateCast(const ir::Node& node) {
   const Value object = evaluator_.evaluateChild(node, 0);
-  Cond matches;
-  flow_.when(terms_.truth(object), [&] {
-    for (const Case& tag : terms_.cases(store_.loadNumber(object, kSize, "class"), flow_.path())) {
-      const ir::TypeId type = classOf(program_, tag.value);
-      if (type == 0)
-        matches |=
-            tag.when & terms_.truth(inputs_.number(
-                           node, kBool, "is " + program_.text(program_.type(node.type).family)));
-      else if (derives(type, node.type))
-        matches |= tag.when;
+  const bool isDynamic = node.kind == ir::Kind::DynamicCast;
+  Value result = terms_.size(0);
+  flow_.when(object->isMarker() ? Cond::of(true) : terms_.truth(object), [&] {
+    const Value tag = store_.loadNumber(terms_.advance(object, isDynamic ? 0 : Store::kLayoutTag), kSize, "class");
+    for (const Case& one : terms_.cases(tag, flow_.path())) {
+      const ir::TypeId type = classOf(program_, one.value);
+      const ir::Type& wanted = program_.type(node.type);
+      Cond exists = Cond::of(true);
+      int64_t bytes = node.value;
+      if (type != 0) {
+        const std::optional<int64_t> at = node.type != 0 ? program_.type(type).offsetOf(wanted.name) : 0;
+        exists = Cond::of(at.has_value());
+        bytes = at.value_or(0) - offsetIn(one.value);
+      } else if (isDynamic) {
+        exists = terms_.truth(inputs_.number(node, kBool, "is " + program_.text(wanted.family)));
+      }
+      result = terms_.choice(one.when & exists, terms_.advance(object, bytes), result);
     }
   });
-  return terms_.boolean(matches.given(flow_.path()));
+  return terms_.resolve(result, flow_.path());
 }
 
 void CallEngine::allowForOverriders(const ir::Node& node, Value object) {
@@ -126,12 +131,12 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
             },
             [&] { return any(defined); });
       }
+      const auto classOfMember = [&](FunctionId id) -> const ir::Type& { return program_.type(program_.function(id).owner); };
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
-        if (const ir::TypeId owner = program_.function(candidate).owner;
-            derives(type, owner) && derives(owner, program_.function(best).owner))
+        if (program_.type(type).offsetOf(classOfMember(candidate).name) && classOfMember(candidate).offsetOf(classOfMember(best).name))
           best = candidate;
-      return callOn(best, static_cast<int64_t>(tag->number() & 0xFFFFFFFF));
+      return callOn(best, offsetIn(tag) - program_.type(type).offsetOf(classOfMember(best).name).value_or(0));
     };
     if (tags.size() == 1) return one();
     return flow_.branch(tags[0].when.given(flow_.path()), one,
@@ -169,7 +174,7 @@ Value CallEngine::invokeCallable(const ir::Node& site, Typed callable,
   if (program_.text(type.family) == "std::reference_wrapper")
     return invokeCallable(site, {store_.loadPointer(callable.address, 0, "", false), type.element},
                           arguments, place);
-  if (familyOf(program_.text(type.family)) == Family::Function)
+  if (program_.familyOf(type) == Family::Function)
     return callStoredFunction(models_, site, callable.address, arguments, place);
   if (const FunctionId id = program_.findFunction(type.callOperator); id != kNoFunction)
     return callAdapted(site, id, callable.address, arguments, place);
@@ -208,7 +213,7 @@ Value CallEngine::callAdapted(const ir::Node& site, FunctionId id, Value self,
     Typed given = arguments.consume_front();
     const ir::Type& parameter = program_.type(wanted);
     const bool isThis = callee.hasThis && program_.text(callee.slots[values.size()].name) == "this";
-    const Family family = familyOf(program_.text(program_.type(given.type).family));
+    const Family family = program_.familyOf(program_.type(given.type));
     if (program_.text(program_.type(given.type).family) == "std::reference_wrapper" ||
         (isThis && (program_.type(given.type).isAddress() || family == Family::Shared)))
       given = {store_.loadPointer(given.address, 0, "", false), program_.type(given.type).element};
@@ -229,8 +234,8 @@ void CallEngine::destroy(const ir::Node& site, Value object, ir::TypeId type) {
     invokeByAddress(site, id, {object});
 }
 
-void CallEngine::copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type) {
-  if (const FunctionId id = program_.findFunction(program_.type(type).copier); id != kNoFunction)
+void CallEngine::copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type, bool moves) {
+  if (const FunctionId id = program_.findFunction(moves ? program_.type(type).mover : program_.type(type).copier); id != kNoFunction)
     invoke(site, id, {place, from});
   else
     store_.copy(place, from, type);

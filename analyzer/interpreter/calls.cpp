@@ -72,11 +72,14 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   if (facts.api != nullptr) return cuda::call(models_, call, *facts.api);
   if (facts.owner != nullptr) return cuda::callOwner(models_, call, *facts.owner);
   if (callee.origin != ir::Origin::User) {
-    if (facts.family != Family::None) reportHiddenCalls(call);
     const auto [model, isNew] = modelOf_.try_emplace(id);
     if (isNew) model->second = findModel(program_, id);
     if (const Model found = model->second)
-      if (const Value result = found(models_, call)) return result;
+      if (const Value result = found(models_, call)) {
+        // The other models know when their functions throw.
+        if (facts.family == Family::Stream) mayThrow(call);
+        return result;
+      }
   }
   const size_t holds = history_.holds.size();
   const Value result = callee.body == 0 ? unseenCall(call) : runOrSummarize(call, values);
@@ -143,6 +146,8 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values, Path
 void CallEngine::repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) {
   loops_.repeat(node, count, body);
 }
+
+void CallEngine::endThread(const ir::Node& site) { globals_.destroyThreadLocals(site); }
 
 Value CallEngine::libraryVariable(llvm::StringRef name) { return globals_.ofLibrary(name); }
 

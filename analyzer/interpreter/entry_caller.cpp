@@ -52,6 +52,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   if (isMain(entry)) {
     flow.terminateOnThrow(0);
     parts_.calls.runExitHandlers(body);
+    parts_.globals.destroyIfAllocating(body);
   }
   flow.thrown().clear();
   state_.threads.endCall();

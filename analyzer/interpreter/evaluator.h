@@ -22,6 +22,12 @@ class Evaluator {
   }
   /// Throws an object on the current paths.
   void raise(const ir::Node& node, ir::TypeId type, Value object);
+  /// Throws again, each on its own paths.
+  void raiseAll(const ir::Node& node, llvm::ArrayRef<PathState::Thrown> exceptions);
+  /// Whether some handler around the current statement may take an exception of a type.
+  bool mayBeCaught(ir::TypeId type);
+  /// Runs code under a handler for everything, and returns what that takes, by type.
+  llvm::SmallVector<PathState::Thrown, 1> catchAll(llvm::function_ref<void()> code);
   /// Begins the life of a slot of the top function.
   void declare(size_t slot);
   /// Ends the life of the slots that nothing can point to.
@@ -35,6 +41,8 @@ class Evaluator {
   // expressions.cpp
   Value withinArray(const ir::Node& node, Value index);
   Value slotAddress(size_t slot);
+  bool isBitField(const ir::Node& access) const;
+  void assign(const ir::Node& node, Value address, Value before, Value value);
   Value evaluateStore(const ir::Node& node);
   Value evaluateUpdate(const ir::Node& node);
   Value evaluateOpaque(const ir::Node& node);

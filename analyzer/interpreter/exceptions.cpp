@@ -12,15 +12,56 @@ using Thrown = PathState::Thrown;
 /// A handler that can receive more exceptions than this knows nothing of the object.
 constexpr size_t kMaxExceptionObjects = 8;
 
+/// Joins the exceptions of each type into one.
+llvm::SmallVector<Thrown, 1> byType(llvm::ArrayRef<Thrown> all, const Program& program, Terms& terms, llvm::function_ref<Value()> unknown) {
+  llvm::SmallMapVector<std::pair<ir::StringId, uint64_t>, std::pair<Thrown, std::vector<Case>>, 1> groups;
+  for (const Thrown& one : all) {
+    const ir::Type& type = program.type(one.type);
+    auto& [joined, objects] = groups[{type.name, type.name != 0 ? 0 : one.type}];
+    joined = {joined.when | one.when, one.type, one.object, one.node};
+    objects.push_back({one.when, one.object});
+  }
+  llvm::SmallVector<Thrown, 1> joined;
+  for (auto& [one, objects] : llvm::make_second_range(groups)) {
+    one.object = objects.size() <= kMaxExceptionObjects ? terms.latest(objects, one.when) : unknown();
+    joined.push_back(one);
+  }
+  return joined;
+}
+
 }  // namespace
 
 void Evaluator::evaluateThrow(const ir::Node& node) {
   const Value object = node.childCount > 0 ? evaluateChild(node, 0) : nullptr;
   if (flow_.isDead()) return;
   if (object != nullptr) return raise(node, node.type, object);
-  if (!flow_.handling().empty())
-    return raise(node, flow_.handling().back().type, flow_.handling().back().object);
-  raise(node, 0, nullptr);
+  if (!flow_.handling().empty()) raiseAll(node, llvm::to_vector(flow_.handling().back()));
+  if (!flow_.isDead()) raise(node, 0, nullptr);
+}
+
+void Evaluator::raiseAll(const ir::Node& node, llvm::ArrayRef<Thrown> exceptions) {
+  if (exceptions.size() == 1) return raise(node, exceptions[0].type, exceptions[0].object);
+  for (const Thrown& one : exceptions) flow_.when(one.when, [&] { raise(node, one.type, one.object); });
+}
+
+bool Evaluator::mayBeCaught(ir::TypeId type) {
+  return llvm::any_of(flow_.handlers(), [&](const ir::Node* handler) { return type == 0 || program_.catches(*handler, type); });
+}
+
+llvm::SmallVector<Thrown, 1> Evaluator::catchAll(llvm::function_ref<void()> code) {
+  const size_t base = flow_.thrown().size();
+  const Cond entered = flow_.path();
+  {
+    flow_.handlers().push_back(&program_.node(0));
+    const llvm::scope_exit leave([&] { flow_.handlers().pop_back(); });
+    code();
+  }
+  llvm::SmallVector<Thrown, 1> caught = byType(llvm::ArrayRef(flow_.thrown()).drop_front(base), program_, terms_, [&] {
+    return store_.create({.storage = Storage::Heap, .fill = inputs_.lostMarker()});
+  });
+  flow_.thrown().resize(base);
+  for (Thrown& one : caught) flow_.join(one.when &= entered & ~flow_.halted());
+  return caught;
 }
 
 void Evaluator::raise(const ir::Node& node, ir::TypeId type, Value object) {
@@ -51,26 +92,30 @@ void Evaluator::evaluateTry(const ir::Node& node) {
   Cond done = flow_.path();
   for (const ir::NodeId id : program_.children(node).subspan(1)) {
     const ir::Node& handler = program_.node(id);
-
-    std::vector<Case> objects;
-    Thrown caught{};
-    std::erase_if(pending, [&](const Thrown& one) {
-      const bool matches = program_.catches(handler, one.type);
-      if (matches) {
-        objects.push_back({one.when, one.object});
-        caught = {caught.when | one.when, one.type, one.object};
-      }
-      return matches;
-    });
-    flow_.resume(caught.when & entered & ~flow_.halted());
+    std::vector<Thrown> taken;
+    Cond when;
+    for (Thrown& one : pending) {
+      // An exception of unknown class may be of this one.
+      const Cond matches = program_.catches(handler, one.type) ? Cond::of(true)
+                           : one.type != 0 ? Cond()
+                           : terms_.truth(terms_.symbol({.name = "the handler matches", .source = Source::Derived}, kBool));
+      if (matches.isFalse()) continue;
+      taken.push_back({one.when & matches, one.type, one.object, one.node});
+      when |= taken.back().when;
+      one.when &= ~matches;
+    }
+    std::erase_if(pending, [](const Thrown& one) { return one.when.isFalse(); });
+    flow_.resume(when & entered & ~flow_.halted());
     if (flow_.isDead()) continue;
-    caught.object =
-        objects.size() <= kMaxExceptionObjects
-            ? terms_.latest(objects, flow_.path())
-            : store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(handler)});
+    llvm::SmallVector<Thrown, 1> caught = byType(taken, program_, terms_, [&] {
+      return store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(handler)});
+    });
+    llvm::SmallVector<Case, 1> parts;
+    for (const Thrown& one : caught)
+      parts.push_back({one.when, terms_.advance(one.object, program_.type(one.type).offsetOf(program_.type(handler.type).name).value_or(0))});
     declare(handler.value);
-    store_.store(slotAddress(handler.value), caught.object);
-    flow_.handling().push_back(caught);
+    store_.store(slotAddress(handler.value), terms_.latest(parts, flow_.path()));
+    flow_.handling().push_back(std::move(caught));
     evaluateChild(handler, 0);
     flow_.handling().pop_back();
     done |= flow_.path();

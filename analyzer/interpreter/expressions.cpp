@@ -70,7 +70,13 @@ Value Evaluator::evaluate(ir::NodeId id) {
       if (literal == nullptr) literal = store_.literal(program_.text(node.name), node.value);
       return literal;
     }
-    case Kind::Function: return terms_.marker(Form::Function, program_.findFunction(node.name));
+    case Kind::Function: {
+      const FunctionId target = program_.findFunction(node.name);
+      const Value address = terms_.marker(Form::Function, target);
+      const ir::Function& function = program_.function(target);
+      if (!function.isWeak || function.body != 0 || function.origin != ir::Origin::User) return address;
+      return terms_.choice(terms_.truth(inputs_.environment(program_.text(function.name) + " is linked", kBool)), address, terms_.size(0));
+    }
     case Kind::Opaque:
     case Kind::Unsupported: return evaluateOpaque(node);
     case Kind::Local: return slotAddress(node.value);
@@ -87,7 +93,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
       if (flow_.isDead()) return terms_.nothing();
       recorder_.noteHostAccess(node, address, Action::Read);
       stack_.top().access = &node;
-      const Value value = store_.load(address, node.type, node.text);
+      const Value value = store_.load(address, node.type, node.text, isBitField(node));
       return program_.type(node.type).isNumber()
                  ? naming_.withName(node, node.text, inputs_.observe(node, value))
                  : value;
@@ -121,11 +127,16 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::CallVirtual: return calls_.evaluateCall(node);
     case Kind::SetClass: {
       const Value object = evaluateChild(node, 0);
+      if (node.has(ir::kLayout)) {
+ store_.setLayout(object, node.type, node.value);
+ return terms_.nothing();
+ }
       store_.setClass(object, node.type, node.value);
       calls_.allowForOverriders(node, object);
       return terms_.nothing();
     }
-    case Kind::IsA: return calls_.evaluateIsA(node);
+    case Kind::DynamicCast:
+    case Kind::VirtualBase: return calls_.evaluateCast(node);
     case Kind::Launch: {
       llvm::SmallVector<Value> values;
       for (const ir::NodeId child : program_.children(node)) values.push_back(evaluate(child));
@@ -208,6 +219,16 @@ void Evaluator::endScope(Value variable, const ir::Node& body) {
   release.pointer = variable;
 }
 
+bool Evaluator::isBitField(const ir::Node& access) const {
+  const ir::Node& place = program_.node(program_.children(access)[0]);
+  return place.kind == Kind::Field && place.has(ir::kBitField);
+}
+
+void Evaluator::assign(const ir::Node& node, Value address, Value before, Value value) {
+  if (!isBitField(node) && value != terms_.nothing()) store_.makeRoom(address, static_cast<int64_t>(program_.type(node.type).size));
+  store_.update(address, before, value, &node);
+}
+
 Value Evaluator::evaluateStore(const ir::Node& node) {
   const Naming::Mark since = naming_.mark();
   Value value = evaluateChild(node, 1);
@@ -217,10 +238,8 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = naming_.withName(node, text, value);
   inputs_.observeStore(node, text, value);
-  if (node.has(ir::kAccumulates) && store_.loops().depth > 0)
-    store_.update(address, store_.load(address, node.type, text), value, &node);
-  else
-    store_.update(address, nullptr, value, &node);
+  const Value before = node.has(ir::kAccumulates) && store_.loops().depth > 0 ? store_.load(address, node.type, text, isBitField(node)) : nullptr;
+  assign(node, address, before, value);
   naming_.nameStored(since, node, value);
   return address;
 }
@@ -234,7 +253,7 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   stack_.top().access = &node;
   const auto commutes = store_.commute(node.has(ir::kDiscarded) && isAdditive(node.op) &&
                                        program_.type(node.type).isNumber());
-  Value old = store_.load(address, node.type, target.text);
+  Value old = store_.load(address, node.type, target.text, isBitField(node));
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {
     value = terms_.advance(old, operand, node.op == Operator::Add ? node.value : -node.value);
@@ -248,7 +267,7 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
         node, target.text,
         terms_.cast(arithmetic(node, terms_.cast(old, wide), operand, wide), type));
   }
-  store_.update(address, old, value, &node);
+  assign(node, address, old, value);
   return node.has(ir::kPostfix) ? old : address;
 }
 

@@ -33,6 +33,9 @@ class Globals {
   // teardown.cpp
   /// Runs their destructors as the end of the process does, for the history's epilogue alone.
   void destroyAll(const ir::Node& site);
+  /// The same as part of the run, if any of them allocates. Else they change no peak.
+  void destroyIfAllocating(const ir::Node& site);
+  void destroyThreadLocals(const ir::Node& site);
 
  private:
   struct Constructed {
@@ -40,6 +43,10 @@ class Globals {
     bool beforeCuda = false;  ///< So CUDA shuts down before its destructor runs.
     bool inOrder = true;      ///< False if an exit handler is older, and has run too early.
   };
+  using Order = std::vector<std::pair<const ir::Global*, Constructed>>;
+  /// Those with destructors that may reach CUDA, oldest first.
+  Order constructed() const;
+  std::vector<LateCall> destroy(const ir::Node& site, const Order& order, Cond ending);
   void destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,
                std::vector<LateCall>& late);
 
@@ -58,7 +65,8 @@ class Globals {
 
   llvm::MapVector<ir::StringId, Constructed> locals_;  ///< The statics of functions.
   llvm::MapVector<ir::StringId, Value> globals_;
-  llvm::DenseMap<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
+  llvm::MapVector<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
+  bool areDestroyed_ = false;
   llvm::StringMap<Value> ofLibrary_;
   llvm::DenseSet<ir::StringId> foreign_;
   llvm::SetVector<ir::StringId> open_;

@@ -75,9 +75,7 @@ void SummaryEngine::applyControl(const Application& use, const std::string& subj
     flow_.when(perhaps(subject + " exits"), [&] { recorder_.halt(use.site, false); });
   // An exception that nothing catches is a failure, and only takes runs away.
   for (const ir::TypeId type : summary.throws) {
-    if (llvm::none_of(flow_.handlers(),
-                      [&](const ir::Node* handler) { return program_.catches(*handler, type); }))
-      continue;
+    if (!evaluator_.mayBeCaught(type)) continue;
     flow_.when(perhaps(subject + " throws"), [&] {
       const Value object =
           store_.create({.storage = Storage::Heap,

@@ -1,14 +1,14 @@
-// The destructors of statics. They change no peak, so the run is put back afterwards, and what they
-// did is kept apart for the rules.
+// The destructors of statics and of thread-locals. As a rule those of statics change no peak, so the
+// run is put back afterwards, and what they did is kept apart for the rules.
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/state/transaction.h"
 
 namespace vramscope {
 
-void Globals::destroyAll(const ir::Node& site) {
+Globals::Order Globals::constructed() const {
   const bool isProgram = recorder_.scope().round == Round::First;
-  std::vector<std::pair<const ir::Global*, Constructed>> order;
+  Order order;
   bool startsCuda = false;
   for (const ir::Global& global : program_.code().globals) {
     const FunctionId initializer = program_.findFunction(global.initializer);
@@ -26,25 +26,57 @@ void Globals::destroyAll(const ir::Node& site) {
     const FunctionId id = program_.findFunction(program_.type(one.first->type).destructor);
     return id == kNoFunction || (program_.facts(id).effects & (kCuda | kIndirect)) == 0;
   });
-  if (order.empty()) return;
+  return order;
+}
 
+std::vector<LateCall> Globals::destroy(const ir::Node& site, const Order& order, Cond ending) {
+  const llvm::SaveAndRestore loaded(recorder_.scope().unloaded);
+  std::vector<LateCall> late;
+  for (const auto& [global, made] : llvm::reverse(order)) {
+    flow_.revive(ending);
+    flow_.resume(ending & made.when);
+    destroy(site, *global, made, late);
+  }
+  return late;
+}
+
+void Globals::destroyAll(const ir::Node& site) {
+  const Order order = areDestroyed_ ? Order() : constructed();
+  if (order.empty()) return;
   const Recorder::Checkpoint start = recorder_.checkpoint();
   Transaction undo(state_);
   std::vector<LateCall> late;
   try {
-    const Cond ending = history_.mainPath & (~flow_.halted() | history_.completed);
-    for (const auto& [global, made] : llvm::reverse(order)) {
-      flow_.revive(ending);
-      flow_.resume(ending & made.when);
-      destroy(site, *global, made, late);
-    }
+    late = destroy(site, order, history_.mainPath & (~flow_.halted() | history_.completed));
   } catch (const BudgetExceeded&) {
     // What has been seen until then is true.
     terms_.logic().useReserve();
   }
-  recorder_.scope().unloaded = {};
   recorder_.keepAsEpilogue(start, std::move(late));
   undo.rollback();
+}
+
+void Globals::destroyIfAllocating(const ir::Node& site) {
+  const Order order = constructed();
+  areDestroyed_ = llvm::any_of(order, [&](const auto& one) {
+    return llvm::any_of(program_.reachableFrom(program_.findFunction(program_.type(one.first->type).destructor)),
+                        [&](FunctionId id) { return isAllocator(program_, id); });
+  });
+  if (!areDestroyed_) return;
+  const PathState::Checkpoint before = flow_.checkpoint();
+  std::vector<LateCall> late = destroy(site, order, flow_.path() | history_.completed);
+  recorder_.keepAsEpilogue(recorder_.checkpoint(), std::move(late));
+  flow_.restore(before);
+}
+
+void Globals::destroyThreadLocals(const ir::Node& site) {
+  const ThreadId thread = recorder_.scope().thread;
+  for (const auto& [key, object] : llvm::to_vector(llvm::reverse(threadLocals_))) {
+    if (key.second != thread) continue;
+    flow_.when(threads_.isOnceFlag(object) ? threads_.whereInitialized(object) : Cond::of(true),
+               [&] { calls_.destroy(site, object, program_.findGlobal(key.first)->type); });
+  }
+  threadLocals_.remove_if([&](const auto& one) { return one.first.second == thread; });
 }
 
 void Globals::destroy(const ir::Node& site, const ir::Global& global, const Constructed& made,

@@ -31,8 +31,14 @@ bool onlyCallsHostCode(const Program& program, const Workspace& workspace, Funct
 Value CallEngine::unseenCall(const Call& call) {
   const ir::Function& callee = call.callee;
   const std::string& name = program_.text(callee.name);
+  if (const Throws::When when = program_.facts(call.id).throws.when; when != Throws::When::Perhaps) {
+    if (when == Throws::When::Always || flow_.path() == stack_.top().entered) throwIf(call, Cond::of(true));
+    return terms_.nothing();
+  }
+  const bool jumps = callee.origin == ir::Origin::System && leavesByJump(name);
+  if (jumps) recorder_.reportGap(call.node, GapKind::Unsupported, name, "where " + name + " passes control to is not followed");
   if (callee.noReturn) {
-    recorder_.halt(call.node, true);
+    recorder_.halt(call.node, !jumps);
     return terms_.nothing();
   }
   llvm::SmallVector<Value> given(call.arguments);
@@ -74,6 +80,7 @@ Value CallEngine::unseenCall(const Call& call) {
   invokeCallbacks(call);
   const Value result = summaries_.applyToDeclaration(
       call, callee.origin == ir::Origin::System ? Source::System : Source::Unseen);
+  mayThrow(call);
   // The toolkit's functions return a status, and on the main path that is success.
   const bool status = (callee.origin == ir::Origin::Toolkit || isListed) &&
                       program_.type(callee.result).size == 4 &&
@@ -130,11 +137,8 @@ void CallEngine::reportHiddenCalls(const Call& call) {
       return;
     const std::string& name = program_.text(call.callee.name);
     recorder_.reportGap(call.node, GapKind::Unsupported, name,
-                        name + " is not followed, and may run " +
-                            (id == call.id ? "code" : program_.text(program_.function(id).name)) +
-                            (id == call.id ? " that" : ", which") + " can reach CUDA");
+name + " is not followed, and may run " + program_.text(program_.function(id).name) + ", which can reach CUDA");
   };
-  if (call.callee.body != 0) report(call.id);
   for (const ir::StringId link : call.callee.hiddenCalls) {
     const FunctionId id = program_.findFunction(link);
     // One that is passed and has events is run.
@@ -185,7 +189,7 @@ void CallEngine::invokeCallbacks(const Call& call) {
     // What is registered at start-up is called later, as an entry of its own.
     if (recorder_.scope().round == Round::StaticInit && isUsers) continue;
 
-    const bool stored = familyOf(program_.text(held.family)) == Family::Function;
+    const bool stored = program_.familyOf(held) == Family::Function;
     if (!stored && (program_.facts(id).effects & kEvents) == 0) continue;
     // The call is a gap, so no bound is lost, and the function is mapped as an entry of its own.
     if (budget_.isWidening() && value->form == Form::Function && isUsers &&

@@ -31,11 +31,11 @@ Hash Hashes::ofType(TypeId id) {
   const Type& type = unit_.types[id];
   llvm::SmallVector<Hash, 32> parts;
   addParts(parts, briefly(id), briefly(type.element), type.readOnly, type.handle, type.wrapper,
-           type.copiedBitwise, type.dataSize);
+           type.copiedBitwise, type.dataSize, type.isRun);
   for (const StringId link :
-       {type.destructor, type.callOperator, type.copier, type.allocate, type.deallocate})
+       {type.destructor, type.callOperator, type.copier, type.mover, type.allocate, type.deallocate})
     parts.push_back(ofLink(link));
-  for (const StringId base : type.bases) parts.push_back(ofText(base));
+  for (const Base& base : type.bases) addParts(parts, ofText(base.name), base.offset);
   for (const Leaf& leaf : type.leaves)
     addParts(parts, leaf.offset, briefly(leaf.type), ofText(leaf.name));
   return types_[id] = llvm::stable_hash_combine(parts);

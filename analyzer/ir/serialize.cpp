@@ -21,19 +21,19 @@ void transfer(Stream& stream, T& value) {
          value.callOperator, value.readOnly, value.handle, value.wrapper, value.leaves, value.bases,
          value.dataSize, value.fieldCount, value.copiedBitwise, value.copier, value.allocate,
          value.deallocate, value.holdsPointers, value.hidesPointers, value.hasOneLineOfBases,
-         value.signature);
+         value.signature, value.mover, value.isRun);
   } else if constexpr (std::is_same_v<Plain, Function>) {
     each(value.link, value.name, value.member, value.at, value.endLine, value.origin, value.result,
          value.owner, value.parameterCount, value.slots, value.body, value.noReturn, value.noThrow,
          value.isInline, value.isKernel, value.hasThis, value.isBroken, value.isRoot,
          value.isVisible, value.isThirdParty, value.isExported, value.isExternC, value.overrides,
-         value.hiddenCalls, value.perThreadStream, value.instance, value.signature);
+         value.hiddenCalls, value.perThreadStream, value.instance, value.signature, value.isWeak);
   } else if constexpr (std::is_same_v<Plain, Diagnostic>) {
     each(value.file, value.line, value.column, value.message);
   } else if constexpr (std::is_same_v<Plain, Unit>) {
     each(value.file, value.strings, value.types, value.nodes, value.children, value.functions,
          value.globals, value.enumerators, value.files, value.mentions, value.inactiveCalls,
-         value.allowances, value.errors);
+         value.allowances, value.errors, value.runClasses, value.modelledClasses);
   } else {
     using Element = typename Plain::value_type;
     uint64_t size = value.size();

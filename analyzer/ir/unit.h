@@ -6,8 +6,10 @@
 // value of class type is built in place at an address that the caller provides. Destructors,
 // temporaries and implicit conversions are explicit.
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +41,13 @@ struct Leaf {
   bool operator==(const Leaf&) const = default;
 };
 
+/// A base of a class, at any depth, as it lies in a complete object.
+struct Base {
+  StringId name = 0;
+  uint32_t offset = 0;
+  bool operator==(const Base&) const = default;
+};
+
 struct Type {
   TypeKind kind = TypeKind::Void;
   uint64_t size = 0;
@@ -48,8 +57,10 @@ struct Type {
   StringId destructor = 0;    ///< A link name; 0 when trivial.
   StringId callOperator = 0;  ///< A link name, for closures and function objects.
   StringId copier = 0;        ///< The link name of a copy constructor that a container calls.
+  StringId mover = 0;  ///< The same for a move.
   StringId allocate = 0;      ///< The link names of the members of a container's own allocator.
   StringId deallocate = 0;
+  bool isRun = false;  ///< A class of the library whose model has declined.
   bool readOnly = false;       ///< The pointee is const.
   bool handle = false;         ///< The pointee is an incomplete class or a function.
   bool wrapper = false;        ///< A record around one data pointer.
@@ -60,7 +71,7 @@ struct Type {
   /// Of a function, or a pointer to a member function. Pointers of any type count as one.
   uint64_t signature = 0;
   std::vector<Leaf> leaves;  ///< Outside arrays.
-  std::vector<StringId> bases;
+  std::vector<Base> bases;
   /// Records: the bytes that a copy writes. The rest may belong to an enclosing object's members.
   uint64_t dataSize = 0;
   uint32_t fieldCount = 0;  ///< Records: its own members; 0 with bases, bit-fields or overlap.
@@ -69,6 +80,12 @@ struct Type {
   bool isNumber() const {
     return kind == TypeKind::Bool || kind == TypeKind::Signed || kind == TypeKind::Unsigned ||
            kind == TypeKind::Float;
+  }
+  /// Where the part of a record lies that is of the class `wanted`, which may be its own.
+  std::optional<int64_t> offsetOf(StringId wanted) const {
+    if (wanted == name) return 0;
+    const auto found = std::ranges::find(bases, wanted, &Base::name);
+    return found != bases.end() ? std::optional<int64_t>(found->offset) : std::nullopt;
   }
   bool operator==(const Type&) const = default;
 };
@@ -129,8 +146,10 @@ enum class Kind : uint8_t {
   CallIndirect,  ///< (callee, arguments...) `value` is the signature.
   CallVirtual,   ///< (arguments...) `name` is the static target, `value` the index of `this`.
   SetClass,      ///< (address) The object there is now the part at offset `value` of a `type`.
-  IsA,     ///< (address) Whether the object there is part of one whose class is, or derives from,
-           ///< `type`.
+  /// (address) The part of class `type` of the object that the address is a part of; null if it has
+  /// none, and the whole object for void. It is `value` bytes away if the class is not known.
+  DynamicCast,
+  VirtualBase,  ///< (address) The same for a virtual base, which every such object has.
   Launch,  ///< (stream, configuration, arguments...) of the kernel `name`.
   Assert,  ///< (condition)
   /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
@@ -172,6 +191,8 @@ enum Flag : uint16_t {
   kArray = 1U << 12U,       ///< New, Delete.
   kZeroed = 1U << 13U,      ///< New: value-initialised.
   kOwnLine = 1U << 14U,     ///< Integer: `__LINE__`.
+  kLayout = 1U << 15U,  ///< SetClass: the class of the complete object, while it is built too.
+  kBitField = kLayout,  ///< Field.
 };
 
 struct Node {
@@ -199,6 +220,7 @@ struct Slot {
   StringId alias = 0;  ///< The access path that it is initialised from.
   Position at;
   TypeId byValue = 0;  ///< The record, for a parameter that the source passes by value.
+  uint32_t isRvalue = 0;  ///< An rvalue reference. It is as wide as the rest, so there is no padding.
   bool operator==(const Slot&) const = default;
 };
 
@@ -220,6 +242,7 @@ struct Function {
   bool noReturn = false;
   bool noThrow = false;
   bool isInline = false;  ///< Other units may define it too.
+  bool isWeak = false;  ///< Any other definition takes its place, and it may have none.
   bool isKernel = false;
   bool hasThis = false;
   bool isBroken = false;   ///< It has a compile error.
@@ -318,6 +341,9 @@ struct Unit {
   std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;
   std::vector<Diagnostic> errors;
+  /// The keys of the library's classes whose code it runs, and of those that it leaves to models.
+  std::vector<std::string> runClasses;
+  std::vector<std::string> modelledClasses;
 
   std::span<const NodeId> childrenOf(const Node& node) const {
     return {children.data() + node.firstChild, node.childCount};

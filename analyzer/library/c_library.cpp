@@ -89,7 +89,7 @@ Value arrayLength(ModelContext& context, const Call& call) {
 }  // namespace
 
 void addCModels(ModelTable& table) {
-  addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]"},
+  addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]", "operator_new"},
             [](ModelContext& context, const Call& call) {
               return call.arguments.size() > 1 && call.arguments[1]->points &&
                              memberName(context, call).starts_with("operator") &&
@@ -114,10 +114,10 @@ void addCModels(ModelTable& table) {
   addModels(table, "", {"rand", "rand_r", "random", "lrand48"}, inRange<0, INT32_MAX>);
   addModels(table, "", {"getchar", "getc", "fgetc"}, inRange<-1, UINT8_MAX>);
   table["realloc"] = reallocate;
-  addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]"},
+  addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]", "operator_delete"},
             [](ModelContext& context, const Call& call) {
               cuda::releaseHostMemory(context, call.node, call.arguments[0],
-                                      memberName(context, call));
+                                      memberName(context, call).starts_with("__builtin") ? "delete" : memberName(context, call));
               return context.terms.constant(0, kInt);
             });
   table["heap::length"] = arrayLength;

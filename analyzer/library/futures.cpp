@@ -1,7 +1,8 @@
-// future, promise and async. A future holds the handle of its thread, if any, and a box for the
-// result.
+// future, promise, packaged_task and async. A future holds the handle of its thread, if any, and a box
+// for the result. The rest of their shared state lies in front of that result.
 
 #include <llvm/ADT/ScopeExit.h>
+
 #include "analyzer/library/models.h"
 
 namespace vramscope {
@@ -9,43 +10,91 @@ namespace {
 
 constexpr int64_t kBoxAt = 8;
 constexpr int64_t kFutureBytes = 16;
+enum class Field : int8_t { Exception = -8, IsSet = -16, IsRetrieved = -24 };
+constexpr Wide kDeferred = 2;
 
 Value boxOf(ModelContext& context, Value owner) {
   return context.store.loadPointer(context.terms.advance(owner, kBoxAt), 0, "");
 }
 
+Value fieldOf(ModelContext& context, Value box, Field field) {
+  return context.terms.advance(box, static_cast<int64_t>(field));
+}
+
+bool isA(const ModelContext& context, const Call& call, llvm::StringRef name) {
+  return context.program.text(context.program.type(call.callee.owner).family) == name;
+}
+
+/// Sets a flag of the shared state. It is an error if there is none, or if the flag is set already.
+void claim(ModelContext& context, const Call& call, Value box, Field field) {
+  context.engine.throwIf(call, ~context.terms.truth(box));
+  const auto commutes = context.store.commute();
+  const Value flag = fieldOf(context, box, field);
+  context.engine.throwIf(call, context.terms.truth(context.store.loadNumber(flag, kBool, "is set")));
+  context.store.store(flag, context.terms.constant(1, kBool));
+}
+
+void setException(ModelContext& context, Value box, Value exception) {
+  context.flow.when(context.terms.truth(exception), [&] { context.store.store(fieldOf(context, box, Field::Exception), exception); });
+}
+
+/// A promise that ends without a result leaves an error in its place.
+void abandon(ModelContext& context, const Call& call) {
+  const Value box = boxOf(context, call.self);
+  const auto commutes = context.store.commute();
+  if (!box->points) return;
+  context.flow.when(context.terms.truth(box), [&] {
+    context.flow.when(~context.terms.truth(context.store.loadNumber(fieldOf(context, box, Field::IsSet), kBool, "is set")), [&] {
+      const Value error = context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+      setException(context, box, context.engine.boxException({error, context.program.futureError()}));
+    });
+  });
+}
+
+void take(ModelContext& context, Value to, Value from, bool moves) {
+  for (const int64_t offset : {int64_t{0}, kBoxAt})
+    context.store.store(context.terms.advance(to, offset), context.store.loadPointer(context.terms.advance(from, offset), 0, ""));
+  if (moves) context.store.fill(from, kFutureBytes, context.terms.size(0));
+}
+
 Value assign(ModelContext& context, const Call& call) {
+  const bool isPromise = isA(context, call, "std::promise");
+  if (isPromise && memberName(context, call) != "new") abandon(context, call);
   if (isSibling(context, call, 0)) {
-    context.store.copyBytes(call.self, call.arguments[0], kFutureBytes);
-    if (isMovable(context, call, 0))
-      context.store.fill(call.arguments[0], kFutureBytes, context.terms.size(0));
+    take(context, call.self, call.arguments[0], isMovable(context, call, 0));
     return call.self;
   }
+  // An allocator would be asked for the state.
+  if (!call.arguments.empty()) return nullptr;
   context.store.fill(call.self, kFutureBytes, context.terms.size(0));
-  if (context.program.text(context.program.type(call.callee.owner).family) == "std::promise")
-    giveResultBox(context, call.self);
+  if (isPromise) context.store.store(context.terms.advance(call.self, kBoxAt), newResultBox(context));
   return call.self;
 }
 
 Value async(ModelContext& context, const Call& call) {
   const bool hasPolicy = context.program.type(call.parameterType(0)).isNumber();
-  const llvm::SmallVector<Typed> given = context.typedArguments(call, hasPolicy ? 1 : 0);
-  const Value box = giveResultBox(context, call.place);
-  context.store.store(call.place, context.threads.spawn(call.node, false, [&] {
-    const Value result = context.engine.invokeCallable(call.node, given.front(),
-                                                       llvm::ArrayRef(given).drop_front(), box);
-    if (result != box) context.store.store(box, result);
+  if (hasPolicy && call.arguments[0]->low <= kDeferred && kDeferred <= call.arguments[0]->high) return nullptr;
+  const Value box = newResultBox(context);
+  context.store.store(context.terms.advance(call.place, kBoxAt), box);
+  context.store.store(call.place, startThread(context, call, hasPolicy ? 1 : 0, [&](llvm::ArrayRef<Typed> given) {
+    fulfil(context, box, [&] { return context.engine.invokeCallable(call.node, given.front(), given.drop_front(), box); });
   }));
   return call.place;
 }
 
 Value await(ModelContext& context, const Call& call) {
+  const llvm::StringRef member = memberName(context, call);
+  if (member == "delete" && isA(context, call, "std::promise")) abandon(context, call);
   context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
-  if (memberName(context, call) == "delete") return context.terms.nothing();
+  if (member == "delete") return context.terms.nothing();
   context.threads.await(call.node, [] { return Cond::of(true); });
   const Value box = boxOf(context, call.self);
+  context.engine.throwIf(call, ~context.terms.truth(box));
   context.store.races().await(box);
-  if (call.callee.result == 0) return context.terms.nothing();
+  if (member != "get") return context.terms.nothing();
+  if (isA(context, call, "std::future")) context.store.fill(call.self, kFutureBytes, context.terms.size(0));
+  context.engine.rethrow(call.node, context.store.loadPointer(fieldOf(context, box, Field::Exception), 0, ""));
+  if (call.callee.result == 0 || context.flow.isDead()) return context.terms.nothing();
   const ir::Type& result = context.program.type(call.callee.result);
   if (call.place != nullptr) {
     context.store.copyBytes(call.place, box, static_cast<int64_t>(result.size));
@@ -53,46 +102,78 @@ Value await(ModelContext& context, const Call& call) {
   }
   if (!box->points) return context.inputs.unknown(call.node, call.callee.result);
   // A shared future lends its result.
-  return result.kind == ir::TypeKind::Reference && result.readOnly
+  return result.kind == ir::TypeKind::Reference &&
+                 context.program.type(elementType(context, call)).kind != ir::TypeKind::Reference
              ? box
              : context.store.load(box, call.callee.result);
 }
 
 Value setValue(ModelContext& context, const Call& call) {
-  const llvm::scope_exit signal([&] { context.store.races().signal(boxOf(context, call.self)); });
-  if (call.arguments.empty()) return context.terms.nothing();
+  const Value box = boxOf(context, call.self);
+  const llvm::scope_exit signal([&] { context.store.races().signal(box); });
+  claim(context, call, box, Field::IsSet);
+  if (call.arguments.empty() || context.flow.isDead()) return context.terms.nothing();
   const Typed given = context.typedArguments(call, 0).front();
-  if (context.program.type(given.type).destructor == 0) {
-    context.store.copy(boxOf(context, call.self), given.address, given.type);
-    return context.terms.nothing();
+  const ir::Type& type = context.program.type(given.type);
+  if (memberName(context, call).starts_with("set_exception")) {
+    setException(context, box, context.store.loadPointer(given.address, 0, ""));
+  } else if (context.program.type(elementType(context, call)).kind == ir::TypeKind::Reference) {
+    context.store.store(box, given.address);
+  } else if (const bool moves = isMovable(context, call, 0); type.destructor == 0 || (moves ? type.mover : type.copier) != 0) {
+    context.engine.copyConstruct(call.node, box, given.address, given.type, moves);
+  } else {
+    context.store.copy(box, given.address, given.type);
   }
-  reportLostOwners(context, call, given.type);
-  context.store.escape(given.address);
-  context.store.havoc(call.node, given.address,
-                      static_cast<int64_t>(context.program.type(given.type).size));
   return context.terms.nothing();
-}
-
-Value share(ModelContext& context, const Call& call) {
-  context.store.copyBytes(call.place, call.self, kFutureBytes);
-  return call.place;
 }
 
 }  // namespace
 
-Value giveResultBox(ModelContext& context, Value future) {
-  const Value box =
-      context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-  context.store.store(context.terms.advance(future, kBoxAt), box);
+Value newResultBox(ModelContext& context) {
+  const Value box = context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+  for (const Field field : {Field::Exception, Field::IsSet, Field::IsRetrieved})
+    context.store.memory().cell(fieldOf(context, box, field)).writes.front().value = context.terms.size(0);
   return box;
+}
+
+void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work) {
+  setException(context, box, context.engine.catchAll([&] {
+    if (const Value result = work(); result != box) context.store.store(box, result);
+  }));
+  context.store.races().signal(box);
+}
+
+void runTask(ModelContext& context, const Call& call, Value box, llvm::function_ref<Value()> work) {
+  claim(context, call, box, Field::IsSet);
+  fulfil(context, box, work);
+}
+
+Value futureOf(ModelContext& context, const Call& call, Value box) {
+  claim(context, call, box, Field::IsRetrieved);
+  context.store.store(call.place, context.terms.size(0));
+  context.store.store(context.terms.advance(call.place, kBoxAt), box);
+  return call.place;
 }
 
 void addFutureModels(ModelTable& table) {
   table["std::async"] = async;
   addModels(table, "future::", {"new", "operator="}, assign);
   addModels(table, "future::", {"get", "wait", "delete"}, await);
-  addModels(table, "future::", {"get_future", "share"}, share);
-  table["future::set_value"] = setValue;
+  addModels(table, "future::", {"set_value", "set_exception", "set_value_at_thread_exit", "set_exception_at_thread_exit"}, setValue);
+  table["future::get_future"] = [](ModelContext& context, const Call& call) {
+    return futureOf(context, call, boxOf(context, call.self));
+  };
+  table["future::share"] = [](ModelContext& context, const Call& call) {
+    take(context, call.place, call.self, true);
+    return call.place;
+  };
+  table["future::swap"] = [](ModelContext& context, const Call& call) {
+    const Value spare = context.store.create({});
+    take(context, spare, call.self, false);
+    take(context, call.self, call.arguments[0], false);
+    take(context, call.arguments[0], spare, false);
+    return context.terms.nothing();
+  };
   table["future::valid"] = [](ModelContext& context, const Call& call) {
     return context.terms.boolean(context.terms.truth(boxOf(context, call.self)));
   };

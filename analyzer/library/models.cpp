@@ -8,7 +8,7 @@ Model findModel(const Program& program, FunctionId id) {
     for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels,
                            addThreadModels, addFutureModels, addOpenMpModels, addAtomicModels,
                            addStringModels, addStreamModels, addCStringModels, addParsingModels,
-                           addOptionModels, addCModels, addMathModels, addAlgorithmModels})
+                           addOptionModels, addCModels, addMathModels, addExceptionModels})
       add(table);
     return table;
   }();
@@ -56,12 +56,13 @@ const ir::Type& referredType(const ModelContext& context, const Call& call, size
 bool isSibling(const ModelContext& context, const Call& call, size_t argument) {
   return argument < call.arguments.size() &&
          context.program.type(call.parameterType(argument)).kind == ir::TypeKind::Reference &&
-         familyOf(context.program.text(referredType(context, call, argument).family)) ==
+         context.program.familyOf(referredType(context, call, argument)) ==
              context.program.facts(call.id).family;
 }
 
 bool isMovable(const ModelContext& context, const Call& call, size_t argument) {
-  return !context.program.type(call.parameterType(argument)).readOnly;
+  const ir::Slot& slot = call.callee.slots[call.hidden() + argument];
+  return !context.program.type(slot.type).readOnly && (slot.isRvalue != 0 || slot.byValue != 0);
 }
 
 llvm::StringRef memberName(const ModelContext& context, const Call& call) {

@@ -1,5 +1,5 @@
 // shared_ptr and std::function. Both hold a pointer and a counted box that knows how to dispose of
-// what is pointed to; copies of a std::function share their callable.
+// what is pointed to. Copies of a std::function share their callable, unless that could be told.
 
 #include "analyzer/cuda/calls.h"
 #include "analyzer/library/models.h"
@@ -10,7 +10,7 @@ namespace {
 /// Offsets in the owner, and in its box.
 constexpr int64_t kBox = 8;
 constexpr int64_t kOwnerBytes = 16;
-enum Field : uint8_t { kCount = 0, kObject = 8, kType = 16, kDeleter = 24, kDeleterType = 32 };
+enum Field : uint8_t { kCount = 0, kObject = 8, kType = 16, kDeleter = 24, kDeleterType = 32, kResult = 40 };
 
 Value pointerAt(ModelContext& context, Value base, int64_t offset) {
   return context.store.loadPointer(context.terms.advance(base, offset), 0, "");
@@ -107,6 +107,41 @@ void share(ModelContext& context, Value to, Value from) {
   forEachBox(context, to, [&](Value box) { addToCount(context, box, 1); });
 }
 
+/// Whether two functions that share one callable act as if each had its own.
+bool canShare(const Program& program, const ir::Type& callable) {
+  const FunctionId copier = program.findFunction(callable.copier);
+  const FunctionId call = program.findFunction(callable.callOperator);
+  if (copier != kNoFunction && (program.facts(copier).effects & (kCuda | kGlobals)) != 0) return false;
+  if (call == kNoFunction || !program.function(call).hasThis) return true;
+  const ir::Function& function = program.function(call);
+  return program.type(function.slots[function.returnsRecord(program.code().types) ? 1 : 0].type).readOnly;
+}
+
+void copyFunction(ModelContext& context, const Call& call, Value to, Value from) {
+  transfer(context, to, from);
+  forEachBox(context, from, [&](Value box) {
+    const ir::TypeId type = typeIn(context, box, kType);
+    if (canShare(context.program, context.program.type(type))) {
+      addToCount(context, box, 1);
+      return;
+    }
+    const Value copy = context.store.create({.storage = Storage::Heap});
+    context.engine.copyConstruct(call.node, copy, pointerAt(context, box, kObject), type);
+    own(context, to, {copy, type});
+  });
+}
+
+bool isTask(const ModelContext& context, const Call& call) {
+  return context.program.text(context.program.type(call.callee.owner).family) == "std::packaged_task";
+}
+
+/// The state that a packaged task shares with its future; null for an empty task.
+Value resultOfTask(ModelContext& context, const Call& call) {
+  const Value box = pointerAt(context, call.self, kBox);
+  return context.flow.branch(context.terms.truth(box), [&] { return pointerAt(context, box, kResult); },
+                             [&] { return context.terms.size(0); });
+}
+
 /// A deleter that is copied bit by bit; a function is passed as it is.
 Typed keptDeleter(ModelContext& context, const Call& call) {
   const Typed given = context.typedArguments(call, 1).front();
@@ -128,6 +163,14 @@ void acquire(ModelContext& context, const Call& call, Value owner) {
     const Value object = context.store.create({.storage = Storage::Heap});
     context.engine.construct(call, object);
     own(context, owner, {object, call.initializer->type});
+    if (isTask(context, call))
+      context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult), newResultBox(context));
+    // A null pointer to a function makes an empty one.
+    if (program.facts(call.id).family == Family::Function && program.type(call.initializer->type).isAddress())
+      context.flow.when(~context.terms.truth(pointerAt(context, object, 0)),
+                        [&] { context.store.fill(owner, kOwnerBytes, context.terms.size(0)); });
+  } else if (program.facts(call.id).family == Family::Function && isSibling(context, call, 0) && !isMovable(context, call, 0)) {
+    copyFunction(context, call, owner, call.arguments[0]);
   } else if (isSibling(context, call, 0)) {
     const bool weak = isOnWeak(context, call);
     const bool moves =
@@ -167,6 +210,11 @@ Value construct(ModelContext& context, const Call& call) {
 }
 
 Value assign(ModelContext& context, const Call& call) {
+  if (isTask(context, call) && call.arguments.empty()) {
+    context.engine.throwIf(call, ~context.terms.truth(resultOfTask(context, call)));
+    context.store.store(context.terms.advance(pointerAt(context, call.self, kBox), kResult), newResultBox(context));
+    return call.self;
+  }
   const Value fresh = context.store.create({});
   acquire(context, call, fresh);
   drop(context, call, call.self);
@@ -238,12 +286,6 @@ void addOwnershipModels(ModelTable& table) {
     });
   }
   table["std::make_shared"] = construct;
-  addModels(table,
-            "std::", {"static_pointer_cast", "const_pointer_cast", "reinterpret_pointer_cast"},
-            [](ModelContext& context, const Call& call) {
-              share(context, call.place, call.arguments[0]);
-              return call.place;
-            });
   table["shared::use_count"] = useCount;
   table["shared::expired"] = [](ModelContext& context, const Call& call) {
     return context.terms.boolean(~context.terms.truth(useCount(context, call)));
@@ -256,16 +298,19 @@ void addOwnershipModels(ModelTable& table) {
   };
   addModels(table, "shared::", {"get", "operator*", "operator->"},
             [](ModelContext& context, const Call& call) { return held(context, call, call.self); });
-  table["shared::operator[]"] = [](ModelContext& context, const Call& call) {
-    const auto stride = static_cast<int64_t>(context.program.type(elementType(context, call)).size);
-    return context.terms.advance(held(context, call, call.self), call.arguments[0], stride);
-  };
   table["function::get_future"] = [](ModelContext& context, const Call& call) {
-    context.store.fill(call.place, kOwnerBytes, context.terms.size(0));
-    giveResultBox(context, call.place);
-    return call.place;
+    return futureOf(context, call, resultOfTask(context, call));
   };
-  table["function::operator()"] = [](ModelContext& context, const Call& call) {
+  table["function::valid"] = table.lookup("function::operator cast");
+  const Model invoke = [](ModelContext& context, const Call& call) {
+    if (isTask(context, call)) {
+      const Value box = resultOfTask(context, call);
+      runTask(context, call, box, [&] { return callStoredFunction(context, call.node, call.self, context.typedArguments(call, 0), box); });
+      return context.terms.nothing();
+    }
+    // A worker of a pool gets an empty task, since the real ones have run where they were queued.
+    if (!context.threads.onSpawnedThread() || context.threads.servedQueues().empty())
+      context.engine.throwIf(call, ~context.terms.truth(pointerAt(context, call.self, kBox)));
     const Value result = callStoredFunction(context, call.node, call.self,
                                             context.typedArguments(call, 0), call.place);
     if (call.place != nullptr) return call.place;
@@ -274,6 +319,7 @@ void addOwnershipModels(ModelTable& table) {
       return context.inputs.unknown(call.node, call.callee.result);
     return type.isNumber() ? context.terms.cast(result, Scalar::of(type)) : result;
   };
+  addModels(table, "function::", {"operator()", "make_ready_at_thread_exit"}, invoke);
 }
 
 }  // namespace vramscope

@@ -58,8 +58,12 @@ Value convert(ModelContext& context, const Call& call) {
                         static_cast<int>(*base))
           : Parsed();
   if (text && base && parsed.value == nullptr) context.recorder.noteOverflow(call.node);
-  if (parsed.value == nullptr || (throws && parsed.length == 0))
+  if (throws && text && base && (parsed.value == nullptr || parsed.length == 0))
+    context.engine.throwIf(call, Cond::of(true), parsed.value == nullptr ? 1 : 0);
+  if (parsed.value == nullptr || context.flow.isDead()) {
+    context.engine.mayThrow(call);
     return unknownNumber(context, call);
+  }
   if (call.arguments.size() > 1)
     context.store.store(
         call.arguments[1],

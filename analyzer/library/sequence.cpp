@@ -33,7 +33,7 @@ Sequence::Sequence(ModelContext& context, const Call& call, Value object)
 
 bool Sequence::isWorkQueue() {
   if (family() == "std::vector" ||
-      familyOf(context_.program.text(element_.family)) != Family::Function)
+      context_.program.familyOf(element_) != Family::Function)
     return false;
   const auto unordered = context_.store.commute();
   return llvm::any_of(terms_.addressesIn(self_), [&](Value queue) {
@@ -169,6 +169,8 @@ void Sequence::reserve(Value wanted, bool doubles) {
 void Sequence::shrinkToFit() {
   if (hasAllocator())
     context_.flow.when(terms_.less(size(), capacity()), [&] { reallocate(size()); });
+  else
+    context_.store.store(terms_.advance(self_, kCapacityAt), size()->bare);
 }
 
 Value Sequence::push(bool inFront) {
@@ -276,7 +278,7 @@ std::pair<Value, Value> Sequence::source(size_t first) {
   }
   if (call_.arguments.size() < first + 2) return {};  // An allocator.
   // Only a plain run of the same elements can be copied as it stands.
-  const ir::Type& item = familyOf(program.text(given.family)) == Family::Iterator
+  const ir::Type& item = program.familyOf(given) == Family::Iterator
                              ? program.type(given.element)
                              : given;
   const bool alike =
@@ -309,9 +311,7 @@ std::pair<Value, Value> Sequence::source(size_t first) {
 bool Sequence::shift(Value index, Value by) {
   const Value count = terms_.subtract(size(), index);
   if (isZero(count)) return true;
-  // A list's iterators stay with their elements, so those must not move.
-  if (!index->isConstant() || !count->isConstant() || !by->isConstant() || family() == "std::list")
-    return false;
+  if (!index->isConstant() || !count->isConstant() || !by->isConstant()) return false;
   const Value spare = context_.store.create({.isArray = true});
   context_.store.copyBytes(spare, at(index), bytesOf(count));
   context_.store.copyBytes(at(terms_.add(index, by)), spare, bytesOf(count));

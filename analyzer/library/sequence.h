@@ -15,8 +15,8 @@ class Sequence {
   /// The sequence at `object`; by default the call's own.
   Sequence(ModelContext& context, const Call& call, Value object = nullptr);
 
-  /// vector<bool> hands out proxies, which are not modelled.
-  bool isModelled() const { return element_.kind != ir::TypeKind::Bool && stride_ > 0; }
+  /// Elements of an incomplete class have no size.
+  bool isModelled() const { return stride_ > 0; }
   /// Whether it is a queue of callables that feeds a pool of threads, so that a task runs where it
   /// is queued. It is if a started thread has found it empty, or if it is the caller's.
   bool isWorkQueue();

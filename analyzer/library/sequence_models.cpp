@@ -78,9 +78,6 @@ void swap(Sequence& sequence, ModelContext& context, const Call& call) {
   Sequence(context, call, call.arguments[0]).takeFrom(spare);
 }
 
-Value rearrange(Sequence& sequence, ModelContext& context, const Call& call) {
-  return returnPointer(context, call, sequence.scramble());
-}
 Value insert(Sequence& sequence, ModelContext& context, const Call& call) {
   return returnPointer(context, call, sequence.insert());
 }
@@ -94,7 +91,9 @@ Value size(Sequence& sequence, ModelContext&, const Call&) { return sequence.siz
 Value empty(Sequence& sequence, ModelContext& context, const Call&) {
   return context.terms.boolean(~context.terms.truth(sequence.size()));
 }
-Value index(Sequence& sequence, ModelContext&, const Call& call) {
+Value index(Sequence& sequence, ModelContext& context, const Call& call) {
+  if (memberName(context, call) == "at")
+    context.engine.throwIf(call, ~context.terms.less(call.arguments.back(), sequence.size()));
   return sequence.at(call.arguments.back());
 }
 Value back(Sequence& sequence, ModelContext&, const Call&) { return sequence.last(); }
@@ -114,21 +113,6 @@ void reserve(Sequence& sequence, ModelContext&, const Call& call) {
 }
 void clear(Sequence& sequence, ModelContext&, const Call&) { sequence.clear(); }
 void release(Sequence& sequence, ModelContext&, const Call&) { sequence.release(); }
-void reorder(Sequence& sequence, ModelContext&, const Call&) {
-  const Value count = sequence.size();
-  sequence.scramble();
-  sequence.setSize(count);
-}
-void splice(Sequence& sequence, ModelContext& context, const Call& call) {
-  // Within one list, every owner stays. Which one comes first matters only to the numbers.
-  if (llvm::is_contained(call.arguments, call.self)) {
-    if (!context.recorder.keepsEvidence()) reorder(sequence, context, call);
-    return;
-  }
-  sequence.scramble();
-  for (size_t i = 0; i < call.arguments.size(); ++i)
-    if (isSibling(context, call, i)) Sequence(context, call, call.arguments[i]).scramble();
-}
 
 }  // namespace
 
@@ -157,9 +141,6 @@ void addSequenceModels(ModelTable& table) {
   add({"shrink_to_fit"}, model<shrinkToFit>);
   add({"insert"}, model<insert>);
   add({"erase"}, model<erase>);
-  add({"remove", "remove_if", "unique"}, model<rearrange>);
-  add({"sort", "reverse"}, model<reorder>);
-  add({"splice", "merge"}, model<splice>);
 }
 
 }  // namespace vramscope

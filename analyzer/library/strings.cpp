@@ -199,6 +199,7 @@ Value characters(ModelContext& context, const Call& call, std::string& text) {
     context.store.store(context.terms.advance(call.place, 8), start);
     return call.place;
   }
+  if (name == "at") context.engine.throwIf(call, ~context.terms.less(call.arguments[0], context.terms.size(text.size())));
   if (!call.arguments.empty()) return context.terms.advance(start, call.arguments[0], 1);
   const int64_t offset = name == "back"          ? std::ssize(text) - 1
                          : name.ends_with("end") ? std::ssize(text)

@@ -182,18 +182,16 @@ class Table {
         });
   }
 
-  Value add() {
-    return keep([&](Value entry) { context_.engine.construct(call_, entry); });
+  Value add(Cond& existed) {
+    return keep([&](Value entry) { context_.engine.construct(call_, entry); }, &existed);
   }
 
-  /// Builds an entry, and keeps it unless its key is taken and may not repeat.
-  Value keep(llvm::function_ref<void(Value)> build) {
+  /// Builds an entry, and keeps it unless its key is taken.
+  Value keep(llvm::function_ref<void(Value)> build, Cond* existed = nullptr) {
     const Value entry = newEntry();
     build(entry);
-    if (llvm::StringRef(context_.program.text(context_.program.type(call_.callee.owner).family))
-            .contains("multi"))
-      return link(entry);
     const Value known = find(entry);
+    if (existed != nullptr) *existed = terms_.truth(known);
     return context_.flow.branch(
         terms_.truth(known),
         [&] {
@@ -281,8 +279,6 @@ class Table {
       if (!part) return std::nullopt;
       rank += *part + '\0';
     }
-    if (llvm::StringRef(program.text(table.name)).contains("std::greater<"))
-      for (char& c : rank) c = static_cast<char>(~c);
     return rank;
   }
 
@@ -373,14 +369,11 @@ Value insert(ModelContext& context, const Call& call) {
   if (call.initializer == nullptr) return nullptr;
   Table table(context, call);
   const bool keyed = !call.arguments.empty();
-  const Cond existed = keyed ? context.terms.truth(table.find(call.arguments[0])) : Cond();
+  Cond existed = keyed ? context.terms.truth(table.find(call.arguments[0])) : Cond();
   if (memberName(context, call) == "insert_or_assign") table.erase(table.find(call.arguments[0]));
-  const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add();
+  const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add(existed);
   if (call.place == nullptr) return context.terms.advance(entry, call.initializer->value);
-  // Where keys may repeat, the result is the iterator alone.
-  if (context.program.type(call.callee.result).size > kSlotBytes)
-    context.store.store(context.terms.advance(call.place, kSlotBytes),
-                        context.terms.boolean(~existed));
+  context.store.store(context.terms.advance(call.place, kSlotBytes), context.terms.boolean(~existed));
   return returnPointer(context, call, entry);
 }
 
@@ -388,6 +381,7 @@ Value at(ModelContext& context, const Call& call) {
   if (call.initializer == nullptr) return nullptr;
   Terms& terms = context.terms;
   const Value entry = Table(context, call).find(call.arguments[0]);
+  context.engine.throwIf(call, ~terms.truth(entry));
   return terms.choice(terms.truth(entry), terms.advance(entry, call.initializer->value),
                       context.inputs.unknown(call.node, call.callee.result));
 }
@@ -459,7 +453,7 @@ void addTableModels(ModelTable& table) {
   add({"empty"}, [](ModelContext& context, const Call& call) {
     return context.terms.boolean(~context.terms.truth(Table(context, call).begin()));
   });
-  add({"reserve", "rehash"},
+  add({"reserve"},
       [](ModelContext& context, const Call&) { return context.terms.nothing(); });
 }
 

@@ -73,7 +73,7 @@ Text textOfString(ModelContext& context, Value string) {
 }
 
 bool isString(const ModelContext& context, const ir::Type& type) {
-  return familyOf(context.program.text(type.family)) == Family::String &&
+  return context.program.familyOf(type) == Family::String &&
          context.program.type(type.element).size == 1;
 }
 

@@ -20,9 +20,9 @@ Value handleIn(ModelContext& context, Value owner) {
 
 /// Starts a thread on a callable and its arguments, and keeps its handle at `owner`. The handle
 /// holds what the callable returns.
-void start(ModelContext& context, const Call& call, Value owner, llvm::ArrayRef<Typed> given) {
+void start(ModelContext& context, const Call& call, Value owner, size_t first) {
   Value result = context.terms.nothing();
-  const Value handle = context.threads.spawn(call.node, false, [&] {
+  const Value handle = startThread(context, call, first, [&](llvm::ArrayRef<Typed> given) {
     result = context.engine.invokeCallable(call.node, given.front(), given.drop_front());
   });
   if (call.self == nullptr) context.store.store(handle, result);
@@ -36,7 +36,7 @@ Value assign(ModelContext& context, const Call& call) {
   } else if (call.arguments.empty()) {
     context.store.store(call.self, context.terms.size(0));
   } else {
-    start(context, call, call.self, context.typedArguments(call, 0));
+    start(context, call, call.self, 0);
   }
   return call.self;
 }
@@ -87,7 +87,7 @@ Value unlock(ModelContext& context, const Call& call) {
 Value lockAll(ModelContext& context, const Call& call) {
   for (const auto [index, given] : llvm::enumerate(call.arguments)) {
     const bool bare =
-        familyOf(context.program.text(referredType(context, call, index).family)) == Family::Mutex;
+        context.program.familyOf(referredType(context, call, index)) == Family::Mutex;
     const Value mutex = bare ? given : context.store.loadPointer(given, 0, "", false);
     context.threads.lock(call.node, mutex, lastSpelling(context, call, index, mutex));
     if (!bare)
@@ -132,6 +132,25 @@ Value callOnce(ModelContext& context, const Call& call) {
 
 }  // namespace
 
+Value startThread(ModelContext& context, const Call& call, size_t first, llvm::function_ref<void(llvm::ArrayRef<Typed>)> body) {
+  llvm::SmallVector<Typed> given = context.typedArguments(call, first);
+  llvm::SmallVector<Typed> copies;
+  for (auto [index, one] : llvm::enumerate(given)) {
+    const ir::Type& type = context.program.type(one.type);
+    // An array is passed as a pointer.
+    if (type.kind != ir::TypeKind::Record || type.name == 0) continue;
+    const Value copy = context.store.create({.storage = Storage::Heap, .type = one.type});
+    context.engine.copyConstruct(call.node, copy, one.address, one.type, call.callee.slots[call.hidden() + first + index].isRvalue != 0);
+    one.address = copy;
+    copies.push_back(one);
+  }
+  return context.threads.spawn(call.node, false, [&] {
+    body(given);
+    for (const Typed& copy : copies) context.engine.destroy(call.node, copy.address, copy.type);
+    context.engine.endThread(call.node);
+  });
+}
+
 void addThreadModels(ModelTable& table) {
   const Model ignore = [](ModelContext& context, const Call& call) {
     return success(context, call);
@@ -150,8 +169,15 @@ void addThreadModels(ModelTable& table) {
   table["thread::joinable"] = [](ModelContext& context, const Call& call) {
     return context.terms.boolean(context.terms.truth(handleIn(context, call.self)));
   };
+  table["thread::swap"] = [](ModelContext& context, const Call& call) {
+    const Value own = handleIn(context, call.self);
+    context.store.store(call.self, handleIn(context, call.arguments[0]));
+    context.store.store(call.arguments[0], own);
+    return context.terms.nothing();
+  };
+  table["__gnu_cxx::__is_single_threaded"] = [](ModelContext& context, const Call&) { return context.terms.constant(0, kBool); };
   table["pthread_create"] = [](ModelContext& context, const Call& call) {
-    start(context, call, call.arguments[0], context.typedArguments(call, 2));
+    start(context, call, call.arguments[0], 2);
     return success(context, call);
   };
   table["pthread_join"] = [](ModelContext& context, const Call& call) {

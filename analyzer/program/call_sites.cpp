@@ -192,7 +192,7 @@ bool CallSites::takesCallbacks(FunctionId id) const {
            const ir::Type& type = program_.type(parameter.type);
            const ir::Type& pointee = program_.type(type.element);
            return type.isAddress() && !pointee.isNumber() &&
-                  familyOf(program_.text(pointee.family)) != Family::String;
+                  program_.familyOf(pointee) != Family::String;
          });
 }
 

@@ -173,7 +173,7 @@ void Linker::append(const ir::Unit& unit) {
   auto isKept = [&](const ir::Function& function) {
     const FunctionId id = functionOf[stringIds[function.link]];
     return id == kNoFunction ||
-           (function.body != 0 && (code.functions[id].body == 0 || !function.isInline));
+           (function.body != 0 && (code.functions[id].body == 0 || (!function.isInline && !function.isWeak)));
   };
   std::vector<ir::NodeId> nodeIds(unit.nodes.size());
   for (const ir::Function& function : unit.functions)
@@ -191,10 +191,10 @@ void Linker::append(const ir::Unit& unit) {
   auto moveTypes = [&](auto&... ids) { ((ids += ids != 0 ? typeBase : 0), ...); };
 
   for (ir::Type type : llvm::drop_begin(unit.types)) {
-    moveStrings(type.name, type.family, type.destructor, type.callOperator, type.copier,
+    moveStrings(type.name, type.family, type.destructor, type.callOperator, type.copier, type.mover,
                 type.allocate, type.deallocate);
     moveTypes(type.element);
-    for (ir::StringId& base : type.bases) moveStrings(base);
+    for (ir::Base& base : type.bases) moveStrings(base.name);
     for (ir::Leaf& leaf : type.leaves) {
       moveStrings(leaf.name);
       moveTypes(leaf.type);
@@ -228,7 +228,7 @@ void Linker::append(const ir::Unit& unit) {
       moveTypes(slot.type, slot.byValue);
     }
     FunctionId& id = functionOf[function.link];
-    if (id != kNoFunction && code.functions[id].body == 0 && function.body != 0) {
+    if (id != kNoFunction && (code.functions[id].body == 0 || code.functions[id].isWeak) && function.body != 0) {
       code.functions[id] = std::move(function);
     } else {
       // A second definition belongs to another library. Calls reach the first; both are entries.

@@ -34,7 +34,14 @@ Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators&
   functionOf_ = std::move(linker.functionOf);
   globalOf_ = std::move(linker.globalOf);
   facts_.resize(code_.functions.size());
-  for (FunctionId id = 0; id < facts_.size(); ++id) classify(id, allocators);
+  const LibraryExceptions exceptions(code_);
+  functionOf_.resize(code_.strings.size(), kNoFunction);
+  futureError_ = exceptions.named("future_error");
+  for (FunctionId id = 0; id < facts_.size(); ++id) {
+    classify(id, allocators);
+    if (function(id).body == 0 && function(id).origin == ir::Origin::System)
+      facts_[id].throws = exceptions.of(function(id), facts_[id].family);
+  }
   for (FunctionId id = 0; id < facts_.size(); ++id) {
     facts_[id].slotEscapes.resize(function(id).slots.size());
     const bool followed = facts_[id].api == nullptr && facts_[id].owner == nullptr;
@@ -71,8 +78,12 @@ const ir::Global* Program::findGlobal(ir::StringId link) const {
 bool Program::catches(const ir::Node& handler, ir::TypeId thrown) const {
   const ir::Type& wanted = type(handler.type);
   const ir::Type& given = type(thrown);
-  return handler.type == 0 || (given.kind == wanted.kind && given.name == wanted.name) ||
-         (wanted.name != 0 && llvm::is_contained(given.bases, wanted.name));
+  if (handler.type == 0 || thrown == 0) return handler.type == 0;
+  const auto fits = [](const ir::Type& a, const ir::Type& b) {
+    return b.kind == a.kind && (a.name != 0 ? b.offsetOf(a.name).has_value() : b.name == 0 && b.size == a.size);
+  };
+  return fits(wanted, given) && (wanted.kind != ir::TypeKind::Pointer || wanted.element == 0 || given.element == 0 ||
+                                 fits(type(wanted.element), type(given.element)));
 }
 
 void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
@@ -88,7 +99,7 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
             declared.slots[declared.returnsRecord(code_.types) && declared.slots.size() > 1 ? 1 : 0]
                 .type)
             .element;
-  facts.family = familyOf(text(type(subject).family));
+  facts.family = familyOf(type(subject));
 
   if (const auto pool = allocators.pools.find(name); pool != allocators.pools.end()) {
     facts.pool = &pool->second;
@@ -110,7 +121,7 @@ void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
     // A task that is queued for a pool of threads is run there and then.
     const bool queues = facts.family == Family::Sequence &&
                         text(type(subject).family) != "std::vector" &&
-                        familyOf(text(type(type(subject).element).family)) == Family::Function &&
+                        familyOf(type(type(subject).element)) == Family::Function &&
                         (member.starts_with("push") || member.starts_with("emplace"));
     if (queues || (facts.family == Family::Function && member == "operator()"))
       facts.effects |= kIndirect;
@@ -149,6 +160,8 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
     if (facts_[caller].family != Family::None &&
         llvm::is_contained({"new", "operator=", "assign", "insert"}, member))
       addCallee(caller, findFunction(type(id).copier));
+    if (facts_[caller].family == Family::Thread || facts_[caller].family == Family::Future || member == "async")
+      for (const ir::StringId link : {type(id).copier, type(id).mover, type(id).destructor}) addCallee(caller, findFunction(link));
     if ((facts_[caller].family == Family::Sequence || facts_[caller].owner != nullptr) &&
         llvm::is_contained({"new", "operator=", "assign", "insert", "emplace", "push_back",
                             "emplace_back", "resize", "reserve", "shrink_to_fit"},
@@ -181,7 +194,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
         if (global->initializer != function(id).link) facts.effects |= kGlobals;
         if (global->isVisible && !global->onDevice &&
-            familyOf(text(type(global->type).family)) != Family::Mutex)
+            familyOf(type(global->type)) != Family::Mutex)
           facts.openGlobals.insert(current.name);
         if (!readOnly) facts.globalsWritten.insert(current.name);
       }

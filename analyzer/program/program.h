@@ -10,7 +10,7 @@
 #include "analyzer/ir/unit.h"
 #include "analyzer/map.h"
 #include "analyzer/program/api_table.h"
-#include "analyzer/program/families.h"
+#include "analyzer/program/exceptions.h"
 #include "analyzer/program/handle_table.h"
 #include "analyzer/symbolic/term.h"
 
@@ -42,6 +42,7 @@ class Program {
     const cuda::HandleUse* handle = nullptr;
     const cuda::Api* pool = nullptr;  ///< It is declared to hand out parts of GPU memory.
     Family family = Family::None;
+    Throws throws;  ///< Of the library's functions without a body.
     bool called = false;
     uint32_t weight =
         0;  ///< Its nodes with all calls inlined, saturated; a recursion saturates it.
@@ -66,14 +67,17 @@ class Program {
   const ir::Type& type(ir::TypeId id) const { return code_.types[id]; }
   const std::string& text(ir::StringId id) const { return code_.strings[id]; }
   const ir::Function& function(FunctionId id) const { return code_.functions[id]; }
+  /// The family whose model stands for a class.
+  Family familyOf(const ir::Type& type) const { return type.isRun ? Family::None : vramscope::familyOf(text(type.family)); }
   const Facts& facts(FunctionId id) const { return facts_[id]; }
   Location location(ir::Position at) const { return {text(at.file), at.line, at.column}; }
 
   FunctionId findFunction(ir::StringId link) const { return functionOf_[link]; }
   const ir::Global* findGlobal(ir::StringId link) const;
 
-  /// Whether a Handler node takes an exception of a type.
+  /// Whether a Handler node is sure to take an exception of a type; 0 stands for one that is not known.
   bool catches(const ir::Node& handler, ir::TypeId thrown) const;
+  ir::TypeId futureError() const { return futureError_; }
   /// The effects of a subtree.
   uint16_t effectsOf(ir::NodeId id) const { return nodeEffects_[id]; }
   /// The functions that `roots` may call, themselves included.
@@ -104,6 +108,7 @@ class Program {
   llvm::DenseMap<ir::StringId, uint32_t> globalOf_;
   std::vector<Facts> facts_;
 
+  ir::TypeId futureError_ = 0;
   std::vector<uint16_t> nodeEffects_;
   llvm::SetVector<ir::StringId> writtenByCallables_;
   llvm::StringSet<> setsEnvironment_;  ///< An empty name stands for any.

@@ -51,6 +51,7 @@ class Concurrency {
             llvm::function_ref<void()> body);
   /// Code that was not run has done that on the current paths.
   void markInitialized(Value flag) { onceDone_[flag] |= flow_.path(); }
+  Cond whereInitialized(Value flag) const { return onceDone_.lookup(flag); }
   bool isOnceFlag(Value address) const { return onceDone_.contains(address); }
 
   /// The card that the current thread has chosen.

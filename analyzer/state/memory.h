@@ -57,6 +57,7 @@ struct Cell {
   bool written = false;
   bool typical = false;    ///< It holds a pointer on behalf of all the elements that `via` may be.
   bool isClass = false;    ///< It tells the class of the whole object, which no havoc changes.
+  uint8_t bytes = 0;       ///< Of the scalar that the program last stored here; 0 if it never has.
   uint32_t journaled = 0;  ///< The loop turn that last noted its change.
 
   Value via = nullptr;                ///< The varying address that last wrote it, if one did.
@@ -149,6 +150,8 @@ class Memory {
   }
   /// The same for one that exists; else null.
   const Cell* find(Value address) const;
+  /// The cells at the fixed offsets from `begin` up to `end`.
+  llvm::ArrayRef<Cell> cellsIn(ObjectId id, int64_t begin, int64_t end) const;
   /// The cells that have been added to objects which had many already.
   size_t cellCount() const { return cellCount_; }
   static void write(Cell& cell, Case write);

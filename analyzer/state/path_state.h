@@ -61,7 +61,7 @@ class PathState {
   std::vector<Cleanup>& cleanups() { return cleanups_; }
   /// The exceptions that are on their way to a handler, and those whose handler is running.
   std::vector<Thrown>& thrown() { return thrown_; }
-  std::vector<Thrown>& handling() { return handling_; }
+  std::vector<llvm::SmallVector<Thrown, 1>>& handling() { return handling_; }
   /// The handlers of the `try` blocks around the current statement, in all frames.
   std::vector<const ir::Node*>& handlers() { return handlers_; }
   /// Ends the paths that exceptions after the first `base` are leaving on.
@@ -81,7 +81,7 @@ class PathState {
   BranchId branch_ = 0;
   std::vector<Cleanup> cleanups_;
   std::vector<Thrown> thrown_;
-  std::vector<Thrown> handling_;
+  std::vector<llvm::SmallVector<Thrown, 1>> handling_;
   std::vector<const ir::Node*> handlers_;
 };
 

@@ -70,6 +70,7 @@ void Store::spell(ObjectId id) {
   for (int64_t i = 0; i <= std::ssize(text); ++i) {
     Cell& cell = memory_.editCell(terms_.address(id, i));
     cell.written = true;
+    cell.bytes = 1;
     cell.writes.front().value = terms_.constant(kChar.wrap(text[i]), kChar);
   }
 }
@@ -95,11 +96,14 @@ llvm::SmallVector<Case, 2> Store::targets(Value pointer) {
   return found;
 }
 
-Value Store::load(Value pointer, ir::TypeId type, ir::StringId text) {
+Value Store::load(Value pointer, ir::TypeId type, ir::StringId text, bool isBitField) {
   auto name = [&] {
     return text != 0 ? stack_.spellings(program_.text(text), false).back().text : "";
   };
-  return read(pointer, inputs_.wantedFor(type, name));
+  Wanted wanted = inputs_.wantedFor(type, name);
+  if (const uint64_t bytes = program_.type(type).size; !wanted.isPointer && !isBitField && bytes <= kPointerBytes)
+    wanted.bytes = static_cast<int64_t>(bytes);
+  return read(pointer, wanted);
 }
 
 Value Store::loadNumber(Value pointer, Scalar type, const std::string& name) {
@@ -118,8 +122,9 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   for (const Place& place : found) {
     const Object& object = memory_[place.address->object];
     if (object.storage == Storage::Literal) spell(place.address->object);
-    Value value = place.address->varies ? readAnyElement(place, wanted)
-                                        : readElement(place.address, wanted, place.when);
+    Value value = wanted.bytes != 0 ? readJoined(place, wanted) : nullptr;
+    if (value == nullptr)
+      value = place.address->varies ? readAnyElement(place, wanted) : readElement(place.address, wanted, place.when);
     if (value == terms_.nothing() && found.size() > 1 && place.address->a != nullptr)
       value = inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
     if (isShared(place.address->object)) value = shared(place.address, value, wanted);
@@ -142,6 +147,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
                       result->type.bits < wanted.type.bits;
+  if (const Value same = punned && result->type.bits == wanted.type.bits ? reinterpreted(result, wanted.type) : nullptr) return same;
   const bool zero = result->isConstant() && result->number() == 0;
   if (punned && !zero && !result->is(Form::Choice) && result->type != kBool &&
       result->form != Form::Undefined)
@@ -302,6 +308,13 @@ void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
       memory_.editCell(target.value).isClass = true;
 }
 
+void Store::setLayout(Value pointer, ir::TypeId type, int64_t offset) {
+  const Value tag = terms_.advance(pointer, kLayoutTag);
+  store(tag, terms_.size(Wide{type} << 32 | offset));
+  for (const Case& target : targets(tag))
+    if (target.value->a == nullptr) memory_.editCell(target.value).isClass = true;
+}
+
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
   cell.isClass &= write.value->form == Form::Havoc;
   if (cell.isClass) return;
@@ -343,7 +356,11 @@ void Store::noteDereference(Value address) {
 void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
   const ir::Type& type = program_.type(id);
   if (to == from) return;
-  if (type.kind != ir::TypeKind::Record) return store(to, load(from, id, text));
+  if (type.kind != ir::TypeKind::Record) {
+    const Value value = load(from, id, text);
+    makeRoom(to, static_cast<int64_t>(type.size));
+    return store(to, value);
+  }
   llvm::SmallVector<Value> values;
   uint64_t covered = 0;
   for (const ir::Leaf& leaf : type.leaves) {
@@ -355,8 +372,11 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
     const Value member = terms_.advance(from, leaf.offset);
     const bool blank = member->form == Form::Address && member->a == nullptr &&
                        memory_.cell(member).writes.back().value->form == Form::Undefined;
-    values.push_back(blank ? terms_.marker(Form::Undefined)
-                           : read(member, inputs_.wantedFor(leaf.type, name)));
+    Wanted wanted = inputs_.wantedFor(leaf.type, name);
+    if (!wanted.isPointer) wanted.bytes = std::min<int64_t>(static_cast<int64_t>(program_.type(leaf.type).size), kPointerBytes);
+    const Value joined = blank && wanted.bytes != 0 ? readJoined({flow_.path(), member, member}, wanted) : nullptr;
+    values.push_back(blank && joined == nullptr && memory_.cell(member).writes.back().value->form == Form::Undefined
+                         ? terms_.marker(Form::Undefined) : read(member, wanted));
     covered += program_.type(leaf.type).size;
   }
   inBatch([&] {
@@ -364,8 +384,10 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
       fill(to, static_cast<int64_t>(type.dataSize), inputs_.lostMarker());
     else if (covered < type.dataSize)
       copyBytes(to, from, static_cast<int64_t>(type.dataSize));
-    for (const auto [leaf, value] : llvm::zip(type.leaves, values))
+    for (const auto [leaf, value] : llvm::zip(type.leaves, values)) {
+      makeRoom(terms_.advance(to, leaf.offset), static_cast<int64_t>(program_.type(leaf.type).size));
       store(terms_.advance(to, leaf.offset), value);
+    }
   });
 }
 
@@ -378,12 +400,14 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
     spell(source.value->object);
     const Object& object = memory_[source.value->object];
     const int64_t begin = source.value->value;
-    llvm::SmallVector<std::pair<int64_t, Value>> known;
+    if (source.value->a == nullptr)
+      for (const int64_t end : {begin, begin + bytes}) splitAt(source.value->object, end);
+    llvm::SmallVector<std::tuple<int64_t, Value, uint8_t>> known;
     for (const Cell& cell : object.cells) {
       if (cell.index != source.value->a || cell.offset < begin || cell.offset >= begin + bytes)
         continue;
-      known.emplace_back(cell.offset - begin, peek(cell, source.when));
-      noteRead(terms_.address(source.value->object, cell.offset, cell.index), known.back().second,
+      known.emplace_back(cell.offset - begin, peek(cell, source.when), cell.bytes);
+      noteRead(terms_.address(source.value->object, cell.offset, cell.index), std::get<Value>(known.back()),
                source.when);
     }
     const bool plain = object.ranges.empty() && object.fill->form != Form::Havoc &&
@@ -398,11 +422,14 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
                                  : inputs_.lostMarker();
     flow_.when(source.when, [&] {
       fill(to, bytes, rest);
-      for (const auto& [offset, value] : known)
+      for (const auto& [offset, value, width] : known) {
+        const Value place = terms_.advance(to, offset);
+        if (width != 0 && value != terms_.nothing()) makeRoom(place, width);
         if (value->form != Form::Havoc)
-          store(terms_.advance(to, offset), value);
+          store(place, value);
         else if (rest->form != Form::Havoc)
-          fill(terms_.advance(to, offset), 1, inputs_.lostMarker());
+          fill(place, 1, inputs_.lostMarker());
+      }
     });
   }
 }
@@ -420,6 +447,9 @@ void Store::fill(Value pointer, int64_t bytes, Value value) {
       continue;
     }
     const int64_t begin = place.address->value;
+    splitAt(id, begin);
+    // One unknown byte stands for the whole scalar at its address.
+    if (bytes > 1 || value->form != Form::Havoc) splitAt(id, begin + bytes);
     const Value unknown =
         value->form == Form::Havoc || !memory_[id].hasIndexedCells ? value : inputs_.lostMarker();
     budget_.charge(memory_[id].cells.size() / kValuesPerStep);

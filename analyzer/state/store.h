@@ -57,7 +57,7 @@ class Store {
   /// The Addresses that a pointer can be on the current paths.
   llvm::SmallVector<Case, 2> targets(Value pointer);
 
-  Value load(Value pointer, ir::TypeId type, ir::StringId text = 0);
+  Value load(Value pointer, ir::TypeId type, ir::StringId text = 0, bool isBitField = false);
   /// For the cells that models keep inside library objects. Unknown ones get `name`.
   Value loadNumber(Value pointer, Scalar type, const std::string& name);
   Value loadPointer(Value pointer, int64_t stride, const std::string& name, bool nullable = true);
@@ -69,9 +69,16 @@ class Store {
   void update(Value pointer, Value before, Value value, const ir::Node* node = nullptr);
   /// Makes the object at `pointer` the part at `offset` of a `type`.
   void setClass(Value pointer, ir::TypeId type, int64_t offset);
+  /// Where a part has the tag of its complete object, which constructors do not change on the way.
+  static constexpr int64_t kLayoutTag = 1;
+  void setLayout(Value pointer, ir::TypeId type, int64_t offset);
   void copy(Value to, Value from, ir::TypeId type, ir::StringId text = 0);
   void copyBytes(Value to, Value from, int64_t bytes);
   void fill(Value pointer, int64_t bytes, Value value);
+
+  // bytes.cpp
+  /// The program is about to store a scalar of so many bytes.
+  void makeRoom(Value pointer, int64_t bytes);
 
   // havoc.cpp
   /// Makes the content of a range unknown.
@@ -185,6 +192,15 @@ class Store {
   bool isMade(ObjectId id) const;
   /// Adds to what is lost, and returns the objects that it may lead to on any path.
   llvm::SetVector<ObjectId> noteLost(llvm::ArrayRef<Value> values);
+
+  // bytes.cpp
+  /// The value of another type with the same bits; null if that is not known.
+  Value reinterpreted(Value value, Scalar type);
+  Value byteOf(Value value, int64_t index);
+  /// Sees to it that no cell reaches across an offset.
+  void splitAt(ObjectId id, int64_t offset);
+  /// Null if the cell at the address has all the bytes.
+  Value readJoined(const Place& place, const Wanted& wanted);
 
   // large_values.cpp
   /// Whether a run that widens cannot afford a value.

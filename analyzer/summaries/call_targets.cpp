@@ -65,14 +65,14 @@ llvm::ArrayRef<FunctionId> CallTargets::heldBy(ir::TypeId function) const {
 
 std::vector<FunctionId> CallTargets::disposersOf(ir::TypeId owner) const {
   const ir::Type& type = program_.type(owner);
-  if (familyOf(program_.text(type.family)) == Family::Function)
+  if (program_.familyOf(type) == Family::Function)
     return listed(destructors_, type.name);
   llvm::SetVector<FunctionId> all = deleters_;
   const ir::Type& held = program_.type(type.element);
   addWithOverriders(all, held.destructor);
   for (const FunctionId id : listed(destructors_, 0))
     if (type.element == 0 ||
-        llvm::is_contained(program_.type(program_.function(id).owner).bases, held.name))
+        program_.type(program_.function(id).owner).offsetOf(held.name))
       all.insert(id);
   return {all.begin(), all.end()};
 }
@@ -84,7 +84,7 @@ std::vector<FunctionId> CallTargets::tasksQueuedBy(const ir::Node& call) const {
   if (built.kind != Kind::Initializer || id == kNoFunction ||
       program_.facts(id).family != Family::Sequence ||
       program_.text(program_.type(program_.function(id).owner).family) == "std::vector" ||
-      familyOf(program_.text(program_.type(built.type).family)) != Family::Function)
+      program_.familyOf(program_.type(built.type)) != Family::Function)
     return {};
   llvm::SetVector<FunctionId> made;
   forEachNode(program_, program_.children(built)[1], [&](const ir::Node& node) {

@@ -22,7 +22,7 @@ bool isAccessor(llvm::StringRef member, Family family) {
 }  // namespace
 
 Family Summarizer::familyOf(ir::TypeId type) const {
-  return vramscope::familyOf(program_.text(program_.type(type).family));
+  return program_.familyOf(program_.type(type));
 }
 
 ir::TypeId Summarizer::pointeeOf(FunctionId id, size_t index) const {
@@ -78,7 +78,7 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
     case Family::Thread:
       if (member == "new") found_.actions |= Summary::kStartsThreads;
       break;
-    case Family::Future:
+    case Family::Future: if (member == "get") found_.throws.insert(0); [[fallthrough]];
     case Family::Stream: {
       // Their state lies behind a pointer.
       const auto size = static_cast<int64_t>(program_.type(program_.function(id).owner).size);

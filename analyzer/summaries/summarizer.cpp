@@ -126,6 +126,8 @@ Pointers Summarizer::visit(ir::NodeId id, bool isPointer) {
     case Kind::Local: return referents_.of(To::Slot, node.value);
     case Kind::Global: return referents_.of(To::Global, node.name);
     case Kind::Field: return visit(children[0], true) + Offsets{node.value};
+    case Kind::DynamicCast:
+    case Kind::VirtualBase: return visit(children[0], true) + Offsets::any();
     case Kind::Index: return visitIndex(node);
     case Kind::Load:
     case Kind::Store:

@@ -41,7 +41,8 @@ Wide fold(Operator op, Wide a, Wide b, Scalar type) {
   }
 }
 
-double fold(Operator op, double a, double b) {
+template <std::floating_point Real>
+Real fold(Operator op, Real a, Real b) {
   switch (op) {
     case Operator::Add: return a + b;
     case Operator::Subtract: return a - b;
@@ -179,7 +180,8 @@ Value Terms::binary(Operator op, Value a, Value b, Scalar type) {
 
 Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
   if (type.kind == Scalar::Float && a->isKnown() && b->isKnown())
-    return real(fold(op, a->real(), b->real()), type);
+    if (const double result = fold(op, a->real(), b->real()); type != kLongDouble || result == fold<long double>(op, a->real(), b->real()))
+      return real(result, type);
   if ((op == Operator::Divide || op == Operator::Remainder) && is(b, 0))
     return marker(Form::Undefined);
   if (a->isConstant() && b->isConstant())

@@ -39,6 +39,8 @@ inline constexpr Scalar kInt{Scalar::Signed, 32};
 inline constexpr Scalar kLong{Scalar::Signed, 64};
 inline constexpr Scalar kSize{Scalar::Unsigned, 64};
 inline constexpr Scalar kDouble{Scalar::Float, 64};
+/// Its constants are those that a double holds. Arithmetic that leads to others stays a formula.
+inline constexpr Scalar kLongDouble{Scalar::Float, 80};
 
 using ObjectId = uint32_t;
 using FunctionId = uint32_t;

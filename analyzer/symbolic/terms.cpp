@@ -31,7 +31,7 @@ Scalar Scalar::of(const ir::Type& type) {
     case ir::TypeKind::Bool: return kBool;
     case ir::TypeKind::Signed: return {Signed, bits};
     case ir::TypeKind::Unsigned: return {Unsigned, bits};
-    case ir::TypeKind::Float: return {Float, bits};
+    case ir::TypeKind::Float: return type.size > sizeof(double) ? kLongDouble : Scalar{Float, bits};
     default: return kSize;
   }
 }
@@ -45,7 +45,7 @@ Wide Scalar::wrap(Wide value) const {
 
 std::string Scalar::name() const {
   if (kind == Bool) return "bool";
-  if (kind == Float) return bits > 32 ? "double" : "float";
+  if (kind == Float) return *this == kLongDouble ? "long double" : bits > 32 ? "double" : "float";
   return (kind == Signed ? "int" : "uint") + std::to_string(bits);
 }
 

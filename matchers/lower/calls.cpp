@@ -54,36 +54,6 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
                     method->isVirtual() && (access == nullptr || !access->hasQualifier()));
 }
 
-NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builtin) {
-  switch (builtin) {
-    case Builtin::BImove:
-    case Builtin::BImove_if_noexcept:
-    case Builtin::BIforward:
-    case Builtin::BIas_const:
-    case Builtin::BIaddressof:
-    case Builtin::BI__addressof:
-    case Builtin::BI__builtin_addressof:
-    case Builtin::BI__builtin_launder:
-    case Builtin::BI__builtin_expect:
-    case Builtin::BI__builtin_assume_aligned: return value(invocation->getArg(0));
-    case Builtin::BI__builtin_is_constant_evaluated:
-    case Builtin::BI__builtin_constant_p: return integer(0, invocation->getType());
-    case Builtin::BI__builtin_add_overflow: return checked(invocation, ir::Operator::Add);
-    case Builtin::BI__builtin_sub_overflow: return checked(invocation, ir::Operator::Subtract);
-    case Builtin::BI__builtin_mul_overflow: return checked(invocation, ir::Operator::Multiply);
-    default: return 0;
-  }
-}
-
-/// Arithmetic that tells whether it overflowed. On the main path it does not.
-NodeId FunctionLowering::checked(const CallExpr* invocation, ir::Operator op) {
-  const QualType type = invocation->getArg(2)->getType()->getPointeeType();
-  const NodeId result = binary(op, convert(value(invocation->getArg(0)), type),
-                               convert(value(invocation->getArg(1)), type), type);
-  return sequence(
-      {store(value(invocation->getArg(2)), result, type), integer(0, invocation->getType())});
-}
-
 NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) {
   const Expr* callee = invocation->getCallee()->IgnoreParens();
   if (isa<CXXPseudoDestructorExpr>(callee)) return 0;
@@ -92,7 +62,13 @@ NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) 
   Nodes children = {value(member != nullptr ? member->getRHS() : callee)};
   if (place != 0) children.push_back(place);
   if (member != nullptr) children.push_back(value(member->getLHS()));
-  for (const Expr* argument : invocation->arguments()) children.push_back(value(argument));
+  const llvm::SmallVector<const Expr*> arguments(invocation->arguments());
+  const QualType pointee = callee->getType()->getPointeeType();
+  const auto* prototype = pointee.isNull() ? nullptr : pointee->getAs<FunctionProtoType>();
+  const bool isVariadic = prototype != nullptr && prototype->isVariadic();
+  const size_t fixed = isVariadic ? prototype->getNumParams() : arguments.size();
+  for (const Expr* argument : llvm::ArrayRef(arguments).take_front(fixed)) children.push_back(value(argument));
+  if (isVariadic) children.push_back(packed(llvm::ArrayRef(arguments).drop_front(fixed)));
   return emit({.kind = Kind::CallIndirect,
                .type = builder_.type(invocation->getCallReturnType(context_)),
                .value = static_cast<int64_t>(builder_.signatureOf(
@@ -120,13 +96,14 @@ NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {
 }
 
 NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
-                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch) {
+                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch, bool forBase) {
   const ir::Node node{.kind = dispatch ? Kind::CallVirtual : Kind::Call,
                       .type = builder_.type(callee->getReturnType()),
-                      .name = builder_.function(callee),
+                      .name = builder_.function(callee, forBase),
                       .value = static_cast<int64_t>(leading.size()) - 1};
-  const bool inSight = builder_.index().fileAt(callee->getLocation()).origin == ir::Origin::User &&
-                       (callee->hasBody() || callee->isImplicitlyInstantiable());
+  const SourceIndex::File& file = builder_.index().fileAt(callee->getLocation());
+  const bool inSight = file.readBodies && !builder_.models().isModelled(callee) &&
+                       (callee->hasBody() || callee->isImplicitlyInstantiable() || callee->isDefaulted());
   if (!inSight) {
     for (const Expr* argument : arguments) builder_.exposeToLibrary(argument->getType());
     builder_.exposeToLibrary(callee->getReturnType());
@@ -134,11 +111,21 @@ NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
       builder_.exposeToLibrary(context_.getCanonicalTagType(method->getParent()));
   }
 
+  // A thread gets copies of its arguments.
+  if (const std::string name = inSight ? "" : plainName(callee);
+      llvm::is_contained({"std::thread::thread", "std::jthread::jthread", "std::async"}, llvm::StringRef(name)) && callee->getPrimaryTemplate() != nullptr)
+    for (const Expr* argument : arguments) builder_.exposeConstructor(argument->getType(), !argument->isLValue());
+
+  if (!inSight && !arguments.empty() && memberName(callee).starts_with("set_value"))
+    builder_.exposeConstructor(arguments.front()->getType(), !arguments.front()->isLValue());
+
   Nodes steps;
   const std::optional<Element> built = inSight ? std::nullopt : elementBuiltBy(callee, arguments);
-  const size_t passed = built ? built->firstArgument : arguments.size();
+  const bool packs = takesPackedExtras(builder_.index(), callee);
+  const size_t passed = built ? built->firstArgument : packs ? std::min<size_t>(callee->getNumParams(), arguments.size()) : arguments.size();
   for (const Expr* argument : arguments.take_front(passed)) leading.push_back(value(argument));
   if (built) leading.push_back(elementInitializer(*built, arguments.drop_front(passed), steps));
+  if (packs) leading.push_back(packed(arguments.drop_front(passed)));
   steps.push_back(emit(node, leading));
   return sequence(steps);
 }

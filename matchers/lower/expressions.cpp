@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include <clang/AST/CXXInheritance.h>
-
 #include <clang/Lex/Lexer.h>
 
 #include "matchers/lower/function_lowering.h"
@@ -95,6 +93,8 @@ NodeId FunctionLowering::unnamedValue(const Expr* expression) {
     case Stmt::CXXNewExprClass: return newExpression(cast<CXXNewExpr>(expression));
     case Stmt::CXXDeleteExprClass: return deleteExpression(cast<CXXDeleteExpr>(expression));
     case Stmt::CXXThrowExprClass: return throwExpression(cast<CXXThrowExpr>(expression));
+    case Stmt::VAArgExprClass: return nextExtra(cast<VAArgExpr>(expression));
+    case Stmt::AtomicExprClass: return atomic(cast<AtomicExpr>(expression));
     case Stmt::ArrayInitIndexExprClass: return arrayIndex_;
     default: return literal(expression);
   }
@@ -105,13 +105,17 @@ NodeId FunctionLowering::literal(const Expr* expression) {
   if (isa<CXXNullPtrLiteralExpr, GNUNullExpr, CXXScalarValueInitExpr, ImplicitValueInitExpr>(
           expression))
     return type->isVoidType() ? 0 : convert(integer(0, context_.IntTy), type);
-  if (const auto* real = dyn_cast<FloatingLiteral>(expression))
-    return emit({.kind = Kind::Real,
+  if (const auto* real = dyn_cast<FloatingLiteral>(expression)) {
+    llvm::APFloat number = real->getValue();
+    bool isRounded = false;
+    number.convert(llvm::APFloat::IEEEdouble(), llvm::APFloat::rmNearestTiesToEven, &isRounded);
+    return emit({.kind = isRounded ? Kind::Opaque : Kind::Real,
                  .type = builder_.type(type),
-                 .value = std::bit_cast<int64_t>(real->getValueAsApproximateDouble())});
+                 .value = std::bit_cast<int64_t>(number.convertToDouble())});
+  }
   if (const auto* text = dyn_cast<StringLiteral>(expression))
     return emit({.kind = Kind::String,
-                 .name = builder_.string(text->getBytes()),
+                 .name = builder_.string(text->getBytes().str() + std::string(text->getCharByteWidth() - 1, '\0')),
                  .value = text->getByteLength() + text->getCharByteWidth()});
   if (const std::optional<int64_t> number = constant(expression)) {
     const clang::SourceLocation at = expression->getExprLoc();
@@ -133,7 +137,7 @@ NodeId FunctionLowering::literal(const Expr* expression) {
                      "typeid " + named.getCanonicalType().getUnqualifiedType().getAsString())});
   }
   if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
-  if (isa<CXXTypeidExpr, VAArgExpr, AtomicExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
+  if (isa<CXXTypeidExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
           OffsetOfExpr, ExtVectorElementExpr>(expression))
     return emit({.kind = Kind::Opaque,
                  .type = builder_.type(
@@ -240,44 +244,6 @@ NodeId FunctionLowering::bitField(NodeId stored, const FieldDecl* member) {
       integer(64 - std::clamp<int64_t>(member->getBitWidthValue(), 1, 64), context_.IntTy);
   const NodeId high = binary(ir::Operator::ShiftLeft, convert(stored, wide), spare, wide);
   return convert(binary(ir::Operator::ShiftRight, high, spare, wide), member->getType());
-}
-
-NodeId FunctionLowering::dynamicCast(const CastExpr* cast) {
-  const bool isPointer = cast->getType()->isPointerType();
-  auto classOf = [&](QualType type) {
-    return (isPointer ? type->getPointeeType() : type)->getAsCXXRecordDecl();
-  };
-  const CXXRecordDecl* wanted = classOf(cast->getType());
-  const CXXRecordDecl* given = classOf(cast->getSubExpr()->getType());
-  CXXBasePaths paths;
-  if (wanted == nullptr || given == nullptr || !wanted->hasDefinition() ||
-      !wanted->isDerivedFrom(given, paths))
-    return emit({.kind = Kind::Opaque, .type = builder_.type(context_.VoidPtrTy)},
-                {value(cast->getSubExpr())});
-  int64_t bytes = 0;
-  for (const CXXBasePathElement& step : paths.front())
-    bytes += builder_.offsetOfBase(step.Class, *step.Base);
-  if (!isPointer) return offset(value(cast->getSubExpr()), -bytes);
-  Nodes steps;
-  const NodeId object = remember(value(cast->getSubExpr()), context_.VoidPtrTy, steps);
-  const NodeId matches = emit(
-      {.kind = Kind::IsA, .type = builder_.type(context_.getCanonicalTagType(wanted))}, {object});
-  steps.push_back(emit({.kind = Kind::Select, .type = builder_.type(cast->getType())},
-                       {matches, offset(object, -bytes), integer(0, cast->getType())}));
-  return sequence(steps);
-}
-
-NodeId FunctionLowering::baseCast(const CastExpr* cast) {
-  const bool down = cast->getCastKind() == CK_BaseToDerived;
-  const QualType derived = down ? cast->getType() : cast->getSubExpr()->getType();
-  const CXXRecordDecl* record =
-      derived->isPointerType() ? derived->getPointeeCXXRecordDecl() : derived->getAsCXXRecordDecl();
-  int64_t bytes = 0;
-  for (const CXXBaseSpecifier* base : cast->path()) {
-    bytes += builder_.offsetOfBase(record, *base);
-    record = base->getType()->getAsCXXRecordDecl();
-  }
-  return offset(value(cast->getSubExpr()), down ? -bytes : bytes);
 }
 
 NodeId FunctionLowering::conditional(const AbstractConditionalOperator* choice,

@@ -19,8 +19,9 @@ const clang::Expr* essence(const clang::Expr* expression);
 /// without effect. The methods are grouped by the file that defines them.
 class FunctionLowering {
  public:
-  FunctionLowering(UnitBuilder& builder, ir::Function& function)
-      : builder_(builder), context_(builder.context()), function_(function) {}
+  /// `forBase` is as for UnitBuilder::function.
+FunctionLowering(UnitBuilder& builder, ir::Function& function, bool forBase = false)
+      : builder_(builder), context_(builder.context()), function_(function), isForBase_(forBase) {}
 
   void lowerSignature(const clang::FunctionDecl* declaration);
   void lowerBody(const clang::FunctionDecl* declaration);
@@ -72,11 +73,16 @@ class FunctionLowering {
   NodeId self();
   NodeId resultPlace();
   void addCaptures(const clang::CXXRecordDecl* closure);
+  NodeId forwardTo(const clang::FunctionDecl* target, NodeId object, bool forBase = false);
+
+  // classes.cpp
   void addMemberInitializers(const clang::CXXConstructorDecl* constructor, Nodes& steps);
   void addMemberDestructors(const clang::CXXDestructorDecl* destructor, Nodes& steps);
-  void addClassTags(const clang::CXXRecordDecl* whole, const clang::CXXRecordDecl* part, int64_t at,
-                    Nodes& steps);
-  NodeId forwardTo(const clang::FunctionDecl* target, NodeId object);
+  /// Tags each part of `this` that needs it as one of a `whole`.
+  void addClassTags(const clang::CXXRecordDecl* whole, uint16_t flags, Nodes& steps);
+  NodeId basePart(NodeId object, const clang::CXXRecordDecl* derived, const clang::CXXBaseSpecifier& base);
+  NodeId baseCast(const clang::CastExpr* cast);
+  NodeId dynamicCast(const clang::CastExpr* cast);
 
   // statements.cpp
   NodeId statement(const clang::Stmt* statement);
@@ -117,8 +123,6 @@ class FunctionLowering {
   NodeId memberAccess(const clang::MemberExpr* access);
   NodeId castValue(const clang::CastExpr* cast);
   NodeId bitField(NodeId stored, const clang::FieldDecl* member);
-  NodeId baseCast(const clang::CastExpr* cast);
-  NodeId dynamicCast(const clang::CastExpr* cast);
   NodeId conditional(const clang::AbstractConditionalOperator* choice,
                      llvm::function_ref<NodeId(const Expr*)> branch);
 
@@ -136,21 +140,33 @@ class FunctionLowering {
                         const Expr* filler, const clang::FieldDecl* unionMember);
   NodeId closure(NodeId place, const clang::LambdaExpr* lambda);
   NodeId temporary(const Expr* expression, clang::StorageDuration duration);
-  NodeId destroy(NodeId place, QualType type, uint16_t flags);
-  NodeId cleanup(NodeId place, QualType type, uint16_t flags);
+  NodeId destroy(NodeId place, QualType type, uint16_t flags, bool isBase = false);
+  NodeId cleanup(NodeId place, QualType type, uint16_t flags, bool isBase = false);
+  /// Whether the program's own code provides the memory of a `new` or takes that of a `delete`.
+  bool isOwnHeap(const clang::FunctionDecl* function) const;
+  /// The bytes in front of an array from such code, where its length is kept.
+  int64_t cookieOf(QualType element, bool isSizeWanted);
   NodeId newExpression(const clang::CXXNewExpr* allocation);
+  NodeId giveBack(const clang::FunctionDecl* function, NodeId memory, NodeId bytes);
   NodeId deleteExpression(const clang::CXXDeleteExpr* release);
   NodeId throwExpression(const clang::CXXThrowExpr* raise);
 
   // calls.cpp
   /// `place` receives a result of class type.
   NodeId call(const clang::CallExpr* invocation, NodeId place);
-  NodeId builtinCall(const clang::CallExpr* invocation, unsigned builtin);
-  NodeId checked(const clang::CallExpr* invocation, ir::Operator op);
   NodeId indirectCall(const clang::CallExpr* invocation, NodeId place);
   NodeId launch(const clang::CUDAKernelCallExpr* invocation);
   NodeId directCall(const clang::FunctionDecl* callee, Nodes leading,
-                    llvm::ArrayRef<const Expr*> arguments, bool dispatch);
+                    llvm::ArrayRef<const Expr*> arguments, bool dispatch, bool forBase = false);
+
+  // builtins.cpp
+  /// 0 for a function that is called like any other.
+  NodeId builtinCall(const clang::CallExpr* invocation, unsigned builtin);
+  NodeId checked(const clang::CallExpr* invocation, ir::Operator op);
+  /// The address of an array with the extra arguments of a variadic call.
+  NodeId packed(llvm::ArrayRef<const Expr*> extras);
+  NodeId nextExtra(const clang::VAArgExpr* argument);
+  NodeId atomic(const clang::AtomicExpr* operation);
 
   // library_calls.cpp
   /// The object that a library call builds from some of its arguments.
@@ -168,12 +184,14 @@ class FunctionLowering {
   UnitBuilder& builder_;
   clang::ASTContext& context_;
   ir::Function& function_;
+  bool isForBase_;
   ir::Node here_;
   const clang::FunctionDecl* declaration_ = nullptr;
   const clang::ReturnStmt* lastReturn_ = nullptr;
   const clang::Stmt* region_ = nullptr;  ///< The innermost parallel region.
   clang::SourceLocation scopeEnd_;
   NodeId thisValue_ = 0;
+  NodeId extras_ = 0;  ///< Of a variadic function.
   NodeId arrayIndex_ = 0;
   unsigned cleanups_ = 0;
   llvm::DenseMap<const clang::ValueDecl*, NodeId> places_;
@@ -182,6 +200,9 @@ class FunctionLowering {
   std::pair<const clang::Expr*, clang::SourceLocation> leftOperand_;
   llvm::DenseMap<const void*, int64_t> labels_;
 };
+
+/// Whether a variadic function gets its extra arguments in one array.
+bool takesPackedExtras(SourceIndex& index, const clang::FunctionDecl* function);
 
 inline bool isAggregateValue(clang::QualType type) {
   return type->isRecordType() || type->isArrayType() || type->isAnyComplexType() ||

@@ -12,6 +12,11 @@ bool needsGuardedInitializer(const VarDecl* variable) {
          !variable->hasConstantInitialization();
 }
 
+bool takesPackedExtras(SourceIndex& index, const FunctionDecl* function) {
+  return function->isVariadic() && function->getBuiltinID() == 0 &&
+         index.fileAt(function->getCanonicalDecl()->getLocation()).origin == ir::Origin::User;
+}
+
 void FunctionLowering::lowerSignature(const FunctionDecl* declaration) {
   declaration_ = declaration;
   const At at(*this, declaration->getLocation());
@@ -33,8 +38,11 @@ void FunctionLowering::lowerSignature(const FunctionDecl* declaration) {
     const NodeId slot = local(addSlot(parameter->getName(), type));
     if (isAggregateValue(parameter->getType()))
       function_.slots.back().byValue = builder_.type(parameter->getType());
+    function_.slots.back().isRvalue = type->isRValueReferenceType() ? 1 : 0;
     places_[parameter] = type->isReferenceType() ? load(slot, type) : slot;
   }
+  if (takesPackedExtras(builder_.index(), declaration))
+    extras_ = load(local(addSlot("", context_.VoidPtrTy)), context_.VoidPtrTy);
   function_.parameterCount = function_.slots.size();
 }
 
@@ -102,64 +110,8 @@ void FunctionLowering::addCaptures(const CXXRecordDecl* closure) {
     thisValue_ = captured(capturedThis, "this", capturedThis->getType()->isPointerType());
 }
 
-void FunctionLowering::addMemberInitializers(const CXXConstructorDecl* constructor, Nodes& steps) {
-  const CXXRecordDecl* owner = constructor->getParent();
-  bool tagged = !owner->isPolymorphic() || constructor->isDelegatingConstructor();
-  auto tag = [&] {
-    if (!std::exchange(tagged, true)) addClassTags(owner, owner, 0, steps);
-  };
-  for (const CXXCtorInitializer* initializer : constructor->inits()) {
-    const At at(*this, initializer->isWritten() ? initializer->getSourceRange() : SourceRange());
-    NodeId place = self();
-    QualType type = context_.getCanonicalTagType(owner);
-    if (initializer->isBaseInitializer()) {
-      type = QualType(initializer->getBaseClass(), 0);
-      for (const auto& bases : {owner->bases(), owner->vbases()})
-        for (const CXXBaseSpecifier& base : bases)
-          if (context_.hasSameUnqualifiedType(base.getType(), type))
-            place = offset(self(), builder_.offsetOfBase(owner, base));
-    } else if (initializer->isAnyMemberInitializer()) {
-      tag();
-      type = initializer->getAnyMember()->getType();
-      if (initializer->isMemberInitializer())
-        place = field(place, initializer->getMember());
-      else
-        for (const NamedDecl* link : initializer->getIndirectMember()->chain())
-          place = field(place, cast<FieldDecl>(link));
-    }
-    steps.push_back(fullExpression(initialize(place, type, initializer->getInit())));
-    steps.push_back(cleanup(place, type, ir::kOnThrow));
-  }
-  tag();
-}
-
-void FunctionLowering::addMemberDestructors(const CXXDestructorDecl* destructor, Nodes& steps) {
-  const CXXRecordDecl* owner = destructor->getParent();
-  if (owner->isUnion()) return;
-  if (owner->isPolymorphic()) addClassTags(owner, owner, 0, steps);
-  for (const CXXBaseSpecifier& base : owner->bases())
-    steps.push_back(cleanup(offset(self(), builder_.offsetOfBase(owner, base)), base.getType(), 0));
-  for (const FieldDecl* member : owner->fields())
-    if (!member->isAnonymousStructOrUnion())
-      steps.push_back(cleanup(field(self(), member), member->getType(), 0));
-}
-
-void FunctionLowering::addClassTags(const CXXRecordDecl* whole, const CXXRecordDecl* part,
-                                    int64_t at, Nodes& steps) {
-  steps.push_back(emit({.kind = Kind::SetClass,
-                        .type = builder_.type(context_.getCanonicalTagType(whole)),
-                        .value = at},
-                       {offset(self(), at)}));
-  for (const CXXMethodDecl* method : part->methods())
-    if (method->isVirtual() && !method->isDeleted()) builder_.function(method);
-  for (const CXXBaseSpecifier& base : part->bases())
-    if (const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl();
-        inner && inner->isPolymorphic())
-      addClassTags(whole, inner, at + builder_.offsetOfBase(part, base), steps);
-}
-
 /// A call of `target` on `object` with this function's own parameters.
-NodeId FunctionLowering::forwardTo(const FunctionDecl* target, NodeId object) {
+NodeId FunctionLowering::forwardTo(const FunctionDecl* target, NodeId object, bool forBase) {
   Nodes arguments;
   const bool inPlace = isAggregateValue(declaration_->getReturnType());
   if (inPlace) arguments.push_back(resultPlace());
@@ -170,7 +122,7 @@ NodeId FunctionLowering::forwardTo(const FunctionDecl* target, NodeId object) {
     arguments.push_back(byAddress ? places_[parameter] : load(places_[parameter], type));
   }
   const NodeId result = emit(
-      {.kind = Kind::Call, .type = function_.result, .name = builder_.function(target)}, arguments);
+      {.kind = Kind::Call, .type = function_.result, .name = builder_.function(target, forBase)}, arguments);
   return isa<CXXConstructorDecl>(target) ? result : emit({.kind = Kind::Return}, {result});
 }
 

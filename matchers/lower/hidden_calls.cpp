@@ -125,44 +125,16 @@ class HiddenCalls {
   llvm::SetVector<ir::StringId, std::vector<ir::StringId>> links_;
 };
 
-/// The models of containers build, copy and destroy the elements, and call a vector's allocator.
-/// They do not compare keys, or call any other allocator.
-void addUnmodelled(const CXXMethodDecl* method, Family family, HiddenCalls& calls) {
-  const auto* container = dyn_cast<ClassTemplateSpecializationDecl>(method->getParent());
-  if (container == nullptr || (family != Family::Sequence && family != Family::Table)) return;
-  const std::string name = plainName(container);
-  const llvm::ArrayRef<TemplateArgument> arguments = container->getTemplateArgs().asArray();
-  const bool compares =
-      family == Family::Table ||
-      (method->getIdentifier() != nullptr &&
-       llvm::is_contained({"sort", "merge", "unique", "remove", "remove_if"}, method->getName()));
-  if (const TemplateArgumentList* own = method->getTemplateSpecializationArgs();
-      own != nullptr && compares && family == Family::Sequence)
-    calls.addArguments(own->asArray(), Use::Calls, false);
-  if (compares) calls.addArguments(arguments.take_front(), Use::Calls, false);
-  if (name == "std::vector" || (method->isConst() && method->getNumParams() == 0)) return;
-  // The default allocator names the elements, which it leaves alone.
-  for (const TemplateArgument& policy : arguments.drop_front(name.ends_with("map") ? 2 : 1))
-    if (const CXXRecordDecl* record = policy.getAsType()->getAsCXXRecordDecl();
-        record != nullptr && plainName(record) != "std::allocator")
-      calls.addClass(policy.getAsType(), Use::Calls);
-}
-
 }  // namespace
 
 std::vector<ir::StringId> UnitBuilder::hiddenCalls(const FunctionDecl* function) {
   HiddenCalls calls(*this, isa<CXXDestructorDecl>(function));
   const auto* method = dyn_cast<CXXMethodDecl>(function);
-  if (const Family family = method ? familyOf(plainName(method->getParent())) : Family::None;
-      family != Family::None) {
-    addUnmodelled(method, family, calls);
-    return calls.take();
-  }
+  if (models_.isModelled(function)) return {};
   const std::string name = plainName(function);
   const llvm::StringRef text = name;
   // These are modelled in full, or only point to their objects.
-  if (llvm::is_contained({"std::make_shared", "std::async", "std::call_once", "std::lock"}, text) ||
-      text.starts_with("std::enable_shared_from_this") || text.ends_with("_pointer_cast") ||
+  if (llvm::is_contained({"std::async", "std::call_once", "std::lock"}, text) ||
       (function->isOverloadedOperator() && method == nullptr && function->getNumParams() > 0 &&
        familyOf(function->getParamDecl(0)->getType()) > Family::Table))
     return {};

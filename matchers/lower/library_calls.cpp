@@ -18,19 +18,19 @@ bool isOneOf(const FunctionDecl* function, std::initializer_list<llvm::StringRef
 
 std::optional<FunctionLowering::Element> FunctionLowering::elementBuiltBy(
     const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) const {
-  if (callee->isInStdNamespace() && isOneOf(callee, {"make_shared"}))
+  if (callee->isInStdNamespace() && isOneOf(callee, {"make_shared"}) && builder_.models().isModelled(callee))
     return Element{builder_.elementOf(callee->getReturnType())};
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   if (method == nullptr) return std::nullopt;
   const QualType owner = context_.getCanonicalTagType(method->getParent());
   const bool constructs = isa<CXXConstructorDecl>(method);
-  switch (familyOf(owner)) {
+  switch (builder_.familyOf(owner)) {
     case Family::Sequence: {
       const QualType item = builder_.elementOf(owner);
       if (isOneOf(method, {"push_back", "push_front", "push", "emplace_back", "emplace_front"}))
         return Element{item};
       const bool positioned =
-          !arguments.empty() && familyOf(arguments.front()->getType()) == Family::Iterator;
+          !arguments.empty() && builder_.familyOf(arguments.front()->getType()) == Family::Iterator;
       if (isOneOf(method, {"emplace"})) return Element{item, positioned ? 1U : 0U};
       if (isOneOf(method, {"insert"}) && positioned &&
           method->parameters().back()->getType()->isReferenceType())
@@ -48,6 +48,7 @@ std::optional<FunctionLowering::Element> FunctionLowering::elementBuiltBy(
       if (held->isFunctionType()) held = context_.getPointerType(held);
       if (held->isNullPtrType() || context_.hasSameUnqualifiedType(held, owner))
         return std::nullopt;
+      builder_.exposeConstructor(held, false);
       return Element{held};
     }
     default: return std::nullopt;

@@ -113,7 +113,7 @@ NodeId FunctionLowering::rangeLoop(const CXXForRangeStmt* range) {
 
   // A modelled container is walked by index, which gives the loop a count.
   const auto* container = cast<VarDecl>(range->getRangeStmt()->getSingleDecl());
-  const Family family = familyOf(container->getType());
+  const Family family = builder_.familyOf(container->getType());
   const Expr* item = dereferenceIn(range->getLoopVariable()->getInit());
   if (family == Family::Sequence && item && item->isGLValue()) {
     const QualType size = context_.getSizeType();

@@ -60,6 +60,7 @@ NodeId FunctionLowering::element(NodeId address, NodeId index, QualType type) {
 }
 
 NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declaration) {
+  builder_.models().noteField(declaration->getParent());
   if (declaration->isBitField() && context_.getFieldOffset(declaration) % 8 != 0)
     return emit({.kind = Kind::Opaque,
                  .type = builder_.type(context_.getLValueReferenceType(declaration->getType()))},
@@ -70,7 +71,7 @@ NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declarati
   const std::string identity =
       plainName(declaration->getParent()) + "#" + std::to_string(declaration->getFieldIndex());
   return emit({.kind = Kind::Field,
-               .flags = builder_.isSolePointer(declaration) ? ir::kSole : ir::kNoFlags,
+               .flags = declaration->isBitField() ? ir::kBitField : builder_.isSolePointer(declaration) ? ir::kSole : ir::kNoFlags,
                .type = builder_.type(declaration->getType()),
                .name = builder_.string(identity),
                .text = builder_.string(text),

@@ -80,12 +80,13 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
     return sequence(steps);
   }
   if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(expression))
-    return forwardTo(inherited->getConstructor(), place);
+    return forwardTo(inherited->getConstructor(), place, true);
   if (const auto* operation = dyn_cast<BinaryOperator>(expression)) {
     if (operation->isCommaOp())
       return sequence({discarded(operation->getLHS()), buildObject(place, operation->getRHS())});
     if (operation->isAssignmentOp()) return copyOf(assignment(operation));
   }
+  if (const auto* extra = dyn_cast<VAArgExpr>(expression)) return copyOf(nextExtra(extra));
   if (const auto* raise = dyn_cast<CXXThrowExpr>(expression)) return throwExpression(raise);
   if (isa<StringLiteral>(expression)) return copyOf(literal(expression));
   // Complex and vector arithmetic holds no sizes; only its operands' effects matter.
@@ -109,7 +110,9 @@ NodeId FunctionLowering::construct(NodeId place, QualType type,
     return emit({.kind = Kind::Copy, .type = builder_.type(type)}, {place, source});
   }
   auto build = [&](NodeId object) {
-    return directCall(constructor, {object}, listOf(construction->arguments()), false);
+    const CXXConstructionKind kind = construction->getConstructionKind();
+    return directCall(constructor, {object}, listOf(construction->arguments()), false,
+                      kind == CXXConstructionKind::Delegating ? isForBase_ : kind != CXXConstructionKind::Complete);
   };
   const ConstantArrayType* array = context_.getAsConstantArrayType(type);
   if (array == nullptr) return sequence({cleared, build(place)});
@@ -190,13 +193,13 @@ NodeId FunctionLowering::temporary(const Expr* expression, StorageDuration durat
   return sequence(steps);
 }
 
-NodeId FunctionLowering::destroy(NodeId place, QualType type, uint16_t flags) {
+NodeId FunctionLowering::destroy(NodeId place, QualType type, uint16_t flags, bool isBase) {
   const QualType item = context_.getBaseElementType(type);
   const CXXDestructorDecl* destructor = builder_.destructorOf(item);
   if (destructor == nullptr) return 0;
-  if (familyOf(item) != Family::None) builder_.exposeToLibrary(item);
+  if (builder_.familyOf(item) != Family::None) builder_.exposeToLibrary(item);
   auto one = [&](NodeId object) {
-    return emit({.kind = Kind::Call, .flags = flags, .name = builder_.function(destructor)},
+    return emit({.kind = Kind::Call, .flags = flags, .name = builder_.function(destructor, isBase)},
                 {object});
   };
   const ConstantArrayType* array = context_.getAsConstantArrayType(type);
@@ -206,10 +209,19 @@ NodeId FunctionLowering::destroy(NodeId place, QualType type, uint16_t flags) {
                      [&](NodeId index) { return one(element(place, index, item)); });
 }
 
-NodeId FunctionLowering::cleanup(NodeId place, QualType type, uint16_t flags) {
+NodeId FunctionLowering::cleanup(NodeId place, QualType type, uint16_t flags, bool isBase) {
   const At at(*this, scopeEnd_);
-  const NodeId destruction = destroy(place, type, ir::kScopeEnd);
+  const NodeId destruction = destroy(place, type, ir::kScopeEnd, isBase);
   return destruction == 0 ? 0 : emit({.kind = Kind::Cleanup, .flags = flags}, {destruction});
+}
+
+bool FunctionLowering::isOwnHeap(const FunctionDecl* function) const {
+  return function != nullptr && (!function->isReplaceableGlobalAllocationFunction() || builder_.models().hasOwnHeap());
+}
+
+int64_t FunctionLowering::cookieOf(QualType element, bool isSizeWanted) {
+  if (!isSizeWanted && builder_.destructorOf(context_.getBaseElementType(element)) == nullptr) return 0;
+  return std::max<int64_t>(builder_.sizeOf(context_.getSizeType()), context_.getTypeAlignInChars(element).getQuantity());
 }
 
 NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
@@ -226,10 +238,20 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
   NodeId memory = 0;
   if (allocator != nullptr && allocator->isReservedGlobalPlacementOperator()) {
     memory = value(allocation->getPlacementArg(0));
-  } else if (isa_and_nonnull<CXXMethodDecl>(allocator)) {
-    const NodeId bytes =
-        binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
-    memory = directCall(allocator, {bytes}, listOf(allocation->placement_arguments()), false);
+  } else if (isOwnHeap(allocator)) {
+    const int64_t cookie = length ? cookieOf(type, allocation->doesUsualArrayDeleteWantSize()) : 0;
+    NodeId bytes = binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
+    if (cookie != 0) bytes = binary(ir::Operator::Add, bytes, integer(cookie, size), size);
+    // The library's other forms all come to the plain one.
+    if (allocator->isReplaceableGlobalAllocationFunction() && !allocator->isDefined())
+      memory = directCall(builder_.globalHeapFunction(OO_New), {bytes}, {}, false);
+    else
+      memory = directCall(allocator, allocation->passAlignment() ? Nodes{bytes, integer(context_.getTypeAlignInChars(type).getQuantity(), size)} : Nodes{bytes},
+                          listOf(allocation->placement_arguments()), false);
+    if (cookie != 0) {
+      memory = remember(offset(memory, cookie), pointer, steps);
+      steps.push_back(store(offset(memory, -builder_.sizeOf(size)), count, size));
+    }
   } else {
     const bool zeroed = length && isa_and_nonnull<ImplicitValueInitExpr, InitListExpr>(initializer);
     memory = emit(
@@ -240,37 +262,57 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
   }
   const NodeId place = remember(memory, pointer, steps);
   const auto* construction = dyn_cast_or_null<CXXConstructExpr>(initializer);
+  // The memory goes back if the constructor throws.
+  const size_t firstOfBuilding = steps.size();
+  const bool givesBack = !length && isOwnHeap(allocator) && !allocator->isReservedGlobalPlacementOperator() &&
+                         allocation->getOperatorDelete() != nullptr && allocation->getNumPlacementArgs() == 0;
+  if (givesBack)
+    steps.push_back(emit({.kind = Kind::Cleanup, .flags = ir::kOnThrow}, {giveBack(allocation->getOperatorDelete(), place, integer(builder_.sizeOf(type), size))}));
   if (!length || isa_and_nonnull<InitListExpr>(initializer))
     steps.push_back(initialize(place, length ? initializer->getType() : type, initializer));
   else if (construction != nullptr && !construction->getConstructor()->isTrivial())
     steps.push_back(countedLoop(count, [&](NodeId index) {
       return construct(element(place, index, type), type, construction);
     }));
+  if (givesBack) {
+    const NodeId building = emit({.kind = Kind::Scope}, llvm::ArrayRef(steps).drop_front(firstOfBuilding));
+    steps.truncate(firstOfBuilding);
+    steps.push_back(building);
+  }
   steps.push_back(place);
   return sequence(steps);
+}
+
+NodeId FunctionLowering::giveBack(const FunctionDecl* function, NodeId memory, NodeId bytes) {
+  if (function->isReplaceableGlobalAllocationFunction() && !function->isDefined())
+    function = builder_.globalHeapFunction(OO_Delete);
+  Nodes arguments(function->getNumParams(), bytes);
+  arguments.front() = memory;
+  return directCall(function, arguments, {}, false);
 }
 
 NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
   Nodes steps;
   const QualType type = release->getDestroyedType();
   const NodeId object = remember(value(release->getArgument()), context_.VoidPtrTy, steps);
+  const QualType size = context_.getSizeType();
+  const bool isOwn = isOwnHeap(release->getOperatorDelete()) && !type.isNull();
+  const int64_t cookie = isOwn && release->isArrayForm() ? cookieOf(type, release->doesUsualArrayDeleteWantSize()) : 0;
+  const CXXDestructorDecl* destructor = type.isNull() ? nullptr : builder_.destructorOf(type);
   Nodes actions;
-  if (const CXXDestructorDecl* destructor = type.isNull() ? nullptr : builder_.destructorOf(type)) {
-    const QualType size = context_.getSizeType();
-    if (release->isArrayForm()) {
-      const NodeId count =
-          emit({.kind = Kind::Call,
-                .type = builder_.type(size),
-                .name = builder_.intrinsic("heap::length", size, {context_.getPointerType(type)})},
-               {object});
-      actions.push_back(countedLoop(
-          count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
-    } else {
-      actions.push_back(directCall(destructor, {object}, {}, destructor->isVirtual()));
-    }
-  }
-  if (const FunctionDecl* own = dyn_cast_or_null<CXXMethodDecl>(release->getOperatorDelete()))
-    actions.push_back(directCall(own, {object}, {}, false));
+  NodeId count = integer(1, size);
+  if (cookie != 0)
+    count = remember(load(offset(object, -builder_.sizeOf(size)), size), size, actions);
+  else if (destructor != nullptr && release->isArrayForm())
+    count = emit({.kind = Kind::Call, .type = builder_.type(size),
+                  .name = builder_.intrinsic("heap::length", size, {context_.getPointerType(type)})}, {object});
+  if (destructor != nullptr && release->isArrayForm())
+    actions.push_back(countedLoop(count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
+  else if (destructor != nullptr)
+    actions.push_back(directCall(destructor, {object}, {}, destructor->isVirtual()));
+  if (isOwn)
+    actions.push_back(giveBack(release->getOperatorDelete(), offset(object, -cookie),
+        binary(ir::Operator::Add, binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size), integer(cookie, size), size)));
   else
     actions.push_back(
         emit({.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::kNoFlags},

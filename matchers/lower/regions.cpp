@@ -1,5 +1,6 @@
 // Code that does not run where it stands: OpenMP's parallel regions, and the bodies of coroutines.
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "matchers/lower/function_lowering.h"
@@ -8,6 +9,35 @@ namespace vramscope {
 
 using namespace clang;
 using ir::NodeId;
+
+namespace {
+
+/// The variables of which each thread has its own, and whether that begins as a copy.
+llvm::MapVector<const VarDecl*, bool> privatesOf(const Stmt* code, const SourceIndex::Region& region) {
+  llvm::MapVector<const VarDecl*, bool> found;
+  const auto variableIn = [](const Stmt* part) {
+    const auto* name = dyn_cast_or_null<DeclRefExpr>(part);
+    return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  };
+  // A shared loop's counter is private without a word.
+  if (const auto* loop = dyn_cast<ForStmt>(code); loop != nullptr && region.construct.ends_with("for"))
+    if (const auto* start = dyn_cast_or_null<BinaryOperator>(loop->getInit()))
+      if (const VarDecl* counter = variableIn(start->getLHS())) found[counter] = false;
+  llvm::DenseSet<const Decl*> own;
+  for (llvm::SmallVector<const Stmt*> pending = {code}; !pending.empty() && !region.privates.empty();) {
+    const Stmt* part = pending.pop_back_val();
+    if (part == nullptr) continue;
+    llvm::append_range(pending, part->children());
+    if (const auto* declarations = dyn_cast<DeclStmt>(part)) own.insert_range(declarations->decls());
+    if (const VarDecl* variable = variableIn(part))
+      for (const auto& [name, isCopy] : region.privates)
+        if (variable->getName() == name) found[variable] = isCopy;
+  }
+  found.remove_if([&](const auto& one) { return own.contains(one.first); });
+  return found;
+}
+
+}  // namespace
 
 /// What `num_threads` says: 0 for nothing, a number, a variable of the function, or an unknown.
 NodeId FunctionLowering::teamSize(const std::string& text) {
@@ -26,9 +56,31 @@ NodeId FunctionLowering::teamSize(const std::string& text) {
 /// A call for the interpreter to model, which is given the region's code.
 NodeId FunctionLowering::parallelRegion(const Stmt* code, const SourceIndex::Region& region) {
   const llvm::SaveAndRestore inside(region_, code);
-  const NodeId threads = teamSize(region.threads);
-  const NodeId body =
-      emit({.kind = Kind::Initializer}, {local(addSlot("", context_.VoidPtrTy)), statement(code)});
+  NodeId threads = teamSize(region.threads);
+  if (region.mayBeSerial)
+    threads = emit({.kind = Kind::Select, .type = builder_.type(context_.IntTy)},
+        {emit({.kind = Kind::Opaque, .type = builder_.type(context_.BoolTy), .text = builder_.string("the region runs in parallel")}),
+         threads, integer(1, context_.IntTy)});
+  Nodes steps;
+  if (!region.unsupported.empty())
+    steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string(region.unsupported)}));
+  const llvm::SaveAndRestore shared(places_);
+  for (const auto& [variable, isCopy] : privatesOf(code, region)) {
+    const QualType type = variable->getType().getNonReferenceType();
+    if (!type.isTriviallyCopyableType(context_)) {
+      steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string("omp private")}));
+      continue;
+    }
+    const NodeId outer = declared(variable);
+    const uint32_t slot = addSlot(variable->getName(), type);
+    places_[variable] = local(slot);
+    steps.push_back(declare(slot));
+    if (isCopy)
+      steps.push_back(isAggregateValue(type) ? emit({.kind = Kind::Copy, .type = builder_.type(type)}, {local(slot), outer})
+                                             : store(local(slot), load(outer, type), type));
+  }
+  steps.push_back(statement(code));
+  const NodeId body = emit({.kind = Kind::Initializer}, {local(addSlot("", context_.VoidPtrTy)), sequence(steps)});
   return emit({.kind = Kind::Call,
                .name = builder_.intrinsic(region.construct, context_.VoidTy, {context_.IntTy})},
               {threads, body});

@@ -40,7 +40,7 @@ const clang::CXXMethodDecl* findMember(const clang::CXXRecordDecl* record, llvm:
 }
 
 /// Whether a container's member takes another container, a list in braces, or a range to copy.
-bool copiesElements(const clang::CXXMethodDecl* member, clang::QualType container) {
+bool copiesElements(ModelChoice& models, const clang::CXXMethodDecl* member, clang::QualType container) {
   const clang::ASTContext& context = member->getASTContext();
   return llvm::any_of(member->parameters(), [&](const clang::ParmVarDecl* parameter) {
     const clang::QualType given = parameter->getType();
@@ -50,7 +50,7 @@ bool copiesElements(const clang::CXXMethodDecl* member, clang::QualType containe
            (record != nullptr && plainName(record) == "std::initializer_list") ||
            (member->isTemplateInstantiation() && member->getPrimaryTemplate() != nullptr &&
             (parameter == member->parameters().back() || isa<clang::CXXConstructorDecl>(member)) &&
-            familyOf(given) == Family::Iterator && !given->isReferenceType());
+            (models.familyOf(given) == Family::Iterator || given->isPointerType()) && !given->isReferenceType());
   });
 }
 
@@ -81,20 +81,29 @@ void UnitBuilder::exposeToContainer(const clang::CXXMethodDecl* member) {
   }
 
   // Asking for a copy that the program never makes could meet an error in a template.
-  const clang::QualType item = elementOf(whole);
-  clang::CXXRecordDecl* record = item.isNull() ? nullptr : item->getAsCXXRecordDecl();
-  if (!isModelled || record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
-      !copiesElements(member, whole))
-    return;
-  exposeToLibrary(item);
-  const clang::CXXConstructorDecl* copier =
-      sema_.LookupCopyingConstructor(record->getDefinition(), clang::Qualifiers::Const);
-  if (copier == nullptr || copier->isDeleted() || copier->isTrivial() ||
-      copier->getNumParams() != 1)
-    return;
-  const ir::StringId made = function(copier);
-  const ir::TypeId element = type(item);
-  unit_.types[element].copier = made;
+  if (isModelled && copiesElements(models_, member, whole)) exposeConstructor(elementOf(whole), false);
+}
+
+void UnitBuilder::exposeConstructor(clang::QualType value, bool moves) {
+  clang::CXXRecordDecl* record = value.isNull() ? nullptr : value->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition() || record->isInvalidDecl()) return;
+  exposeToLibrary(value);
+  const clang::CXXConstructorDecl* found =
+      moves ? sema_.LookupMovingConstructor(record->getDefinition(), 0)
+            : sema_.LookupCopyingConstructor(record->getDefinition(), clang::Qualifiers::Const);
+  if (found == nullptr || found->isDeleted() || found->isTrivial() || found->getNumParams() != 1) return;
+  const ir::StringId made = function(found);
+  const ir::TypeId id = type(value);
+  (moves ? unit_.types[id].mover : unit_.types[id].copier) = made;
+}
+
+const clang::FunctionDecl* UnitBuilder::globalHeapFunction(clang::OverloadedOperatorKind kind) {
+  sema_.DeclareGlobalNewDelete();
+  const clang::FunctionDecl* plain = nullptr;
+  for (const clang::NamedDecl* found : context_.getTranslationUnitDecl()->lookup(context_.DeclarationNames.getCXXOperatorName(kind)))
+    if (const auto* one = dyn_cast<clang::FunctionDecl>(found); one != nullptr && one->getNumParams() == 1 && !isDeviceOnly(one))
+      plain = one;
+  return plain;
 }
 
 const clang::Expr* UnitBuilder::construction(clang::QualType type,

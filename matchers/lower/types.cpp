@@ -24,36 +24,29 @@ struct PointerCensus {
   bool hidden = false;
 };
 
-PointerCensus pointersIn(clang::QualType type) {
+PointerCensus pointersIn(ModelChoice& models, clang::QualType type) {
   if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
   if (type->isArrayType()) {
-    const bool any = pointersIn(clang::QualType(type->getBaseElementTypeUnsafe(), 0)).any;
+    const bool any = pointersIn(models, clang::QualType(type->getBaseElementTypeUnsafe(), 0)).any;
     return {any, any};
   }
   if (!type->isRecordType())
     return {type->isPointerType() || type->isReferenceType() ||
             type->isMemberFunctionPointerType()};
   const clang::RecordDecl* record = completeRecord(type);
-  if (record == nullptr || familyOf(type) != Family::None) return {true};
+  if (record == nullptr || models.familyOf(type) != Family::None) return {true};
   PointerCensus census;
   const auto add = [&](clang::QualType part) {
-    const PointerCensus inner = pointersIn(part);
+    const PointerCensus inner = pointersIn(models, part);
     census.any |= inner.any;
     census.hidden |= inner.hidden || (inner.any && record->isUnion());
   };
   if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {
-    census.any = derived->isPolymorphic();
+    census.any = derived->isDynamicClass();
     for (const clang::CXXBaseSpecifier& base : derived->bases()) add(base.getType());
   }
   for (const clang::FieldDecl* field : record->fields()) add(field->getType());
   return census;
-}
-
-bool hasOneLineOfBases(const clang::CXXRecordDecl* record) {
-  if (record == nullptr || record->getNumBases() == 0) return true;
-  const auto* base =
-      dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(record->bases_begin()->getType()));
-  return record->getNumBases() == 1 && record->getNumVBases() == 0 && hasOneLineOfBases(base);
 }
 
 const clang::CXXMethodDecl* callOperatorOf(const clang::CXXRecordDecl* record) {
@@ -69,9 +62,11 @@ const clang::CXXMethodDecl* callOperatorOf(const clang::CXXRecordDecl* record) {
 
 }  // namespace
 
-Family familyOf(clang::QualType type) {
-  const clang::RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
-  return record != nullptr ? familyOf(plainName(record)) : Family::None;
+bool hasOneLineOfBases(const clang::CXXRecordDecl* record) {
+  if (record == nullptr || record->getNumBases() == 0) return true;
+  const auto* base =
+      dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(record->bases_begin()->getType()));
+  return record->getNumBases() == 1 && record->getNumVBases() == 0 && base != nullptr && (base->isDynamicClass() || base->isEmpty() || !record->isDynamicClass()) && hasOneLineOfBases(base);
 }
 
 int64_t UnitBuilder::sizeOf(clang::QualType type) const {
@@ -137,7 +132,7 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       pair != nullptr && plainName(pair) == "std::pair")
     instantiate(type);
   ir::Type result{.size = static_cast<uint64_t>(sizeOf(type))};
-  const PointerCensus pointers = pointersIn(type);
+  const PointerCensus pointers = pointersIn(models_, type);
   result.holdsPointers = pointers.any;
   result.hidesPointers = pointers.hidden;
   result.signature = signatureOf(type);
@@ -171,6 +166,7 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
     if (const clang::RecordDecl* named = type->getAsRecordDecl()) {
       result.name = recordName(type);
       result.family = string(plainName(named));
+      result.isRun = familyOf(type) != vramscope::familyOf(plainName(named));
       result.element = this->type(elementOf(type));
     }
     if (const clang::RecordDecl* record = completeRecord(type)) {
@@ -208,7 +204,7 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
   if (!record->isUnion() && (withBases == nullptr || withBases->bases().empty()) &&
       llvm::none_of(record->fields(), [](const auto* field) { return field->isBitField(); }))
     into.fieldCount = std::distance(record->field_begin(), record->field_end());
-  const Family family = familyOf(unit_.strings[into.family]);
+  const Family family = models_.familyOf(record);
   if (family != Family::None) {
     into.wrapper = family == Family::Shared || family == Family::Sequence;
     return;
@@ -229,11 +225,18 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
   };
   count(record);
   into.wrapper = pointers == 1;
-  if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record))
-    derived->forallBases([&](const clang::CXXRecordDecl* base) {
-      into.bases.push_back(recordName(context_.getCanonicalTagType(base)));
-      return true;
-    });
+  const std::function<void(const clang::CXXRecordDecl*, int64_t)> addBases = [&](const clang::CXXRecordDecl* part, int64_t at) {
+    for (const clang::CXXBaseSpecifier& base : part->bases()) {
+      const auto* inner = dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(base.getType()));
+      if (inner == nullptr) continue;
+      const int64_t offset = base.isVirtual() ? offsetOfBase(withBases, base) : at + offsetOfBase(part, base);
+      const ir::Base found{recordName(context_.getCanonicalTagType(inner)), static_cast<uint32_t>(offset)};
+      if (llvm::is_contained(into.bases, found)) continue;
+      into.bases.push_back(found);
+      addBases(inner, offset);
+    }
+  };
+  if (withBases != nullptr) addBases(withBases, 0);
 }
 
 void UnitBuilder::addLeaves(const clang::RecordDecl* record, int64_t offset,
@@ -270,7 +273,7 @@ clang::QualType UnitBuilder::elementOf(clang::QualType type) const {
   const auto* record = dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(
       type.getNonReferenceType()->getAsRecordDecl());
   if (record == nullptr) return {};
-  const Family family = familyOf(type);
+  const Family family = vramscope::familyOf(plainName(record));
   if (family == Family::None && index_.fileAt(record->getLocation()).origin == ir::Origin::System &&
       !record->isInStdNamespace())
     return {};

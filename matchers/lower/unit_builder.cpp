@@ -1,5 +1,6 @@
 #include "matchers/lower/unit_builder.h"
 
+#include <clang/Sema/Sema.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
@@ -22,12 +23,6 @@ std::string ownName(const clang::NamedDecl* declaration) {
   return declaration->getNameAsString();
 }
 
-std::string memberName(const clang::FunctionDecl* function) {
-  if (isa<clang::CXXConstructorDecl>(function)) return "new";
-  if (isa<clang::CXXDestructorDecl>(function)) return "delete";
-  return ownName(function);
-}
-
 bool isOnDevice(const clang::VarDecl* variable) {
   const auto* constant = variable->getAttr<clang::CUDAConstantAttr>();
   return variable->hasAttr<clang::CUDADeviceAttr>() || (constant && !constant->isImplicit());
@@ -44,6 +39,12 @@ bool isExported(const clang::FunctionDecl* function) {
 
 }  // namespace
 
+std::string memberName(const clang::FunctionDecl* function) {
+  if (isa<clang::CXXConstructorDecl>(function)) return "new";
+  if (isa<clang::CXXDestructorDecl>(function)) return "delete";
+  return ownName(function);
+}
+
 std::string plainName(const clang::NamedDecl* declaration) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
   if (method != nullptr && method->getParent()->isLambda()) return plainName(method->getParent());
@@ -57,9 +58,8 @@ std::string plainName(const clang::NamedDecl* declaration) {
   return ownName(declaration);
 }
 
-UnitBuilder::UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index,
-                         ir::Unit& unit)
-    : sema_(sema), context_(context), index_(index), unit_(unit), mangler_(context_) {
+UnitBuilder::UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& models, ir::Unit& unit)
+ : sema_(sema), context_(sema.getASTContext()), index_(index), models_(models), unit_(unit), mangler_(context_) {
   strings_[""] = 0;
 }
 
@@ -140,12 +140,20 @@ ir::StringId UnitBuilder::linkName(const clang::NamedDecl* declaration) {
                 llvm::utohexstr(llvm::xxh3_64bits(unique)));
 }
 
-ir::StringId UnitBuilder::function(const clang::FunctionDecl* declaration) {
+ir::StringId UnitBuilder::function(const clang::FunctionDecl* declaration, bool forBase) {
   declaration = declaration->getCanonicalDecl();
+  if (forBase && cast<clang::CXXMethodDecl>(declaration)->getParent()->getNumVBases() != 0) {
+    const ir::StringId whole = function(declaration);
+    const ir::StringId link = string(unit_.strings[whole] + ".base");
+    if (formsForBases_.insert(link).second)
+      queue_.emplace_back([this, declaration, link] { lowerFunction(declaration, link, true); });
+    return link;
+  }
   if (const ir::StringId known = links_.lookup(declaration)) return known;
   const ir::StringId link = linkName(declaration);
   links_[declaration] = link;
-  queue_.emplace_back([this, declaration, link] { lowerFunction(declaration, link); });
+  models_.noteCall(declaration);
+  queue_.emplace_back([this, declaration, link] { lowerFunction(declaration, link, false); });
   return link;
 }
 
@@ -172,10 +180,9 @@ ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result
   return declared.link;
 }
 
-void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link) {
+void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link, bool forBase) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
-  const bool modelled =
-      method != nullptr && familyOf(plainName(method->getParent())) != Family::None;
+  const bool modelled = models_.isModelled(declaration);
   const clang::FunctionDecl* pattern = declaration->getTemplateInstantiationPattern();
   const clang::FunctionDecl* written = pattern != nullptr ? pattern : declaration;
   if (written->getDefinition() != nullptr) written = written->getDefinition();
@@ -196,9 +203,10 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   lowered.isVisible = declaration->isExternallyVisible() &&
                       !declaration->hasAttr<clang::FinalAttr>() &&
                       (method == nullptr || !method->getParent()->isEffectivelyFinal());
+  lowered.isWeak = declaration->isWeak();
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
   lowered.isBroken = wanted && hasErrorWithin(lowered);
-  lowered.isRoot = file.origin == ir::Origin::User && !file.isThirdParty &&
+  lowered.isRoot = !forBase && file.origin == ir::Origin::User && !file.isThirdParty &&
                    !declaration->hasAttr<clang::ConstructorAttr>() && !declaration->isImplicit() &&
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
@@ -219,14 +227,14 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
     lowered.noThrow = clang::isUnresolvedExceptionSpec(prototype->getExceptionSpecType())
                           ? isa<clang::CXXDestructorDecl>(declaration)
                           : prototype->isNothrow();
-  if (method != nullptr)
+  if (method != nullptr && !forBase)
     for (const clang::CXXMethodDecl* overridden : method->overridden_methods())
       lowered.overrides.push_back(function(overridden));
 
   if (method != nullptr && file.origin != ir::Origin::User) exposeToContainer(method);
   if (!wanted && file.origin == ir::Origin::System) lowered.hiddenCalls = hiddenCalls(declaration);
 
-  FunctionLowering lowering(*this, lowered);
+  FunctionLowering lowering(*this, lowered, forBase);
   lowering.lowerSignature(declaration);
   if (wanted) lowering.lowerBody(declaration);
   if (file.isThirdParty && lowered.body == 0 && declaration->getBuiltinID() == 0 &&
@@ -239,6 +247,8 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
 }
 
 void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId link) {
+  if (declaration->getDefinition() == nullptr && clang::isTemplateInstantiation(declaration->getTemplateSpecializationKind()))
+    sema_.InstantiateVariableDefinition(declaration->getLocation(), const_cast<clang::VarDecl*>(declaration));
   const clang::VarDecl* definition = declaration->getDefinition();
   if (definition == nullptr) definition = declaration->getActingDefinition();
   const clang::VarDecl* initialized = nullptr;

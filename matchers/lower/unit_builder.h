@@ -7,31 +7,32 @@
 #include <functional>
 
 #include "analyzer/ir/unit.h"
-#include "analyzer/program/families.h"
+#include "matchers/lower/model_choice.h"
 #include "matchers/source_index.h"
-
-namespace clang {
-class Sema;
-}
 
 namespace vramscope {
 
 /// A qualified name without template arguments and inline namespaces.
 std::string plainName(const clang::NamedDecl* declaration);
 
-/// The modelled library class that `type` is, or refers to.
-Family familyOf(clang::QualType type);
+/// The last part of a function's name; "new" for a constructor, and "delete" for a destructor.
+std::string memberName(const clang::FunctionDecl* function);
+
+/// Whether a pointer to any base of a class is one to the whole object.
+bool hasOneLineOfBases(const clang::CXXRecordDecl* record);
 
 /// Builds the tables of one unit. Referring to a function or a global queues it for lowering, so
 /// only what the user's code can reach is lowered.
 class UnitBuilder {
  public:
-  UnitBuilder(clang::Sema& sema, clang::ASTContext& context, SourceIndex& index, ir::Unit& unit);
+  UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& models, ir::Unit& unit);
 
   void lowerTranslationUnit();
 
   ir::Unit& unit() { return unit_; }
   SourceIndex& index() { return index_; }
+  ModelChoice& models() { return models_; }
+  Family familyOf(clang::QualType type) const { return models_.familyOf(type); }
   clang::Sema& sema() { return sema_; }
   clang::ASTContext& context() { return context_; }
 
@@ -40,7 +41,8 @@ class UnitBuilder {
   ir::NodeId node(ir::Node node, llvm::ArrayRef<ir::NodeId> children = {});
 
   /// The link names of a function and of a variable with static storage.
-  ir::StringId function(const clang::FunctionDecl* declaration);
+  /// `forBase` asks for the form of a constructor or destructor that leaves virtual bases alone.
+  ir::StringId function(const clang::FunctionDecl* declaration, bool forBase = false);
   ir::StringId global(const clang::VarDecl* declaration);
   /// A bodiless function that exists only for the interpreter to model.
   ir::StringId intrinsic(llvm::StringRef name, clang::QualType result,
@@ -66,6 +68,10 @@ class UnitBuilder {
   /// Lowers what the model of a container's member calls besides: its allocator's members, and the
   /// copy constructor of what it copies.
   void exposeToContainer(const clang::CXXMethodDecl* member);
+  /// Lowers the constructor that copies or moves a value of `type`, for a model to call.
+  void exposeConstructor(clang::QualType type, bool moves);
+  /// The plain form of the global `operator new` or `operator delete`.
+  const clang::FunctionDecl* globalHeapFunction(clang::OverloadedOperatorKind kind);
   /// The expression `type(arguments...)`, or null when it is ill-formed.
   const clang::Expr* construction(clang::QualType type,
                                   llvm::MutableArrayRef<clang::Expr*> arguments,
@@ -81,7 +87,7 @@ class UnitBuilder {
  private:
   void addRoots(const clang::DeclContext* scope);
   ir::StringId linkName(const clang::NamedDecl* declaration);
-  void lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link);
+  void lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link, bool forBase);
   void lowerGlobal(const clang::VarDecl* declaration, ir::StringId link);
   bool hasErrorWithin(const ir::Function& function) const;
   ir::Type describe(clang::QualType type);
@@ -93,6 +99,7 @@ class UnitBuilder {
   clang::Sema& sema_;
   clang::ASTContext& context_;
   SourceIndex& index_;
+  ModelChoice& models_;
   ir::Unit& unit_;
   clang::ASTNameGenerator mangler_;
   llvm::StringMap<ir::StringId> strings_;
@@ -100,6 +107,7 @@ class UnitBuilder {
   llvm::DenseMap<const clang::Decl*, ir::StringId> links_;
   llvm::StringMap<unsigned> namesakes_;
   llvm::DenseSet<ir::StringId> intrinsics_;
+  llvm::DenseSet<ir::StringId> formsForBases_;
   llvm::DenseSet<ir::TypeId> exposed_;
   std::deque<std::function<void()>> queue_;
 };

@@ -1,0 +1,54 @@
+// std::exception_ptr, which is one pointer to a box that the Engine makes.
+
+#include "analyzer/library/models.h"
+
+namespace vramscope {
+namespace {
+
+Value boxIn(ModelContext& context, const Call& call, size_t argument) {
+  return argument < call.arguments.size() && call.arguments[argument]->points
+             ? context.store.loadPointer(call.arguments[argument], 0, "")
+             : context.terms.size(0);
+}
+
+Value assign(ModelContext& context, const Call& call) {
+  context.store.store(call.self, boxIn(context, call, 0));
+  return call.self;
+}
+
+Value compare(ModelContext& context, const Call& call) {
+  if (call.arguments.size() != 2) return nullptr;
+  const Cond same = context.terms.equal(boxIn(context, call, 0), boxIn(context, call, 1));
+  return context.terms.boolean(memberName(context, call) == "operator==" ? same : ~same);
+}
+
+Value make(ModelContext& context, const Call& call) {
+  const Typed given = context.typedArguments(call, 0).front();
+  const Value copy = context.store.create({.storage = Storage::Heap});
+  context.store.copy(copy, given.address, given.type);
+  return returnPointer(context, call, context.engine.boxException({copy, given.type}));
+}
+
+}  // namespace
+
+void addExceptionModels(ModelTable& table) {
+  const llvm::StringRef member = "std::__exception_ptr::exception_ptr::";
+  addModels(table, member, {"exception_ptr", "operator="}, assign);
+  addModels(table, member, {"~exception_ptr"}, [](ModelContext& context, const Call&) { return context.terms.nothing(); });
+  addModels(table, member, {"operator cast"}, [](ModelContext& context, const Call& call) {
+    return context.terms.boolean(context.terms.truth(context.store.loadPointer(call.self, 0, "")));
+  });
+  for (const llvm::StringRef prefix : {member, llvm::StringRef("std::__exception_ptr::")})
+    addModels(table, prefix, {"operator==", "operator!="}, compare);
+  table["std::make_exception_ptr"] = make;
+  table["std::current_exception"] = [](ModelContext& context, const Call& call) {
+    return returnPointer(context, call, context.engine.currentException());
+  };
+  table["std::rethrow_exception"] = [](ModelContext& context, const Call& call) {
+    context.engine.rethrow(call.node, boxIn(context, call, 0));
+    context.flow.end(context.flow.suspend());
+    return context.terms.nothing();
+  };
+}
+
+}  // namespace vramscope
