@@ -124,22 +124,27 @@ class Reader {
   InputFiles fingerprints_;
 };
 
-std::vector<ir::Unit> readEach(std::span<const UnitRequest> requests, const FrontendOptions& options) {
+std::vector<ir::Unit> readEach(std::span<const UnitRequest> requests,
+                               const FrontendOptions& options) {
   Reader reader(requests, options);
   for (Batch& batch : findBatches(requests)) reader.readTogether(std::move(batch));
   reader.readRest();
   return reader.takeUnits();
 }
 
-/// The units that model a class which another unit of their program runs, each with all that is run.
+/// The units that model a class which another unit of their program runs, each with all that is
+/// run.
 std::map<size_t, std::set<std::string>> findDisagreements(const std::vector<ir::Unit>& units) {
   std::map<size_t, std::set<std::string>> found;
-  if (llvm::all_of(units, [](const ir::Unit& unit) { return unit.runClasses.empty(); })) return found;
+  if (llvm::all_of(units, [](const ir::Unit& unit) { return unit.runClasses.empty(); }))
+    return found;
   for (const std::vector<const ir::Unit*>& program : splitIntoPrograms(units)) {
     std::set<std::string> run;
-    for (const ir::Unit* unit : program) run.insert(unit->runClasses.begin(), unit->runClasses.end());
     for (const ir::Unit* unit : program)
-      if (llvm::any_of(unit->modelledClasses, [&](const std::string& key) { return run.contains(key); }))
+      run.insert(unit->runClasses.begin(), unit->runClasses.end());
+    for (const ir::Unit* unit : program)
+      if (llvm::any_of(unit->modelledClasses,
+                       [&](const std::string& key) { return run.contains(key); }))
         found[unit - units.data()].insert(run.begin(), run.end());
   }
   return found;
@@ -156,7 +161,8 @@ std::vector<ir::Unit> readUnits(std::span<const UnitRequest> requests,
     std::vector<UnitRequest> again;
     for (const auto& [index, run] : stale) again.emplace_back(requests[index]).runClasses = run;
     std::vector<ir::Unit> read = readEach(again, quiet);
-    for (auto [index, unit] : llvm::zip(llvm::make_first_range(stale), read)) units[index] = std::move(unit);
+    for (auto [index, unit] : llvm::zip(llvm::make_first_range(stale), read))
+      units[index] = std::move(unit);
   }
   return units;
 }

@@ -20,7 +20,8 @@ llvm::SmallVector<Word> wordsOf(llvm::StringRef text) {
     if (word.name.empty()) return words;
     text = text.drop_front(word.name.size()).ltrim();
     size_t end = 0;
-    for (int depth = 0; text.starts_with("(") && end < text.size() && (end == 0 || depth > 0); ++end)
+    for (int depth = 0; text.starts_with("(") && end < text.size() && (end == 0 || depth > 0);
+         ++end)
       depth += static_cast<int>(text[end] == '(') - static_cast<int>(text[end] == ')');
     if (end != 0) word.arguments = text.slice(1, end - 1).trim();
     text = text.drop_front(end);
@@ -33,7 +34,9 @@ bool isOneOf(llvm::StringRef name, std::initializer_list<llvm::StringRef> names)
 }
 
 llvm::StringRef constructOf(llvm::StringRef first, llvm::StringRef second) {
-  const auto shares = [](llvm::StringRef word) { return isOneOf(word, {"for", "sections", "loop", "taskloop"}); };
+  const auto shares = [](llvm::StringRef word) {
+    return isOneOf(word, {"for", "sections", "loop", "taskloop"});
+  };
   if (first == "parallel") return shares(second) ? "omp parallel for" : "omp parallel";
   if (shares(first)) return "omp for";
   if (isOneOf(first, {"single", "master", "masked"})) return "omp single";
@@ -58,11 +61,14 @@ std::optional<SourceIndex::Region> OpenMpPragmas::read(llvm::StringRef line) {
     } else if (isOneOf(name, {"private", "firstprivate"})) {
       llvm::SmallVector<llvm::StringRef> variables;
       llvm::SplitString(arguments, variables, kSeparators);
-      for (const llvm::StringRef variable : variables) region.privates.emplace_back(variable, name != "private");
+      for (const llvm::StringRef variable : variables)
+        region.privates.emplace_back(variable, name != "private");
     } else if (constructOf(name, "").empty() || isOneOf(name, {"target", "teams"})) {
       // One thread that does all the work on the shared variables comes to what these describe.
-      if (!isOneOf(name, {"shared", "default", "reduction", "lastprivate", "schedule", "collapse", "ordered", "nowait",
-                          "proc_bind", "simd", "simdlen", "safelen", "aligned", "untied", "hint", "depend"}) && region.unsupported.empty())
+      if (!isOneOf(name, {"shared", "default", "reduction", "lastprivate", "schedule", "collapse",
+                          "ordered", "nowait", "proc_bind", "simd", "simdlen", "safelen", "aligned",
+                          "untied", "hint", "depend"}) &&
+          region.unsupported.empty())
         region.unsupported = "omp " + name.str();
     }
   }

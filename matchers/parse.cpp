@@ -131,8 +131,10 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   void showHostCompiler(bool isShown) {
     clang::IdentifierInfo* name = preprocessor_.getIdentifierInfo("__GNUC__");
     if (clangsVersion_ == nullptr) clangsVersion_ = preprocessor_.getMacroInfo(name);
-    clang::MacroInfo* host = preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("_GLIBCXX_RELEASE"));
-    if (clangsVersion_ != nullptr && host != nullptr && std::exchange(showsHost_, isShown) != isShown)
+    clang::MacroInfo* host =
+        preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("_GLIBCXX_RELEASE"));
+    if (clangsVersion_ != nullptr && host != nullptr &&
+        std::exchange(showsHost_, isShown) != isShown)
       preprocessor_.appendDefMacroDirective(name, isShown ? host : clangsVersion_);
   }
 
@@ -205,7 +207,9 @@ class LoweringConsumer : public clang::SemaConsumer {
     auto& pending = parse_.sema->PendingInstantiations;
     const auto isDeferred = [&](const auto& one) {
       auto* function = dyn_cast<clang::FunctionDecl>(one.first);
-      if (function == nullptr || index_.fileAt(function->getLocation()).origin != ir::Origin::System) return false;
+      if (function == nullptr ||
+          index_.fileAt(function->getLocation()).origin != ir::Origin::System)
+        return false;
       function->setInstantiationIsPending(false);
       return true;
     };

@@ -242,8 +242,7 @@ class Owner {
     return program_.type(program_.type(call_.parameterType(0)).element);
   }
   bool isVector(const ir::Type& type) const {
-    return program_.familyOf(type) == Family::Sequence ||
-           isThrustVector(program_.code(), type);
+    return program_.familyOf(type) == Family::Sequence || isThrustVector(program_.code(), type);
   }
 
   /// The size that the arguments ask for.

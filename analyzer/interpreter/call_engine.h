@@ -32,7 +32,8 @@ class CallEngine final : public Engine {
   Value invokePointer(const ir::Node& site, Value callee, llvm::ArrayRef<Value> values,
                       ir::TypeId result) override;
   void construct(const Call& call, Value place) override;
-  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type, bool moves = false) override;
+  void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type,
+                     bool moves = false) override;
   void destroy(const ir::Node& site, Value object, ir::TypeId type) override;
   void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) override;
   Value unseenCall(const Call& call) override;
@@ -44,6 +45,7 @@ class CallEngine final : public Engine {
   void throwIf(const Call& call, Cond when, size_t which = 0) override;
   void mayThrow(const Call& call) override;
   Value boxException(Typed exception) override;
+  void holdException(const ir::Node& site, Value box, int change) override;
   Value currentException() override;
   Value catchAll(llvm::function_ref<void()> code) override;
   void rethrow(const ir::Node& site, Value box) override;

@@ -28,8 +28,9 @@ bool isOpen(const Program& program, FunctionId id) {
 llvm::SmallVector<FunctionId, 1> overridersOfLibrary(const Program& program, ir::TypeId id) {
   const ir::Type& type = program.type(id);
   llvm::SmallVector<FunctionId, 1> found;
-  if (llvm::none_of(type.bases,
-                    [&](const ir::Base& base) { return program.text(base.name).starts_with("std::"); }))
+  if (llvm::none_of(type.bases, [&](const ir::Base& base) {
+        return program.text(base.name).starts_with("std::");
+      }))
     return found;
   for (const auto [index, function] : llvm::enumerate(program.code().functions))
     if (program.type(function.owner).name == type.name && function.body != 0 &&
@@ -49,14 +50,16 @@ Value CallEngine::evaluateCast(const ir::Node& node) {
   const bool isDynamic = node.kind == ir::Kind::DynamicCast;
   Value result = terms_.size(0);
   flow_.when(object->isMarker() ? Cond::of(true) : terms_.truth(object), [&] {
-    const Value tag = store_.loadNumber(terms_.advance(object, isDynamic ? 0 : Store::kLayoutTag), kSize, "class");
+    const Value tag = store_.loadNumber(terms_.advance(object, isDynamic ? 0 : Store::kLayoutTag),
+                                        kSize, "class");
     for (const Case& one : terms_.cases(tag, flow_.path())) {
       const ir::TypeId type = classOf(program_, one.value);
       const ir::Type& wanted = program_.type(node.type);
       Cond exists = Cond::of(true);
       int64_t bytes = node.value;
       if (type != 0) {
-        const std::optional<int64_t> at = node.type != 0 ? program_.type(type).offsetOf(wanted.name) : 0;
+        const std::optional<int64_t> at =
+            node.type != 0 ? program_.type(type).offsetOf(wanted.name) : 0;
         exists = Cond::of(at.has_value());
         bytes = at.value_or(0) - offsetIn(one.value);
       } else if (isDynamic) {
@@ -131,12 +134,16 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
             },
             [&] { return any(defined); });
       }
-      const auto classOfMember = [&](FunctionId id) -> const ir::Type& { return program_.type(program_.function(id).owner); };
+      const auto classOfMember = [&](FunctionId id) -> const ir::Type& {
+        return program_.type(program_.function(id).owner);
+      };
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
-        if (program_.type(type).offsetOf(classOfMember(candidate).name) && classOfMember(candidate).offsetOf(classOfMember(best).name))
+        if (program_.type(type).offsetOf(classOfMember(candidate).name) &&
+            classOfMember(candidate).offsetOf(classOfMember(best).name))
           best = candidate;
-      return callOn(best, offsetIn(tag) - program_.type(type).offsetOf(classOfMember(best).name).value_or(0));
+      return callOn(
+          best, offsetIn(tag) - program_.type(type).offsetOf(classOfMember(best).name).value_or(0));
     };
     if (tags.size() == 1) return one();
     return flow_.branch(tags[0].when.given(flow_.path()), one,
@@ -234,8 +241,11 @@ void CallEngine::destroy(const ir::Node& site, Value object, ir::TypeId type) {
     invokeByAddress(site, id, {object});
 }
 
-void CallEngine::copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type, bool moves) {
-  if (const FunctionId id = program_.findFunction(moves ? program_.type(type).mover : program_.type(type).copier); id != kNoFunction)
+void CallEngine::copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type,
+                               bool moves) {
+  if (const FunctionId id =
+          program_.findFunction(moves ? program_.type(type).mover : program_.type(type).copier);
+      id != kNoFunction)
     invoke(site, id, {place, from});
   else
     store_.copy(place, from, type);

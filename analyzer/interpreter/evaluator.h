@@ -24,6 +24,8 @@ class Evaluator {
   void raise(const ir::Node& node, ir::TypeId type, Value object);
   /// Throws again, each on its own paths.
   void raiseAll(const ir::Node& node, llvm::ArrayRef<PathState::Thrown> exceptions);
+  /// Adds to the count of those who keep an exception alive, and destroys it when none is left.
+  void hold(const ir::Node& node, Typed exception, int change);
   /// Whether some handler around the current statement may take an exception of a type.
   bool mayBeCaught(ir::TypeId type);
   /// Runs code under a handler for everything, and returns what that takes, by type.

@@ -55,6 +55,25 @@ std::optional<Narrowing> findWrap(Terms& terms, Operator op, Narrowing operands,
   return std::nullopt;
 }
 
+/// An integer of 128 bits is known only while it fits in 64.
+bool isOverWide(const ir::Type& type) {
+  return type.size > sizeof(uint64_t) &&
+         (type.kind == ir::TypeKind::Signed || type.kind == ir::TypeKind::Unsigned);
+}
+
+bool staysInWord(Operator op, Value left, Value right, Scalar type) {
+  if (!left->isConstant() || !right->isConstant()) return false;
+  const Wide a = left->number();
+  const Wide b = right->number();
+  const bool shifts = op == Operator::ShiftLeft || op == Operator::ShiftRight;
+  if (shifts && b >= kSize.bits) return false;
+  Wide exact = op == Operator::Add ? a + b : op == Operator::Subtract ? a - b : 0;
+  if ((op == Operator::Multiply || op == Operator::ShiftLeft) &&
+      __builtin_mul_overflow(a, shifts ? Wide{1} << b : b, &exact))
+    return false;
+  return type.wrap(exact) == exact;
+}
+
 }  // namespace
 
 Value Evaluator::evaluate(ir::NodeId id) {
@@ -74,8 +93,11 @@ Value Evaluator::evaluate(ir::NodeId id) {
       const FunctionId target = program_.findFunction(node.name);
       const Value address = terms_.marker(Form::Function, target);
       const ir::Function& function = program_.function(target);
-      if (!function.isWeak || function.body != 0 || function.origin != ir::Origin::User) return address;
-      return terms_.choice(terms_.truth(inputs_.environment(program_.text(function.name) + " is linked", kBool)), address, terms_.size(0));
+      if (!function.isWeak || function.body != 0 || function.origin != ir::Origin::User)
+        return address;
+      return terms_.choice(
+          terms_.truth(inputs_.environment(program_.text(function.name) + " is linked", kBool)),
+          address, terms_.size(0));
     }
     case Kind::Opaque:
     case Kind::Unsupported: return evaluateOpaque(node);
@@ -128,9 +150,9 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::SetClass: {
       const Value object = evaluateChild(node, 0);
       if (node.has(ir::kLayout)) {
- store_.setLayout(object, node.type, node.value);
- return terms_.nothing();
- }
+        store_.setLayout(object, node.type, node.value);
+        return terms_.nothing();
+      }
       store_.setClass(object, node.type, node.value);
       calls_.allowForOverriders(node, object);
       return terms_.nothing();
@@ -225,7 +247,8 @@ bool Evaluator::isBitField(const ir::Node& access) const {
 }
 
 void Evaluator::assign(const ir::Node& node, Value address, Value before, Value value) {
-  if (!isBitField(node) && value != terms_.nothing()) store_.makeRoom(address, static_cast<int64_t>(program_.type(node.type).size));
+  if (!isBitField(node) && value != terms_.nothing())
+    store_.makeRoom(address, static_cast<int64_t>(program_.type(node.type).size));
   store_.update(address, before, value, &node);
 }
 
@@ -238,7 +261,9 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = naming_.withName(node, text, value);
   inputs_.observeStore(node, text, value);
-  const Value before = node.has(ir::kAccumulates) && store_.loops().depth > 0 ? store_.load(address, node.type, text, isBitField(node)) : nullptr;
+  const Value before = node.has(ir::kAccumulates) && store_.loops().depth > 0
+                           ? store_.load(address, node.type, text, isBitField(node))
+                           : nullptr;
   assign(node, address, before, value);
   naming_.nameStored(since, node, value);
   return address;
@@ -333,6 +358,9 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
   }
   if ((left->points || right->points) && !isAdditive(node.op)) return garbage();
 
+  if (isOverWide(program_.type(node.type)) && !staysInWord(node.op, left, right, type))
+    return garbage();
+
   const Value result = terms_.binary(node.op, left, right, type);
   if (result->form == Form::Undefined) {
     if (recorder_.scope().round == Round::First && node.at.file != 0 &&
@@ -366,7 +394,10 @@ Value Evaluator::convert(const ir::Node& node, Value operand) {
   if (operand->form == Form::Undefined)
     return type == kSize ? operand : inputs_.number(node, type, "");
   if (type == kBool) recorder_.noteTest(operand);
-  if (operand->points && type != kBool && type.bits < kSize.bits)
+  if ((operand->points && type != kBool && type.bits < kSize.bits) ||
+      (isOverWide(program_.type(node.type)) &&
+       (operand->type.kind == Scalar::Float || operand->low < type.min() ||
+        operand->high > type.max())))
     return inputs_.number(node, type, "");
   const Value result = terms_.cast(operand, type);
   if (type.bits != kInt.bits || type.kind == Scalar::Float || operand->type.bits <= type.bits ||

@@ -51,7 +51,10 @@ void Globals::havocWritten() {
 }
 
 void Globals::noteConstructed(ir::StringId link) {
-  if (const ir::Global* global = program_.findGlobal(link); global != nullptr && global->perThread && threads_.onSpawnedThread() && threadLocals_.contains({link, recorder_.scope().thread})) return;
+  if (const ir::Global* global = program_.findGlobal(link);
+      global != nullptr && global->perThread && threads_.onSpawnedThread() &&
+      threadLocals_.contains({link, recorder_.scope().thread}))
+    return;
   const Constructed made{{}, !history_.usesCuda, !calls_.hasExitHandlers()};
   locals_.try_emplace(link, made).first->second.when |= flow_.path();
 }

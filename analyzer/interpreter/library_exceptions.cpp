@@ -11,19 +11,26 @@ constexpr int64_t kObjectAt = 8;
 }  // namespace
 
 void CallEngine::raiseNew(const ir::Node& site, ir::TypeId type) {
-  evaluator_.raise(site, type, store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(site, Source::Lost)}));
+  evaluator_.raise(
+      site, type,
+      store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(site, Source::Lost)}));
 }
 
 void CallEngine::throwIf(const Call& call, Cond when, size_t which) {
   const llvm::ArrayRef<ir::TypeId> types = program_.facts(call.id).throws.types;
-  if (which < types.size() && !flow_.isDead() && (flow_.path().implies(when) || evaluator_.mayBeCaught(types[which])))
+  if (which < types.size() && !flow_.isDead() &&
+      (flow_.path().implies(when) || evaluator_.mayBeCaught(types[which])))
     flow_.when(when, [&] { raiseNew(call.node, types[which]); });
 }
 
 void CallEngine::mayThrow(const Call& call) {
   for (const auto [which, type] : llvm::enumerate(program_.facts(call.id).throws.types))
     if (evaluator_.mayBeCaught(type))
-      throwIf(call, terms_.truth(inputs_.number(call.node, kBool, program_.text(call.callee.member) + " throws " + program_.text(program_.type(type).name))), which);
+      throwIf(call,
+              terms_.truth(inputs_.number(call.node, kBool,
+                                          program_.text(call.callee.member) + " throws " +
+                                              program_.text(program_.type(type).name))),
+              which);
 }
 
 Value CallEngine::boxException(Typed exception) {
@@ -40,18 +47,33 @@ Value CallEngine::boxAll(llvm::ArrayRef<PathState::Thrown> exceptions) {
   return box;
 }
 
+void CallEngine::holdException(const ir::Node& site, Value box, int change) {
+  for (const Case& target : store_.targets(box))
+    flow_.when(target.when, [&] {
+      if (const Value type = store_.loadNumber(target.value, kSize, "class"); type->isConstant())
+        evaluator_.hold(site,
+                        {store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false),
+                         static_cast<ir::TypeId>(type->number())},
+                        change);
+    });
+}
+
 Value CallEngine::currentException() {
   return flow_.handling().empty() ? terms_.size(0) : boxAll(flow_.handling().back());
 }
 
-Value CallEngine::catchAll(llvm::function_ref<void()> code) { return boxAll(evaluator_.catchAll(code)); }
+Value CallEngine::catchAll(llvm::function_ref<void()> code) {
+  return boxAll(evaluator_.catchAll(code));
+}
 
 void CallEngine::rethrow(const ir::Node& site, Value box) {
+  holdException(site, box, 1);
   for (const Case& target : store_.targets(box))
     flow_.when(target.when, [&] {
       const Value type = store_.loadNumber(target.value, kSize, "class");
       if (type->isConstant())
-        evaluator_.raise(site, static_cast<ir::TypeId>(type->number()), store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false));
+        evaluator_.raise(site, static_cast<ir::TypeId>(type->number()),
+                         store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false));
       else if (evaluator_.mayBeCaught(0))
         raiseNew(site, 0);
     });

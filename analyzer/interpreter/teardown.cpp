@@ -1,5 +1,5 @@
-// The destructors of statics and of thread-locals. As a rule those of statics change no peak, so the
-// run is put back afterwards, and what they did is kept apart for the rules.
+// The destructors of statics and of thread-locals. As a rule those of statics change no peak, so
+// the run is put back afterwards, and what they did is kept apart for the rules.
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/state/transaction.h"
@@ -59,8 +59,9 @@ void Globals::destroyAll(const ir::Node& site) {
 void Globals::destroyIfAllocating(const ir::Node& site) {
   const Order order = constructed();
   areDestroyed_ = llvm::any_of(order, [&](const auto& one) {
-    return llvm::any_of(program_.reachableFrom(program_.findFunction(program_.type(one.first->type).destructor)),
-                        [&](FunctionId id) { return isAllocator(program_, id); });
+    return llvm::any_of(
+        program_.reachableFrom(program_.findFunction(program_.type(one.first->type).destructor)),
+        [&](FunctionId id) { return isAllocator(program_, id); });
   });
   if (!areDestroyed_) return;
   const PathState::Checkpoint before = flow_.checkpoint();

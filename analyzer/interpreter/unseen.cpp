@@ -31,12 +31,16 @@ bool onlyCallsHostCode(const Program& program, const Workspace& workspace, Funct
 Value CallEngine::unseenCall(const Call& call) {
   const ir::Function& callee = call.callee;
   const std::string& name = program_.text(callee.name);
-  if (const Throws::When when = program_.facts(call.id).throws.when; when != Throws::When::Perhaps) {
-    if (when == Throws::When::Always || flow_.path() == stack_.top().entered) throwIf(call, Cond::of(true));
+  if (const Throws::When when = program_.facts(call.id).throws.when;
+      when != Throws::When::Perhaps) {
+    if (when == Throws::When::Always || flow_.path() == stack_.top().entered)
+      throwIf(call, Cond::of(true));
     return terms_.nothing();
   }
   const bool jumps = callee.origin == ir::Origin::System && leavesByJump(name);
-  if (jumps) recorder_.reportGap(call.node, GapKind::Unsupported, name, "where " + name + " passes control to is not followed");
+  if (jumps)
+    recorder_.reportGap(call.node, GapKind::Unsupported, name,
+                        "where " + name + " passes control to is not followed");
   if (callee.noReturn) {
     recorder_.halt(call.node, !jumps);
     return terms_.nothing();
@@ -137,7 +141,8 @@ void CallEngine::reportHiddenCalls(const Call& call) {
       return;
     const std::string& name = program_.text(call.callee.name);
     recorder_.reportGap(call.node, GapKind::Unsupported, name,
-name + " is not followed, and may run " + program_.text(program_.function(id).name) + ", which can reach CUDA");
+                        name + " is not followed, and may run " +
+                            program_.text(program_.function(id).name) + ", which can reach CUDA");
   };
   for (const ir::StringId link : call.callee.hiddenCalls) {
     const FunctionId id = program_.findFunction(link);

@@ -32,8 +32,8 @@ Hash Hashes::ofType(TypeId id) {
   llvm::SmallVector<Hash, 32> parts;
   addParts(parts, briefly(id), briefly(type.element), type.readOnly, type.handle, type.wrapper,
            type.copiedBitwise, type.dataSize, type.isRun);
-  for (const StringId link :
-       {type.destructor, type.callOperator, type.copier, type.mover, type.allocate, type.deallocate})
+  for (const StringId link : {type.destructor, type.callOperator, type.copier, type.mover,
+                              type.allocate, type.deallocate})
     parts.push_back(ofLink(link));
   for (const Base& base : type.bases) addParts(parts, ofText(base.name), base.offset);
   for (const Leaf& leaf : type.leaves)

@@ -57,10 +57,10 @@ struct Type {
   StringId destructor = 0;    ///< A link name; 0 when trivial.
   StringId callOperator = 0;  ///< A link name, for closures and function objects.
   StringId copier = 0;        ///< The link name of a copy constructor that a container calls.
-  StringId mover = 0;  ///< The same for a move.
+  StringId mover = 0;         ///< The same for a move.
   StringId allocate = 0;      ///< The link names of the members of a container's own allocator.
   StringId deallocate = 0;
-  bool isRun = false;  ///< A class of the library whose model has declined.
+  bool isRun = false;          ///< A class of the library whose model has declined.
   bool readOnly = false;       ///< The pointee is const.
   bool handle = false;         ///< The pointee is an incomplete class or a function.
   bool wrapper = false;        ///< A record around one data pointer.
@@ -150,8 +150,8 @@ enum class Kind : uint8_t {
   /// none, and the whole object for void. It is `value` bytes away if the class is not known.
   DynamicCast,
   VirtualBase,  ///< (address) The same for a virtual base, which every such object has.
-  Launch,  ///< (stream, configuration, arguments...) of the kernel `name`.
-  Assert,  ///< (condition)
+  Launch,       ///< (stream, configuration, arguments...) of the kernel `name`.
+  Assert,       ///< (condition)
   /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
   Initializer,
   New,     ///< (count) Heap memory for objects of `type`'s pointee.
@@ -191,8 +191,8 @@ enum Flag : uint16_t {
   kArray = 1U << 12U,       ///< New, Delete.
   kZeroed = 1U << 13U,      ///< New: value-initialised.
   kOwnLine = 1U << 14U,     ///< Integer: `__LINE__`.
-  kLayout = 1U << 15U,  ///< SetClass: the class of the complete object, while it is built too.
-  kBitField = kLayout,  ///< Field.
+  kLayout = 1U << 15U,      ///< SetClass: the class of the complete object, while it is built too.
+  kBitField = kLayout,      ///< Field.
 };
 
 struct Node {
@@ -220,7 +220,8 @@ struct Slot {
   StringId alias = 0;  ///< The access path that it is initialised from.
   Position at;
   TypeId byValue = 0;  ///< The record, for a parameter that the source passes by value.
-  uint32_t isRvalue = 0;  ///< An rvalue reference. It is as wide as the rest, so there is no padding.
+  uint32_t isRvalue =
+      0;  ///< An rvalue reference. It is as wide as the rest, so there is no padding.
   bool operator==(const Slot&) const = default;
 };
 
@@ -242,7 +243,7 @@ struct Function {
   bool noReturn = false;
   bool noThrow = false;
   bool isInline = false;  ///< Other units may define it too.
-  bool isWeak = false;  ///< Any other definition takes its place, and it may have none.
+  bool isWeak = false;    ///< Any other definition takes its place, and it may have none.
   bool isKernel = false;
   bool hasThis = false;
   bool isBroken = false;   ///< It has a compile error.

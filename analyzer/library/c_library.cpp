@@ -45,8 +45,11 @@ Value setMemory(ModelContext& context, const Call& call) {
         const Value whole = context.store.memory()[target.value->object].size;
         return whole != nullptr && whole->bare == size;
       });
-  if (exact && call.arguments[1]->isConstant() && call.arguments[1]->number() == 0)
-    context.store.fill(call.arguments[0], bytesAtMost(call.arguments[2]), context.terms.size(0));
+  // A read of any width cuts its own bytes from a word of them.
+  constexpr Wide kEveryByte = 0x0101010101010101;
+  if (exact && call.arguments[1]->isConstant())
+    context.store.fill(call.arguments[0], bytesAtMost(call.arguments[2]),
+                       context.terms.size((call.arguments[1]->number() & UINT8_MAX) * kEveryByte));
   else
     context.store.havoc(call.node, call.arguments[0], bytesAtMost(call.arguments[2]));
   return call.arguments[0];
@@ -89,15 +92,15 @@ Value arrayLength(ModelContext& context, const Call& call) {
 }  // namespace
 
 void addCModels(ModelTable& table) {
-  addModels(table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]", "operator_new"},
-            [](ModelContext& context, const Call& call) {
-              return call.arguments.size() > 1 && call.arguments[1]->points &&
-                             memberName(context, call).starts_with("operator") &&
-                             context.program.type(call.parameterType(1)).kind ==
-                                 ir::TypeKind::Pointer
-                         ? call.arguments[1]
-                         : heap(context, call.arguments[0], false);
-            });
+  addModels(
+      table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]", "operator_new"},
+      [](ModelContext& context, const Call& call) {
+        return call.arguments.size() > 1 && call.arguments[1]->points &&
+                       memberName(context, call).starts_with("operator") &&
+                       context.program.type(call.parameterType(1)).kind == ir::TypeKind::Pointer
+                   ? call.arguments[1]
+                   : heap(context, call.arguments[0], false);
+      });
   addModels(table, "", {"aligned_alloc", "memalign", "mmap"},
             [](ModelContext& context, const Call& call) {
               const Value memory = heap(context, call.arguments[1], false);
@@ -113,11 +116,16 @@ void addCModels(ModelTable& table) {
   };
   addModels(table, "", {"rand", "rand_r", "random", "lrand48"}, inRange<0, INT32_MAX>);
   addModels(table, "", {"getchar", "getc", "fgetc"}, inRange<-1, UINT8_MAX>);
+  table["thread::hardware_concurrency"] = inRange<1, INT32_MAX>;
+  table["pthread_self"] = inRange<1, INT64_MAX>;
   table["realloc"] = reallocate;
-  addModels(table, "", {"free", "munmap", "operator delete", "operator delete[]", "operator_delete"},
+  addModels(table, "",
+            {"free", "munmap", "operator delete", "operator delete[]", "operator_delete"},
             [](ModelContext& context, const Call& call) {
               cuda::releaseHostMemory(context, call.node, call.arguments[0],
-                                      memberName(context, call).starts_with("__builtin") ? "delete" : memberName(context, call));
+                                      memberName(context, call).starts_with("__builtin")
+                                          ? "delete"
+                                          : memberName(context, call));
               return context.terms.constant(0, kInt);
             });
   table["heap::length"] = arrayLength;

@@ -20,6 +20,16 @@ Value length(ModelContext& context, const Call& call) {
   return text ? context.terms.size(text->size()) : nullptr;
 }
 
+Value wideLength(ModelContext& context, const Call& call) {
+  const auto width = static_cast<int64_t>(referredType(context, call, 0).size);
+  for (int64_t count = 0;; ++count) {
+    const Text unit =
+        bytesAt(context, context.terms.advance(call.arguments[0], count * width), width);
+    if (!unit || count == kLongestText) return nullptr;
+    if (unit->find_first_not_of('\0') == std::string::npos) return context.terms.size(count);
+  }
+}
+
 Value order(ModelContext& context, const Call& call) {
   const llvm::StringRef name = plainName(context, call);
   const std::optional<Wide> most =
@@ -118,6 +128,7 @@ Value test(ModelContext& context, const Call& call) {
 
 void addCStringModels(ModelTable& table) {
   addModels(table, "", {"strlen", "strnlen"}, length);
+  table["wcslen"] = wideLength;
   addModels(table, "", {"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp"}, order);
   addModels(table, "", {"strchr", "strrchr", "memchr"}, findCharacter);
   addModels(table, "", {"strstr", "strpbrk", "strspn", "strcspn"}, findText);

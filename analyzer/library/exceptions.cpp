@@ -11,8 +11,18 @@ Value boxIn(ModelContext& context, const Call& call, size_t argument) {
              : context.terms.size(0);
 }
 
+/// Every constructor and assignment, and the destructor.
 Value assign(ModelContext& context, const Call& call) {
-  context.store.store(call.self, boxIn(context, call, 0));
+  const Value box = boxIn(context, call, 0);
+  const Value old = memberName(context, call) == "new"
+                        ? context.terms.size(0)
+                        : context.store.loadPointer(call.self, 0, "");
+  if (box->points && isMovable(context, call, 0))
+    context.store.store(call.arguments[0], context.terms.size(0));
+  else
+    context.engine.holdException(call.node, box, 1);
+  context.store.store(call.self, box);
+  context.engine.holdException(call.node, old, -1);
   return call.self;
 }
 
@@ -25,7 +35,7 @@ Value compare(ModelContext& context, const Call& call) {
 Value make(ModelContext& context, const Call& call) {
   const Typed given = context.typedArguments(call, 0).front();
   const Value copy = context.store.create({.storage = Storage::Heap});
-  context.store.copy(copy, given.address, given.type);
+  context.engine.copyConstruct(call.node, copy, given.address, given.type);
   return returnPointer(context, call, context.engine.boxException({copy, given.type}));
 }
 
@@ -33,8 +43,7 @@ Value make(ModelContext& context, const Call& call) {
 
 void addExceptionModels(ModelTable& table) {
   const llvm::StringRef member = "std::__exception_ptr::exception_ptr::";
-  addModels(table, member, {"exception_ptr", "operator="}, assign);
-  addModels(table, member, {"~exception_ptr"}, [](ModelContext& context, const Call&) { return context.terms.nothing(); });
+  addModels(table, member, {"exception_ptr", "operator=", "~exception_ptr"}, assign);
   addModels(table, member, {"operator cast"}, [](ModelContext& context, const Call& call) {
     return context.terms.boolean(context.terms.truth(context.store.loadPointer(call.self, 0, "")));
   });
@@ -42,7 +51,9 @@ void addExceptionModels(ModelTable& table) {
     addModels(table, prefix, {"operator==", "operator!="}, compare);
   table["std::make_exception_ptr"] = make;
   table["std::current_exception"] = [](ModelContext& context, const Call& call) {
-    return returnPointer(context, call, context.engine.currentException());
+    const Value box = context.engine.currentException();
+    context.engine.holdException(call.node, box, 1);
+    return returnPointer(context, call, box);
   };
   table["std::rethrow_exception"] = [](ModelContext& context, const Call& call) {
     context.engine.rethrow(call.node, boxIn(context, call, 0));

@@ -1,5 +1,5 @@
-// future, promise, packaged_task and async. A future holds the handle of its thread, if any, and a box
-// for the result. The rest of their shared state lies in front of that result.
+// future, promise, packaged_task and async. A future holds the handle of its thread, if any, and a
+// box for the result. The rest of their shared state lies in front of that result.
 
 #include <llvm/ADT/ScopeExit.h>
 
@@ -30,36 +30,27 @@ void claim(ModelContext& context, const Call& call, Value box, Field field) {
   context.engine.throwIf(call, ~context.terms.truth(box));
   const auto commutes = context.store.commute();
   const Value flag = fieldOf(context, box, field);
-  context.engine.throwIf(call, context.terms.truth(context.store.loadNumber(flag, kBool, "is set")));
+  context.engine.throwIf(call,
+                         context.terms.truth(context.store.loadNumber(flag, kBool, "is set")));
   context.store.store(flag, context.terms.constant(1, kBool));
 }
 
 void setException(ModelContext& context, Value box, Value exception) {
-  context.flow.when(context.terms.truth(exception), [&] { context.store.store(fieldOf(context, box, Field::Exception), exception); });
-}
-
-/// A promise that ends without a result leaves an error in its place.
-void abandon(ModelContext& context, const Call& call) {
-  const Value box = boxOf(context, call.self);
-  const auto commutes = context.store.commute();
-  if (!box->points) return;
-  context.flow.when(context.terms.truth(box), [&] {
-    context.flow.when(~context.terms.truth(context.store.loadNumber(fieldOf(context, box, Field::IsSet), kBool, "is set")), [&] {
-      const Value error = context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-      setException(context, box, context.engine.boxException({error, context.program.futureError()}));
-    });
+  context.flow.when(context.terms.truth(exception), [&] {
+    context.store.store(fieldOf(context, box, Field::Exception), exception);
   });
 }
 
 void take(ModelContext& context, Value to, Value from, bool moves) {
   for (const int64_t offset : {int64_t{0}, kBoxAt})
-    context.store.store(context.terms.advance(to, offset), context.store.loadPointer(context.terms.advance(from, offset), 0, ""));
+    context.store.store(context.terms.advance(to, offset),
+                        context.store.loadPointer(context.terms.advance(from, offset), 0, ""));
   if (moves) context.store.fill(from, kFutureBytes, context.terms.size(0));
 }
 
 Value assign(ModelContext& context, const Call& call) {
   const bool isPromise = isA(context, call, "std::promise");
-  if (isPromise && memberName(context, call) != "new") abandon(context, call);
+  if (isPromise && memberName(context, call) != "new") abandon(context, boxOf(context, call.self));
   if (isSibling(context, call, 0)) {
     take(context, call.self, call.arguments[0], isMovable(context, call, 0));
     return call.self;
@@ -67,24 +58,30 @@ Value assign(ModelContext& context, const Call& call) {
   // An allocator would be asked for the state.
   if (!call.arguments.empty()) return nullptr;
   context.store.fill(call.self, kFutureBytes, context.terms.size(0));
-  if (isPromise) context.store.store(context.terms.advance(call.self, kBoxAt), newResultBox(context));
+  if (isPromise)
+    context.store.store(context.terms.advance(call.self, kBoxAt), newResultBox(context));
   return call.self;
 }
 
 Value async(ModelContext& context, const Call& call) {
   const bool hasPolicy = context.program.type(call.parameterType(0)).isNumber();
-  if (hasPolicy && call.arguments[0]->low <= kDeferred && kDeferred <= call.arguments[0]->high) return nullptr;
+  if (hasPolicy && call.arguments[0]->low <= kDeferred && kDeferred <= call.arguments[0]->high)
+    return nullptr;
   const Value box = newResultBox(context);
   context.store.store(context.terms.advance(call.place, kBoxAt), box);
-  context.store.store(call.place, startThread(context, call, hasPolicy ? 1 : 0, [&](llvm::ArrayRef<Typed> given) {
-    fulfil(context, box, [&] { return context.engine.invokeCallable(call.node, given.front(), given.drop_front(), box); });
-  }));
+  context.store.store(
+      call.place, startThread(context, call, hasPolicy ? 1 : 0, [&](llvm::ArrayRef<Typed> given) {
+        fulfil(context, box, [&] {
+          return context.engine.invokeCallable(call.node, given.front(), given.drop_front(), box);
+        });
+      }));
   return call.place;
 }
 
 Value await(ModelContext& context, const Call& call) {
   const llvm::StringRef member = memberName(context, call);
-  if (member == "delete" && isA(context, call, "std::promise")) abandon(context, call);
+  if (member == "delete" && isA(context, call, "std::promise"))
+    abandon(context, boxOf(context, call.self));
   context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
   if (member == "delete") return context.terms.nothing();
   context.threads.await(call.node, [] { return Cond::of(true); });
@@ -92,8 +89,10 @@ Value await(ModelContext& context, const Call& call) {
   context.engine.throwIf(call, ~context.terms.truth(box));
   context.store.races().await(box);
   if (member != "get") return context.terms.nothing();
-  if (isA(context, call, "std::future")) context.store.fill(call.self, kFutureBytes, context.terms.size(0));
-  context.engine.rethrow(call.node, context.store.loadPointer(fieldOf(context, box, Field::Exception), 0, ""));
+  if (isA(context, call, "std::future"))
+    context.store.fill(call.self, kFutureBytes, context.terms.size(0));
+  context.engine.rethrow(call.node,
+                         context.store.loadPointer(fieldOf(context, box, Field::Exception), 0, ""));
   if (call.callee.result == 0 || context.flow.isDead()) return context.terms.nothing();
   const ir::Type& result = context.program.type(call.callee.result);
   if (call.place != nullptr) {
@@ -119,7 +118,8 @@ Value setValue(ModelContext& context, const Call& call) {
     setException(context, box, context.store.loadPointer(given.address, 0, ""));
   } else if (context.program.type(elementType(context, call)).kind == ir::TypeKind::Reference) {
     context.store.store(box, given.address);
-  } else if (const bool moves = isMovable(context, call, 0); type.destructor == 0 || (moves ? type.mover : type.copier) != 0) {
+  } else if (const bool moves = isMovable(context, call, 0);
+             type.destructor == 0 || (moves ? type.mover : type.copier) != 0) {
     context.engine.copyConstruct(call.node, box, given.address, given.type, moves);
   } else {
     context.store.copy(box, given.address, given.type);
@@ -130,10 +130,28 @@ Value setValue(ModelContext& context, const Call& call) {
 }  // namespace
 
 Value newResultBox(ModelContext& context) {
-  const Value box = context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+  const Value box =
+      context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
   for (const Field field : {Field::Exception, Field::IsSet, Field::IsRetrieved})
-    context.store.memory().cell(fieldOf(context, box, field)).writes.front().value = context.terms.size(0);
+    context.store.memory().cell(fieldOf(context, box, field)).writes.front().value =
+        context.terms.size(0);
   return box;
+}
+
+void abandon(ModelContext& context, Value box) {
+  const auto commutes = context.store.commute();
+  if (!box->points) return;
+  context.flow.when(context.terms.truth(box), [&] {
+    context.flow.when(
+        ~context.terms.truth(
+            context.store.loadNumber(fieldOf(context, box, Field::IsSet), kBool, "is set")),
+        [&] {
+          const Value error = context.store.create(
+              {.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+          setException(context, box,
+                       context.engine.boxException({error, context.program.futureError()}));
+        });
+  });
 }
 
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work) {
@@ -159,7 +177,10 @@ void addFutureModels(ModelTable& table) {
   table["std::async"] = async;
   addModels(table, "future::", {"new", "operator="}, assign);
   addModels(table, "future::", {"get", "wait", "delete"}, await);
-  addModels(table, "future::", {"set_value", "set_exception", "set_value_at_thread_exit", "set_exception_at_thread_exit"}, setValue);
+  addModels(
+      table, "future::",
+      {"set_value", "set_exception", "set_value_at_thread_exit", "set_exception_at_thread_exit"},
+      setValue);
   table["future::get_future"] = [](ModelContext& context, const Call& call) {
     return futureOf(context, call, boxOf(context, call.self));
   };

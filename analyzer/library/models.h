@@ -55,13 +55,18 @@ bool isMovable(const ModelContext& context, const Call& call, size_t argument);
 llvm::StringRef memberName(const ModelContext& context, const Call& call);
 /// Returns a pointer from a model: inside the result object if there is one.
 Value returnPointer(ModelContext& context, const Call& call, Value pointer);
-/// Starts a thread that runs `body` on copies of the call's arguments from `first` on. Returns its handle.
-Value startThread(ModelContext& context, const Call& call, size_t first, llvm::function_ref<void(llvm::ArrayRef<Typed>)> body);
+/// Starts a thread that runs `body` on copies of the call's arguments from `first` on. Returns its
+/// handle.
+Value startThread(ModelContext& context, const Call& call, size_t first,
+                  llvm::function_ref<void(llvm::ArrayRef<Typed>)> body);
 /// The state that futures share. Its result is unknown until it is set.
 Value newResultBox(ModelContext& context);
-/// Gives such a state the result of `work`, or its exception. `runTask` is for one that may be set already.
+/// Gives such a state the result of `work`, or its exception. `runTask` is for one that may be set
+/// already.
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work);
 void runTask(ModelContext& context, const Call& call, Value box, llvm::function_ref<Value()> work);
+/// Leaves an error in such a state, unless it has a result.
+void abandon(ModelContext& context, Value box);
 /// Makes the call's result the one future of such a state.
 Value futureOf(ModelContext& context, const Call& call, Value box);
 /// The table entry that follows `entry`, or null.

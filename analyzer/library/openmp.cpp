@@ -35,9 +35,13 @@ Value requestedThreads(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
   // A region within a team gets no threads of its own, unless the environment or the program asks.
   const Value one = terms.constant(1, kInt);
-  const Cond isNested = terms.less(one, read(context, ThreadCell::TeamSize, "omp_get_num_threads()"));
-  const Cond isSerial = isNested.isFalse() ? isNested : isNested & ~terms.truth(context.inputs.environment("OMP_NESTED", kBool));
-  return terms.choice(isSerial, one, orElse(terms, call.arguments[0], [&] { return maxThreads(context, call); }));
+  const Cond isNested =
+      terms.less(one, read(context, ThreadCell::TeamSize, "omp_get_num_threads()"));
+  const Cond isSerial =
+      isNested.isFalse() ? isNested
+                         : isNested & ~terms.truth(context.inputs.environment("OMP_NESTED", kBool));
+  return terms.choice(isSerial, one,
+                      orElse(terms, call.arguments[0], [&] { return maxThreads(context, call); }));
 }
 
 bool hasEvents(ModelContext& context, const Call& call) {

@@ -10,7 +10,14 @@ namespace {
 /// Offsets in the owner, and in its box.
 constexpr int64_t kBox = 8;
 constexpr int64_t kOwnerBytes = 16;
-enum Field : uint8_t { kCount = 0, kObject = 8, kType = 16, kDeleter = 24, kDeleterType = 32, kResult = 40 };
+enum Field : uint8_t {
+  kCount = 0,
+  kObject = 8,
+  kType = 16,
+  kDeleter = 24,
+  kDeleterType = 32,
+  kResult = 40
+};
 
 Value pointerAt(ModelContext& context, Value base, int64_t offset) {
   return context.store.loadPointer(context.terms.advance(base, offset), 0, "");
@@ -89,8 +96,22 @@ Value useCount(ModelContext& context, const Call& call) {
   return count;
 }
 
+bool isTask(const ModelContext& context, const Call& call) {
+  return context.program.text(context.program.type(call.callee.owner).family) ==
+         "std::packaged_task";
+}
+
+/// The state that a packaged task shares with its future; null for an empty task.
+Value resultOfTask(ModelContext& context, const Call& call) {
+  const Value box = pointerAt(context, call.self, kBox);
+  return context.flow.branch(
+      context.terms.truth(box), [&] { return pointerAt(context, box, kResult); },
+      [&] { return context.terms.size(0); });
+}
+
 void drop(ModelContext& context, const Call& call, Value owner) {
   if (isOnWeak(context, call)) return;
+  if (isTask(context, call)) abandon(context, resultOfTask(context, call));
   forEachBox(context, owner, [&](Value box) {
     context.flow.when(~context.terms.truth(addToCount(context, box, -1)),
                       [&] { dispose(context, call, box); });
@@ -111,10 +132,12 @@ void share(ModelContext& context, Value to, Value from) {
 bool canShare(const Program& program, const ir::Type& callable) {
   const FunctionId copier = program.findFunction(callable.copier);
   const FunctionId call = program.findFunction(callable.callOperator);
-  if (copier != kNoFunction && (program.facts(copier).effects & (kCuda | kGlobals)) != 0) return false;
+  if (copier != kNoFunction && (program.facts(copier).effects & (kCuda | kGlobals)) != 0)
+    return false;
   if (call == kNoFunction || !program.function(call).hasThis) return true;
   const ir::Function& function = program.function(call);
-  return program.type(function.slots[function.returnsRecord(program.code().types) ? 1 : 0].type).readOnly;
+  return program.type(function.slots[function.returnsRecord(program.code().types) ? 1 : 0].type)
+      .readOnly;
 }
 
 void copyFunction(ModelContext& context, const Call& call, Value to, Value from) {
@@ -129,17 +152,6 @@ void copyFunction(ModelContext& context, const Call& call, Value to, Value from)
     context.engine.copyConstruct(call.node, copy, pointerAt(context, box, kObject), type);
     own(context, to, {copy, type});
   });
-}
-
-bool isTask(const ModelContext& context, const Call& call) {
-  return context.program.text(context.program.type(call.callee.owner).family) == "std::packaged_task";
-}
-
-/// The state that a packaged task shares with its future; null for an empty task.
-Value resultOfTask(ModelContext& context, const Call& call) {
-  const Value box = pointerAt(context, call.self, kBox);
-  return context.flow.branch(context.terms.truth(box), [&] { return pointerAt(context, box, kResult); },
-                             [&] { return context.terms.size(0); });
 }
 
 /// A deleter that is copied bit by bit; a function is passed as it is.
@@ -164,12 +176,15 @@ void acquire(ModelContext& context, const Call& call, Value owner) {
     context.engine.construct(call, object);
     own(context, owner, {object, call.initializer->type});
     if (isTask(context, call))
-      context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult), newResultBox(context));
+      context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult),
+                          newResultBox(context));
     // A null pointer to a function makes an empty one.
-    if (program.facts(call.id).family == Family::Function && program.type(call.initializer->type).isAddress())
+    if (program.facts(call.id).family == Family::Function &&
+        program.type(call.initializer->type).isAddress())
       context.flow.when(~context.terms.truth(pointerAt(context, object, 0)),
                         [&] { context.store.fill(owner, kOwnerBytes, context.terms.size(0)); });
-  } else if (program.facts(call.id).family == Family::Function && isSibling(context, call, 0) && !isMovable(context, call, 0)) {
+  } else if (program.facts(call.id).family == Family::Function && isSibling(context, call, 0) &&
+             !isMovable(context, call, 0)) {
     copyFunction(context, call, owner, call.arguments[0]);
   } else if (isSibling(context, call, 0)) {
     const bool weak = isOnWeak(context, call);
@@ -205,6 +220,7 @@ void acquire(ModelContext& context, const Call& call, Value owner) {
 }
 
 Value construct(ModelContext& context, const Call& call) {
+  if (call.callee.body != 0) return nullptr;
   acquire(context, call, call.place != nullptr ? call.place : call.self);
   return call.place != nullptr ? call.place : call.self;
 }
@@ -212,7 +228,9 @@ Value construct(ModelContext& context, const Call& call) {
 Value assign(ModelContext& context, const Call& call) {
   if (isTask(context, call) && call.arguments.empty()) {
     context.engine.throwIf(call, ~context.terms.truth(resultOfTask(context, call)));
-    context.store.store(context.terms.advance(pointerAt(context, call.self, kBox), kResult), newResultBox(context));
+    abandon(context, resultOfTask(context, call));
+    context.store.store(context.terms.advance(pointerAt(context, call.self, kBox), kResult),
+                        newResultBox(context));
     return call.self;
   }
   const Value fresh = context.store.create({});
@@ -305,7 +323,10 @@ void addOwnershipModels(ModelTable& table) {
   const Model invoke = [](ModelContext& context, const Call& call) {
     if (isTask(context, call)) {
       const Value box = resultOfTask(context, call);
-      runTask(context, call, box, [&] { return callStoredFunction(context, call.node, call.self, context.typedArguments(call, 0), box); });
+      runTask(context, call, box, [&] {
+        return callStoredFunction(context, call.node, call.self, context.typedArguments(call, 0),
+                                  box);
+      });
       return context.terms.nothing();
     }
     // A worker of a pool gets an empty task, since the real ones have run where they were queued.

@@ -32,8 +32,7 @@ Sequence::Sequence(ModelContext& context, const Call& call, Value object)
                                    : call.arguments[0]) {}
 
 bool Sequence::isWorkQueue() {
-  if (family() == "std::vector" ||
-      context_.program.familyOf(element_) != Family::Function)
+  if (family() == "std::vector" || context_.program.familyOf(element_) != Family::Function)
     return false;
   const auto unordered = context_.store.commute();
   return llvm::any_of(terms_.addressesIn(self_), [&](Value queue) {
@@ -278,9 +277,8 @@ std::pair<Value, Value> Sequence::source(size_t first) {
   }
   if (call_.arguments.size() < first + 2) return {};  // An allocator.
   // Only a plain run of the same elements can be copied as it stands.
-  const ir::Type& item = program.familyOf(given) == Family::Iterator
-                             ? program.type(given.element)
-                             : given;
+  const ir::Type& item =
+      program.familyOf(given) == Family::Iterator ? program.type(given.element) : given;
   const bool alike =
       item.kind == element_.kind && item.size == element_.size && item.family == element_.family;
   const bool plain =
@@ -329,10 +327,16 @@ Value Sequence::insert() {
           : std::pair(Value(), counted ? terms_.cast(call_.arguments[1], kSize) : terms_.size(1));
   if (count == nullptr) return scramble();
   const Value old = size();
+  // What is inserted may be made from an element that is about to move.
+  const bool buildsAside = begin == nullptr && count->isConstant() && index->bare != old->bare;
+  const Value aside = buildsAside ? context_.store.create({.isArray = true}) : nullptr;
+  if (buildsAside) build(aside, count);
   reserve(terms_.add(old, count), true);
   if (!shift(index, count)) return scramble();
   if (begin != nullptr)
     copyTo(at(index), begin, count);
+  else if (buildsAside)
+    context_.store.copyBytes(at(index), aside, bytesOf(count));
   else
     build(at(index), count);
   context_.store.update(terms_.advance(self_, kSizeAt), old, terms_.add(old, count));

@@ -54,7 +54,13 @@ Text described(ModelContext& context, const Call& call, size_t first) {
                ? bytesAt(context, call.arguments[first], length->number())
                : Text();
   }
-  const Text whole = isCount(context, call, first) ? Text() : textOfArgument(context, call, first);
+  if (isCount(context, call, first)) {
+    const std::optional<Wide> times = integerArgument(context, call, first);
+    return times && number && count == 2 && *times < kLongestText
+               ? Text(std::string(*times, static_cast<char>(*number)))
+               : Text();
+  }
+  const Text whole = textOfArgument(context, call, first);
   const std::optional<Wide> most =
       count > 2 ? integerArgument(context, call, first + 2) : Wide{SIZE_MAX};
   if (!whole || !number || !most || *number > whole->size()) return std::nullopt;
@@ -85,6 +91,20 @@ Value compareTypes(ModelContext& context, const Call& call) {
   if (!isLiteral(context, call.self) || !isLiteral(context, call.arguments[0])) return nullptr;
   const Cond same = context.terms.equal(call.self, call.arguments[0]);
   return context.terms.boolean(memberName(context, call) == "operator==" ? same : ~same);
+}
+
+Value orderTypes(ModelContext& context, const Call& call) {
+  return isLiteral(context, call.self) && call.self == call.arguments[0]
+             ? context.terms.constant(0, kBool)
+             : nullptr;
+}
+
+/// The text of a name is the compiler's choice; only its address is known.
+Value nameType(ModelContext& context, const Call& call) {
+  if (!isLiteral(context, call.self) || call.self->form != Form::Address) return nullptr;
+  const Value kept = context.engine.libraryVariable(context.store.memory()[call.self->object].name);
+  context.store.havoc(call.node, kept, kWholeObject);
+  return kept;
 }
 
 Value compare(ModelContext& context, const Call& call) {
@@ -199,7 +219,9 @@ Value characters(ModelContext& context, const Call& call, std::string& text) {
     context.store.store(context.terms.advance(call.place, 8), start);
     return call.place;
   }
-  if (name == "at") context.engine.throwIf(call, ~context.terms.less(call.arguments[0], context.terms.size(text.size())));
+  if (name == "at")
+    context.engine.throwIf(call,
+                           ~context.terms.less(call.arguments[0], context.terms.size(text.size())));
   if (!call.arguments.empty()) return context.terms.advance(start, call.arguments[0], 1);
   const int64_t offset = name == "back"          ? std::ssize(text) - 1
                          : name.ends_with("end") ? std::ssize(text)
@@ -221,6 +243,8 @@ void addStringModels(ModelTable& table) {
     addModels(table, "string::", names, one);
   };
   addModels(table, "std::type_info::", {"operator==", "operator!="}, compareTypes);
+  table["std::type_info::before"] = orderTypes;
+  table["std::type_info::name"] = nameType;
   add({"new", "operator=", "assign", "clear"}, assign);
   // With a `const char*` on their left, the operators belong to no family.
   for (const llvm::StringRef prefix : {"string::operator", "operator"}) {

@@ -373,7 +373,8 @@ Value insert(ModelContext& context, const Call& call) {
   if (memberName(context, call) == "insert_or_assign") table.erase(table.find(call.arguments[0]));
   const Value entry = keyed ? table.findOrAdd(call.arguments[0]) : table.add(existed);
   if (call.place == nullptr) return context.terms.advance(entry, call.initializer->value);
-  context.store.store(context.terms.advance(call.place, kSlotBytes), context.terms.boolean(~existed));
+  context.store.store(context.terms.advance(call.place, kSlotBytes),
+                      context.terms.boolean(~existed));
   return returnPointer(context, call, entry);
 }
 
@@ -453,8 +454,7 @@ void addTableModels(ModelTable& table) {
   add({"empty"}, [](ModelContext& context, const Call& call) {
     return context.terms.boolean(~context.terms.truth(Table(context, call).begin()));
   });
-  add({"reserve"},
-      [](ModelContext& context, const Call&) { return context.terms.nothing(); });
+  add({"reserve"}, [](ModelContext& context, const Call&) { return context.terms.nothing(); });
 }
 
 }  // namespace vramscope

@@ -6,7 +6,7 @@
 namespace vramscope {
 namespace {
 
-constexpr size_t kLongestText = 4096;
+constexpr int64_t kWidest = 8;
 constexpr Scalar kChar{Scalar::Signed, 8};
 
 /// What `read` finds at every place that a pointer may be.
@@ -30,20 +30,28 @@ std::optional<char> characterAt(ModelContext& context, Value start, size_t index
     return Store::isSpelled(object) && offset >= 0 && offset <= std::ssize(object.name)
                ? std::optional(object.name[offset])
                : std::nullopt;
-  const Value address = context.terms.address(start->object, offset);
-  if (object.hasIndexedCells || (object.storage == Storage::External && !memory.find(address)))
-    return std::nullopt;
-  const Value value = context.store.peek(memory.cell(address), when);
-  if (!value->isConstant() || (value->type.bits != kChar.bits && value->number() != 0))
-    return std::nullopt;
-  return static_cast<char>(value->number());
+  if (object.hasIndexedCells) return std::nullopt;
+  // The byte may be part of a wider number.
+  int64_t begin = offset;
+  for (const Cell& cell : memory.cellsIn(start->object, offset - kWidest + 1, offset))
+    if (cell.offset + cell.bytes > offset) begin = cell.offset;
+  const Value address = context.terms.address(start->object, begin);
+  if (object.storage == Storage::External && !memory.find(address)) return std::nullopt;
+  const Cell& cell = memory.cell(address);
+  const bool isFilled = cell.bytes == 0;
+  const Value value = context.store.peek(cell, when);
+  if (!value->isConstant()) return std::nullopt;
+  const int64_t width = std::max(value->type.bits / CHAR_BIT, 1);
+  const int64_t place = isFilled ? offset % width : offset - begin;
+  if (place < 0 || (place >= width && value->number() != 0)) return std::nullopt;
+  return static_cast<char>(value->number() >> (place * CHAR_BIT));
 }
 
 Text readAt(ModelContext& context, Value start, Cond when, size_t most, bool stopsAtZero) {
   std::string text;
   while (text.size() < most) {
     const std::optional<char> next = characterAt(context, start, text.size(), when);
-    if (!next || text.size() == kLongestText) return std::nullopt;
+    if (!next || text.size() == kLongestText * (stopsAtZero ? 1 : kWidest)) return std::nullopt;
     if (*next == 0 && stopsAtZero) break;
     text += *next;
   }

@@ -13,6 +13,9 @@
 
 namespace vramscope {
 
+/// Longer text is unknown.
+inline constexpr size_t kLongestText = 4096;
+
 using Text = std::optional<std::string>;
 
 /// The characters at a pointer: up to a zero, and no more than `most`.

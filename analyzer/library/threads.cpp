@@ -86,8 +86,7 @@ Value unlock(ModelContext& context, const Call& call) {
 /// std::lock takes mutexes, or guards that have not locked theirs: a pointer and a flag.
 Value lockAll(ModelContext& context, const Call& call) {
   for (const auto [index, given] : llvm::enumerate(call.arguments)) {
-    const bool bare =
-        context.program.familyOf(referredType(context, call, index)) == Family::Mutex;
+    const bool bare = context.program.familyOf(referredType(context, call, index)) == Family::Mutex;
     const Value mutex = bare ? given : context.store.loadPointer(given, 0, "", false);
     context.threads.lock(call.node, mutex, lastSpelling(context, call, index, mutex));
     if (!bare)
@@ -132,7 +131,8 @@ Value callOnce(ModelContext& context, const Call& call) {
 
 }  // namespace
 
-Value startThread(ModelContext& context, const Call& call, size_t first, llvm::function_ref<void(llvm::ArrayRef<Typed>)> body) {
+Value startThread(ModelContext& context, const Call& call, size_t first,
+                  llvm::function_ref<void(llvm::ArrayRef<Typed>)> body) {
   llvm::SmallVector<Typed> given = context.typedArguments(call, first);
   llvm::SmallVector<Typed> copies;
   for (auto [index, one] : llvm::enumerate(given)) {
@@ -140,7 +140,8 @@ Value startThread(ModelContext& context, const Call& call, size_t first, llvm::f
     // An array is passed as a pointer.
     if (type.kind != ir::TypeKind::Record || type.name == 0) continue;
     const Value copy = context.store.create({.storage = Storage::Heap, .type = one.type});
-    context.engine.copyConstruct(call.node, copy, one.address, one.type, call.callee.slots[call.hidden() + first + index].isRvalue != 0);
+    context.engine.copyConstruct(call.node, copy, one.address, one.type,
+                                 call.callee.slots[call.hidden() + first + index].isRvalue != 0);
     one.address = copy;
     copies.push_back(one);
   }
@@ -175,7 +176,9 @@ void addThreadModels(ModelTable& table) {
     context.store.store(call.arguments[0], own);
     return context.terms.nothing();
   };
-  table["__gnu_cxx::__is_single_threaded"] = [](ModelContext& context, const Call&) { return context.terms.constant(0, kBool); };
+  table["__gnu_cxx::__is_single_threaded"] = [](ModelContext& context, const Call&) {
+    return context.terms.constant(0, kBool);
+  };
   table["pthread_create"] = [](ModelContext& context, const Call& call) {
     start(context, call, call.arguments[0], 2);
     return success(context, call);

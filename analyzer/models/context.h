@@ -22,7 +22,8 @@ class Engine {
                               ir::TypeId result) = 0;
   /// Runs the call's Initializer at `place`.
   virtual void construct(const Call& call, Value place) = 0;
-  virtual void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type, bool moves = false) = 0;
+  virtual void copyConstruct(const ir::Node& site, Value place, Value from, ir::TypeId type,
+                             bool moves = false) = 0;
   virtual void destroy(const ir::Node& site, Value object, ir::TypeId type) = 0;
   /// Runs `body` for each index below `count`, as a loop of the program would be run.
   virtual void repeat(const ir::Node& node, Value count, llvm::function_ref<void(Value)> body) = 0;
@@ -35,13 +36,15 @@ class Engine {
   /// Destroys the thread-locals of the current thread.
   virtual void endThread(const ir::Node& site) = 0;
 
-  /// Throws the exception that the library's function has, or the one of that number. Where the inputs
-  /// decide it and no handler would take it, it only ends a run, and is left out.
+  /// Throws the exception that the library's function has, or the one of that number. Where the
+  /// inputs decide it and no handler would take it, it only ends a run, and is left out.
   virtual void throwIf(const Call& call, Cond when, size_t which = 0) = 0;
   /// The same under conditions that are not known.
   virtual void mayThrow(const Call& call) = 0;
   // An exception is kept as a pointer to a box, which is null for none.
   virtual Value boxException(Typed exception) = 0;
+  /// Adds to the count of those who keep its exception alive.
+  virtual void holdException(const ir::Node& site, Value box, int change) = 0;
   virtual Value currentException() = 0;
   virtual Value catchAll(llvm::function_ref<void()> code) = 0;
   virtual void rethrow(const ir::Node& site, Value box) = 0;

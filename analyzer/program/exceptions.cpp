@@ -39,7 +39,8 @@ bool isOneOf(llvm::StringRef name, std::initializer_list<llvm::StringRef> names)
 LibraryExceptions::LibraryExceptions(ir::Unit& code) : code_(code) {
   for (const auto& [name, base] : kClasses) {
     const std::string full = "std::" + name.str();
-    const auto id = static_cast<ir::StringId>(llvm::find(code.strings, full) - code.strings.begin());
+    const auto id =
+        static_cast<ir::StringId>(llvm::find(code.strings, full) - code.strings.begin());
     if (id == code.strings.size()) code.strings.push_back(full);
     ir::Type type{.kind = ir::TypeKind::Record, .name = id, .family = id};
     if (!base.empty()) {
@@ -50,7 +51,8 @@ LibraryExceptions::LibraryExceptions(ir::Unit& code) : code_(code) {
     code.types.push_back(std::move(type));
   }
   streamsThrow_ = llvm::any_of(code.functions, [&](const ir::Function& function) {
-    return function.parameterCount == 2 && code.strings[function.name] == "std::basic_ios::exceptions";
+    return function.parameterCount == 2 &&
+           code.strings[function.name] == "std::basic_ios::exceptions";
   });
 }
 
@@ -62,11 +64,14 @@ Throws LibraryExceptions::of(const ir::Function& function, Family family) const 
   if (name.consume_front("__throw_")) {
     name.consume_back("_fmt");
     return {{types_.contains(name) ? types_.lookup(name) : types_.lookup("runtime_error")},
-            isOneOf(name, {"bad_alloc", "bad_array_new_length", "length_error"}) ? Throws::When::OutOfMemory : Throws::When::Always};
+            isOneOf(name, {"bad_alloc", "bad_array_new_length", "length_error"})
+                ? Throws::When::OutOfMemory
+                : Throws::When::Always};
   }
   if (isOneOf(name, {"stoi", "stol", "stoul", "stoll", "stoull", "stof", "stod", "stold"}))
     return {{types_.lookup("invalid_argument"), types_.lookup("out_of_range")}};
-  if (member == "at" || (family == Family::String && isOneOf(member, {"substr", "erase", "insert", "replace", "copy"})))
+  if (member == "at" || (family == Family::String &&
+                         isOneOf(member, {"substr", "erase", "insert", "replace", "copy"})))
     return only("out_of_range");
   if (name == "function::operator()") return only("bad_function_call");
   if (family == Family::Future || name.starts_with("packaged_task::")) return only("future_error");

@@ -21,10 +21,11 @@ struct Throws {
   When when = When::Perhaps;
 };
 
-/// Whether a function of the system passes control on in a way that is not followed, as longjmp does.
+/// Whether a function of the system passes control on in a way that is not followed, as longjmp
+/// does.
 inline bool leavesByJump(llvm::StringRef name) {
-  return name.ends_with("longjmp") || name.ends_with("setjmp") || name == "swapcontext" || name == "setcontext" ||
-         name == "pthread_exit" || name == "std::throw_with_nested";
+  return name.ends_with("longjmp") || name.ends_with("setjmp") || name == "swapcontext" ||
+         name == "setcontext" || name == "pthread_exit" || name == "std::throw_with_nested";
 }
 
 class LibraryExceptions {

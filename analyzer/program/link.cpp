@@ -172,8 +172,8 @@ void Linker::append(const ir::Unit& unit) {
   // Most of a unit's code is inline functions that an earlier unit has brought.
   auto isKept = [&](const ir::Function& function) {
     const FunctionId id = functionOf[stringIds[function.link]];
-    return id == kNoFunction ||
-           (function.body != 0 && (code.functions[id].body == 0 || (!function.isInline && !function.isWeak)));
+    return id == kNoFunction || (function.body != 0 && (code.functions[id].body == 0 ||
+                                                        (!function.isInline && !function.isWeak)));
   };
   std::vector<ir::NodeId> nodeIds(unit.nodes.size());
   for (const ir::Function& function : unit.functions)
@@ -228,7 +228,8 @@ void Linker::append(const ir::Unit& unit) {
       moveTypes(slot.type, slot.byValue);
     }
     FunctionId& id = functionOf[function.link];
-    if (id != kNoFunction && (code.functions[id].body == 0 || code.functions[id].isWeak) && function.body != 0) {
+    if (id != kNoFunction && (code.functions[id].body == 0 || code.functions[id].isWeak) &&
+        function.body != 0) {
       code.functions[id] = std::move(function);
     } else {
       // A second definition belongs to another library. Calls reach the first; both are entries.

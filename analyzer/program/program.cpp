@@ -80,10 +80,12 @@ bool Program::catches(const ir::Node& handler, ir::TypeId thrown) const {
   const ir::Type& given = type(thrown);
   if (handler.type == 0 || thrown == 0) return handler.type == 0;
   const auto fits = [](const ir::Type& a, const ir::Type& b) {
-    return b.kind == a.kind && (a.name != 0 ? b.offsetOf(a.name).has_value() : b.name == 0 && b.size == a.size);
+    return b.kind == a.kind &&
+           (a.name != 0 ? b.offsetOf(a.name).has_value() : b.name == 0 && b.size == a.size);
   };
-  return fits(wanted, given) && (wanted.kind != ir::TypeKind::Pointer || wanted.element == 0 || given.element == 0 ||
-                                 fits(type(wanted.element), type(given.element)));
+  return fits(wanted, given) &&
+         (wanted.kind != ir::TypeKind::Pointer || wanted.element == 0 || given.element == 0 ||
+          fits(type(wanted.element), type(given.element)));
 }
 
 void Program::classify(FunctionId id, const cuda::Allocators& allocators) {
@@ -160,8 +162,10 @@ void Program::addCallables(FunctionId caller, ir::TypeId id) {
     if (facts_[caller].family != Family::None &&
         llvm::is_contained({"new", "operator=", "assign", "insert"}, member))
       addCallee(caller, findFunction(type(id).copier));
-    if (facts_[caller].family == Family::Thread || facts_[caller].family == Family::Future || member == "async")
-      for (const ir::StringId link : {type(id).copier, type(id).mover, type(id).destructor}) addCallee(caller, findFunction(link));
+    if (facts_[caller].family == Family::Thread || facts_[caller].family == Family::Future ||
+        member == "async")
+      for (const ir::StringId link : {type(id).copier, type(id).mover, type(id).destructor})
+        addCallee(caller, findFunction(link));
     if ((facts_[caller].family == Family::Sequence || facts_[caller].owner != nullptr) &&
         llvm::is_contained({"new", "operator=", "assign", "insert", "emplace", "push_back",
                             "emplace_back", "resize", "reserve", "shrink_to_fit"},
@@ -193,8 +197,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
         facts.tables.insert(findFunction(global->initializer));
       if (const ir::Global* global = findGlobal(current.name); global && !global->isConst) {
         if (global->initializer != function(id).link) facts.effects |= kGlobals;
-        if (global->isVisible && !global->onDevice &&
-            familyOf(type(global->type)) != Family::Mutex)
+        if (global->isVisible && !global->onDevice && familyOf(type(global->type)) != Family::Mutex)
           facts.openGlobals.insert(current.name);
         if (!readOnly) facts.globalsWritten.insert(current.name);
       }

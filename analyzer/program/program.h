@@ -68,14 +68,17 @@ class Program {
   const std::string& text(ir::StringId id) const { return code_.strings[id]; }
   const ir::Function& function(FunctionId id) const { return code_.functions[id]; }
   /// The family whose model stands for a class.
-  Family familyOf(const ir::Type& type) const { return type.isRun ? Family::None : vramscope::familyOf(text(type.family)); }
+  Family familyOf(const ir::Type& type) const {
+    return type.isRun ? Family::None : vramscope::familyOf(text(type.family));
+  }
   const Facts& facts(FunctionId id) const { return facts_[id]; }
   Location location(ir::Position at) const { return {text(at.file), at.line, at.column}; }
 
   FunctionId findFunction(ir::StringId link) const { return functionOf_[link]; }
   const ir::Global* findGlobal(ir::StringId link) const;
 
-  /// Whether a Handler node is sure to take an exception of a type; 0 stands for one that is not known.
+  /// Whether a Handler node is sure to take an exception of a type; 0 stands for one that is not
+  /// known.
   bool catches(const ir::Node& handler, ir::TypeId thrown) const;
   ir::TypeId futureError() const { return futureError_; }
   /// The effects of a subtree.

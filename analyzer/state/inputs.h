@@ -19,7 +19,7 @@ struct Wanted {
   int64_t stride = 0;
   llvm::function_ref<std::string()> name;
   Value within = nullptr;  ///< A term whose bounds it keeps to, if any.
-  int64_t bytes = 0;  ///< Of a number that is read from all the cells that it covers; else 0.
+  int64_t bytes = 0;       ///< Of a number that is read from all the cells that it covers; else 0.
 };
 
 class Inputs {

@@ -113,8 +113,11 @@ const Cell* Memory::find(Value address) const {
 
 llvm::ArrayRef<Cell> Memory::cellsIn(ObjectId id, int64_t begin, int64_t end) const {
   const llvm::ArrayRef<Cell> cells = objects_[id].cells;
-  const Cell* first = std::ranges::partition_point(cells, [&](const Cell& cell) { return cell.index == nullptr && cell.offset < begin; });
-  return llvm::ArrayRef(first, cells.end()).take_while([&](const Cell& cell) { return cell.index == nullptr && cell.offset < end; });
+  const Cell* first = std::ranges::partition_point(
+      cells, [&](const Cell& cell) { return cell.index == nullptr && cell.offset < begin; });
+  return llvm::ArrayRef(first, cells.end()).take_while([&](const Cell& cell) {
+    return cell.index == nullptr && cell.offset < end;
+  });
 }
 
 Cell& Memory::cell(Value address) {

@@ -101,7 +101,8 @@ Value Store::load(Value pointer, ir::TypeId type, ir::StringId text, bool isBitF
     return text != 0 ? stack_.spellings(program_.text(text), false).back().text : "";
   };
   Wanted wanted = inputs_.wantedFor(type, name);
-  if (const uint64_t bytes = program_.type(type).size; !wanted.isPointer && !isBitField && bytes <= kPointerBytes)
+  if (const uint64_t bytes = program_.type(type).size;
+      !wanted.isPointer && !isBitField && bytes <= kPointerBytes)
     wanted.bytes = static_cast<int64_t>(bytes);
   return read(pointer, wanted);
 }
@@ -124,7 +125,8 @@ Value Store::read(Value pointer, const Wanted& wanted) {
     if (object.storage == Storage::Literal) spell(place.address->object);
     Value value = wanted.bytes != 0 ? readJoined(place, wanted) : nullptr;
     if (value == nullptr)
-      value = place.address->varies ? readAnyElement(place, wanted) : readElement(place.address, wanted, place.when);
+      value = place.address->varies ? readAnyElement(place, wanted)
+                                    : readElement(place.address, wanted, place.when);
     if (value == terms_.nothing() && found.size() > 1 && place.address->a != nullptr)
       value = inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
     if (isShared(place.address->object)) value = shared(place.address, value, wanted);
@@ -147,7 +149,10 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   if (result->type == wanted.type || result->points) return result;
   const bool punned = (result->type.kind == Scalar::Float) != (wanted.type.kind == Scalar::Float) ||
                       result->type.bits < wanted.type.bits;
-  if (const Value same = punned && result->type.bits == wanted.type.bits ? reinterpreted(result, wanted.type) : nullptr) return same;
+  if (const Value same = punned && result->type.bits == wanted.type.bits
+                             ? reinterpreted(result, wanted.type)
+                             : nullptr)
+    return same;
   const bool zero = result->isConstant() && result->number() == 0;
   if (punned && !zero && !result->is(Form::Choice) && result->type != kBool &&
       result->form != Form::Undefined)
@@ -373,10 +378,15 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
     const bool blank = member->form == Form::Address && member->a == nullptr &&
                        memory_.cell(member).writes.back().value->form == Form::Undefined;
     Wanted wanted = inputs_.wantedFor(leaf.type, name);
-    if (!wanted.isPointer) wanted.bytes = std::min<int64_t>(static_cast<int64_t>(program_.type(leaf.type).size), kPointerBytes);
-    const Value joined = blank && wanted.bytes != 0 ? readJoined({flow_.path(), member, member}, wanted) : nullptr;
-    values.push_back(blank && joined == nullptr && memory_.cell(member).writes.back().value->form == Form::Undefined
-                         ? terms_.marker(Form::Undefined) : read(member, wanted));
+    if (!wanted.isPointer)
+      wanted.bytes =
+          std::min<int64_t>(static_cast<int64_t>(program_.type(leaf.type).size), kPointerBytes);
+    const Value joined =
+        blank && wanted.bytes != 0 ? readJoined({flow_.path(), member, member}, wanted) : nullptr;
+    values.push_back(blank && joined == nullptr &&
+                             memory_.cell(member).writes.back().value->form == Form::Undefined
+                         ? terms_.marker(Form::Undefined)
+                         : read(member, wanted));
     covered += program_.type(leaf.type).size;
   }
   inBatch([&] {
@@ -385,7 +395,8 @@ void Store::copy(Value to, Value from, ir::TypeId id, ir::StringId text) {
     else if (covered < type.dataSize)
       copyBytes(to, from, static_cast<int64_t>(type.dataSize));
     for (const auto [leaf, value] : llvm::zip(type.leaves, values)) {
-      makeRoom(terms_.advance(to, leaf.offset), static_cast<int64_t>(program_.type(leaf.type).size));
+      makeRoom(terms_.advance(to, leaf.offset),
+               static_cast<int64_t>(program_.type(leaf.type).size));
       store(terms_.advance(to, leaf.offset), value);
     }
   });
@@ -407,8 +418,8 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
       if (cell.index != source.value->a || cell.offset < begin || cell.offset >= begin + bytes)
         continue;
       known.emplace_back(cell.offset - begin, peek(cell, source.when), cell.bytes);
-      noteRead(terms_.address(source.value->object, cell.offset, cell.index), std::get<Value>(known.back()),
-               source.when);
+      noteRead(terms_.address(source.value->object, cell.offset, cell.index),
+               std::get<Value>(known.back()), source.when);
     }
     const bool plain = object.ranges.empty() && object.fill->form != Form::Havoc &&
                        object.fill != terms_.nothing() && !object.hasIndexedCells &&

@@ -65,14 +65,12 @@ llvm::ArrayRef<FunctionId> CallTargets::heldBy(ir::TypeId function) const {
 
 std::vector<FunctionId> CallTargets::disposersOf(ir::TypeId owner) const {
   const ir::Type& type = program_.type(owner);
-  if (program_.familyOf(type) == Family::Function)
-    return listed(destructors_, type.name);
+  if (program_.familyOf(type) == Family::Function) return listed(destructors_, type.name);
   llvm::SetVector<FunctionId> all = deleters_;
   const ir::Type& held = program_.type(type.element);
   addWithOverriders(all, held.destructor);
   for (const FunctionId id : listed(destructors_, 0))
-    if (type.element == 0 ||
-        program_.type(program_.function(id).owner).offsetOf(held.name))
+    if (type.element == 0 || program_.type(program_.function(id).owner).offsetOf(held.name))
       all.insert(id);
   return {all.begin(), all.end()};
 }

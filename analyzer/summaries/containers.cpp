@@ -78,7 +78,9 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
     case Family::Thread:
       if (member == "new") found_.actions |= Summary::kStartsThreads;
       break;
-    case Family::Future: if (member == "get") found_.throws.insert(0); [[fallthrough]];
+    case Family::Future:
+      if (member == "get") found_.throws.insert(0);
+      [[fallthrough]];
     case Family::Stream: {
       // Their state lies behind a pointer.
       const auto size = static_cast<int64_t>(program_.type(program_.function(id).owner).size);

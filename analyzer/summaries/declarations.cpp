@@ -40,9 +40,11 @@ Pointers Summarizer::callDeclaration(const Site& site, FunctionId id) {
   const llvm::scope_exit done([&] { declarations_.pop_back(); });
   const ir::Function& callee = program_.function(id);
   const Program::Facts& facts = program_.facts(id);
-  if (facts.throws.when != Throws::When::OutOfMemory) found_.throws.insert_range(facts.throws.types);
+  if (facts.throws.when != Throws::When::OutOfMemory)
+    found_.throws.insert_range(facts.throws.types);
   if (callee.isKernel || facts.throws.when != Throws::When::Perhaps) return {};
-  if (callee.origin == ir::Origin::System && leavesByJump(program_.text(callee.name))) found_.actions |= Summary::kIsUnsupported;
+  if (callee.origin == ir::Origin::System && leavesByJump(program_.text(callee.name)))
+    found_.actions |= Summary::kIsUnsupported;
   if ((facts.effects & kCuda) != 0 && (facts.api || facts.owner || facts.handle))
     found_.actions |= Summary::kCallsCuda;
   if (isAllocator(program_, id)) found_.sites.insert(site.node);
@@ -209,11 +211,12 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   };
   if (name.starts_with("omp ") && site.initializer != nullptr) construct(site, {});
   if (name.starts_with("omp ") ||
-      isOneOf({"free", "munmap", "operator delete", "operator_delete", "operator delete[]", "heap::length",
-               "sequence::size", "fprintf", "fputs", "fputc", "fflush", "fwrite"}))
+      isOneOf({"free", "munmap", "operator delete", "operator_delete", "operator delete[]",
+               "heap::length", "sequence::size", "fprintf", "fputs", "fputc", "fflush", "fwrite"}))
     return Pointers();
   if (isOneOf({"malloc", "calloc", "valloc", "alloca", "aligned_alloc", "memalign", "strdup"}) ||
-      ((name.starts_with("operator new") || name == "operator_new") && (site.arguments.size() == 1 || site.arguments[1].empty())))
+      ((name.starts_with("operator new") || name == "operator_new") &&
+       (site.arguments.size() == 1 || site.arguments[1].empty())))
     return fresh(site.node);
   if (site.arguments.empty()) return std::nullopt;
   const Pointers& first = site.arguments.front();
@@ -238,7 +241,8 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   }
   if (name.starts_with("v") && name.ends_with("scanf")) {
     const Pointers extras = graph_.load(site.arguments.back() + Offsets{kPointerBytes});
-    graph_.write(graph_.load(extras + Offsets::every(kPointerBytes)) + Offsets::every(1), {.bytes = 1, .content = Content::Numbers});
+    graph_.write(graph_.load(extras + Offsets::every(kPointerBytes)) + Offsets::every(1),
+                 {.bytes = 1, .content = Content::Numbers});
     return Pointers();
   }
   if (name == "rethrow_exception") found_.throws.insert(0);
@@ -250,7 +254,9 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
 
 void Summarizer::writeBuffersOf(const Objects& records, unsigned depth) {
   const ir::Type& record = program_.type(records.type);
-  if (depth == 0 || program_.text(record.family) == "_IO_FILE" || llvm::StringRef(program_.text(record.family)).contains("va_list")) return;
+  if (depth == 0 || program_.text(record.family) == "_IO_FILE" ||
+      llvm::StringRef(program_.text(record.family)).contains("va_list"))
+    return;
   const Pointers each =
       records.at + Offsets::every(static_cast<int64_t>(std::max<uint64_t>(record.size, 1)));
   for (const ir::Leaf& leaf : record.leaves) {
@@ -368,8 +374,7 @@ Pointers Summarizer::callOn(ir::NodeId node, FunctionId id, llvm::ArrayRef<Objec
     const auto fits = [&](const Objects& some) {
       const ir::Type& type = program_.type(some.type);
       return some.type == 0 ||
-             (type.kind == wanted.kind &&
-              (type.name == wanted.name || wanted.offsetOf(type.name)));
+             (type.kind == wanted.kind && (type.name == wanted.name || wanted.offsetOf(type.name)));
     };
     // Otherwise it is a member or a base of one of them, or what `void*` stands for.
     const bool anyFits = llvm::any_of(objects, fits);

@@ -180,7 +180,8 @@ Value Terms::binary(Operator op, Value a, Value b, Scalar type) {
 
 Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
   if (type.kind == Scalar::Float && a->isKnown() && b->isKnown())
-    if (const double result = fold(op, a->real(), b->real()); type != kLongDouble || result == fold<long double>(op, a->real(), b->real()))
+    if (const double result = fold(op, a->real(), b->real());
+        type != kLongDouble || result == fold<long double>(op, a->real(), b->real()))
       return real(result, type);
   if ((op == Operator::Divide || op == Operator::Remainder) && is(b, 0))
     return marker(Form::Undefined);
@@ -191,8 +192,8 @@ Value Terms::bareBinary(Operator op, Value a, Value b, Scalar type) {
     return advance(a, cast(b, kLong), op == Operator::Add ? 1 : -1);
   if (op == Operator::Subtract && a->points)
     if (const Value apart = distance(a, b, 1)) return bareCast(apart->bare, type);
-  if (hasConstantLeaves(a, foldedWeight_) && hasConstantLeaves(b, foldedWeight_) &&
-      a->weight * b->weight <= foldedWeight_)
+  if ((a->form == Form::Choice || b->form == Form::Choice) && hasConstantLeaves(a, foldedWeight_) &&
+      hasConstantLeaves(b, foldedWeight_) && a->weight * b->weight <= foldedWeight_)
     return mapChoice(a, [&](Value left) {
       return mapChoice(b, [&](Value right) { return bareBinary(op, left, right, type); });
     });
@@ -228,15 +229,21 @@ Value Terms::identity(Operator op, Value a, Value b, Scalar type) {
     return b->b;
   if (!b->isConstant()) return nullptr;
 
-  // Owners keep a flag in the low bit of a length: ((n << 1) | 1) & 1.
-  if (op == Operator::BitAnd && isA(Operator::BitOr) && a->b->isConstant() &&
-      (a->b->number() & b->number()) == b->number())
-    return b;
+  // Bits that are set and cleared one by one come to the form `(x & kept) | set`.
+  if (const bool withConstant = a->form == Form::Binary && a->b->isConstant();
+      withConstant && op == Operator::BitAnd && isA(Operator::BitOr))
+    return bareBinary(Operator::BitOr, bareBinary(op, a->a, b, type), bareBinary(op, a->b, b, type),
+                      type);
+  else if (withConstant && op == Operator::BitOr && isA(Operator::BitAnd) &&
+           (a->b->number() & b->number()) != 0)
+    return bareBinary(
+        op, bareBinary(a->op, a->a, constant(~b->number() & a->b->number(), type), type), b, type);
+  if (op == Operator::BitOr && is(b, type.wrap(-1))) return b;
   if (op == Operator::BitAnd && is(b, 1) && multipleOf(a) % 2 == 0) return constant(0, type);
   if (a->form == Form::Choice && op == Operator::BitAnd && a->weight <= 64)
     return mapChoice(a, [&](Value leaf) { return bareBinary(op, leaf, b, type); });
   if (a->form != Form::Binary || !a->b->isConstant()) return nullptr;
-  if (op == a->op && (op == Operator::Multiply || op == Operator::BitAnd))
+  if (op == a->op && isCommutative(op) && op != Operator::Add)
     return bareBinary(op, a->a, constant(fold(op, a->b->number(), b->number(), type), type), type);
   if (!isAdditive(op) || !isAdditive(a->op)) return nullptr;
   auto addend = [](Operator sign, Value term) {

@@ -21,7 +21,9 @@ constexpr int64_t kWordBytes = 8;
 
 NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builtin) {
   const QualType pointer = context_.VoidPtrTy;
-  const auto cursor = [&](unsigned list) { return offset(value(invocation->getArg(list)), kWordBytes); };
+  const auto cursor = [&](unsigned list) {
+    return offset(value(invocation->getArg(list)), kWordBytes);
+  };
   switch (builtin) {
     case Builtin::BImove:
     case Builtin::BImove_if_noexcept:
@@ -46,8 +48,18 @@ NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builti
     case Builtin::BI__builtin_operator_new:
     case Builtin::BI__builtin_operator_delete:
       if (!builder_.models().hasOwnHeap()) return 0;
-      return directCall(builder_.globalHeapFunction(builtin == Builtin::BI__builtin_operator_new ? OO_New : OO_Delete),
+      return directCall(builder_.globalHeapFunction(
+                            builtin == Builtin::BI__builtin_operator_new ? OO_New : OO_Delete),
                         {}, {invocation->getArg(0)}, false);
+    case Builtin::BI__builtin_huge_val:
+    case Builtin::BI__builtin_huge_valf:
+    case Builtin::BI__builtin_huge_vall:
+    case Builtin::BI__builtin_inf:
+    case Builtin::BI__builtin_inff:
+    case Builtin::BI__builtin_infl:
+      return emit({.kind = Kind::Real,
+                   .type = builder_.type(invocation->getType()),
+                   .value = std::bit_cast<int64_t>(std::numeric_limits<double>::infinity())});
     default: return 0;
   }
 }
@@ -62,21 +74,27 @@ NodeId FunctionLowering::checked(const CallExpr* invocation, Operator op) {
 }
 
 NodeId FunctionLowering::packed(llvm::ArrayRef<const Expr*> extras) {
-  const uint32_t slot = addSlot("", context_.getConstantArrayType(context_.VoidPtrTy, llvm::APInt(64, extras.size() + 1),
-                                               nullptr, ArraySizeModifier::Normal, 0));
+  const uint32_t slot = addSlot(
+      "", context_.getConstantArrayType(context_.VoidPtrTy, llvm::APInt(64, extras.size() + 1),
+                                        nullptr, ArraySizeModifier::Normal, 0));
   Nodes steps = {declare(slot)};
   for (const auto [index, extra] : llvm::enumerate(extras))
-    steps.push_back(store(offset(local(slot), static_cast<int64_t>(index) * kWordBytes), value(extra),
-                          isAggregateValue(extra->getType()) ? context_.VoidPtrTy : extra->getType()));
+    steps.push_back(
+        store(offset(local(slot), static_cast<int64_t>(index) * kWordBytes), value(extra),
+              isAggregateValue(extra->getType()) ? context_.VoidPtrTy : extra->getType()));
   steps.push_back(local(slot));
   return sequence(steps);
 }
 
 NodeId FunctionLowering::nextExtra(const VAArgExpr* argument) {
-  const NodeId place = emit({.kind = Kind::Update, .flags = ir::kPostfix,
-                             .type = builder_.type(context_.VoidPtrTy), .value = kWordBytes},
-                            {offset(value(argument->getSubExpr()), kWordBytes), integer(1, context_.LongTy)});
-  return load(place, isAggregateValue(argument->getType()) ? context_.VoidPtrTy : argument->getType());
+  const NodeId place =
+      emit({.kind = Kind::Update,
+            .flags = ir::kPostfix,
+            .type = builder_.type(context_.VoidPtrTy),
+            .value = kWordBytes},
+           {offset(value(argument->getSubExpr()), kWordBytes), integer(1, context_.LongTy)});
+  return load(place,
+              isAggregateValue(argument->getType()) ? context_.VoidPtrTy : argument->getType());
 }
 
 NodeId FunctionLowering::atomic(const AtomicExpr* operation) {
@@ -90,14 +108,18 @@ NodeId FunctionLowering::atomic(const AtomicExpr* operation) {
   const bool byValue = name.consume_back("_n") || operation->getOpAsString().starts_with("__c11");
   Nodes steps;
   const NodeId place = remember(value(operation->getPtr()), context_.VoidPtrTy, steps);
-  const auto operand = [&](const Expr* given) { return byValue ? value(given) : load(value(given), type); };
+  const auto operand = [&](const Expr* given) {
+    return byValue ? value(given) : load(value(given), type);
+  };
   const auto done = [&](NodeId last) {
     steps.push_back(last);
     return sequence(steps);
   };
   if (name == "load")
-    return done(byValue ? load(place, type) : store(value(operation->getVal1()), load(place, type), type));
-  if (name == "store" || name == "init") return done(store(place, operand(operation->getVal1()), type));
+    return done(byValue ? load(place, type)
+                        : store(value(operation->getVal1()), load(place, type), type));
+  if (name == "store" || name == "init")
+    return done(store(place, operand(operation->getVal1()), type));
   if (name == "exchange" && byValue) {
     const NodeId old = remember(load(place, type), type, steps);
     steps.push_back(store(place, operand(operation->getVal1()), type));
@@ -106,18 +128,29 @@ NodeId FunctionLowering::atomic(const AtomicExpr* operation) {
   if (name.starts_with("compare_exchange")) {
     const NodeId expected = remember(value(operation->getVal1()), context_.VoidPtrTy, steps);
     const NodeId old = remember(load(place, type), type, steps);
-    const NodeId same = remember(binary(Operator::Equal, old, load(expected, type), context_.BoolTy), context_.BoolTy, steps);
-    steps.push_back(emit({.kind = Kind::Select}, {same, store(place, operand(operation->getVal2()), type), store(expected, old, type)}));
+    const NodeId same =
+        remember(binary(Operator::Equal, old, load(expected, type), context_.BoolTy),
+                 context_.BoolTy, steps);
+    steps.push_back(emit(
+        {.kind = Kind::Select},
+        {same, store(place, operand(operation->getVal2()), type), store(expected, old, type)}));
     return done(same);
   }
   const bool yieldsOld = name.consume_front("fetch_");
   name.consume_back("_fetch");
   const auto op = llvm::StringSwitch<std::optional<Operator>>(name)
-                      .Case("add", Operator::Add).Case("sub", Operator::Subtract).Case("and", Operator::BitAnd)
-                      .Case("or", Operator::BitOr).Case("xor", Operator::BitXor).Default(std::nullopt);
+                      .Case("add", Operator::Add)
+                      .Case("sub", Operator::Subtract)
+                      .Case("and", Operator::BitAnd)
+                      .Case("or", Operator::BitOr)
+                      .Case("xor", Operator::BitXor)
+                      .Default(std::nullopt);
   if (!op || !type->isIntegerType()) return unsupported(operation);
-  const NodeId update = emit({.kind = Kind::Update, .op = *op, .flags = yieldsOld ? ir::kPostfix : ir::kNoFlags,
-                              .type = builder_.type(type)}, {place, value(operation->getVal1())});
+  const NodeId update = emit({.kind = Kind::Update,
+                              .op = *op,
+                              .flags = yieldsOld ? ir::kPostfix : ir::kNoFlags,
+                              .type = builder_.type(type)},
+                             {place, value(operation->getVal1())});
   return done(yieldsOld ? update : load(update, type));
 }
 

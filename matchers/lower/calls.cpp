@@ -34,6 +34,14 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
          store(place, integer(8 * builder_.sizeOf(texel->get(0).getAsType()), context_.IntTy),
                context_.IntTy)});
 
+  if (builder_.models().hasOwnHeap())
+    if (const FunctionDecl* behind = builder_.heapFunctionBehind(callee); behind != callee) {
+      llvm::SmallVector<const Expr*> kept = {invocation->getArg(0)};
+      for (const Expr* argument : invocation->arguments())
+        if (argument->getType()->isAlignValT()) kept.push_back(argument);
+      return directCall(behind, {}, kept, false);
+    }
+
   const llvm::SmallVector<const Expr*> written(invocation->arguments());
   llvm::ArrayRef<const Expr*> arguments = written;
   Nodes leading;
@@ -67,7 +75,8 @@ NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) 
   const auto* prototype = pointee.isNull() ? nullptr : pointee->getAs<FunctionProtoType>();
   const bool isVariadic = prototype != nullptr && prototype->isVariadic();
   const size_t fixed = isVariadic ? prototype->getNumParams() : arguments.size();
-  for (const Expr* argument : llvm::ArrayRef(arguments).take_front(fixed)) children.push_back(value(argument));
+  for (const Expr* argument : llvm::ArrayRef(arguments).take_front(fixed))
+    children.push_back(value(argument));
   if (isVariadic) children.push_back(packed(llvm::ArrayRef(arguments).drop_front(fixed)));
   return emit({.kind = Kind::CallIndirect,
                .type = builder_.type(invocation->getCallReturnType(context_)),
@@ -96,14 +105,16 @@ NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {
 }
 
 NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
-                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch, bool forBase) {
+                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch,
+                                    bool forBase) {
   const ir::Node node{.kind = dispatch ? Kind::CallVirtual : Kind::Call,
                       .type = builder_.type(callee->getReturnType()),
                       .name = builder_.function(callee, forBase),
                       .value = static_cast<int64_t>(leading.size()) - 1};
   const SourceIndex::File& file = builder_.index().fileAt(callee->getLocation());
-  const bool inSight = file.readBodies && !builder_.models().isModelled(callee) &&
-                       (callee->hasBody() || callee->isImplicitlyInstantiable() || callee->isDefaulted());
+  const bool inSight =
+      file.readBodies && !builder_.models().isModelled(callee) &&
+      (callee->hasBody() || callee->isImplicitlyInstantiable() || callee->isDefaulted());
   if (!inSight) {
     for (const Expr* argument : arguments) builder_.exposeToLibrary(argument->getType());
     builder_.exposeToLibrary(callee->getReturnType());
@@ -113,16 +124,24 @@ NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
 
   // A thread gets copies of its arguments.
   if (const std::string name = inSight ? "" : plainName(callee);
-      llvm::is_contained({"std::thread::thread", "std::jthread::jthread", "std::async"}, llvm::StringRef(name)) && callee->getPrimaryTemplate() != nullptr)
-    for (const Expr* argument : arguments) builder_.exposeConstructor(argument->getType(), !argument->isLValue());
+      llvm::is_contained({"std::thread::thread", "std::jthread::jthread", "std::async"},
+                         llvm::StringRef(name)) &&
+      callee->getPrimaryTemplate() != nullptr)
+    for (const Expr* argument : arguments)
+      builder_.exposeConstructor(argument->getType(), !argument->isLValue());
 
   if (!inSight && !arguments.empty() && memberName(callee).starts_with("set_value"))
     builder_.exposeConstructor(arguments.front()->getType(), !arguments.front()->isLValue());
 
+  if (!inSight && memberName(callee) == "make_exception_ptr")
+    builder_.exposeConstructor(arguments.front()->getType(), false);
+
   Nodes steps;
   const std::optional<Element> built = inSight ? std::nullopt : elementBuiltBy(callee, arguments);
   const bool packs = takesPackedExtras(builder_.index(), callee);
-  const size_t passed = built ? built->firstArgument : packs ? std::min<size_t>(callee->getNumParams(), arguments.size()) : arguments.size();
+  const size_t passed = built   ? built->firstArgument
+                        : packs ? std::min<size_t>(callee->getNumParams(), arguments.size())
+                                : arguments.size();
   for (const Expr* argument : arguments.take_front(passed)) leading.push_back(value(argument));
   if (built) leading.push_back(elementInitializer(*built, arguments.drop_front(passed), steps));
   if (packs) leading.push_back(packed(arguments.drop_front(passed)));

@@ -19,27 +19,36 @@ const CXXRecordDecl* classOf(QualType type) {
 }  // namespace
 
 /// The code of a class of the library is not always run, so its objects have no layout tags.
-NodeId FunctionLowering::basePart(NodeId object, const CXXRecordDecl* derived, const CXXBaseSpecifier& base) {
+NodeId FunctionLowering::basePart(NodeId object, const CXXRecordDecl* derived,
+                                  const CXXBaseSpecifier& base) {
   const int64_t usual = builder_.offsetOfBase(derived, base);
-  if (!base.isVirtual() || builder_.index().fileAt(derived->getLocation()).origin != ir::Origin::User)
+  if (!base.isVirtual() ||
+      builder_.index().fileAt(derived->getLocation()).origin != ir::Origin::User)
     return offset(object, usual);
-  return emit({.kind = Kind::VirtualBase, .type = builder_.type(base.getType()),
-               .text = builder_.unit().nodes[object].text, .value = usual}, {object});
+  return emit({.kind = Kind::VirtualBase,
+               .type = builder_.type(base.getType()),
+               .text = builder_.unit().nodes[object].text,
+               .value = usual},
+              {object});
 }
 
 void FunctionLowering::addClassTags(const CXXRecordDecl* whole, uint16_t flags, Nodes& steps) {
   const ir::TypeId type = builder_.type(context_.getCanonicalTagType(whole));
   const std::function<void(const CXXRecordDecl*, NodeId, int64_t)> tag =
       [&](const CXXRecordDecl* part, NodeId place, int64_t at) {
-    if (flags == ir::kLayout ? part->getNumVBases() == 0 : !part->isPolymorphic() && part->getNumVBases() == 0) return;
-    steps.push_back(emit({.kind = Kind::SetClass, .flags = flags, .type = type, .value = at}, {place}));
-    for (const CXXMethodDecl* method : part->methods())
-      if (method->isVirtual() && !method->isDeleted()) builder_.function(method);
-    for (const CXXBaseSpecifier& base : part->bases())
-      if (const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl())
-        tag(inner, basePart(place, part, base),
-            base.isVirtual() ? builder_.offsetOfBase(whole, base) : at + builder_.offsetOfBase(part, base));
-  };
+        if (flags == ir::kLayout ? part->getNumVBases() == 0
+                                 : !part->isPolymorphic() && part->getNumVBases() == 0)
+          return;
+        steps.push_back(
+            emit({.kind = Kind::SetClass, .flags = flags, .type = type, .value = at}, {place}));
+        for (const CXXMethodDecl* method : part->methods())
+          if (method->isVirtual() && !method->isDeleted()) builder_.function(method);
+        for (const CXXBaseSpecifier& base : part->bases())
+          if (const CXXRecordDecl* inner = base.getType()->getAsCXXRecordDecl())
+            tag(inner, basePart(place, part, base),
+                base.isVirtual() ? builder_.offsetOfBase(whole, base)
+                                 : at + builder_.offsetOfBase(part, base));
+      };
   tag(whole, self(), 0);
 }
 
@@ -57,7 +66,8 @@ void FunctionLowering::addMemberInitializers(const CXXConstructorDecl* construct
     QualType type = context_.getCanonicalTagType(owner);
     if (initializer->isBaseInitializer()) {
       type = QualType(initializer->getBaseClass(), 0);
-      for (const CXXBaseSpecifier& base : initializer->isBaseVirtual() ? owner->vbases() : owner->bases())
+      for (const CXXBaseSpecifier& base :
+           initializer->isBaseVirtual() ? owner->vbases() : owner->bases())
         if (context_.hasSameUnqualifiedType(base.getType(), type))
           place = offset(self(), builder_.offsetOfBase(owner, base));
     } else if (initializer->isAnyMemberInitializer()) {
@@ -80,7 +90,8 @@ void FunctionLowering::addMemberDestructors(const CXXDestructorDecl* destructor,
   if (owner->isUnion()) return;
   if (owner->isPolymorphic()) addClassTags(owner, ir::kNoFlags, steps);
   const auto addBase = [&](const CXXBaseSpecifier& base) {
-    steps.push_back(cleanup(offset(self(), builder_.offsetOfBase(owner, base)), base.getType(), 0, true));
+    steps.push_back(
+        cleanup(offset(self(), builder_.offsetOfBase(owner, base)), base.getType(), 0, true));
   };
   if (!isForBase_) llvm::for_each(owner->vbases(), addBase);
   for (const CXXBaseSpecifier& base : owner->bases())
@@ -95,17 +106,23 @@ NodeId FunctionLowering::dynamicCast(const CastExpr* cast) {
   const CXXRecordDecl* given = classOf(cast->getSubExpr()->getType());
   // Where the object's class is not known, the cast is taken to go down the usual way.
   int64_t usual = 0;
-  if (CXXBasePaths paths; wanted != nullptr && wanted->hasDefinition() && wanted->isDerivedFrom(given, paths))
-    for (const CXXBasePathElement& step : paths.front()) usual += builder_.offsetOfBase(step.Class, *step.Base);
+  if (CXXBasePaths paths;
+      wanted != nullptr && wanted->hasDefinition() && wanted->isDerivedFrom(given, paths))
+    for (const CXXBasePathElement& step : paths.front())
+      usual += builder_.offsetOfBase(step.Class, *step.Base);
   Nodes steps;
   const NodeId part = remember(
       emit({.kind = Kind::DynamicCast,
             .type = wanted != nullptr ? builder_.type(context_.getCanonicalTagType(wanted)) : 0,
-            .value = -usual}, {value(cast->getSubExpr())}),
+            .value = -usual},
+           {value(cast->getSubExpr())}),
       context_.VoidPtrTy, steps);
   if (!cast->getType()->isPointerType())
-    steps.push_back(emit({.kind = Kind::Select}, {convert(part, context_.BoolTy), 0,
-         emit({.kind = Kind::Call, .name = builder_.intrinsic("std::__throw_bad_cast", context_.VoidTy, {})})}));
+    steps.push_back(
+        emit({.kind = Kind::Select},
+             {convert(part, context_.BoolTy), 0,
+              emit({.kind = Kind::Call,
+                    .name = builder_.intrinsic("std::__throw_bad_cast", context_.VoidTy, {})})}));
   steps.push_back(part);
   return sequence(steps);
 }

@@ -115,7 +115,8 @@ NodeId FunctionLowering::literal(const Expr* expression) {
   }
   if (const auto* text = dyn_cast<StringLiteral>(expression))
     return emit({.kind = Kind::String,
-                 .name = builder_.string(text->getBytes().str() + std::string(text->getCharByteWidth() - 1, '\0')),
+                 .name = builder_.string(text->getBytes().str() +
+                                         std::string(text->getCharByteWidth() - 1, '\0')),
                  .value = text->getByteLength() + text->getCharByteWidth()});
   if (const std::optional<int64_t> number = constant(expression)) {
     const clang::SourceLocation at = expression->getExprLoc();
@@ -137,8 +138,8 @@ NodeId FunctionLowering::literal(const Expr* expression) {
                      "typeid " + named.getCanonicalType().getUnqualifiedType().getAsString())});
   }
   if (isa<PredefinedExpr, SourceLocExpr>(expression)) return emit({.kind = Kind::String});
-  if (isa<CXXTypeidExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr,
-          OffsetOfExpr, ExtVectorElementExpr>(expression))
+  if (isa<CXXTypeidExpr, UnaryExprOrTypeTraitExpr, CXXPseudoDestructorExpr, OffsetOfExpr,
+          ExtVectorElementExpr>(expression))
     return emit({.kind = Kind::Opaque,
                  .type = builder_.type(
                      expression->isGLValue() ? context_.getLValueReferenceType(type) : type)});

@@ -20,7 +20,7 @@ const clang::Expr* essence(const clang::Expr* expression);
 class FunctionLowering {
  public:
   /// `forBase` is as for UnitBuilder::function.
-FunctionLowering(UnitBuilder& builder, ir::Function& function, bool forBase = false)
+  FunctionLowering(UnitBuilder& builder, ir::Function& function, bool forBase = false)
       : builder_(builder), context_(builder.context()), function_(function), isForBase_(forBase) {}
 
   void lowerSignature(const clang::FunctionDecl* declaration);
@@ -80,7 +80,8 @@ FunctionLowering(UnitBuilder& builder, ir::Function& function, bool forBase = fa
   void addMemberDestructors(const clang::CXXDestructorDecl* destructor, Nodes& steps);
   /// Tags each part of `this` that needs it as one of a `whole`.
   void addClassTags(const clang::CXXRecordDecl* whole, uint16_t flags, Nodes& steps);
-  NodeId basePart(NodeId object, const clang::CXXRecordDecl* derived, const clang::CXXBaseSpecifier& base);
+  NodeId basePart(NodeId object, const clang::CXXRecordDecl* derived,
+                  const clang::CXXBaseSpecifier& base);
   NodeId baseCast(const clang::CastExpr* cast);
   NodeId dynamicCast(const clang::CastExpr* cast);
 
@@ -147,7 +148,8 @@ FunctionLowering(UnitBuilder& builder, ir::Function& function, bool forBase = fa
   /// The bytes in front of an array from such code, where its length is kept.
   int64_t cookieOf(QualType element, bool isSizeWanted);
   NodeId newExpression(const clang::CXXNewExpr* allocation);
-  NodeId giveBack(const clang::FunctionDecl* function, NodeId memory, NodeId bytes);
+  NodeId giveBack(const clang::FunctionDecl* function, clang::QualType type, NodeId memory,
+                  NodeId bytes);
   NodeId deleteExpression(const clang::CXXDeleteExpr* release);
   NodeId throwExpression(const clang::CXXThrowExpr* raise);
 

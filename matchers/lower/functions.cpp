@@ -122,7 +122,8 @@ NodeId FunctionLowering::forwardTo(const FunctionDecl* target, NodeId object, bo
     arguments.push_back(byAddress ? places_[parameter] : load(places_[parameter], type));
   }
   const NodeId result = emit(
-      {.kind = Kind::Call, .type = function_.result, .name = builder_.function(target, forBase)}, arguments);
+      {.kind = Kind::Call, .type = function_.result, .name = builder_.function(target, forBase)},
+      arguments);
   return isa<CXXConstructorDecl>(target) ? result : emit({.kind = Kind::Return}, {result});
 }
 

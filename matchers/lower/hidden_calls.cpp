@@ -131,12 +131,9 @@ std::vector<ir::StringId> UnitBuilder::hiddenCalls(const FunctionDecl* function)
   HiddenCalls calls(*this, isa<CXXDestructorDecl>(function));
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   if (models_.isModelled(function)) return {};
-  const std::string name = plainName(function);
-  const llvm::StringRef text = name;
-  // These are modelled in full, or only point to their objects.
-  if (llvm::is_contained({"std::async", "std::call_once", "std::lock"}, text) ||
-      (function->isOverloadedOperator() && method == nullptr && function->getNumParams() > 0 &&
-       familyOf(function->getParamDecl(0)->getType()) > Family::Table))
+  // These only point to their objects.
+  if (function->isOverloadedOperator() && method == nullptr && function->getNumParams() > 0 &&
+      familyOf(function->getParamDecl(0)->getType()) > Family::Table)
     return {};
 
   const TemplateArgumentList* own = function->getTemplateSpecializationArgs();

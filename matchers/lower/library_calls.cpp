@@ -18,7 +18,8 @@ bool isOneOf(const FunctionDecl* function, std::initializer_list<llvm::StringRef
 
 std::optional<FunctionLowering::Element> FunctionLowering::elementBuiltBy(
     const FunctionDecl* callee, llvm::ArrayRef<const Expr*> arguments) const {
-  if (callee->isInStdNamespace() && isOneOf(callee, {"make_shared"}) && builder_.models().isModelled(callee))
+  if (callee->isInStdNamespace() && isOneOf(callee, {"make_shared"}) &&
+      builder_.models().isModelled(callee))
     return Element{builder_.elementOf(callee->getReturnType())};
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   if (method == nullptr) return std::nullopt;

@@ -39,7 +39,8 @@ std::string keyOf(const Instance* record, llvm::StringRef name, Family family) {
   if (name.contains_insensitive("list")) return "list " + spelled(0);
   if (family != Family::Table && !name.contains("_Rb_tree") && !name.contains("_Node_")) return "";
   // The iterators of a table know only its entries.
-  const std::string table = name.contains("unordered") || name.contains("_Node_") ? "hash " : "tree ";
+  const std::string table =
+      name.contains("unordered") || name.contains("_Node_") ? "hash " : "tree ";
   const auto* pair = dyn_cast_or_null<Instance>(argumentOf(record, 0)->getAsRecordDecl());
   const bool isEntry = !name.ends_with("map") && pair != nullptr && plainName(pair) == "std::pair";
   if (!isEntry && !name.ends_with("map")) return table + spelled(0);
@@ -54,7 +55,8 @@ bool isPlainKey(QualType key) {
   const auto* record = dyn_cast_or_null<Instance>(key->getAsRecordDecl());
   const std::string name = classOf(key);
   if (name == "std::basic_string") return argumentOf(record, 0)->isCharType();
-  if (name == "std::pair") return isPlainKey(argumentOf(record, 0)) && isPlainKey(argumentOf(record, 1));
+  if (name == "std::pair")
+    return isPlainKey(argumentOf(record, 0)) && isPlainKey(argumentOf(record, 1));
   return name == "std::tuple" &&
          llvm::all_of(record->getTemplateArgs()[0].getPackAsArray(),
                       [](const TemplateArgument& part) { return isPlainKey(part.getAsType()); });
@@ -63,7 +65,10 @@ bool isPlainKey(QualType key) {
 /// Whether an allocator does nothing but hand out plain pointers.
 bool onlyAllocates(const CXXRecordDecl* allocator) {
   if (plainName(allocator) == "std::allocator") return true;
-  if (!allocator->hasDefinition()) return false;
+  if (!allocator->hasDefinition() ||
+      (!allocator->isEmpty() &&
+       (allocator->hasNonTrivialDefaultConstructor() || !allocator->isTriviallyCopyable())))
+    return false;
   for (const Decl* member : allocator->getDefinition()->decls()) {
     const auto* named = dyn_cast<NamedDecl>(member);
     const llvm::StringRef name = named != nullptr && named->getIdentifier() ? named->getName() : "";
@@ -80,7 +85,8 @@ bool onlyAllocates(const CXXRecordDecl* allocator) {
 }
 
 bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
-  if (isOneOf(member, {"insert", "erase", "emplace"}) && plainName(owner) == "std::list") return false;
+  if (isOneOf(member, {"insert", "erase", "emplace"}) && plainName(owner) == "std::list")
+    return false;
   // A range must be a plain run of elements.
   if (isOneOf(member, {"new", "assign", "insert"}) && method->getPrimaryTemplate() != nullptr) {
     QualType range = method->getTemplateSpecializationArgs()->get(0).getAsType();
@@ -91,12 +97,14 @@ bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::St
             (classOf(element) == "std::basic_string" ||
              owner->getASTContext().hasSameUnqualifiedType(range->getPointeeType(), element)));
   }
-  return isOneOf(member,
-      {"new", "delete", "operator=", "assign", "size", "empty", "operator[]", "at", "front", "back",
-       "top", "data", "begin", "cbegin", "end", "cend", "rbegin", "crbegin", "rend", "crend",
-       "push_back", "push_front", "push", "emplace_back", "emplace_front", "emplace", "pop_back",
-       "pop_front", "pop", "resize", "reserve", "clear", "swap", "capacity", "shrink_to_fit",
-       "insert", "erase"});
+  return isOneOf(member, {"new",       "delete",     "operator=", "assign",       "size",
+                          "empty",     "operator[]", "at",        "front",        "back",
+                          "top",       "data",       "begin",     "cbegin",       "end",
+                          "cend",      "rbegin",     "crbegin",   "rend",         "crend",
+                          "push_back", "push_front", "push",      "emplace_back", "emplace_front",
+                          "emplace",   "pop_back",   "pop_front", "pop",          "resize",
+                          "reserve",   "clear",      "swap",      "capacity",     "shrink_to_fit",
+                          "insert",    "erase"});
 }
 
 bool tableModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
@@ -105,39 +113,55 @@ bool tableModels(const CXXMethodDecl* method, const Instance* owner, llvm::Strin
   const QualType first = count != 0 ? method->getParamDecl(0)->getType() : QualType();
   const std::string given = count != 0 ? classOf(first) : "";
   if (isOneOf(member, {"new", "operator="}))
-    return count == 0 || given == "std::initializer_list" || (count == 1 && given == plainName(owner));
+    return count == 0 || given == "std::initializer_list" ||
+           (count == 1 && given == plainName(owner));
   // Addresses are in no order that a program can count on.
   if (isOneOf(member, {"begin", "cbegin"}))
-    return count == 0 && (key->isPointerType() || (!llvm::StringRef(plainName(owner)).contains("unordered") && classOf(key) != "std::tuple"));
+    return count == 0 &&
+           (key->isPointerType() || (!llvm::StringRef(plainName(owner)).contains("unordered") &&
+                                     classOf(key) != "std::tuple"));
   if (isOneOf(member, {"lower_bound", "upper_bound"}))
     return key->isIntegralOrEnumerationType() && method->getPrimaryTemplate() == nullptr;
   if (member == "insert")
     return count == 1 && !isOneOf(given, {"std::initializer_list", "std::_Node_handle"});
-  if (isOneOf(member, {"try_emplace", "insert_or_assign"})) return familyOf(given) != Family::Iterator;
+  if (isOneOf(member, {"try_emplace", "insert_or_assign"}))
+    return familyOf(given) != Family::Iterator;
   if (isOneOf(member, {"erase", "find", "count", "contains"}))
     return count == 1 && method->getPrimaryTemplate() == nullptr;
-  return isOneOf(member, {"delete", "clear", "operator[]", "at", "emplace", "size", "empty", "reserve"}) ||
+  return isOneOf(member,
+                 {"delete", "clear", "operator[]", "at", "emplace", "size", "empty", "reserve"}) ||
          (isOneOf(member, {"end", "cend"}) && count == 0);
+}
+
+bool hasOwnDelete(const CXXRecordDecl* record) {
+  const DeclarationName name =
+      record->getASTContext().DeclarationNames.getCXXOperatorName(OO_Delete);
+  const auto lacks = [&](const CXXRecordDecl* part) { return part->lookup(name).empty(); };
+  return !lacks(record) || !record->forallBases(lacks);
 }
 
 bool sharedModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
   if (!isOneOf(member, {"new", "operator=", "reset"}))
-    return isOneOf(member, {"delete", "swap", "operator cast", "use_count", "expired", "lock", "get",
-                            "operator*", "operator->"});
+    return isOneOf(member, {"delete", "swap", "operator cast", "use_count", "expired", "lock",
+                            "get", "operator*", "operator->"});
   if (method->getNumParams() == 0) return true;
   const QualType first = method->getParamDecl(0)->getType();
   const QualType last = method->parameters().back()->getType();
   // A base of the class that is given may not stand at its start.
-  const bool isOwner = familyOf(classOf(first)) == Family::Shared || classOf(first) == "std::unique_ptr";
+  const bool isOwner =
+      familyOf(classOf(first)) == Family::Shared || classOf(first) == "std::unique_ptr";
   const QualType held = isOwner ? firstArgumentOf(first) : first->getPointeeType();
   const CXXRecordDecl* record = held.isNull() ? nullptr : held->getAsCXXRecordDecl();
   if (record != nullptr && record->hasDefinition() && !hasOneLineOfBases(record) &&
       !owner->getASTContext().hasSameUnqualifiedType(held, argumentOf(owner, 0)))
     return false;
+  if (record != nullptr && record->hasDefinition() && hasOwnDelete(record->getDefinition()))
+    return false;
   if (classOf(first) == "std::weak_ptr") return plainName(owner) == "std::weak_ptr";
   return method->getNumParams() == 1 ||
          (method->getNumParams() == 2 && !first->isNullPtrType() &&
-          (isOwner ? !first->isRValueReferenceType() : last.isTriviallyCopyableType(owner->getASTContext())));
+          (isOwner ? !first->isRValueReferenceType()
+                   : last.isTriviallyCopyableType(owner->getASTContext())));
 }
 
 bool modelsMember(const CXXMethodDecl* method, const Instance* owner, Family family) {
@@ -167,7 +191,8 @@ const ModelChoice::Choice& ModelChoice::choiceFor(const RecordDecl* record) {
   if (instance == nullptr || choice.family == Family::None) return choice;
   choice.key = keyOf(instance, name, choice.family);
   // Its model has the layout of its code, so each type of it may choose for itself.
-  const bool isFancy = name == "__gnu_cxx::__normal_iterator" && !argumentOf(instance, 0)->isPointerType();
+  const bool isFancy =
+      name == "__gnu_cxx::__normal_iterator" && !argumentOf(instance, 0)->isPointerType();
   if (isFancy || (!choice.key.empty() && (hasOwnHeap() || run_.contains(choice.key))))
     choice.family = Family::None;
   return choice;
@@ -182,6 +207,7 @@ bool ModelChoice::isModelled(const FunctionDecl* function) {
     return familyOf(method->getParent()) != Family::None;
   if (!function->isInStdNamespace() && !function->isOverloadedOperator()) return false;
   const std::string name = memberName(function);
+  if (isOneOf(name, {"async", "call_once", "lock"})) return true;
   if (name == "make_shared") return familyOf(function->getReturnType()) != Family::None;
   if (function->getNumParams() == 0 || !function->isOverloadedOperator()) return false;
   const Family family = familyOf(function->getParamDecl(0)->getType());
@@ -194,7 +220,8 @@ bool ModelChoice::isCopiedOnGrowth(QualType element) {
   if (record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
       record->hasTrivialDestructor())
     return false;
-  const CXXConstructorDecl* copy = sema_.LookupCopyingConstructor(record->getDefinition(), Qualifiers::Const);
+  const CXXConstructorDecl* copy =
+      sema_.LookupCopyingConstructor(record->getDefinition(), Qualifiers::Const);
   const CXXConstructorDecl* move = sema_.LookupMovingConstructor(record->getDefinition(), 0);
   if (copy == nullptr || copy->isDeleted() || copy->isTrivial() || move == nullptr) return false;
   const FunctionProtoType* type =
@@ -210,19 +237,25 @@ bool ModelChoice::suits(const Instance* record, Family family) {
   if (family == Family::Shared) return !first->isArrayType();
   if (family == Family::Table)
     return !llvm::StringRef(name).contains("multi") && isPlainKey(first) &&
-           llvm::all_of(arguments.drop_front(name.ends_with("map") ? 2 : 1), [](const TemplateArgument& policy) {
-             return isOneOf(classOf(policy.getAsType()), {"std::less", "std::hash", "std::equal_to", "std::allocator"});
-           });
+           llvm::all_of(arguments.drop_front(name.ends_with("map") ? 2 : 1),
+                        [](const TemplateArgument& policy) {
+                          return isOneOf(
+                              classOf(policy.getAsType()),
+                              {"std::less", "std::hash", "std::equal_to", "std::allocator"});
+                        });
   if (family != Family::Sequence) return true;
   const QualType second = argumentOf(record, 1);
   if (name == "std::vector")
-    return !first->isBooleanType() && onlyAllocates(second->getAsCXXRecordDecl()) && !isCopiedOnGrowth(first);
-  if (classOf(second) == "std::deque") return suits(cast<Instance>(second->getAsRecordDecl()), family);
+    return !first->isBooleanType() && onlyAllocates(second->getAsCXXRecordDecl()) &&
+           !isCopiedOnGrowth(first);
+  if (classOf(second) == "std::deque")
+    return suits(cast<Instance>(second->getAsRecordDecl()), family);
   return classOf(second) == "std::allocator";
 }
 
 void ModelChoice::decline(const RecordDecl* record) {
-  if (const Choice& choice = choiceFor(record); choice.family != Family::None && !choice.key.empty())
+  if (const Choice& choice = choiceFor(record);
+      choice.family != Family::None && !choice.key.empty())
     declined_.insert(choice.key);
 }
 
@@ -233,7 +266,8 @@ void ModelChoice::noteCall(const FunctionDecl* function) {
   const auto* method = dyn_cast<CXXMethodDecl>(function);
   const auto* owner = method != nullptr ? dyn_cast<Instance>(method->getParent()) : nullptr;
   if (owner == nullptr) return;
-  if (plainName(owner) == "std::enable_shared_from_this" && !hasOwnHeap() && !run_.contains("shared_ptr"))
+  if (plainName(owner) == "std::enable_shared_from_this" && !hasOwnHeap() &&
+      !run_.contains("shared_ptr"))
     declined_.insert("shared_ptr");
   const Choice& choice = choiceFor(owner);
   if (choice.family != Family::None && !choice.key.empty() &&

@@ -2,8 +2,8 @@
 
 // Which of the standard library's classes a unit runs, and which it leaves to their models.
 //
-// A model follows containers of unknown length, which the library's own code cannot. But it is exact
-// only for plain elements and for some members. If the unit needs more of a class, the model
+// A model follows containers of unknown length, which the library's own code cannot. But it is
+// exact only for plain elements and for some members. If the unit needs more of a class, the model
 // *declines*, and the class is run. Classes that share a layout, such as a map and its iterators,
 // have one *key* and decline together.
 
@@ -29,7 +29,9 @@ class ModelChoice {
 
   /// The family whose model stands for a class, or for the class that a type refers to.
   Family familyOf(const clang::RecordDecl* record);
-  Family familyOf(clang::QualType type) { return familyOf(type.getNonReferenceType()->getAsRecordDecl()); }
+  Family familyOf(clang::QualType type) {
+    return familyOf(type.getNonReferenceType()->getAsRecordDecl());
+  }
   /// Whether a function has a model in place of its code.
   bool isModelled(const clang::FunctionDecl* function);
   bool hasOwnHeap() const { return run_.contains(kOwnHeap); }
@@ -38,7 +40,8 @@ class ModelChoice {
   void noteCall(const clang::FunctionDecl* function);
   void noteField(const clang::RecordDecl* record) { decline(record); }
 
-  /// Whether a class has declined that was taken to be modelled. The unit must then be lowered anew.
+  /// Whether a class has declined that was taken to be modelled. The unit must then be lowered
+  /// anew.
   bool hasChanged() const { return !declined_.empty(); }
   std::set<std::string> run() const;
   std::set<std::string> modelled() const;

@@ -71,7 +71,9 @@ NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declarati
   const std::string identity =
       plainName(declaration->getParent()) + "#" + std::to_string(declaration->getFieldIndex());
   return emit({.kind = Kind::Field,
-               .flags = declaration->isBitField() ? ir::kBitField : builder_.isSolePointer(declaration) ? ir::kSole : ir::kNoFlags,
+               .flags = declaration->isBitField()             ? ir::kBitField
+                        : builder_.isSolePointer(declaration) ? ir::kSole
+                                                              : ir::kNoFlags,
                .type = builder_.type(declaration->getType()),
                .name = builder_.string(identity),
                .text = builder_.string(text),
@@ -168,7 +170,9 @@ NodeId FunctionLowering::unsupported(const clang::Stmt* statement) {
 std::optional<int64_t> FunctionLowering::constant(const Expr* expression) const {
   Expr::EvalResult result;
   if (expression->isValueDependent() || !expression->getType()->isIntegralOrEnumerationType() ||
-      !expression->EvaluateAsInt(result, context_))
+      !expression->EvaluateAsInt(result, context_) ||
+      !(result.Val.getInt().isSigned() ? result.Val.getInt().isSignedIntN(64)
+                                       : result.Val.getInt().isIntN(64)))
     return std::nullopt;
   return result.Val.getInt().extOrTrunc(64).getSExtValue();
 }

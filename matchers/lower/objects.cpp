@@ -112,7 +112,9 @@ NodeId FunctionLowering::construct(NodeId place, QualType type,
   auto build = [&](NodeId object) {
     const CXXConstructionKind kind = construction->getConstructionKind();
     return directCall(constructor, {object}, listOf(construction->arguments()), false,
-                      kind == CXXConstructionKind::Delegating ? isForBase_ : kind != CXXConstructionKind::Complete);
+                      kind == CXXConstructionKind::Delegating
+                          ? isForBase_
+                          : kind != CXXConstructionKind::Complete);
   };
   const ConstantArrayType* array = context_.getAsConstantArrayType(type);
   if (array == nullptr) return sequence({cleared, build(place)});
@@ -216,12 +218,15 @@ NodeId FunctionLowering::cleanup(NodeId place, QualType type, uint16_t flags, bo
 }
 
 bool FunctionLowering::isOwnHeap(const FunctionDecl* function) const {
-  return function != nullptr && (!function->isReplaceableGlobalAllocationFunction() || builder_.models().hasOwnHeap());
+  return function != nullptr &&
+         (!function->isReplaceableGlobalAllocationFunction() || builder_.models().hasOwnHeap());
 }
 
 int64_t FunctionLowering::cookieOf(QualType element, bool isSizeWanted) {
-  if (!isSizeWanted && builder_.destructorOf(context_.getBaseElementType(element)) == nullptr) return 0;
-  return std::max<int64_t>(builder_.sizeOf(context_.getSizeType()), context_.getTypeAlignInChars(element).getQuantity());
+  if (!isSizeWanted && builder_.destructorOf(context_.getBaseElementType(element)) == nullptr)
+    return 0;
+  return std::max<int64_t>(builder_.sizeOf(context_.getSizeType()),
+                           context_.getTypeAlignInChars(element).getQuantity());
 }
 
 NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
@@ -240,14 +245,18 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
     memory = value(allocation->getPlacementArg(0));
   } else if (isOwnHeap(allocator)) {
     const int64_t cookie = length ? cookieOf(type, allocation->doesUsualArrayDeleteWantSize()) : 0;
-    NodeId bytes = binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
+    NodeId bytes =
+        binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size);
     if (cookie != 0) bytes = binary(ir::Operator::Add, bytes, integer(cookie, size), size);
-    // The library's other forms all come to the plain one.
-    if (allocator->isReplaceableGlobalAllocationFunction() && !allocator->isDefined())
-      memory = directCall(builder_.globalHeapFunction(OO_New), {bytes}, {}, false);
-    else
-      memory = directCall(allocator, allocation->passAlignment() ? Nodes{bytes, integer(context_.getTypeAlignInChars(type).getQuantity(), size)} : Nodes{bytes},
-                          listOf(allocation->placement_arguments()), false);
+    const FunctionDecl* called = builder_.heapFunctionBehind(allocator);
+    memory = directCall(
+        called,
+        allocation->passAlignment()
+            ? Nodes{bytes, integer(context_.getTypeAlignInChars(type).getQuantity(), size)}
+            : Nodes{bytes},
+        called == allocator ? listOf(allocation->placement_arguments())
+                            : decltype(listOf(allocation->placement_arguments()))(),
+        false);
     if (cookie != 0) {
       memory = remember(offset(memory, cookie), pointer, steps);
       steps.push_back(store(offset(memory, -builder_.sizeOf(size)), count, size));
@@ -264,10 +273,13 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
   const auto* construction = dyn_cast_or_null<CXXConstructExpr>(initializer);
   // The memory goes back if the constructor throws.
   const size_t firstOfBuilding = steps.size();
-  const bool givesBack = !length && isOwnHeap(allocator) && !allocator->isReservedGlobalPlacementOperator() &&
-                         allocation->getOperatorDelete() != nullptr && allocation->getNumPlacementArgs() == 0;
+  const bool givesBack =
+      !length && isOwnHeap(allocator) && !allocator->isReservedGlobalPlacementOperator() &&
+      allocation->getOperatorDelete() != nullptr && allocation->getNumPlacementArgs() == 0;
   if (givesBack)
-    steps.push_back(emit({.kind = Kind::Cleanup, .flags = ir::kOnThrow}, {giveBack(allocation->getOperatorDelete(), place, integer(builder_.sizeOf(type), size))}));
+    steps.push_back(emit({.kind = Kind::Cleanup, .flags = ir::kOnThrow},
+                         {giveBack(allocation->getOperatorDelete(), type, place,
+                                   integer(builder_.sizeOf(type), size))}));
   if (!length || isa_and_nonnull<InitListExpr>(initializer))
     steps.push_back(initialize(place, length ? initializer->getType() : type, initializer));
   else if (construction != nullptr && !construction->getConstructor()->isTrivial())
@@ -275,7 +287,8 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
       return construct(element(place, index, type), type, construction);
     }));
   if (givesBack) {
-    const NodeId building = emit({.kind = Kind::Scope}, llvm::ArrayRef(steps).drop_front(firstOfBuilding));
+    const NodeId building =
+        emit({.kind = Kind::Scope}, llvm::ArrayRef(steps).drop_front(firstOfBuilding));
     steps.truncate(firstOfBuilding);
     steps.push_back(building);
   }
@@ -283,10 +296,15 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
   return sequence(steps);
 }
 
-NodeId FunctionLowering::giveBack(const FunctionDecl* function, NodeId memory, NodeId bytes) {
-  if (function->isReplaceableGlobalAllocationFunction() && !function->isDefined())
-    function = builder_.globalHeapFunction(OO_Delete);
-  Nodes arguments(function->getNumParams(), bytes);
+NodeId FunctionLowering::giveBack(const FunctionDecl* function, QualType type, NodeId memory,
+                                  NodeId bytes) {
+  function = builder_.heapFunctionBehind(function);
+  Nodes arguments;
+  for (const ParmVarDecl* parameter : function->parameters())
+    arguments.push_back(
+        parameter->getType()->isAlignValT()
+            ? integer(context_.getTypeAlignInChars(type).getQuantity(), parameter->getType())
+            : bytes);
   arguments.front() = memory;
   return directCall(function, arguments, {}, false);
 }
@@ -297,22 +315,30 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
   const NodeId object = remember(value(release->getArgument()), context_.VoidPtrTy, steps);
   const QualType size = context_.getSizeType();
   const bool isOwn = isOwnHeap(release->getOperatorDelete()) && !type.isNull();
-  const int64_t cookie = isOwn && release->isArrayForm() ? cookieOf(type, release->doesUsualArrayDeleteWantSize()) : 0;
+  const int64_t cookie =
+      isOwn && release->isArrayForm() ? cookieOf(type, release->doesUsualArrayDeleteWantSize()) : 0;
   const CXXDestructorDecl* destructor = type.isNull() ? nullptr : builder_.destructorOf(type);
   Nodes actions;
   NodeId count = integer(1, size);
   if (cookie != 0)
     count = remember(load(offset(object, -builder_.sizeOf(size)), size), size, actions);
   else if (destructor != nullptr && release->isArrayForm())
-    count = emit({.kind = Kind::Call, .type = builder_.type(size),
-                  .name = builder_.intrinsic("heap::length", size, {context_.getPointerType(type)})}, {object});
+    count =
+        emit({.kind = Kind::Call,
+              .type = builder_.type(size),
+              .name = builder_.intrinsic("heap::length", size, {context_.getPointerType(type)})},
+             {object});
   if (destructor != nullptr && release->isArrayForm())
-    actions.push_back(countedLoop(count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
+    actions.push_back(countedLoop(
+        count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
   else if (destructor != nullptr)
     actions.push_back(directCall(destructor, {object}, {}, destructor->isVirtual()));
   if (isOwn)
-    actions.push_back(giveBack(release->getOperatorDelete(), offset(object, -cookie),
-        binary(ir::Operator::Add, binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size), integer(cookie, size), size)));
+    actions.push_back(giveBack(
+        release->getOperatorDelete(), type, offset(object, -cookie),
+        binary(ir::Operator::Add,
+               binary(ir::Operator::Multiply, count, integer(builder_.sizeOf(type), size), size),
+               integer(cookie, size), size)));
   else
     actions.push_back(
         emit({.kind = Kind::Delete, .flags = release->isArrayForm() ? ir::kArray : ir::kNoFlags},
@@ -325,6 +351,7 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
 NodeId FunctionLowering::throwExpression(const CXXThrowExpr* raise) {
   const Expr* thrown = raise->getSubExpr();
   if (thrown == nullptr) return emit({.kind = Kind::Throw});
+  builder_.exposeToLibrary(thrown->getType());
   return emit({.kind = Kind::Throw, .type = builder_.type(thrown->getType())},
               {temporary(thrown, SD_Static)});
 }

@@ -13,22 +13,26 @@ using ir::NodeId;
 namespace {
 
 /// The variables of which each thread has its own, and whether that begins as a copy.
-llvm::MapVector<const VarDecl*, bool> privatesOf(const Stmt* code, const SourceIndex::Region& region) {
+llvm::MapVector<const VarDecl*, bool> privatesOf(const Stmt* code,
+                                                 const SourceIndex::Region& region) {
   llvm::MapVector<const VarDecl*, bool> found;
   const auto variableIn = [](const Stmt* part) {
     const auto* name = dyn_cast_or_null<DeclRefExpr>(part);
     return name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
   };
   // A shared loop's counter is private without a word.
-  if (const auto* loop = dyn_cast<ForStmt>(code); loop != nullptr && region.construct.ends_with("for"))
+  if (const auto* loop = dyn_cast<ForStmt>(code);
+      loop != nullptr && region.construct.ends_with("for"))
     if (const auto* start = dyn_cast_or_null<BinaryOperator>(loop->getInit()))
       if (const VarDecl* counter = variableIn(start->getLHS())) found[counter] = false;
   llvm::DenseSet<const Decl*> own;
-  for (llvm::SmallVector<const Stmt*> pending = {code}; !pending.empty() && !region.privates.empty();) {
+  for (llvm::SmallVector<const Stmt*> pending = {code};
+       !pending.empty() && !region.privates.empty();) {
     const Stmt* part = pending.pop_back_val();
     if (part == nullptr) continue;
     llvm::append_range(pending, part->children());
-    if (const auto* declarations = dyn_cast<DeclStmt>(part)) own.insert_range(declarations->decls());
+    if (const auto* declarations = dyn_cast<DeclStmt>(part))
+      own.insert_range(declarations->decls());
     if (const VarDecl* variable = variableIn(part))
       for (const auto& [name, isCopy] : region.privates)
         if (variable->getName() == name) found[variable] = isCopy;
@@ -59,8 +63,10 @@ NodeId FunctionLowering::parallelRegion(const Stmt* code, const SourceIndex::Reg
   NodeId threads = teamSize(region.threads);
   if (region.mayBeSerial)
     threads = emit({.kind = Kind::Select, .type = builder_.type(context_.IntTy)},
-        {emit({.kind = Kind::Opaque, .type = builder_.type(context_.BoolTy), .text = builder_.string("the region runs in parallel")}),
-         threads, integer(1, context_.IntTy)});
+                   {emit({.kind = Kind::Opaque,
+                          .type = builder_.type(context_.BoolTy),
+                          .text = builder_.string("the region runs in parallel")}),
+                    threads, integer(1, context_.IntTy)});
   Nodes steps;
   if (!region.unsupported.empty())
     steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string(region.unsupported)}));
@@ -76,11 +82,14 @@ NodeId FunctionLowering::parallelRegion(const Stmt* code, const SourceIndex::Reg
     places_[variable] = local(slot);
     steps.push_back(declare(slot));
     if (isCopy)
-      steps.push_back(isAggregateValue(type) ? emit({.kind = Kind::Copy, .type = builder_.type(type)}, {local(slot), outer})
-                                             : store(local(slot), load(outer, type), type));
+      steps.push_back(
+          isAggregateValue(type)
+              ? emit({.kind = Kind::Copy, .type = builder_.type(type)}, {local(slot), outer})
+              : store(local(slot), load(outer, type), type));
   }
   steps.push_back(statement(code));
-  const NodeId body = emit({.kind = Kind::Initializer}, {local(addSlot("", context_.VoidPtrTy)), sequence(steps)});
+  const NodeId body =
+      emit({.kind = Kind::Initializer}, {local(addSlot("", context_.VoidPtrTy)), sequence(steps)});
   return emit({.kind = Kind::Call,
                .name = builder_.intrinsic(region.construct, context_.VoidTy, {context_.IntTy})},
               {threads, body});

@@ -236,8 +236,18 @@ NodeId FunctionLowering::tryStatement(const CXXTryStmt* attempt) {
     const QualType type = caught ? caught->getType().getNonReferenceType() : QualType();
     const uint32_t slot = addSlot(caught ? caught->getName() : "", context_.VoidPtrTy);
     if (caught != nullptr) places_[caught] = load(local(slot), context_.VoidPtrTy);
+    // A class that is caught by value is copied.
+    Nodes steps;
+    if (caught != nullptr && caught->getInit() != nullptr) {
+      for (const Stmt* part = caught->getInit(); part != nullptr;
+           part = part->children().empty() ? nullptr : *part->child_begin())
+        if (const auto* object = dyn_cast<OpaqueValueExpr>(part))
+          replaced_[object] = places_[caught];
+      steps.push_back(variable(caught));
+    }
+    steps.push_back(statement(handler->getHandlerBlock()));
     children.push_back(emit({.kind = Kind::Handler, .type = builder_.type(type), .value = slot},
-                            {statement(handler->getHandlerBlock())}));
+                            {emit({.kind = Kind::Scope}, steps)}));
   }
   return emit({.kind = Kind::Try}, children);
 }

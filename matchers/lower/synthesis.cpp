@@ -40,7 +40,8 @@ const clang::CXXMethodDecl* findMember(const clang::CXXRecordDecl* record, llvm:
 }
 
 /// Whether a container's member takes another container, a list in braces, or a range to copy.
-bool copiesElements(ModelChoice& models, const clang::CXXMethodDecl* member, clang::QualType container) {
+bool copiesElements(ModelChoice& models, const clang::CXXMethodDecl* member,
+                    clang::QualType container) {
   const clang::ASTContext& context = member->getASTContext();
   return llvm::any_of(member->parameters(), [&](const clang::ParmVarDecl* parameter) {
     const clang::QualType given = parameter->getType();
@@ -50,7 +51,8 @@ bool copiesElements(ModelChoice& models, const clang::CXXMethodDecl* member, cla
            (record != nullptr && plainName(record) == "std::initializer_list") ||
            (member->isTemplateInstantiation() && member->getPrimaryTemplate() != nullptr &&
             (parameter == member->parameters().back() || isa<clang::CXXConstructorDecl>(member)) &&
-            (models.familyOf(given) == Family::Iterator || given->isPointerType()) && !given->isReferenceType());
+            (models.familyOf(given) == Family::Iterator || given->isPointerType()) &&
+            !given->isReferenceType());
   });
 }
 
@@ -81,7 +83,8 @@ void UnitBuilder::exposeToContainer(const clang::CXXMethodDecl* member) {
   }
 
   // Asking for a copy that the program never makes could meet an error in a template.
-  if (isModelled && copiesElements(models_, member, whole)) exposeConstructor(elementOf(whole), false);
+  if (isModelled && copiesElements(models_, member, whole))
+    exposeConstructor(elementOf(whole), false);
 }
 
 void UnitBuilder::exposeConstructor(clang::QualType value, bool moves) {
@@ -91,19 +94,34 @@ void UnitBuilder::exposeConstructor(clang::QualType value, bool moves) {
   const clang::CXXConstructorDecl* found =
       moves ? sema_.LookupMovingConstructor(record->getDefinition(), 0)
             : sema_.LookupCopyingConstructor(record->getDefinition(), clang::Qualifiers::Const);
-  if (found == nullptr || found->isDeleted() || found->isTrivial() || found->getNumParams() != 1) return;
+  if (found == nullptr || found->isDeleted() || found->isTrivial() || found->getNumParams() != 1)
+    return;
   const ir::StringId made = function(found);
   const ir::TypeId id = type(value);
   (moves ? unit_.types[id].mover : unit_.types[id].copier) = made;
 }
 
-const clang::FunctionDecl* UnitBuilder::globalHeapFunction(clang::OverloadedOperatorKind kind) {
+const clang::FunctionDecl* UnitBuilder::globalHeapFunction(clang::OverloadedOperatorKind kind,
+                                                           bool isAligned) {
   sema_.DeclareGlobalNewDelete();
   const clang::FunctionDecl* plain = nullptr;
-  for (const clang::NamedDecl* found : context_.getTranslationUnitDecl()->lookup(context_.DeclarationNames.getCXXOperatorName(kind)))
-    if (const auto* one = dyn_cast<clang::FunctionDecl>(found); one != nullptr && one->getNumParams() == 1 && !isDeviceOnly(one))
+  for (const clang::NamedDecl* found : context_.getTranslationUnitDecl()->lookup(
+           context_.DeclarationNames.getCXXOperatorName(kind)))
+    if (const auto* one = dyn_cast<clang::FunctionDecl>(found);
+        one != nullptr && one->getNumParams() == (isAligned ? 2 : 1) && !isDeviceOnly(one) &&
+        one->parameters().back()->getType()->isAlignValT() == isAligned)
       plain = one;
   return plain;
+}
+
+const clang::FunctionDecl* UnitBuilder::heapFunctionBehind(const clang::FunctionDecl* form) {
+  clang::UnsignedOrNone alignment = std::nullopt;
+  if (!form->isReplaceableGlobalAllocationFunction(&alignment) || form->isDefined()) return form;
+  const clang::OverloadedOperatorKind kind = form->getOverloadedOperator();
+  const clang::FunctionDecl* plain = globalHeapFunction(kind, static_cast<bool>(alignment));
+  if (plain->isDefined() || kind == clang::OO_New || kind == clang::OO_Delete) return plain;
+  return globalHeapFunction(kind == clang::OO_Array_New ? clang::OO_New : clang::OO_Delete,
+                            static_cast<bool>(alignment));
 }
 
 const clang::Expr* UnitBuilder::construction(clang::QualType type,

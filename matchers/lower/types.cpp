@@ -66,7 +66,9 @@ bool hasOneLineOfBases(const clang::CXXRecordDecl* record) {
   if (record == nullptr || record->getNumBases() == 0) return true;
   const auto* base =
       dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(record->bases_begin()->getType()));
-  return record->getNumBases() == 1 && record->getNumVBases() == 0 && base != nullptr && (base->isDynamicClass() || base->isEmpty() || !record->isDynamicClass()) && hasOneLineOfBases(base);
+  return record->getNumBases() == 1 && record->getNumVBases() == 0 && base != nullptr &&
+         (base->isDynamicClass() || base->isEmpty() || !record->isDynamicClass()) &&
+         hasOneLineOfBases(base);
 }
 
 int64_t UnitBuilder::sizeOf(clang::QualType type) const {
@@ -225,17 +227,21 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
   };
   count(record);
   into.wrapper = pointers == 1;
-  const std::function<void(const clang::CXXRecordDecl*, int64_t)> addBases = [&](const clang::CXXRecordDecl* part, int64_t at) {
-    for (const clang::CXXBaseSpecifier& base : part->bases()) {
-      const auto* inner = dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(base.getType()));
-      if (inner == nullptr) continue;
-      const int64_t offset = base.isVirtual() ? offsetOfBase(withBases, base) : at + offsetOfBase(part, base);
-      const ir::Base found{recordName(context_.getCanonicalTagType(inner)), static_cast<uint32_t>(offset)};
-      if (llvm::is_contained(into.bases, found)) continue;
-      into.bases.push_back(found);
-      addBases(inner, offset);
-    }
-  };
+  const std::function<void(const clang::CXXRecordDecl*, int64_t)> addBases =
+      [&](const clang::CXXRecordDecl* part, int64_t at) {
+        for (const clang::CXXBaseSpecifier& base : part->bases()) {
+          const auto* inner =
+              dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(base.getType()));
+          if (inner == nullptr) continue;
+          const int64_t offset =
+              base.isVirtual() ? offsetOfBase(withBases, base) : at + offsetOfBase(part, base);
+          const ir::Base found{recordName(context_.getCanonicalTagType(inner)),
+                               static_cast<uint32_t>(offset)};
+          if (llvm::is_contained(into.bases, found)) continue;
+          into.bases.push_back(found);
+          addBases(inner, offset);
+        }
+      };
   if (withBases != nullptr) addBases(withBases, 0);
 }
 

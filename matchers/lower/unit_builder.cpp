@@ -59,7 +59,12 @@ std::string plainName(const clang::NamedDecl* declaration) {
 }
 
 UnitBuilder::UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& models, ir::Unit& unit)
- : sema_(sema), context_(sema.getASTContext()), index_(index), models_(models), unit_(unit), mangler_(context_) {
+    : sema_(sema),
+      context_(sema.getASTContext()),
+      index_(index),
+      models_(models),
+      unit_(unit),
+      mangler_(context_) {
   strings_[""] = 0;
 }
 
@@ -180,7 +185,8 @@ ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result
   return declared.link;
 }
 
-void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link, bool forBase) {
+void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link,
+                                bool forBase) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(declaration);
   const bool modelled = models_.isModelled(declaration);
   const clang::FunctionDecl* pattern = declaration->getTemplateInstantiationPattern();
@@ -247,8 +253,10 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
 }
 
 void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId link) {
-  if (declaration->getDefinition() == nullptr && clang::isTemplateInstantiation(declaration->getTemplateSpecializationKind()))
-    sema_.InstantiateVariableDefinition(declaration->getLocation(), const_cast<clang::VarDecl*>(declaration));
+  if (declaration->getDefinition() == nullptr &&
+      clang::isTemplateInstantiation(declaration->getTemplateSpecializationKind()))
+    sema_.InstantiateVariableDefinition(declaration->getLocation(),
+                                        const_cast<clang::VarDecl*>(declaration));
   const clang::VarDecl* definition = declaration->getDefinition();
   if (definition == nullptr) definition = declaration->getActingDefinition();
   const clang::VarDecl* initialized = nullptr;

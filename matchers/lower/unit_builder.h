@@ -70,8 +70,11 @@ class UnitBuilder {
   void exposeToContainer(const clang::CXXMethodDecl* member);
   /// Lowers the constructor that copies or moves a value of `type`, for a model to call.
   void exposeConstructor(clang::QualType type, bool moves);
-  /// The plain form of the global `operator new` or `operator delete`.
-  const clang::FunctionDecl* globalHeapFunction(clang::OverloadedOperatorKind kind);
+  /// The plain form of a global `operator new` or `operator delete`.
+  const clang::FunctionDecl* globalHeapFunction(clang::OverloadedOperatorKind kind,
+                                                bool isAligned = false);
+  /// The function that a form of those comes to: the library's forms call the plainer ones.
+  const clang::FunctionDecl* heapFunctionBehind(const clang::FunctionDecl* form);
   /// The expression `type(arguments...)`, or null when it is ill-formed.
   const clang::Expr* construction(clang::QualType type,
                                   llvm::MutableArrayRef<clang::Expr*> arguments,
