@@ -108,6 +108,9 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values, Path
     if (values[i] != terms_.nothing()) {
       Cell& cell = memory_.cell(frame.slots[i]);
       cell.writes.front().value = values[i];
+      if (const uint64_t bytes = program_.type(callee.slots[i].type).size;
+          program_.facts(call.id).slotEscapes[i] && bytes <= sizeof(uint64_t))
+        cell.bytes = static_cast<uint8_t>(bytes);
     }
   }
   const size_t thrown = flow_.thrown().size();

@@ -337,6 +337,9 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
     store_.exposeAll({left, right});
     return inputs_.number(node, type, "");
   };
+  // The bits of a word that was never written may be given their values one by one.
+  if (left->form == Form::Undefined && (node.op == Operator::BitAnd || node.op == Operator::BitOr))
+    left = inputs_.number(node, type, "");
   if (left->isMarker() || right->isMarker()) return garbage();
   if (node.kind == Kind::Distance) {
     const Value steps = terms_.distance(left, right, node.value);

@@ -17,6 +17,9 @@ constexpr uint32_t kSurveyTurns = 2;
 constexpr Wide kShortLoop = 8;
 /// The steps that a loop over data may take; its results are unknown anyway.
 constexpr uint64_t kDataSteps = 1'500;
+/// A count that has hardly begun can afford more.
+constexpr uint64_t kYoungSteps = 500'000;
+constexpr uint64_t kYoungDataSteps = 50'000;
 constexpr uint64_t kElementSteps = 5'000;
 /// The blocks that one loop may allocate one by one.
 constexpr size_t kLoopBlocks = 4'096;
@@ -264,7 +267,10 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
 
   uint64_t budget =
       budget_.steps() < kGenerousSteps ? budget_.loopSteps() : budget_.limits().loopSteps;
-  if (!run.hasEvents && run.touchesData) budget = kDataSteps;
+  if (!run.hasEvents && run.touchesData && (!policy_.countsTurns || budget_.steps() > kYoungSteps))
+    budget = kDataSteps;
+  else if (!run.hasEvents && run.touchesData)
+    budget = std::min(budget, kYoungDataSteps);
   // One that is long, and comes again and again, must leave steps to the loops around it.
   if (!run.hasEvents && (!code.written || spent_.lookup(&code.node) > budget_.loopSteps()))
     budget = std::min(budget, kElementSteps);

@@ -1,4 +1,4 @@
-// std::exception_ptr, which is one pointer to a box that the Engine makes.
+// std::exception_ptr, which is one pointer to a box that the Engine makes, and error categories.
 
 #include "analyzer/library/models.h"
 
@@ -49,6 +49,14 @@ void addExceptionModels(ModelTable& table) {
   });
   for (const llvm::StringRef prefix : {member, llvm::StringRef("std::__exception_ptr::")})
     addModels(table, prefix, {"operator==", "operator!="}, compare);
+  // Each category is one object, and is known by its address.
+  addModels(table, "std::",
+            {"generic_category", "system_category", "future_category", "iostream_category"},
+            [](ModelContext& context, const Call& call) {
+              const Value category = context.engine.libraryVariable(memberName(context, call));
+              context.store.havoc(call.node, category, kWholeObject);
+              return category;
+            });
   table["std::make_exception_ptr"] = make;
   table["std::current_exception"] = [](ModelContext& context, const Call& call) {
     const Value box = context.engine.currentException();

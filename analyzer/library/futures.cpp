@@ -12,6 +12,7 @@ constexpr int64_t kBoxAt = 8;
 constexpr int64_t kFutureBytes = 16;
 enum class Field : int8_t { Exception = -8, IsSet = -16, IsRetrieved = -24 };
 constexpr Wide kDeferred = 2;
+enum Error : uint8_t { kAlreadyRetrieved = 1, kAlreadySatisfied, kNoState, kBrokenPromise };
 
 Value boxOf(ModelContext& context, Value owner) {
   return context.store.loadPointer(context.terms.advance(owner, kBoxAt), 0, "");
@@ -25,13 +26,30 @@ bool isA(const ModelContext& context, const Call& call, llvm::StringRef name) {
   return context.program.text(context.program.type(call.callee.owner).family) == name;
 }
 
+/// A box with a std::future_error, whose code comes after its class and its message.
+Value boxError(ModelContext& context, Wide code) {
+  constexpr int64_t kCodeAt = 16;
+  const Value error =
+      context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
+  context.store.store(context.terms.advance(error, kCodeAt), context.terms.constant(code, kInt));
+  context.store.store(context.terms.advance(error, kCodeAt + kBoxAt),
+                      context.engine.libraryVariable("future_category"));
+  return context.engine.boxException({error, context.program.futureError()});
+}
+
+void failIf(ModelContext& context, const Call& call, Cond when, Wide code) {
+  if (!context.flow.isDead() && context.flow.path().implies(when))
+    context.engine.rethrow(call.node, boxError(context, code));
+  context.engine.throwIf(call, when);
+}
+
 /// Sets a flag of the shared state. It is an error if there is none, or if the flag is set already.
 void claim(ModelContext& context, const Call& call, Value box, Field field) {
-  context.engine.throwIf(call, ~context.terms.truth(box));
+  failIf(context, call, ~context.terms.truth(box), kNoState);
   const auto commutes = context.store.commute();
   const Value flag = fieldOf(context, box, field);
-  context.engine.throwIf(call,
-                         context.terms.truth(context.store.loadNumber(flag, kBool, "is set")));
+  failIf(context, call, context.terms.truth(context.store.loadNumber(flag, kBool, "is set")),
+         field == Field::IsSet ? kAlreadySatisfied : kAlreadyRetrieved);
   context.store.store(flag, context.terms.constant(1, kBool));
 }
 
@@ -86,7 +104,7 @@ Value await(ModelContext& context, const Call& call) {
   if (member == "delete") return context.terms.nothing();
   context.threads.await(call.node, [] { return Cond::of(true); });
   const Value box = boxOf(context, call.self);
-  context.engine.throwIf(call, ~context.terms.truth(box));
+  failIf(context, call, ~context.terms.truth(box), kNoState);
   context.store.races().await(box);
   if (member != "get") return context.terms.nothing();
   if (isA(context, call, "std::future"))
@@ -142,15 +160,9 @@ void abandon(ModelContext& context, Value box) {
   const auto commutes = context.store.commute();
   if (!box->points) return;
   context.flow.when(context.terms.truth(box), [&] {
-    context.flow.when(
-        ~context.terms.truth(
-            context.store.loadNumber(fieldOf(context, box, Field::IsSet), kBool, "is set")),
-        [&] {
-          const Value error = context.store.create(
-              {.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-          setException(context, box,
-                       context.engine.boxException({error, context.program.futureError()}));
-        });
+    context.flow.when(~context.terms.truth(context.store.loadNumber(
+                          fieldOf(context, box, Field::IsSet), kBool, "is set")),
+                      [&] { setException(context, box, boxError(context, kBrokenPromise)); });
   });
 }
 

@@ -324,8 +324,10 @@ void addOwnershipModels(ModelTable& table) {
     if (isTask(context, call)) {
       const Value box = resultOfTask(context, call);
       runTask(context, call, box, [&] {
-        return callStoredFunction(context, call.node, call.self, context.typedArguments(call, 0),
-                                  box);
+        const Value result =
+            callStoredFunction(context, call.node, call.self, context.typedArguments(call, 0), box);
+        const ir::Type& type = context.program.type(elementType(context, call));
+        return type.isNumber() ? context.terms.cast(result, Scalar::of(type)) : result;
       });
       return context.terms.nothing();
     }

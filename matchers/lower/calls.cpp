@@ -22,7 +22,7 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
   const FunctionDecl* callee = invocation->getDirectCallee();
   if (callee == nullptr) return indirectCall(invocation, place);
   if (const NodeId builtin = builtinCall(invocation, callee->getBuiltinID())) return builtin;
-  if (callee->isConstexpr() && invocation->isPRValue())
+  if ((callee->isConstexpr() || callee->getBuiltinID() != 0) && invocation->isPRValue())
     if (const std::optional<int64_t> number = constant(invocation))
       return integer(*number, invocation->getType());
 

@@ -290,6 +290,9 @@ clang::QualType UnitBuilder::elementOf(clang::QualType type) const {
   const clang::TemplateArgumentList& arguments = record->getTemplateArgs();
   if (arguments.size() == 0 || arguments[0].getKind() != clang::TemplateArgument::Type) return {};
   const clang::QualType first = arguments[0].getAsType();
+  if (const auto* signature = first->getAs<clang::FunctionType>();
+      signature != nullptr && plainName(record) == "std::packaged_task")
+    return signature->getReturnType();
   return family == Family::Shared ? context_.getBaseElementType(first) : first;
 }
 
