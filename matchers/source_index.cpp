@@ -67,9 +67,11 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
     return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
   if (path.contains("/lib/clang/") || isBelow(path, builtin + "/fallback")) return {};
   // Debian puts the toolkit's headers beside the C library's, so there the name has to tell.
-  const bool toolkitName = name.starts_with("cu") || name.starts_with("nv") ||
-                           path.contains("/thrust/") || path.contains("/cub/") ||
-                           path.contains("/cuda/") || isInterpretedToolkitHeader(name);
+  const bool toolkitName = (name.starts_with("cu") && !name.starts_with("curl") &&
+                            !name.starts_with("curses") && !name.starts_with("cups")) ||
+                           name.starts_with("nv") || path.contains("/thrust/") ||
+                           path.contains("/cub/") || path.contains("/cuda/") ||
+                           isInterpretedToolkitHeader(name);
   if (isBelow(path, builtin) ||
       (isBelow(path, toolkit_) && (toolkit_ != "/usr/include" || toolkitName)))
     return {ir::Origin::Toolkit, isInterpretedToolkitHeader(name), {}};

@@ -36,10 +36,12 @@ void createHandle(ModelContext& context, const Call& call, const Api& api) {
   const Value flags = argument(call, api.from);
   const bool nonBlocking =
       flags != nullptr && flags->isConstant() && (flags->number() & kNonBlockingFlag) != 0;
-  context.store.store(argument(call, api.pointer),
-                      context.store.create({.storage = Storage::Handle,
-                                            .nonBlocking = nonBlocking,
-                                            .name = context.stack.spellingOf(call, api.pointer)}));
+  const Value handle = context.store.create({.storage = Storage::Handle,
+                                             .nonBlocking = nonBlocking,
+                                             .name = context.stack.spellingOf(call, api.pointer)});
+  if (api.operation == Operation::CreateStream)
+    placeHandle(context, handle, context.threads.device());
+  context.store.store(argument(call, api.pointer), handle);
 }
 
 }  // namespace

@@ -85,10 +85,20 @@ Value libraryCall(ModelContext& context, const Call& call, const Api& api);
 Value deviceCall(ModelContext& context, const Call& call, const Api& api);
 /// Contexts, resets, virtual memory, pools and limits. False for a call that is none of these.
 bool driverCall(ModelContext& context, const Call& call, const Api& api);
+/// Says on which card a new stream, pool or context is; kHostLocation stands for the host.
+inline constexpr Wide kHostLocation = -1;
+void placeHandle(ModelContext& context, Value handle, Value card);
+/// Where the memory of a stream or a pool lies. For one that is not known, the thread's card.
+Value locationOfHandle(ModelContext& context, Value handle);
+/// The card, or the host, that the `location` in a struct of properties names.
+Value readLocation(ModelContext& context, const Call& call, size_t argument);
 /// Captures, and the making and launching of graphs. False likewise.
 bool graphCall(ModelContext& context, const Call& call, const Api& api);
 /// Makes the latest occurrence a node of a graph, where its stream is being captured.
 void noteCapture(ModelContext& context, Occurrence& occurrence);
+/// A number of a library's choosing. It is no input, and the same in a repeated call.
+Value chosenBetween(ModelContext& context, const Call& call, Wide low, Wide high,
+                    llvm::ArrayRef<Value> from = {});
 /// The bytes that an algorithm of Thrust or CUB needs, between bounds; null if there are none.
 Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs);
 

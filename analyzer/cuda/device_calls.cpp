@@ -1,5 +1,6 @@
 // What a program asks about the card. The answers are inputs, named as in cudaDeviceProp.
 
+#include "analyzer/cards/driver.h"
 #include "analyzer/cuda/calls.h"
 
 namespace vramscope::cuda {
@@ -47,8 +48,9 @@ void fillProperties(ModelContext& context, const Call& call, Value properties) {
         property(context, program.text(leaf.name), Scalar::of(program.type(leaf.type))));
 }
 
-/// What the current card has, less what is live, unless the scenario sets `freeMemory`.
-Value freeMemory(ModelContext& context) {
+/// What the current card has, less what is live and what the driver holds, unless the scenario sets
+/// `freeMemory`.
+Value freeMemory(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
   const Value given = context.inputs.deviceInput("freeMemory", kSize);
   if (context.recorder.keepsEvidence() || given->isKnown()) return given;
@@ -72,7 +74,11 @@ Value freeMemory(ModelContext& context) {
           context.store.memory()[target.value->object].storage == Storage::Block)
         live[context.store.memory()[target.value->object].number] &= ~target.when;
   }
-  Value left = context.inputs.deviceInput("totalGlobalMem", kSize);
+  const cards::Driver& driver = cards::driver();
+  const Value held = chosenBetween(context, call, 0,
+                                   cards::Hardware().mostContext() + driver.mostKernels +
+                                       Wide{driver.page} * history.blocks.size());
+  Value left = terms.subtract(context.inputs.deviceInput("totalGlobalMem", kSize), held);
   for (const auto [block, when] : llvm::zip(history.blocks, live)) {
     const Object& object = context.store.memory()[block.object];
     if (object.space != Space::Pinned && !when.excludes(context.flow.path()))
@@ -105,8 +111,19 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
         context.store.havoc(call.node, out, 4);
       break;
     }
+    case Operation::Bounded:
+      for (const auto [index, most] : llvm::enumerate(api.most)) {
+        const Value told = context.inputs.number(
+            call.node, kInt, context.stack.spellingOf(call, static_cast<int>(index)));
+        context.store.store(
+            call.arguments[index],
+            told->is(Form::Symbol)
+                ? context.terms.symbol(Symbol(context.terms.symbolOf(told)), kInt, 0, most)
+                : told);
+      }
+      break;
     case Operation::MemoryInfo:
-      if (out != nullptr) context.store.store(out, freeMemory(context));
+      if (out != nullptr) context.store.store(out, freeMemory(context, call));
       context.store.store(argument(call, api.to),
                           context.inputs.deviceInput("totalGlobalMem", kSize));
       break;

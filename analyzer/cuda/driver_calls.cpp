@@ -11,7 +11,7 @@ constexpr int64_t kBelowAt = 8;
 
 Value contextOn(ModelContext& context, Value card) {
   const Value handle = context.store.create({.storage = Storage::Handle});
-  context.store.store(handle, context.terms.cast(card, kInt));
+  placeHandle(context, handle, card);
   return handle;
 }
 
@@ -64,6 +64,39 @@ void note(ModelContext& context, const Call& call, const Api& api, Action action
 
 }  // namespace
 
+void placeHandle(ModelContext& context, Value handle, Value card) {
+  context.store.memory().cell(handle).writes.front().value = context.terms.cast(card, kInt);
+}
+
+Value locationOfHandle(ModelContext& context, Value handle) {
+  const Value own = context.threads.device();
+  Value card = own;
+  if (!handle->points) return card;
+  for (const Case& target : context.store.targets(handle)) {
+    const Cell* cell = context.store.memory().find(target.value);
+    const Value placed = cell != nullptr ? cell->writes.front().value : nullptr;
+    // What one turn made for many has no one card.
+    if (context.store.memory()[target.value->object].storage == Storage::Handle &&
+        placed != nullptr && !placed->isMarker() && !placed->varies &&
+        !target.when.implies(context.terms.equal(placed, own)))
+      card = context.terms.choice(target.when.given(context.flow.path()), placed, card);
+  }
+  return card;
+}
+
+Value readLocation(ModelContext& context, const Call& call, size_t argument) {
+  constexpr Wide kOnDevice = 1;
+  const auto member = [&](const std::string& name) {
+    const Value address = memberOf(context, call, argument, name);
+    return address != nullptr ? context.store.loadNumber(address, kInt, name)->bare
+                              : context.inputs.number(call.node, kInt, name);
+  };
+  const Value type = member("location.type");
+  return type->isConstant() && type->number() > kOnDevice
+             ? context.terms.constant(kHostLocation, kInt)
+             : context.terms.cast(member("location.id"), kInt);
+}
+
 bool driverCall(ModelContext& context, const Call& call, const Api& api) {
   const Value pointer = argument(call, api.pointer);
   const Value from = argument(call, api.from);
@@ -76,6 +109,9 @@ bool driverCall(ModelContext& context, const Call& call, const Api& api) {
     case Operation::GetContext:
       context.store.store(pointer,
                           contextOn(context, from != nullptr ? from : context.threads.device()));
+      break;
+    case Operation::CreatePool:
+      context.store.store(pointer, contextOn(context, readLocation(context, call, 1)));
       break;
     case Operation::CreateContext:
       // Every version of the call takes the card last.

@@ -18,7 +18,8 @@ constexpr int64_t kTurnAt = 8;     ///< and the turn.
 constexpr int64_t kStreamAt = 16;  ///< The stream whose capture made it.
 // The cells of an executable graph:
 constexpr int64_t kGraphAt = 0;
-constexpr int64_t kEndAt = 8;  ///< The length of the history when it was given its graph.
+constexpr int64_t kEndAt = 8;     ///< The length of the history when it was given its graph.
+constexpr int64_t kFreesAt = 16;  ///< Whether a launch first frees what the last one left.
 
 class Graphs {
  public:
@@ -32,8 +33,8 @@ class Graphs {
     return graph;
   }
 
-  void beginCapture(Value stream, Value mode) {
-    const Value graph = create();
+  void beginCapture(Value stream, Value mode, Value into) {
+    const Value graph = into != nullptr && !made(into).empty() ? into : create();
     put(graph, kStreamAt, stream);
     context_.recorder.noteCapture();
     const bool relaxed = mode != nullptr && mode->isConstant() && mode->number() == kRelaxedCapture;
@@ -91,12 +92,26 @@ class Graphs {
     }
   }
 
+  /// The flags are a number, or a member of a struct; the oldest form has neither.
+  void readFlags(const Call& call, const Api& api, Value executable) {
+    Value flags = argument(call, api.to);
+    if (flags != nullptr && !context_.program.type(call.parameterType(api.to)).isNumber()) {
+      const Value member = memberOf(context_, call, api.to, "flags");
+      flags = member != nullptr ? numberAt(member, 0) : nullptr;
+    }
+    put(executable, kFreesAt,
+        flags != nullptr
+            ? terms_.binary(ir::Operator::BitAnd, terms_.cast(flags, kSize), terms_.size(1), kSize)
+            : terms_.size(0));
+  }
+
   void launch(Value executable, Occurrence& launch) {
     for (const Case& target : made(executable))
       for (const Case& graph : terms_.cases(pointerAt(target.value, kGraphAt), target.when))
         for (const Case& end : terms_.cases(numberAt(target.value, kEndAt), graph.when))
           if (isMade(graph.value) && end.value->isConstant())
-            replay(graph.value, static_cast<size_t>(end.value->number()), end.when, launch);
+            replay(graph.value, static_cast<size_t>(end.value->number()), end.when,
+                   terms_.truth(numberAt(target.value, kFreesAt)), launch);
     // Its nodes may write any memory that the card shares with the host.
     llvm::SmallVector<Value> shared;
     for (const Block& block : history_.blocks)
@@ -186,7 +201,24 @@ class Graphs {
     }
   }
 
-  void replay(Value graph, size_t end, Cond when, Occurrence& launch) {
+  void freeEarlier(Value graph, size_t end, Cond when, const Occurrence& launch) {
+    static const Api kFree{.name = "cudaFreeAsync", .operation = Operation::Free};
+    for (size_t i = fixedAt(graph, kFirstAt); i < std::min(end, history_.occurrences.size()); ++i) {
+      const Occurrence& node = history_.occurrences[i];
+      if (node.action != Action::Alloc || node.graph != graph) continue;
+      const Value block = node.pointer;
+      context_.flow.when(when & node.captured, [&] {
+        Occurrence& freed = context_.recorder.record(
+            context_.program.node(context_.stack.paths()[launch.path].node), Action::Free);
+        freed.api = &kFree;
+        freed.pointer = block;
+        freed.stream = launch.stream;
+      });
+    }
+  }
+
+  void replay(Value graph, size_t end, Cond when, Cond frees, Occurrence& launch) {
+    if (!context_.recorder.keepsEvidence()) freeEarlier(graph, end, when & frees, launch);
     llvm::DenseMap<TurnId, TurnId> turns;
     for (size_t i = fixedAt(graph, kFirstAt); i < std::min(end, history_.occurrences.size()); ++i) {
       const Occurrence& node = history_.occurrences[i];
@@ -228,7 +260,7 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
         context.recorder.reportGap(call.node, GapKind::Unsupported, api.name,
                                    "two captures at one time on one thread are not told apart");
       });
-      graphs.beginCapture(begun.stream, from);
+      graphs.beginCapture(begun.stream, from, argument(call, api.to));
       break;
     }
     case Operation::EndCapture: {
@@ -254,6 +286,7 @@ bool graphCall(ModelContext& context, const Call& call, const Api& api) {
       const Value executable = context.store.create({.storage = Storage::Handle});
       useInLibrary(context, call, {from});
       graphs.assign(executable, from);
+      graphs.readFlags(call, api, executable);
       context.store.store(out, executable);
       break;
     }

@@ -1,6 +1,7 @@
 // Calls into GPU libraries, as data/libraries.toml describes them.
 
 #include "analyzer/cuda/calls.h"
+#include "analyzer/library/models.h"
 
 namespace vramscope::cuda {
 namespace {
@@ -75,6 +76,50 @@ Value useScratch(ModelContext& context, const Call& call, const Api& api) {
     context.store.store(call.arguments[1], bounded != nullptr ? bounded : given);
   });
   return status(context, call, context.recorder.fault(call.node, false));
+}
+
+/// The room that a call asks for. A descriptor holds its count of items.
+Value tellSize(ModelContext& context, const Call& call, const Needs& needs) {
+  const Value result = context.engine.unseenCall(call);
+  const Scalar type = Scalar::of(referredType(context, call, call.arguments.size() - 1));
+  double most = needs.factor;
+  for (const int index : needs.sides) {
+    const Value given = call.arguments[index];
+    const Value side = given->points ? context.store.loadNumber(given, kLong, "") : given;
+    if (!side->isConstant()) return result;
+    most *= static_cast<double>(side->number() + needs.margin);
+  }
+  if (!context.recorder.keepsEvidence() &&
+      !context.store
+           .loadNumber(call.arguments.back(), type,
+                       context.stack.spellingOf(call, static_cast<int>(call.arguments.size()) - 1))
+           ->isKnown())
+    context.store.store(
+        call.arguments.back(),
+        context.terms.cast(
+            chosenBetween(context, call, 0,
+                          std::min(static_cast<Wide>(most) + needs.most, type.max())),
+            type));
+  return result;
+}
+
+Value describe(ModelContext& context, const Call& call, const Needs& needs) {
+  const Value result = context.engine.unseenCall(call);
+  const Value descriptor = context.store.create({.storage = Storage::Handle});
+  context.store.store(descriptor, context.terms.cast(call.arguments[needs.count], kLong));
+  context.store.store(call.arguments[0], descriptor);
+  return result;
+}
+
+/// Whether a copy stays on the card: a policy says so, or no iterator leads to the host.
+bool staysOnCard(ModelContext& context, const Call& call) {
+  return call.arguments.size() == 4 ||
+         (call.arguments.size() == 3 && llvm::all_of(std::array{0, 2}, [&](int index) {
+            const llvm::StringRef name =
+                context.program.text(referredType(context, call, index).name);
+            return name.contains("device_ptr<") || name.contains("counting_iterator<") ||
+                   name.contains("constant_iterator<");
+          }));
 }
 
 /// Runs an algorithm between the allocation of its temporary and the free. Null if that has no
@@ -162,6 +207,10 @@ Value libraryCall(ModelContext& context, const Call& call, const Api& api) {
   }
   if (const Value end = api.use == LibraryUse::Copies ? copyRange(context, call) : nullptr)
     return end;
+  if (api.use == LibraryUse::Copies && staysOnCard(context, call))
+    return context.engine.unseenCall(call);
+  if (api.use == LibraryUse::Describes) return describe(context, call, *api.needs);
+  if (api.use == LibraryUse::Sizes) return tellSize(context, call, *api.needs);
   if (api.use == LibraryUse::Temporary)
     if (const Value result = useTemporary(context, call, *api.needs)) return result;
   if (api.use == LibraryUse::Keeps || api.use == LibraryUse::Frees) reserve(context, call, api);

@@ -1,5 +1,8 @@
 // Allocation, release, pinning and copies.
 
+#include <map>
+#include <mutex>
+
 #include "analyzer/cuda/calls.h"
 
 namespace vramscope::cuda {
@@ -99,34 +102,32 @@ std::string ownSpelling(ModelContext& context, const Call& call, int index) {
   return text.str();
 }
 
-/// A member of cuMemCreate's `location`.
-Value locationOf(ModelContext& context, const Call& call, const std::string& member) {
-  const Value address = memberOf(context, call, 2, member);
-  return address != nullptr ? context.store.loadNumber(address, kInt, member)->bare
-                            : context.inputs.number(call.node, kInt, member);
+/// The same function, where it takes the host's memory.
+const Api& onHost(const Api& api) {
+  static std::mutex mutex;
+  static std::map<const Api*, Api> twins;
+  const std::scoped_lock lock(mutex);
+  Api& twin = twins.try_emplace(&api, api).first->second;
+  twin.space = Space::Pinned;
+  return twin;
 }
 
-Value allocatePhysical(ModelContext& context, const Call& call, const Api& api, Cond fails) {
-  constexpr Wide kOnDevice = 1;
-  static const Api kOnHost{.name = "cuMemCreate",
-                           .operation = Operation::Alloc,
-                           .space = Space::Pinned,
-                           .kind = BlockKind::Handle};
-  const Value type = locationOf(context, call, "location.type");
-  const Value card = locationOf(context, call, "location.id");
-  return allocate(context, call, type->isConstant() && type->number() > kOnDevice ? kOnHost : api,
-                  allocationSize(context, call, api), fails,
-                  ownSpelling(context, call, api.pointer), context.terms.cast(card, kInt));
+/// The card that a call names through its properties, its pool or its stream; else null.
+Value locationOf(ModelContext& context, const Call& call, const Api& api) {
+  if (api.shape == Shape::Physical) return readLocation(context, call, 2);
+  const Value handle = argument(call, api.pool != kAbsent ? api.pool : api.stream);
+  return handle != nullptr && !api.declared ? locationOfHandle(context, handle)->bare : nullptr;
 }
 
 Value allocateCall(ModelContext& context, const Call& call, const Api& api) {
   if (const Value out = argument(call, api.pointer))
     context.recorder.noteHostAccess(call.node, out, Action::Write);
   const Cond fails = api.declared ? Cond() : context.recorder.fault(call.node, true);
-  const Value pointer = api.shape == Shape::Physical
-                            ? allocatePhysical(context, call, api, fails)
-                            : allocate(context, call, api, allocationSize(context, call, api),
-                                       fails, ownSpelling(context, call, api.pointer));
+  const Value card = locationOf(context, call, api);
+  const bool isHosts = card != nullptr && card->isConstant() && card->number() == kHostLocation;
+  const Value pointer =
+      allocate(context, call, isHosts ? onHost(api) : api, allocationSize(context, call, api),
+               fails, ownSpelling(context, call, api.pointer), isHosts ? nullptr : card);
   if (api.shape == Shape::Node) {
     if (const Value out = memberOf(context, call, api.size[0], "dptr"))
       context.store.store(out, pointer);

@@ -15,6 +15,11 @@ constexpr Wide kIndexBytes = 16;
 constexpr Wide kBytesForOne = 16;
 /// and a byte for so many items.
 constexpr Wide kItemsForOne = 4;
+/// A tile of wider items may not fit in shared memory. It then lies in the temporary, twice at
+/// most.
+constexpr uint64_t kWidestInShared = 64;
+constexpr Wide kMostInTile = 1024;
+constexpr Wide kOnePassBits = 11;
 /// A sort of fewer items may fit one tile, which needs no copy.
 constexpr Wide kOneTile = 100'000;
 
@@ -24,6 +29,7 @@ struct Items {
   bool isExact = true;                   ///< Else `count` is only the most that there are.
   llvm::SmallVector<uint64_t, 4> sizes;  ///< Of the elements of each iterator; 0 if not known.
   uint64_t widest = 0;                   ///< Of all the values that the algorithm sees.
+  Wide sortedBits = kSize.bits;          ///< The least that a radix sort looks at.
   bool doubleBuffered = false;
   bool ownAllocator = false;
 };
@@ -42,6 +48,12 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
     if (type.isNumber()) {
       items.widest = std::max(items.widest, type.size);
       if (!takesScratch || type.kind == ir::TypeKind::Float) continue;
+      if (const llvm::StringRef own = program.text(call.callee.slots[call.hidden() + i].name);
+          own.ends_with("_bit")) {
+        if (own == "end_bit")
+          items.sortedBits = call.arguments[i]->low - call.arguments[i - 1]->high;
+        continue;
+      }
       // No other number that CUB takes means anything beyond the count of the items.
       const Value number = terms.cast(call.arguments[i], kSize);
       if (program.text(call.callee.slots[call.hidden() + i].name) == "num_items" ||
@@ -71,9 +83,10 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
   return items;
 }
 
-/// A number of the library's choosing. It is no input, and the same in a repeated call.
-Value between(ModelContext& context, const Call& call, Wide low, Wide high,
-              llvm::ArrayRef<Value> from = {}) {
+}  // namespace
+
+Value chosenBetween(ModelContext& context, const Call& call, Wide low, Wide high,
+                    llvm::ArrayRef<Value> from) {
   const Symbol symbol{.name = "state of " + context.program.text(call.callee.member),
                       .source = Source::Derived,
                       .origin = context.stack.keyOf(call.node),
@@ -83,8 +96,6 @@ Value between(ModelContext& context, const Call& call, Wide low, Wide high,
       symbol, {.type = kSize, .within = context.terms.symbol(symbol, kSize, low, high)}, {}, {});
 }
 
-}  // namespace
-
 Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs) {
   Terms& terms = context.terms;
   const bool takesScratch = context.program.facts(call.id).api->use == LibraryUse::Scratch;
@@ -93,22 +104,29 @@ Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs
   const bool allKnown = !items.sizes.empty() && !llvm::is_contained(items.sizes, 0);
   // Thrust reduces into the type of its result, and CUB into that of an iterator.
   if (items.ownAllocator || ((needs.perItem || takesScratch) && !allKnown)) return nullptr;
-  if (!needs.perItem) return between(context, call, takesScratch ? 1 : 0, fixed);
+  if (!needs.perItem) return chosenBetween(context, call, takesScratch ? 1 : 0, fixed);
   if (items.count == nullptr) return nullptr;
 
   Wide copied = needs.arrays > 0 ? items.sizes.front() : 0;
-  if (needs.arrays > 1) copied += items.sizes[std::min<size_t>(2, items.sizes.size() - 1)];
+  if (needs.arrays > 1) copied += items.sizes.back();
   if (items.doubleBuffered) copied = 0;
   if (!items.count->isConstant()) {
-    const Value state = between(context, call, 0, kSize.max(), items.count);
+    const Value state = chosenBetween(context, call, 0, kSize.max(), items.count);
     return takesScratch ? state : terms.add(terms.multiply(items.count, terms.size(copied)), state);
   }
   const Wide count = items.count->number();
-  // Keys of one byte are sorted in one pass, straight into the output.
-  const bool copies = items.isExact && count >= kOneTile && items.sizes.front() > 1;
-  return between(context, call, copies ? count * copied : (takesScratch ? 1 : 0),
-                 std::min(kSize.max(), count * copied + count * items.widest / kBytesForOne +
-                                           count / kItemsForOne + fixed));
+  // A radix sort of one pass goes straight into the output.
+  const bool copies =
+      items.isExact && count >= kOneTile &&
+      std::min<Wide>(items.sizes.front() * CHAR_BIT, items.sortedBits) > kOnePassBits;
+  const Wide pair = Wide{items.sizes.front()} + items.sizes.back();
+  const Wide spilled =
+      items.widest > kWidestInShared
+          ? (count + kMostInTile) * (2 * std::max<Wide>(pair, items.widest) + kIndexBytes)
+          : 0;
+  return chosenBetween(context, call, copies ? count * copied : (takesScratch ? 1 : 0),
+                       std::min(kSize.max(), count * copied + count * items.widest / kBytesForOne +
+                                                 count / kItemsForOne + fixed + spilled));
 }
 
 }  // namespace vramscope::cuda

@@ -38,6 +38,17 @@ class Stream {
     if (!text || !llvm::StringRef(context.program.text(type.family)).ends_with("stringstream") ||
         context.program.type(type.element).size != 1)
       return nullptr;
+    // Other modes start elsewhere, or forbid what the class allows.
+    constexpr Wide kIn = 8, kOut = 16, kBinary = 4;
+    if (!call.arguments.empty() &&
+        context.program.type(call.parameterType(call.arguments.size() - 1)).isNumber()) {
+      const std::optional<Wide> mode = integerArgument(context, call, call.arguments.size() - 1);
+      const llvm::StringRef family = context.program.text(type.family);
+      const Wide own = family.ends_with("_istringstream")   ? kIn
+                       : family.ends_with("_ostringstream") ? kOut
+                                                            : 0;
+      if (!mode || ((*mode | own) & ~kBinary) != (own != 0 ? own : kIn | kOut)) return nullptr;
+    }
     const Value box = context.store.create(
         {.storage = Storage::Heap, .fill = context.terms.size(0), .name = kBoxName.str()});
     setString(context, call.node, box, *text);

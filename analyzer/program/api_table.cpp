@@ -68,6 +68,7 @@ Api readApi(const std::string& name, const toml::table& table) {
             {"reserve-addresses", Operation::ReserveAddresses},
             {"map", Operation::Map},
             {"unmap", Operation::Unmap},
+            {"create-pool", Operation::CreatePool},
             {"pool-attribute", Operation::PoolAttribute},
             {"trim-pool", Operation::TrimPool},
             {"set-limit", Operation::SetLimit},
@@ -81,6 +82,7 @@ Api readApi(const std::string& name, const toml::table& table) {
             {"properties", Operation::Properties},
             {"attribute", Operation::Attribute},
             {"memory-info", Operation::MemoryInfo},
+            {"bounded", Operation::Bounded},
             {"alias", Operation::Alias},
             {"unmodelled", Operation::Unmodelled}},
            api.operation);
@@ -107,6 +109,8 @@ Api readApi(const std::string& name, const toml::table& table) {
   if (const toml::array* factors = table["size"].as_array())
     for (const toml::node& factor : *factors) api.size.push_back(factor.value_or(0));
   if (table["size"].is_integer()) api.size.push_back(table["size"].value_or(0));
+  if (const toml::array* limits = table["most"].as_array())
+    for (const toml::node& limit : *limits) api.most.push_back(limit.value_or(0));
   api.unit = table["unit"].value_or(1);
   api.pointer = table["pointer"].value_or(kAbsent);
   api.to = table["to"].value_or(kAbsent);
@@ -179,7 +183,8 @@ void addAllocator(const toml::table& table, Allocators& into) {
 
 bool Api::isNoted() const {
   if (operation == Operation::Library)
-    return use != LibraryUse::Works && use != LibraryUse::Scratch && use != LibraryUse::Frees;
+    return llvm::is_contained(
+        {LibraryUse::Requests, LibraryUse::Keeps, LibraryUse::Copies, LibraryUse::Temporary}, use);
   return acquires() || releases() ||
          llvm::is_contained({Operation::Copy, Operation::Fill, Operation::Launch,
                              Operation::LaunchGraph, Operation::SyncStream, Operation::SyncEvent,

@@ -48,6 +48,7 @@ enum class Operation : uint8_t {
   ReserveAddresses,
   Map,
   Unmap,
+  CreatePool,
   PoolAttribute,
   TrimPool,
   SetLimit,
@@ -61,13 +62,24 @@ enum class Operation : uint8_t {
   Properties,
   Attribute,
   MemoryInfo,
+  Bounded,  ///< Tells numbers that depend on compiled kernels.
   Alias,
   Library,  ///< A function of data/libraries.toml.
   Unmodelled,
 };
 
 /// What a library's function does to memory; data/libraries.toml describes each.
-enum class LibraryUse : uint8_t { Requests, Keeps, Frees, Copies, Temporary, Works, Scratch };
+enum class LibraryUse : uint8_t {
+  Requests,
+  Keeps,
+  Frees,
+  Copies,
+  Temporary,
+  Describes,
+  Sizes,
+  Works,
+  Scratch
+};
 
 /// The memory that a library's function needs; data/libraries.toml describes each member.
 struct Needs {
@@ -80,6 +92,9 @@ struct Needs {
   int rank = -1;
   int batch = -1;
   int precision = -1;
+  int count = -1;
+  double factor = 0;
+  int margin = 0;
 };
 
 /// What releases a block.
@@ -107,6 +122,7 @@ struct Api {
   BlockKind kind = BlockKind::Linear;  ///< Of what it allocates or frees.
   Shape shape = Shape::Product;
   llvm::SmallVector<int, 2> size;
+  llvm::SmallVector<int, 2> most;
   int unit = 1;  ///< The bytes that `size` counts in.
   int pointer = kAbsent;
   int to = kAbsent;

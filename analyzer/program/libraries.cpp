@@ -21,18 +21,23 @@ struct Library {
     const Api* api;  ///< Null for a helper on the host.
   };
   std::string prefix;
+  bool inToolkit = false;
   std::deque<Api> apis;  ///< The first is for unknown names.
   std::deque<Rule> rules;
 };
 
-constexpr auto kUses = std::to_array<std::pair<const char*, LibraryUse>>({
+/// In the order in which they are tried. A helper on the host has no use.
+constexpr auto kUses = std::to_array<std::pair<const char*, std::optional<LibraryUse>>>({
     {"requests", LibraryUse::Requests},
-    {"keeps", LibraryUse::Keeps},
     {"frees", LibraryUse::Frees},
     {"copies", LibraryUse::Copies},
     {"temporary", LibraryUse::Temporary},
+    {"describes", LibraryUse::Describes},
+    {"sizes", LibraryUse::Sizes},
+    {"host", std::nullopt},
     {"works", LibraryUse::Works},
     {"scratch", LibraryUse::Scratch},
+    {"keeps", LibraryUse::Keeps},
 });
 
 Needs readNeeds(const toml::table& table, const toml::table& library) {
@@ -46,7 +51,10 @@ Needs readNeeds(const toml::table& table, const toml::table& library) {
               .perItem = table["per_item"].value_or(false),
               .rank = table["rank"].value_or(kAbsent),
               .batch = table["batch"].value_or(kAbsent),
-              .precision = table["precision"].value_or(kAbsent)};
+              .precision = table["precision"].value_or(kAbsent),
+              .count = table["count"].value_or(kAbsent),
+              .factor = table["factor"].value_or(0.0),
+              .margin = table["margin"].value_or(0)};
   if (const toml::array* sides = table["sides"].as_array())
     for (const toml::node& side : *sides) needs.sides.push_back(side.value_or(0));
   return needs;
@@ -60,6 +68,7 @@ const std::deque<Library>& libraries() {
       const toml::table& table = *node.as_table();
       Library& library = all.emplace_back();
       library.prefix = table["prefix"].value_or("");
+      library.inToolkit = table["in_toolkit"].value_or(false);
       auto addRules = [&](const toml::array* globs, const Api* api) {
         if (globs == nullptr) return;
         for (const toml::node& glob : *globs) {
@@ -68,19 +77,21 @@ const std::deque<Library>& libraries() {
           rule.pattern = llvm::cantFail(llvm::GlobPattern::create(rule.glob, kMaxAlternatives));
         }
       };
-      for (const auto& [key, use] : kUses) {
-        const Api plain{
-            .name = table["name"].value_or(""), .operation = Operation::Library, .use = use};
-        if (const toml::array* measured = table["measured"][key].as_array()) {
+      const auto add = [&](LibraryUse use) {
+        return &library.apis.emplace_back(
+            Api{.name = table["name"].value_or(""), .operation = Operation::Library, .use = use});
+      };
+      add(LibraryUse::Requests);
+      for (const auto& [key, use] : kUses)
+        if (const toml::array* measured = table["measured"][key].as_array();
+            measured != nullptr && use)
           for (const toml::node& one : *measured) {
-            Api& api = library.apis.emplace_back(plain);
-            api.needs = readNeeds(*one.as_table(), table);
-            addRules((*one.as_table())["names"].as_array(), &api);
+            Api* api = add(*use);
+            api->needs = readNeeds(*one.as_table(), table);
+            addRules((*one.as_table())["names"].as_array(), api);
           }
-        }
-        addRules(table[key].as_array(), &library.apis.emplace_back(plain));
-      }
-      addRules(table["host"].as_array(), nullptr);
+      for (const auto& [key, use] : kUses)
+        addRules(table[key].as_array(), use ? add(*use) : nullptr);
     }
     return all;
   }();
@@ -122,7 +133,12 @@ const Api* findInLibraries(const ir::Unit& code, const ir::Function& function) {
   const llvm::StringRef name = code.strings[function.name];
   const llvm::ArrayRef<ir::Slot> parameters = parametersOf(code, function);
   for (const Library& library : libraries()) {
-    if (!name.starts_with(library.prefix)) continue;
+    if (!name.starts_with(library.prefix) ||
+        (library.inToolkit && function.origin != ir::Origin::Toolkit))
+      continue;
+    if (library.prefix.empty() && (!function.isExternC || function.isInline ||
+                                   code.types[function.result].kind == ir::TypeKind::Float))
+      return nullptr;
     if (library.prefix == "thrust::" && function.owner == 0 && !name.contains("device_") &&
         runsOnHost(code, parameters))
       return nullptr;
@@ -203,6 +219,15 @@ bool takesStreamFirst(const ir::Unit& code, const ir::Function& function) {
 }
 
 }  // namespace
+
+std::vector<Listing> listingsOf(llvm::StringRef name) {
+  std::vector<Listing> found;
+  const auto library =
+      llvm::find_if(libraries(), [&](const Library& one) { return name.starts_with(one.prefix); });
+  for (const Library::Rule& rule : library->rules)
+    if (rule.pattern->match(name)) found.push_back({rule.glob, rule.api});
+  return found;
+}
 
 bool isThrustVector(const ir::Unit& code, const ir::Type& type) {
   const llvm::StringRef family = code.strings[type.family];

@@ -16,6 +16,14 @@ struct Role {
 
 Role roleOf(const ir::Unit& code, const ir::Function& function, const Allocators& allocators);
 
+/// A glob of the table of libraries. A helper on the host has no `api`.
+struct Listing {
+  llvm::StringRef glob;
+  const Api* api;
+};
+/// Those that match the name of a function of the toolkit. The first one holds.
+std::vector<Listing> listingsOf(llvm::StringRef name);
+
 /// Whether a class is one of Thrust's vectors, and whether its elements are on the GPU.
 bool isThrustVector(const ir::Unit& code, const ir::Type& type);
 bool isOnDevice(const ir::Unit& code, const ir::Type& vector);

@@ -1,5 +1,6 @@
 // The most that Thrust's algorithms request at one time, and the scratch that CUB's ask for, in
-// bytes: what the bounds of docs/footprint.md have to hold. Compile with -DELEMENT=TYPE.
+// bytes: what the bounds of docs/footprint.md have to hold. Compile with -DELEMENT=TYPE for a number, or
+// with -DWIDTH=BYTES for a struct.
 
 #include <thrust/adjacent_difference.h>
 #include <thrust/binary_search.h>
@@ -20,7 +21,23 @@
 
 #include "probe.h"
 
+#ifdef WIDTH
+struct T {
+  int parts[WIDTH / sizeof(int)];
+  T() = default;
+  __host__ __device__ T(int first) : parts{first} {}
+  __host__ __device__ explicit operator int() const { return parts[0]; }
+  __host__ __device__ T operator+(const T& other) const { return parts[0] + other.parts[0]; }
+  __host__ __device__ T operator-(const T& other) const { return parts[0] - other.parts[0]; }
+  __host__ __device__ T operator*(const T& other) const { return parts[0] * other.parts[0]; }
+  __host__ __device__ bool operator<(const T& other) const { return parts[0] < other.parts[0]; }
+  __host__ __device__ bool operator==(const T& other) const { return parts[0] == other.parts[0]; }
+};
+constexpr int kCounts[] = {1, 1000, 10'000, 100'000, 1'000'000};
+#else
 using T = ELEMENT;
+constexpr int kCounts[] = {1, 1000, 100'000, 10'000'000, 100'000'000};
+#endif
 
 struct Counter {
   using value_type = char;
@@ -38,8 +55,6 @@ struct Odd {
 struct Before {
   __host__ __device__ bool operator()(T a, T b) const { return a < b; }
 };
-
-constexpr int kCounts[] = {1, 1000, 100'000, 10'000'000, 100'000'000};
 
 #define THRUST(name, ...)                                   \
   std::printf("\nthrust::%-32s", #name);                    \
@@ -62,7 +77,8 @@ int main() {
     *data = static_cast<T*>(take(2 * sizeof(T) * kCounts[4]));
     cudaMemset(*data, 0, 2 * sizeof(T) * kCounts[4]);
   }
-  int* numbers = static_cast<int*>(take(4096));
+  int* numbers = static_cast<int*>(take(2 * sizeof(int) * kCounts[4]));
+  cudaMemset(numbers, 0, 2 * sizeof(int) * kCounts[4]);
   cub::DoubleBuffer<T> keys(a, b), values(c, d);
   THRUST(reduce, a, a + n);
   THRUST(count_if, a, a + n, Odd());
@@ -81,7 +97,7 @@ int main() {
   THRUST(partition, a, a + n, Odd());
   THRUST(reduce_by_key, a, a + n, b, c, d);
   THRUST(merge, a, a + n, b, b + n, c);
-  THRUST(lower_bound, a, a + n, b, b + n, c);
+  THRUST(lower_bound, a, a + n, b, b + n, numbers);
   THRUST(sort, a, a + n);
   THRUST(sort, a, a + n, Before());
   THRUST(sort_by_key, a, a + n, b);
@@ -92,11 +108,25 @@ int main() {
   CUB(DevicePartition::If, a, b, numbers, n, Odd());
   CUB(DeviceRunLengthEncode::Encode, a, b, numbers, numbers, n);
   CUB(DeviceAdjacentDifference::SubtractLeft, a, n);
+  CUB(DeviceMergeSort::SortKeys, a, n, Before());
+  CUB(DeviceSegmentedReduce::Sum, a, b, n, numbers, numbers + 1);
+  THRUST(stable_partition, a, a + n, Odd());
+  THRUST(unique_copy, a, a + n, b);
+  THRUST(inclusive_scan_by_key, a, a + n, b, c);
+  THRUST(reduce_by_key, numbers, numbers + n, b, numbers + n, d);
+  THRUST(sort_by_key, numbers, numbers + n, b);
+  THRUST(copy, a, a + n, b);
+  CUB(DeviceSelect::Unique, a, b, numbers, n);
+  CUB(DeviceSelect::UniqueByKey, a, b, c, d, numbers, n);
+  CUB(DeviceMergeSort::SortPairs, a, b, n, Before());
+  CUB(DeviceMergeSort::SortPairsCopy, numbers, b, numbers, d, n, cuda::std::less<int>());
+  CUB(DeviceRadixSort::SortPairs, numbers, numbers, c, d, n);
+#ifndef WIDTH
   CUB(DeviceRadixSort::SortKeys, a, b, n);
   CUB(DeviceRadixSort::SortKeys, keys, n);
   CUB(DeviceRadixSort::SortPairs, a, b, c, d, n);
   CUB(DeviceRadixSort::SortPairs, keys, values, n);
-  CUB(DeviceMergeSort::SortKeys, a, n, Before());
-  CUB(DeviceSegmentedReduce::Sum, a, b, n, numbers, numbers + 1);
+  CUB(DeviceRadixSort::SortKeys, a, b, n, 0, 8);
+#endif
   std::printf("\n");
 }

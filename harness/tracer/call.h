@@ -11,6 +11,8 @@ enum class Link : uint8_t {
   Unmap,         ///< Unmaps `bytes` at `address`.
   Release,       ///< Releases the handle `address`.
   Instantiate,   ///< The executable graph `address` now stands for the graph `source`.
+  UpdateGraph,   ///< The same for one that exists, and keeps its flags.
+  CloneGraph,    ///< The graph `address` starts as a copy of `source`.
   LaunchGraph,   ///< Of the executable graph `address`.
   DestroyGraph,  ///< Of the graph `address`.
 };
@@ -27,6 +29,7 @@ struct Call {
   const char* direction = nullptr;  ///< Of a copy; null when only the pointers can tell.
   uint64_t elementsOf = 0;          ///< An array: `bytes` then counts its elements.
   bool queued = false;              ///< It has a stream, which may be being captured.
+  bool freesOnLaunch = false;  ///< Of an executable graph: a launch frees what the last one left.
   Link link = Link::None;
   uint64_t graph = 0;  ///< The graph that it is a node of.
 };

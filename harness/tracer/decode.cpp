@@ -217,16 +217,27 @@ void addRuntimeWork(Decoders& table) {
                 on(ok ? p.config->stream : nullptr, {"launch"}));
 }
 
+template <class Executable, class Graph>
+Call instantiation(Executable executable, Graph graph, uint64_t flags) {
+  Call call = linked(Link::Instantiate, {}, executable, graph);
+  call.freesOnLaunch = (flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0;
+  return call;
+}
+
 void addRuntimeGraphs(Decoders& table) {
   RUNTIME_TWINS(cudaGraphLaunch, v10000, ptsz_v10000,
                 linked(Link::LaunchGraph, on(p.stream, {"launch"}), p.graphExec));
   RUNTIME(cudaGraphDestroy_v10000, linked(Link::DestroyGraph, {}, p.graph));
-  RUNTIME(cudaGraphExecUpdate_v10020, linked(Link::Instantiate, {}, p.hGraphExec, p.hGraph));
+  RUNTIME(cudaGraphExecUpdate_v10020, linked(Link::UpdateGraph, {}, p.hGraphExec, p.hGraph));
+  RUNTIME(cudaGraphClone_v10000,
+          linked(Link::CloneGraph, {}, output(p.pGraphClone, ok), p.originalGraph));
   RUNTIME(cudaGraphInstantiateWithFlags_v11040,
-          linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
+          instantiation(output(p.pGraphExec, ok), p.graph, p.flags));
 #if CUDA_VERSION >= 12000
-  RUNTIME(cudaGraphInstantiate_v12000,
-          linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
+  RUNTIME(cudaGraphInstantiate_v12000, instantiation(output(p.pGraphExec, ok), p.graph, p.flags));
+  RUNTIME_TWINS(
+      cudaGraphInstantiateWithParams, v12000, ptsz_v12000,
+      instantiation(output(p.pGraphExec, ok), p.graph, ok ? p.instantiateParams->flags : 0));
 #else
   RUNTIME(cudaGraphInstantiate_v10000,
           linked(Link::Instantiate, {}, output(p.pGraphExec, ok), p.graph));
@@ -309,8 +320,16 @@ void addDriverWork(Decoders& table) {
 void addDriverGraphs(Decoders& table) {
   DRIVER_TWINS(cuGraphLaunch, ptsz, linked(Link::LaunchGraph, on(p.hStream, {"launch"}), p.hGraph));
   DRIVER(cuGraphDestroy, linked(Link::DestroyGraph, {}, p.hGraph));
-  DRIVER(cuGraphInstantiateWithFlags,
-         linked(Link::Instantiate, {}, output(p.phGraphExec, ok), p.hGraph));
+  DRIVER(cuGraphInstantiateWithFlags, instantiation(output(p.phGraphExec, ok), p.hGraph, p.flags));
+  DRIVER(cuGraphClone, linked(Link::CloneGraph, {}, output(p.phGraphClone, ok), p.originalGraph));
+#if CUDA_VERSION >= 12000
+  DRIVER_TWINS(
+      cuGraphInstantiateWithParams, ptsz,
+      instantiation(output(p.phGraphExec, ok), p.hGraph, ok ? p.instantiateParams->flags : 0));
+  DRIVER(cuGraphExecUpdate_v2, linked(Link::UpdateGraph, {}, p.hGraphExec, p.hGraph));
+#else
+  DRIVER(cuGraphExecUpdate, linked(Link::UpdateGraph, {}, p.hGraphExec, p.hGraph));
+#endif
   DRIVER(cuGraphAddMemcpyNode, nodeOf(p.hGraph, driverCopy(p.copyParams)));
   DRIVER(cuGraphAddMemAllocNode, nodeOf(p.hGraph, allocationNode(p.nodeParams, ok)));
   DRIVER(cuGraphAddMemFreeNode, nodeOf(p.hGraph, release(p.dptr)));

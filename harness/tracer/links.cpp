@@ -2,10 +2,17 @@
 
 namespace vramscope::tracer {
 
+namespace {
+
+bool is(const Call& call, std::string_view op) { return call.op != nullptr && call.op == op; }
+
+}  // namespace
+
 Effects Links::follow(const Call& call) {
-  if (call.link == Link::None) return {{call}};
+  if (call.link == Link::None && !is(call, "free")) return {{call}};
   const std::scoped_lock lock(mutex_);
   switch (call.link) {
+    case Link::None: leftByGraphs_.erase(call.address); return {{call}};
     case Link::Map:
       mapped_[call.address] = call.source;
       ++handles_[call.source].mappings;
@@ -17,9 +24,13 @@ Effects Links::follow(const Call& call) {
       handle->second.released = true;
       return {};
     }
-    case Link::Instantiate: executables_[call.address] = graphs_[call.source]; return {};
+    case Link::Instantiate:
+      executables_[call.address] = {graphs_[call.source], call.freesOnLaunch};
+      return {};
+    case Link::UpdateGraph: executables_[call.address].graph = graphs_[call.source]; return {};
+    case Link::CloneGraph: graphs_[call.address] = graphs_[call.source]; return {};
     case Link::DestroyGraph: graphs_.erase(call.address); return {};
-    default: return {{call}, executables_[call.address]};
+    default: return launch(call);
   }
 }
 
@@ -36,9 +47,21 @@ Effects Links::unmap(const Call& call) {
   return effects;
 }
 
-void Links::addNode(uint64_t graph, const Record& node) {
+Effects Links::launch(const Call& call) {
+  const Executable& executable = executables_[call.address];
+  Effects effects{{call}, executable.graph.nodes};
+  for (const uint64_t address : executable.graph.kept)
+    if (!leftByGraphs_.insert(address).second && executable.freesOnLaunch)
+      effects.calls.push_back({"free", nullptr, 0, 0, address});
+  return effects;
+}
+
+void Links::addNode(const Call& call, const Record& node) {
   const std::scoped_lock lock(mutex_);
-  graphs_[graph].push_back(node);
+  Graph& graph = graphs_[call.graph];
+  graph.nodes.push_back(node);
+  if (is(call, "alloc")) graph.kept.insert(call.address);
+  if (is(call, "free")) graph.kept.erase(call.address);
 }
 
 }  // namespace vramscope::tracer

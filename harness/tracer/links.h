@@ -5,6 +5,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "call.h"
@@ -21,7 +22,7 @@ class Links {
  public:
   /// Of a call that has succeeded.
   Effects follow(const Call& call);
-  void addNode(uint64_t graph, const Record& node);
+  void addNode(const Call& call, const Record& node);
 
  private:
   struct Handle {
@@ -29,13 +30,24 @@ class Links {
     bool released = false;
   };
 
+  struct Graph {
+    std::vector<Record> nodes;
+    std::set<uint64_t> kept;  ///< The addresses that it allocates and does not free.
+  };
+  struct Executable {
+    Graph graph;
+    bool freesOnLaunch = false;
+  };
+
   Effects unmap(const Call& call);
+  Effects launch(const Call& call);
 
   std::mutex mutex_;
   std::map<uint64_t, uint64_t> mapped_;  ///< Handles by address.
   std::map<uint64_t, Handle> handles_;   ///< Those that are mapped.
-  std::map<uint64_t, std::vector<Record>> graphs_;
-  std::map<uint64_t, std::vector<Record>> executables_;
+  std::map<uint64_t, Graph> graphs_;
+  std::map<uint64_t, Executable> executables_;
+  std::set<uint64_t> leftByGraphs_;  ///< Addresses that no one has freed since their launch.
 };
 
 }  // namespace vramscope::tracer

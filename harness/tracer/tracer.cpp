@@ -88,7 +88,7 @@ class Tracer {
       Record line = describe(made, data.functionName);
       line.number("result", result).number("stack", stack);
       if (call.graph != 0 && result == 0)
-        links_.addNode(call.graph, line);
+        links_.addNode(call, line);
       else
         write(line, start, duration);
     }

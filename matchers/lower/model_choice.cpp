@@ -87,6 +87,8 @@ bool onlyAllocates(const CXXRecordDecl* allocator) {
 bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
   if (isOneOf(member, {"insert", "erase", "emplace"}) && plainName(owner) == "std::list")
     return false;
+  if (member == "shrink_to_fit")
+    return argumentOf(owner, 0).isTriviallyCopyableType(owner->getASTContext());
   // A range must be a plain run of elements.
   if (isOneOf(member, {"new", "assign", "insert"}) && method->getPrimaryTemplate() != nullptr) {
     QualType range = method->getTemplateSpecializationArgs()->get(0).getAsType();
@@ -97,14 +99,13 @@ bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::St
             (classOf(element) == "std::basic_string" ||
              owner->getASTContext().hasSameUnqualifiedType(range->getPointeeType(), element)));
   }
-  return isOneOf(member, {"new",       "delete",     "operator=", "assign",       "size",
-                          "empty",     "operator[]", "at",        "front",        "back",
-                          "top",       "data",       "begin",     "cbegin",       "end",
-                          "cend",      "rbegin",     "crbegin",   "rend",         "crend",
-                          "push_back", "push_front", "push",      "emplace_back", "emplace_front",
-                          "emplace",   "pop_back",   "pop_front", "pop",          "resize",
-                          "reserve",   "clear",      "swap",      "capacity",     "shrink_to_fit",
-                          "insert",    "erase"});
+  return isOneOf(member,
+                 {"new",           "delete",  "operator=", "assign",     "size",   "empty",
+                  "operator[]",    "at",      "front",     "back",       "top",    "data",
+                  "begin",         "cbegin",  "end",       "cend",       "rbegin", "crbegin",
+                  "rend",          "crend",   "push_back", "push_front", "push",   "emplace_back",
+                  "emplace_front", "emplace", "pop_back",  "pop_front",  "pop",    "resize",
+                  "reserve",       "clear",   "swap",      "capacity",   "insert", "erase"});
 }
 
 bool tableModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
