@@ -107,9 +107,9 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   }
 
   /// Clang ignores OpenMP's pragmas here. A region's statement begins with the parser's next token.
-  void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind) override {
+  void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind) override {
     const auto* lexer = static_cast<const clang::Lexer*>(preprocessor_.getCurrentLexer());
-    if (lexer == nullptr || !parse_.index || !preprocessor_.isMacroDefined("_OPENMP")) return;
+    if (lexer == nullptr || !parse_.index) return;
     const llvm::StringRef rest =
         lexer->getBuffer().drop_front(lexer->getBufferLocation() - lexer->getBuffer().begin());
     size_t end = rest.find('\n');
@@ -118,6 +118,14 @@ class PreprocessorWatcher : public clang::PPCallbacks {
     const llvm::StringRef line = rest.take_front(end);
     pending_ = pragmas_.read(line);
     if (!pending_) return;
+    if (!preprocessor_.isMacroDefined("_OPENMP")) {
+      pending_.reset();
+      const SourceIndex::File& file = parse_.index->fileAt(location);
+      if (parse_.unit.ignoredPragmas.empty() && file.origin == ir::Origin::User)
+        parse_.unit.ignoredPragmas.push_back(
+            {file.name, preprocessor_.getSourceManager().getExpansionLineNumber(location)});
+      return;
+    }
     pending_->threads = expanded(pending_->threads);
     preprocessor_.setTokenWatcher([this](const clang::Token& token) {
       if (pending_ && !token.isAnnotation())

@@ -27,6 +27,7 @@ const Driver& driver() {
                   .poolChunk = figure("pool_chunk"),
                   .pinnedForOne = figure("pinned_for_one"),
                   .stream = figure("stream"),
+                  .pendingLaunch = figure("pending_launch"),
                   .context = figure("context.measured"),
                   .contextThreads = figure("context.measured_threads"),
                   .stack = figure("context.stack"),

@@ -17,6 +17,7 @@ struct Driver {
   uint64_t poolChunk = 0;
   uint64_t pinnedForOne = 0;
   uint64_t stream = 0;
+  uint64_t pendingLaunch = 0;
   uint64_t context = 0;
   uint64_t contextThreads = 0;
   uint64_t stack = 0;

@@ -1,12 +1,15 @@
 // Calls into GPU libraries, as data/libraries.toml describes them.
 
 #include "analyzer/cuda/calls.h"
-#include "analyzer/library/models.h"
 
 namespace vramscope::cuda {
 namespace {
 
 const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
+
+const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument) {
+  return context.program.type(context.program.type(call.parameterType(argument)).element);
+}
 
 /// `v[0] = 1` and `x = v[0]`, on a Thrust reference.
 void copyElement(ModelContext& context, const Call& call) {

@@ -57,6 +57,7 @@ class LoopEngine {
     bool undecided = false;  ///< Whether there is another turn depends on an unknown.
     bool hasEvents = false;
     bool touchesData = false;
+    bool touchesOwnData = false;
 
     bool leavesUnevenly = false;  ///< On the main path, some inputs break out and others go on.
     bool leaves = false;          ///< Some path has broken out or returned.

@@ -17,9 +17,10 @@ constexpr uint32_t kSurveyTurns = 2;
 constexpr Wide kShortLoop = 8;
 /// The steps that a loop over data may take; its results are unknown anyway.
 constexpr uint64_t kDataSteps = 1'500;
-/// A count that has hardly begun can afford more.
+/// What only the library's code reads is mostly padding and spare room. While a count is young,
+/// such a loop may take more.
 constexpr uint64_t kYoungSteps = 500'000;
-constexpr uint64_t kYoungDataSteps = 50'000;
+constexpr uint64_t kLibrarySteps = 50'000;
 constexpr uint64_t kElementSteps = 5'000;
 /// The blocks that one loop may allocate one by one.
 constexpr size_t kLoopBlocks = 4'096;
@@ -267,10 +268,10 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
 
   uint64_t budget =
       budget_.steps() < kGenerousSteps ? budget_.loopSteps() : budget_.limits().loopSteps;
-  if (!run.hasEvents && run.touchesData && (!policy_.countsTurns || budget_.steps() > kYoungSteps))
-    budget = kDataSteps;
-  else if (!run.hasEvents && run.touchesData)
-    budget = std::min(budget, kYoungDataSteps);
+  if (!run.hasEvents && run.touchesData)
+    budget = run.touchesOwnData || !policy_.countsTurns || budget_.steps() > kYoungSteps
+                 ? kDataSteps
+                 : std::min(budget, kLibrarySteps);
   // One that is long, and comes again and again, must leave steps to the loops around it.
   if (!run.hasEvents && (!code.written || spent_.lookup(&code.node) > budget_.loopSteps()))
     budget = std::min(budget, kElementSteps);
@@ -309,6 +310,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   const uint64_t steps = budget_.steps();
   budget_.spend();
   const uint64_t touches = inputs_.dataTouches();
+  const uint64_t ownTouches = inputs_.ownTouches();
   const uint32_t clock = history_.clock;
 
   const size_t occurrences = history_.occurrences.size();
@@ -331,6 +333,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   run.turnCalls = history_.occurrences.size() - occurrences;
   run.turnSteps = budget_.steps() - steps;
   run.touchesData |= inputs_.dataTouches() != touches;
+  run.touchesOwnData |= inputs_.ownTouches() != ownTouches;
 
   for (size_t i = occurrences; i < history_.occurrences.size() && !run.hasEvents; ++i)
     run.hasEvents = history_.occurrences[i].isListed();

@@ -342,6 +342,7 @@ struct Unit {
   std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;
   std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> ignoredPragmas;  ///< The first of OpenMP's, if that is switched off.
   /// The keys of the library's classes whose code it runs, and of those that it leaves to models.
   std::vector<std::string> runClasses;
   std::vector<std::string> modelledClasses;

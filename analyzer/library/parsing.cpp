@@ -179,6 +179,10 @@ Value scan(ModelContext& context, const Call& call) {
     const Parsed parsed = type ? parseNumber(context.terms, field.str(), *type, one.base())
                                : Parsed{context.terms.nothing(), field.size()};
     if (parsed.value == nullptr) return nullptr;
+    // glibc takes the start of an exponent or of a prefix, and does not give it back.
+    if (type && parsed.length < field.size() &&
+        llvm::StringRef("eEpPxX").contains(field[parsed.length]))
+      return nullptr;
     if (parsed.length == 0) return ended();
     input = input.drop_front(parsed.length);
     if (!one.assigns) continue;

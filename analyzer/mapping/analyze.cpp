@@ -95,6 +95,14 @@ class Analysis {
     for (Input& input : std::exchange(map_.inputs, {})) inputs_.try_emplace(input.name, input);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
+    if (const auto unit =
+            llvm::find_if(units, [](const ir::Unit& one) { return !one.ignoredPragmas.empty(); });
+        unit != units.end()) {
+      const ir::Diagnostic& first = static_cast<const ir::Unit&>(*unit).ignoredPragmas.front();
+      map_.warnings.push_back(
+          "OpenMP's pragmas, such as that at " + first.file + ":" + std::to_string(first.line) +
+          ", were read as one thread's code; if your build has -fopenmp, pass it");
+    }
     if (parsed)
       mergeNames(map_.warnings, pinned_.warnings("no memory of the caller's that is copied"));
     if (parsed && options_.arguments &&

@@ -14,6 +14,7 @@ using cuda::Operation;
 constexpr uint64_t kCountless = uint64_t{1} << 48U;
 constexpr Wide kStackLimit = 0;
 constexpr Wide kHeapLimit = 2;
+constexpr Wide kPendingLaunchLimit = 4;
 
 cards::Key keyOf(Value handle) { return cards::kGraphPool + 1 + handle->bare->id; }
 
@@ -131,12 +132,15 @@ void DriverMemory::callLibrary(State& state, const Occurrence& call) {
 }
 
 void DriverMemory::setLimit(State& state, const Occurrence& call) {
-  if (call.from->isConstant() && call.from->number() > kHeapLimit) return;
+  if (call.from->isConstant() && call.from->number() > kHeapLimit &&
+      call.from->number() != kPendingLaunchLimit)
+    return;
   const Wide limit = call.from->isConstant() ? call.from->number() : kStackLimit;
   Span bytes = spanOf(count_, call.size, call.when);
   if (limit == kStackLimit)
     bytes = (bytes - Span::of(cards::driver().stack)) *
             Span{process_.hardware.likelyThreads(), process_.hardware.mostThreads()};
+  if (limit == kPendingLaunchLimit) bytes = bytes * Span::of(cards::driver().pendingLaunch);
   state.likely.limits[limit] = bytes.low;
   state.worst.limits[limit] = std::max(state.worst.limits[limit], bytes.high);
 }

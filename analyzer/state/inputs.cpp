@@ -155,7 +155,7 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
 
 Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> element,
                    Object pointee) {
-  ++dataTouches_;
+  touchData();
   // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
   // What the caller owns lives on in memory instead, and is not made twice.
   const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
@@ -231,9 +231,15 @@ void Inputs::nameForUsers(Symbol& symbol) const {
 }
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId aliasSet) {
-  ++dataTouches_;
+  touchData();
   havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet});
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
+}
+
+void Inputs::touchData() {
+  ++dataTouches_;
+  const ir::Function* function = stack_.top().function;
+  if (function == nullptr || function->origin == ir::Origin::User) ++ownTouches_;
 }
 
 void Inputs::restore(size_t checkpoint) {

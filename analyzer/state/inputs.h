@@ -90,6 +90,8 @@ class Inputs {
 
   /// Counts the unknowns made and the floating-point values stored, which tells a loop over data.
   uint64_t& dataTouches() { return dataTouches_; }
+  /// Those of them that the user's own code made.
+  uint64_t ownTouches() const { return ownTouches_; }
 
   /// Whether single elements of arrays have values of their own.
   virtual bool setsElements() const { return false; }
@@ -115,6 +117,7 @@ class Inputs {
   const CallStack& stack_;
 
  private:
+  void touchData();
   /// Each answer of the system, such as a read of a file, is an input of its own.
   uint64_t originAt(const ir::Node& node, Source source) const {
     return source == Source::System ? mix(stack_.keyOf(node), stack_.turnKey())
@@ -126,6 +129,7 @@ class Inputs {
 
   Draw draw_ = Draw::Fresh;
   uint64_t dataTouches_ = 0;
+  uint64_t ownTouches_ = 0;
 
   std::vector<Havoc> havocs_{Havoc{}};                           ///< Of each marker.
   llvm::DenseMap<std::pair<Value, Value>, Value> materialized_;  ///< By marker and address.
