@@ -17,12 +17,14 @@ bool Attempts::attempt(ir::NodeId body, llvm::function_ref<void()> code) {
     return true;
   }
   const unsigned failures = failures_.lookup(body) + (budget_.isLow() ? 1 : 0);
-  if (failures >= kMaxFailures) return false;
+  if (failures >= kMaxFailures || nodes_.lookup(body) > budget_.limits().hostNodes) return false;
+  const size_t nodes = state_.run.terms.logic().size();
   Transaction whole(state_);
   const unsigned shift = kRetryShift * failures;
   budget_.allow(budget_.limits().hostNodes >> shift, budget_.hostSteps() >> shift);
   try {
     code();
+    if (budget_.isOnAllowance()) nodes_[body] += state_.run.terms.logic().size() - nodes;
     budget_.liftAllowance();
     return true;
   } catch (const AllowanceExceeded&) {

@@ -19,6 +19,8 @@ class Attempts {
   State& state_;
   Budget& budget_;
   llvm::DenseMap<ir::NodeId, unsigned> failures_;
+  llvm::DenseMap<ir::NodeId, uint64_t>
+      nodes_;  ///< Of conditions, that all runs of a body have made.
 };
 
 }  // namespace vramscope

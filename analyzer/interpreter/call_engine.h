@@ -59,7 +59,7 @@ class CallEngine final : public Engine {
   /// Runs a global's initialiser as if no call were in progress.
   void initialize(FunctionId initializer);
   void runExitHandlers(const ir::Node& site);
-  bool hasExitHandlers() const { return !exitHandlers_.empty(); }
+  size_t exitHandlerCount() const { return exitHandlers_.size(); }
   /// The last call that was entered from the user's code; 0 for none.
   PathId lastCall() const { return lastCall_; }
   /// The variables of `main`, which live as long as globals do.

@@ -62,7 +62,9 @@ Value CallEngine::evaluateCast(const ir::Node& node) {
             node.type != 0 ? program_.type(type).offsetOf(wanted.name) : 0;
         exists = Cond::of(at.has_value());
         bytes = at.value_or(0) - offsetIn(one.value);
-      } else if (isDynamic) {
+      }
+      // Whether a private or repeated base is found depends on the part that the cast starts from.
+      if (isDynamic && (type == 0 || !program_.type(type).isOpenTo(wanted.name))) {
         exists = terms_.truth(inputs_.number(node, kBool, "is " + program_.text(wanted.family)));
       }
       result = terms_.choice(one.when & exists, terms_.advance(object, bytes), result);

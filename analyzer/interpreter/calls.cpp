@@ -176,9 +176,11 @@ void CallEngine::runExitHandlers(const ir::Node& site) {
   const Cond halted = flow_.halted();
   flow_.resume((flow_.path() | history_.completed).pruned());
   flow_.revive(history_.completed);
-  for (const std::vector<Case> handlers = std::exchange(exitHandlers_, {});
-       const Case& handler : llvm::reverse(handlers))
-    flow_.when(handler.when, [&] { invokePointer(site, handler.value, {}, 0); });
+  for (std::vector<Case> handlers = std::exchange(exitHandlers_, {}); !handlers.empty();
+       handlers.pop_back()) {
+    globals_.destroyAfterHandlers(site, handlers.size());
+    flow_.when(handlers.back().when, [&] { invokePointer(site, handlers.back().value, {}, 0); });
+  }
   flow_.revive(~halted);
   flow_.end(halted);
 }

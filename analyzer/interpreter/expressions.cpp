@@ -6,6 +6,7 @@
 
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/library/models.h"
 
 namespace vramscope {
 namespace {
@@ -436,6 +437,7 @@ Value Evaluator::evaluateNew(const ir::Node& node) {
   const Value count = evaluateChild(node, 0);
   if (flow_.isDead()) return terms_.nothing();
   const ir::Type& type = program_.type(program_.type(node.type).element);
+  checkHostSize(models_, node, terms_.cast(count, kSize), type.size);
   return store_.create(
       {.storage = Storage::Heap,
        .isArray = node.has(ir::kArray),

@@ -1,3 +1,4 @@
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/xxhash.h>
 
 #include "analyzer/interpreter/interpreter.h"
@@ -16,7 +17,7 @@ void Globals::initializeAll() {
     return initializer != kNoFunction ? program_.facts(initializer).effects : 0;
   };
   for (const ir::Global& global : program_.code().globals)
-    if ((effectsOf(global) & (kCuda | kGlobals)) != 0) address(global.link);
+    if (!global.perThread && (effectsOf(global) & (kCuda | kGlobals)) != 0) address(global.link);
   // Other entries have run since.
   for (const ir::Global& global : program_.code().globals) {
     const Value known = foreign_.contains(global.link) ? globals_.lookup(global.link) : nullptr;
@@ -55,7 +56,7 @@ void Globals::noteConstructed(ir::StringId link) {
       global != nullptr && global->perThread && threads_.onSpawnedThread() &&
       threadLocals_.contains({link, recorder_.scope().thread}))
     return;
-  const Constructed made{{}, !history_.usesCuda, !calls_.hasExitHandlers()};
+  const Constructed made{{}, !history_.usesCuda, calls_.exitHandlerCount()};
   locals_.try_emplace(link, made).first->second.when |= flow_.path();
 }
 
@@ -82,30 +83,36 @@ Value Globals::address(ir::StringId link) {
   const FunctionId initializer = program_.findFunction(global.initializer);
   const bool acts =
       initializer != kNoFunction && (program_.facts(initializer).effects & (kCuda | kGlobals)) != 0;
+  // A thread's first use of one of a file's thread-locals constructs them all, in their order.
+  if (global.perThread && !global.isLocal && acts && !isStartingThread_) {
+    const llvm::SaveAndRestore starting(isStartingThread_, true);
+    for (const ir::Global& other : program_.code().globals)
+      if (other.perThread && !other.isLocal && other.at.file == global.at.file) address(other.link);
+    return address(link);
+  }
   const bool unknown =
       !global.defined || global.onDevice || (foreign_.contains(link) && !acts && !own);
   const ir::Type& type = program_.type(global.type);
   const uint64_t key = llvm::xxh3_64bits(program_.text(link));
-  const Value address =
-      store_.create({.storage = Storage::Global,
-                     .space = global.onDevice ? Space::Device : Space::None,
-                     .isArray = type.kind == ir::TypeKind::Record && type.name == 0,
-                     .perThread = global.perThread,
-                     .type = global.type,
-                     .size = type.size != 0 ? terms_.size(type.size) : nullptr,
-                     .fill = unknown ? terms_.marker(Form::Havoc) : terms_.size(0),
-                     .origin = mix(key, 0),
-                     .typeKey = key,
-                     .name = program_.text(global.name)});
+  const Value made = store_.create({.storage = Storage::Global,
+                                    .space = global.onDevice ? Space::Device : Space::None,
+                                    .isArray = type.kind == ir::TypeKind::Record && type.name == 0,
+                                    .perThread = global.perThread,
+                                    .type = global.type,
+                                    .size = type.size != 0 ? terms_.size(type.size) : nullptr,
+                                    .fill = unknown ? terms_.marker(Form::Havoc) : terms_.size(0),
+                                    .origin = mix(key, 0),
+                                    .typeKey = key,
+                                    .name = program_.text(global.name)});
 
-  (own ? threadLocals_[{link, thread}] : globals_[link]) = address;
+  (own ? threadLocals_[{link, thread}] : globals_[link]) = made;
 
   // Whenever it is first needed, a global was initialised before anything else ran.
   if (initializer != kNoFunction && !unknown) calls_.initialize(initializer);
   if (global.isLocal && initializer != kNoFunction) noteConstructed(link);
-  for (ObjectId id = address->object; id < memory_.size(); ++id)
+  for (ObjectId id = made->object; id < memory_.size(); ++id)
     if (!memory_[id].isScalarSlot) memory_.backdate(id, 0);
-  return address;
+  return made;
 }
 
 }  // namespace vramscope

@@ -35,13 +35,15 @@ class Globals {
   void destroyAll(const ir::Node& site);
   /// The same as part of the run, if any of them allocates. Else they change no peak.
   void destroyIfAllocating(const ir::Node& site);
+  /// Destroys the statics that were made when there were just so many exit handlers.
+  void destroyAfterHandlers(const ir::Node& site, size_t count);
   void destroyThreadLocals(const ir::Node& site);
 
  private:
   struct Constructed {
     Cond when;
-    bool beforeCuda = false;  ///< So CUDA shuts down before its destructor runs.
-    bool inOrder = true;      ///< False if an exit handler is older, and has run too early.
+    bool beforeCuda = false;   ///< So CUDA shuts down before its destructor runs.
+    size_t olderHandlers = 0;  ///< The exit handlers that run after its destructor.
   };
   using Order = std::vector<std::pair<const ir::Global*, Constructed>>;
   /// Those with destructors that may reach CUDA, oldest first.
@@ -67,6 +69,7 @@ class Globals {
   llvm::MapVector<ir::StringId, Value> globals_;
   llvm::MapVector<std::pair<ir::StringId, ThreadId>, Value> threadLocals_;  ///< Of started threads.
   bool areDestroyed_ = false;
+  bool isStartingThread_ = false;
   llvm::StringMap<Value> ofLibrary_;
   llvm::DenseSet<ir::StringId> foreign_;
   llvm::SetVector<ir::StringId> open_;

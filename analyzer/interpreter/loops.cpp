@@ -258,7 +258,9 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
       run.turns >= kSurveyTurns)
     return true;
   // Turns that branch on unknowns have no exact count to give, and each is dearer than the last.
-  if (terms_.logic().size() > run.nodesAtStart + kLoopNodes && run.turns >= kSurveyTurns)
+  // A few with events, such as one for each card, are worth that.
+  if (terms_.logic().size() > run.nodesAtStart + kLoopNodes && run.turns >= kSurveyTurns &&
+      !(isShort && run.hasEvents && !terms_.logic().isWidening()))
     return true;
   // A window or a batch of blocks takes some turns to fill.
   if (policy_.countsTurns && allocates && run.turns < kSettlingTurns &&

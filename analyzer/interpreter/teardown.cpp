@@ -13,13 +13,14 @@ Globals::Order Globals::constructed() const {
   for (const ir::Global& global : program_.code().globals) {
     const FunctionId initializer = program_.findFunction(global.initializer);
     startsCuda |= initializer != kNoFunction && (program_.facts(initializer).effects & kCuda) != 0;
-    if (!global.isLocal && global.defined)
+    if (!global.isLocal && global.defined && (!global.perThread || globals_.contains(global.link)))
       order.push_back({&global, {Cond::of(true), !startsCuda}});
   }
   for (auto [link, made] : locals_) {
     // A library's caller may have started CUDA long before.
     made.beforeCuda &= isProgram;
-    if (const ir::Global* global = program_.findGlobal(link); global != nullptr && made.inOrder)
+    if (const ir::Global* global = program_.findGlobal(link);
+        global != nullptr && made.olderHandlers == 0)
       order.emplace_back(global, made);
   }
   std::erase_if(order, [&](const auto& one) {
@@ -68,6 +69,13 @@ void Globals::destroyIfAllocating(const ir::Node& site) {
   std::vector<LateCall> late = destroy(site, order, flow_.path() | history_.completed);
   recorder_.keepAsEpilogue(recorder_.checkpoint(), std::move(late));
   flow_.restore(before);
+}
+
+void Globals::destroyAfterHandlers(const ir::Node& site, size_t count) {
+  for (const auto& [link, made] : llvm::to_vector(llvm::reverse(locals_)))
+    if (const ir::Global* global = program_.findGlobal(link);
+        global != nullptr && made.olderHandlers == count)
+      flow_.when(made.when, [&] { calls_.destroy(site, address(link), global->type); });
 }
 
 void Globals::destroyThreadLocals(const ir::Node& site) {

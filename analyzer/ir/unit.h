@@ -45,6 +45,7 @@ struct Leaf {
 struct Base {
   StringId name = 0;
   uint32_t offset = 0;
+  uint32_t isHidden = 0;  ///< It is reached through a base that is not public.
   bool operator==(const Base&) const = default;
 };
 
@@ -86,6 +87,13 @@ struct Type {
     if (wanted == name) return 0;
     const auto found = std::ranges::find(bases, wanted, &Base::name);
     return found != bases.end() ? std::optional<int64_t>(found->offset) : std::nullopt;
+  }
+  /// Whether anyone may convert to that class, if it is a base: it is public, and there is only
+  /// one.
+  bool isOpenTo(StringId wanted) const {
+    return std::ranges::none_of(bases, [&](const Base& base) {
+      return base.name == wanted && (base.isHidden != 0 || base.offset != offsetOf(wanted));
+    });
   }
   bool operator==(const Type&) const = default;
 };

@@ -10,7 +10,14 @@ namespace {
 
 constexpr int64_t kBoxAt = 8;
 constexpr int64_t kFutureBytes = 16;
-enum class Field : int8_t { Exception = -8, IsSet = -16, IsRetrieved = -24 };
+enum class Field : int8_t {
+  Exception = -8,
+  IsSet = -16,
+  IsRetrieved = -24,
+  Holders = -32,
+  Callable = -40,
+  CallableType = -48
+};
 constexpr Wide kDeferred = 2;
 enum Error : uint8_t { kAlreadyRetrieved = 1, kAlreadySatisfied, kNoState, kBrokenPromise };
 
@@ -69,6 +76,12 @@ void take(ModelContext& context, Value to, Value from, bool moves) {
 Value assign(ModelContext& context, const Call& call) {
   const bool isPromise = isA(context, call, "std::promise");
   if (isPromise && memberName(context, call) != "new") abandon(context, boxOf(context, call.self));
+  if (isSibling(context, call, 0) && !isMovable(context, call, 0))
+    holdState(context, call, boxOf(context, call.arguments[0]), 1);
+  if (memberName(context, call) != "new") {
+    context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
+    holdState(context, call, boxOf(context, call.self), -1);
+  }
   if (isSibling(context, call, 0)) {
     take(context, call.self, call.arguments[0], isMovable(context, call, 0));
     return call.self;
@@ -88,7 +101,8 @@ Value async(ModelContext& context, const Call& call) {
   const Value box = newResultBox(context);
   context.store.store(context.terms.advance(call.place, kBoxAt), box);
   context.store.store(
-      call.place, startThread(context, call, hasPolicy ? 1 : 0, [&](llvm::ArrayRef<Typed> given) {
+      call.place,
+      startThread(context, call, hasPolicy ? 1 : 0, box, [&](llvm::ArrayRef<Typed> given) {
         fulfil(context, box, [&] {
           return context.engine.invokeCallable(call.node, given.front(), given.drop_front(), box);
         });
@@ -101,14 +115,19 @@ Value await(ModelContext& context, const Call& call) {
   if (member == "delete" && isA(context, call, "std::promise"))
     abandon(context, boxOf(context, call.self));
   context.threads.join(call.node, context.store.loadPointer(call.self, 0, ""));
-  if (member == "delete") return context.terms.nothing();
+  if (member == "delete") {
+    holdState(context, call, boxOf(context, call.self), -1);
+    return context.terms.nothing();
+  }
   context.threads.await(call.node, [] { return Cond::of(true); });
   const Value box = boxOf(context, call.self);
   failIf(context, call, ~context.terms.truth(box), kNoState);
   context.store.races().await(box);
   if (member != "get") return context.terms.nothing();
-  if (isA(context, call, "std::future"))
+  if (isA(context, call, "std::future")) {
     context.store.fill(call.self, kFutureBytes, context.terms.size(0));
+    holdState(context, call, box, -1);
+  }
   context.engine.rethrow(call.node,
                          context.store.loadPointer(fieldOf(context, box, Field::Exception), 0, ""));
   if (call.callee.result == 0 || context.flow.isDead()) return context.terms.nothing();
@@ -150,7 +169,8 @@ Value setValue(ModelContext& context, const Call& call) {
 Value newResultBox(ModelContext& context) {
   const Value box =
       context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-  for (const Field field : {Field::Exception, Field::IsSet, Field::IsRetrieved})
+  for (const Field field : {Field::Exception, Field::IsSet, Field::IsRetrieved, Field::Holders,
+                            Field::Callable, Field::CallableType})
     context.store.memory().cell(fieldOf(context, box, field)).writes.front().value =
         context.terms.size(0);
   return box;
@@ -164,6 +184,43 @@ void abandon(ModelContext& context, Value box) {
                           fieldOf(context, box, Field::IsSet), kBool, "is set")),
                       [&] { setException(context, box, boxError(context, kBrokenPromise)); });
   });
+}
+
+bool giveCallable(ModelContext& context, Value box, Typed callable) {
+  const FunctionId id =
+      context.program.findFunction(context.program.type(callable.type).destructor);
+  if (id == kNoFunction || (context.program.facts(id).effects & kCuda) == 0) return false;
+  for (const auto& [field, value] :
+       {std::pair{Field::Holders, context.terms.size(1)},
+        std::pair{Field::Callable, callable.address},
+        std::pair{Field::CallableType, context.terms.size(callable.type)}})
+    context.store.memory().cell(fieldOf(context, box, field)).writes.front().value = value;
+  return true;
+}
+
+bool holdState(ModelContext& context, const Call& call, Value box, int change) {
+  Terms& terms = context.terms;
+  bool hasCallable = false;
+  for (const Case& state : context.store.targets(box)) {
+    const Cell* cell =
+        context.store.memory().find(fieldOf(context, state.value, Field::CallableType));
+    const Value type = cell != nullptr ? cell->writes.front().value : nullptr;
+    if (type == nullptr || !type->isConstant() || type->number() == 0) continue;
+    hasCallable = true;
+    context.flow.when(state.when, [&] {
+      const Value holders = fieldOf(context, state.value, Field::Holders);
+      const Value count =
+          terms.add(context.store.loadNumber(holders, kSize, "holders"), terms.size(change));
+      context.store.store(holders, count);
+      context.flow.when(~terms.truth(count), [&] {
+        context.engine.destroy(
+            call.node,
+            context.store.loadPointer(fieldOf(context, state.value, Field::Callable), 0, "", false),
+            static_cast<ir::TypeId>(type->number()));
+      });
+    });
+  }
+  return hasCallable;
 }
 
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work) {
@@ -180,6 +237,7 @@ void runTask(ModelContext& context, const Call& call, Value box, llvm::function_
 
 Value futureOf(ModelContext& context, const Call& call, Value box) {
   claim(context, call, box, Field::IsRetrieved);
+  holdState(context, call, box, 1);
   context.store.store(call.place, context.terms.size(0));
   context.store.store(context.terms.advance(call.place, kBoxAt), box);
   return call.place;

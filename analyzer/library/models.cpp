@@ -37,6 +37,14 @@ void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner)
       "what " + name + " does with the owners of GPU memory is not followed");
 }
 
+void checkHostSize(ModelContext& context, const ir::Node& site, Value count, uint64_t stride) {
+  constexpr Wide kAddressable = Wide{1} << 47;
+  if (!count->isMarker() && count->low > kAddressable / std::max<uint64_t>(stride, 1))
+    context.recorder.reportGap(
+        site, GapKind::Unsupported, "host allocation",
+        "this asks for more memory than a host has, and what it throws is not followed");
+}
+
 void addModels(ModelTable& table, llvm::StringRef prefix,
                std::initializer_list<llvm::StringRef> names, Model model) {
   for (const llvm::StringRef name : names) table[(prefix + name).str()] = model;

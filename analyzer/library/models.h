@@ -19,6 +19,9 @@ Value callStoredFunction(ModelContext& context, const ir::Node& site, Value func
 /// For a call that is not followed: a gap, if it may move or destroy owners of GPU memory.
 void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner);
 
+/// Memory of the host is taken to be there. A request that no host can meet throws, and is a gap.
+void checkHostSize(ModelContext& context, const ir::Node& site, Value count, uint64_t stride);
+
 /// `argc` and `argv` for these arguments. The C library's option scanner starts on them.
 std::pair<Value, Value> commandLine(ModelContext& context, std::span<const std::string> words);
 
@@ -56,11 +59,15 @@ llvm::StringRef memberName(const ModelContext& context, const Call& call);
 /// Returns a pointer from a model: inside the result object if there is one.
 Value returnPointer(ModelContext& context, const Call& call, Value pointer);
 /// Starts a thread that runs `body` on copies of the call's arguments from `first` on. Returns its
-/// handle.
-Value startThread(ModelContext& context, const Call& call, size_t first,
+/// handle. With a shared `state`, the callable ends with that.
+Value startThread(ModelContext& context, const Call& call, size_t first, Value state,
                   llvm::function_ref<void(llvm::ArrayRef<Typed>)> body);
 /// The state that futures share. Its result is unknown until it is set.
 Value newResultBox(ModelContext& context);
+/// Has a new state destroy a callable when its last holder goes. False if that frees nothing.
+bool giveCallable(ModelContext& context, Value box, Typed callable);
+/// Adds to the holders of a state. False if it has no such callable.
+bool holdState(ModelContext& context, const Call& call, Value box, int change);
 /// Gives such a state the result of `work`, or its exception. `runTask` is for one that may be set
 /// already.
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work);

@@ -111,7 +111,11 @@ Value resultOfTask(ModelContext& context, const Call& call) {
 
 void drop(ModelContext& context, const Call& call, Value owner) {
   if (isOnWeak(context, call)) return;
-  if (isTask(context, call)) abandon(context, resultOfTask(context, call));
+  if (isTask(context, call)) {
+    const Value state = resultOfTask(context, call);
+    abandon(context, state);
+    if (holdState(context, call, state, -1)) return;
+  }
   forEachBox(context, owner, [&](Value box) {
     context.flow.when(~context.terms.truth(addToCount(context, box, -1)),
                       [&] { dispose(context, call, box); });
@@ -175,9 +179,11 @@ void acquire(ModelContext& context, const Call& call, Value owner) {
     const Value object = context.store.create({.storage = Storage::Heap});
     context.engine.construct(call, object);
     own(context, owner, {object, call.initializer->type});
-    if (isTask(context, call))
-      context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult),
-                          newResultBox(context));
+    if (isTask(context, call)) {
+      const Value state = newResultBox(context);
+      giveCallable(context, state, {object, call.initializer->type});
+      context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult), state);
+    }
     // A null pointer to a function makes an empty one.
     if (program.facts(call.id).family == Family::Function &&
         program.type(call.initializer->type).isAddress())

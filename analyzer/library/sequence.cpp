@@ -121,6 +121,7 @@ void Sequence::reallocate(Value capacity) {
 }
 
 void Sequence::reserve(Value wanted, bool doubles) {
+  if (!hasAllocator()) checkHostSize(context_, call_.node, wanted, stride_);
   if (hasAllocator())
     return context_.flow.when(terms_.less(capacity(), wanted), [&] {
       const Value twice = doubles ? terms_.multiply(size(), terms_.size(2)) : terms_.size(0);

@@ -22,7 +22,7 @@ Value handleIn(ModelContext& context, Value owner) {
 /// holds what the callable returns.
 void start(ModelContext& context, const Call& call, Value owner, size_t first) {
   Value result = context.terms.nothing();
-  const Value handle = startThread(context, call, first, [&](llvm::ArrayRef<Typed> given) {
+  const Value handle = startThread(context, call, first, nullptr, [&](llvm::ArrayRef<Typed> given) {
     result = context.engine.invokeCallable(call.node, given.front(), given.drop_front());
   });
   if (call.self == nullptr) context.store.store(handle, result);
@@ -131,7 +131,7 @@ Value callOnce(ModelContext& context, const Call& call) {
 
 }  // namespace
 
-Value startThread(ModelContext& context, const Call& call, size_t first,
+Value startThread(ModelContext& context, const Call& call, size_t first, Value state,
                   llvm::function_ref<void(llvm::ArrayRef<Typed>)> body) {
   llvm::SmallVector<Typed> given = context.typedArguments(call, first);
   llvm::SmallVector<Typed> copies;
@@ -143,7 +143,7 @@ Value startThread(ModelContext& context, const Call& call, size_t first,
     context.engine.copyConstruct(call.node, copy, one.address, one.type,
                                  call.callee.slots[call.hidden() + first + index].isRvalue != 0);
     one.address = copy;
-    copies.push_back(one);
+    if (index != 0 || state == nullptr || !giveCallable(context, state, one)) copies.push_back(one);
   }
   return context.threads.spawn(call.node, false, [&] {
     body(given);

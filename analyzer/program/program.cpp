@@ -80,8 +80,8 @@ bool Program::catches(const ir::Node& handler, ir::TypeId thrown) const {
   const ir::Type& given = type(thrown);
   if (handler.type == 0 || thrown == 0) return handler.type == 0;
   const auto fits = [](const ir::Type& a, const ir::Type& b) {
-    return b.kind == a.kind &&
-           (a.name != 0 ? b.offsetOf(a.name).has_value() : b.name == 0 && b.size == a.size);
+    return b.kind == a.kind && (a.name != 0 ? b.offsetOf(a.name).has_value() && b.isOpenTo(a.name)
+                                            : b.name == 0 && b.size == a.size);
   };
   return fits(wanted, given) &&
          (wanted.kind != ir::TypeKind::Pointer || wanted.element == 0 || given.element == 0 ||

@@ -1,5 +1,6 @@
 // Code that does not run where it stands: OpenMP's parallel regions, and the bodies of coroutines.
 
+#include <clang/Analysis/Analyses/ExprMutationAnalyzer.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -41,6 +42,25 @@ llvm::MapVector<const VarDecl*, bool> privatesOf(const Stmt* code,
   return found;
 }
 
+/// Whether code changes a variable of the function around it.
+bool changesOuterLocal(const Stmt* code, ASTContext& context) {
+  ExprMutationAnalyzer changes(*code, context);
+  llvm::DenseSet<const Decl*> own;
+  for (std::deque<const Stmt*> pending = {code}; !pending.empty(); pending.pop_front()) {
+    const Stmt* part = pending.front();
+    if (part == nullptr) continue;
+    llvm::append_range(pending, part->children());
+    if (const auto* declarations = dyn_cast<DeclStmt>(part))
+      own.insert_range(declarations->decls());
+    const auto* name = dyn_cast<DeclRefExpr>(part);
+    const auto* variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    if (variable != nullptr && variable->hasLocalStorage() && !own.contains(variable) &&
+        changes.isMutated(name))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 /// What `num_threads` says: 0 for nothing, a number, a variable of the function, or an unknown.
@@ -70,10 +90,16 @@ NodeId FunctionLowering::parallelRegion(const Stmt* code, const SourceIndex::Reg
   Nodes steps;
   if (!region.unsupported.empty())
     steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string(region.unsupported)}));
+  // Whether a task has its own copy follows from all the regions around it.
+  if (region.construct == "omp task" && changesOuterLocal(code, context_))
+    steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string("omp task")}));
   const llvm::SaveAndRestore shared(places_);
   for (const auto& [variable, isCopy] : privatesOf(code, region)) {
     const QualType type = variable->getType().getNonReferenceType();
-    if (!type.isTriviallyCopyableType(context_)) {
+    // What a copy carries from one turn to the next depends on who gets which turn.
+    if (!type.isTriviallyCopyableType(context_) ||
+        (isCopy && region.construct.ends_with("for") &&
+         ExprMutationAnalyzer(*code, context_).isMutated(variable))) {
       steps.push_back(emit({.kind = Kind::Unsupported, .name = builder_.string("omp private")}));
       continue;
     }

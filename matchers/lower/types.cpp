@@ -227,8 +227,8 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
   };
   count(record);
   into.wrapper = pointers == 1;
-  const std::function<void(const clang::CXXRecordDecl*, int64_t)> addBases =
-      [&](const clang::CXXRecordDecl* part, int64_t at) {
+  const std::function<void(const clang::CXXRecordDecl*, int64_t, bool)> addBases =
+      [&](const clang::CXXRecordDecl* part, int64_t at, bool isHidden) {
         for (const clang::CXXBaseSpecifier& base : part->bases()) {
           const auto* inner =
               dyn_cast_or_null<clang::CXXRecordDecl>(completeRecord(base.getType()));
@@ -236,13 +236,14 @@ void UnitBuilder::describeRecord(const clang::RecordDecl* record, ir::Type& into
           const int64_t offset =
               base.isVirtual() ? offsetOfBase(withBases, base) : at + offsetOfBase(part, base);
           const ir::Base found{recordName(context_.getCanonicalTagType(inner)),
-                               static_cast<uint32_t>(offset)};
+                               static_cast<uint32_t>(offset),
+                               isHidden || base.getAccessSpecifier() != clang::AS_public ? 1U : 0U};
           if (llvm::is_contained(into.bases, found)) continue;
           into.bases.push_back(found);
-          addBases(inner, offset);
+          addBases(inner, offset, found.isHidden != 0);
         }
       };
-  if (withBases != nullptr) addBases(withBases, 0);
+  if (withBases != nullptr) addBases(withBases, 0, false);
 }
 
 void UnitBuilder::addLeaves(const clang::RecordDecl* record, int64_t offset,

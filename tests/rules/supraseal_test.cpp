@@ -37,6 +37,14 @@ TEST_F(Supraseal, TwoWorkersShareTheCachedBufferOnASmallCard) {
                              HasSubstr("**Fits** `rtx5070ti`")));
 }
 
+TEST_F(Supraseal, TenCircuitsHaveOnePeakOnAnyNumberOfCards) {
+  for (const std::string cards : {"1", "2", "4"})
+    EXPECT_THAT(
+        run("3f74a5cd", "map --scenario porep-32g --set num_circuits=10 --set n_gpus=" + cards),
+        HasSubstr("exactly 12.02 GiB of device memory (12,911,441,920 bytes)"))
+        << cards;
+}
+
 TEST_F(Supraseal, KnownDefects) {
   const std::string findings = lint("3f74a5cd");
   EXPECT_THAT(findings, ContainsRegex("groth16_ntt_h.cu:106:[^\n]*leak-on-error-path"));
