@@ -10,15 +10,23 @@ namespace {
 /// Whether the code of a standard header is run. The rest is mostly compiled into the library, or
 /// leads to the system: text, streams, threads and files. It has models, or only its declarations.
 bool isInterpretedStandardHeader(llvm::StringRef name) {
-  static const llvm::StringSet<> kUnread = {"atomic",          "atomic_base.h",
-                                            "atomic_futex.h",  "barrier",
-                                            "charconv",        "condition_variable",
-                                            "exception_ptr.h", "filesystem",
-                                            "format",          "iomanip",
-                                            "latch",           "nested_exception.h",
-                                            "print",           "semaphore",
-                                            "stop_token",      "string_conversions.h",
-                                            "thread",          "this_thread_sleep.h",
+  static const llvm::StringSet<> kUnread = {"atomic",
+                                            "atomic_base.h",
+                                            "atomic_futex.h",
+                                            "barrier",
+                                            "charconv",
+                                            "condition_variable",
+                                            "exception_ptr.h",
+                                            "filesystem",
+                                            "format",
+                                            "iomanip",
+                                            "latch",
+                                            "nested_exception.h",
+                                            "print",
+                                            "semaphore",
+                                            "stop_token",
+                                            "string_conversions.h",
+                                            "this_thread_sleep.h",
                                             "typeinfo"};
   static constexpr auto kUnreadParts = std::to_array<llvm::StringRef>(
       {"basic_string", "stream", "ios", "locale", "codecvt", "ctype", "random", "uniform_int",

@@ -305,7 +305,8 @@ Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
   };
   const auto mayBe = [&](Value a, Value b) {
     return a->object != b->object && isForeign(a) &&
-           (isForeign(b) || memory_[b->object].storage == Storage::Global);
+           (isForeign(b) || memory_[b->object].storage == Storage::Global ||
+            memory_[a->object].aliasSet != 0 || memory_[b->object].exposed);
   };
   if (llvm::none_of(terms_.addressesIn(left), isForeign) &&
       llvm::none_of(terms_.addressesIn(right), isForeign))

@@ -34,6 +34,8 @@ Value order(ModelContext& context, const Call& call) {
   const llvm::StringRef name = plainName(context, call);
   const std::optional<Wide> most =
       call.arguments.size() > 2 ? integerArgument(context, call, 2) : Wide{SIZE_MAX};
+  if (call.arguments[0]->form == Form::Address && call.arguments[0] == call.arguments[1])
+    return returnNumber(context, call, 0);
   if (!most) return nullptr;
   auto read = [&](Value pointer) {
     return name == "memcmp" ? bytesAt(context, pointer, *most) : textAt(context, pointer, *most);

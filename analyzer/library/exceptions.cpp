@@ -57,6 +57,15 @@ void addExceptionModels(ModelTable& table) {
               context.store.havoc(call.node, category, kWholeObject);
               return category;
             });
+  for (const llvm::StringRef name :
+       {"exception", "bad_alloc", "bad_cast", "bad_typeid", "bad_exception", "bad_array_new_length",
+        "logic_error", "runtime_error"})
+    table[("std::" + name + "::what").str()] = [](ModelContext& context, const Call&) {
+      return context.store.create({.storage = Storage::Heap,
+                                   .isArray = true,
+                                   .fill = context.terms.marker(Form::Havoc),
+                                   .name = "what()"});
+    };
   table["std::make_exception_ptr"] = make;
   table["std::current_exception"] = [](ModelContext& context, const Call& call) {
     const Value box = context.engine.currentException();

@@ -243,6 +243,10 @@ void addStringModels(ModelTable& table) {
     addModels(table, "string::", names, one);
   };
   addModels(table, "std::type_info::", {"operator==", "operator!="}, compareTypes);
+  table["std::type_info::hash_code"] = [](ModelContext& context, const Call& call) -> Value {
+    if (!isLiteral(context, call.self) || call.self->form != Form::Address) return nullptr;
+    return context.terms.apply("hash_code", {context.terms.size(call.self->object)}, kSize);
+  };
   table["std::type_info::before"] = orderTypes;
   table["std::type_info::name"] = nameType;
   add({"new", "operator=", "assign", "clear"}, assign);

@@ -85,6 +85,7 @@ Value unlock(ModelContext& context, const Call& call) {
 
 /// std::lock takes mutexes, or guards that have not locked theirs: a pointer and a flag.
 Value lockAll(ModelContext& context, const Call& call) {
+  if (call.callee.body != 0) return nullptr;
   for (const auto [index, given] : llvm::enumerate(call.arguments)) {
     const bool bare = context.program.familyOf(referredType(context, call, index)) == Family::Mutex;
     const Value mutex = bare ? given : context.store.loadPointer(given, 0, "", false);
@@ -169,6 +170,12 @@ void addThreadModels(ModelTable& table) {
   };
   table["thread::joinable"] = [](ModelContext& context, const Call& call) {
     return context.terms.boolean(context.terms.truth(handleIn(context, call.self)));
+  };
+  table["thread::get_id"] = [](ModelContext& context, const Call& call) -> Value {
+    // That of a running thread is the system's choice.
+    if (context.flow.path().excludes(context.terms.truth(handleIn(context, call.self))))
+      return returnPointer(context, call, context.terms.size(0));
+    return nullptr;
   };
   table["thread::swap"] = [](ModelContext& context, const Call& call) {
     const Value own = handleIn(context, call.self);

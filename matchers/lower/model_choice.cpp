@@ -208,7 +208,13 @@ bool ModelChoice::isModelled(const FunctionDecl* function) {
     return familyOf(method->getParent()) != Family::None;
   if (!function->isInStdNamespace() && !function->isOverloadedOperator()) return false;
   const std::string name = memberName(function);
-  if (isOneOf(name, {"async", "call_once", "lock"})) return true;
+  if (isOneOf(name, {"async", "call_once"})) return true;
+  if (name == "lock")
+    return llvm::all_of(function->parameters(), [&](const ParmVarDecl* parameter) {
+      const QualType given = parameter->getType();
+      return familyOf(classOf(given) == "std::unique_lock" ? firstArgumentOf(given) : given) ==
+             Family::Mutex;
+    });
   if (name == "make_shared") return familyOf(function->getReturnType()) != Family::None;
   if (function->getNumParams() == 0 || !function->isOverloadedOperator()) return false;
   const Family family = familyOf(function->getParamDecl(0)->getType());
