@@ -285,12 +285,13 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
     add({"-x", request.language == Language::C ? "c" : "c++"});
   // glibc's isdigit and its kin are then calls, which have models, and not look-ups in its tables.
   if (request.language == Language::C) add({"-D__NO_CTYPE"});
+  // Its headers go on to the C++ library's, wherever the flags put that.
+  add({"-isystem", builtin + "/runtime"});
   line.insert(line.end(), request.flags.begin(), request.flags.end());
   // `__FILE__` is the same wherever the sources are.
   for (const SourceRoot& root : request.roots)
     add({"-fmacro-prefix-map=" + FileNames(request).absolute(root.directory) +
          "/=" + (root.name.empty() ? "" : root.name + "/")});
-  add({"-isystem", builtin + "/runtime"});
   if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
     add({"-isystem", builtin + "/cuda"});

@@ -303,10 +303,16 @@ Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
   const auto isForeign = [&](Value one) {
     return memory_[one->object].storage == Storage::External;
   };
+  // A pointer that a summary made unknown may still be what it was.
+  const auto isLost = [&](Value one) {
+    return memory_[one->object].aliasSet != 0 || (memory_[one->object].fill != nullptr &&
+                                                  memory_[one->object].fill->form == Form::Havoc &&
+                                                  memory_[one->object].fill->value != 0);
+  };
   const auto mayBe = [&](Value a, Value b) {
     return a->object != b->object && isForeign(a) &&
-           (isForeign(b) || memory_[b->object].storage == Storage::Global ||
-            memory_[a->object].aliasSet != 0 || memory_[b->object].exposed);
+           (isForeign(b) || memory_[b->object].storage == Storage::Global || isLost(a) ||
+            memory_[b->object].exposed);
   };
   if (llvm::none_of(terms_.addressesIn(left), isForeign) &&
       llvm::none_of(terms_.addressesIn(right), isForeign))

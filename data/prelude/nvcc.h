@@ -3,7 +3,6 @@
 #pragma once
 #pragma clang system_header
 
-#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +19,8 @@
 #define __DEVICE_LAUNCH_PARAMETERS_H__
 #define __CUDACC__ 1
 #include <cuda_runtime.h>
+
+#include <assert.h>
 
 // Clang drops the toolkit's attribute, and the variable would then seem out of any kernel's reach.
 #undef __managed__

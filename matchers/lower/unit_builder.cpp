@@ -217,6 +217,9 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                    (method == nullptr ||
                     (!method->getParent()->isLambda() && method->getAccess() == clang::AS_public));
   lowered.isExported = isExported(declaration);
+  // Those who call a program's own heap are in sight, or have it among their hidden calls.
+  if (declaration->isReplaceableGlobalAllocationFunction())
+    lowered.isRoot = lowered.isExported = false;
   lowered.signature = signatureOf(declaration->getType());
   if (const clang::TemplateArgumentList* arguments = declaration->getTemplateSpecializationArgs();
       arguments != nullptr &&
@@ -239,6 +242,12 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
 
   if (method != nullptr && file.origin != ir::Origin::User) exposeToContainer(method);
   if (!wanted && file.origin == ir::Origin::System) lowered.hiddenCalls = hiddenCalls(declaration);
+  if (!wanted && models_.hasOwnHeap() && method != nullptr && !method->isConst() &&
+      !method->isTrivial() && !isa<clang::CXXDestructorDecl>(method) &&
+      llvm::is_contained(
+          {Family::String, Family::Stream, Family::Thread, Family::Future, Family::Function},
+          models_.familyOf(method->getParent())))
+    lowered.hiddenCalls.push_back(function(globalHeapFunction(clang::OO_New)));
 
   FunctionLowering lowering(*this, lowered, forBase);
   lowering.lowerSignature(declaration);
