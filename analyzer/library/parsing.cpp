@@ -181,7 +181,10 @@ Value scan(ModelContext& context, const Call& call) {
     if (parsed.value == nullptr) return nullptr;
     // glibc takes the start of an exponent or of a prefix, and does not give it back.
     if (type && parsed.length < field.size() &&
-        llvm::StringRef("eEpPxX").contains(field[parsed.length]))
+        (type->kind == Scalar::Float ? llvm::StringRef("eEpPxX")
+         : one.base() != 10          ? "xX"
+                                     : "")
+            .contains(field[parsed.length]))
       return nullptr;
     if (parsed.length == 0) return ended();
     input = input.drop_front(parsed.length);
