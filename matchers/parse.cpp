@@ -7,6 +7,7 @@
 #include <clang/Sema/SemaConsumer.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Pragma.h>
@@ -230,6 +231,11 @@ class LoweringConsumer : public clang::SemaConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     // Lowering instantiates templates of its own; what fails there is not the user's error.
     context.getDiagnostics().setSuppressAllDiagnostics(true);
+    // They may be the first to name a builtin, which Sema declares in a scope that has ended by
+    // now.
+    clang::Scope outermost(nullptr, clang::Scope::DeclScope, context.getDiagnostics());
+    outermost.setEntity(context.getTranslationUnitDecl());
+    const llvm::SaveAndRestore scope(parse_.sema->TUScope, &outermost);
     dropDeviceErrors(parse_.unit, index_, parse_.ranges);
     for (const ir::Unit parsed = parse_.unit;; parse_.unit = parsed) {
       ModelChoice models(*parse_.sema, std::move(parse_.runClasses));
