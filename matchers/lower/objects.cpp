@@ -41,7 +41,9 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
   const At at(*this, expression->getSourceRange());
   if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(expression))
     return buildObject(place, bound->getSubExpr());
-  if (const auto* cast = dyn_cast<CastExpr>(expression))
+  if (const auto* cast = dyn_cast<CastExpr>(expression);
+      cast != nullptr && (!type->isAnyComplexType() ||
+                          context_.hasSameUnqualifiedType(type, cast->getSubExpr()->getType())))
     return buildObject(place, cast->getSubExpr());
   if (const auto* invocation = dyn_cast<CallExpr>(expression)) return call(invocation, place);
   if (const auto* lambda = dyn_cast<LambdaExpr>(expression)) return closure(place, lambda);
@@ -146,6 +148,11 @@ NodeId FunctionLowering::listInitialize(NodeId place, QualType type,
             return initialize(element(offset(place, listed * size), index, item), item, filler);
           }));
     return sequence(steps);
+  }
+  if (const auto* number = type->getAs<ComplexType>(); number != nullptr && items.size() == 2) {
+    const QualType part = number->getElementType();
+    return sequence({initialize(place, part, items[0]),
+                     initialize(offset(place, builder_.sizeOf(part)), part, items[1])});
   }
   const RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr || record->getDefinition() == nullptr) return 0;

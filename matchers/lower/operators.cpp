@@ -68,6 +68,13 @@ NodeId FunctionLowering::unary(const UnaryOperator* operation) {
     case UO_Deref:
     case UO_Plus:
     case UO_Extension: return value(operand);
+    case UO_Real:
+    case UO_Imag: {
+      if (!operand->getType()->isAnyComplexType()) return unsupported(operation);
+      const NodeId part =
+          offset(value(operand), operation->getOpcode() == UO_Imag ? builder_.sizeOf(type) : 0);
+      return operation->isGLValue() ? part : load(part, type);
+    }
     default: return unsupported(operation);
   }
 }
@@ -117,6 +124,12 @@ NodeId FunctionLowering::assignment(const BinaryOperator* operation) {
   ir::Node node{.kind = Kind::Store, .type = builder_.type(type)};
   if (isAggregateValue(type)) {
     node.kind = Kind::Copy;
+    // Complex and vector arithmetic is not followed.
+    if (operation->isCompoundAssignmentOp())
+      return emit(node,
+                  {value(left), emit({.kind = Kind::Opaque,
+                                      .type = builder_.type(context_.getLValueReferenceType(type))},
+                                     {value(right)})});
   } else if (operation->isCompoundAssignmentOp()) {
     node.kind = Kind::Update;
     node.op = operatorOf(BinaryOperator::getOpForCompoundAssignment(operation->getOpcode()))
