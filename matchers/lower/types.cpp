@@ -259,6 +259,12 @@ void UnitBuilder::addLeaves(const clang::RecordDecl* record, int64_t offset,
     const clang::QualType held = field->getType();
     if (const clang::RecordDecl* inner = completeRecord(held))
       addLeaves(inner, offset + offsetOf(field), name == prefix ? name : name + ".", leaves);
+    else if (const auto* number = held->getAs<clang::ComplexType>())
+      for (const int64_t part : {0, 1})
+        leaves.push_back({static_cast<uint32_t>(offset + offsetOf(field) +
+                                                (part * sizeOf(number->getElementType()))),
+                          type(number->getElementType()),
+                          string(name + (part == 0 ? ".real" : ".imag"))});
     else if (!field->isBitField() && (held->isScalarType() || held->isReferenceType()))
       leaves.push_back({static_cast<uint32_t>(offset + offsetOf(field)), type(held), string(name)});
   }
