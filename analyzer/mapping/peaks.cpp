@@ -143,7 +143,8 @@ class Walk {
       if (!happens(thread.start) || thread.end == 0) continue;
       // Until it is joined, a free of an unknown pointer may come before all that the thread does.
       const auto later = llvm::upper_bound(blindFrees, thread.end);
-      const bool mayComeLate = later != blindFrees.end() && (thread.joins.empty() || *later < thread.joins.back().time);
+      const bool mayComeLate =
+          later != blindFrees.end() && (thread.joins.empty() || *later < thread.joins.back().time);
       plan(thread.start, [this, id, &thread, mayComeLate] {
         if (mayComeLate) holdings_.doubtAll();
         overlap_.start(id);

@@ -7,7 +7,8 @@ namespace vramscope {
 
 void Races::Hull::add(Value value) {
   if (value == nullptr || value->form == Form::Undefined || value->form == Form::Absent) return;
-  if (value->points || value->isMarker() || value->type.kind == Scalar::Float || value->high - value->low > kAddressSpace)
+  if (value->points || value->isMarker() || value->type.kind == Scalar::Float ||
+      value->high - value->low > kAddressSpace)
     *this = full();
   else
     *this = join({value->low, value->high});
@@ -120,7 +121,8 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
   // Other orders of such writes pass through other values, though each moves the cell only so far.
   if ((commutes || (how == Write::Update && own.isContested)) && value->type != kBool) {
     if (commutes && value->isConstant() && before->isConstant() && !own.hull.isFull())
-      (value->number() < before->number() ? own.hull.low : own.hull.high) += own.hasMoved ? value->number() - before->number() : 0;
+      (value->number() < before->number() ? own.hull.low : own.hull.high) +=
+          own.hasMoved ? value->number() - before->number() : 0;
     else
       own.hull = Hull::full();
     own.hasMoved = true;

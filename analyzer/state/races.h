@@ -96,7 +96,7 @@ class Races {
     llvm::SmallVector<Access, 1> writes;
     llvm::SmallDenseMap<uint64_t, Hull, 1> races;  ///< With what each has allowed for.
     Hull hull;
-    bool hasMoved = false;  ///< By a write that commutes.
+    bool hasMoved = false;     ///< By a write that commutes.
     bool isContested = false;  ///< Which write comes last is up to the scheduler.
   };
 

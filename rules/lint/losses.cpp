@@ -19,14 +19,17 @@ bool isFree(const Touch& touch) {
 std::vector<Touch> freesOf(const Inquiry& inquiry, const Block& block, const Series& series) {
   const History& history = inquiry.history();
   const Occurrence& made = history.occurrences[block.occurrence];
-  const auto sweeps = [&](const Occurrence& free) { return made.turn != 0 && inquiry.sweeps(free, made); };
+  const auto sweeps = [&](const Occurrence& free) {
+    return made.turn != 0 && inquiry.sweeps(free, made);
+  };
   std::vector<Touch> frees;
   for (const Touch& touch : inquiry.changesOf(block.object))
     if (isFree(touch) && !sweeps(*touch.by)) frees.push_back(touch);
   if (made.turn != 0)
     for (const auto& [free, touches] : series.inLoops)
       if (sweeps(*free))
-        for (const Touch& touch : touches) frees.push_back({free, history.turns[free->turn].entered, touch.address});
+        for (const Touch& touch : touches)
+          frees.push_back({free, history.turns[free->turn].entered, touch.address});
   // After a failure, the sweep may be over what a second attempt has made.
   if (made.when.withoutFault().isFalse()) return frees;
   for (const ObjectId id : series.retries)
