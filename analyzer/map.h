@@ -7,8 +7,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
+
+#include "analyzer/formulas.h"
 
 namespace vramscope {
 
@@ -19,8 +20,6 @@ struct Bounds {
   uint64_t atLeast = 0;
   Amount atMost;  ///< Empty when there is no bound.
 };
-
-using Number = std::variant<int64_t, uint64_t, double>;
 
 enum class Op : uint8_t { Alloc, Free, Pin, Unpin, Copy, Sync, Launch };
 enum class Space : uint8_t { None, Device, Pinned, Managed };
@@ -56,12 +55,28 @@ struct Frame {
   bool startsThread = false;  ///< The next frame runs on another thread.
 };
 
+/// The calls of an entry that stand for all.
+enum class Occasion : uint8_t {
+  FirstCall,
+  SecondCall,  ///< With the same inputs.
+  OtherCall,   ///< With other inputs, and unknown values in the globals that the program writes.
+};
+inline constexpr unsigned kOccasions = 3;
+
+/// One of Map::formulas for each Occasion; empty when they are not known.
+using Times = std::vector<FormulaId>;
+
 struct LockState {
   std::string name;   ///< Of the guard, else of the mutex.
   std::string mutex;  ///< The mutex as the source spells it.
   Held held = Held::Always;
   Location acquired;
   std::string reason;  ///< One sentence: why the event is inside the lock.
+  /// What holds the mutex, then `+` and its offset there; empty when that is not known.
+  std::string object;
+  bool local = false;     ///< The mutex may be one that no other call or thread shares.
+  bool outlived = false;  ///< The event's thread may run on after its starter releases the lock.
+  Times times;            ///< How often the event is inside, if that is not always.
 };
 
 /// A named intermediate of a formula.
@@ -82,38 +97,7 @@ struct Size {
   std::string cases;                ///< "8 GiB if lot_of_memory, else 4 GiB", or empty.
   std::string shape;                ///< A hash of the formula that no renaming changes.
   std::vector<std::string> inputs;  ///< The inputs that the formula depends on.
-};
-
-/// A test that a condition makes. With neither constant, the term is itself true or false.
-struct Criterion {
-  std::string term;   ///< A hash of the term, with the names of its inputs,
-  std::string shape;  ///< and one that no renaming changes.
-  std::optional<Number> below;
-  std::optional<Number> equals;
-};
-
-/// The times at which one call path can be taken.
-enum class Occasion : uint8_t {
-  FirstCall,
-  LaterTurn,   ///< In the first call, after the first turn of a loop around it.
-  LateTurn,    ///< In a turn that stands for the rest of a loop, if the loop gets that far.
-  SecondCall,  ///< With the same inputs.
-  OtherCall,   ///< With other inputs.
-};
-inline constexpr unsigned kOccasions = 5;
-
-/// For which inputs something inside a lock happens, and how often, in a form that can be compared
-/// across revisions.
-struct Frequency {
-  std::vector<Criterion> tests;
-  /// A decision diagram. Nodes 0 and 1 are false and true; each further one is three numbers here:
-  /// a test, and the earlier nodes to go to when it fails and when it holds.
-  std::vector<unsigned> decisions;
-  std::vector<unsigned> when;   ///< A node for each Occasion; empty when the diagram is too large.
-  std::string turnsShape;       ///< A hash of the turns of the loops around it, as in Criterion,
-  std::vector<uint64_t> turns;  ///< and their number at fixed samples of the inputs.
-
-  bool empty() const { return tests.empty() && when.empty(); }
+  std::vector<FormulaId> formulas;  ///< Of an allocation: in its first turn, and in later ones.
 };
 
 /// What makes a first use happen again.
@@ -167,7 +151,7 @@ struct Event {
   bool hoistable = false;  ///< Per-call, and the same size whenever the inputs are the same.
   Direction direction = Direction::None;
   HostMemory hostMemory = HostMemory::None;
-  Frequency frequency;    ///< Of an allocation or pinning inside a lock.
+  Times times;  ///< In one call. Of an allocation or pinning, or of a sync or copy inside a lock.
   bool pooled = false;    ///< An allocation from a stream-ordered pool,
   bool poolHit = false;   ///< which in later calls has kept enough for it.
   bool ready = false;     ///< An upload of the caller's memory, which the entry does not write.
@@ -266,6 +250,8 @@ struct Entry {
   Peaks firstCall;
   Peaks steadyState;  ///< Of any later call, with what those before it left behind.
   Timeline timeline;  ///< Of the first call.
+  std::vector<std::string> parameters;
+  Times success;  ///< Where nothing fails.
 };
 
 /// One place where an entry takes a lock that is guarded or has events inside it.
@@ -279,6 +265,7 @@ struct Region {
   std::vector<Location> released;
   Peaks firstCall;
   Peaks steadyState;
+  std::string object;  ///< As in LockState.
 };
 
 /// A value that sizes or counts depend on and that the source does not fix.
@@ -333,7 +320,7 @@ struct Route {
   std::string section;  ///< A hash of the part of the path that is inside the lock.
   Phase phase = Phase::PerCall;
   std::string countExpr;
-  Frequency frequency;
+  Times times;
 };
 
 /// A call that may allocate, found in the call graph and not by running the code.
@@ -345,6 +332,7 @@ struct Suspect {
   uint64_t repeats = 0;
   bool inactive = false;  ///< It stands in an inactive #if branch.
   bool direct = false;    ///< It is an allocation, and stands in the locked code's own text.
+  bool dead = false;      ///< Runs came to the lock, and none of them came here.
 };
 
 /// Code that was not understood.
@@ -368,6 +356,7 @@ struct CriticalSection {
   LockState lock;  ///< As the source spells it; without names if it is taken in inactive code.
   std::string function;
   std::vector<Suspect> suspects;
+  std::vector<Step> hostWork;  ///< The loops, and the calls with loops, that leave the GPU alone.
 };
 
 enum class Shortcut : uint8_t {
@@ -421,8 +410,10 @@ struct Coverage {
   std::vector<Approximation> approximations;
   std::vector<CriticalSection> sections;
   std::vector<Step> sharedStructs;  ///< Those of Rust that were compared with C++, by name.
-  bool listsSuspects = false;  ///< False in the maps of release 0.1.0, which have no routes either.
-  bool readsRust = false;      ///< Likewise.
+  // What the release that made the map could tell. Only analyzer/json/migration.cpp reads these.
+  bool listsSuspects = true;
+  bool readsRust = true;
+  bool hasFormulas = true;
 };
 
 /// An `allow` comment.
@@ -483,6 +474,9 @@ struct Map {
   std::vector<Finding> findings;
   std::vector<Finding> accepted;  ///< Findings that an `allow` comment accepts.
   std::vector<Acceptance> allowComments;
+  std::vector<FormulaNode> formulas;
+  /// The program's variables, if a formula has one: a name that is gone may have been changed.
+  std::vector<std::string> globals;
   Coverage coverage;
   std::vector<std::string> warnings;  ///< About the options: a misspelt input, say.
 };

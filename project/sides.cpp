@@ -167,7 +167,7 @@ class SideMapper {
     chooseEntries({units[0], before}, {units[1], after}, launch);
 
     std::future<Map> baseMap = std::async(launch, [&] {
-      return units[0].empty() ? Map{.coverage = {.listsSuspects = true, .readsRust = true}}
+      return units[0].empty() ? Map()
                               : buildMap(base.project, units[0], before, policy, inputs, progress_);
     });
     head.map = buildMap(head.project, units[1], after, policy, inputs, progress_);

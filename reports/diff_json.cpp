@@ -17,6 +17,14 @@ Json changeJson(const gate::Change& change) {
   value["event"] = change.event ? toJson(*change.event) : Json();
   if (change.before) value["before"] = toJson(*change.before);
   if (change.finding) value["finding"] = toJson(*change.finding);
+  if (const std::optional<gate::Witness>& witness = change.witness) {
+    Json inputs = Json::object();
+    for (const auto& [name, number] : witness->inputs)
+      std::visit([&](auto one) { inputs[name] = one; }, number);
+    value["witness"] = {
+        {"inputs", std::move(inputs)}, {"before", witness->before}, {"after", witness->after}};
+    if (witness->occasion != Occasion::FirstCall) value["witness"]["later_call"] = true;
+  }
   return value;
 }
 

@@ -102,7 +102,6 @@ std::string reasonFor(const Finding& finding, const Event* event, const Allowed&
 Map mapAndCheck(const ir::Units& units, const AnalysisOptions& options, const RuleLevels& levels) {
   Map map =
       options.rust.empty() ? analyze(units, options, checkEntry) : analyzeWithRust(units, options);
-  map.coverage.readsRust = true;
   std::vector<Finding> found = std::exchange(map.findings, {});
   llvm::StringMap<const Event*> events;
   for (const Event& event : map.events) {

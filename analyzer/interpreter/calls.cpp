@@ -66,6 +66,7 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   const ir::Function& callee = call.callee;
   const FunctionId id = call.id;
   const Program::Facts& facts = program_.facts(id);
+  const llvm::SaveAndRestore skipped(inputs_.skippedCall(), &call);
   if (callee.origin == ir::Origin::Toolkit && cuda::isHostFunction(program_.text(callee.name)) &&
       !history_.captures)
     return cuda::launchHostFunction(models_, call);
@@ -104,6 +105,7 @@ Value CallEngine::interpret(const Call& call, llvm::ArrayRef<Value> values, Path
                    .argumentNodes = call.nodes};
   frame.slots.resize(callee.slots.size());
   const auto current = stack_.enter(frame);
+  const llvm::SaveAndRestore<const Call*> skipped(inputs_.skippedCall(), nullptr);
   for (size_t i = 0; i < std::min<size_t>(callee.parameterCount, values.size()); ++i) {
     evaluator_.declare(i);
     if (values[i] != terms_.nothing()) {

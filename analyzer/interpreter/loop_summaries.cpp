@@ -50,8 +50,9 @@ void LoopEngine::runFromSummary(const LoopCode& code, LoopRun& run) {
     const llvm::SaveAndRestore nested(isInDataLoop_, isInDataLoop_ || !run.hasEvents);
     const auto turn = static_cast<TurnId>(history_.turns.size());
     AtomId firstOfTest = 0;
-    runTurn(code, run, {.summary = true, .times = remaining}, &firstOfTest);
-    recorder_.endSummaryTurn(turn, remaining, true);
+    const Cond goesOn = runTurn(code, run, {.summary = true, .times = remaining}, &firstOfTest);
+    recorder_.endSummaryTurn(turn, remaining, true,
+                             remaining != nullptr ? flow_.path() : flow_.path() & goesOn);
   }
   run.exits |= flow_.path();
   flow_.resume(run.exits & ~flow_.halted());

@@ -300,6 +300,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   turn.trips = run.trips;
   turn.written = code.written;
   turn.entered = run.entered;
+  turn.firstTest = run.firstTest;
   turn.tooLong = turn.summary && !run.undecided && !run.leavesUnevenly;
   const TurnId id = recorder_.beginTurn(turn);
   const llvm::SaveAndRestore current(recorder_.scope().turn, id);

@@ -8,8 +8,7 @@ namespace {
 using ir::Operator;
 using Kind = Recurrence::Kind;
 
-/// No run has more turns than this, and no gain that is followed is greater.
-constexpr Wide kMostTurns = Wide{1} << 47;
+/// No gain that is followed is greater.
 constexpr Wide kHugeGain = Wide{1} << 66;
 /// After so many attempts, every number that a turn writes is given up at once.
 constexpr unsigned kPreciseAttempts = 5;
@@ -59,6 +58,7 @@ void Recurrences::guess(const Store::Change& change, bool repeats) {
 
 void Recurrences::assume(Value turns) {
   lines_.clear();
+  counters_.clear();
   uint32_t number = 0;
   for (auto& [address, cell] : hypotheses_.cells) {
     cell.first = current(address);
@@ -89,6 +89,7 @@ Value Recurrences::symbolFor(const Recurrence& cell, Value witness, Interval ran
        .step = step},
       range.first, range.second);
   store_.loops().turnSymbols.insert(symbol->value);
+  if (step != 0) counters_.push_back(symbol);
   if (step != 0 && witness->isConstant()) lines_[symbol] = {witness->number(), step};
   return symbol;
 }

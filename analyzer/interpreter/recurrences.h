@@ -75,6 +75,8 @@ class Recurrences {
   std::optional<Wide> firstChange(AtomId begin, AtomId end);
   /// What a steady cell holds after so many turns; null for another.
   Value after(const Recurrence& cell, Wide turns);
+  /// The symbols of the last `assume` that gain the same in every turn.
+  const std::vector<Value>& counters() const { return counters_; }
   /// The name that the source writes the cell under.
   std::string nameOf(const Recurrence& cell) const;
 
@@ -115,6 +117,7 @@ class Recurrences {
   Hypotheses hypotheses_;
   llvm::DenseMap<ObjectId, unsigned> firstWidened_;  ///< The attempt that first met a cell of each.
   llvm::DenseMap<Value, Interval> lines_;            ///< Of the symbols of steady cells.
+  std::vector<Value> counters_;
 };
 
 }  // namespace vramscope

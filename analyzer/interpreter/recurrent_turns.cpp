@@ -185,9 +185,10 @@ void LoopEngine::leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& r
                               const Summary& summary, Value remaining) {
   const Turn& turn = history_.turns[summary.turn];
   const Cond entered = turn.when;
-  recorder_.endSummaryTurn(summary.turn,
-                           flow_.path().withoutFault().isFalse() ? terms_.size(1) : turn.times,
-                           run.leavesUnevenly);
+  recorder_.endSummaryTurn(
+      summary.turn, flow_.path().withoutFault().isFalse() ? terms_.size(1) : turn.times,
+      run.leavesUnevenly, turn.times != nullptr ? flow_.path() : flow_.path() & summary.goesOn,
+      recurrences.counters());
   const Cond going = flow_.path();
   // If nothing can end the loop but a way out of its body, the paths that are still in it take
   // that way sooner or later.

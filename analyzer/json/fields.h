@@ -37,6 +37,10 @@ void fields(A& a, Ref<A, LockState> lock) {
   a.ifSet("mutex", lock.mutex);
   a.ifSet("acquired", lock.acquired);
   a.ifSet("reason", lock.reason);
+  a.ifSet("object", lock.object);
+  a.ifSet("local", lock.local);
+  a.ifSet("outlived", lock.outlived);
+  a.ifSet("times", lock.times);
 }
 
 template <class A>
@@ -57,6 +61,7 @@ void fields(A& a, Ref<A, Size> size) {
   a.ifSet("cases", size.cases);
   a.ifSet("shape", size.shape);
   a.ifSet("inputs", size.inputs);
+  a.ifSet("formulas", size.formulas);
 }
 
 template <class A>
@@ -66,20 +71,17 @@ void fields(A& a, Ref<A, Bounds> bounds) {
 }
 
 template <class A>
-void fields(A& a, Ref<A, Criterion> test) {
-  a.always("term", test.term);
-  a.always("shape", test.shape);
-  a.ifSet("below", test.below);
-  a.ifSet("equals", test.equals);
-}
-
-template <class A>
-void fields(A& a, Ref<A, Frequency> frequency) {
-  a.ifSet("tests", frequency.tests);
-  a.ifSet("decisions", frequency.decisions);
-  a.ifSet("when", frequency.when);
-  a.ifSet("turns_shape", frequency.turnsShape);
-  a.ifSet("turns", frequency.turns);
+void fields(A& a, Ref<A, FormulaNode> node) {
+  a.required("op", node.op);
+  a.ifSet("a", node.a);
+  a.ifSet("b", node.b);
+  a.ifSet("c", node.c);
+  a.ifSet("low", node.low);
+  a.ifSet("high", node.high);
+  a.ifSet("name", node.name);
+  a.ifSet("shape", node.shape);
+  a.ifSet("ordinal", node.ordinal);
+  a.ifSet("initial", node.initial);
 }
 
 template <class A>
@@ -132,7 +134,7 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("hoistable", event.hoistable);
   a.ifSet("direction", event.direction);
   a.ifSet("host_memory", event.hostMemory);
-  a.ifSet("frequency", event.frequency);
+  a.ifSet("times", event.times);
   a.ifSet("pooled", event.pooled);
   a.ifSet("pool_hit", event.poolHit);
   a.ifSet("ready", event.ready);
@@ -225,6 +227,8 @@ void fields(A& a, Ref<A, Entry> entry) {
   a.always("first_call", entry.firstCall);
   a.always("steady_state", entry.steadyState);
   a.always("timeline", entry.timeline);
+  a.ifSet("parameters", entry.parameters);
+  a.ifSet("success", entry.success);
 }
 
 template <class A>
@@ -238,6 +242,7 @@ void fields(A& a, Ref<A, Region> region) {
   a.always("released", region.released);
   a.always("first_call", region.firstCall);
   a.always("steady_state", region.steadyState);
+  a.ifSet("object", region.object);
 }
 
 template <class A>
@@ -298,7 +303,7 @@ void fields(A& a, Ref<A, Route> route) {
   a.always("section", route.section);
   a.always("phase", route.phase);
   a.ifSet("count_expr", route.countExpr);
-  a.ifSet("frequency", route.frequency);
+  a.ifSet("times", route.times);
 }
 
 template <class A>
@@ -309,6 +314,7 @@ void fields(A& a, Ref<A, Suspect> suspect) {
   a.always("repeats", suspect.repeats);
   a.ifSet("inactive", suspect.inactive);
   a.ifSet("direct", suspect.direct);
+  a.ifSet("dead", suspect.dead);
 }
 
 template <class A>
@@ -316,6 +322,7 @@ void fields(A& a, Ref<A, CriticalSection> section) {
   a.always("lock", section.lock);
   a.always("function", section.function);
   a.always("suspects", section.suspects);
+  a.ifSet("host_work", section.hostWork);
 }
 
 template <class A>
@@ -373,6 +380,7 @@ void fields(A& a, Ref<A, Coverage> coverage) {
   a.ifSet("sections", coverage.sections);
   a.ifSet("lists_suspects", coverage.listsSuspects);
   a.ifSet("reads_rust", coverage.readsRust);
+  a.ifSet("has_formulas", coverage.hasFormulas);
   a.ifSet("shared_structs", coverage.sharedStructs);
 }
 
@@ -412,6 +420,8 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("peak", map.peak);
   a.always("foreign", map.foreign);
   a.ifSet("allow_comments", map.allowComments);
+  a.ifSet("formulas", map.formulas);
+  a.ifSet("globals", map.globals);
   findingFields(a, map);
 }
 

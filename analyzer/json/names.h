@@ -56,6 +56,11 @@ template <>
 inline constexpr auto kSpellings<ForeignKind> =
     std::to_array<std::string_view>({"cuda-call", "entry-call"});
 
+template <>
+inline constexpr auto kSpellings<FormulaOp> = std::to_array<std::string_view>(
+    {"constant", "input", "data", "function", "list", "add", "subtract", "multiply", "divide",
+     "remainder", "wrap", "less", "equal", "if", "sum", "such", "unless"});
+
 template <class Enum>
 concept SpelledEnum = (!kSpellings<Enum>.empty());
 

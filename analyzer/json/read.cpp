@@ -1,3 +1,4 @@
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/FormatVariadic.h>
 
@@ -8,6 +9,7 @@
 #include "analyzer/json/encoding.h"
 #include "analyzer/json/fields.h"
 #include "analyzer/json/map_json.h"
+#include "analyzer/json/migration.h"
 #include "analyzer/json/names.h"
 #include "support/error.h"
 
@@ -87,7 +89,6 @@ class Reader {
       Reader reader(value, place);
       json::fields(reader, out);
       if constexpr (std::is_same_v<T, Event>) checkPath(out, place);
-      if constexpr (std::is_same_v<T, Frequency>) checkDiagram(out, place);
     }
   }
   static void decode(const Value& value, const Place& place, bool& out) {
@@ -123,16 +124,6 @@ class Reader {
     if (event.path.empty()) throw Damage(Place{&place, "path"}, "is empty");
     if (event.userFrame >= event.path.size())
       throw Damage(Place{&place, "user_frame"}, "lies past the end of the path");
-  }
-
-  static void checkDiagram(const Frequency& frequency, const Place& place) {
-    const std::vector<unsigned>& numbers = frequency.decisions;
-    bool sound =
-        numbers.size() % 3 == 0 && (frequency.when.empty() || frequency.when.size() == kOccasions);
-    for (size_t i = 0; i < numbers.size(); ++i)
-      sound &= numbers[i] < (i % 3 == 0 ? frequency.tests.size() : 2 + i / 3);
-    for (const unsigned node : frequency.when) sound &= node < 2 + numbers.size() / 3;
-    if (!sound) throw Damage(place, "is no decision diagram");
   }
 
   const Value& object_;
@@ -177,19 +168,31 @@ void checkFormat(const Value& document, const std::string& name) {
                       name, version->get<uint64_t>(), kMapVersion, kRewrite));
 }
 
-/// A map without bounds gave a figure where it took that for exact.
-void addBounds(Map& map) {
-  std::vector<Peaks*> all = {&map.peak};
-  for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
-  for (Region& region : map.regions)
-    all.insert(all.end(), {&region.firstCall, &region.steadyState});
-  for (Peaks* peaks : all)
-    for (Peak* peak : {&peaks->device, &peaks->pinned})
-      if (map.coverage.complete) peak->atMost = peak->bytes;
-  for (Event& event : map.events) {
-    event.total = {event.totalBytes.value_or(0), event.totalBytes};
-    event.steadyTotal = {event.steadyTotalBytes.value_or(0), event.steadyTotalBytes};
+/// Every formula must be made of earlier ones, and every user of one must name one that exists.
+void checkFormulas(const Map& map, const Place& root) {
+  const Place place{&root, "formulas"};
+  for (const auto [id, node] : llvm::enumerate(map.formulas))
+    if (id < 2 ? node != FormulaNode{.low = toNumber(id)}
+               : std::max({node.a, node.b, node.c}) >= id ||
+                     std::holds_alternative<double>(node.low) ||
+                     std::holds_alternative<double>(node.high) ||
+                     (node.op != FormulaOp::Constant && toWide(node.low) > toWide(node.high)))
+      throw Damage(Place{&place, nullptr, id}, "is no formula");
+  const auto check = [&](const std::vector<FormulaId>& ids, bool forOccasions = true) {
+    if ((forOccasions && !ids.empty() && ids.size() != kOccasions) ||
+        llvm::any_of(ids, [&](FormulaId id) { return id >= map.formulas.size(); }))
+      throw Damage(place, "lacks one that the map names");
+  };
+  for (const Entry& entry : map.entries) check(entry.success);
+  for (const Event& event : map.events) {
+    check(event.times);
+    check(event.size.formulas, false);
+    for (const LockState& lock : event.locks) check(lock.times);
   }
+  for (const ForeignCall& call : map.foreign)
+    for (const LockState& lock : call.locks) check(lock.times);
+  for (const Gap& gap : map.coverage.gaps)
+    for (const Route& route : gap.routes) check(route.times);
 }
 
 }  // namespace
@@ -198,11 +201,12 @@ Map mapFromJson(std::string_view text, const std::string& nameForErrors) {
   const Value document = parse(decodeText(text), nameForErrors);
   checkFormat(document, nameForErrors);
   try {
-    Map map;
+    Map map{.coverage = {.listsSuspects = false, .readsRust = false, .hasFormulas = false}};
     const Place root;
     Reader reader(document, root);
     json::fields(reader, map);
-    if (!document.contains(Value::json_pointer("/peak/device/at_most"))) addBounds(map);
+    checkFormulas(map, root);
+    migrate(map, document.contains(Value::json_pointer("/peak/device/at_most")));
     return map;
   } catch (const Damage& damage) {
     throw UserError(

@@ -13,6 +13,8 @@ template <class T>
 bool isSet(const T& value) {
   if constexpr (requires { value.empty(); })
     return !value.empty();
+  else if constexpr (std::is_same_v<T, Number>)
+    return toWide(value) != 0;
   else
     return value != T{};
 }

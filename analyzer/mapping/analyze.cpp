@@ -10,6 +10,7 @@
 #include "analyzer/mapping/totals.h"
 #include "analyzer/program/changes.h"
 #include "analyzer/program/link.h"
+#include "analyzer/program/locked_code.h"
 #include "analyzer/summaries/summaries.h"
 #include "support/error.h"
 #include "support/fault.h"
@@ -94,6 +95,8 @@ class Analysis {
     coverage_.finish(units, options_, map_);
     for (Input& input : std::exchange(map_.inputs, {})) inputs_.try_emplace(input.name, input);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
+    if (llvm::any_of(map_.formulas, [](const FormulaNode& one) { return one.initial.has_value(); }))
+      map_.globals.assign(globals_.begin(), globals_.end());
     if (parsed) mergeNames(map_.warnings, scenario_.warnings());
     if (const auto unit =
             llvm::find_if(units, [](const ir::Unit& one) { return !one.ignoredPragmas.empty(); });
@@ -122,6 +125,7 @@ class Analysis {
  private:
   void mapProgram(const Program& program, bool several) {
     std::vector<ChosenEntry> entries = choice_.choose(program);
+    lacksGlobals_ = true;
     // A tree's other programs, such as tools and tests for the host alone, are of no interest.
     if (several &&
         llvm::none_of(llvm::seq<FunctionId>(program.code().functions.size()),
@@ -301,6 +305,7 @@ class Analysis {
       if (runs.kind == EntryKind::Setup) publishResults(runs.survey, workspace.handedOut);
       EntryPeaks peaks = addPeaks(runs, totals_.process(), map_);
       noteLocksAndInputs(runs);
+      noteNames(runs);
       if (checker_)
         llvm::append_range(map_.findings,
                            checker_({program, workspace.paths, runs.survey, runs.count, map_,
@@ -319,6 +324,22 @@ class Analysis {
       }
       return {};
     }
+  }
+
+  /// What the gate needs to tell an input that was renamed from another one.
+  void noteNames(EntryRuns& runs) {
+    const Program& program = runs.program;
+    Entry& entry = map_.entries.back();
+    entry.success = std::move(runs.success);
+    if (runs.entry == kNoFunction) return;
+    const ir::Function& function = program.function(runs.entry);
+    for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount))
+      entry.parameters.push_back(program.text(slot.name));
+    if (!std::exchange(lacksGlobals_, false)) return;
+    for (const ir::Global& global : program.code().globals)
+      if (const ir::Type& type = program.type(global.type);
+          !global.isConst && global.defined && global.at.file != 0 && type.size != 0)
+        globals_.insert(lastName(program.text(global.name)).str());
   }
 
   void noteLocksAndInputs(EntryRuns& runs) {
@@ -351,6 +372,8 @@ class Analysis {
   Totals totals_;
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
+  std::set<std::string> globals_;
+  bool lacksGlobals_ = true;          ///< Those of the present program.
   std::set<FunctionId> passedOver_;   ///< The shared functions that the last entry came to.
   std::vector<FunctionId> cutShort_;  ///< The entries of this program whose budget ran low.
   std::map<FunctionId, std::unique_ptr<Running>> running_;

@@ -150,7 +150,6 @@ void CoverageBuilder::finish(const ir::Units& units, const AnalysisOptions& opti
   addErrors(units, coverage);
   mergeGaps(coverage);
   coverage.sections = sections_.finish();
-  coverage.listsSuspects = true;
   countEventsByFile(units, map);
 
   const std::map<Location, Call> calls = mentionsOf(units);

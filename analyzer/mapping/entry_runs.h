@@ -61,6 +61,7 @@ struct EntryRuns : Interpretation {
   const Run& survey;
   const Run& count;
   std::vector<Group> groups;
+  Times success;  ///< As in Entry.
   llvm::DenseMap<PathId, unsigned> eventsBelow;
   std::map<const Occurrence*, Missing> missing;  ///< See missingInputs.
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
@@ -86,7 +87,8 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map);
 
 // gaps.cpp
 
-void addGaps(EntryRuns& runs, Map& map);
+class Frequencies;
+void addGaps(EntryRuns& runs, Frequencies& frequencies, Map& map);
 
 // approximations.cpp
 
@@ -171,12 +173,16 @@ void countEvent(EntryRuns& runs, const Group& group, Event& event);
 const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence);
 
 // locks.cpp
+/// A hold's names, and what its mutex is.
+LockState identify(const Run& run, const Hold& hold);
 class LockAnalysis {
  public:
   LockAnalysis(EntryRuns& runs, const Run& run)
-      : runs_(runs), history_(run.history), terms_(run.terms) {}
+      : runs_(runs), run_(run), history_(run.history), terms_(run.terms) {}
   /// The locks around the moments, which are those of one event or gap.
   std::vector<LockState> locksOf(llvm::ArrayRef<const Moment*> moments);
+  /// For each of the moments, the paths on which one of their locks may be held.
+  std::vector<Cond> pathsInside(const LockState& lock, llvm::ArrayRef<const Moment*> moments);
 
  private:
   struct Cover {
@@ -184,6 +190,7 @@ class LockAnalysis {
     Cond always;
     Cond sometimes;
     ThreadId through = 0;  ///< The thread that the holder started, if it is not its own.
+    Cond outlives;         ///< Where that thread is joined only after the release.
   };
   std::vector<Cover> coversOf(const Moment& moment);
   const std::vector<Cover>& inheritedBy(ThreadId id);
@@ -192,6 +199,7 @@ class LockAnalysis {
   std::string reasonFor(const Cover& cover, Held held) const;
 
   EntryRuns& runs_;
+  const Run& run_;
   const History& history_;
   Terms& terms_;
   std::map<ThreadId, std::vector<Cover>> inherited_;

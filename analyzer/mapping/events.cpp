@@ -166,6 +166,21 @@ void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
     }
 }
 
+/// What the gate compares.
+void addTimes(const Group& group, Frequencies& frequencies, LockAnalysis& locks,
+              const EntryRuns& runs, Event& event) {
+  const bool allocates = event.op == Op::Alloc || event.op == Op::Pin;
+  if (!allocates && (event.locks.empty() || (event.op != Op::Sync && event.op != Op::Copy))) return;
+  const llvm::SmallVector<const Moment*> moments(group.survey.begin(), group.survey.end());
+  const auto sizes = llvm::to_vector(llvm::map_range(group.survey, std::mem_fn(&Occurrence::size)));
+  event.times = frequencies.of(moments, {}, sizes);
+  if (allocates) event.size.formulas = frequencies.sizesOf(group.survey);
+  for (LockState& lock : event.locks)
+    if (lock.held == Held::Sometimes &&
+        std::ranges::count(runs.callerLocks, lock.acquired, &LockState::acquired) == 0)
+      lock.times = frequencies.of(moments, locks.pathsInside(lock, moments), sizes);
+}
+
 /// An id is made of names alone, with a number to tell apart the events that share them all.
 void assignIds(EntryRuns& runs, Map& map) {
   llvm::StringMap<unsigned> uses;
@@ -189,16 +204,14 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   Conditions conditions(runs);
   LockAnalysis surveyLocks(runs, runs.survey);
   LockAnalysis countLocks(runs, runs.count);
+  Frequencies frequencies(runs, map);
   for (Group& group : runs.groups) {
     group.event = map.events.size();
     Event& event = map.events.emplace_back(describe(runs, group, conditions));
     const std::vector<const Occurrence*>& seen = group.survey.empty() ? group.count : group.survey;
     event.locks = (group.survey.empty() ? countLocks : surveyLocks)
                       .locksOf(llvm::SmallVector<const Moment*>(seen.begin(), seen.end()));
-    if ((event.op == Op::Alloc || event.op == Op::Pin) && !event.locks.empty())
-      event.frequency = frequencyOf(
-          runs, llvm::SmallVector<const Moment*>(group.survey.begin(), group.survey.end()),
-          llvm::to_vector(llvm::map_range(group.survey, std::mem_fn(&Occurrence::size))));
+    addTimes(group, frequencies, surveyLocks, runs, event);
     warnIfNegative(runs, event, map);
     warnIfTooLong(runs, group, map);
     for (const auto* occurrences : {&group.survey, &group.count})
@@ -212,7 +225,8 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   findNeedlessSyncs(runs, map);
   findSideBySide(runs, map);
 
-  addGaps(runs, map);
+  addGaps(runs, frequencies, map);
+  runs.success = frequencies.success();
   addApproximations(runs, map);
 }
 

@@ -76,8 +76,12 @@ class Provenance {
 
 class GapWriter {
  public:
-  GapWriter(EntryRuns& runs, Map& map)
-      : runs_(runs), program_(runs.program), paths_(runs.workspace.paths), map_(map) {}
+  GapWriter(EntryRuns& runs, Frequencies& frequencies, Map& map)
+      : runs_(runs),
+        program_(runs.program),
+        paths_(runs.workspace.paths),
+        frequencies_(frequencies),
+        map_(map) {}
 
   /// Lists the gaps of a run that no earlier one had.
   void add(const Run& run) {
@@ -153,7 +157,7 @@ class GapWriter {
     route.section = llvm::utohexstr(section, true);
     if (&run == &runs_.survey) {
       route.countExpr = Conditions(runs_).turnsOf(Occurrence{first});
-      route.frequency = frequencyOf(runs_, visits);
+      route.times = frequencies_.of(visits);
     }
     return route;
   }
@@ -191,6 +195,7 @@ class GapWriter {
   EntryRuns& runs_;
   const Program& program_;
   const Paths& paths_;
+  Frequencies& frequencies_;
   Map& map_;
   llvm::DenseSet<PathId> listed_;
   std::map<std::pair<ir::NodeId, GapKind>, std::vector<Suspect>> behind_;
@@ -198,8 +203,8 @@ class GapWriter {
 
 }  // namespace
 
-void addGaps(EntryRuns& runs, Map& map) {
-  GapWriter writer(runs, map);
+void addGaps(EntryRuns& runs, Frequencies& frequencies, Map& map) {
+  GapWriter writer(runs, frequencies, map);
   writer.add(runs.survey);
   writer.add(runs.count);
   if (runs.survey.history.finished && !runs.count.history.finished) {

@@ -1,6 +1,8 @@
 // Which locks an event is inside: those that its thread holds, and those that the starter of its
 // thread holds from the start to the join.
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
@@ -16,6 +18,23 @@ bool isOver(const Hold& hold, uint32_t time) {
 
 }  // namespace
 
+LockState identify(const Run& run, const Hold& hold) {
+  LockState lock{hold.name, hold.mutexName};
+  const bool isMember = llvm::StringRef(hold.mutexName).find_first_of(".>") != std::string::npos;
+  for (const Value address : run.terms.addressesIn(hold.mutex)) {
+    const Object& object = run.memory[address->object];
+    lock.local |= object.storage == Storage::Local || object.perThread ||
+                  (object.storage == Storage::Heap && !object.dead.isFalse());
+    // The caller has one object of each class, whatever each entry calls it.
+    const bool byClass = object.storage == Storage::External && object.typeKey != 0 &&
+                         (isMember || object.name == "this");
+    const std::string owner = byClass ? llvm::utohexstr(object.typeKey) : object.name;
+    if (!owner.empty())
+      lock.object = std::max(lock.object, owner + '+' + toString(Wide{address->value}));
+  }
+  return lock;
+}
+
 const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
   if (const auto known = inherited_.find(id); known != inherited_.end() || id == 0)
     return inherited_[id];
@@ -30,7 +49,8 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
 
   std::vector<Cover> covers;
   for (const Cover& outer : inheritedBy(thread.start.thread))
-    covers.push_back({outer.hold, outer.always & joined, outer.sometimes, outer.through});
+    covers.push_back(
+        {outer.hold, outer.always & joined, outer.sometimes, outer.through, outer.outlives});
   for (const Hold& hold : history_.holds) {
     if (hold.thread != thread.start.thread || hold.call != thread.start.call ||
         isOver(hold, thread.start.time))
@@ -47,8 +67,9 @@ const std::vector<LockAnalysis::Cover>& LockAnalysis::inheritedBy(ThreadId id) {
     if (swept && thread.joins.back().time < hold.time) overBefore = Cond::of(true);
     const Cond atStart = hold.heldAt(thread.start.time);
     const Cond overlaps = hold.time < thread.start.time ? atStart : hold.when & ~overBefore;
-    covers.push_back(
-        {&hold, atStart & throughout, hold.signalling ? atStart & throughout : overlaps, id});
+    covers.push_back({&hold, atStart & throughout,
+                      hold.signalling ? atStart & throughout : overlaps, id,
+                      hold.signalling ? Cond() : overlaps & (outlives | ~joined)});
   }
   return inherited_[id] = std::move(covers);
 }
@@ -99,7 +120,9 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
       // One guard may hold two mutexes, and two guards may have one name.
       auto tally = llvm::find_if(tallies, [&](const Tally& one) {
         return one.cover.hold->name == cover.hold->name &&
-               mutexOf(*one.cover.hold) == mutexOf(*cover.hold);
+               mutexOf(*one.cover.hold) == mutexOf(*cover.hold) &&
+               (one.cover.hold->mutex == cover.hold->mutex ||
+                identify(run_, *one.cover.hold).object == identify(run_, *cover.hold).object);
       });
       if (tally == tallies.end()) tally = tallies.insert(tally, {cover});
       covered[tally - tallies.begin()] |= cover.always;
@@ -111,12 +134,29 @@ std::vector<LockState> LockAnalysis::locksOf(llvm::ArrayRef<const Moment*> momen
   for (const Tally& tally : tallies) {
     const Hold& hold = *tally.cover.hold;
     const Held held = tally.always == considered ? Held::Always : Held::Sometimes;
-    locks.push_back(
-        {hold.name, mutexOf(hold), held, runs_.site(hold.site), reasonFor(tally.cover, held)});
+    LockState& lock = locks.emplace_back(identify(run_, hold));
+    lock.mutex = mutexOf(hold);
+    lock.held = held;
+    lock.acquired = runs_.site(hold.site);
+    lock.reason = reasonFor(tally.cover, held);
+    lock.outlived = held == Held::Sometimes && !tally.cover.outlives.excludes(history_.mainPath);
   }
   if (llvm::any_of(moments, [](const Moment* one) { return one->round != Round::StaticInit; }))
     llvm::append_range(locks, runs_.callerLocks);
   return locks;
+}
+
+std::vector<Cond> LockAnalysis::pathsInside(const LockState& lock,
+                                            llvm::ArrayRef<const Moment*> moments) {
+  std::vector<Cond> paths;
+  for (const Moment* moment : moments) {
+    Cond held;
+    for (const Cover& cover : coversOf(*moment))
+      if (cover.hold->name == lock.name && mutexOf(*cover.hold) == lock.mutex)
+        held |= cover.sometimes;
+    paths.push_back(moment->when & held);
+  }
+  return paths;
 }
 
 std::string LockAnalysis::reasonFor(const Cover& cover, Held held) const {

@@ -22,6 +22,7 @@ std::vector<PathId> addRegions(EntryRuns& runs, Map& map) {
     if (region == map.regions.end()) {
       region = map.regions.insert(
           region, {hold.name, hold.mutexName, runs.name, runs.programName, guarded, at});
+      region->object = identify(runs.survey, hold).object;
       sites.push_back(hold.site);
     }
     for (const Moment& release : hold.releases) {

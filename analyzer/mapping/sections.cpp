@@ -89,6 +89,66 @@ std::vector<Suspect> suspectsOf(const CallSites& calls, const LockedCode& code, 
   return suspects;
 }
 
+/// What is known to allocate behind the calls below a lock that no run made.
+std::vector<Suspect> deadSuspects(const CallSites& calls, const LockedCode& code,
+                                  const llvm::DenseSet<ir::NodeId>& run) {
+  CallSites::Sites dead;
+  llvm::SetVector<FunctionId> entered;
+  const auto visit = [&](const CallSites::Site& site) {
+    const ir::Node& call = calls.program().node(site.node);
+    if (site.callee == kNoFunction || call.kind != ir::Kind::Call ||
+        !(calls.allocates(site.callee) || isAllocator(calls.program(), site.callee)))
+      return;
+    if (!run.contains(site.node))
+      dead.push_back({site.node, site.callee});
+    else if (calls.program().function(site.callee).origin == ir::Origin::User)
+      entered.insert(site.callee);
+  };
+  llvm::for_each(code.sites, visit);
+  const size_t own = dead.size();
+  for (size_t i = 0; i < entered.size(); ++i)  // NOLINT(modernize-loop-convert): it grows
+    llvm::for_each(calls.sitesOf(entered[i]), visit);
+  std::vector<Suspect> suspects;
+  for (const auto [index, site] : llvm::enumerate(dead))
+    suspects.push_back(
+        {.at = calls.program().location(calls.program().node(site.node).at),
+         .what = calls.program().text(calls.program().function(site.callee).name),
+         .routes = 1,
+         .direct = index < own && !code.endsEarly && isAllocator(calls.program(), site.callee),
+         .dead = true});
+  return suspects;
+}
+
+/// The loops that the locked code and the functions with CUDA below it run on the host alone.
+std::vector<Step> hostWorkOf(const CallSites& calls, const LockedCode& code) {
+  const Program& program = calls.program();
+  const auto loopsOnHost = [&](const ir::Node& node) {
+    return node.kind == ir::Kind::Loop && node.at.file != 0 && !node.has(ir::kBodyFirst) &&
+           (program.effectsOf(program.idOf(node)) & (kCuda | kThreads | kIndirect)) == 0;
+  };
+  std::vector<Step> work;
+  forEachNode(program, program.function(code.function).body, [&](const ir::Node& node) {
+    if (loopsOnHost(node) && program.node(code.lock).at.line < node.at.line &&
+        node.at.line < code.lastLine)
+      work.push_back({program.location(node.at), "a loop"});
+  });
+  for (const CallSites::Site& site : code.sites) {
+    if (site.callee == kNoFunction || (program.facts(site.callee).effects & kCuda) != 0) continue;
+    const ir::Function& callee = program.function(site.callee);
+    bool works = program.facts(site.callee).family == Family::Thread &&
+                 program.text(callee.member) == "join";
+    if (callee.origin == ir::Origin::User)
+      for (const FunctionId id : program.reachableFrom(site.callee))
+        if (!works && program.function(id).origin == ir::Origin::User)
+          forEachNode(program, program.function(id).body,
+                      [&](const ir::Node& node) { works |= loopsOnHost(node); });
+    if (works)
+      work.push_back({program.location(program.node(site.node).at),
+                      "a call of `" + program.text(callee.name) + "`"});
+  }
+  return work;
+}
+
 /// The functions below `entries`, each with its traffic from the entry that has most.
 CallSites::Reached busiest(const CallSites& calls, llvm::ArrayRef<FunctionId> entries) {
   CallSites::Reached all;
@@ -128,9 +188,10 @@ void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<Funct
     known.section.lock = {.name = code.guard, .mutex = code.mutex, .acquired = at};
     known.section.function = program.text(program.function(code.function).name);
     llvm::append_range(known.section.suspects, inactive.within(code));
-    if (visit != Visit::Run)
-      llvm::append_range(known.section.suspects,
-                         suspectsOf(calls, code, cutOff.lookup(code.function)));
+    llvm::append_range(known.section.suspects,
+                       visit == Visit::Run ? deadSuspects(calls, code, run)
+                                           : suspectsOf(calls, code, cutOff.lookup(code.function)));
+    if (visit != Visit::None) known.section.hostWork = hostWorkOf(calls, code);
   }
   for (const ir::InactiveCall& call : inactive.afterLock()) {
     const Location at{program.text(call.at.file), call.afterLock, 1};
@@ -145,7 +206,8 @@ void SectionBuilder::addProgram(const Workspace& workspace, llvm::ArrayRef<Funct
 std::vector<CriticalSection> SectionBuilder::finish() const {
   std::vector<CriticalSection> sections;
   for (const auto& [at, known] : sections_)
-    if (!known.section.suspects.empty()) sections.push_back(known.section);
+    if (!known.section.suspects.empty() || !known.section.hostWork.empty())
+      sections.push_back(known.section);
   return sections;
 }
 

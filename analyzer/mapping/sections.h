@@ -12,7 +12,7 @@ class SectionBuilder {
  public:
   /// Call it when the program's entries have run. A limit ended the `unfinished` ones.
   void addProgram(const Workspace& workspace, llvm::ArrayRef<FunctionId> unfinished);
-  /// Those that have a suspect, in the order of places.
+  /// Those that have a suspect or host work, in the order of places.
   std::vector<CriticalSection> finish() const;
 
  private:

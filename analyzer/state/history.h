@@ -179,6 +179,10 @@ struct Turn {
   bool written = true;        ///< False for a loop that a constructor or container implies.
   Cond entered;               ///< The paths that reach the loop.
   bool tooLong = false;       ///< It is a summary for no other reason than the loop's length.
+  Cond firstTest;             ///< Whether the loop has a turn at all.
+  // Of a summary:
+  Cond repeats;                 ///< The paths on which another turn follows.
+  std::vector<Value> counters;  ///< The symbols that gain the same in every turn.
 };
 
 struct Hold : Moment {

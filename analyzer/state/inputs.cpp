@@ -53,7 +53,11 @@ Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source, Alia
   if (program_.type(type).kind == ir::TypeKind::Void) return terms_.nothing();
   auto name = [&] { return program_.text(node.text); };
   const ir::Type& pointee = program_.type(program_.type(type).element);
-  return mint({.name = name(), .source = source, .origin = originAt(node, source), .at = node.at},
+  return mint({.name = name(),
+               .source = source,
+               .origin = originAt(node, source),
+               .at = node.at,
+               .cause = currentCause()},
               wantedFor(type, name), {},
               {.aliasSet = aliasSet,
                .typeKey = pointee.name != 0 ? llvm::xxh3_64bits(program_.text(pointee.name)) : 0});
@@ -61,7 +65,8 @@ Value Inputs::unknown(const ir::Node& node, ir::TypeId type, Source source, Alia
 
 Value Inputs::number(const ir::Node& node, Scalar type, const std::string& name) {
   const uint64_t origin = mix(stack_.keyOf(node), llvm::xxh3_64bits(name));
-  return mint({.name = name, .origin = origin, .at = node.at}, {.type = type}, {}, {});
+  return mint({.name = name, .origin = origin, .at = node.at, .cause = currentCause()},
+              {.type = type}, {}, {});
 }
 
 Value Inputs::deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual) {
@@ -114,8 +119,9 @@ Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
 }
 
 Value Inputs::materialize(Value marker, Value address, const Wanted& wanted) {
-  const auto [site, source, stamp, aliasSet] = causeOf(marker);
-  Symbol symbol{.name = wanted.name ? wanted.name() : "", .source = source, .origin = site};
+  const auto [site, source, stamp, aliasSet, cause] = causeOf(marker);
+  Symbol symbol{
+      .name = wanted.name ? wanted.name() : "", .source = source, .origin = site, .cause = cause};
   if (address == nullptr) {
     symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(symbol.name));
     return mint(std::move(symbol), wanted, {}, {.aliasSet = aliasSet});
@@ -141,6 +147,7 @@ Value Inputs::materializeCell(Symbol symbol, Value marker, Value address, const 
     symbol.source =
         object.shape != 0 || object.storage == Storage::Global ? Source::Parameter : Source::Unseen;
     symbol.shape = object.shape != 0 ? mix(object.shape, offset) : 0;
+    symbol.object = address->object;
   } else {
     symbol.origin = mix(symbol.origin, llvm::xxh3_64bits(object.name));
   }
@@ -232,7 +239,7 @@ void Inputs::nameForUsers(Symbol& symbol) const {
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId aliasSet) {
   touchData();
-  havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet});
+  havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause()});
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
 }
 

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "analyzer/state/call.h"
 #include "analyzer/state/call_stack.h"
 #include "analyzer/state/path_state.h"
 #include "analyzer/state/workspace.h"
@@ -48,6 +49,9 @@ class Inputs {
   /// The unknowns that the card and the environment decide, once for the whole process.
   std::vector<SymbolId> processWide() const;
 
+  /// The call that is under way, if it is not being run. The unknowns that are made are its work.
+  const Call*& skippedCall() { return skipped_; }
+
   /// An unknown result of the code at `node`.
   Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen,
                 AliasSetId aliasSet = 0);
@@ -78,6 +82,7 @@ class Inputs {
     Source source = Source::Unseen;
     uint32_t stamp = 0;
     AliasSetId aliasSet = 0;  ///< Of the pointers that it stands for.
+    Value cause = nullptr;    ///< As in Symbol.
   };
   const Havoc& causeOf(Value marker) const { return havocs_[marker->value]; }
   /// The same where the analysis gives up what it knew.
@@ -105,6 +110,8 @@ class Inputs {
   virtual void rejectDivision(const ir::Node& /*division*/) {}
 
  protected:
+  /// As in Symbol.
+  virtual Value describe(const Call& /*call*/) { return nullptr; }
   virtual Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> element) = 0;
   /// The value of an unset input that has a usual one.
   virtual Value defaulted(Value input, Wide /*usual*/) { return input; }
@@ -118,6 +125,7 @@ class Inputs {
 
  private:
   void touchData();
+  Value currentCause() { return skipped_ != nullptr ? describe(*skipped_) : nullptr; }
   /// Each answer of the system, such as a read of a file, is an input of its own.
   uint64_t originAt(const ir::Node& node, Source source) const {
     return source == Source::System ? mix(stack_.keyOf(node), stack_.turnKey())
@@ -127,6 +135,7 @@ class Inputs {
   void nameForUsers(Symbol& symbol) const;
   Value materializeCell(Symbol symbol, Value marker, Value address, const Wanted& wanted);
 
+  const Call* skipped_ = nullptr;
   Draw draw_ = Draw::Fresh;
   uint64_t dataTouches_ = 0;
   uint64_t ownTouches_ = 0;

@@ -94,9 +94,13 @@ class Recorder {
   /// The repeated call leaves a loop after its first turn.
   void noteAbridged(const ir::Node& loop) { history_.abridged.push_back(stack_.pathTo(loop)); }
   /// A summarised turn stands for so many `times`; null if that is not known.
-  void endSummaryTurn(TurnId id, Value times, bool mayStopEarly) {
-    history_.turns[id].times = times;
-    history_.turns[id].mayStopEarly = mayStopEarly;
+  void endSummaryTurn(TurnId id, Value times, bool mayStopEarly, Cond repeats,
+                      std::vector<Value> counters = {}) {
+    Turn& turn = history_.turns[id];
+    turn.times = times;
+    turn.mayStopEarly = mayStopEarly;
+    turn.repeats = repeats;
+    turn.counters = std::move(counters);
   }
   /// Whether the history is so full that calls with CUDA in them should be summarised.
   bool isNearlyFull() const;

@@ -69,6 +69,28 @@ class SurveyInputs final : public Inputs {
   }
 
  private:
+  Value describe(const Call& call) override {
+    constexpr uint32_t kLargestArgument = 32;
+    // The name of a function with a body may change, like any other of the user's.
+    std::string name = call.callee.body == 0 ? program_.text(call.callee.member) : "";
+    llvm::SmallVector<Value> numbers;
+    for (const Value argument : call.arguments)
+      if (argument->form == Form::Address)
+        name += textAt(argument->object);
+      else if (!argument->points && !argument->isMarker() && argument->weight <= kLargestArgument)
+        numbers.push_back(argument->bare);
+    return terms_.apply(name, numbers, kSize);
+  }
+
+  /// The literal that an object is, or that a string holds.
+  std::string textAt(ObjectId id) const {
+    for (const Cell& cell : llvm::ArrayRef(memory_[id].cells).take_front(2))
+      if (const Value held = cell.writes.back().value;
+          held->form == Form::Address && memory_[held->object].storage == Storage::Literal)
+        id = held->object;
+    return memory_[id].storage == Storage::Literal ? " \"" + memory_[id].name + '"' : "";
+  }
+
   Value mintNumber(Symbol symbol, Scalar type, std::optional<int64_t> /*element*/) override {
     if (symbol.isPointer) {
       Aliases& aliases = catalog_.aliases[symbol.origin];

@@ -82,6 +82,18 @@ class Logic {
   Cond addFault(Cond reached);
   Cond fault(FaultId id);
 
+  struct Split {
+    AtomId atom;
+    Cond otherwise;
+    Cond then;
+  };
+  /// The first test of a condition that is not constant and has no fault, and what it leaves.
+  Split split(Cond condition) {
+    const uint32_t top = atoms_.top(condition.edge_);
+    return {top - 1,
+            {this, atoms_.branch(condition.edge_, top, false)},
+            {this, atoms_.branch(condition.edge_, top, true)}};
+  }
   /// The atoms that a condition depends on, oldest first.
   llvm::SmallVector<AtomId> atomsOf(Cond condition) const {
     Diagrams::Seen seen;

@@ -8,13 +8,11 @@
 #include <cstdint>
 #include <string>
 
+#include "analyzer/formulas.h"
 #include "analyzer/ir/unit.h"
 #include "analyzer/symbolic/logic.h"
 
 namespace vramscope {
-
-/// Holds every value of every C++ integer type up to 64 bits, and their sums.
-__extension__ using Wide = __int128;
 
 std::string toString(Wide value);
 std::string toString(double value);
@@ -138,6 +136,9 @@ struct Symbol {
   llvm::SmallVector<Value, 1> from;  ///< For Derived and Turn: what it is computed from.
   bool isPointer = false;            ///< It tells whether a pointer is not null.
   bool isRanged = false;             ///< Its bounds are those that the user has given it.
+  /// In the survey: the call, not run, that made it, as an Apply of the arguments that are known.
+  Value cause = nullptr;
+  ObjectId object = 0;  ///< That an input was read from.
   Value term = nullptr;
 };
 

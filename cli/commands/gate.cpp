@@ -5,6 +5,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analyzer/json/map_json.h"
+#include "analyzer/json/migration.h"
 #include "cli/commands/commands.h"
 #include "cli/output.h"
 #include "cli/parse_errors.h"
@@ -39,6 +40,14 @@ gate::Policy storedPolicy(Config config, const Invocation& invocation, const Map
   gate::Policy policy = policyOf(config, base);
   policy.proposedLocks = head.guardedLocks;
   return policy;
+}
+
+/// Either map may be of an older release.
+gate::Verdict compareStored(Map& base, Map& head, const gate::Policy& policy) {
+  const std::string note = !base.coverage.hasFormulas ? reduceTo(base, head) : reduceTo(head, base);
+  gate::Verdict verdict = gate::compare(base, head, policy);
+  if (!note.empty()) verdict.notes.push_back(note);
+  return verdict;
 }
 
 std::string render(const gate::Verdict& verdict, const Map& head, const RepositoryPaths& paths,
@@ -124,7 +133,7 @@ void inheritValues(const Map& baseline, InputValues& inputs) {
 }
 
 int checkBaseline(const CommandSpec& command, const Invocation& invocation, const Path& file) {
-  const Map base = readMap(file);
+  Map base = readMap(file);
   const Path path = existingPath(invocation.operands.front());
   Config config =
       overlay(loadConfig(invocation.configFile, path), commandLineConfig(invocation, path));
@@ -134,9 +143,9 @@ int checkBaseline(const CommandSpec& command, const Invocation& invocation, cons
   InputValues inputs = resolveInputs(config.sizes, project.profile);
   inheritValues(base, inputs);
   if (config.scope.locks.empty()) config.scope.locks = base.guardedLocks;
-  const Map head = mapProject(project, config, inputs, progressLine());
+  Map head = mapProject(project, config, inputs, progressLine());
 
-  gate::Verdict verdict = gate::compare(base, head, storedPolicy(config, invocation, base, head));
+  gate::Verdict verdict = compareStored(base, head, storedPolicy(config, invocation, base, head));
   addWarnings(head.warnings, verdict);
   printParseErrors(head, project);
   return report(command, invocation, config, verdict, head, repositoryPaths(head, project));
@@ -157,12 +166,12 @@ int runCheck(const CommandSpec& command, const Invocation& invocation) {
 }
 
 int runDiff(const CommandSpec& command, const Invocation& invocation) {
-  const Map base = readMap(invocation.operands[0]);
-  const Map head = readMap(invocation.operands[1]);
+  Map base = readMap(invocation.operands[0]);
+  Map head = readMap(invocation.operands[1]);
   const Config config =
       overlay(loadConfig(invocation.configFile, resolvePath(".", ".")), invocation.config);
   const gate::Verdict verdict =
-      gate::compare(base, head, storedPolicy(config, invocation, base, head));
+      compareStored(base, head, storedPolicy(config, invocation, base, head));
   return report(command, invocation, config, verdict, head, RepositoryPaths(head, ""));
 }
 

@@ -16,7 +16,8 @@ bool standsAt(const Acceptance& comment, const Location& at) {
 }
 
 bool isOnPath(const Acceptance& comment, const Event& event) {
-  return comment.rule == ruleOf(event.op) &&
+  return (comment.rule == ruleOf(event.op) ||
+          (isAllocation(event) && comment.rule == "alloc-in-loop")) &&
          llvm::any_of(event.path, [&](const Frame& frame) { return standsAt(comment, frame.at); });
 }
 
@@ -24,28 +25,11 @@ bool readsAlike(const Acceptance& a, const Acceptance& b) {
   return a.rule == b.rule && a.reason == b.reason;
 }
 
-/// A map of release 0.1.0 shows its comments only in what they accepted.
-std::vector<Acceptance> commentsOf(const Map& map) {
-  if (!map.allowComments.empty()) return map.allowComments;
-  std::vector<Acceptance> comments;
-  for (const Finding& finding : map.accepted) {
-    const auto event = std::ranges::find(map.events, finding.event, &Event::id);
-    const Acceptance comment{finding.rule,
-                             event == map.events.end() ? finding.at : event->userLine().at,
-                             finding.reason};
-    if (llvm::none_of(comments, [&](const Acceptance& known) {
-          return readsAlike(known, comment) && standsAt(known, comment.at);
-        }))
-      comments.push_back(comment);
-  }
-  return comments;
-}
-
 }  // namespace
 
 NewComments::NewComments(const Comparison& comparison) {
-  const std::vector<Acceptance> base = commentsOf(comparison.base);
-  const std::vector<Acceptance> head = commentsOf(comparison.head);
+  const std::vector<Acceptance>& base = comparison.base.allowComments;
+  const std::vector<Acceptance>& head = comparison.head.allowComments;
   for (const Acceptance& comment : head) {
     const auto alike = [&](const Acceptance& other) { return readsAlike(comment, other); };
     if (llvm::count_if(head, alike) <= llvm::count_if(base, alike)) continue;

@@ -13,6 +13,7 @@ class NewComments {
  public:
   explicit NewComments(const Comparison& comparison);
 
+  bool empty() const { return comments_.empty(); }
   /// The reason of one on the path of an event of the head; empty when there is none.
   std::string reasonFor(const Event& event) const;
   /// Whether one accepts an allocation at this line.

@@ -9,8 +9,6 @@
 #include <set>
 
 #include "rules/gate/comparison.h"
-#include "rules/gate/conditions.h"
-#include "rules/gate/turns.h"
 
 namespace vramscope::gate {
 namespace {
@@ -35,22 +33,6 @@ std::map<Subject, Gaps> lockedGaps(const Comparison& comparison, const Map& map)
     if (!endsAnalysis(gap) && !gap.fatal && comparison.locks.firstGuarded(gap.locks) != nullptr)
       gaps[{gap.kind, gap.subject}].push_back(&gap);
   return gaps;
-}
-
-/// Whether `after` is taken no more often than `before`, whatever the inputs.
-bool isWithin(const Route& after, const Route& before) {
-  if (after.phase == Phase::PerCall && before.phase != Phase::PerCall) return false;
-  // The loops around a cache say nothing of how often it is filled.
-  if (after.phase == Phase::FirstUse && before.phase == Phase::PerCall) return true;
-  InputSets sets;
-  const InputSets::Shift shift = sets.compare(before.frequency, after.frequency);
-  const bool repeats = after.frequency.when.empty() ||
-                       after.frequency.when[static_cast<size_t>(Occasion::LaterTurn)] != 0;
-  if (repeats && (turnsOf(after.countExpr) > turnsOf(before.countExpr) ||
-                  turnsMore(before.frequency, after.frequency)))
-    return false;
-  return !losesTest(before.frequency, after.frequency) &&
-         llvm::none_of(shift.gained, [&](Edge inputs) { return sets.possible(inputs); });
 }
 
 class GapCheck {
@@ -83,11 +65,6 @@ class GapCheck {
   }
 
   void compare(const Gaps& before, const Gaps& after) {
-    // A map of release 0.1.0 has only the places.
-    if (!comparison_.base.coverage.listsSuspects) {
-      if (placesOf(after) > placesOf(before)) doubtNew(*after.back());
-      return;
-    }
     if (const Gap* gap = withNewRoute(before, after))
       doubt(gap->at, "The change comes more often to " + ticked(gap->subject) + inside(*gap) +
                          ", which was not understood: " + sentence(gap->message));
@@ -95,12 +72,6 @@ class GapCheck {
       doubt(suspect->at.file.empty() ? after[0]->at : suspect->at,
             "Behind " + ticked(after[0]->subject) + inside(*after[0]) + ", " +
                 describeSuspect(*suspect) + " may allocate, and is new or reached more often.");
-  }
-
-  static size_t placesOf(const Gaps& gaps) {
-    std::set<Location> places;
-    for (const Gap* gap : gaps) places.insert(gap->at);
-    return places.size();
   }
 
   static std::vector<const Suspect*> behind(const Gaps& gaps) {
@@ -112,36 +83,55 @@ class GapCheck {
     return {suspects.begin(), suspects.end()};
   }
 
-  static bool hasEntry(const Map& map, const std::string& name) {
-    return std::ranges::count(map.entries, name, &Entry::name) != 0;
+  using Routes = std::vector<std::pair<const Route*, const Gap*>>;
+
+  static std::map<std::string, Routes> routesByEntry(const Gaps& gaps) {
+    std::map<std::string, Routes> routes;
+    for (const Gap* gap : gaps)
+      for (const Route& route : gap->routes) routes[route.entry].emplace_back(&route, gap);
+    return routes;
   }
 
-  /// A gap with a route that no route of the base accounts for, or null.
+  static Item itemOf(const Route& route) {
+    return {.times = route.times,
+            .turns = route.countExpr,
+            .recurrence = route.phase == Phase::PerCall ? 1U : 0U};
+  }
+
+  static const Entry* entryNamed(const Map& map, const std::string& name) {
+    const auto found = std::ranges::find(map.entries, name, &Entry::name);
+    return found != map.entries.end() ? &*found : nullptr;
+  }
+
+  /// A gap that some entry is not shown to reach as seldom as before, or null.
   const Gap* withNewRoute(const Gaps& before, const Gaps& after) const {
-    std::vector<const Route*> base;
-    std::vector<const Route*> head;
-    for (const Gap* gap : before) llvm::append_range(base, llvm::make_pointer_range(gap->routes));
-    for (const Gap* gap : after) llvm::append_range(head, llvm::make_pointer_range(gap->routes));
-    const std::vector<const Route*> all = head;
-    const auto sameEntry = [&](const Route& a, const Route& b) {
-      return a.entry == b.entry || !hasEntry(comparison_.head, a.entry) ||
-             !hasEntry(comparison_.base, b.entry);
-    };
-    // Equal routes first, so that none takes the wider one that another needs.
-    cancelPairs(base, head, [](const Route& a, const Route& b) {
-      return a.entry == b.entry && isWithin(b, a) && isWithin(a, b);
-    });
-    cancelPairs(base, head,
-                [&](const Route& a, const Route& b) { return sameEntry(a, b) && isWithin(b, a); });
-    for (const Route* route : head) {
-      // A new way into an old function that takes the lock adds nothing to what the lock holds.
-      const auto isOldTwin = [&](const Route* other) {
-        return other->section == route->section && !llvm::is_contained(head, other);
-      };
-      if (!hasEntry(comparison_.base, route->entry) && llvm::any_of(all, isOldTwin)) continue;
-      return *llvm::find_if(after, [&](const Gap* gap) {
-        return llvm::is_contained(llvm::make_pointer_range(gap->routes), route);
+    std::map<std::string, Routes> base = routesByEntry(before);
+    const std::map<std::string, Routes> head = routesByEntry(after);
+    std::set<std::string> oldSections;
+    for (const auto& [entry, routes] : head)
+      for (const auto& [route, gap] : routes)
+        if (base.contains(entry)) oldSections.insert(route->section);
+    for (const auto& [entry, routes] : head) {
+      const bool isNew = !entry.empty() && entryNamed(comparison_.base, entry) == nullptr;
+      const auto former = !isNew ? base.find(entry) : llvm::find_if(base, [&](const auto& one) {
+        return entryNamed(comparison_.head, one.first) == nullptr;
       });
+      BySide<std::vector<Item>> items;
+      for (const auto& [route, gap] : former != base.end() ? former->second : Routes())
+        items[kBase].push_back(itemOf(*route));
+      std::vector<const Gap*> gaps;
+      for (const auto& [route, gap] : routes) {
+        // A new way into an old function that takes the lock adds nothing to what the lock holds.
+        if (isNew && former == base.end() && oldSections.contains(route->section)) continue;
+        Item& item = items[kHead].emplace_back(itemOf(*route));
+        if (gaps.size() < items[kBase].size()) item.twin = gaps.size();
+        gaps.push_back(gap);
+      }
+      comparison_.prover.setEntries(
+          former != base.end() ? entryNamed(comparison_.base, former->first) : nullptr,
+          entryNamed(comparison_.head, entry));
+      for (const auto [gap, growth] : llvm::zip(gaps, comparison_.prover.findGrowth(items)))
+        if (growth) return gap;
     }
     return nullptr;
   }
@@ -158,8 +148,9 @@ class GapCheck {
     for (const Gap& gap : comparison_.head.coverage.gaps)
       if (endsAnalysis(gap)) head.push_back(&gap);
     cancelPairs(base, head, [](const Gap& a, const Gap& b) { return a.entry == b.entry; });
-    cancelPairs(base, head,
-                [&](const Gap& a, const Gap&) { return !hasEntry(comparison_.head, a.entry); });
+    cancelPairs(base, head, [&](const Gap& a, const Gap&) {
+      return entryNamed(comparison_.head, a.entry) == nullptr;
+    });
     for (const Gap* gap : head)
       if (comparison_.locks.firstGuarded(gap->locks) != nullptr ||
           llvm::any_of(comparison_.matching.removed, wasInLock))

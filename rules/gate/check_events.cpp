@@ -10,9 +10,7 @@
 #include "analyzer/json/names.h"
 #include "rules/first_uses.h"
 #include "rules/gate/acceptance.h"
-#include "rules/gate/comparison.h"
-#include "rules/gate/turns.h"
-#include "rules/gate/weakening.h"
+#include "rules/gate/counts.h"
 #include "support/text.h"
 
 namespace vramscope::gate {
@@ -26,14 +24,11 @@ std::string describeSize(const Size& size) {
 /// "allocation `d_b`"
 std::string describe(const Event& event) {
   if (event.op == Op::Sync) return "sync " + ticked(event.api);
-  const char* noun = event.op == Op::Copy  ? "pageable copy"
+  const char* noun = event.op == Op::Copy
+                         ? (event.hostMemory == HostMemory::Pageable ? "pageable copy" : "copy")
                      : event.op == Op::Pin ? "pinning"
                                            : "allocation";
   return noun + (" " + ticked(event.variable.empty() ? event.api : event.variable));
-}
-
-std::string describeWithSize(const Event& event) {
-  return describe(event) + (event.op == Op::Sync ? "" : " (" + describeSize(event.size) + ")");
 }
 
 /// "went from 4 KiB to 8 KiB". Formulas that read alike differ in a name that they use.
@@ -62,30 +57,6 @@ std::string inside(const LockState& lock) {
   return (lock.held == Held::Always ? "inside " : "sometimes inside ") + ticked(lock.name);
 }
 
-/// The part of an event's path from its first call at or below `start`; empty when it has none.
-std::span<const Frame> pathFrom(const Event& event, const Location& start) {
-  std::span<const Frame> part;
-  for (const auto& [index, frame] : llvm::enumerate(event.path))
-    if (frame.at.file == start.file && frame.at.line >= start.line &&
-        (part.empty() || frame.at.line < part.front().at.line))
-      part = std::span(event.path).subspan(index);
-  return part;
-}
-
-/// Whether both paths pass `start` and are the same from there on.
-bool sameFrom(const Event& a, const Event& b, const Location& start) {
-  const std::span<const Frame> part = pathFrom(a, start);
-  return !part.empty() && a.op == b.op &&
-         std::ranges::equal(part, pathFrom(b, start), {}, &Frame::at, &Frame::at);
-}
-
-/// The function that holds the static or once flag of Event::once; empty when there is none.
-Location holderOfOnce(const Event& event) {
-  const auto [file, line] = llvm::StringRef(event.once).split('@').second.rsplit(':');
-  Location place{file.str()};
-  return line.getAsInteger(10, place.line) ? Location() : place;
-}
-
 class EventCheck {
  public:
   EventCheck(const Comparison& comparison, Verdict& verdict)
@@ -93,72 +64,77 @@ class EventCheck {
         locks_(comparison.locks),
         verdict_(verdict),
         comments_(comparison),
-        weakenings_(findWeakenings(comparison)) {
+        excesses_(findExcesses(comparison, &comments_)) {
     for (const Match& match : comparison.matching.matches)
       if (match.before != nullptr)
         for (const Frame& frame : match.after->path) oldCalls_.insert(frame.at);
+    if (comments_.empty()) return;
+    for (const auto& [event, excess] : findExcesses(comparison, nullptr))
+      if (!comments_.reasonFor(*event).empty()) excesses_.emplace(event, excess);
   }
 
   void run() {
-    for (const Match& match : comparison_.matching.matches) {
-      if (!isWatched(*match.after)) continue;
-      if (match.before == nullptr)
-        checkAdded(*match.after);
+    for (const auto [before, after] : comparison_.matching.matches) {
+      if ((before != nullptr && checkPinning(*before, *after)) || !isWatched(comparison_, *after))
+        continue;
+      if (before == nullptr)
+        checkAdded(*after);
       else
-        checkMatched(*match.before, *match.after);
+        checkMatched(*before, *after);
     }
     for (const Event* event : comparison_.matching.removed)
-      if (isWatched(*event) && !isOtherRouteToStatic(*event, &Match::before))
+      if (isWatched(comparison_, *event) &&
+          !isOtherRouteToStatic(comparison_, *event, &Match::before))
         add(ChangeKind::Removed, nullptr, *event, false,
-            "The " + describeWithSize(*event) + " is gone.");
+            "The " + describeInFull(*event) + " is gone.");
   }
 
  private:
-  bool isWatched(const Event& event) const {
-    if (event.op == Op::Sync) return comparison_.limits(Limit::NewSync);
-    if (event.op == Op::Copy)
-      return event.hostMemory == HostMemory::Pageable && comparison_.limits(Limit::NewPageableCopy);
-    return isAllocation(event);
+  /// "allocation `d_b` (4 KiB, per-call)"
+  std::string describeInFull(const Event& event) const {
+    return describe(event) + " (" + (event.op == Op::Sync ? "" : describeSize(event.size) + ", ") +
+           phaseName(event.phase) + ")";
+  }
+
+  const Excess* excessOf(const Event& event) const {
+    const auto found = excesses_.find(&event);
+    return found != excesses_.end() ? &found->second : nullptr;
+  }
+
+  static std::string exampleOf(const Excess* excess) {
+    if (excess == nullptr || !excess->witness) return "";
+    return std::string(excess->isSlower ? " Calls that are as slow" : " Calls") +
+           (excess->lock != nullptr ? " inside the lock: " : " that recur: ") +
+           gate::describe(*excess->witness) + ".";
   }
 
   void checkAdded(const Event& event) {
     const LockState* lock = locks_.firstGuarded(event.locks);
-    std::string message = "New " + describeWithSize(event);
-    if (lock != nullptr && isOtherRouteToStatic(event, &Match::after)) return;
-    const bool fails = lock != nullptr && !isOldSectionFromNewEntry(event, *lock);
+    const Excess* excess = excessOf(event);
+    if (lock != nullptr && isOtherRouteToStatic(comparison_, event, &Match::after)) return;
+    std::string message = "New " + describeInFull(event);
     if (lock == nullptr)
-      message += " outside the guarded locks.";
-    else if (fails)
+      message += excess != nullptr ? "." : " outside the guarded locks.";
+    else if (excess != nullptr)
       message += " " + inside(*lock) + ".";
+    else if (isOldSectionFromNewEntry(comparison_, event, *lock))
+      message =
+          "The " + describeInFull(event) + " is now reached from " + ticked(event.entry) + " too.";
     else
-      message = "The " + describeWithSize(event) + " is now reached from " + ticked(event.entry) +
-                " too.";
-    add(ChangeKind::Added, nullptr, event, fails, message).site = newCall(event);
+      message += " " + inside(*lock) + ", which has no more of them than before.";
+    addExcess(ChangeKind::Added, nullptr, event, excess, message).site = newCall(event);
   }
 
-  /// A new way into an old function that takes the lock adds nothing to what the lock holds.
-  bool isOldSectionFromNewEntry(const Event& event, const LockState& lock) const {
-    const auto isSameEntry = [&](const Match& match) {
-      return match.before != nullptr && match.after->entry == event.entry &&
-             match.after->program == event.program;
-    };
-    if (llvm::any_of(comparison_.matching.matches, isSameEntry)) return false;
-    return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
-      return match.before != nullptr && sameFrom(event, *match.after, lock.acquired);
-    });
-  }
-
-  /// A static is initialised once, however many calls could be the first to meet it. `side` is
-  /// the one that has `event`.
-  bool isOtherRouteToStatic(const Event& event, const Event* Match::* side) const {
-    if (event.once.empty() || event.phase == Phase::PerCall) return false;
-    const Location holder = holderOfOnce(event);
-    return llvm::any_of(comparison_.matching.matches, [&](const Match& match) {
-      if (match.before == nullptr) return false;
-      const Event& kept = *(match.*side);
-      return kept.once == event.once && locks_.firstGuarded(kept.locks) != nullptr &&
-             sameFormula(kept.size, event.size) && sameFrom(event, kept, holder);
-    });
+  /// True if a copy inside a lock is now slower, because its host side is no longer pinned.
+  bool checkPinning(const Event& before, const Event& after) {
+    if (!comparison_.limits(Limit::NewPageableCopy) || before.hostMemory != HostMemory::Pinned ||
+        after.hostMemory == HostMemory::Pinned || after.hostMemory == HostMemory::None)
+      return false;
+    const LockState* lock = locks_.firstGuarded(after.locks);
+    add(ChangeKind::Slower, &before, after, lock != nullptr,
+        "The host's side of the " + describeInFull(after) +
+            (lock != nullptr ? " " + inside(*lock) : "") + " is no longer pinned.");
+    return true;
   }
 
   /// The user's line or, if that is in a dependency, the project's call that leads there.
@@ -181,27 +157,27 @@ class EventCheck {
 
   void checkMatched(const Event& before, const Event& after) {
     const size_t known = verdict_.changes.size();
+    const auto isSettled = [&] {
+      return llvm::any_of(llvm::drop_begin(verdict_.changes, known),
+                          [](const Change& one) { return one.fails || !one.accepted.empty(); });
+    };
     checkLockState(before, after);
     checkPhase(before, after);
     checkFirstUse(before, after);
+    if (!isSettled()) checkCount(before, after);
     checkSize(before, after);
-    // The change of phase has said it already.
-    if ((before.phase == Phase::PerCall) == (after.phase == Phase::PerCall) ||
-        (after.phase == Phase::PerCall && before.phase == Phase::Init))
-      checkCount(before, after);
-    if (llvm::none_of(llvm::drop_begin(verdict_.changes, known),
-                      [](const Change& one) { return one.fails || !one.accepted.empty(); }))
-      checkCondition(before, after);
     if (known == verdict_.changes.size() && isAllocation(after)) ++verdict_.unchanged;
   }
 
   void checkLockState(const Event& before, const Event& after) {
-    const std::string subject = "The " + describeWithSize(after);
+    const std::string subject = "The " + describeInFull(after);
+    const Excess* excess = excessOf(after);
     for (const auto& [was, is] : locks_.pair(before, after)) {
       const bool tightened = was == nullptr || (is != nullptr && is->held == Held::Always &&
                                                 was->held == Held::Sometimes);
       if (is != nullptr && locks_.isGuarded(*is) && tightened) {
-        add(ChangeKind::EnteredLock, &before, after, true, subject + " is now " + inside(*is) + ".")
+        addExcess(ChangeKind::EnteredLock, &before, after, excess,
+                  subject + " is now " + inside(*is) + ".")
             .lock = is->name;
         return;
       }
@@ -217,18 +193,18 @@ class EventCheck {
   void checkPhase(const Event& before, const Event& after) {
     if (before.phase == after.phase) return;
     const bool inLock = locks_.firstGuarded(after.locks) != nullptr;
-    const bool fails = after.phase == Phase::PerCall && (inLock || before.phase == Phase::FirstUse);
+    const bool fails = after.phase == Phase::PerCall &&
+                       (inLock || before.phase == Phase::FirstUse || excessOf(after) != nullptr);
     add(ChangeKind::PhaseChanged, &before, after, fails,
-        "The " + describeWithSize(after) + " was " + phaseName(before.phase) + " and is now " +
-            phaseName(after.phase) + ".");
+        "The " + describe(after) + " (" + describeSize(after.size) + ") was " +
+            phaseName(before.phase) + " and is now " + phaseName(after.phase) + ".");
   }
 
   /// A first use may come to happen more often, though it stays one.
   void checkFirstUse(const Event& before, const Event& after) {
-    // The maps of release 0.2.0 do not say what a first use is once for.
     if (after.onceFor.empty() || (before.onceFor.empty() && before.phase != Phase::Init)) return;
     const bool inLock = locks_.firstGuarded(after.locks) != nullptr;
-    const std::string subject = "The " + describeWithSize(after);
+    const std::string subject = "The " + describeInFull(after);
     const std::vector<OnceFor> units =
         before.onceFor.empty() ? std::vector{OnceFor::Process} : before.onceFor;
     if (units != after.onceFor)
@@ -274,94 +250,92 @@ class EventCheck {
     if (!isAllocation(after)) return;
     const Amount was = before.size.bytes ? before.size.bytes : before.size.maxBytes;
     const Amount is = after.size.bytes ? after.size.bytes : after.size.maxBytes;
-    const bool known = comparison_.sameValues && was && is;
-    if (known ? was == is : sameFormula(before.size, after.size)) return;
-
     const bool limited = comparison_.limits(Limit::SizeGrowth);
-    add(ChangeKind::SizeChanged, &before, after, limited && known && is > was,
-        "The " + describe(after) + " " + describeResizing(before.size, after.size) + ".");
-    if (limited && !known)
-      verdict_.doubts.push_back(
-          {ownLine(after).at, "The " + describe(after) +
-                                  " may have grown; give both sides one scenario that sets "
-                                  "its inputs."});
-  }
-
-  /// A new loop counts even when the scenario's values turn it only once.
-  void checkCount(const Event& before, const Event& after) {
-    const bool known = comparison_.sameValues && before.count && after.count;
-    const bool byNumber = known && before.count != after.count;
-    const bool sameAlways = known && turnsOf(before).openFactors == turnsOf(after).openFactors;
-    // The loops around a cache say nothing of how often it is filled.
-    const bool cached = after.phase == Phase::FirstUse && after.once.empty();
-    if (!byNumber && (cached || sameAlways || turnsOf(before) == turnsOf(after))) return;
-    if (byNumber && isSameStaticByAnotherRoute(before, after)) return;
-    const bool grew = byNumber ? after.count > before.count : turnsOf(after) > turnsOf(before);
-    const bool matters = locks_.firstGuarded(after.locks) != nullptr ||
-                         (isAllocation(after) && comparison_.limits(Limit::SizeGrowth));
-    add(ChangeKind::CountChanged, &before, after,
-        grew && matters && !isRolledUp(before, after, byNumber) && !takesOver(before, after),
-        "The " + describeWithSize(after) + " happened " + describeCount(before, byNumber) +
-            " and now happens " + describeCount(after, byNumber) + ".");
-  }
-
-  /// Whatever the scenario makes of it.
-  void checkCondition(const Event& before, const Event& after) {
-    const auto found = weakenings_.find(&after);
-    if (found == weakenings_.end()) return;
-    const std::string subject =
-        "The " + describeWithSize(after) + " " + inside(*locks_.firstGuarded(after.locks));
-    if (found->second != Weakening::Unknown)
-      add(ChangeKind::CountChanged, &before, after, true,
-          subject +
-              (found->second == Weakening::Turns
-                   ? " is in a loop that turns more often for some inputs."
-                   : " now happens for inputs, or in turns, that did not lead to it before."));
-    else if (comments_.reasonFor(after).empty())
-      verdict_.doubts.push_back(
-          {ownLine(after).at,
-           subject +
-               " may happen more often: its condition changed, and is too large to compare."});
-  }
-
-  /// Which route meets a static first says nothing of how often it is initialised.
-  bool isSameStaticByAnotherRoute(const Event& before, const Event& after) const {
-    const auto initialises = [](const Map& map, const Event& event) {
-      return !event.once.empty() && llvm::any_of(map.events, [&](const Event& other) {
-        return other.once == event.once && other.entry == event.entry && other.count != 0;
-      });
-    };
-    return (before.count == 0 || after.count == 0) && initialises(comparison_.base, before) &&
-           initialises(comparison_.head, after);
-  }
-
-  /// A branch that the values ruled out runs in place of another, and the locks hold no more of
-  /// its kind than before.
-  bool takesOver(const Event& before, const Event& after) const {
-    const auto inLocks = [&](const Map& map, const Event& like) {
-      uint64_t total = 0;
-      for (const Event& event : map.events)
-        if (event.op == like.op && event.entry == like.entry && event.phase == like.phase &&
-            locks_.firstGuarded(event.locks) != nullptr)
-          total += event.count.value_or(0);
-      return total;
-    };
-    return before.count == 0 && after.count && locks_.firstGuarded(after.locks) != nullptr &&
-           inLocks(comparison_.head, after) <= inLocks(comparison_.base, before);
-  }
-
-  /// Like calls that were written out and are now a loop happen no more often than before.
-  bool isRolledUp(const Event& before, const Event& after, bool byNumber) const {
-    uint64_t count = before.count.value_or(0);
-    Turns turns = turnsOf(before);
-    for (const Event* gone : comparison_.matching.removed) {
-      const bool alike = sameFormula(gone->size, after.size) || gone->variable == after.variable;
-      if (gone->api != after.api || !alike || !locks_.unchanged(*gone, after)) continue;
-      count += gone->count.value_or(0);
-      if (turnsOf(*gone).openFactors >= turns.openFactors)
-        turns.constant += turnsOf(*gone).constant;
+    const bool known = comparison_.prover.sameValues() && was && is;
+    const bool reads = known ? was != is : !sameFormula(before.size, after.size);
+    Answer answer{.isProven = !known || is <= was};
+    // A range of sizes may keep its ends while some inputs get more.
+    if (limited && (!known || (answer.isProven && !(before.size.bytes && after.size.bytes))) &&
+        (reads || !after.size.formulas.empty()))
+      answer = proverFor(before, after).compareSizes(before, after);
+    const bool grew = (known && is > was) || answer.witness;
+    if (reads || grew) {
+      const std::string example =
+          answer.witness ? " Bytes: " + gate::describe(*answer.witness) + "." : "";
+      add(ChangeKind::SizeChanged, &before, after, limited && grew,
+          "The " + phaseName(after.phase) + " " + describe(after) + " " +
+              describeResizing(before.size, after.size) + "." + example)
+          .witness = answer.witness;
     }
-    return byNumber ? after.count <= count : turnsOf(after) <= turns;
+    if (limited && !grew && !answer.isProven && (reads || !before.size.formulas.empty()))
+      doubt(after, "The " + describe(after) + " may have grown", answer.obstacle);
+  }
+
+  Prover& proverFor(const Event& before, const Event& after) const {
+    comparison_.prover.setEntries(findEntry(comparison_.base, {before.program, before.entry}),
+                                  findEntry(comparison_.head, {after.program, after.entry}));
+    return comparison_.prover;
+  }
+
+  void checkCount(const Event& before, const Event& after) {
+    std::optional<Excess> excess;
+    if (const Excess* found = excessOf(after)) {
+      excess = *found;
+    } else if (isAllocation(after) && comparison_.limits(Limit::SizeGrowth) &&
+               after.phase == before.phase) {
+      BySide<std::vector<Item>> items = {{{itemOf(before, nullptr)}, {itemOf(after, nullptr)}}};
+      items[kHead].front().twin = 0;
+      items[kHead].front().slowness = items[kBase].front().slowness;
+      if (const std::optional<Growth> growth = proverFor(before, after).findGrowth(items).front())
+        excess = Excess{*growth};
+    }
+    const std::string subject =
+        "The " + describeInFull(after) +
+        (excess && excess->lock != nullptr ? " " + inside(*excess->lock) : "");
+    if (excess && excess->isSlower && before.api != after.api) {
+      addExcess(ChangeKind::Slower, &before, after, &*excess,
+                subject + " calls " + ticked(after.api) + ", which is slower than " +
+                    ticked(before.api) + ".");
+    } else if (excess && (excess->witness || !comments_.reasonFor(after).empty())) {
+      addExcess(ChangeKind::CountChanged, &before, after, &*excess,
+                subject + " happens more often.");
+    } else if (excess) {
+      doubt(after, subject + " may happen more often", excess->obstacle);
+    } else if ((before.phase == Phase::PerCall) == (after.phase == Phase::PerCall)) {
+      noteCount(before, after, subject);
+    }
+  }
+
+  /// A change of count that does not fail.
+  void noteCount(const Event& before, const Event& after, const std::string& subject) {
+    const bool known = comparison_.prover.sameValues() && before.count && after.count;
+    if (!after.once.empty() ||
+        (known ? before.count == after.count : before.inLoop == after.inLoop))
+      return;
+    add(ChangeKind::CountChanged, &before, after, false,
+        subject + " happened " + describeCount(before, known) + " and now happens " +
+            describeCount(after, known) + ".");
+  }
+
+  void doubt(const Event& event, const std::string& claim, const std::string& obstacle) {
+    const Doubt made{ownLine(event).at,
+                     claim + ": the two revisions could not be compared on " + obstacle + "."};
+    if (llvm::none_of(verdict_.doubts, [&](const Doubt& one) {
+          return one.at == made.at && one.message == made.message;
+        }))
+      verdict_.doubts.push_back(made);
+  }
+
+  /// A change that fails if there is an `excess`.
+  Change& addExcess(ChangeKind kind, const Event* before, const Event& event, const Excess* excess,
+                    const std::string& message) {
+    // One that rests on no input needs no example in its words.
+    const bool isPlain = excess != nullptr && excess->witness && excess->witness->deciding == 0 &&
+                         kind != ChangeKind::CountChanged;
+    Change& change =
+        add(kind, before, event, excess != nullptr, message + (isPlain ? "" : exampleOf(excess)));
+    if (excess != nullptr) change.witness = excess->witness;
+    return change;
   }
 
   Change& add(ChangeKind kind, const Event* before, const Event& event, bool fails,
@@ -380,7 +354,7 @@ class EventCheck {
   const Locks& locks_;
   Verdict& verdict_;
   NewComments comments_;
-  Weakenings weakenings_;
+  Excesses excesses_;
   std::set<Location> oldCalls_;  ///< Call sites of the head that the base has too.
 };
 

@@ -103,12 +103,4 @@ void checkForeign(const Comparison& comparison, Verdict& verdict) {
       verdict.changes.push_back(changeOf(comparison, base[key], after));
 }
 
-Map withoutRustLocks(Map map) {
-  const auto inRust = [](const auto& lock) { return lock.acquired.file.ends_with(".rs"); };
-  for (Event& event : map.events) std::erase_if(event.locks, inRust);
-  for (Gap& gap : map.coverage.gaps) std::erase_if(gap.locks, inRust);
-  map.foreign.clear();
-  return map;
-}
-
 }  // namespace vramscope::gate

@@ -16,11 +16,13 @@ struct Fate {
 };
 
 Fate fateOf(const Comparison& comparison, const LockState& lock) {
-  Fate fate{.successor = comparison.locks.head().find(mutexOf(lock))};
+  Fate fate;
+  for (const LockState& now : comparison.locks.head().all())
+    if (fate.successor == nullptr && isSameMutex(now, lock)) fate.successor = &now;
   for (const Match& match : comparison.matching.matches) {
     if (match.before == nullptr) continue;
     for (const LockPair& pair : comparison.locks.pair(*match.before, *match.after)) {
-      if (pair.before == nullptr || mutexOf(*pair.before) != mutexOf(lock)) continue;
+      if (pair.before == nullptr || identityOf(*pair.before) != identityOf(lock)) continue;
       if (fate.survivor == nullptr) fate.survivor = match.after;
       if (fate.successor == nullptr) fate.successor = pair.after;
     }

@@ -12,8 +12,8 @@ namespace {
 void checkGrowth(const Comparison& comparison, Verdict& verdict) {
   const Peak& before = verdict.peakBefore;
   const Peak& after = verdict.peakAfter;
-  if (comparison.sameValues && after.atMost && *after.atMost <= before.atLeast) return;
-  if (comparison.sameValues && before.atMost && after.atLeast > *before.atMost) {
+  if (comparison.prover.sameValues() && after.atMost && *after.atMost <= before.atLeast) return;
+  if (comparison.prover.sameValues() && before.atMost && after.atLeast > *before.atMost) {
     const std::string about =
         before.atMost == before.atLeast && after.atMost == after.atLeast ? "" : "at least ";
     verdict.changes.push_back({.kind = ChangeKind::PeakChanged,

@@ -29,8 +29,10 @@ struct Total {
   }
 };
 
-/// Inactive code calls the user's own names, which a renaming changes.
-std::string sortOf(const Suspect& suspect) { return suspect.inactive ? "" : suspect.what; }
+/// Inactive and dead code calls the user's own names, which a renaming changes.
+std::string sortOf(const Suspect& suspect) {
+  return suspect.inactive ? "#if" : suspect.dead ? "" : suspect.what;
+}
 
 /// A suspect whose numbers no suspect of the base has; else the last.
 const Suspect& likeliestNew(std::vector<const Suspect*> base, std::vector<const Suspect*> head) {
@@ -44,6 +46,8 @@ const Suspect& likeliestNew(std::vector<const Suspect*> base, std::vector<const 
   cancelPairs(base, head, same);
   return head.empty() ? *last : *head.front();
 }
+
+}  // namespace
 
 bool mayBeGuarded(const Comparison& comparison, const LockState& lock) {
   if (lock.name.empty() || comparison.locks.isGuarded(lock)) return true;
@@ -61,6 +65,8 @@ bool mayBeGuarded(const Comparison& comparison, const LockState& lock) {
          llvm::any_of(comparison.locks.head().all(), isItsMutex) ||
          llvm::any_of(comparison.head.coverage.sections, sharesMutex);
 }
+
+namespace {
 
 std::vector<const Suspect*> guardedSuspects(const Comparison& comparison, const Map& map) {
   std::vector<const Suspect*> suspects;
@@ -107,6 +113,10 @@ std::vector<const Suspect*> grownSuspects(const Comparison& comparison,
       sorts[sortOf(*suspect)][side].suspects.push_back(suspect);
     }
   }
+  // What ran before may now be dead.
+  for (const Event* event : comparison.matching.removed)
+    if (isAllocation(*event) && comparison.locks.firstGuarded(event->locks) != nullptr)
+      sorts[""][0].total.add({.routes = 1});
   std::vector<const Suspect*> grown;
   for (const auto& [before, after] : llvm::make_second_range(sorts))
     if (after.total.exceeds(before.total))
@@ -121,13 +131,6 @@ std::string describeSuspect(const Suspect& suspect) {
 
 void checkSuspects(const Comparison& comparison, Verdict& verdict) {
   const std::vector<const Suspect*> head = guardedSuspects(comparison, comparison.head);
-  if (!comparison.base.coverage.listsSuspects) {
-    if (!head.empty())
-      verdict.notes.emplace_back(
-          "The baseline is of an older release, so locked code that no entry runs was not "
-          "compared; write it again.");
-    return;
-  }
   const std::vector<const Suspect*> base = guardedSuspects(comparison, comparison.base);
   for (const Suspect* suspect : grownSuspects(comparison, base, head)) {
     const CriticalSection& section =
@@ -153,6 +156,8 @@ void checkSuspects(const Comparison& comparison, Verdict& verdict) {
              " may allocate, and is new or reached more often. " +
              (suspect->inactive
                   ? "It stands in an inactive #if branch; check with the flags that compile it."
+              : suspect->dead
+                  ? "No run comes to it; remove it, or accept it with an `allow` comment."
                   : "No entry was followed that far; name one that is with `--entry`.")});
   }
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rules/gate/gate.h"
+#include "rules/gate/growth.h"
 #include "rules/gate/locks.h"
 #include "rules/gate/matching.h"
 
@@ -19,14 +20,15 @@ struct Comparison {
   const Policy& policy;
   Locks locks;
   Matching matching;
-  /// Both maps give their inputs the same values, so their numbers can be compared.
-  bool sameValues = true;
+  mutable Prover prover{base, head};
 
   bool limits(Limit limit) const { return policy.failOn.contains(limit); }
 };
 
 /// Reports guarded locks that are gone, and guards those that took their place. Runs first.
 void checkLocks(Comparison& comparison, Verdict& verdict);
+/// Reports locks that protect less than they did, and host work that is new inside one.
+void checkProtection(const Comparison& comparison, Verdict& verdict);
 void checkEvents(const Comparison& comparison, Verdict& verdict);
 void checkForeign(const Comparison& comparison, Verdict& verdict);
 void checkFindings(const Comparison& comparison, Verdict& verdict);
@@ -36,14 +38,13 @@ void checkCoverage(const Comparison& comparison, Verdict& verdict);
 /// Doubts about locked code that no run came to. A part of checkCoverage.
 void checkSuspects(const Comparison& comparison, Verdict& verdict);
 
-/// The map as a release that did not read Rust would have made it, as far as locks go.
-Map withoutRustLocks(Map map);
-
 /// For each function that the head's suspects call by more routes, or in more loops, than the
 /// base's: the suspect that is likeliest to be the reason.
 std::vector<const Suspect*> grownSuspects(const Comparison& comparison,
                                           const std::vector<const Suspect*>& base,
                                           const std::vector<const Suspect*>& head);
+/// For a lock that is known only as the source spells it.
+bool mayBeGuarded(const Comparison& comparison, const LockState& lock);
 /// "a call of `cudaMalloc`"
 std::string describeSuspect(const Suspect& suspect);
 

@@ -7,13 +7,6 @@
 namespace vramscope::gate {
 namespace {
 
-bool sameValues(const Map& base, const Map& head) {
-  return std::ranges::all_of(base.inputs, [&](const Input& before) {
-    const auto after = std::ranges::find(head.inputs, before.name, &Input::name);
-    return after == head.inputs.end() || after->value == before.value;
-  });
-}
-
 void noteDependencies(const Map& base, const Map& head, Verdict& verdict) {
   for (const Dependency& before : base.dependencies) {
     const auto after = std::ranges::find(head.dependencies, before.name, &Dependency::name);
@@ -41,17 +34,6 @@ Outcome outcomeOf(const Verdict& verdict) {
 }  // namespace
 
 Verdict compare(const Map& base, const Map& head, const Policy& policy) {
-  if (!base.coverage.readsRust && !head.foreign.empty()) {
-    Verdict verdict = compare(base, withoutRustLocks(head), policy);
-    const Locks locks(base, head, policy);
-    const auto isGuarded = [&](const ForeignCall& call) { return locks.firstGuarded(call.locks); };
-    if (const auto call = std::ranges::find_if(head.foreign, isGuarded); call != head.foreign.end())
-      verdict.doubts.push_back({call->at,
-                                "The baseline was made by a release that did not read Rust, so "
-                                "calls under Rust locks cannot be compared. Write it again."});
-    if (verdict.outcome == Outcome::Passed) verdict.outcome = outcomeOf(verdict);
-    return verdict;
-  }
   Comparison comparison{base, head, policy, Locks(base, head, policy)};
   Verdict verdict{
       .locks = policy.locks, .peakBefore = base.peak.device, .peakAfter = head.peak.device};
@@ -63,16 +45,17 @@ Verdict compare(const Map& base, const Map& head, const Policy& policy) {
   }
 
   comparison.matching = matchEvents(base, head, comparison.locks);
-  comparison.sameValues = sameValues(base, head);
-  if (!comparison.sameValues)
+  if (!comparison.prover.sameValues())
     verdict.notes.emplace_back(
         "The two maps give their inputs different values, so formulas were compared, not bytes.");
   noteDependencies(base, head, verdict);
-  // The maps of release 0.1.0 do not say what comes from a pool.
-  if (comparison.sameValues && !base.peak.footprint.empty() && !head.peak.footprint.empty())
+  // Without a footprint, a map does not say what comes from a pool.
+  if (comparison.prover.sameValues() && !base.peak.footprint.empty() &&
+      !head.peak.footprint.empty())
     verdict.times = {timeOf(base, head, policy), timeOf(head, head, policy)};
   verdict.unit = head.unit;
   checkLocks(comparison, verdict);
+  checkProtection(comparison, verdict);
   checkEvents(comparison, verdict);
   checkForeign(comparison, verdict);
   checkFindings(comparison, verdict);

@@ -27,14 +27,27 @@ enum class ChangeKind : uint8_t {
   LockGone,
   PeakChanged,
   OverBudget,
+  Slower,
+  LockWeakened,
+  HostWork,
 };
 
 constexpr std::string_view nameOf(ChangeKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"added", "removed", "entered-lock", "left-lock", "phase-changed", "size-changed",
-       "count-changed", "new-finding", "lock-gone", "peak-changed", "over-budget"});
+       "count-changed", "new-finding", "lock-gone", "peak-changed", "over-budget", "slower",
+       "lock-weakened", "host-work"});
   return kNames[static_cast<size_t>(kind)];
 }
+
+/// Inputs with which the head does more than the base.
+struct Witness {
+  std::vector<std::pair<std::string, Number>> inputs;
+  size_t deciding = 0;  ///< So many of them, the first, make the difference.
+  Occasion occasion = Occasion::FirstCall;
+  uint64_t before = 0;
+  uint64_t after = 0;
+};
 
 struct Change {
   ChangeKind kind = ChangeKind::Added;
@@ -46,6 +59,7 @@ struct Change {
   std::optional<Event> event;   ///< As it is now; as it was, if it was removed.
   std::optional<Event> before;  ///< What `event` was matched with.
   std::optional<Finding> finding;
+  std::optional<Witness> witness;
   std::string lock;      ///< The guarded lock concerned, if any.
   std::string accepted;  ///< The reason of the `allow` comment that keeps it from failing.
 };

@@ -2,22 +2,40 @@
 
 #include <algorithm>
 
+#include "analyzer/program/locked_code.h"
+
 namespace vramscope::gate {
 
 const std::string& mutexOf(const LockState& lock) {
   return lock.mutex.empty() ? lock.name : lock.mutex;
 }
 
+const std::string& identityOf(const LockState& lock) {
+  return lock.object.empty() ? mutexOf(lock) : lock.object;
+}
+
+bool isSameMutex(const LockState& a, const LockState& b) {
+  if (a.object.empty() || b.object.empty()) return mutexOf(a) == mutexOf(b);
+  // A member keeps its name when others are put before it.
+  const auto ownerOf = [](const LockState& one) {
+    return llvm::StringRef(one.object).rsplit('+').first;
+  };
+  return ownerOf(a) == ownerOf(b) && lastName(mutexOf(a)) == lastName(mutexOf(b));
+}
+
 LockNames::LockNames(const Map& map) {
   for (const Region& region : map.regions)
-    add({.name = region.lock, .mutex = region.mutex, .acquired = region.acquired});
+    add({.name = region.lock,
+         .mutex = region.mutex,
+         .acquired = region.acquired,
+         .object = region.object});
   for (const Event& event : map.events)
     for (const LockState& lock : event.locks) add(lock);
 }
 
 void LockNames::add(const LockState& lock) {
   const auto isSame = [&](const LockState& known) {
-    return known.name == lock.name && known.mutex == lock.mutex;
+    return known.name == lock.name && known.mutex == lock.mutex && known.object == lock.object;
   };
   if (std::ranges::none_of(locks_, isSame)) locks_.push_back(lock);
 }
@@ -29,7 +47,7 @@ const LockState* LockNames::find(const std::string& name) const {
 }
 
 bool LockNames::hasMutexOf(const LockState& lock) const {
-  return std::ranges::count(locks_, mutexOf(lock), mutexOf) != 0;
+  return std::ranges::any_of(locks_, [&](const LockState& one) { return isSameMutex(one, lock); });
 }
 
 Locks::Locks(const Map& base, const Map& head, const Policy& policy)
@@ -55,11 +73,12 @@ std::vector<LockPair> Locks::pair(const Event& before, const Event& after) const
   };
   std::vector<const LockState*> rest;
   for (const LockState& lock : before.locks)
-    if (!attach(lock, [&](const LockState& now) { return mutexOf(now) == mutexOf(lock); }))
+    if (!attach(lock, [&](const LockState& now) { return isSameMutex(now, lock); }))
       rest.push_back(&lock);
   for (const LockState* lock : rest) {
     const auto isRespelled = [&](const LockState& now) {
-      return !base_.hasMutexOf(now) || (now.name == lock->name && !head_.hasMutexOf(*lock));
+      return identityOf(now) == identityOf(*lock) || !base_.hasMutexOf(now) ||
+             (now.name == lock->name && !head_.hasMutexOf(*lock));
     };
     if (!attach(*lock, isRespelled)) pairs.push_back({.before = lock});
   }
@@ -75,7 +94,8 @@ bool Locks::unchanged(const Event& before, const Event& after) const {
 }
 
 bool Locks::isGuarded(const LockState& lock) const {
-  return guardsAll_ || guardedMutexes_.contains(mutexOf(lock));
+  return guardsAll_ || std::ranges::any_of(
+                           guarded_, [&](const LockState& one) { return isSameMutex(one, lock); });
 }
 
 const LockState* Locks::firstGuarded(const std::vector<LockState>& locks) const {
@@ -84,6 +104,14 @@ const LockState* Locks::firstGuarded(const std::vector<LockState>& locks) const 
   return nullptr;
 }
 
-void Locks::guard(const LockState& lock) { guardedMutexes_.insert(mutexOf(lock)); }
+void Locks::guard(const LockState& lock) {
+  guarded_.push_back(lock);
+  // Each side may spell that mutex in other ways too.
+  for (const LockNames* side : {&base_, &head_})
+    for (const LockState& same : side->all())
+      for (const LockState& other : side->all())
+        if (isSameMutex(same, lock) && identityOf(other) == identityOf(same) && !isGuarded(other))
+          guarded_.push_back(other);
+}
 
 }  // namespace vramscope::gate

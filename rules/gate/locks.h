@@ -2,7 +2,6 @@
 
 // Which lock of the head is which lock of the base, and which of them are guarded.
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -58,10 +57,14 @@ class Locks {
   LockNames base_;
   LockNames head_;
   bool guardsAll_;
-  std::set<std::string> guardedMutexes_;
+  std::vector<LockState> guarded_;
 };
 
 /// The mutex as the source spells it, or the guard's name when the map has no more.
 const std::string& mutexOf(const LockState& lock);
+/// The same for all locks of one mutex in one map.
+const std::string& identityOf(const LockState& lock);
+/// Whether locks of two revisions have one mutex: the same member of the same variable.
+bool isSameMutex(const LockState& a, const LockState& b);
 
 }  // namespace vramscope::gate

@@ -14,7 +14,7 @@ enum Likeness : uint8_t {
   kVariable = 1U << 0U,
   kSize = 1U << 1U,
   kApi = 1U << 2U,
-  kPath = 1U << 3U,    ///< The same functions, in the same program.
+  kPath = 1U << 3U,    ///< The same functions.
   kPlace = 1U << 4U,   ///< The user's line is in the same function, or one that came or went.
   kLayout = 1U << 5U,  ///< Each call on the path is as wide and as far indented.
   kPhase = 1U << 6U,
@@ -34,13 +34,11 @@ constexpr auto kRounds = std::to_array<unsigned>({
 });
 
 bool sameKind(const Event& a, const Event& b) {
-  return std::tie(a.op, a.space, a.direction, a.hostMemory) ==
-         std::tie(b.op, b.space, b.direction, b.hostMemory);
+  return std::tie(a.op, a.space, a.direction) == std::tie(b.op, b.space, b.direction);
 }
 
 bool samePath(const Event& a, const Event& b) {
-  return a.program == b.program &&
-         std::ranges::equal(a.path, b.path, {}, &Frame::function, &Frame::function);
+  return std::ranges::equal(a.path, b.path, {}, &Frame::function, &Frame::function);
 }
 
 bool sameLayout(const Event& a, const Event& b) {
@@ -67,24 +65,45 @@ class Matcher {
       : locks_(locks), base_(base), head_(head) {
     for (const Event& event : base.events) unmatched_.push_back(&event);
     for (const Event& event : head.events) result_.matches.push_back({.after = &event});
+    // A program gets a name when a second one comes, and another when its file moves.
+    for (const Entry& entry : head.entries) {
+      const EntryKey key{entry.program, entry.name};
+      const auto former = std::ranges::find_if(base.entries, [&](const Entry& one) {
+        return one.name == entry.name && findEntry(head, {one.program, one.name}) == nullptr;
+      });
+      if (findEntry(base, key) != nullptr)
+        result_.entries[key] = key;
+      else if (former != base.entries.end())
+        result_.entries[key] = {former->program, former->name};
+    }
   }
 
   Matching run() {
-    for (const unsigned wanted : kRounds) {
-      matchRound(wanted, /*sameLocks=*/true);
-      // Twins that only their layout tells apart are better paired by their locks.
-      if ((wanted & kLayout) == 0) matchRound(wanted, /*sameLocks=*/false);
-    }
+    for (const bool sameEntry : {true, false})
+      for (const unsigned wanted : kRounds) {
+        matchRound(wanted, sameEntry, /*sameLocks=*/true);
+        // Twins that only their layout tells apart are better paired by their locks.
+        if ((wanted & kLayout) == 0) matchRound(wanted, sameEntry, /*sameLocks=*/false);
+      }
+    // An entry under a new name is the one whose events it has.
+    for (const auto [before, after] : result_.matches)
+      if (before != nullptr)
+        result_.entries.try_emplace({after->program, after->entry}, before->program, before->entry);
     result_.removed.assign(unmatched_.begin(), unmatched_.end());
     return std::move(result_);
   }
 
  private:
-  void matchRound(unsigned wanted, bool sameLocks) {
+  void matchRound(unsigned wanted, bool sameEntry, bool sameLocks) {
     for (Match& match : result_.matches) {
       if (match.before != nullptr) continue;
+      const EntryKey own{match.after->program, match.after->entry};
+      const EntryKey former = result_.formerEntry(own);
+      const bool isNew = !result_.entries.contains(own);
       const auto found = std::ranges::find_if(unmatched_, [&](const Event* before) {
-        return alike(*before, *match.after, wanted) &&
+        return (sameEntry ? before->entry == former.second && before->program == former.first
+                          : isNew || isHoisted(*before, *match.after)) &&
+               alike(*before, *match.after, wanted) &&
                (!sameLocks || locks_.unchanged(*before, *match.after));
       });
       if (found == unmatched_.end()) continue;
@@ -125,6 +144,13 @@ class Matcher {
 };
 
 }  // namespace
+
+const Entry* findEntry(const Map& map, const EntryKey& key) {
+  const auto found = std::ranges::find_if(map.entries, [&](const Entry& one) {
+    return one.program == key.first && one.name == key.second;
+  });
+  return found != map.entries.end() ? &*found : nullptr;
+}
 
 bool sameFormula(const Size& a, const Size& b) {
   if (a.inputs.empty() && b.inputs.empty() && a.bytes && b.bytes) return a.bytes == b.bytes;

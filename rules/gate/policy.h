@@ -11,10 +11,17 @@
 namespace vramscope::gate {
 
 /// What a project may have the gate fail on, besides allocations inside a lock.
-enum class Limit : uint8_t { SizeGrowth, PeakGrowth, NewSync, NewPageableCopy, NewFinding };
+enum class Limit : uint8_t {
+  SizeGrowth,
+  PeakGrowth,
+  NewSync,
+  NewPageableCopy,
+  NewFinding,
+  NewPerCall
+};
 
 inline constexpr auto kLimitNames = std::to_array<std::string_view>(
-    {"size-growth", "peak-growth", "new-sync", "new-pageable-copy", "new-finding"});
+    {"size-growth", "peak-growth", "new-sync", "new-pageable-copy", "new-finding", "new-per-call"});
 
 struct Policy {
   std::vector<std::string> locks;  ///< Guards or mutexes; empty for every lock.

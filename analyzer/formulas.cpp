@@ -1,0 +1,138 @@
+#include "analyzer/formulas.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <limits>
+
+namespace vramscope {
+namespace {
+
+using enum FormulaOp;
+
+bool fitsNumber(Wide value) {
+  return value >= std::numeric_limits<int64_t>::min() &&
+         value <= std::numeric_limits<uint64_t>::max();
+}
+
+std::optional<Wide> calculate(const FormulaNode& node, Wide a, Wide b) {
+  Wide product = 0;
+  switch (node.op) {
+    case Add: return a + b;
+    case Subtract: return a - b;
+    case Multiply:
+      return __builtin_mul_overflow(a, b, &product) ? std::nullopt : std::optional(product);
+    case Divide: return b != 0 ? std::optional(a / b) : std::nullopt;
+    case Remainder: return b != 0 ? std::optional(a % b) : std::nullopt;
+    case Less: return a < b ? 1 : 0;
+    case Equal: return a == b ? 1 : 0;
+    case Wrap: {
+      const Wide low = toWide(node.low);
+      const Wide span = toWide(node.high) - low + 1;
+      return ((a - low) % span + span) % span + low;
+    }
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Number toNumber(Wide value) {
+  return value < 0 ? Number(static_cast<int64_t>(value)) : Number(static_cast<uint64_t>(value));
+}
+
+Wide toWide(const Number& number) {
+  return std::visit([](auto value) { return static_cast<Wide>(value); }, number);
+}
+
+Formulas::Formulas(std::vector<FormulaNode>& nodes) : nodes_(nodes) {
+  for (const FormulaId id : {0U, 1U}) {
+    if (nodes.size() == id) nodes.push_back({.low = toNumber(id)});
+    known_[nodes[id]] = id;
+  }
+}
+
+std::optional<Wide> Formulas::valueOf(FormulaId id) const {
+  return nodes_[id].op == Constant ? std::optional(toWide(nodes_[id].low)) : std::nullopt;
+}
+
+std::optional<FormulaId> Formulas::fold(const FormulaNode& node) {
+  const std::optional<Wide> a = valueOf(node.a);
+  const std::optional<Wide> b = valueOf(node.b);
+  if (const std::optional<Wide> value = a && b ? calculate(node, *a, *b) : std::nullopt;
+      value && fitsNumber(*value))
+    return number(*value);
+  switch (node.op) {
+    case Add: return a == 0 ? std::optional(node.b) : std::nullopt;
+    case Subtract: return b == 0 ? std::optional(node.a) : std::nullopt;
+    case Multiply:
+      if (a == 0) return 0;
+      return a == 1 ? std::optional(node.b) : std::nullopt;
+    case Divide: return a == 0 || b == 1 ? std::optional(node.a) : std::nullopt;
+    case If:
+      if (a) return a != 0 ? node.b : node.c;
+      if (node.b == 1 && node.c == 0 && (nodes_[node.a].op == Less || nodes_[node.a].op == Equal))
+        return node.a;
+      return node.b == node.c ? std::optional(node.b) : std::nullopt;
+    case Sum:
+      return llvm::is_contained(partsOf(nodes_, node.c, false), node.a)
+                 ? std::nullopt
+                 : std::optional(times(node.b, node.c));
+    case Such: return b == 1 ? std::optional(node.a) : std::nullopt;
+    case Unless: return b == 0 ? std::optional(node.a) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+FormulaId Formulas::make(FormulaNode node) {
+  if ((node.op == Add || node.op == Multiply || node.op == Equal) && node.a > node.b)
+    std::swap(node.a, node.b);
+  if (const auto known = known_.find(node); known != known_.end()) return known->second;
+  const std::optional<FormulaId> folded = fold(node);
+  if (!folded) nodes_.push_back(node);
+  return known_[std::move(node)] = folded.value_or(nodes_.size() - 1);
+}
+
+FormulaId Formulas::function(std::string name, llvm::ArrayRef<FormulaId> values, Wide low,
+                             Wide high) {
+  return make({.op = Function,
+               .a = list(values),
+               .low = toNumber(low),
+               .high = toNumber(high),
+               .name = std::move(name)});
+}
+
+FormulaId Formulas::list(llvm::ArrayRef<FormulaId> values) {
+  FormulaId rest = 0;
+  for (const FormulaId value : llvm::reverse(values)) rest = make(List, value, rest);
+  return rest;
+}
+
+FormulaId Formulas::substitute(FormulaId root, FormulaId from, FormulaId to) {
+  llvm::DenseMap<FormulaId, FormulaId> changed{{from, to}};
+  for (const FormulaId id : partsOf(nodes_, root, false)) {
+    FormulaNode node = nodes_[id];
+    if (node.isUnknown() || id == from) continue;
+    for (FormulaId* part : {&node.a, &node.b, &node.c}) *part = changed.lookup_or(*part, *part);
+    if (node != nodes_[id]) changed[id] = make(std::move(node));
+  }
+  return changed.lookup_or(root, root);
+}
+
+std::vector<FormulaId> partsOf(llvm::ArrayRef<FormulaNode> nodes, llvm::ArrayRef<FormulaId> roots,
+                               bool intoUnknowns) {
+  std::vector<FormulaId> parts;
+  llvm::DenseSet<FormulaId> seen;
+  for (llvm::SmallVector<FormulaId> pending(roots); !pending.empty();) {
+    const FormulaId id = pending.pop_back_val();
+    if (!seen.insert(id).second) continue;
+    parts.push_back(id);
+    if (const FormulaNode& node = nodes[id]; intoUnknowns || !node.isUnknown())
+      pending.append({node.a, node.b, node.c});
+  }
+  llvm::sort(parts);
+  return parts;
+}
+
+}  // namespace vramscope

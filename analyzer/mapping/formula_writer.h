@@ -1,0 +1,42 @@
+#pragma once
+
+// The terms and conditions of a survey as the formulas of a map.
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+
+class FormulaWriter {
+ public:
+  /// The unknowns of `call` come before their namesakes from earlier calls.
+  FormulaWriter(const EntryRuns& runs, Formulas& formulas, const EntryCall& call);
+
+  /// Sizes do not overflow in a run that works, so theirs is the arithmetic of whole numbers.
+  enum class Arithmetic : uint8_t { Wraps, Ideal };
+
+  FormulaId of(Cond condition);
+  FormulaId of(Value term, Arithmetic arithmetic = Arithmetic::Wraps);
+  /// Makes a symbol stand for a formula from now on.
+  void bind(Value symbol, FormulaId formula);
+
+ private:
+  FormulaId translate(Value term, Arithmetic arithmetic);
+  FormulaId ofSymbol(Value term);
+  FormulaId ofBinary(Value term, Arithmetic arithmetic);
+  /// A bitwise operation or a shift, if arithmetic can say the same.
+  std::optional<FormulaId> ofBits(Value term, FormulaId a, FormulaId b);
+  FormulaId opaque(std::string name, Value term, llvm::ArrayRef<FormulaId> values);
+  FormulaId wrapped(FormulaId value, Scalar type);
+  /// The number that a global's initialiser puts where a symbol was read.
+  std::optional<Number> initialOf(const Symbol& symbol) const;
+
+  const EntryRuns& runs_;
+  Terms& terms_;
+  Formulas& formulas_;
+  SymbolId firstSymbol_;
+  llvm::DenseMap<uint32_t, FormulaId> conditions_;
+  std::array<llvm::DenseMap<Value, FormulaId>, 2> values_;
+  size_t firstNode_;
+};
+
+}  // namespace vramscope

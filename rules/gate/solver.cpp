@@ -1,0 +1,299 @@
+#include "rules/gate/solver.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <z3++.h>
+
+#include "analyzer/symbolic/term.h"
+
+namespace vramscope::gate {
+
+struct Solver::Context {
+  z3::context z3;
+};
+
+namespace {
+
+/// Z3's measure of work, which is the same on every machine. The clock only guards against the
+/// parts of it that do not count.
+constexpr unsigned kEffort = 3'000'000;
+constexpr unsigned kMilliseconds = 5'000;
+/// In an example, the turns of a loop that differ from each other are added up one by one.
+constexpr int kExactTurns = 8;
+/// The ranges in which an example's numbers are sought, the easiest to read first.
+constexpr auto kRanges = std::to_array<std::pair<int, int>>({{1, 8}, {0, 8}, {0, 1 << 20}});
+
+/// Formulas as Z3's expressions.
+class Translation {
+ public:
+  /// Unless it `isExact`, one turn of a sum stands for all. That is enough for a proof.
+  Translation(z3::context& z3, const Alignment& aligned, bool isExact)
+      : z3_(z3), aligned_(aligned), isExact_(isExact) {}
+
+  z3::expr number(FormulaId root) {
+    if (!known_.contains(root))
+      for (const FormulaId id : partsOf(aligned_.nodes, root, false))
+        if (!known_.contains(id)) known_.emplace(id, translate(id));
+    return at(root);
+  }
+  z3::expr truth(FormulaId root) { return number(root) != 0; }
+  z3::expr constant(Wide value) { return z3_.int_val(toString(value).c_str()); }
+
+ private:
+  const z3::expr& at(FormulaId id) const { return known_.at(id); }
+  z3::expr flag(const z3::expr& test) { return z3::ite(test, constant(1), constant(0)); }
+
+  z3::expr translate(FormulaId id) {
+    const FormulaNode& node = aligned_.nodes[id];
+    if (node.op == FormulaOp::Constant) return constant(toWide(node.low));
+    if (node.isUnknown()) return z3_.constant(z3_.int_symbol(static_cast<int>(id)), z3_.int_sort());
+    const z3::expr& a = at(node.a);
+    const z3::expr& b = at(node.b);
+    switch (node.op) {
+      case FormulaOp::Add: return a + b;
+      case FormulaOp::Subtract: return a - b;
+      case FormulaOp::Multiply: return a * b;
+      case FormulaOp::Divide: return z3::ite(a >= 0, a / b, -(-a / b));
+      case FormulaOp::Remainder: return z3::ite(a >= 0, z3::mod(a, b), -z3::mod(-a, b));
+      case FormulaOp::Less: return flag(a < b);
+      case FormulaOp::Equal: return flag(a == b);
+      case FormulaOp::If: return z3::ite(a != 0, b, at(node.c));
+      case FormulaOp::Sum: return sum(a, b, at(node.c));
+      case FormulaOp::Wrap: {
+        const z3::expr low = constant(toWide(node.low));
+        const z3::expr high = constant(toWide(node.high));
+        return z3::ite(low <= a && a <= high, a, z3::mod(a - low, high - low + 1) + low);
+      }
+      default: return a;
+    }
+  }
+
+  z3::expr sum(const z3::expr& index, const z3::expr& turns, z3::expr each) {
+    if (!isExact_) return turns * each;
+    z3::expr total = constant(0);
+    for (int turn = 0; turn < kExactTurns; ++turn) {
+      z3::expr_vector from(z3_);
+      z3::expr_vector to(z3_);
+      from.push_back(index);
+      to.push_back(constant(turn));
+      total = total + z3::ite(turns > turn, each.substitute(from, to), constant(0));
+    }
+    return z3::ite(turns <= kExactTurns, total, turns * each);
+  }
+
+  z3::context& z3_;
+  const Alignment& aligned_;
+  bool isExact_;
+  std::map<FormulaId, z3::expr> known_;
+};
+
+/// One question. It looks at no more of the formulas than their difference needs.
+class Question {
+ public:
+  Question(z3::context& z3, Alignment& aligned, const BySide<std::vector<FormulaId>>& terms,
+           FormulaId more)
+      : z3_(z3),
+        aligned_(aligned),
+        terms_(terms),
+        more_(more),
+        rough_(z3, aligned, false),
+        exact_(z3, aligned, true),
+        deciding_(unknownsOf(more)) {}
+
+  Answer ask(llvm::ArrayRef<FormulaId> success) {
+    assume(idleAmong(deciding_));
+    std::optional<z3::model> model;
+    if (solve(rough_, more_, {}, model) == z3::unsat) return {.isProven = true};
+    if (assume(success) && solve(rough_, more_, {}, model) == z3::unsat) return {.isProven = true};
+    Answer answer;
+    if (model) answer.values = valuesIn(*model, rough_);
+    for (size_t range = 0; model && !answer.witness && range <= kRanges.size(); ++range)
+      if (std::optional<z3::model> example;
+          solve(exact_, more_, within(deciding_, range), example) == z3::sat && isSure(*example)) {
+        answer.values = valuesIn(*example, exact_);
+        answer.witness = witnessOf(*example);
+      }
+    if (!answer.witness) answer.obstacle = model ? describeUnshared() : "";
+    return answer;
+  }
+
+ private:
+  using Unknowns = llvm::SetVector<FormulaId>;
+  using Constraints = std::vector<z3::expr>;
+
+  Unknowns unknownsOf(llvm::ArrayRef<FormulaId> roots) const {
+    Unknowns unknowns;
+    for (const FormulaId id : partsOf(aligned_.nodes, roots, false))
+      if (aligned_.nodes[id].isUnknown()) unknowns.insert(id);
+    return unknowns;
+  }
+
+  /// That there is work to do, as far as these unknowns bear on it.
+  std::vector<FormulaId> idleAmong(const Unknowns& unknowns) {
+    std::vector<FormulaId> works;
+    for (const FormulaId idle : Unknowns(llvm::from_range, aligned_.idle))
+      if (llvm::any_of(unknownsOf(idle), [&](FormulaId id) { return unknowns.contains(id); }))
+        works.push_back(aligned_.formulas.negation(idle));
+    return works;
+  }
+
+  /// Assumptions that leave no run would prove anything, so they are not made.
+  bool assume(llvm::ArrayRef<FormulaId> more) {
+    const size_t before = assumed_.size();
+    llvm::copy_if(more, std::back_inserter(assumed_), [](FormulaId id) { return id != 1; });
+    if (std::optional<z3::model> model;
+        assumed_.size() != before && solve(rough_, 1, {}, model) != z3::sat)
+      assumed_.resize(before);
+    return assumed_.size() != before;
+  }
+
+  z3::check_result solve(Translation& translation, FormulaId goal, const Constraints& constraints,
+                         std::optional<z3::model>& model, llvm::ArrayRef<FormulaId> beside = {}) {
+    z3::solver solver(z3_, z3::solver::simple());
+    z3::params limits(z3_);
+    limits.set("rlimit", kEffort);
+    limits.set("timeout", kMilliseconds);
+    solver.set(limits);
+    Unknowns held(llvm::from_range, assumed_);
+    held.insert(goal);
+    std::vector<FormulaId> roots(held.begin(), held.end());
+    llvm::append_range(roots, beside);
+    for (const FormulaId part : partsOf(aligned_.nodes, roots, false))
+      for (const auto& [id, fact] : llvm::make_range(aligned_.facts.equal_range(part)))
+        if (held.insert(fact)) roots.push_back(fact);
+    for (const FormulaId id : held) solver.add(translation.truth(id).simplify());
+    for (const FormulaId id : unknownsOf(roots)) {
+      const FormulaNode& node = aligned_.nodes[id];
+      solver.add(translation.number(id) >= translation.constant(toWide(node.low)));
+      solver.add(translation.number(id) <= translation.constant(toWide(node.high)));
+    }
+    for (const z3::expr& constraint : constraints) solver.add(constraint);
+    const z3::check_result result = solver.check();
+    if (result == z3::sat) model = solver.get_model();
+    return result;
+  }
+
+  Constraints within(const Unknowns& unknowns, size_t range) {
+    Constraints constraints;
+    for (const FormulaId id : unknowns)
+      if (const FormulaNode& node = aligned_.nodes[id];
+          range < kRanges.size() && node.op != FormulaOp::Function && !node.isFlag() &&
+          toWide(node.low) <= kRanges[range].second && toWide(node.high) >= kRanges[range].first)
+        constraints.push_back(exact_.number(id) >= kRanges[range].first &&
+                              exact_.number(id) <= kRanges[range].second);
+    return constraints;
+  }
+
+  Constraints asIn(const z3::model& model, llvm::function_ref<bool(FormulaId)> wanted) {
+    Constraints constraints;
+    for (const FormulaId id : llvm::make_filter_range(deciding_, wanted))
+      constraints.push_back(exact_.number(id) == model.eval(exact_.number(id), true));
+    return constraints;
+  }
+
+  /// Whether the head has more with these inputs, whatever all other unknowns are.
+  bool isSure(const z3::model& example) {
+    const Unknowns indexes = indexesOf(more_);
+    const auto isFixed = [&](FormulaId id) { return aligned_.isFree(id) && !indexes.contains(id); };
+    std::optional<z3::model> other;
+    return llvm::all_of(deciding_, isFixed) || solve(exact_, aligned_.formulas.negation(more_),
+                                                     asIn(example, isFixed), other) == z3::unsat;
+  }
+
+  Unknowns indexesOf(FormulaId root) const {
+    Unknowns indexes;
+    for (const FormulaId id : partsOf(aligned_.nodes, root, false))
+      if (aligned_.nodes[id].op == FormulaOp::Sum) indexes.insert(aligned_.nodes[id].a);
+    return indexes;
+  }
+
+  static Wide valueIn(const z3::model& model, const z3::expr& term) {
+    const z3::expr value = model.eval(term, true);
+    if (int64_t small = 0; value.is_numeral_i64(small)) return small;
+    uint64_t large = 0;
+    return value.is_numeral_u64(large) ? large : UINT64_MAX;
+  }
+
+  BySide<std::vector<Wide>> valuesIn(const z3::model& model, Translation& translation) {
+    BySide<std::vector<Wide>> values;
+    for (const Side side : {kBase, kHead})
+      for (const FormulaId term : terms_[side])
+        values[side].push_back(valueIn(model, translation.number(term)));
+    return values;
+  }
+
+  /// The sums have the terms that did not change too, so their inputs need values as well.
+  Witness witnessOf(const z3::model& example) {
+    const auto all = llvm::to_vector(llvm::concat<const FormulaId>(terms_[kBase], terms_[kHead]));
+    Unknowns rest = unknownsOf(all);
+    rest.set_subtract(deciding_);
+    std::optional<z3::model> whole = example;
+    for (const size_t range : {size_t{0}, kRanges.size()}) {
+      Constraints constraints = asIn(example, [](FormulaId) { return true; });
+      llvm::append_range(constraints, within(rest, range));
+      if (rest.empty() || solve(exact_, more_, constraints, whole, all) == z3::sat) break;
+    }
+    Witness witness;
+    for (const FormulaId id : llvm::concat<const FormulaId>(deciding_, rest)) {
+      const FormulaNode& node = aligned_.nodes[id];
+      const bool decides = deciding_.contains(id);
+      if ((node.op != FormulaOp::Input && (node.op != FormulaOp::Data || !decides)) ||
+          llvm::is_contained(llvm::make_first_range(witness.inputs), node.name))
+        continue;
+      witness.inputs.emplace_back(node.name, toNumber(valueIn(*whole, exact_.number(id))));
+      if (decides) ++witness.deciding;
+    }
+    const BySide<std::vector<Wide>> values = valuesIn(*whole, exact_);
+    for (const auto [side, total] : {std::pair(kBase, &witness.before), {kHead, &witness.after}})
+      *total = std::clamp<Wide>(llvm::sum_of(values[side]), 0, UINT64_MAX);
+    return witness;
+  }
+
+  std::string describeUnshared() const {
+    constexpr size_t kMostNames = 3;
+    llvm::SetVector<llvm::StringRef> names;
+    for (const FormulaId id : deciding_)
+      if (!aligned_.isFree(id) && !aligned_.nodes[id].name.empty())
+        names.insert(aligned_.nodes[id].name);
+    return names.empty()
+               ? "the turns of a loop"
+               : "`" + llvm::join(names.getArrayRef().take_front(kMostNames), "`, `") + "`";
+  }
+
+  z3::context& z3_;
+  Alignment& aligned_;
+  const BySide<std::vector<FormulaId>>& terms_;
+  FormulaId more_;
+  Translation rough_;
+  Translation exact_;
+  Unknowns deciding_;
+  std::vector<FormulaId> assumed_;
+};
+
+}  // namespace
+
+Solver::Solver() = default;
+Solver::~Solver() = default;
+
+Answer Solver::compare(Alignment& aligned, const BySide<std::vector<FormulaId>>& terms,
+                       llvm::ArrayRef<FormulaId> success) {
+  std::map<FormulaId, int> surplus;
+  for (const Side side : {kBase, kHead})
+    for (const FormulaId term : terms[side]) surplus[term] += side == kHead ? 1 : -1;
+  Formulas& formulas = aligned.formulas;
+  BySide<FormulaId> sums{};
+  for (const auto [term, times] : surplus) {
+    FormulaId& sum = sums[times > 0 ? kHead : kBase];
+    sum = formulas.add(sum, formulas.times(formulas.number(std::abs(times)), term));
+  }
+  if (sums[kHead] == 0) return {.isProven = true};
+  if (context_ == nullptr) context_ = std::make_unique<Context>();
+  Answer answer =
+      Question(context_->z3, aligned, terms, formulas.less(sums[kBase], sums[kHead])).ask(success);
+  if (!answer.isProven && !answer.witness && answer.obstacle.empty())
+    answer.obstacle = "arithmetic that is too hard for the solver";
+  return answer;
+}
+
+}  // namespace vramscope::gate
