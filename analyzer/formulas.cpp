@@ -75,10 +75,6 @@ std::optional<FormulaId> Formulas::fold(const FormulaNode& node) {
       if (node.b == 1 && node.c == 0 && (nodes_[node.a].op == Less || nodes_[node.a].op == Equal))
         return node.a;
       return node.b == node.c ? std::optional(node.b) : std::nullopt;
-    case Sum:
-      return llvm::is_contained(partsOf(nodes_, node.c, false), node.a)
-                 ? std::nullopt
-                 : std::optional(times(node.b, node.c));
     case Such: return b == 1 ? std::optional(node.a) : std::nullopt;
     case Unless: return b == 0 ? std::optional(node.a) : std::nullopt;
     default: return std::nullopt;
@@ -101,6 +97,51 @@ FormulaId Formulas::function(std::string name, llvm::ArrayRef<FormulaId> values,
                .low = toNumber(low),
                .high = toNumber(high),
                .name = std::move(name)});
+}
+
+FormulaId Formulas::turns(llvm::ArrayRef<FormulaId> tests) {
+  return make({.op = Turns,
+               .a = list(tests),
+               .low = toNumber(1),
+               .high = toNumber(kMostTurns),
+               .name = "the turns of a loop"});
+}
+
+FormulaId Formulas::sum(FormulaId index, FormulaId turns, FormulaId each) {
+  constexpr unsigned kMostSplits = 3;
+  const std::optional<FormulaId> closed = closedSum(index, 0, turns, each, kMostSplits);
+  return closed ? *closed : make(Sum, index, turns, each);
+}
+
+std::optional<FormulaId> Formulas::closedSum(FormulaId index, FormulaId first, FormulaId end,
+                                             FormulaId each, unsigned splits) {
+  // What varies with the index, and what of it gains just 1 in each turn.
+  llvm::DenseSet<FormulaId> varying{index};
+  llvm::DenseSet<FormulaId> counting{index};
+  std::optional<FormulaId> test;
+  for (const FormulaId id : partsOf(nodes_, each, false)) {
+    const FormulaNode& node = nodes_[id];
+    const bool a = varying.contains(node.a);
+    const bool b = varying.contains(node.b) && node.op != Such && node.op != Unless;
+    if (node.isUnknown() || !(a || b || varying.contains(node.c))) continue;
+    varying.insert(id);
+    if (a == b || !counting.contains(a ? node.a : node.b)) continue;
+    if (node.op == Add || (node.op == Subtract && a)) counting.insert(id);
+    if (node.op == Less && !test) test = id;
+  }
+  if (!varying.contains(each)) return times(subtract(end, first), each);
+  if (!test || splits == 0) return std::nullopt;
+  const FormulaId left = substitute(nodes_[*test].a, index, 0);
+  const FormulaId right = substitute(nodes_[*test].b, index, 0);
+  const bool holdsFirst = varying.contains(nodes_[*test].a);
+  const FormulaId bound = holdsFirst ? subtract(right, left) : add(subtract(left, right), 1);
+  const FormulaId middle = choose(less(bound, first), first, choose(less(end, bound), end, bound));
+  const auto early =
+      closedSum(index, first, middle, substitute(each, *test, holdsFirst ? 1 : 0), splits - 1);
+  const auto late =
+      early ? closedSum(index, middle, end, substitute(each, *test, holdsFirst ? 0 : 1), splits - 1)
+            : early;
+  return late ? std::optional(add(*early, *late)) : std::nullopt;
 }
 
 FormulaId Formulas::list(llvm::ArrayRef<FormulaId> values) {

@@ -26,7 +26,8 @@ enum class FormulaOp : uint8_t {
   // Unknowns, each between `low` and `high`:
   Input,     ///< What the caller, the user or the card decides.
   Data,      ///< What the program reads or works out, from the call or the values `a`.
-  Function,  ///< Has one value wherever `name` and the values `a` are the same formulas.
+  Function,  ///< Has one value wherever `name` and the values `a` are the same.
+  Turns,     ///< Of a loop that goes on while the formulas `a` hold.
 
   List,  ///< `a`, then `b`. It has no value of its own.
   Add,
@@ -56,7 +57,7 @@ struct FormulaNode {
   unsigned ordinal = 0;           ///< Orders the unknowns of one name.
   std::optional<Number> initial;  ///< Of a global, until something sets it.
 
-  bool isUnknown() const { return op >= FormulaOp::Input && op <= FormulaOp::Function; }
+  bool isUnknown() const { return op >= FormulaOp::Input && op <= FormulaOp::Turns; }
   bool isFlag() const { return low == Number(uint64_t{0}) && high == Number(uint64_t{1}); }
   auto operator<=>(const FormulaNode&) const = default;
 };
@@ -79,8 +80,12 @@ class Formulas {
   }
   FormulaId number(Wide value) { return make({.low = toNumber(value)}); }
   FormulaId function(std::string name, llvm::ArrayRef<FormulaId> values, Wide low, Wide high);
+  FormulaId turns(llvm::ArrayRef<FormulaId> tests);
+  /// A Sum. Where `each` tests the index only against bounds, it is written as plain arithmetic.
+  FormulaId sum(FormulaId index, FormulaId turns, FormulaId each);
   FormulaId list(llvm::ArrayRef<FormulaId> values);
   FormulaId add(FormulaId a, FormulaId b) { return make(FormulaOp::Add, a, b); }
+  FormulaId subtract(FormulaId a, FormulaId b) { return make(FormulaOp::Subtract, a, b); }
   FormulaId times(FormulaId a, FormulaId b) { return make(FormulaOp::Multiply, a, b); }
   FormulaId less(FormulaId a, FormulaId b) { return make(FormulaOp::Less, a, b); }
   FormulaId choose(FormulaId test, FormulaId a, FormulaId b) {
@@ -95,6 +100,9 @@ class Formulas {
 
  private:
   std::optional<FormulaId> fold(const FormulaNode& node);
+  /// The sum of `each` while `index` counts from `first` to just below `end`.
+  std::optional<FormulaId> closedSum(FormulaId index, FormulaId first, FormulaId end,
+                                     FormulaId each, unsigned splits);
 
   std::vector<FormulaNode>& nodes_;
   std::map<FormulaNode, FormulaId> known_;

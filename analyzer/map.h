@@ -435,8 +435,10 @@ struct ForeignCall {
   std::vector<LockState> locks;
   /// For each lock, a measure of how often it comes here: its routes, times their loops' turns.
   std::vector<uint64_t> weights;
-  std::string size;            ///< As written.
-  bool allocates = false;      ///< It allocates or pins, or the entry may.
+  std::string size;        ///< As written.
+  bool allocates = false;  ///< It allocates or pins, or the entry may.
+  bool repeatsSetUp =
+      false;  ///< It is of a set-up entry, and is made as often as those of a hot one.
   std::vector<Frame> callers;  ///< The calls that lead to `function`, the nearest first.
 };
 

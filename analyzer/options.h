@@ -33,6 +33,7 @@ struct ProjectFile {
 
   std::string name;  ///< As the map spells it.
   std::vector<Mention> mentions;
+  bool takesLocks = false;  ///< Known only of a Go file.
 };
 
 struct AllowComment {
@@ -47,6 +48,7 @@ struct RustFile {
   std::string crate;  ///< As other crates spell it.
   std::string text;
   std::vector<AllowComment> allowances;  ///< Those of `text`.
+  int edition = 2021;
 };
 
 /// A lock that code in another language holds while it calls a function.

@@ -35,6 +35,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # reads Clang's own headers and those of the C++ library.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libc6, libstdc++6 (>= 12), libllvm22, libclang-cpp22, libclang-common-22-dev, \
-libtomlplusplus3, libc6-dev, libstdc++-12-dev | libstdc++-dev")
+libtomlplusplus3, libz3-4, libc6-dev, libstdc++-12-dev | libstdc++-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 include(CPack)

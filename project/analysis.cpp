@@ -41,7 +41,15 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
     const llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
     if (!text.contains("cuda") && !text.contains("cuMem")) continue;
     ProjectFile& file = files.emplace_back(ProjectFile{relativeName(path, project.root)});
-    for (ApiMention& mention : scanText(text).mentions)
+    std::string code = text.str();
+    if (path.extension() == ".go") {
+      // Go's own C stands in the comments above this import.
+      const size_t import = text.find("import \"C\"");
+      if (import == llvm::StringRef::npos) continue;
+      std::ranges::replace(code.begin(), code.begin() + static_cast<ptrdiff_t>(import), '/', ' ');
+      file.takesLocks = text.contains(".Lock()");
+    }
+    for (ApiMention& mention : scanText(code).mentions)
       file.mentions.push_back({std::move(mention.name), mention.line, mention.column});
   }
   return files;

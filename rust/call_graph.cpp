@@ -1,9 +1,11 @@
 #include "rust/call_graph.h"
 
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "rust/guards.h"
+#include "support/resources.h"
 
 namespace vramscope::rust {
 namespace {
@@ -19,20 +21,13 @@ struct Building {
   std::vector<Passing> passings;
   /// What each function holds where it calls one of its parameters.
   std::map<FunctionIndex, std::vector<Call>> callsOfParameters;
+  /// The closures that are kept for later, and the calls of what is kept, with their arity.
+  std::vector<std::pair<FunctionIndex, size_t>> stored;
+  std::vector<std::pair<size_t, size_t>> callsOfStored;
 };
 
 bool isItem(StringRef kind) {
   return kind.ends_with("_item") || kind == "macro_definition" || kind == "use_declaration";
-}
-
-llvm::SmallVector<StringRef> namesBoundBy(Node pattern) {
-  llvm::SmallVector<StringRef> names;
-  for (Nodes open = {pattern}; !open.empty();) {
-    const Node node = open.pop_back_val();
-    if (node.is("identifier") && !llvm::isUpper(node.text().front())) names.push_back(node.text());
-    llvm::append_range(open, node.children());
-  }
-  return names;
 }
 
 uint64_t turnsOf(Node loop) {
@@ -43,6 +38,22 @@ uint64_t turnsOf(Node loop) {
       range[0].text().getAsInteger(0, low) || range[2].text().getAsInteger(0, high) || high < low)
     return kManyTurns;
   return std::min(high - low + (range[1].is("..=") ? 1 : 0), kManyTurns);
+}
+
+/// The method of `std::ops` that an operator calls; empty for none.
+StringRef methodOf(StringRef op) {
+  return llvm::StringSwitch<StringRef>(op)
+      .Case("+", "add")
+      .Case("-", "sub")
+      .Case("*", "mul")
+      .Case("/", "div")
+      .Case("%", "rem")
+      .Case("&", "bitand")
+      .Case("|", "bitor")
+      .Case("^", "bitxor")
+      .Case("<<", "shl")
+      .Case(">>", "shr")
+      .Default("");
 }
 
 /// Walks one function in the order of evaluation.
@@ -88,7 +99,11 @@ class Walker {
     if (kind == "block") return walkBlock(node);
     if (kind == "let_declaration" || kind == "let_condition") return walkLet(node);
     if (kind == "call_expression") return walkCall(node);
-    if (kind == "closure_expression") return static_cast<void>(record(node, {walkClosure(node)}));
+    if (kind == "closure_expression") return static_cast<void>(record(node, {walkStored(node)}));
+    if (kind == "match_expression") return walkMatch(node);
+    if (kind == "binary_expression" || kind == "compound_assignment_expr" ||
+        kind == "unary_expression" || kind == "index_expression")
+      return walkOperator(node);
     if (kind == "identifier" || kind == "scoped_identifier") return noteName(node);
     if (kind == "macro_invocation") callMacro(node, lastName(node["macro"]));
     if (kind == "assignment_expression") return walkAssignment(node);
@@ -99,6 +114,45 @@ class Walker {
       if (child != node["macro"]) walk(child);
   }
 
+  void enter(Context::Kind kind, Node node, Node value = {}) {
+    context_ = &out_.graph.contexts.emplace_back(context_, kind, node, value);
+  }
+
+  void walkOperator(Node node) {
+    const Nodes operands = node.children();
+    const StringRef op = node["operator"] ? node["operator"].text() : node.text().take_front();
+    {
+      const llvm::SaveAndRestore context(context_);
+      for (const Node operand : operands) {
+        walk(operand);
+        if (op == "&&" || op == "||")
+          enter(op == "&&" ? Context::Kind::Holds : Context::Kind::Fails, operand);
+      }
+    }
+    const std::string method = node.is("index_expression")   ? "index"
+                               : node.is("unary_expression") ? (op == "-"   ? "neg"
+                                                                : op == "!" ? "not"
+                                                                            : "deref")
+                               : node.is("binary_expression")
+                                   ? methodOf(op).str()
+                                   : methodOf(op.drop_back()).str() + "_assign";
+    if (operands.empty() || items_.functionsNamed(method).empty()) return;
+    if (Targets targets = resolver_.operation(operands, method); !targets.empty())
+      record(node, std::move(targets));
+  }
+
+  void walkMatch(Node match) {
+    walk(match["value"]);
+    for (const Node arm : match["body"].children()) {
+      const llvm::SaveAndRestore context(context_);
+      enter(Context::Kind::Arm, arm, match);
+      enter(Context::Kind::Let, arm["pattern"].first(), match["value"]);
+      walk(arm["pattern"]["condition"]);
+      walkStatements(arm["value"],
+                     arm["value"].is("block") ? arm["value"].children() : Nodes{arm["value"]});
+    }
+  }
+
   void dropTemporaries(size_t from) {
     from = std::min(from, guards_.size());
     guards_.erase(std::remove_if(guards_.begin() + static_cast<ptrdiff_t>(from), guards_.end(),
@@ -106,18 +160,25 @@ class Walker {
                   guards_.end());
   }
 
-  void walkBlock(Node block) {
+  void walkBlock(Node block) { walkStatements(block, block.children()); }
+
+  void walkStatements(Node block, const Nodes& statements) {
+    const llvm::SaveAndRestore context(context_);
     const llvm::SaveAndRestore depth(block_, block_ + 1);
     const size_t outer = guards_.size();
-    const Nodes statements = block.children();
     for (const Node statement : statements) {
       const size_t before = guards_.size();
       walk(statement);
+      if (statement != statements.back() &&
+          llvm::any_of(std::array{"return", "break", "continue"},
+                       [&](StringRef word) { return statement.text().contains(word); }))
+        enter(Context::Kind::After, statement);
       if (statement != statements.back() || statement.text().ends_with(";"))
         dropTemporaries(before);
     }
     // The block's value may be a guard, which lives on as a temporary.
-    const auto yielded = sourcesOf(block);
+    const auto yielded =
+        guards_.empty() ? llvm::SmallVector<GuardSource>() : sourcesOf(block, resolver_);
     const StringRef last = statements.empty() ? "" : statements.back().text();
     const bool leaves =
         last.starts_with("return") || last.starts_with("continue") || last.starts_with("panic!");
@@ -148,7 +209,7 @@ class Walker {
   /// Gives the guards that `value` yields to a variable.
   void bind(Node value, StringRef variable, unsigned block, Held held) {
     for (const GuardSource& source :
-         guards_.empty() ? llvm::SmallVector<GuardSource>() : sourcesOf(value))
+         guards_.empty() ? llvm::SmallVector<GuardSource>() : sourcesOf(value, resolver_))
       for (Guard& guard : guards_) {
         if (!yields(source, guard) || (value.is("reference_expression") && !guard.variable.empty()))
           continue;
@@ -166,12 +227,17 @@ class Walker {
     const Node value = let["value"];
     const llvm::SmallVector<StringRef> names = namesBoundBy(let["pattern"]);
     if (value.is("closure_expression") && names.size() == 1) {
-      const FunctionIndex closure = walkClosure(value);
+      const FunctionIndex closure = walkStored(value);
       closures_[names.front()] = closure;
       return;
     }
     walk(value);
-    walk(let["alternative"]);
+    if (let["alternative"]) {
+      const llvm::SaveAndRestore context(context_);
+      enter(Context::Kind::Fails, let);
+      walk(let["alternative"]);
+    }
+    enter(Context::Kind::Let, let["pattern"], value);
     const TypeNames type = let["type"] ? resolver_.namesIn(let["type"]) : resolver_.typeOf(value);
     for (const StringRef name : names) {
       resolver_.declare(name, names.size() == 1 ? type : TypeNames());
@@ -190,28 +256,54 @@ class Walker {
   }
 
   void walkControl(Node node) {
+    llvm::SaveAndRestore context(context_);
     const size_t before = guards_.size();
     const Node condition = node["condition"];
     walk(node["value"]);
     for (const StringRef name : namesBoundBy(node["pattern"])) resolver_.declare(name, {});
     const bool repeats = !node.is("if_expression");
-    if (repeats) loops_.push_back(turnsOf(node));
+    if (repeats) {
+      loops_.push_back(turnsOf(node));
+      enter(Context::Kind::Loop, node);
+      if (node["pattern"]) enter(Context::Kind::Let, node["pattern"], node["value"]);
+    }
     walk(condition);
     // The temporaries of `if let` live through its body; those of a plain condition do not.
     if (condition && !condition.kind().starts_with("let_")) dropTemporaries(before);
     const size_t tested = guards_.size();
+    if (!repeats) enter(Context::Kind::Holds, condition);
     walk(node[repeats ? "body" : "consequence"]);
     if (repeats) loops_.pop_back();
-    if (before < tested && tested <= guards_.size())
-      guards_.erase(guards_.begin() + static_cast<ptrdiff_t>(before),
-                    guards_.begin() + static_cast<ptrdiff_t>(tested));
+    // Before the edition of 2024, they live through its `else` too.
+    const auto release = [&](bool temporariesToo) {
+      for (size_t i = std::min(tested, guards_.size()); i-- > before;)
+        if (temporariesToo || !guards_[i].variable.empty())
+          guards_.erase(guards_.begin() + static_cast<ptrdiff_t>(i));
+    };
+    const size_t all = guards_.size();
+    release(node.file().source().edition >= 2024);
+    const size_t kept = tested - std::min(tested, all - guards_.size());
+    context_ = context.get();
+    enter(Context::Kind::Fails, condition);
     walk(node["alternative"]);
+    if (before < kept && kept <= guards_.size())
+      guards_.erase(guards_.begin() + static_cast<ptrdiff_t>(before),
+                    guards_.begin() + static_cast<ptrdiff_t>(kept));
+  }
+
+  FunctionIndex walkStored(Node closure) {
+    const FunctionIndex index = walkClosure(closure);
+    out_.stored.emplace_back(index, closure["parameters"].children().size());
+    return index;
   }
 
   /// A closure or an async block is a function of its own.
   FunctionIndex walkClosure(Node closure) {
     const FunctionIndex index = out_.graph.names.size();
     out_.graph.names.push_back(function_.qualifiedName());
+    out_.graph.holders.push_back(index_);
+    const llvm::SaveAndRestore context(context_);
+    enter(Context::Kind::Closure, closure);
     const llvm::SaveAndRestore current(current_, index);
     const llvm::SaveAndRestore guards(guards_, {});
     const llvm::SaveAndRestore loops(loops_, {});
@@ -224,7 +316,11 @@ class Walker {
   }
 
   Call here(Node node) const {
-    Call call{.caller = current_, .at = node.location(), .turns = turnsFrom(0)};
+    Call call{.caller = current_,
+              .at = node.location(),
+              .node = node,
+              .context = context_,
+              .turns = turnsFrom(0)};
     for (const Guard& guard : guards_)
       if (guard.droppedIn == 0) call.held.push_back({guard.lock, turnsFrom(guard.loops)});
     return call;
@@ -290,8 +386,9 @@ class Walker {
   }
 
   /// The functions that an argument is, if it is one.
-  Targets functionsPassed(Node argument, bool spawned) {
+  Targets functionsPassed(Node argument, bool spawned, bool isKept) {
     if (argument.is("reference_expression")) argument = argument["value"];
+    if (argument.is("closure_expression") && isKept) return {walkStored(argument)};
     if (argument.is("closure_expression") || (spawned && argument.is("async_block")))
       return {walkClosure(argument)};
     const StringRef name = argument.text();
@@ -308,13 +405,18 @@ class Walker {
     const bool spawned = name == "spawn" || name == "spawn_local";
     const bool scoped = callee["value"].is("identifier") &&
                         llvm::is_contained({"s", "scope"}, callee["value"].text());
-    const Targets passed = functionsPassed(argument, spawned);
+    const Targets passed = functionsPassed(
+        argument, spawned, llvm::is_contained({"new", "Some", "push", "insert", "set"}, name));
     if (passed.empty()) return walk(argument);
     const bool repeats = receivers.empty() && callee.is("field_expression") &&
                          (name.contains("for_each") || name.contains("fold") ||
                           (name.ends_with("map") &&
                            (callee.text().contains("iter") || callee.text().contains(".."))));
-    if (repeats) loops_.push_back(kManyTurns);
+    const llvm::SaveAndRestore context(context_);
+    if (repeats) {
+      loops_.push_back(kManyTurns);
+      enter(Context::Kind::Loop, callee);
+    }
     out_.passings.push_back({out_.graph.calls.size(), receivers});
     Call& call = record(argument, passed);
     call.detached = spawned && !scoped;
@@ -331,11 +433,34 @@ class Walker {
     const Targets targets = resolver_.call(node);
     const StringRef name = lastName(callee);
     for (const Node argument : arguments) pass(argument, callee, targets);
+    if (!targets.empty()) out_.graph.targetsOf[node.id()] = targets;
+    const size_t firstCall = out_.graph.calls.size();
+    if (callee.is("identifier") ? resolver_.isVariable(name) && !closures_.contains(name) &&
+                                      !llvm::is_contained(parameters_, name)
+                                : !isMethod && !callee.is("scoped_identifier")) {
+      out_.callsOfStored.emplace_back(firstCall, arguments.size());
+      record(node, {});
+    }
     callNamed(isMethod ? callee["field"] : node, name, isMethod, targets, [&] {
       std::vector<std::string> spelled;
       for (const Node argument : arguments) spelled.push_back(argument.spelling());
       return spelled;
     });
+    for (Call& call : llvm::drop_begin(out_.graph.calls, firstCall)) call.node = node;
+    if (const StringRef crate = targets.empty() && firstCall == out_.graph.calls.size()
+                                    ? resolver_.gpuCrateOf(node, gpuCrates())
+                                    : "";
+        !crate.empty()) {
+      Call& call = record(node, {});
+      call.symbol = name.str();
+      call.crate = crate;
+    }
+    // A container keeps the guard that it is given.
+    if (isMethod && !arguments.empty() && (name.starts_with("push") || name == "insert")) {
+      const StringRef container = lastName(callee["value"]);
+      bind(arguments.back(), container, std::max(declaredIn_.lookup(container), 1U),
+           Held::Sometimes);
+    }
     if (name == "drop" && arguments.size() == 1)
       for (Guard& guard : guards_)
         if (guard.variable == arguments.front().text() && guard.droppedIn == 0)
@@ -407,18 +532,49 @@ class Walker {
   llvm::StringMap<unsigned> declaredIn_;
   std::vector<Guard> guards_;
   std::vector<uint64_t> loops_;
+  const Context* context_ = nullptr;
   unsigned block_ = 0;
   unsigned depth_ = 0;
 };
 
 }  // namespace
 
+llvm::SmallVector<StringRef> namesBoundBy(Node pattern) {
+  llvm::SmallVector<StringRef> names;
+  for (Nodes open = {pattern}; !open.empty();) {
+    const Node node = open.pop_back_val();
+    if (node.is("identifier") && !llvm::isUpper(node.text().front())) names.push_back(node.text());
+    llvm::append_range(open, node.children());
+  }
+  return names;
+}
+
+llvm::ArrayRef<StringRef> gpuCrates() {
+  static const llvm::SmallVector<StringRef> kCrates = [] {
+    llvm::SmallVector<StringRef> lines;
+    StringRef(resource("rust-gpu-crates.txt")).split(lines, '\n', -1, false);
+    llvm::erase_if(lines, [](StringRef line) { return line.starts_with("#"); });
+    return lines;
+  }();
+  return kCrates;
+}
+
 CallGraph buildCallGraph(const Items& items, llvm::function_ref<bool(StringRef)> isCuda) {
   Building out;
-  for (const Function& function : items.functions())
+  for (const auto [index, function] : llvm::enumerate(items.functions())) {
     out.graph.names.push_back(function.qualifiedName());
+    out.graph.holders.push_back(index);
+  }
   for (FunctionIndex index = 0; index < items.functions().size(); ++index)
     Walker(items, index, isCuda, out).run();
+  for (const auto [call, arity] : out.callsOfStored)
+    for (const auto [closure, takes] : out.stored)
+      if (const auto crateOf = [&](FunctionIndex one) -> const std::string& {
+            return items.functions()[out.graph.holders[one]].node.file().source().crate;
+          };
+          takes == arity && (!out.graph.calls[call].held.empty() ||
+                             crateOf(closure) == crateOf(out.graph.calls[call].caller)))
+        out.graph.calls[call].targets.push_back(closure);
   for (const Passing& passing : out.passings) {
     std::vector<Holding>& held = out.graph.calls[passing.call].held;
     for (const FunctionIndex receiver : passing.receivers)

@@ -27,11 +27,12 @@ std::optional<std::string> lockedDirectly(Node call) {
   const Node callee = calleeOf(call);
   StringRef name = lastName(callee);
   if (!name.consume_front("try_")) name.consume_front("blocking_");
-  name.consume_back("_owned");
+  const bool isTimed = name.consume_back("_for") || name.consume_back("_until");
+  for (const char* suffix : {"_owned", "_recursive", "_arc"}) name.consume_back(suffix);
   if (!llvm::is_contained({"lock", "read", "write", "lock_exclusive", "upgradable_read"}, name))
     return std::nullopt;
   const Nodes arguments = argumentsOf(call);
-  if (callee.is("field_expression") && arguments.empty()) {
+  if (callee.is("field_expression") && arguments.size() == (isTimed ? 1 : 0)) {
     std::string mutex = mutexName(callee["value"]);
     if (llvm::is_contained({"stdout", "stderr", "stdin"}, mutex)) return std::nullopt;
     return mutex;
@@ -79,7 +80,7 @@ std::optional<std::string> mutexLockedBy(Node call, const Items& items, const Re
   return lockedBy(call, items, resolver, 0);
 }
 
-llvm::SmallVector<GuardSource> sourcesOf(Node expression) {
+llvm::SmallVector<GuardSource> sourcesOf(Node expression, const Resolver& resolver) {
   llvm::SmallVector<GuardSource> sources;
   for (llvm::SmallVector<GuardSource> open = {{expression}}; !open.empty();) {
     const GuardSource source = open.pop_back_val();
@@ -95,8 +96,12 @@ llvm::SmallVector<GuardSource> sourcesOf(Node expression) {
         follow(callee["value"], source.held);
       else if (llvm::is_contained({"Some", "Ok", "Box::new"}, callee.text()))
         follow(node["arguments"].first(), source.held);
-      else if (llvm::is_contained({"then", "map"}, lastName(callee)))
+      else if (callee.is("field_expression") &&
+               llvm::is_contained({"then", "map"}, lastName(callee)))
         follow(node["arguments"].first()["body"], Held::Sometimes);
+      else if (resolver.mayKeepArguments(node))
+        for (const Node argument : argumentsOf(node))
+          if (!argument.is("reference_expression")) follow(argument, source.held);
     } else if (kind == "block" && !node.children().empty()) {
       follow(node.children().back(), source.held);
     } else if (kind == "if_expression") {
@@ -111,13 +116,21 @@ llvm::SmallVector<GuardSource> sourcesOf(Node expression) {
         else
           follow(value, Held::Sometimes);
       }
-    } else if (kind == "reference_expression" || kind == "field_initializer") {
+    } else if (kind == "reference_expression") {
+      open.push_back({node["value"], source.held, true});
+    } else if (source.isBorrowed &&
+               llvm::is_contained({"unary_expression", "field_expression", "index_expression",
+                                   "parenthesized_expression"},
+                                  kind)) {
+      open.push_back({node.first(), source.held, true});
+    } else if (kind == "field_initializer") {
       follow(node["value"], source.held);
     } else if (kind == "struct_expression") {
       follow(node["body"], source.held);
     } else if (llvm::is_contained(
                    {"try_expression", "await_expression", "parenthesized_expression", "else_clause",
-                    "tuple_expression", "unsafe_block", "field_initializer_list"},
+                    "tuple_expression", "array_expression", "unsafe_block",
+                    "field_initializer_list", "shorthand_field_initializer"},
                    kind) ||
                (kind == "expression_statement" && !node.text().ends_with(";"))) {
       for (const Node part : node.children()) follow(part, source.held);

@@ -15,10 +15,11 @@ std::optional<std::string> mutexLockedBy(Node call, const Items& items, const Re
 struct GuardSource {
   Node node;
   Held held = Held::Always;
+  bool isBorrowed = false;  ///< A reference to it, or to a part of it, is what is kept.
 };
 
 /// The calls and variables whose value ends up in the value of `expression`. So a variable that is
 /// initialised with `m.lock().unwrap()` keeps the lock, and one with `m.lock().unwrap().len()` not.
-llvm::SmallVector<GuardSource> sourcesOf(Node expression);
+llvm::SmallVector<GuardSource> sourcesOf(Node expression, const Resolver& resolver);
 
 }  // namespace vramscope::rust

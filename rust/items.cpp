@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace vramscope::rust {
 namespace {
 
@@ -126,6 +128,18 @@ const Item* Items::findValue(StringRef name, const File& file) const {
 StringRef Items::original(StringRef name, const File& file) const {
   const auto found = renamed_.find({&file, name});
   return found == renamed_.end() ? name : found->second;
+}
+
+bool Items::imports(const File& file, StringRef crate, StringRef name) const {
+  const auto [known, isNew] = usesOfCrate_.try_emplace({&file, crate});
+  std::string& words = known->second;
+  if (isNew && StringRef(file.source().text).contains(crate.str() + "::")) {
+    words = " ";
+    for (const Node use : uses_)
+      if (&use.file() == &file && use["argument"].text().split("::").first == crate)
+        for (const char c : use.text()) words += llvm::isAlnum(c) || c == '_' ? c : ' ';
+  }
+  return !words.empty() && (name.empty() || StringRef(words).contains(" " + name.str() + " "));
 }
 
 Nodes parametersOf(Node function) {

@@ -54,6 +54,8 @@ class Items {
   const Item* findValue(StringRef name, const File& file) const;
   /// The name that `use ... as name` stands for in `file`, else `name`.
   StringRef original(StringRef name, const File& file) const;
+  /// Whether a file has `name` from `crate` by a `use`; with no name, whether it names that crate.
+  bool imports(const File& file, StringRef crate, StringRef name) const;
   /// The `use` and `extern crate` declarations.
   const std::vector<Node>& uses() const { return uses_; }
 
@@ -76,6 +78,8 @@ class Items {
   llvm::StringMap<std::vector<Item>> values_;
   std::map<std::pair<const File*, StringRef>, StringRef> renamed_;
   std::vector<Node> uses_;
+  /// The text of a file's `use` of a crate; empty if it does not name the crate at all.
+  mutable std::map<std::pair<const File*, StringRef>, std::string> usesOfCrate_;
 };
 
 /// The parameters of a function, without `self` and attributes.

@@ -108,14 +108,98 @@ Targets Resolver::method(const TypeNames& receiver, StringRef name, size_t arity
     return fits(one) &&
            (llvm::is_contained(receiver, one.owner) || llvm::is_contained(receiver, one.trait));
   });
-  // `Arc<T>::clone` does not clone the T.
-  if (name == "clone" && receiver.size() > 1) return {};
+  if (llvm::is_contained({"clone", "cloned", "to_vec", "to_owned"}, name) && arity == 0 &&
+      (name == "clone" || own.empty()))
+    return clonesOf(receiver);
   if (!own.empty() || isCommonMethod(name)) return own;
   const bool open =
       receiver.empty() || llvm::any_of(receiver, [&](StringRef type) { return isGeneric(type); });
   return select(name, [&](const Function& one) {
     return fits(one) && (open || one.owner == one.trait || isGeneric(one.owner));
   });
+}
+
+Targets Resolver::clonesOf(TypeNames types) const {
+  Targets targets;
+  // `Arc<T>::clone` does not clone the T.
+  const auto isShared = [](const TypeNames& names) {
+    return llvm::is_contained(names, "Arc") || llvm::is_contained(names, "Rc");
+  };
+  if (isShared(types)) return targets;
+  for (size_t i = 0; i < types.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    const Targets own = select("clone", [&](const Function& one) { return one.owner == types[i]; });
+    llvm::append_range(targets, own);
+    const Item* item = own.empty() ? items_.findType(types[i], within_.node.file()) : nullptr;
+    for (const Node field : item != nullptr ? item->node["body"].children() : Nodes())
+      if (const TypeNames held = namesIn(field); !isShared(held))
+        llvm::copy_if(held, std::back_inserter(types),
+                      [&](StringRef one) { return !llvm::is_contained(types, one); });
+  }
+  return targets;
+}
+
+Targets Resolver::operation(llvm::ArrayRef<Node> operands, StringRef name) const {
+  const TypeNames left = typeOf(operands.front());
+  const TypeNames right =
+      operands.size() > 1 && left.empty() ? typeOf(operands.back()) : TypeNames();
+  return select(name, [&](const Function& one) {
+    const Nodes parameters = parametersOf(one.node);
+    return !one.trait.empty() &&
+           (llvm::is_contained(left, one.owner) ||
+            (!parameters.empty() && name != "index" && llvm::any_of(right, [&](StringRef type) {
+              return llvm::is_contained(Resolver(items_, one).namesIn(parameters.front()["type"]),
+                                        type);
+            })));
+  });
+}
+
+bool Resolver::mayKeepArguments(Node node) const {
+  const Targets targets = call(node);
+  const Node callee = calleeOf(node);
+  if (targets.empty())
+    return !callee.is("field_expression") &&
+           (llvm::isUpper(lastName(callee).front()) ||
+            llvm::any_of(segmentsOf(callee.text()),
+                         [](StringRef one) { return llvm::isUpper(one.front()); }));
+  // What holds a guard has a lifetime, a type of the user's or a type argument.
+  return llvm::any_of(targets, [&](FunctionIndex index) {
+    const Function& one = items_.functions()[index];
+    const Node result = one.node["return_type"];
+    return result.text().contains('\'') ||
+           llvm::any_of(Resolver(items_, one).namesIn(result), [&](StringRef type) {
+             const Item* item = items_.findType(type, one.node.file());
+             return item != nullptr
+                        ? item->node["type_parameters"] || item->node.text().contains("Guard")
+                        : type.ends_with("Guard") || Resolver(items_, one).isGeneric(type);
+           });
+  });
+}
+
+StringRef Resolver::gpuCrateOf(Node node, llvm::ArrayRef<StringRef> crates) const {
+  const Node callee = calleeOf(node);
+  const File& file = node.file();
+  const auto crateOf = [&](StringRef name) -> StringRef {
+    for (const StringRef crate : crates)
+      if (name == crate || items_.imports(file, crate, name)) return crate;
+    return "";
+  };
+  if (!callee.is("field_expression")) {
+    const llvm::SmallVector<StringRef> path = segmentsOf(callee.text());
+    return path.empty() ? "" : crateOf(path.front());
+  }
+  const StringRef name = lastName(callee);
+  if (handsOn(name) || (isCommonMethod(name) && name != "clone")) return "";
+  const TypeNames receiver = typeOf(callee["value"]);
+  for (const StringRef type : receiver)
+    if (const StringRef crate = crateOf(type);
+        !crate.empty() && (name != "clone" || !llvm::is_contained(receiver, "Arc")))
+      return crate;
+  // On a receiver of unknown type, only the name can tell.
+  const bool allocates = llvm::any_of(std::array{"alloc", "htod", "stod", "buffer"},
+                                      [&](StringRef word) { return name.contains(word); });
+  for (const StringRef crate : crates)
+    if (allocates && items_.imports(file, crate, "")) return crate;
+  return "";
 }
 
 Targets Resolver::call(Node call, unsigned depth) const {
@@ -160,7 +244,7 @@ TypeNames Resolver::typeOf(Node expression, unsigned depth) const {
   if (kind == "field_expression") return typeOfField(expression, depth);
   if (kind == "call_expression") return typeOfCall(expression, depth);
   if (llvm::is_contained({"try_expression", "await_expression", "unary_expression",
-                          "parenthesized_expression", "index_expression"},
+                          "parenthesized_expression", "index_expression", "binary_expression"},
                          kind))
     return typeOf(expression.first(), depth);
   return {};

@@ -22,6 +22,14 @@ class Resolver {
   Targets function(StringRef path) const;
   Targets method(const TypeNames& receiver, StringRef name, size_t arity) const;
 
+  /// The method of `std::ops` that an operator calls on these operands, if one of them is the
+  /// user's.
+  Targets operation(llvm::ArrayRef<Node> operands, StringRef name) const;
+  /// Whether the result of a call may hold what is moved into it.
+  bool mayKeepArguments(Node call) const;
+  /// Which of `crates` has the function that a call names; empty for none.
+  StringRef gpuCrateOf(Node call, llvm::ArrayRef<StringRef> crates) const;
+
   TypeNames namesIn(Node type) const;
   TypeNames typeOf(Node expression, unsigned depth = 0) const;
   void declare(StringRef variable, TypeNames type) { variables_[variable] = std::move(type); }
@@ -31,6 +39,7 @@ class Resolver {
 
  private:
   Targets select(StringRef name, llvm::function_ref<bool(const Function&)> wanted) const;
+  Targets clonesOf(TypeNames types) const;
   bool isGeneric(StringRef name) const;
   TypeNames typeOfField(Node access, unsigned depth) const;
   TypeNames typeOfCall(Node node, unsigned depth) const;

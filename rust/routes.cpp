@@ -45,15 +45,15 @@ const Holdings& Routes::aroundFunction(FunctionIndex function) {
 }
 
 std::vector<const Call*> Routes::leadingTo(FunctionIndex function) const {
-  std::vector<const Call*> calls;
+  llvm::SetVector<const Call*, std::vector<const Call*>> calls;
   llvm::SetVector<FunctionIndex> reached;
   reached.insert(function);
   for (size_t next = 0; next < reached.size(); ++next)
     for (const Call* call : callers_[reached[next]]) {
-      if (!llvm::is_contained(calls, call)) calls.push_back(call);
+      calls.insert(call);
       reached.insert(call->caller);
     }
-  return calls;
+  return calls.takeVector();
 }
 
 }  // namespace vramscope::rust

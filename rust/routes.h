@@ -16,6 +16,7 @@ class Routes {
   explicit Routes(const CallGraph& graph);
 
   Holdings around(const Call& call);
+  llvm::ArrayRef<const Call*> callersOf(FunctionIndex function) const { return callers_[function]; }
   /// The calls that lead to `function`, the nearest first, each once.
   std::vector<const Call*> leadingTo(FunctionIndex function) const;
 

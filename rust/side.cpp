@@ -3,8 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/GlobPattern.h>
 
-#include "support/resources.h"
-
 namespace vramscope::rust {
 namespace {
 
@@ -36,8 +34,14 @@ std::string sizeAsWritten(const cuda::Api& api, const std::vector<std::string>& 
 
 void addGap(Map& map, GapKind kind, const Location& at, const std::string& subject,
             const std::string& message, std::vector<LockState> locks = {}) {
-  map.coverage.gaps.push_back({kind, at, subject, message, "", std::move(locks)});
+  Gap& gap = map.coverage.gaps.emplace_back(kind, at, subject, message, "", std::move(locks));
+  for (LockState& lock : gap.locks) gap.routes.push_back({.times = std::exchange(lock.times, {})});
   map.coverage.complete = false;
+}
+
+std::optional<EntryKind> kindOf(const std::string& symbol, const Map& map) {
+  const auto entry = std::ranges::find(map.entries, symbol, &Entry::name);
+  return entry != map.entries.end() ? std::optional(entry->kind) : std::nullopt;
 }
 
 bool isHostOnly(StringRef symbol, const AnalysisOptions& options) {
@@ -60,23 +64,52 @@ Side::Side(const ir::Units& units, const AnalysisOptions& options)
   for (const auto [id, function] : llvm::enumerate(program_.code().functions))
     if (function.isExternC && function.body != 0 && function.origin == ir::Origin::User)
       definitions_[program_.text(function.member)].push_back(id);
-  for (const Call& call : graph_.calls) {
-    if (!isOfMappedCode(call)) continue;
-    involved_.insert(crateAt(call.at));
-    for (const Call* step : routes_.leadingTo(call.caller)) involved_.insert(crateAt(step->at));
+  llvm::SetVector<FunctionIndex> above;
+  for (const Call& call : graph_.calls)
+    if (isOfMappedCode(call) || !call.crate.empty()) above.insert(call.caller);
+  for (size_t i = 0; i < above.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    involved_.insert(crateOf(above[i]));
+    for (const Call* caller : routes_.callersOf(above[i])) above.insert(caller->caller);
   }
 }
 
 bool Side::isOfMappedCode(const Call& call) const {
-  const StringRef symbol = call.symbol;
+  const StringRef symbol = call.crate.empty() ? StringRef(call.symbol) : "";
   // The runtime's names are in camel case; `cuda_available` is somebody's own.
   const bool isRuntime =
       symbol.size() > 4 && symbol.starts_with("cuda") && llvm::isUpper(symbol[4]);
   return !definitionsOf(symbol).empty() || isCuda(symbol) || isRuntime || symbol.ends_with("!");
 }
 
-const std::string& Side::crateAt(const Location& at) const {
-  return std::ranges::find(options_.rust, at.file, &RustFile::name)->crate;
+const std::string& Side::crateOf(FunctionIndex function) const {
+  return items_.functions()[graph_.holders[function]].node.file().source().crate;
+}
+
+std::map<FunctionIndex, uint64_t> Side::turnsAbove(const Call& call) const {
+  std::map<FunctionIndex, uint64_t> turns{{call.caller, call.turns}};
+  for (const Call* step : routes_.leadingTo(call.caller))
+    for (const FunctionIndex target : step->once ? Targets() : step->targets)
+      if (const auto below = turns.find(target); below != turns.end())
+        turns.emplace(step->caller, llvm::SaturatingMultiply(below->second, step->turns));
+  return turns;
+}
+
+std::map<FunctionIndex, uint64_t> Side::findHotCallers(const Map& map) const {
+  std::map<FunctionIndex, uint64_t> callers;
+  llvm::DenseSet<FunctionIndex> seen;
+  for (const Call& call : graph_.calls)
+    if (kindOf(call.symbol, map) == EntryKind::Hot && seen.insert(call.caller).second)
+      callers.merge(turnsAbove(call));
+  return callers;
+}
+
+bool Side::isPerCall(const Call& call) const {
+  return llvm::any_of(turnsAbove(call), [&](const auto& own) {
+    const auto hot = hotCallers_.find(own.first);
+    // What `main` does once is start-up.
+    return hot != hotCallers_.end() && own.second >= hot->second &&
+           (own.second > 1 || graph_.names[own.first] != "main");
+  });
 }
 
 llvm::ArrayRef<FunctionId> Side::definitionsOf(StringRef symbol) const {
@@ -95,7 +128,7 @@ bool Side::mayAllocate(StringRef symbol) const {
 void Side::addLocks(AnalysisOptions& options) {
   std::map<std::string, Holdings> bySymbol;
   for (const Call& call : graph_.calls) {
-    if (call.onlyNamed || definitionsOf(call.symbol).empty()) continue;
+    if (call.onlyNamed || !call.crate.empty() || definitionsOf(call.symbol).empty()) continue;
     const auto [known, isNew] = bySymbol.try_emplace(call.symbol);
     addRoute(known->second, routes_.around(call), isNew);
   }
@@ -112,17 +145,27 @@ void Side::addLocks(AnalysisOptions& options) {
   }
 }
 
-void Side::addCall(const Call& call, Map& map) {
+void Side::addCall(const Call& call, Frequency& frequency, Map& map) {
   const bool isEntry = !definitionsOf(call.symbol).empty();
   const cuda::Api* api = isEntry ? nullptr : cuda::findApi(call.symbol, call.arguments.size());
   const Holdings holdings = routes_.around(call);
   std::vector<LockState> locks = statesOf(holdings);
+  const bool counts = isOfMappedCode(call) || involved_.contains(crateOf(call.caller));
+  for (LockState& lock : locks)
+    if (counts && guardedLock(map, {lock}) != nullptr) lock.times = frequency.of(call, lock.mutex);
+  if (!call.crate.empty()) {
+    if (guardedLock(map, locks) != nullptr && !isHostOnly(call.symbol, options_))
+      addGap(map, GapKind::UnseenCall, call.at, call.symbol,
+             "Rust calls `" + call.symbol + "` of the crate `" + call.crate.str() +
+                 "`, which is not read",
+             locks);
+    return;
+  }
   if (StringRef name = call.symbol; name.consume_back("!"))
     return addGap(map, GapKind::Unsupported, call.at, name.str(),
                   "a macro computes the symbol of `" + name.str() + "`", locks);
   if (!isOfMappedCode(call)) {
-    if (involved_.contains(crateAt(call.at)) && guardedLock(map, locks) != nullptr &&
-        !isHostOnly(call.symbol, options_))
+    if (counts && guardedLock(map, locks) != nullptr && !isHostOnly(call.symbol, options_))
       addGap(map, GapKind::UnseenCall, call.at, call.symbol,
              "Rust calls `" + call.symbol + "`, whose body is not in sight", locks);
     return;
@@ -148,15 +191,17 @@ void Side::addCall(const Call& call, Map& map) {
              locks);
     return;
   }
-  ForeignCall& made = map.foreign.emplace_back(
-      ForeignCall{.language = "rust",
-                  .kind = isEntry ? ForeignKind::EntryCall : ForeignKind::CudaCall,
-                  .api = api != nullptr ? api->name : call.symbol,
-                  .at = call.at,
-                  .function = graph_.names[call.caller],
-                  .locks = std::move(locks),
-                  .size = api != nullptr ? sizeAsWritten(*api, call.arguments) : "",
-                  .allocates = allocates});
+  ForeignCall& made = map.foreign.emplace_back(ForeignCall{
+      .language = "rust",
+      .kind = isEntry ? ForeignKind::EntryCall : ForeignKind::CudaCall,
+      .api = api != nullptr ? api->name : call.symbol,
+      .at = call.at,
+      .function = graph_.names[call.caller],
+      .locks = std::move(locks),
+      .size = api != nullptr ? sizeAsWritten(*api, call.arguments) : "",
+      .allocates = allocates,
+      .repeatsSetUp =
+          allocates && kindOf(call.symbol, map) == EntryKind::Setup && isPerCall(call)});
   for (const auto& [mutex, holding] : holdings) made.weights.push_back(holding.turns);
   std::vector<FunctionIndex> above = {call.caller};
   for (const Call* step : routes_.leadingTo(call.caller)) {
@@ -176,10 +221,13 @@ void Side::addRegions(Map& map) const {
   std::set<std::string> used;
   for (const ForeignCall& call : map.foreign)
     for (const LockState& lock : call.locks) used.insert(lock.mutex);
+  for (const Gap& gap : map.coverage.gaps)
+    for (const LockState& lock : gap.locks)
+      if (gap.entry.empty()) used.insert(lock.mutex);
   for (const auto& [lock, function] : graph_.locks) {
     const bool guarded = guardedLock(map, {lock}) != nullptr;
     if (!used.contains(lock.mutex) &&
-        (!guarded || map.guardedLocks.empty() || !involved_.contains(crateAt(lock.acquired))))
+        (!guarded || map.guardedLocks.empty() || !involved_.contains(crateOf(function))))
       continue;
     std::erase(map.missingLocks, lock.name);
     std::erase(map.missingLocks, lock.mutex);
@@ -222,22 +270,25 @@ void Side::addFileGaps(Map& map) const {
       addGap(map, GapKind::Unsupported, error.location(), file.source().name,
              "this Rust does not parse, so calls and locks in it may be missing", locks);
   }
-  llvm::SmallVector<StringRef> crates;
-  StringRef(resource("rust-gpu-crates.txt")).split(crates, '\n', -1, false);
-  for (const StringRef crate : crates) {
+  for (const StringRef crate : gpuCrates()) {
     const auto use = llvm::find_if(items_.uses(), [&](const Node& one) {
       return one[one.is("use_declaration") ? "argument" : "name"].text().split("::").first == crate;
     });
-    if (use == items_.uses().end()) continue;
-    addGap(map, GapKind::UnseenCall, use->location(), crate.str(),
-           "the crate `" + crate.str() + "` may allocate GPU memory, and is not read");
+    const auto call = std::ranges::find(graph_.calls, crate, &Call::crate);
+    if (use == items_.uses().end() && call == graph_.calls.end()) continue;
+    addGap(map, GapKind::UnseenCall, use != items_.uses().end() ? use->location() : call->at,
+           crate.str(), "the crate `" + crate.str() + "` may allocate GPU memory, and is not read");
     for (Peak* peak : {&map.peak.device, &map.peak.pinned}) peak->open();
   }
 }
 
 void Side::addTo(Map& map) {
+  Formulas formulas(map.formulas);
+  Frequency frequency(items_, graph_, routes_, formulas);
+  if (std::ranges::count(map.entries, EntryKind::Setup, &Entry::kind) != 0)
+    hotCallers_ = findHotCallers(map);
   for (const Call& call : graph_.calls)
-    if (!call.symbol.empty()) addCall(call, map);
+    if (!call.symbol.empty()) addCall(call, frequency, map);
   llvm::stable_sort(map.foreign, [](const auto& a, const auto& b) { return a.at < b.at; });
   addRegions(map);
   addFileGaps(map);

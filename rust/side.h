@@ -5,7 +5,7 @@
 #include <set>
 
 #include "analyzer/program/program.h"
-#include "rust/routes.h"
+#include "rust/frequency.h"
 
 namespace vramscope::rust {
 
@@ -28,8 +28,14 @@ class Side {
  private:
   bool mayAllocate(StringRef symbol) const;
   bool isOfMappedCode(const Call& call) const;
-  const std::string& crateAt(const Location& at) const;
-  void addCall(const Call& call, Map& map);
+  const std::string& crateOf(FunctionIndex function) const;
+  void addCall(const Call& call, Frequency& frequency, Map& map);
+  /// The functions that call a hot entry, each with the fewest turns of the loops between them.
+  std::map<FunctionIndex, uint64_t> findHotCallers(const Map& map) const;
+  /// Whether a function makes a call as often as it calls a hot entry.
+  bool isPerCall(const Call& call) const;
+  /// The functions above a call that are not one-time initialisers, with the turns down to it.
+  std::map<FunctionIndex, uint64_t> turnsAbove(const Call& call) const;
   void addRegions(Map& map) const;
   void addFileGaps(Map& map) const;
 
@@ -40,6 +46,7 @@ class Side {
   Items items_;
   CallGraph graph_;
   Routes routes_;
+  std::map<FunctionIndex, uint64_t> hotCallers_;
   std::set<std::string> involved_;  ///< The crates that lead to CUDA or to the mapped code.
 };
 

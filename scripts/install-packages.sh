@@ -7,13 +7,13 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 debian=(
-  clang-22 cmake git libclang-22-dev libclang-cpp22-dev libcli11-dev libtomlplusplus-dev
+  clang-22 cmake git libclang-22-dev libclang-cpp22-dev libcli11-dev libtomlplusplus-dev libz3-dev
   llvm-22-dev ninja-build nlohmann-json3-dev
 )
 command -v npm > /dev/null || debian+=(npm)
 conda=(
   clangxx=22.1 clangdev=22.1 llvmdev=22.1 sysroot_linux-64=2.28 cli11 cmake git ninja nlohmann_json
-  nodejs tomlplusplus zlib
+  nodejs tomlplusplus z3 zlib
 )
 if [[ ${1-} == --tests ]]; then
   debian+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)

@@ -119,7 +119,8 @@ Value Recurrences::laterNumber(const Recurrence& cell, Value turns) {
              std::min(range.second, std::max(exact->high, whole.second - std::max<Wide>(room, 0)))};
     return range.first == range.second
                ? exact
-               : symbolFor(cell, exact, range, cell.isSteady() && range != whole ? cell.low : 0);
+               : symbolFor(cell, exact, range,
+                           cell.isSteady() && (!wraps || range != whole) ? cell.low : 0);
   };
   const llvm::SmallVector<Case, 2> options = terms_.cases(first, flow_.path());
   if (options.size() > 4 || cell.kind == Kind::Range) return leaf(first->bare);
@@ -400,6 +401,14 @@ std::optional<Recurrences::Interval> Recurrences::gainOf(Value value, Value star
   if (const Value apart = value->type == start->type ? terms_.subtract(value, start) : value;
       apart->isConstant()) {
     const Wide gain = Scalar{Scalar::Signed, apart->type.bits}.wrap(apart->number());
+    return Interval{gain, gain};
+  }
+  if (start->form == Form::Binary && isAdditive(start->op) && start->a == value->a &&
+      start->b->isConstant() && value->b->isConstant()) {
+    const auto added = [](Value sum) {
+      return sum->op == Operator::Add ? sum->b->number() : -sum->b->number();
+    };
+    const Wide gain = Scalar{Scalar::Signed, value->type.bits}.wrap(added(value) - added(start));
     return Interval{gain, gain};
   }
   for (const auto [own, other] : {std::pair(value->a, value->b), std::pair(value->b, value->a)}) {

@@ -294,6 +294,7 @@ void fields(A& a, Ref<A, ForeignCall> call) {
   a.ifSet("weights", call.weights);
   a.ifSet("size", call.size);
   a.always("allocates", call.allocates);
+  a.ifSet("repeats_set_up", call.repeatsSetUp);
   a.always("callers", call.callers);
 }
 

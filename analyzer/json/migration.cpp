@@ -71,7 +71,10 @@ void dropFormulas(const Map& older, Map& map) {
     event.onceFor.clear();
     event.emptiedBy.clear();
   }
-  for (ForeignCall& call : map.foreign) reduce(call.locks);
+  for (ForeignCall& call : map.foreign) {
+    reduce(call.locks);
+    call.repeatsSetUp = false;
+  }
   for (Region& region : map.regions) region.object.clear();
   for (Gap& gap : map.coverage.gaps) {
     reduce(gap.locks);

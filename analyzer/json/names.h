@@ -58,8 +58,8 @@ inline constexpr auto kSpellings<ForeignKind> =
 
 template <>
 inline constexpr auto kSpellings<FormulaOp> = std::to_array<std::string_view>(
-    {"constant", "input", "data", "function", "list", "add", "subtract", "multiply", "divide",
-     "remainder", "wrap", "less", "equal", "if", "sum", "such", "unless"});
+    {"constant", "input", "data", "function", "turns", "list", "add", "subtract", "multiply",
+     "divide", "remainder", "wrap", "less", "equal", "if", "sum", "such", "unless"});
 
 template <class Enum>
 concept SpelledEnum = (!kSpellings<Enum>.empty());

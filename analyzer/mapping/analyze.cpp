@@ -113,8 +113,10 @@ class Analysis {
       map_.warnings.emplace_back("the command line has no effect: no entry is a main");
     // A library's callers may reach an allocation that its entries do not.
     const bool reached =
-        std::ranges::count(map_.entries, EntryKind::Main, &Entry::kind) != 0 ||
-        std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0;
+        (std::ranges::count(map_.entries, EntryKind::Main, &Entry::kind) != 0 ||
+         std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0) &&
+        llvm::none_of(map_.coverage.gaps,
+                      [](const Gap& gap) { return gap.at.file.ends_with(".go"); });
     surveys_.allRead = parsed && reached;
     surveys_.parsed = parsed;
     map_.peak = totals_.finish(surveys_.allRead, parsed);

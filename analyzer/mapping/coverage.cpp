@@ -81,10 +81,19 @@ void addUnreadFiles(std::span<const ProjectFile> files, Coverage& coverage) {
   for (const FileCoverage& file : coverage.files) read.insert(file.path);
   for (const ProjectFile& file : files) {
     if (read.contains(file.name)) continue;
-    for (const auto& [api, line, column] : file.mentions)
-      if (cuda::isAllocationApi(api))
-        coverage.unreached.push_back(
-            {{file.name, line, column}, api, "no unit includes this file"});
+    const bool isGo = file.name.ends_with(".go");
+    for (const auto& [api, line, column] : file.mentions) {
+      if (!cuda::isAllocationApi(api)) continue;
+      const Location at{file.name, line, column};
+      coverage.unreached.push_back(
+          {at, api, isGo ? "Go is not read" : "no unit includes this file"});
+      if (!isGo) continue;
+      Gap& gap = coverage.gaps.emplace_back(GapKind::Unsupported, at, api,
+                                            "Go calls `" + api + "`, and Go is not read");
+      if (!file.takesLocks) continue;
+      gap.locks.push_back({.name = "a lock of Go", .held = Held::Sometimes, .acquired = at});
+      gap.routes.emplace_back();
+    }
   }
 }
 
@@ -195,8 +204,8 @@ void CoverageBuilder::finish(const ir::Units& units, const AnalysisOptions& opti
   if (options.entries.empty() &&
       llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); }))
     addUnreachedGaps(units, compiled, map);
-  coverage.complete = coverage.gaps.empty();
   addUnreadFiles(options.files, coverage);
+  coverage.complete = coverage.gaps.empty();
   llvm::sort(coverage.unreached,
              [](const Unreached& a, const Unreached& b) { return a.at < b.at; });
 }

@@ -154,7 +154,7 @@ FormulaId FormulaWriter::ofBinary(Value term, Arithmetic arithmetic) {
         b = formulas_.number(term->b->number() - term->type.max() - 1);
       value = formulas_.add(a, b);
       break;
-    case Operator::Subtract: value = formulas_.make(FormulaOp::Subtract, a, b); break;
+    case Operator::Subtract: value = formulas_.subtract(a, b); break;
     case Operator::Multiply: value = formulas_.times(a, b); break;
     case Operator::Divide: return formulas_.make(FormulaOp::Divide, a, b);
     case Operator::Remainder: return formulas_.make(FormulaOp::Remainder, a, b);
@@ -190,7 +190,7 @@ std::optional<FormulaId> FormulaWriter::ofBits(Value term, FormulaId a, FormulaI
                ? a
                : formulas_.make({.op = FormulaOp::Wrap, .a = a, .high = toNumber(power - 1)});
   };
-  return formulas_.make(FormulaOp::Subtract, below(mask + lowest), lowest == 1 ? 0 : below(lowest));
+  return formulas_.subtract(below(mask + lowest), lowest == 1 ? 0 : below(lowest));
 }
 
 FormulaId FormulaWriter::opaque(std::string name, Value term, llvm::ArrayRef<FormulaId> values) {

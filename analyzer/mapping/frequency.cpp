@@ -55,13 +55,16 @@ Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond
     for (const auto [index, moment] : llvm::enumerate(moments)) {
       const Occasion occasion = occasionOf(*moment);
       // A static is initialised once, whichever call comes to it first.
-      if (moment->once != 0 && occasion != occasionOf(*moments.front())) continue;
+      // After a failure, a later call may have to make up for the first.
+      if ((moment->once != 0 || moment->when.excludes(history_.mainPath)) &&
+          occasion != occasionOf(*moments.front()))
+        continue;
       Call& call = callOf(occasion);
       const auto slot = static_cast<size_t>(occasion);
+      const Value size = sizes.empty() ? nullptr : sizes[index];
       times[slot] = formulas_.add(
-          times[slot], count(call, *moment, paths.empty() ? moment->when : paths[index]));
-      if (!sizes.empty() && sizes[index] != nullptr && empty[slot] == 0)
-        empty[slot] = emptiness(call, sizes[index]);
+          times[slot], count(call, *moment, paths.empty() ? moment->when : paths[index], size));
+      if (size != nullptr && empty[slot] == 0) empty[slot] = emptiness(call, size);
     }
     for (const auto [slot, round] : llvm::enumerate(kRounds)) {
       times[slot] = formulas_.make(FormulaOp::Unless, times[slot], empty[slot]);
@@ -107,7 +110,7 @@ Times Frequencies::success() {
   });
 }
 
-FormulaId Frequencies::count(Call& call, const Moment& moment, Cond when) {
+FormulaId Frequencies::count(Call& call, const Moment& moment, Cond when, Value size) {
   if (when.isFalse()) return 0;
   llvm::SmallVector<TurnId> around;
   for (TurnId id = moment.turn; id != 0 && (moment.once == 0 || id != moment.onceTurn);
@@ -121,12 +124,12 @@ FormulaId Frequencies::count(Call& call, const Moment& moment, Cond when) {
   if (when.excludes(history_.mainPath))
     times = formulas_.make({.op = FormulaOp::Input, .high = toNumber(1), .name = "a call fails"});
   else if (moment.once == 0)
-    times = call.writer.of(withoutFailures(when));
+    times = call.writer.of(withoutEmpty(withoutFailures(when), size));
   for (const TurnId id : around) {
     const Turn& turn = history_.turns[id];
     if (turn.summary) {
       const auto [index, turns] = turnsOf(call, id);
-      times = formulas_.make(FormulaOp::Sum, index, turns, times);
+      times = formulas_.sum(index, turns, times);
     }
     times = formulas_.make(FormulaOp::Unless, times, idleness(call, turn));
   }
@@ -156,14 +159,13 @@ std::pair<FormulaId, FormulaId> Frequencies::turnsOf(Call& call, TurnId id) {
 
   const Cond goesOn = withoutFailures(turn.repeats).given(withoutFailures(turn.when));
   const FormulaId again = writer.of(goesOn);
-  FormulaId turns = formulas_.function("the turns of a loop", again, 1, kMostTurns);
+  FormulaId turns = formulas_.turns(again);
   // One test of a counter held after every turn but the last.
-  if (const FormulaId last = formulas_.make(FormulaOp::Subtract, turns, 1);
+  if (const FormulaId last = formulas_.subtract(turns, 1);
       terms_.logic().atomsOf(goesOn).size() == 1 &&
       llvm::is_contained(partsOf(map_.formulas, again, false), index)) {
     const FormulaId ends = formulas_.negation(formulas_.substitute(again, index, last));
-    const FormulaId before =
-        formulas_.substitute(again, index, formulas_.make(FormulaOp::Subtract, last, 1));
+    const FormulaId before = formulas_.substitute(again, index, formulas_.subtract(last, 1));
     if (turn.times == nullptr)
       turns = formulas_.make(
           FormulaOp::Such, turns,
@@ -206,10 +208,41 @@ std::vector<FormulaId> Frequencies::operandsOf(FormulaId number) const {
       parts.insert_range(std::array{node.b, node.c});
     else if (!node.isUnknown())
       parts.insert_range(std::array{node.a, node.b});
-    else if (node.op != FormulaOp::Function && !node.isFlag())
+    else if (node.op < FormulaOp::Function && !node.isFlag())
       operands.push_back(parts[i]);
   }
   return operands;
+}
+
+Cond Frequencies::withoutEmpty(Cond when, Value size) {
+  if (size == nullptr) return when;
+  for (const AtomId id : terms_.logic().atomsOf(when)) {
+    const Atom atom = terms_.atomAt(id);
+    if (atom.op != ir::Operator::Equal || !atom.right->isConstant() || atom.right->number() != 0 ||
+        atom.left->type == kBool)
+      continue;
+    llvm::DenseMap<Value, Value> known;
+    if (const Value bytes = atZero(size, atom.left, known);
+        bytes != nullptr && bytes->number() == 0)
+      when = when.given(~terms_.logic().atom(id));
+  }
+  return when;
+}
+
+Value Frequencies::atZero(Value term, Value part, llvm::DenseMap<Value, Value>& known) {
+  term = term->bare;
+  if (term->isConstant()) return term;
+  if (term == part) return terms_.constant(0, term->type);
+  if (term->a == nullptr || known.contains(term)) return known.lookup(term);
+  const Value a = atZero(term->a, part, known);
+  const Value b = term->b != nullptr ? atZero(term->b, part, known) : nullptr;
+  Value result = nullptr;
+  if (term->form == Form::Cast && a != nullptr) result = terms_.cast(a, term->type);
+  if (term->form == Form::Choice && a == b) result = a;
+  if (term->form == Form::Binary && !ir::isComparison(term->op) && (a != nullptr || b != nullptr))
+    result =
+        terms_.binary(term->op, a != nullptr ? a : term->a, b != nullptr ? b : term->b, term->type);
+  return known[term] = result != nullptr && result->isConstant() ? result : nullptr;
 }
 
 Cond Frequencies::withoutFailures(Cond when) {

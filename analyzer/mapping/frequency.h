@@ -29,7 +29,7 @@ class Frequencies {
   };
 
   Call& callOf(Occasion occasion);
-  FormulaId count(Call& call, const Moment& moment, Cond when);
+  FormulaId count(Call& call, const Moment& moment, Cond when, Value size);
   std::pair<FormulaId, FormulaId> turnsOf(Call& call, TurnId id);
   /// Where a loop has no turn because an input is 0 or less, or because its range is empty.
   FormulaId idleness(Call& call, const Turn& turn);
@@ -38,6 +38,10 @@ class Frequencies {
   std::vector<FormulaId> operandsOf(FormulaId number) const;
   /// A condition without the tests that only assertions and other failures make.
   Cond withoutFailures(Cond when);
+  /// The same without those that only spare a request for no bytes.
+  Cond withoutEmpty(Cond when, Value size);
+  /// The constant that a term is when `part` of it is 0, or null.
+  Value atZero(Value term, Value part, llvm::DenseMap<Value, Value>& known);
   bool isAbridged(const Moment& moment) const;
   /// What `write` gives, or nothing once a budget has been hit.
   std::vector<FormulaId> withinBudget(llvm::function_ref<std::vector<FormulaId>()> write);

@@ -38,6 +38,7 @@ class Key {
 
   void add(const ProjectFile& file) {
     add(file.name);
+    add(file.takesLocks ? 1 : 0);
     add(file.mentions.size());
     for (const auto& [api, line, column] : file.mentions) {
       add(api);
@@ -49,6 +50,7 @@ class Key {
   void add(const RustFile& file) {
     add(file.name);
     add(file.crate);
+    add(static_cast<uint64_t>(file.edition));
     add(file.text);
   }
 

@@ -8,6 +8,7 @@
 #include "matchers/text_scan.h"
 #include "project/config/toml.h"
 #include "project/discovery/sources.h"
+#include "rust/build_script.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -18,6 +19,8 @@ struct Crate {
   std::set<std::string> dependencies;
   std::vector<Path> files;
   std::vector<Path> cudaFiles;
+  std::set<std::string> features;  ///< The default ones.
+  int edition = 2021;
 };
 
 /// By folder. Files outside any crate are under the folder where the search began.
@@ -46,9 +49,19 @@ void readManifest(const Path& file, Crate& crate) {
   crate.name = asIdentifier(file.parent_path().filename());
   try {
     const Toml manifest = Toml::parse(readText(file), file);
-    if (const Toml* package = manifest.find("package"))
+    if (const Toml* package = manifest.find("package")) {
       crate.name = asIdentifier(package->at("name").string());
+      if (const Toml* edition = package->find("edition"); edition != nullptr && !edition->isTable())
+        llvm::StringRef(edition->string()).getAsInteger(10, crate.edition);
+    }
     addDependencies(manifest, crate);
+    const Toml* features = manifest.find("features");
+    for (std::vector<std::string> pending = {"default"}; features != nullptr && !pending.empty();) {
+      const std::string feature = std::move(pending.back());
+      pending.pop_back();
+      if (crate.features.insert(feature).second)
+        llvm::append_range(pending, features->stringsAt(feature));
+    }
   } catch (const UserError&) {
     return;  // It may be a template or a test's sample. Its Rust is read all the same.
   }
@@ -79,6 +92,21 @@ Path searchTop(const Path& root, bool oneFile) {
 }
 
 }  // namespace
+
+std::vector<std::string> flagsOfBuildScript(const Path& folder) {
+  for (const Path& outer : enclosingFolders(folder)) {
+    if (!isFile(outer / "Cargo.toml")) continue;
+    if (!isFile(outer / "build.rs")) break;
+    Crate crate;
+    readManifest(outer / "Cargo.toml", crate);
+    std::vector<std::string> flags = rust::cudaFlagsOf(
+        {.name = "build.rs", .text = readText(outer / "build.rs")}, crate.features);
+    for (std::string& flag : flags)
+      if (flag.starts_with("-I")) flag = "-I" + resolvePath(outer, flag.substr(2)).string();
+    return flags;
+  }
+  return {};
+}
 
 std::vector<RustFile> findRust(const Project& project, bool oneFile,
                                const std::function<bool(const Path&)>& isWanted) {
@@ -111,7 +139,10 @@ std::vector<RustFile> findRust(const Project& project, bool oneFile,
   for (const Path& folder : chosen)
     for (const Path& file : crates[folder].files)
       if (isWanted(file))
-        files.push_back({relativeName(file, project.root), crates[folder].name, readText(file)});
+        files.push_back({.name = relativeName(file, project.root),
+                         .crate = crates[folder].name,
+                         .text = readText(file),
+                         .edition = crates[folder].edition});
   // Rust's comments are those of C++.
   for (RustFile& file : files)
     if (file.text.find("vramscope:") != std::string::npos)

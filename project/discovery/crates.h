@@ -15,4 +15,7 @@ namespace vramscope {
 std::vector<RustFile> findRust(const Project& project, bool oneFile,
                                const std::function<bool(const Path&)>& isWanted);
 
+/// The macros and include folders that the build.rs of the crate around `folder` gives nvcc.
+std::vector<std::string> flagsOfBuildScript(const Path& folder);
+
 }  // namespace vramscope

@@ -163,12 +163,13 @@ class Discovery {
   }
 
   void listFiles() {
-    headerPool_ = oneFile_ ? std::vector{path_} : listSources(project_.root);
+    headerPool_ = oneFile_ ? std::vector{path_} : listSources(project_.root, /*withGo=*/true);
     for (const Path& file : headerPool_) {
       if (!oneFile_ && (isExcluded(file) || isInDependency(file))) continue;
       project_.files.push_back(file);
       if (oneFile_ || (isUnitFile(file) && isWantedUnit(file))) unitFiles_.push_back(file);
     }
+    std::erase_if(headerPool_, [](const Path& file) { return file.extension() == ".go"; });
     llvm::append_range(headerPool_, dependencyFiles_);
   }
 
@@ -183,6 +184,10 @@ class Discovery {
       const Path folder = resolvePath(sourceFolder, profile.fallback->folder);
       if (isFolder(folder)) llvm::append_values(flags, "-I", sourceFolder, "-I", folder);
     }
+    const std::vector<std::string> scripted = flagsOfBuildScript(sourceFolder);
+    llvm::copy_if(scripted, std::back_inserter(flags), [&](const std::string& flag) {
+      return !llvm::is_contained(profileFlags_, flag);
+    });
     llvm::append_range(flags, userFlags_);
 
     std::vector<Path> files = listSources(sourceFolder);
@@ -208,7 +213,14 @@ class Discovery {
     const bool all =
         oneFile_ || !request_.build.sources.empty() || !request_.scope.allocators.empty();
     IncludeResolver resolver(project_.root, headerPool_, outlines_);
-    project_.units = guessUnits(unitFiles_, userFlags_, all ? HostFiles::All : HostFiles::Related,
+    std::vector<std::string> flags;
+    std::set<Path> folders;
+    for (const Path& file : unitFiles_)
+      if (isCudaFile(file) && folders.insert(file.parent_path()).second)
+        for (const std::string& flag : flagsOfBuildScript(file.parent_path()))
+          if (!llvm::is_contained(flags, flag)) flags.push_back(flag);
+    llvm::append_range(flags, userFlags_);
+    project_.units = guessUnits(unitFiles_, flags, all ? HostFiles::All : HostFiles::Related,
                                 resolver, outlines_);
   }
 

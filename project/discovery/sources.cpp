@@ -19,12 +19,12 @@ bool hasExtension(const Path& file, std::initializer_list<StringRef> extensions)
   return llvm::is_contained(extensions, StringRef(file.extension().native()).lower());
 }
 
-void appendSources(const Path& folder, std::vector<Path>& files) {
+void appendSources(const Path& folder, bool withGo, std::vector<Path>& files) {
   for (Path& entry : listFolder(folder)) {
     std::error_code error;
     if (std::filesystem::is_directory(std::filesystem::symlink_status(entry, error))) {
-      if (!isToolFolder(entry)) appendSources(entry, files);
-    } else if (isSourceFile(entry) && isFile(entry)) {
+      if (!isToolFolder(entry)) appendSources(entry, withGo, files);
+    } else if ((isSourceFile(entry) || (withGo && entry.extension() == ".go")) && isFile(entry)) {
       files.push_back(std::move(entry));
     }
   }
@@ -119,9 +119,9 @@ bool isToolFolder(const Path& folder) {
          isFile(folder / "pyvenv.cfg") || isFile(folder / ".cargo-checksum.json");
 }
 
-std::vector<Path> listSources(const Path& folder) {
+std::vector<Path> listSources(const Path& folder, bool withGo) {
   std::vector<Path> files;
-  appendSources(folder, files);
+  appendSources(folder, withGo, files);
   return files;
 }
 

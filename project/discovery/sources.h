@@ -22,7 +22,7 @@ bool isSourceFile(const Path& file);
 bool isToolFolder(const Path& folder);
 
 /// The source files below `folder` in sorted order, outside tools' folders and linked folders.
-std::vector<Path> listSources(const Path& folder);
+std::vector<Path> listSources(const Path& folder, bool withGo = false);
 
 struct Include {
   std::string name;

@@ -21,7 +21,7 @@ constexpr std::string_view kMissingObject =
 
 bool isWanted(const Path& file) {
   return isSourceFile(file) || file.extension() == ".rs" || file.extension() == ".toml" ||
-         file.filename() == "Cargo.lock";
+         file.extension() == ".go" || file.filename() == "Cargo.lock";
 }
 
 class SnapshotWriter {

@@ -48,6 +48,36 @@ Alignment::Alignment(BySide<const Revision*> revisions,
   findPartners(counts);
   if (all != counts) findPartners(all);
   for (const Side side : {kBase, kHead}) merge(side, all[side]);
+  addCongruences();
+}
+
+void Alignment::addCongruences() {
+  constexpr size_t kMostAlike = 6;
+  std::map<std::tuple<FormulaOp, std::string, unsigned>, BySide<std::vector<FormulaId>>> alike;
+  for (FormulaId id = 0; id < nodes.size(); ++id)
+    if (const FormulaNode& node = nodes[id];
+        (node.op == FormulaOp::Data || node.op == FormulaOp::Function) && !isFree(id) &&
+        sides_.contains(id))
+      alike[{node.op, node.name, node.ordinal}][sides_[id] == 1U << kHead ? kHead : kBase]
+          .push_back(id);
+  for (const auto& [base, head] : llvm::make_second_range(alike))
+    for (const FormulaId before : llvm::ArrayRef(base).take_front(kMostAlike))
+      for (const FormulaId after : llvm::ArrayRef(head).take_front(kMostAlike)) {
+        const FormulaId same = formulas.make(FormulaOp::Equal, before, after);
+        const FormulaId fact = formulas.choose(equality(nodes[before].a, nodes[after].a), same, 1);
+        facts.emplace(after, fact);
+      }
+}
+
+FormulaId Alignment::equality(FormulaId a, FormulaId b) {
+  if (a == b) return 1;
+  const FormulaNode left = nodes[a];
+  const FormulaNode right = nodes[b];
+  if (left.op != FormulaOp::List && right.op != FormulaOp::List)
+    return formulas.make(FormulaOp::Equal, a, b);
+  if (left.op != right.op) return 0;
+  const FormulaId first = equality(left.a, right.a);
+  return formulas.both(first, equality(left.b, right.b));
 }
 
 void Alignment::findPartners(const BySide<std::vector<FormulaId>>& roots) {
@@ -144,7 +174,7 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
     if (side == kBase) node.name = other.name;
     node.ordinal = 2 * (side == kHead ? id : partner->second) + kHead;
     startsAlike = !initial || !other.initial || initial == other.initial;
-  } else if (node.op != FormulaOp::Function) {
+  } else if (node.op < FormulaOp::Function) {
     node.ordinal = 2 * id + side;
   }
   node.shape.clear();

@@ -56,6 +56,9 @@ class Alignment {
   void pairOff(BySide<std::vector<FormulaId>>& unknowns, FormulaOp op, Alike alike);
   void merge(Side side, llvm::ArrayRef<FormulaId> roots);
   FormulaId mergeUnknown(Side side, FormulaId id, FormulaNode node);
+  /// Unknowns that are made from other formulas on each side are equal where those are.
+  void addCongruences();
+  FormulaId equality(FormulaId a, FormulaId b);
 
   BySide<const Revision*> revisions_;
   BySide<llvm::DenseMap<FormulaId, FormulaId>> partners_;

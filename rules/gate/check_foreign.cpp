@@ -2,7 +2,6 @@
 // to an old one more often.
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/MathExtras.h>
 
 #include <map>
 
@@ -34,12 +33,6 @@ std::map<std::pair<std::string, std::string>, std::vector<Locked>> lockedCalls(
   return calls;
 }
 
-uint64_t totalOf(const std::vector<Locked>& calls) {
-  uint64_t total = 0;
-  for (const Locked& one : calls) total = llvm::SaturatingAdd(total, one.weight);
-  return total;
-}
-
 /// The new call above an old one; for a new one, the line that holds the lock.
 Frame newSite(const Locked& grown, const std::vector<Locked>& before) {
   const ForeignCall& call = *grown.call;
@@ -62,18 +55,8 @@ Frame newSite(const Locked& grown, const std::vector<Locked>& before) {
 }
 
 Change changeOf(const Comparison& comparison, const std::vector<Locked>& before,
-                const std::vector<Locked>& after) {
-  std::vector<const Locked*> base(llvm::make_pointer_range(before).begin(),
-                                  llvm::make_pointer_range(before).end());
-  std::vector<const Locked*> head(llvm::make_pointer_range(after).begin(),
-                                  llvm::make_pointer_range(after).end());
-  cancelPairs(base, head, [](const Locked& a, const Locked& b) {
-    return a.call->function == b.call->function && a.call->size == b.call->size &&
-           b.weight <= a.weight;
-  });
-  const Locked& grown = head.empty() ? after.back() : *head.back();
+                const Locked& grown, bool added, const std::optional<Witness>& witness) {
   const ForeignCall& call = *grown.call;
-  const bool added = after.size() > before.size();
   const std::string what =
       ticked(call.api) + (call.kind == ForeignKind::EntryCall ? ", which allocates,"
                           : call.size.empty()                 ? ""
@@ -83,15 +66,73 @@ Change changeOf(const Comparison& comparison, const std::vector<Locked>& before,
       .message = (added ? "New call from Rust of " + what : "Rust calls " + what + " more often") +
                  " inside " + ticked(mutexOf(*grown.lock)) + ", in " + ticked(call.function) + ".",
       .site = newSite(grown, before),
+      .witness = witness,
       .lock = grown.lock->name};
+  if (witness && witness->deciding != 0) change.message += " Calls: " + describe(*witness) + ".";
   const NewComments comments(comparison);
   for (const Acceptance& comment : comparison.head.allowComments)
     for (const Location& at : {change.site.at, call.at})
-      if (comment.at.file == at.file && comment.at.line == at.line && head.size() == 1 &&
-          comments.cover(at))
+      if (comment.at.file == at.file && comment.at.line == at.line && comments.cover(at))
         change.accepted = comment.reason;
   change.fails = change.accepted.empty();
   return change;
+}
+
+void compareCalls(const Comparison& comparison, const std::vector<Locked>& before,
+                  const std::vector<Locked>& after, Verdict& verdict) {
+  BySide<std::vector<Item>> items;
+  for (const auto [side, calls] : {std::pair(kBase, &before), {kHead, &after}})
+    for (const Locked& one : *calls)
+      items[side].push_back({.times = one.lock->times, .count = one.weight});
+  // A call's twin is in the same function, or else it is any that is left.
+  std::vector<bool> taken(before.size());
+  for (const bool sameFunction : {true, false})
+    for (auto [item, now] : llvm::zip(items[kHead], after))
+      for (size_t i = 0; i < before.size() && !item.twin; ++i)
+        if (!taken[i] && (!sameFunction || (before[i].call->function == now.call->function &&
+                                            before[i].call->size == now.call->size))) {
+          taken[i] = true;
+          item.twin = i;
+        }
+  if (!before.empty() && !before.front().lock->times.empty())
+    for (Item& item : llvm::concat<Item>(items[kBase], items[kHead])) item.count.reset();
+  comparison.prover.setEntries(nullptr, nullptr);
+  for (const auto [item, now, growth] :
+       llvm::zip(items[kHead], after, comparison.prover.findGrowth(items))) {
+    if (!growth) continue;
+    // More routes, or more loops on them, are more for certain.
+    const bool isCertain = growth->witness || !item.twin || now.weight > before[*item.twin].weight;
+    Change change = changeOf(comparison, before, now, !item.twin, growth->witness);
+    if (isCertain || !change.accepted.empty())
+      verdict.changes.push_back(std::move(change));
+    else
+      verdict.doubts.push_back({now.call->at, "Rust may call " + ticked(now.call->api) +
+                                                  " more often inside " +
+                                                  ticked(mutexOf(*now.lock)) +
+                                                  ": the two revisions could not be compared on " +
+                                                  growth->obstacle + "."});
+  }
+}
+
+void checkSetUps(const Comparison& comparison, Verdict& verdict) {
+  const auto repeated = [](const Map& map) {
+    std::vector<const ForeignCall*> calls;
+    for (const ForeignCall& call : map.foreign)
+      if (call.repeatsSetUp) calls.push_back(&call);
+    return calls;
+  };
+  std::vector<const ForeignCall*> base = repeated(comparison.base);
+  std::vector<const ForeignCall*> head = repeated(comparison.head);
+  cancelPairs(base, head,
+              [](const ForeignCall& a, const ForeignCall& b) { return a.api == b.api; });
+  const NewComments comments(comparison);
+  for (const ForeignCall* call : head)
+    verdict.changes.push_back({.kind = ChangeKind::PhaseChanged,
+                               .fails = !comments.cover(call->at),
+                               .message = "Rust now calls the set-up entry " + ticked(call->api) +
+                                          ", which allocates, for each " + comparison.head.unit +
+                                          ".",
+                               .site = {call->at, call->function}});
 }
 
 }  // namespace
@@ -99,8 +140,8 @@ Change changeOf(const Comparison& comparison, const std::vector<Locked>& before,
 void checkForeign(const Comparison& comparison, Verdict& verdict) {
   auto base = lockedCalls(comparison, comparison.base);
   for (const auto& [key, after] : lockedCalls(comparison, comparison.head))
-    if (totalOf(after) > totalOf(base[key]))
-      verdict.changes.push_back(changeOf(comparison, base[key], after));
+    compareCalls(comparison, base[key], after, verdict);
+  checkSetUps(comparison, verdict);
 }
 
 }  // namespace vramscope::gate

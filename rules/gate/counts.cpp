@@ -103,17 +103,24 @@ class Search {
     const std::set<std::string> mutexes =
         isLocked ? formerMutexes(members) : std::set<std::string>();
     const EntryKey former = comparison_.matching.formerEntry(entry);
-    llvm::DenseSet<const Event*> accepted;
+    llvm::DenseSet<const Event*> leftOut;
     for (const auto& [match, lock] : members)
       if (comments_ != nullptr && !comments_->reasonFor(*match->after).empty())
-        accepted.insert_range(std::array{match->before, match->after});
+        leftOut.insert_range(std::array{match->before, match->after});
+    // What every call did and is now done once cannot be worse, however the cache is filled.
+    for (const auto& [match, lock] : members)
+      if (match->before != nullptr && match->before->phase == Phase::PerCall &&
+          match->after->phase == Phase::FirstUse &&
+          locks_.unchanged(*match->before, *match->after) &&
+          slownessOf(*match->after) <= slownessOf(*match->before))
+        leftOut.insert_range(std::array{match->before, match->after});
 
     BySide<std::vector<Item>> items;
     llvm::DenseMap<const Event*, size_t> indexes;
     for (const Event* event : base_[former]) {
       const auto lock = llvm::find_if(
           event->locks, [&](const LockState& one) { return mutexes.contains(identityOf(one)); });
-      if (sortOf(*event) != sortOf(*members.front().first->after) || accepted.contains(event) ||
+      if (sortOf(*event) != sortOf(*members.front().first->after) || leftOut.contains(event) ||
           (isLocked ? lock == event->locks.end() : event->phase != Phase::PerCall) ||
           (comparison_.matching.isRemoved(*event) &&
            isOtherRouteToStatic(comparison_, *event, &Match::before)))
@@ -123,7 +130,7 @@ class Search {
     }
     Members counted;
     for (const auto& [match, lock] : members) {
-      if (accepted.contains(match->after)) continue;
+      if (leftOut.contains(match->after)) continue;
       counted.emplace_back(match, lock);
       Item& item = items[kHead].emplace_back(itemOf(*match->after, lock));
       if (const auto twin = indexes.find(match->before); twin != indexes.end())

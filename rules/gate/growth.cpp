@@ -113,7 +113,7 @@ bool Prover::isSame(const Item& before, const Item& after) {
 }
 
 Answer Prover::compare(const BySide<std::vector<FormulaId>>& terms, Occasion occasion,
-                       llvm::ArrayRef<FormulaId> context) {
+                       llvm::ArrayRef<FormulaId> context, bool seeksExample) {
   BySide<std::vector<FormulaId>> others = {context.vec(), {}};
   BySide<FormulaId> success = {1, 1};
   for (const auto [side, revision] : {std::pair(kBase, &before_), {kHead, &after_}}) {
@@ -127,7 +127,7 @@ Answer Prover::compare(const BySide<std::vector<FormulaId>>& terms, Occasion occ
     for (const FormulaId term : terms[side]) merged[side].push_back(aligned(side, term));
     success[side] = aligned(side, success[side]);
   }
-  Answer answer = solver_.compare(aligned, merged, success);
+  Answer answer = solver_.compare(aligned, merged, success, seeksExample);
   if (answer.witness) answer.witness->occasion = occasion;
   return answer;
 }
@@ -156,11 +156,28 @@ void Prover::blame(const BySide<std::vector<Item>>& items, Indexes chosen, Occas
   };
   const Indexes all = chosen;
   dropWithTwins(isAsBefore);
+  const Indexes changed = chosen;
+  // Most changes are proven harmless one call path at a time, which is far easier than their sum.
+  dropWithTwins([&](size_t index) {
+    if (twinOf(index) == chosen[kBase].end()) return false;
+    const FormulaId was = termsOf(items[kBase], *twinOf(index), occasion).front();
+    const FormulaId is = termsOf(items[kHead], index, occasion).front();
+    const auto [known, isNew] = provenPairs_.try_emplace({was, is, occasion});
+    if (isNew) known->second = compare({{{was}, {is}}}, occasion, context, false).isProven;
+    return known->second;
+  });
   for (unsigned round = 1;; ++round) {
     dropWithTwins([&](size_t index) { return found[index].has_value(); });
     if (chosen[kHead].empty()) return;
     Answer answer = ask(chosen);
     if (answer.isProven) return;
+    // What the other paths have lost may make up for it.
+    if (round == 1 && changed != chosen) {
+      const Answer wider = ask(changed);
+      if (wider.isProven) return;
+      if (!wider.witness) answer.obstacle = wider.obstacle;
+      answer.witness = wider.witness;
+    }
     const auto grows = [&](size_t position) {
       const auto twin = twinOf(chosen[kHead][position]);
       return answer.values[kHead][position] >
@@ -170,7 +187,7 @@ void Prover::blame(const BySide<std::vector<Item>>& items, Indexes chosen, Occas
     const bool blamesAll =
         round == kMostExamples || answer.values[kHead].empty() || llvm::none_of(positions, grows);
     // The numbers of an example are those of the whole call, where they can be had.
-    if (answer.witness && round == 1 && all != chosen)
+    if (answer.witness && round == 1 && all != changed)
       if (const Answer whole = ask(all); whole.witness) answer.witness = whole.witness;
     for (const size_t position : positions)
       if (blamesAll || grows(position))

@@ -47,7 +47,7 @@ class Prover {
   void useText(BySide<std::vector<Item>>& items);
   bool isSame(const Item& before, const Item& after);
   Answer compare(const BySide<std::vector<FormulaId>>& terms, Occasion occasion,
-                 llvm::ArrayRef<FormulaId> context = {});
+                 llvm::ArrayRef<FormulaId> context = {}, bool seeksExample = true);
   /// Blames items of the head until the rest of `chosen` are no more than those of the base.
   void blame(const BySide<std::vector<Item>>& items, Indexes chosen, Occasion occasion,
              bool isSlower, std::vector<std::optional<Growth>>& found);
@@ -60,6 +60,7 @@ class Prover {
   bool sameValues_;
   bool hasValues_;
   Solver solver_;
+  std::map<std::tuple<FormulaId, FormulaId, Occasion>, bool> provenPairs_;
 };
 
 /// "with `n` = 3, 2 before and 3 now"

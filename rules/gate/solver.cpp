@@ -3,90 +3,26 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <z3++.h>
 
-#include "analyzer/symbolic/term.h"
+#include <chrono>
+
+#include "rules/gate/translation.h"
 
 namespace vramscope::gate {
 
 struct Solver::Context {
   z3::context z3;
+  std::chrono::steady_clock::duration spent{};
 };
 
 namespace {
 
-/// Z3's measure of work, which is the same on every machine. The clock only guards against the
-/// parts of it that do not count.
-constexpr unsigned kEffort = 3'000'000;
-constexpr unsigned kMilliseconds = 5'000;
-/// In an example, the turns of a loop that differ from each other are added up one by one.
-constexpr int kExactTurns = 8;
+/// For one question to Z3 with linear arithmetic, for one with any, and for all of them together.
+constexpr unsigned kLinearMilliseconds = 5'000;
+constexpr unsigned kMilliseconds = 400;
+constexpr std::chrono::seconds kPatience{12};
 /// The ranges in which an example's numbers are sought, the easiest to read first.
 constexpr auto kRanges = std::to_array<std::pair<int, int>>({{1, 8}, {0, 8}, {0, 1 << 20}});
-
-/// Formulas as Z3's expressions.
-class Translation {
- public:
-  /// Unless it `isExact`, one turn of a sum stands for all. That is enough for a proof.
-  Translation(z3::context& z3, const Alignment& aligned, bool isExact)
-      : z3_(z3), aligned_(aligned), isExact_(isExact) {}
-
-  z3::expr number(FormulaId root) {
-    if (!known_.contains(root))
-      for (const FormulaId id : partsOf(aligned_.nodes, root, false))
-        if (!known_.contains(id)) known_.emplace(id, translate(id));
-    return at(root);
-  }
-  z3::expr truth(FormulaId root) { return number(root) != 0; }
-  z3::expr constant(Wide value) { return z3_.int_val(toString(value).c_str()); }
-
- private:
-  const z3::expr& at(FormulaId id) const { return known_.at(id); }
-  z3::expr flag(const z3::expr& test) { return z3::ite(test, constant(1), constant(0)); }
-
-  z3::expr translate(FormulaId id) {
-    const FormulaNode& node = aligned_.nodes[id];
-    if (node.op == FormulaOp::Constant) return constant(toWide(node.low));
-    if (node.isUnknown()) return z3_.constant(z3_.int_symbol(static_cast<int>(id)), z3_.int_sort());
-    const z3::expr& a = at(node.a);
-    const z3::expr& b = at(node.b);
-    switch (node.op) {
-      case FormulaOp::Add: return a + b;
-      case FormulaOp::Subtract: return a - b;
-      case FormulaOp::Multiply: return a * b;
-      case FormulaOp::Divide: return z3::ite(a >= 0, a / b, -(-a / b));
-      case FormulaOp::Remainder: return z3::ite(a >= 0, z3::mod(a, b), -z3::mod(-a, b));
-      case FormulaOp::Less: return flag(a < b);
-      case FormulaOp::Equal: return flag(a == b);
-      case FormulaOp::If: return z3::ite(a != 0, b, at(node.c));
-      case FormulaOp::Sum: return sum(a, b, at(node.c));
-      case FormulaOp::Wrap: {
-        const z3::expr low = constant(toWide(node.low));
-        const z3::expr high = constant(toWide(node.high));
-        return z3::ite(low <= a && a <= high, a, z3::mod(a - low, high - low + 1) + low);
-      }
-      default: return a;
-    }
-  }
-
-  z3::expr sum(const z3::expr& index, const z3::expr& turns, z3::expr each) {
-    if (!isExact_) return turns * each;
-    z3::expr total = constant(0);
-    for (int turn = 0; turn < kExactTurns; ++turn) {
-      z3::expr_vector from(z3_);
-      z3::expr_vector to(z3_);
-      from.push_back(index);
-      to.push_back(constant(turn));
-      total = total + z3::ite(turns > turn, each.substitute(from, to), constant(0));
-    }
-    return z3::ite(turns <= kExactTurns, total, turns * each);
-  }
-
-  z3::context& z3_;
-  const Alignment& aligned_;
-  bool isExact_;
-  std::map<FormulaId, z3::expr> known_;
-};
 
 /// One question. It looks at no more of the formulas than their difference needs.
 class Question {
@@ -97,17 +33,23 @@ class Question {
         aligned_(aligned),
         terms_(terms),
         more_(more),
-        rough_(z3, aligned, false),
-        exact_(z3, aligned, true),
+        linear_(z3, aligned, Translation::Precision::Linear),
+        rough_(z3, aligned, Translation::Precision::OneTurn),
+        exact_(z3, aligned, Translation::Precision::Exact),
         deciding_(unknownsOf(more)) {}
 
-  Answer ask(llvm::ArrayRef<FormulaId> success) {
+  Answer ask(llvm::ArrayRef<FormulaId> success, bool seeksExample) {
     assume(idleAmong(deciding_));
     std::optional<z3::model> model;
-    if (solve(rough_, more_, {}, model) == z3::unsat) return {.isProven = true};
-    if (assume(success) && solve(rough_, more_, {}, model) == z3::unsat) return {.isProven = true};
+    if (solve(linear_, more_, {}, model) == z3::unsat ||
+        (assume(success) && solve(linear_, more_, {}, model) == z3::unsat))
+      return {.isProven = true};
     Answer answer;
-    if (model) answer.values = valuesIn(*model, rough_);
+    if (model) answer.values = valuesIn(*model, linear_);
+    if (!seeksExample) return answer;
+    if (std::optional<z3::model> other;
+        !linear_.axioms().empty() && solve(rough_, more_, {}, other) == z3::unsat)
+      return {.isProven = true};
     for (size_t range = 0; model && !answer.witness && range <= kRanges.size(); ++range)
       if (std::optional<z3::model> example;
           solve(exact_, more_, within(deciding_, range), example) == z3::sat && isSure(*example)) {
@@ -143,7 +85,7 @@ class Question {
     const size_t before = assumed_.size();
     llvm::copy_if(more, std::back_inserter(assumed_), [](FormulaId id) { return id != 1; });
     if (std::optional<z3::model> model;
-        assumed_.size() != before && solve(rough_, 1, {}, model) != z3::sat)
+        assumed_.size() != before && solve(linear_, 1, {}, model) != z3::sat)
       assumed_.resize(before);
     return assumed_.size() != before;
   }
@@ -152,22 +94,24 @@ class Question {
                          std::optional<z3::model>& model, llvm::ArrayRef<FormulaId> beside = {}) {
     z3::solver solver(z3_, z3::solver::simple());
     z3::params limits(z3_);
-    limits.set("rlimit", kEffort);
-    limits.set("timeout", kMilliseconds);
+    limits.set("timeout", &translation == &linear_ || linear_.axioms().empty() ? kLinearMilliseconds
+                                                                               : kMilliseconds);
     solver.set(limits);
     Unknowns held(llvm::from_range, assumed_);
     held.insert(goal);
     std::vector<FormulaId> roots(held.begin(), held.end());
     llvm::append_range(roots, beside);
-    for (const FormulaId part : partsOf(aligned_.nodes, roots, false))
-      for (const auto& [id, fact] : llvm::make_range(aligned_.facts.equal_range(part)))
-        if (held.insert(fact)) roots.push_back(fact);
+    for (size_t known = 0; std::exchange(known, roots.size()) != roots.size();)
+      for (const FormulaId part : partsOf(aligned_.nodes, roots, false))
+        for (const auto& [id, fact] : llvm::make_range(aligned_.facts.equal_range(part)))
+          if (held.insert(fact)) roots.push_back(fact);
     for (const FormulaId id : held) solver.add(translation.truth(id).simplify());
     for (const FormulaId id : unknownsOf(roots)) {
       const FormulaNode& node = aligned_.nodes[id];
       solver.add(translation.number(id) >= translation.constant(toWide(node.low)));
       solver.add(translation.number(id) <= translation.constant(toWide(node.high)));
     }
+    for (const z3::expr& axiom : translation.axioms()) solver.add(axiom);
     for (const z3::expr& constraint : constraints) solver.add(constraint);
     const z3::check_result result = solver.check();
     if (result == z3::sat) model = solver.get_model();
@@ -178,7 +122,7 @@ class Question {
     Constraints constraints;
     for (const FormulaId id : unknowns)
       if (const FormulaNode& node = aligned_.nodes[id];
-          range < kRanges.size() && node.op != FormulaOp::Function && !node.isFlag() &&
+          range < kRanges.size() && node.op < FormulaOp::Function && !node.isFlag() &&
           toWide(node.low) <= kRanges[range].second && toWide(node.high) >= kRanges[range].first)
         constraints.push_back(exact_.number(id) >= kRanges[range].first &&
                               exact_.number(id) <= kRanges[range].second);
@@ -194,18 +138,32 @@ class Question {
 
   /// Whether the head has more with these inputs, whatever all other unknowns are.
   bool isSure(const z3::model& example) {
-    const Unknowns indexes = indexesOf(more_);
-    const auto isFixed = [&](FormulaId id) { return aligned_.isFree(id) && !indexes.contains(id); };
+    const Unknowns varying = varyingIn(more_);
+    // Data that only the head reads is free too, if nothing in the base can be the same in
+    // disguise.
+    const bool isAllNew = unknownsOf(aligned_.nodes[more_].a).empty();
+    const auto isFixed = [&](FormulaId id) {
+      return !varying.contains(id) &&
+             (aligned_.isFree(id) || (isAllNew && aligned_.nodes[id].op == FormulaOp::Data));
+    };
     std::optional<z3::model> other;
     return llvm::all_of(deciding_, isFixed) || solve(exact_, aligned_.formulas.negation(more_),
                                                      asIn(example, isFixed), other) == z3::unsat;
   }
 
-  Unknowns indexesOf(FormulaId root) const {
-    Unknowns indexes;
-    for (const FormulaId id : partsOf(aligned_.nodes, root, false))
-      if (aligned_.nodes[id].op == FormulaOp::Sum) indexes.insert(aligned_.nodes[id].a);
-    return indexes;
+  /// What the program works out inside a sum alone may differ from turn to turn.
+  Unknowns varyingIn(FormulaId root) const {
+    Unknowns varying = deciding_;
+    varying.remove_if([&](FormulaId id) { return aligned_.nodes[id].op == FormulaOp::Input; });
+    llvm::SetVector<FormulaId> outside;
+    outside.insert(root);
+    for (size_t i = 0; i < outside.size(); ++i)  // NOLINT(modernize-loop-convert): it grows
+      if (const FormulaNode& node = aligned_.nodes[outside[i]]; node.op == FormulaOp::Sum)
+        outside.insert(node.b);
+      else if (!node.isUnknown())
+        outside.insert_range(std::array{node.a, node.b, node.c});
+    varying.set_subtract(outside);
+    return varying;
   }
 
   static Wide valueIn(const z3::model& model, const z3::expr& term) {
@@ -257,7 +215,7 @@ class Question {
       if (!aligned_.isFree(id) && !aligned_.nodes[id].name.empty())
         names.insert(aligned_.nodes[id].name);
     return names.empty()
-               ? "the turns of a loop"
+               ? "what differs from one turn of a loop to the next"
                : "`" + llvm::join(names.getArrayRef().take_front(kMostNames), "`, `") + "`";
   }
 
@@ -265,6 +223,7 @@ class Question {
   Alignment& aligned_;
   const BySide<std::vector<FormulaId>>& terms_;
   FormulaId more_;
+  Translation linear_;
   Translation rough_;
   Translation exact_;
   Unknowns deciding_;
@@ -277,7 +236,7 @@ Solver::Solver() = default;
 Solver::~Solver() = default;
 
 Answer Solver::compare(Alignment& aligned, const BySide<std::vector<FormulaId>>& terms,
-                       llvm::ArrayRef<FormulaId> success) {
+                       llvm::ArrayRef<FormulaId> success, bool seeksExample) {
   std::map<FormulaId, int> surplus;
   for (const Side side : {kBase, kHead})
     for (const FormulaId term : terms[side]) surplus[term] += side == kHead ? 1 : -1;
@@ -289,8 +248,12 @@ Answer Solver::compare(Alignment& aligned, const BySide<std::vector<FormulaId>>&
   }
   if (sums[kHead] == 0) return {.isProven = true};
   if (context_ == nullptr) context_ = std::make_unique<Context>();
-  Answer answer =
-      Question(context_->z3, aligned, terms, formulas.less(sums[kBase], sums[kHead])).ask(success);
+  const FormulaId more = formulas.less(sums[kBase], sums[kHead]);
+  const auto start = std::chrono::steady_clock::now();
+  Answer answer;
+  if (context_->spent < kPatience)
+    answer = Question(context_->z3, aligned, terms, more).ask(success, seeksExample);
+  context_->spent += std::chrono::steady_clock::now() - start;
   if (!answer.isProven && !answer.witness && answer.obstacle.empty())
     answer.obstacle = "arithmetic that is too hard for the solver";
   return answer;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether one sum of formulas can exceed another. The only file that knows Z3.
+// Whether one sum of formulas can exceed another. Z3 decides.
 
 #include <memory>
 
@@ -25,7 +25,7 @@ class Solver {
   /// `terms` and `success` are formulas of `aligned`. Runs in which the latter do not hold, and
   /// those with no work to do, are left out.
   Answer compare(Alignment& aligned, const BySide<std::vector<FormulaId>>& terms,
-                 llvm::ArrayRef<FormulaId> success);
+                 llvm::ArrayRef<FormulaId> success, bool seeksExample);
 
  private:
   struct Context;

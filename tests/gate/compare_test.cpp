@@ -56,7 +56,7 @@ TEST(Compare, ASizeOfTheSameShapeOverAnotherInputIsNoRenaming) {
   Map head = mapOf(both);
   base.events.push_back(allocation("old", "rows"));
   head.events.push_back(allocation("new", "columns"));
-  EXPECT_THAT(summary(judge(base, head)), ElementsAre("FAIL added new", "removed old"));
+  EXPECT_THAT(summary(judge(base, head)), ElementsAre("added new", "removed old"));
   head.events.back() = allocation("new", "rows");
   EXPECT_THAT(summary(judge(base, head)), IsEmpty());
 }
@@ -118,7 +118,7 @@ TEST(Compare, AProfilesLockMayBeAbsentOnBothSides) {
 
 TEST(DiffReports, MarkdownNamesTheUsersLineAndListsWhatWasAccepted) {
   Map head = mapOf({allocation("x", "n"), allocation("y", "m", 20)});
-  head.accepted = {{.rule = "alloc-under-lock", .event = "y", .reason = "<script>needed"}};
+  head.allowComments = {{"alloc-under-lock", {"a.cu", 20, 1}, "<script>needed"}};
   EXPECT_THAT(diffMarkdown(judge(mapOf({}), head)),
               AllOf(HasSubstr("1 change fails"), HasSubstr("`a.cu:10`: New allocation `x`"),
                     HasSubstr("`4 * n`"), HasSubstr("`run` → `take` → `cudaMalloc`"),
@@ -176,25 +176,22 @@ TEST(Compare, FormulasThatReadAlikeAreToldApartByTheStepThatChanged) {
   after.size.where.back().expr = "rows * w + 1";
   after.size.shape = "another";
   EXPECT_EQ(judge(mapOf({before}), mapOf({after})).changes.at(0).message,
-            "The allocation `x` has a new size formula, starting at `n`.");
+            "The per-call allocation `x` has a new size formula, starting at `n`.");
 }
 
-TEST(Compare, OneMoreLoopIsGrowthWithoutAnyValues) {
+TEST(Compare, WithoutFormulasOnlyTheSameTextPasses) {
   const auto outcome = [](const char* before, const char* after) {
     Map base = mapOf({allocation("x", "n")});
     base.events.front().count.reset();
-    base.events.front().inLoop = true;
     Map head = base;
     base.events.front().countExpr = before;
     head.events.front().countExpr = after;
     return judge(base, head).outcome;
   };
-  EXPECT_EQ(outcome("cards", "cards * 2"), Outcome::Failed);
-  EXPECT_EQ(outcome("cards * 2", "3 * cards"), Outcome::Failed);
-  EXPECT_EQ(outcome("cards * 2", "cards * rows"), Outcome::Failed);
-  EXPECT_EQ(outcome("cards", "gpus"), Outcome::Passed);
-  EXPECT_EQ(outcome("cards", "min(a * b, cards)"), Outcome::Passed);
-  EXPECT_EQ(outcome("cards * rows", "cards"), Outcome::Passed);
+  EXPECT_EQ(outcome("cards", "cards"), Outcome::Passed);
+  EXPECT_EQ(outcome("cards", ""), Outcome::Passed);
+  EXPECT_EQ(outcome("cards", "cards * 2"), Outcome::Undecided);
+  EXPECT_EQ(outcome("", "cards"), Outcome::Undecided);
 }
 
 TEST(Compare, OneLineOnManyPathsIsReportedOnce) {
