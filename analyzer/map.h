@@ -159,6 +159,11 @@ struct Event {
   bool onCard = false;    ///< A copy between the device's own memory, though marked otherwise.
   Amount extent;          ///< The bytes of the host that a copy touches in one call, each once.
   std::vector<CardShare> sideBySide;
+  /// The call paths of the first and the last call that may touch an allocation; empty if none
+  /// does.
+  std::vector<Frame> firstUse;
+  std::vector<Frame> lastUse;
+  bool usesKnown = false;  ///< No other code can touch it.
 
   const Frame& userLine() const { return path[userFrame]; }
 };

@@ -58,6 +58,8 @@ class Reader {
     });
   }
 
+  /// The units that have to be read again without their kernels.
+  const std::vector<size_t>& crashed() const { return crashed_; }
   std::vector<ir::Unit> takeUnits() { return std::move(units_); }
 
  private:
@@ -100,6 +102,7 @@ class Reader {
 
   void noteEnd(size_t index, const std::string& how) {
     if (isRead_[index]) return;
+    if (options_.readsKernels) return crashed_.push_back(index);
     ir::Unit unit;
     unit.file = FileNames(requests_[index]).display(requests_[index].file);
     unit.errors.push_back({unit.file, 1, 1,
@@ -120,6 +123,7 @@ class Reader {
   const FrontendOptions& options_;
   std::vector<ir::Unit> units_;
   std::vector<bool> isRead_;
+  std::vector<size_t> crashed_;
   size_t done_ = 0;
   InputFiles fingerprints_;
 };
@@ -129,7 +133,12 @@ std::vector<ir::Unit> readEach(std::span<const UnitRequest> requests,
   Reader reader(requests, options);
   for (Batch& batch : findBatches(requests)) reader.readTogether(std::move(batch));
   reader.readRest();
-  return reader.takeUnits();
+  std::vector<ir::Unit> units = reader.takeUnits();
+  FrontendOptions hostOnly = options;
+  hostOnly.readsKernels = false;
+  for (const size_t index : reader.crashed())
+    units[index] = std::move(readEach(requests.subspan(index, 1), hostOnly).front());
+  return units;
 }
 
 /// The units that model a class which another unit of their program runs, each with all that is

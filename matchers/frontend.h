@@ -41,6 +41,7 @@ struct FrontendOptions {
   std::string toolkitInclude;
   std::string cacheDirectory;  ///< Empty for no cache.
   unsigned jobs = 1;
+  bool readsKernels = false;  ///< Otherwise the bodies of device functions are skipped.
   /// Called as each unit is done.
   std::function<void(const UnitRequest&, size_t done, bool cached)> progress;
 };

@@ -32,18 +32,23 @@ struct Parse {
   SourceRanges ranges;
   clang::Sema* sema = nullptr;
   bool readStandIn = false;
+  bool readsKernels = false;
+  bool readKernel = false;
+  llvm::DenseSet<const clang::Decl*> brokenOnDevice;
   std::set<std::string> runClasses;
   // For a shared parse.
   std::string header;
   llvm::function_ref<Sequel()> choose;
   bool hasSequel = false;
 
-  bool inDeviceCode() const {
-    for (const clang::DeclContext* context = sema != nullptr ? sema->CurContext : nullptr;
-         context != nullptr; context = context->getParent())
+  /// The device function that is being parsed, or null.
+  const clang::FunctionDecl* deviceCode() const {
+    if (sema == nullptr) return nullptr;
+    for (const clang::DeclContext* context = sema->CurContext; context != nullptr;
+         context = context->getParent())
       if (const auto* function = dyn_cast<clang::FunctionDecl>(context))
-        if (isDeviceOnly(function)) return true;
-    return false;
+        if (isDeviceOnly(function)) return function;
+    return nullptr;
   }
 };
 
@@ -55,7 +60,11 @@ class ErrorCollector : public clang::DiagnosticConsumer {
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& info) override {
-    if (level < clang::DiagnosticsEngine::Error || parse_.inDeviceCode()) return;
+    if (level < clang::DiagnosticsEngine::Error) return;
+    if (const clang::FunctionDecl* function = parse_.deviceCode()) {
+      parse_.brokenOnDevice.insert(function->getCanonicalDecl());
+      return;
+    }
     llvm::SmallString<128> message;
     info.FormatDiagnostic(message);
     ir::Diagnostic error{parse_.unit.file, 1, 1, message.str().str()};
@@ -208,16 +217,20 @@ class LoweringConsumer : public clang::SemaConsumer {
     const clang::FunctionDecl* function = declaration->getAsFunction();
     if (function == nullptr || !isDeviceOnly(function)) return !file.readBodies;
     if (file.origin == ir::Origin::User) parse_.ranges.device.push_back(declaration);
-    return true;
+    const bool isRead = parse_.readsKernels && file.origin == ir::Origin::User && file.readBodies;
+    parse_.readKernel |= isRead;
+    return !isRead;
   }
 
-  /// The library's templates are instantiated when lowering comes to them, which most never does.
+  /// The library's templates, and those of device code, are instantiated when lowering comes to
+  /// them, which most never does.
   bool HandleTopLevelDecl(clang::DeclGroupRef) override {
     auto& pending = parse_.sema->PendingInstantiations;
     const auto isDeferred = [&](const auto& one) {
       auto* function = dyn_cast<clang::FunctionDecl>(one.first);
       if (function == nullptr ||
-          index_.fileAt(function->getLocation()).origin != ir::Origin::System)
+          (index_.fileAt(function->getLocation()).origin != ir::Origin::System &&
+           !isDeviceOnly(function)))
         return false;
       function->setInstantiationIsPending(false);
       return true;
@@ -246,6 +259,7 @@ class LoweringConsumer : public clang::SemaConsumer {
       recordSourceText(builder, parse_.ranges);
       llvm::append_range(parse_.unit.runClasses, parse_.runClasses);
       llvm::append_range(parse_.unit.modelledClasses, models.modelled());
+      if (parse_.readKernel) lowerKernels(builder);
       break;
     }
     ir::compact(parse_.unit);
@@ -253,6 +267,22 @@ class LoweringConsumer : public clang::SemaConsumer {
   }
 
  private:
+  void lowerKernels(const UnitBuilder& host) {
+    ir::Unit code{.file = parse_.unit.file};
+    ModelChoice models(*parse_.sema, {});
+    UnitBuilder(*parse_.sema, index_, models, code)
+        .lowerKernels(host, [&](const clang::FunctionDecl* function) {
+          // The host's side of a unit has not seen the branches that are for the card.
+          const llvm::StringRef text = clang::Lexer::getSourceText(
+              index_.sources().getExpansionRange(function->getSourceRange()), index_.sources(),
+              parse_.sema->getLangOpts());
+          return parse_.brokenOnDevice.contains(function->getCanonicalDecl()) ||
+                 text.contains("__CUDA_ARCH__");
+        });
+    ir::compact(code);
+    parse_.unit.device.push_back(std::move(code));
+  }
+
   Parse& parse_;
   SourceIndex& index_;
   size_t kept_ = 0;  ///< The pending instantiations that have been looked at.
@@ -280,7 +310,7 @@ class LoweringAction : public clang::ASTFrontendAction {
 };
 
 std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit,
-                                     bool standIns) {
+                                     bool standIns, bool readsKernels) {
   const std::string builtin(kBuiltinFolder);
   std::vector<std::string> line = toolchain().command;
   auto add = [&](std::initializer_list<std::string> flags) { line.insert(line.end(), flags); };
@@ -289,6 +319,8 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
          "-include", builtin + "/prelude/nvcc.h"});
   else
     add({"-x", request.language == Language::C ? "c" : "c++"});
+  if (request.language == Language::Cuda && readsKernels)
+    add({"-include", builtin + "/prelude/device.h"});
   // glibc's isdigit and its kin are then calls, which have models, and not look-ups in its tables.
   if (request.language == Language::C) add({"-D__NO_CTYPE"});
   // Its headers go on to the C++ library's, wherever the flags put that.
@@ -321,7 +353,7 @@ std::vector<std::string> libraryFolders(const UnitRequest& request, const FileNa
   return folders;
 }
 
-/// Empty if a stand-in was read and the unit has errors, which the real header may mend.
+/// Empty if the unit has errors that a stand-in or device code may have caused.
 std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
                                  InputFiles& inputs, bool standIns, const std::string& header = "",
                                  llvm::function_ref<Sequel()> choose = {}) {
@@ -330,14 +362,16 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
               libraryFolders(request, names)};
   parse.unit.file = names.display(request.file);
   parse.header = header;
+  parse.readsKernels = options.readsKernels;
   parse.runClasses = request.runClasses;
   parse.choose = choose;
   const std::string mainFile = parse.unit.file;
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
                                                              sourceFileSystem(request, inputs));
   ErrorCollector errors(parse);
-  clang::tooling::ToolInvocation invocation(commandLine(request, parse.toolkit, standIns),
-                                            std::make_unique<LoweringAction>(parse), files.get());
+  clang::tooling::ToolInvocation invocation(
+      commandLine(request, parse.toolkit, standIns, options.readsKernels),
+      std::make_unique<LoweringAction>(parse), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
   if (choose && !parse.hasSequel) return std::nullopt;
@@ -345,7 +379,11 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
     if (error.file == mainFile) error.file = parse.unit.file;
   if (!parse.index && parse.unit.errors.empty())
     parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
-  if (parse.readStandIn && !parse.unit.errors.empty()) return std::nullopt;
+  const bool lacksHeader =
+      !parse.unit.errors.empty() && parse.unit.errors.front().message.ends_with("file not found");
+  const bool hasDeviceCode = options.readsKernels && request.language == Language::Cuda;
+  if ((parse.readStandIn || (hasDeviceCode && !lacksHeader)) && !parse.unit.errors.empty())
+    return std::nullopt;
   return std::move(parse.unit);
 }
 
@@ -354,7 +392,9 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
 ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
   std::optional<ir::Unit> unit =
       tryParse(request, options, inputs, !options.toolkitInclude.empty());
-  if (!unit) unit = tryParse(request, options, inputs, false);
+  FrontendOptions hostOnly = options;
+  hostOnly.readsKernels = false;
+  if (!unit) unit = tryParse(request, hostOnly, inputs, false);
   return std::move(*unit);
 }
 

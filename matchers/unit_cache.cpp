@@ -41,7 +41,8 @@ std::vector<fs::path> newestFirst(const std::string& folder) {
 
 UnitCache::UnitCache(const UnitRequest& request, const FrontendOptions& options) : names_(request) {
   if (options.cacheDirectory.empty()) return;
-  std::string key = buildIdentity() + '\n' + options.toolkitInclude + '\n' +
+  std::string key = buildIdentity() + (options.readsKernels ? "+\n" : "\n") +
+                    options.toolkitInclude + '\n' +
                     std::to_string(static_cast<int>(request.language));
   for (const std::string& part : {request.file, request.directory})
     key += '\n' + names_.portable(part) + '\n' + names_.display(part);

@@ -107,12 +107,14 @@ void requireCuda(const Project& project, const Config& config, const std::string
 }
 
 std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> projects,
-                                                const RunConfig& run, const ShowProgress& progress,
+                                                const RunConfig& run, bool withKernels,
+                                                const ShowProgress& progress,
                                                 const Path& cacheIfNone) {
   std::vector<UnitRequest> requests;
   for (const Project* project : projects) llvm::append_range(requests, project->units);
 
   FrontendOptions options = frontendOptions(run, findToolkit(run, projects.back()->toolkitHint));
+  options.readsKernels = withKernels;
   if (options.cacheDirectory.empty()) options.cacheDirectory = cacheIfNone;
   const std::string total = "/" + std::to_string(requests.size()) + "] ";
   progress("[0" + total + "parsing");
@@ -182,7 +184,7 @@ Map buildMap(const Project& project, const ir::Units& units, const AnalysisOptio
 
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs,
                const ShowProgress& progress) {
-  const auto units = readProjects(std::array{&project}, config.run, progress);
+  const auto units = readProjects(std::array{&project}, config.run, /*withKernels=*/true, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
   options.looksAhead = jobCount(config.run) > 1;
   const std::optional<std::string> lost = completeProfileEntries({units.front(), options});

@@ -31,7 +31,8 @@ void requireCuda(const Project& project, const Config& config, const std::string
 
 /// The units of each project. They are parsed together, so that all processors are busy.
 std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> projects,
-                                                const RunConfig& run, const ShowProgress& progress,
+                                                const RunConfig& run, bool withKernels,
+                                                const ShowProgress& progress,
                                                 const Path& cacheIfNone = {});
 
 /// What the config says, completed from the project's profile.

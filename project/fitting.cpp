@@ -94,7 +94,7 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
   if (!fitted.room.limit())
     throw UserError("`fit` needs something to fit: --budget SIZE or --device CARD");
 
-  const auto units = readProjects(std::array{&project}, config.run, progress);
+  const auto units = readProjects(std::array{&project}, config.run, /*withKernels=*/true, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
   completeProfileEntries({units.front(), options});
   Variation variation(project.profile, name, std::move(options));

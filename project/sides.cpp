@@ -155,9 +155,12 @@ class SideMapper {
   void analyze() {
     auto& [base, head, policy, proposedLocks, notes] = sides_;
     const InputValues inputs = resolveInputs(policy.sizes, head.project.profile);
-    // Even with the cache off, a unit that both sides share is parsed once.
-    auto read = readProjects(std::array<const Project*, 2>{&base.project, &head.project},
-                             policy.run, progress_, scratch_.path() / "cache");
+    // Even with the cache off, a unit that both sides share is parsed once. Only findings and the
+    // footprint need the kernels.
+    auto read =
+        readProjects(std::array<const Project*, 2>{&base.project, &head.project}, policy.run,
+                     policy.gate.failOn.contains(gate::Limit::NewFinding) || policy.sizes.budget,
+                     progress_, scratch_.path() / "cache");
     const std::array<ir::Units, 2> units = {read[0], sharingEqual(read[1], read[0])};
 
     AnalysisOptions before = analysisOptions(base.project, policy.scope, inputs);

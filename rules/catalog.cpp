@@ -39,6 +39,18 @@ std::span<const RuleInfo> allRules() {
                "Work that uses the buffer is queued on a stream, and neither a sync nor an event "
                "orders it before the release.",
                "Synchronise that stream first, free on the same stream, or wait on an event."},
+      RuleInfo{"stream-race", Level::Error, "Two streams touch the same bytes in no order",
+               "Work on two streams touches the same bytes, at least one writes, not both are "
+               "atomic, and neither a sync nor an event orders them.",
+               "Make the second stream wait for an event after the first work, or use one stream."},
+      RuleInfo{"uninitialized-read", Level::Warning, "Device memory is read before it is written",
+               "A kernel, a copy or a library call reads device memory that nothing has written. "
+               "cudaMalloc does not clear what it returns.",
+               "Clear it with cudaMemset, or copy its data to it, first."},
+      RuleInfo{
+          "kernel-overflow", Level::Error, "A kernel reads or writes outside a buffer",
+          "With the launch's shape and arguments, some thread's index lies outside the buffer.",
+          "Test the index in the kernel, or make the buffer as large as the grid needs."},
       RuleInfo{"deferred-free", Level::Warning, "A stream-ordered free never takes effect",
                "A per-call cudaFreeAsync goes to a stream that nothing then synchronises, so the "
                "memory is not given back to the device.",

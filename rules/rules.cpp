@@ -37,7 +37,10 @@ std::vector<Finding> checkEntry(const Evidence& evidence) {
                            lint::checkTeardownOrder,
                            lint::checkHandleLeak,
                            lint::checkUnboundedGrowth,
-                           lint::checkUncheckedAlloc})
+                           lint::checkUncheckedAlloc,
+                           lint::checkStreamRace,
+                           lint::checkUninitializedRead,
+                           lint::checkKernelOverflow})
     check(inquiry);
   return inquiry.findings();
 }

@@ -416,6 +416,10 @@ class Walker {
     if (repeats) {
       loops_.push_back(kManyTurns);
       enter(Context::Kind::Loop, callee);
+    } else if (receivers.empty() && callee.is("field_expression") && !spawned &&
+               !llvm::is_contained({"install", "scope", "with", "block_on"}, name)) {
+      enter(name == "then" ? Context::Kind::Holds : Context::Kind::Passed,
+            name == "then" ? callee["value"] : callee);
     }
     out_.passings.push_back({out_.graph.calls.size(), receivers});
     Call& call = record(argument, passed);

@@ -14,6 +14,7 @@ struct Context {
     Arm,      ///< The arm `node` of the match `value` is taken.
     After,    ///< The statement `node` has not left its block.
     Loop,     ///< `node` repeats: a loop, or a method such as `for_each`.
+    Passed,   ///< The library's method `node` may run a closure, or may not.
     Closure,  ///< What lies further out gives the variables, and has no say in how often.
   };
 

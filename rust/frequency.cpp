@@ -12,7 +12,7 @@ namespace {
 using Kind = Context::Kind;
 
 /// A hash of code that comments and blanks do not change.
-std::string hashOf(llvm::ArrayRef<Node> code) {
+uint64_t hashOf(llvm::ArrayRef<Node> code) {
   std::string text;
   for (Nodes open(code); !open.empty();) {
     const Node node = open.pop_back_val();
@@ -22,7 +22,7 @@ std::string hashOf(llvm::ArrayRef<Node> code) {
     else
       llvm::append_range(open, tokens);
   }
-  return llvm::utohexstr(llvm::xxh3_64bits(text));
+  return llvm::xxh3_64bits(text);
 }
 
 /// The statements of a function that assign to a variable, with the control around them.
@@ -81,6 +81,10 @@ FormulaId Frequency::timesAt(Where where) {
       times = formulas_.choose(takes(step->node, step->value, outside), times, 0);
     else if (step->kind == Kind::After)
       times = formulas_.choose(leaves(step->node, outside), 0, times);
+    else if (step->kind == Kind::Passed)
+      times = formulas_.both(formulas_.function(lastName(step->node).str(),
+                                                valueOf(step->node["value"], outside), 0, 1),
+                             times);
     else if (step->kind == Kind::Loop)
       times = formulas_.times(turnsOf(step->node, outside), times);
     times_[step] = times;
@@ -89,8 +93,10 @@ FormulaId Frequency::timesAt(Where where) {
 }
 
 FormulaId Frequency::turnsOf(Node loop, Where where) {
-  const Nodes range = loop["value"].tokens();
-  if (!loop.is("for_expression") || !loop["value"].is("range_expression") || range.size() != 3) {
+  const Node items =
+      loop["value"].is("parenthesized_expression") ? loop["value"].first() : loop["value"];
+  const Nodes range = items.tokens();
+  if (!items.is("range_expression") || range.size() != 3) {
     const FormulaId over =
         valueOf(loop.is("while_expression") ? loop["condition"] : loop["value"], where);
     return formulas_.turns({over, leaves(loop["body"], where)});
@@ -171,8 +177,9 @@ FormulaId Frequency::valueOf(Node expression, Where where) {
     return known->second;
   // A constant or a parameter may lead back to itself.
   values_[expression.id()] = 0;
-  const FormulaId value =
-      depth_ > kMaxDepth ? unknown(hashOf(expression), {}) : valueOfOperation(expression, where);
+  const FormulaId value = depth_ > kMaxDepth
+                              ? unknown("a deep expression", formulas_.number(hashOf(expression)))
+                              : valueOfOperation(expression, where);
   return values_[expression.id()] = value;
 }
 
@@ -236,7 +243,7 @@ FormulaId Frequency::valueOfVariable(Node name, Where where) {
       value = unknown("a part of a value", {value, formulas_.number(found - bound.begin())});
     const Nodes changes = assignmentsTo(name.text(), function.body);
     return changes.empty() ? value
-                           : unknown(name.text().str() + " after " + hashOf(changes), value);
+                           : unknown(name.text().str(), {value, formulas_.number(hashOf(changes))});
   }
   for (const auto [position, parameter] : llvm::enumerate(parametersOf(function.node)))
     if (llvm::is_contained(namesBoundBy(parameter["pattern"]), name.text()))
@@ -285,7 +292,7 @@ FormulaId Frequency::opaque(Node node, Where where) {
     for (const FunctionIndex index : graph_.targetsOf.lookup(node.id()))
       bodies.push_back(items_.functions()[index].body);
     name = lastName(callee).str() + "()";
-    if (!bodies.empty()) name = "a call of " + hashOf(bodies);
+    if (!bodies.empty()) values.push_back(formulas_.number(hashOf(bodies)));
     if (callee.is("field_expression")) values.push_back(valueOf(callee["value"], where));
     for (const Node argument : argumentsOf(node)) values.push_back(valueOf(argument, where));
     return unknown(name, values);

@@ -31,6 +31,9 @@ const Driver& driver() {
                   .context = figure("context.measured"),
                   .contextThreads = figure("context.measured_threads"),
                   .stack = figure("context.stack"),
+                  .mostStack = figure("context.most_stack"),
+                  .heap = figure("context.heap"),
+                  .deviceRuntime = figure("context.device_runtime"),
                   .mostThreads = figure("context.most_threads"),
                   .likelyKernels = figure("kernels.likely"),
                   .mostKernels = figure("kernels.most")};

@@ -21,6 +21,9 @@ struct Driver {
   uint64_t context = 0;
   uint64_t contextThreads = 0;
   uint64_t stack = 0;
+  uint64_t mostStack = 0;
+  uint64_t heap = 0;
+  uint64_t deviceRuntime = 0;
   uint64_t mostThreads = 0;
   uint64_t likelyKernels = 0;
   uint64_t mostKernels = 0;

@@ -14,6 +14,7 @@ inline constexpr std::string_view kRequests = "requests";
 inline constexpr std::string_view kContext = "context";
 inline constexpr std::string_view kKernels = "kernels";
 inline constexpr std::string_view kRounding = "rounding";
+inline constexpr std::string_view kStacks = "stacks";
 inline constexpr std::string_view kVariables = "variables";
 inline constexpr std::string_view kPools = "pools";
 inline constexpr std::string_view kLibraries = "libraries";

@@ -11,26 +11,6 @@ constexpr Wide kUnloading = 4;
 constexpr Wide kLegacyStream = 1;
 constexpr Wide kPerThreadStream = 2;
 constexpr Wide kNonBlockingFlag = 1;
-/// A kernel's arguments are looked for this many pointers deep: `void* args[] = {&view}`.
-constexpr int kArgumentDepth = 2;
-
-void launchByCall(ModelContext& context, const Call& call, const Api& api) {
-  llvm::SmallVector<Value, 2> used;
-  addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used);
-  Occurrence& launch = recordCall(context, call, api, Action::Launch);
-  const Value kernel = argument(call, api.from);
-  launch.variable = kernel != nullptr && kernel->form == Form::Function
-                        ? context.program.text(context.program.function(kernel->value).member)
-                        : context.stack.spellingOf(call, api.from);
-  if (api.shape == Shape::Opaque) {
-    launch.stream = nullptr;
-    launch.streamName = "unknown";
-  }
-  launch.used = used;
-  used.clear();
-  addUsed(context, argument(call, api.pointer), kArgumentDepth, kWholeObject, used, true);
-  context.store.havocShared(call.node, used);
-}
 
 void createHandle(ModelContext& context, const Call& call, const Api& api) {
   const Value flags = argument(call, api.from);
@@ -198,28 +178,6 @@ Value launchHostFunction(ModelContext& context, const Call& call) {
     });
   });
   return status(context, call, context.recorder.fault(call.node, false));
-}
-
-void launchKernel(ModelContext& context, const ir::Node& node, llvm::ArrayRef<Value> values) {
-  static const Api kLaunch{.name = "cudaLaunchKernel", .operation = Operation::Launch};
-  const Program& program = context.program;
-  const std::span<const ir::NodeId> children = program.children(node);
-  llvm::SmallVector<Value, 2> used;
-  llvm::SmallVector<Value, 2> given;
-  for (size_t i = 2; i < values.size(); ++i) {
-    const ir::Type& type = program.type(program.node(children[i]).type);
-    const int depth = type.kind == ir::TypeKind::Record ? 1 : 0;
-    addUsed(context, values[i], depth, static_cast<int64_t>(type.size), used);
-    addUsed(context, values[i], depth, static_cast<int64_t>(type.size), given, !type.readOnly);
-  }
-  Occurrence& launch = context.recorder.record(node, Action::Launch);
-  launch.api = &kLaunch;
-  launch.variable = program.text(node.name);
-  launch.stream = streamOf(context, values[0]);
-  launch.streamName = streamName(launch.stream, context.stack.outermostSpelling(children[0], true));
-  noteCapture(context, launch);
-  launch.used = used;
-  context.store.havocShared(node, given);
 }
 
 }  // namespace vramscope::cuda

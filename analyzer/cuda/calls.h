@@ -102,4 +102,7 @@ Value chosenBetween(ModelContext& context, const Call& call, Wide low, Wide high
 /// The bytes that an algorithm of Thrust or CUB needs, between bounds; null if there are none.
 Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs);
 
+/// A launch through a function, such as cudaLaunchKernel.
+void launchByCall(ModelContext& context, const Call& call, const Api& api);
+
 }  // namespace vramscope::cuda

@@ -213,6 +213,9 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
   Occurrence& use = context.recorder.record(call.node, Action::Use);
   use.what = name;
   use.used = std::move(used);
+  for (const auto [index, value] : llvm::enumerate(call.arguments))
+    if (program.type(call.parameterType(index)).readOnly && value->points && !name.contains("::"))
+      use.readOnly.push_back(value);
   if (callsHost) use.from = argument(call, 1);
   use.stream = stream;
   use.streamName = std::move(spelled);

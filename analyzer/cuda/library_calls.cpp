@@ -116,10 +116,12 @@ Value describe(ModelContext& context, const Call& call, const Needs& needs) {
 
 /// Whether a copy stays on the card: a policy says so, or no iterator leads to the host.
 bool staysOnCard(ModelContext& context, const Call& call) {
-  return call.arguments.size() == 4 ||
+  const auto nameOf = [&](int index) -> llvm::StringRef {
+    return context.program.text(referredType(context, call, index).name);
+  };
+  return (call.arguments.size() == 4 && nameOf(0).contains("execution_policy")) ||
          (call.arguments.size() == 3 && llvm::all_of(std::array{0, 2}, [&](int index) {
-            const llvm::StringRef name =
-                context.program.text(referredType(context, call, index).name);
+            const llvm::StringRef name = nameOf(index);
             return name.contains("device_ptr<") || name.contains("counting_iterator<") ||
                    name.contains("constant_iterator<");
           }));

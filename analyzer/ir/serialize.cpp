@@ -34,7 +34,7 @@ void transfer(Stream& stream, T& value) {
     each(value.file, value.strings, value.types, value.nodes, value.children, value.functions,
          value.globals, value.enumerators, value.files, value.mentions, value.inactiveCalls,
          value.allowances, value.errors, value.ignoredPragmas, value.runClasses,
-         value.modelledClasses);
+         value.modelledClasses, value.device);
   } else {
     using Element = typename Plain::value_type;
     uint64_t size = value.size();

@@ -158,7 +158,7 @@ enum class Kind : uint8_t {
   /// none, and the whole object for void. It is `value` bytes away if the class is not known.
   DynamicCast,
   VirtualBase,  ///< (address) The same for a virtual base, which every such object has.
-  Launch,       ///< (stream, configuration, arguments...) of the kernel `name`.
+  Launch,       ///< (stream, grid, block, shared bytes, kernel, arguments...) `name` spells it.
   Assert,       ///< (condition)
   /// (place, body) A model stores an address in `place`; `body` builds a `type` there.
   Initializer,
@@ -354,6 +354,8 @@ struct Unit {
   /// The keys of the library's classes whose code it runs, and of those that it leaves to models.
   std::vector<std::string> runClasses;
   std::vector<std::string> modelledClasses;
+  /// Its kernels and all that they call, if they were read. A kernel has its link name in both.
+  std::vector<Unit> device;
 
   std::span<const NodeId> childrenOf(const Node& node) const {
     return {children.data() + node.firstChild, node.childCount};

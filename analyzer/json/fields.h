@@ -142,6 +142,9 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("on_card", event.onCard);
   a.ifSet("extent", event.extent);
   a.ifSet("side_by_side", event.sideBySide);
+  a.ifSet("first_use", event.firstUse);
+  a.ifSet("last_use", event.lastUse);
+  a.ifSet("uses_known", event.usesKnown);
 }
 
 template <class A>

@@ -105,6 +105,10 @@ void findNeedlessSyncs(const EntryRuns& runs, Map& map);
 /// Ties each release to what it releases, and gives it that name.
 void linkReleases(EntryRuns& runs, Map& map);
 
+// uses.cpp
+/// Gives each allocation its first and last use.
+void addUses(const EntryRuns& runs, Map& map);
+
 // regions.cpp
 /// Adds a region for each line that takes a lock which is guarded or has events inside. Returns
 /// the path of each.

@@ -223,6 +223,7 @@ void addEvents(EntryRuns& runs, StaticEvents& statics, Map& map) {
   addRequests(runs, conditions, map);
   linkReleases(runs, map);
   findNeedlessSyncs(runs, map);
+  addUses(runs, map);
   findSideBySide(runs, map);
 
   addGaps(runs, frequencies, map);

@@ -11,9 +11,6 @@ namespace {
 
 using ir::Operator;
 
-/// Of one call. An entry that needs more is compared by the text of its conditions.
-constexpr size_t kMostNodes = 20'000;
-
 /// A floating-point number stands as a whole number that has its place in the order.
 std::pair<Wide, Wide> rangeOf(Value term) {
   return term->type.kind == Scalar::Float ? std::pair(kLong.min(), kLong.max())
@@ -24,12 +21,20 @@ bool isPowerOfTwo(Wide value) { return value > 0 && (value & (value - 1)) == 0; 
 
 }  // namespace
 
-FormulaWriter::FormulaWriter(const EntryRuns& runs, Formulas& formulas, const EntryCall& call)
-    : runs_(runs),
-      terms_(runs.survey.terms),
+FormulaWriter::FormulaWriter(const Program& program, const Run& run, Namer nameOf,
+                             Formulas& formulas, SymbolId firstSymbol, size_t mostNodes)
+    : program_(program),
+      run_(run),
+      nameOf_(std::move(nameOf)),
+      terms_(run.terms),
       formulas_(formulas),
-      firstSymbol_(call.round == Round::Other ? call.firstSymbol : 0),
-      firstNode_(formulas.size()) {}
+      firstSymbol_(firstSymbol),
+      lastNode_(llvm::SaturatingAdd(formulas.size(), mostNodes)) {}
+
+std::optional<Source> FormulaWriter::sourceOf(FormulaId unknown) const {
+  const auto found = sources_.find(unknown);
+  return found != sources_.end() ? std::optional(found->second) : std::nullopt;
+}
 
 void FormulaWriter::bind(Value symbol, FormulaId formula) {
   for (auto& known : values_) known[symbol->bare] = formula;
@@ -40,7 +45,7 @@ FormulaId FormulaWriter::of(Cond condition) {
   if (condition.isConstant()) return condition.isTrue() ? 1 : 0;
   if (const auto known = conditions_.find(condition.id()); known != conditions_.end())
     return known->second;
-  if (formulas_.size() > firstNode_ + kMostNodes) throw BudgetExceeded("its formulas are large");
+  if (formulas_.size() > lastNode_) throw BudgetExceeded("its formulas are large");
   const auto [id, otherwise, then] = terms_.logic().split(condition);
   const Atom atom = terms_.atomAt(id);
   const FormulaId left = of(atom.left);
@@ -66,7 +71,11 @@ FormulaId FormulaWriter::translate(Value term, Arithmetic arithmetic) {
     const auto magnitude = llvm::bit_cast<int64_t>(std::abs(term->real()));
     return formulas_.number(term->real() < 0 ? -magnitude : magnitude);
   }
-  if (term->form == Form::Symbol) return ofSymbol(term);
+  if (term->form == Form::Symbol) {
+    const FormulaId unknown = ofSymbol(term);
+    sources_[unknown] = terms_.symbolOf(term).source;
+    return unknown;
+  }
   if (term->form == Form::Binary) return ofBinary(term, arithmetic);
   const FormulaId a = of(term->a, arithmetic);
   const FormulaId b = of(term->b, arithmetic);
@@ -95,7 +104,7 @@ FormulaId FormulaWriter::ofSymbol(Value term) {
   FormulaNode node{.op = isInput ? FormulaOp::Input : FormulaOp::Data,
                    .low = toNumber(low),
                    .high = toNumber(high),
-                   .name = runs_.nameOf(symbol),
+                   .name = nameOf_(symbol),
                    .ordinal = id >= firstSymbol_
                                   ? id - firstSymbol_
                                   : id + static_cast<SymbolId>(terms_.symbolCount())};
@@ -104,7 +113,7 @@ FormulaId FormulaWriter::ofSymbol(Value term) {
   if (symbol.source == Source::Device && symbol.name == "deviceCount") node.low = toNumber(1);
   if (isInput) {
     if (symbol.shape != 0)
-      node.shape = llvm::utohexstr(mix(symbol.shape, runs_.survey.memory[symbol.object].stride));
+      node.shape = llvm::utohexstr(mix(symbol.shape, run_.memory[symbol.object].stride));
     node.initial = initialOf(symbol);
     return formulas_.make(std::move(node));
   }
@@ -116,8 +125,8 @@ FormulaId FormulaWriter::ofSymbol(Value term) {
 }
 
 std::optional<Number> FormulaWriter::initialOf(const Symbol& symbol) const {
-  const Program& program = runs_.program;
-  const Object& object = runs_.survey.memory[symbol.object];
+  const Program& program = program_;
+  const Object& object = run_.memory[symbol.object];
   if (object.storage != Storage::Global) return std::nullopt;
   const auto global = llvm::find_if(program.code().globals, [&](const ir::Global& one) {
     return llvm::xxh3_64bits(program.text(one.link)) == object.typeKey;

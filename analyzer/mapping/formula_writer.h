@@ -2,20 +2,26 @@
 
 // The terms and conditions of a survey as the formulas of a map.
 
-#include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/evidence.h"
 
 namespace vramscope {
 
 class FormulaWriter {
  public:
-  /// The unknowns of `call` come before their namesakes from earlier calls.
-  FormulaWriter(const EntryRuns& runs, Formulas& formulas, const EntryCall& call);
+  using Namer = std::function<std::string(const Symbol&)>;
+
+  /// The unknowns from `firstSymbol` on come before their older namesakes. Throws BudgetExceeded
+  /// once `formulas` has grown by `mostNodes`.
+  FormulaWriter(const Program& program, const Run& run, Namer nameOf, Formulas& formulas,
+                SymbolId firstSymbol, size_t mostNodes);
 
   /// Sizes do not overflow in a run that works, so theirs is the arithmetic of whole numbers.
   enum class Arithmetic : uint8_t { Wraps, Ideal };
 
   FormulaId of(Cond condition);
   FormulaId of(Value term, Arithmetic arithmetic = Arithmetic::Wraps);
+  /// Where the value of an unknown comes from, if it stands for a symbol.
+  std::optional<Source> sourceOf(FormulaId unknown) const;
   /// Makes a symbol stand for a formula from now on.
   void bind(Value symbol, FormulaId formula);
 
@@ -30,13 +36,16 @@ class FormulaWriter {
   /// The number that a global's initialiser puts where a symbol was read.
   std::optional<Number> initialOf(const Symbol& symbol) const;
 
-  const EntryRuns& runs_;
+  const Program& program_;
+  const Run& run_;
+  Namer nameOf_;
   Terms& terms_;
   Formulas& formulas_;
   SymbolId firstSymbol_;
   llvm::DenseMap<uint32_t, FormulaId> conditions_;
   std::array<llvm::DenseMap<Value, FormulaId>, 2> values_;
-  size_t firstNode_;
+  llvm::DenseMap<FormulaId, Source> sources_;
+  size_t lastNode_;
 };
 
 }  // namespace vramscope

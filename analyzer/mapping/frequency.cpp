@@ -8,6 +8,9 @@ namespace {
 /// Conditions up to this size are made as small as can be.
 constexpr size_t kSmallCondition = 300;
 
+/// Of one call. An entry that needs more is compared by the text of its conditions.
+constexpr size_t kMostNodes = 20'000;
+
 constexpr std::array<Round, kOccasions> kRounds = {Round::First, Round::Repeat, Round::Other};
 
 Occasion occasionOf(const Moment& moment) {
@@ -42,8 +45,10 @@ Frequencies::Call& Frequencies::callOf(Occasion occasion) {
   if (call) return *call;
   const auto made =
       std::ranges::find(history_.calls, kRounds[static_cast<size_t>(occasion)], &EntryCall::round);
-  return call.emplace(
-      FormulaWriter(runs_, formulas_, made != history_.calls.end() ? *made : EntryCall()));
+  const bool hasOwnInputs = occasion == Occasion::OtherCall && made != history_.calls.end();
+  return call.emplace(FormulaWriter(
+      runs_.program, runs_.survey, [this](const Symbol& symbol) { return runs_.nameOf(symbol); },
+      formulas_, hasOwnInputs ? made->firstSymbol : 0, kMostNodes));
 }
 
 Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond> paths,

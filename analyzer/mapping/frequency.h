@@ -2,6 +2,7 @@
 
 // How often the survey comes to a call path, as a formula of the inputs.
 
+#include "analyzer/mapping/entry_runs.h"
 #include "analyzer/mapping/formula_writer.h"
 
 namespace vramscope {

@@ -133,7 +133,9 @@ std::vector<Step> hostWorkOf(const CallSites& calls, const LockedCode& code) {
       work.push_back({program.location(node.at), "a loop"});
   });
   for (const CallSites::Site& site : code.sites) {
-    if (site.callee == kNoFunction || (program.facts(site.callee).effects & kCuda) != 0) continue;
+    if (site.callee == kNoFunction || (program.facts(site.callee).effects & kCuda) != 0 ||
+        program.node(site.node).at.line < program.node(code.lock).at.line)
+      continue;
     const ir::Function& callee = program.function(site.callee);
     bool works = program.facts(site.callee).family == Family::Thread &&
                  program.text(callee.member) == "join";

@@ -232,8 +232,18 @@ void Totals::endProgram(const Program& program) {
   for (const ir::Global& global : program.code().globals)
     if (global.onDevice && global.defined)
       variables = llvm::SaturatingAdd(variables, program.type(global.type).size);
-  for (CardPeak& card : own.cards)
+  // The context has a stack of the usual size for each thread that can be resident.
+  const DeviceCode::Needs needs = program.deviceCode().needs();
+  const cards::Driver& driver = cards::driver();
+  const uint64_t stack = needs.stack > driver.stack ? std::min(needs.stack, driver.mostStack) : 0;
+  const uint64_t reserves =
+      (needs.heap ? driver.heap : 0) + (needs.launches ? driver.deviceRuntime : 0);
+  const cards::Hardware& hardware = process_.hardware;
+  for (CardPeak& card : own.cards) {
     cards::addPart(card.footprint, cards::kVariables, variables, {0, variables});
+    cards::addPart(card.footprint, cards::kStacks, stack * hardware.likelyThreads() + reserves,
+                   {0, stack * hardware.mostThreads() + reserves});
+  }
   raise(highest_, own);
   parts_.clear();
   process_.releaseThreshold = 0;

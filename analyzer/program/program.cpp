@@ -28,7 +28,8 @@ void noteAssignedAddresses(const ir::Unit& code, const ir::Node& node, bool isSt
 
 }  // namespace
 
-Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators) {
+Program::Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators)
+    : deviceCode_(units) {
   Linker linker(units);
   code_ = std::move(linker.code);
   functionOf_ = std::move(linker.functionOf);

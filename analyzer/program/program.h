@@ -10,6 +10,7 @@
 #include "analyzer/ir/unit.h"
 #include "analyzer/map.h"
 #include "analyzer/program/api_table.h"
+#include "analyzer/program/device_code.h"
 #include "analyzer/program/exceptions.h"
 #include "analyzer/program/handle_table.h"
 #include "analyzer/symbolic/term.h"
@@ -59,6 +60,7 @@ class Program {
   Program(std::span<const ir::Unit* const> units, const cuda::Allocators& allocators);
 
   const ir::Unit& code() const { return code_; }
+  const DeviceCode& deviceCode() const { return deviceCode_; }
   const ir::Node& node(ir::NodeId id) const { return code_.nodes[id]; }
   ir::NodeId idOf(const ir::Node& node) const { return &node - code_.nodes.data(); }
   std::span<const ir::NodeId> children(const ir::Node& node) const {
@@ -106,6 +108,7 @@ class Program {
   uint32_t weigh(FunctionId id);
   uint16_t gatherEffects(ir::NodeId id);
 
+  DeviceCode deviceCode_;
   ir::Unit code_;
   std::vector<FunctionId> functionOf_;
   llvm::DenseMap<ir::StringId, uint32_t> globalOf_;

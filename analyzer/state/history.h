@@ -4,6 +4,7 @@
 // Only the Recorder writes it.
 
 #include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -95,6 +96,17 @@ struct Room {
   bool isSource = false;
 };
 
+/// What a launch is given.
+struct KernelCall {
+  /// The scalars of a value that are known, by their offsets.
+  using Bytes = llvm::SmallVector<std::pair<int64_t, Value>, 1>;
+
+  FunctionId kernel = 0;
+  Bytes grid;
+  Bytes block;
+  std::vector<Bytes> arguments;
+};
+
 struct Occurrence : Moment {
   Action action = Action::Alloc;
   const cuda::Api* api = nullptr;
@@ -104,6 +116,11 @@ struct Occurrence : Moment {
   Value pointer = nullptr;  ///< What is allocated or released, or a copy's destination.
   Value from = nullptr;
   llvm::SmallVector<Value, 2> used;  ///< By a launch or a library.
+  // Only in the survey:
+  llvm::SmallVector<Value, 0> readOnly;  ///< Those of `used` that a library takes as const.
+  llvm::SmallVector<Value, 0> carried;   ///< The pointers among what a copy takes to the card.
+  std::shared_ptr<const KernelCall> kernel;
+
   std::vector<Room> rooms;
   Value stream = nullptr;  ///< 0 is the default stream; null when none applies.
   Value event = nullptr;

@@ -1,5 +1,5 @@
-// What nvcc gives every .cu file before its first line, as far as host code can see it. Bodies of
-// device functions are never parsed, so device intrinsics need no declarations.
+// What nvcc gives every .cu file before its first line, as far as host code can see it. device.h
+// has what only kernels need.
 #pragma once
 #pragma clang system_header
 

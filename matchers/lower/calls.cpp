@@ -89,9 +89,9 @@ NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {
   const CallExpr* configuration = invocation->getConfig();
   constexpr unsigned kStream = 3;
   if (configuration->getNumArgs() <= kStream) return unsupported(invocation);
-  Nodes shape;
-  for (unsigned i = 0; i < kStream; ++i) shape.push_back(value(configuration->getArg(i)));
-  Nodes children = {value(configuration->getArg(kStream)), sequence(shape)};
+  Nodes children = {value(configuration->getArg(kStream))};
+  for (unsigned i = 0; i < kStream; ++i) children.push_back(value(configuration->getArg(i)));
+  children.push_back(value(invocation->getCallee()));
   for (const Expr* argument : invocation->arguments()) {
     // The type tells the interpreter to look for pointers inside an argument of class type.
     const QualType type = argument->getType();

@@ -70,6 +70,8 @@ NodeId FunctionLowering::statement(const Stmt* statement) {
       return this->statement(cast<AttributedStmt>(statement)->getSubStmt());
     case Stmt::GCCAsmStmtClass: {
       Nodes steps;
+      for (const Expr* input : cast<GCCAsmStmt>(statement)->inputs())
+        if (builder_.isForDevice()) steps.push_back(emit({.kind = Kind::Opaque}, {value(input)}));
       for (const Expr* output : cast<GCCAsmStmt>(statement)->outputs())
         steps.push_back(store(
             value(output), emit({.kind = Kind::Opaque, .type = builder_.type(output->getType())}),

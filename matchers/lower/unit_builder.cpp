@@ -73,6 +73,19 @@ void UnitBuilder::lowerTranslationUnit() {
   for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
 }
 
+void UnitBuilder::lowerKernels(const UnitBuilder& host,
+                               std::function<bool(const clang::FunctionDecl*)> isBroken) {
+  isBrokenOnDevice_ = std::move(isBroken);
+  namesakes_ = host.namesakes_;
+  for (const auto [kernel, link] : host.kernels_)
+    if (link != 0) {
+      const ir::StringId own = links_[kernel] = string(host.unit_.strings[link]);
+      queue_.emplace_back([this, kernel, own] { lowerFunction(kernel, own, false); });
+    }
+  for (const auto [kernel, link] : host.kernels_) function(kernel);
+  for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
+}
+
 void UnitBuilder::addRoots(const clang::DeclContext* scope) {
   // Lowering may add declarations, but only runs once this walk is over.
   for (const clang::Decl* declaration : scope->decls()) {
@@ -86,6 +99,9 @@ void UnitBuilder::addRoots(const clang::DeclContext* scope) {
       continue;
     } else if (const auto* defined = dyn_cast<clang::FunctionDecl>(declaration)) {
       if (!defined->doesThisDeclarationHaveABody()) continue;
+      if (defined->hasAttr<clang::CUDAGlobalAttr>() && defined->isExternallyVisible())
+        kernels_.emplace_back(defined, 0);
+      if (isDeviceOnly(defined)) continue;
       const ir::StringId link = function(defined);
       // The loader calls it as it would a global's initialiser.
       if (defined->hasAttr<clang::ConstructorAttr>())
@@ -157,6 +173,7 @@ ir::StringId UnitBuilder::function(const clang::FunctionDecl* declaration, bool 
   if (const ir::StringId known = links_.lookup(declaration)) return known;
   const ir::StringId link = linkName(declaration);
   links_[declaration] = link;
+  if (declaration->hasAttr<clang::CUDAGlobalAttr>()) kernels_.emplace_back(declaration, link);
   models_.noteCall(declaration);
   queue_.emplace_back([this, declaration, link] { lowerFunction(declaration, link, false); });
   return link;
@@ -193,7 +210,7 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   const clang::FunctionDecl* written = pattern != nullptr ? pattern : declaration;
   if (written->getDefinition() != nullptr) written = written->getDefinition();
   const SourceIndex::File& file = index_.fileAt(written->getLocation());
-  const bool wanted = file.readBodies && !modelled && !isDeviceOnly(declaration);
+  const bool wanted = file.readBodies && !modelled && (isForDevice() || !isDeviceOnly(declaration));
   if (wanted) requireDefinition(declaration);
   if (declaration->getDefinition() != nullptr) declaration = declaration->getDefinition();
 
@@ -211,7 +228,9 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
                       (method == nullptr || !method->getParent()->isEffectivelyFinal());
   lowered.isWeak = declaration->isWeak();
   lowered.isKernel = declaration->hasAttr<clang::CUDAGlobalAttr>();
-  lowered.isBroken = wanted && hasErrorWithin(lowered);
+  lowered.isBroken =
+      wanted && (isForDevice() ? declaration->isInvalidDecl() || isBrokenOnDevice_(written)
+                               : hasErrorWithin(lowered));
   lowered.isRoot = !forBase && file.origin == ir::Origin::User && !file.isThirdParty &&
                    !declaration->hasAttr<clang::ConstructorAttr>() && !declaration->isImplicit() &&
                    (method == nullptr ||

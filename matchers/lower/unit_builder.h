@@ -28,6 +28,11 @@ class UnitBuilder {
   UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& models, ir::Unit& unit);
 
   void lowerTranslationUnit();
+  /// Lowers the kernels that `host` has met, and what they call. Those that `isBroken` accepts have
+  /// code that is not the card's.
+  void lowerKernels(const UnitBuilder& host,
+                    std::function<bool(const clang::FunctionDecl*)> isBroken);
+  bool isForDevice() const { return isBrokenOnDevice_ != nullptr; }
 
   ir::Unit& unit() { return unit_; }
   SourceIndex& index() { return index_; }
@@ -113,6 +118,9 @@ class UnitBuilder {
   llvm::DenseSet<ir::StringId> formsForBases_;
   llvm::DenseSet<ir::TypeId> exposed_;
   std::deque<std::function<void()>> queue_;
+  /// With their link names, unless no host code names them.
+  std::vector<std::pair<const clang::FunctionDecl*, ir::StringId>> kernels_;
+  std::function<bool(const clang::FunctionDecl*)> isBrokenOnDevice_;
 };
 
 }  // namespace vramscope

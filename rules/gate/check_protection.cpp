@@ -39,9 +39,11 @@ struct Work {
 
 std::vector<Work> hostWorkOf(const Comparison& comparison, const Map& map) {
   std::vector<Work> all;
+  std::set<Location> seen;
   for (const CriticalSection& section : map.coverage.sections)
     if (mayBeGuarded(comparison, section.lock))
-      for (const Step& step : section.hostWork) all.push_back({&section, &step});
+      for (const Step& step : section.hostWork)
+        if (seen.insert(step.at).second) all.push_back({&section, &step});
   return all;
 }
 

@@ -98,6 +98,20 @@ class Search {
     return former;
   }
 
+  /// An old per-call allocation is no new one, and makes up for none in another function. It counts
+  /// if its loops read differently, or if its condition is gone.
+  static void leaveOutOld(const Members& members, llvm::DenseSet<const Event*>& leftOut) {
+    std::set<std::string> changed;
+    for (const auto& [match, lock] : members)
+      if (match->before == nullptr) changed.insert(match->after->userLine().function);
+    for (const auto& [match, lock] : members)
+      if (const auto [before, after] = *match;
+          before != nullptr && before->phase == Phase::PerCall &&
+          !changed.contains(after->userLine().function) && before->countExpr == after->countExpr &&
+          !(after->condition.empty() && !before->condition.empty()))
+        leftOut.insert_range(std::array{before, after});
+  }
+
   void compare(const EntryKey& entry, const Members& members) {
     const bool isLocked = members.front().second != nullptr;
     const std::set<std::string> mutexes =
@@ -114,6 +128,7 @@ class Search {
           locks_.unchanged(*match->before, *match->after) &&
           slownessOf(*match->after) <= slownessOf(*match->before))
         leftOut.insert_range(std::array{match->before, match->after});
+    if (!isLocked) leaveOutOld(members, leftOut);
 
     BySide<std::vector<Item>> items;
     llvm::DenseMap<const Event*, size_t> indexes;
@@ -138,7 +153,13 @@ class Search {
     }
     comparison_.prover.setEntries(findEntry(comparison_.base, former),
                                   findEntry(comparison_.head, entry));
-    const std::vector<std::optional<Growth>> growths = comparison_.prover.findGrowth(items);
+    std::vector<std::optional<Growth>> growths = comparison_.prover.findGrowth(items);
+    // The base has more than its events show, so their number is no example.
+    if (llvm::any_of(comparison_.base.coverage.gaps, [&](const Gap& gap) {
+          return gap.kind == GapKind::Budget && gap.entry == former.second && !gap.behind.empty();
+        }))
+      for (std::optional<Growth>& growth : growths)
+        if (growth) growth = Growth{.obstacle = "calls of the base that were not followed"};
     for (const auto [member, growth] : llvm::zip(counted, growths))
       if (growth) found_.try_emplace(member.first->after, Excess{*growth, member.second});
   }
@@ -162,6 +183,10 @@ Item itemOf(const Event& event, const LockState* lock) {
             .recurrence = recurrenceOf(event)};
   if (isSometimes)
     item.condition += (item.condition.empty() ? "" : " && ") + lock->name + " is held";
+  // What happens once in a process has happened in the first call that comes to it.
+  if (!item.times.empty() && item.times.front() != 0 && event.emptiedBy.empty() &&
+      event.onceFor == std::vector{OnceFor::Process})
+    item.times = {item.times.front(), 0, 0};
   // Which route meets a static first says nothing of how often it is initialised.
   if (event.once.empty() && !isSometimes) item.count = event.count;
   return item;

@@ -229,7 +229,7 @@ Answer Prover::compareSizes(const Event& before, const Event& after) {
     return formulas.make(FormulaOp::Unless, size, idle);
   };
   for (const auto [was, is] : llvm::zip(before.size.formulas, after.size.formulas))
-    if (Answer answer = compare({{{asked(before_, before, was)}, {is}}}, Occasion::FirstCall);
+    if (Answer answer = compare({{{was}, {is}}}, Occasion::FirstCall, asked(before_, before, was));
         !answer.isProven)
       return answer;
   return {.isProven = true};

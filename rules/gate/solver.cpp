@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-#include "rules/gate/translation.h"
+#include "rules/solver/translation.h"
 
 namespace vramscope::gate {
 
@@ -33,9 +33,9 @@ class Question {
         aligned_(aligned),
         terms_(terms),
         more_(more),
-        linear_(z3, aligned, Translation::Precision::Linear),
-        rough_(z3, aligned, Translation::Precision::OneTurn),
-        exact_(z3, aligned, Translation::Precision::Exact),
+        linear_(z3, aligned.nodes, Translation::Precision::Linear),
+        rough_(z3, aligned.nodes, Translation::Precision::OneTurn),
+        exact_(z3, aligned.nodes, Translation::Precision::Exact),
         deciding_(unknownsOf(more)) {}
 
   Answer ask(llvm::ArrayRef<FormulaId> success, bool seeksExample) {
@@ -166,18 +166,11 @@ class Question {
     return varying;
   }
 
-  static Wide valueIn(const z3::model& model, const z3::expr& term) {
-    const z3::expr value = model.eval(term, true);
-    if (int64_t small = 0; value.is_numeral_i64(small)) return small;
-    uint64_t large = 0;
-    return value.is_numeral_u64(large) ? large : UINT64_MAX;
-  }
-
   BySide<std::vector<Wide>> valuesIn(const z3::model& model, Translation& translation) {
     BySide<std::vector<Wide>> values;
     for (const Side side : {kBase, kHead})
       for (const FormulaId term : terms_[side])
-        values[side].push_back(valueIn(model, translation.number(term)));
+        values[side].push_back(translation.valueIn(model, term));
     return values;
   }
 
@@ -199,7 +192,7 @@ class Question {
       if ((node.op != FormulaOp::Input && (node.op != FormulaOp::Data || !decides)) ||
           llvm::is_contained(llvm::make_first_range(witness.inputs), node.name))
         continue;
-      witness.inputs.emplace_back(node.name, toNumber(valueIn(*whole, exact_.number(id))));
+      witness.inputs.emplace_back(node.name, toNumber(exact_.valueIn(*whole, id)));
       if (decides) ++witness.deciding;
     }
     const BySide<std::vector<Wide>> values = valuesIn(*whole, exact_);

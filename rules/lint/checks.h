@@ -26,5 +26,8 @@ void checkTeardownOrder(Inquiry& inquiry);
 void checkHandleLeak(Inquiry& inquiry);
 void checkUnboundedGrowth(Inquiry& inquiry);
 void checkUncheckedAlloc(Inquiry& inquiry);
+void checkStreamRace(Inquiry& inquiry);
+void checkUninitializedRead(Inquiry& inquiry);
+void checkKernelOverflow(Inquiry& inquiry);
 
 }  // namespace vramscope::lint

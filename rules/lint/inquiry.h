@@ -5,7 +5,8 @@
 
 #include <llvm/ADT/MapVector.h>
 
-#include "analyzer/mapping/evidence.h"
+#include "analyzer/mapping/uses.h"
+#include "rules/kernels/examples.h"
 
 namespace vramscope::lint {
 
@@ -38,6 +39,9 @@ class Inquiry {
   Cond crashes() const { return evidence_.survey.writes.crashes; }
   Terms& terms() const { return evidence_.survey.terms; }
   const Object& object(ObjectId id) const { return evidence_.survey.memory[id]; }
+  const Uses& uses() const { return reach_; }
+  kernels::Accesses& accesses() { return accesses_; }
+  kernels::Examples& examples() { return examples_; }
   /// The allocation that made an object; null for other memory.
   const Occurrence* allocationOf(ObjectId id) const;
   /// The record of an allocation or a handle; null for other objects.
@@ -105,6 +109,9 @@ class Inquiry {
   void index(const Occurrence& one);
 
   const Evidence& evidence_;
+  Uses reach_{evidence_.program, evidence_.paths, evidence_.survey};
+  kernels::Accesses accesses_{evidence_};
+  kernels::Examples examples_{accesses_};
   std::vector<const Occurrence*> all_;
   std::vector<const Occurrence*> resets_;
   llvm::MapVector<ObjectId, std::vector<Touch>> changes_;

@@ -7,7 +7,8 @@ bool isDefault(Value stream) { return stream->isConstant() && stream->number() =
 
 }  // namespace
 
-StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work) : inquiry_(inquiry) {
+StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work, bool firstInstances)
+    : inquiry_(inquiry), firstInstances_(firstInstances) {
   after_[streamOf(work)] = work.when;
   see(work);
 }
@@ -22,6 +23,54 @@ Value StreamOrder::identity(const Inquiry& inquiry, Value handle) {
   }
   if (found != nullptr) return found->value;
   return handle->isConstant() ? inquiry.terms().size(handle->number()) : handle->bare;
+}
+
+Value StreamOrder::handleOf(Value handle) const {
+  return identity(inquiry_, firstInstances_ ? inquiry_.terms().representative(handle) : handle);
+}
+
+Value StreamOrder::firstStreamOf(const Inquiry& inquiry, const Occurrence& call) {
+  const Value stream = identity(inquiry, inquiry.terms().representative(call.stream));
+  if (stream->isConstant())
+    return isDefault(stream) ? stream : inquiry.terms().size(stream->number() + call.thread);
+  // The caller may pass one stream twice, or the default one.
+  return stream->form == Form::Address && inquiry.object(stream->object).storage == Storage::Handle
+             ? stream
+             : nullptr;
+}
+
+bool StreamOrder::mayOrderFirstInstances(const Inquiry& inquiry, const Occurrence& work,
+                                         const Occurrence& later, Cond both) {
+  const History& history = inquiry.history();
+  if (inquiry.hasGapBetween(work.time, later.time)) return true;
+  // A wait on another thread tells this one nothing, unless that thread then signals or is joined.
+  const auto isKnownTo = [&](const Occurrence& wait) {
+    return wait.thread == later.thread || inquiry.precedes(wait, later) ||
+           llvm::any_of(history.holds, [&](const Hold& hold) {
+             return hold.thread == wait.thread && !hold.releases.empty() &&
+                    hold.releases.back().time > wait.time;
+           });
+  };
+  StreamOrder order(inquiry, work, true);
+  if (!isKnownTo(work)) order.host_ = {};
+  for (const Occurrence* next : inquiry.after(work)) {
+    if (!order.awaited().excludes(both)) return true;
+    if (next == &later) break;
+    if (isHostCode(next->action) || next->when.excludes(both)) continue;
+    const bool tellsHost = isKnownTo(*next);
+    if (tellsHost && waitsForDevice(inquiry, *next)) return true;
+    const Value awaited = next->event != nullptr ? next->event : next->stream;
+    if (llvm::is_contained({Action::Sync, Action::Wait, Action::Record, Action::Finish},
+                           next->action) &&
+        awaited != nullptr && tellsHost &&
+        (order.handleOf(awaited)->is(Form::Choice) ||
+         (history.inSummary(*next) && !history.isWithin(later, next->turn))))
+      return true;
+    const Cond known = order.host_;
+    order.see(*next);
+    if (!tellsHost) order.host_ = known;
+  }
+  return !order.before(later).excludes(both);
 }
 
 /// The legacy default stream and every stream without cudaStreamNonBlocking wait for each other.
@@ -40,7 +89,7 @@ bool StreamOrder::waitsForDefault(Value stream) const {
 
 /// One handle names the own default stream of every thread.
 Value StreamOrder::streamOf(const Occurrence& call) const {
-  const Value stream = identity(inquiry_, call.stream);
+  const Value stream = handleOf(call.stream);
   return stream->isConstant() && !isDefault(stream)
              ? inquiry_.terms().size(stream->number() + call.thread)
              : stream;
@@ -66,7 +115,7 @@ void StreamOrder::see(const Occurrence& next) {
       next.api != nullptr ? next.api->operation : cuda::Operation::Unmodelled;
   if (operation == cuda::Operation::SyncDevice || next.action == Action::Reset) host_ |= next.when;
   if (operation == cuda::Operation::DestroyStream || operation == cuda::Operation::Capture) return;
-  const Value event = next.event != nullptr ? identity(inquiry_, next.event) : nullptr;
+  const Value event = next.event != nullptr ? handleOf(next.event) : nullptr;
   const bool waits = next.action == Action::Sync || next.action == Action::Finish;
   if (event != nullptr && waits) host_ |= next.when & after_.lookup(event);
   if (next.stream == nullptr) return;

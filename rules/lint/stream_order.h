@@ -8,7 +8,8 @@ namespace vramscope::lint {
 /// whether the host, have come to wait for it.
 class StreamOrder {
  public:
-  StreamOrder(const Inquiry& inquiry, const Occurrence& work);
+  /// With `firstInstances`, a turn that stands for many is taken for the first of them.
+  StreamOrder(const Inquiry& inquiry, const Occurrence& work, bool firstInstances = false);
 
   /// Takes the next occurrence into account.
   void see(const Occurrence& next);
@@ -20,12 +21,21 @@ class StreamOrder {
   /// The one stream or event that a handle is on the main path.
   static Value identity(const Inquiry& inquiry, Value handle);
 
+  /// The stream of a call in the first of the turns that it stands for; null if it is not one
+  /// stream.
+  static Value firstStreamOf(const Inquiry& inquiry, const Occurrence& call);
+  /// Whether, in those turns and on the paths `both`, something may order two pieces of work.
+  static bool mayOrderFirstInstances(const Inquiry& inquiry, const Occurrence& work,
+                                     const Occurrence& later, Cond both);
+
  private:
+  Value handleOf(Value handle) const;
   Value streamOf(const Occurrence& call) const;
   bool waitsForDefault(Value stream) const;
   bool blocksHost(const Occurrence& copy) const;
 
   const Inquiry& inquiry_;
+  bool firstInstances_;
   llvm::DenseMap<Value, Cond> after_;  ///< By stream or event.
   Cond blocking_;  ///< Some stream that the default stream waits for is after it.
   Cond host_;

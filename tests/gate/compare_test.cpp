@@ -233,11 +233,13 @@ TEST(Compare, AFallbackMayTakeOverButNotJoinIn) {
   Event idle = fallback;
   idle.count = 0;
   Event other = staged;
-  other.api = "cudaMallocAsync";
+  other.api = "cuMemAlloc";
   EXPECT_THAT(summary(judge(mapOf({other, idle}), mapOf({fallback}))),
               ElementsAre("count-changed fallback", "removed staged"));
   EXPECT_THAT(summary(judge(mapOf({staged, idle}), mapOf({staged, fallback}))),
               ElementsAre("FAIL count-changed fallback"));
+  other.api = "cudaMallocAsync";
+  EXPECT_EQ(judge(mapOf({other, idle}), mapOf({fallback})).outcome, Outcome::Failed);
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include <z3++.h>
 
-#include "rules/gate/alignment.h"
+#include "analyzer/formulas.h"
 
-namespace vramscope::gate {
+namespace vramscope {
 
 class Translation {
  public:
@@ -17,12 +17,13 @@ class Translation {
     Exact,    ///< The turns of a short sum are added one by one.
   };
 
-  Translation(z3::context& z3, const Alignment& aligned, Precision precision)
-      : z3_(z3), aligned_(aligned), precision_(precision) {}
+  Translation(z3::context& z3, const std::vector<FormulaNode>& nodes, Precision precision)
+      : z3_(z3), nodes_(nodes), precision_(precision) {}
 
   z3::expr number(FormulaId root);
   z3::expr truth(FormulaId root) { return number(root) != 0; }
   z3::expr constant(Wide value);
+  Wide valueIn(const z3::model& model, FormulaId root);
   const std::vector<z3::expr>& axioms() const { return axioms_; }
 
  private:
@@ -34,11 +35,11 @@ class Translation {
   z3::expr uninterpreted(const char* name, const z3::expr& a, const z3::expr& b);
 
   z3::context& z3_;
-  const Alignment& aligned_;
+  const std::vector<FormulaNode>& nodes_;
   Precision precision_;
   std::map<FormulaId, z3::expr> known_;
   std::vector<z3::expr> axioms_;
   std::vector<z3::expr> products_;
 };
 
-}  // namespace vramscope::gate
+}  // namespace vramscope

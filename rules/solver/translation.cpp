@@ -1,8 +1,8 @@
-#include "rules/gate/translation.h"
+#include "rules/solver/translation.h"
 
 #include "analyzer/symbolic/term.h"
 
-namespace vramscope::gate {
+namespace vramscope {
 namespace {
 
 constexpr int kExactTurns = 8;
@@ -13,15 +13,22 @@ constexpr size_t kOrderedProducts = 10;
 
 z3::expr Translation::number(FormulaId root) {
   if (!known_.contains(root))
-    for (const FormulaId id : partsOf(aligned_.nodes, root, false))
+    for (const FormulaId id : partsOf(nodes_, root, false))
       if (!known_.contains(id)) known_.emplace(id, translate(id));
   return known_.at(root);
 }
 
 z3::expr Translation::constant(Wide value) { return z3_.int_val(toString(value).c_str()); }
 
+Wide Translation::valueIn(const z3::model& model, FormulaId root) {
+  const z3::expr value = model.eval(number(root), true);
+  if (int64_t small = 0; value.is_numeral_i64(small)) return small;
+  uint64_t large = 0;
+  return value.is_numeral_u64(large) ? large : UINT64_MAX;
+}
+
 z3::expr Translation::translate(FormulaId id) {
-  const FormulaNode& node = aligned_.nodes[id];
+  const FormulaNode& node = nodes_[id];
   if (node.op == FormulaOp::Constant) return constant(toWide(node.low));
   if (node.isUnknown()) return z3_.constant(z3_.int_symbol(static_cast<int>(id)), z3_.int_sort());
   const z3::expr& a = known_.at(node.a);
@@ -100,4 +107,4 @@ z3::expr Translation::uninterpreted(const char* name, const z3::expr& a, const z
   return z3_.function(name, z3_.int_sort(), z3_.int_sort(), z3_.int_sort())(a, b);
 }
 
-}  // namespace vramscope::gate
+}  // namespace vramscope

@@ -1,0 +1,118 @@
+#include "analyzer/mapping/uses.h"
+
+#include "analyzer/mapping/entry_runs.h"
+
+namespace vramscope {
+
+Uses::Uses(const Program& program, const Paths& paths, const Run& survey) : run_(survey) {
+  const auto objectsOf = [&](Value pointer) {
+    llvm::SmallVector<ObjectId, 2> objects;
+    for (const Value address :
+         pointer != nullptr ? survey.terms.addressesIn(pointer) : llvm::ArrayRef<Value>())
+      objects.push_back(address->object);
+    return objects;
+  };
+  llvm::SmallSetVector<ObjectId, 4> variables;  // Those on the card, which any kernel can read.
+  for (ObjectId id = 1; id < survey.memory.size(); ++id)
+    if (const Object& object = survey.memory[id];
+        object.storage == Storage::Block || object.space == Space::Device) {
+      if (object.storage == Storage::Global) variables.insert(id);
+      for (const Cell& cell : object.cells)
+        for (const Case& write : cell.writes) held_[id].insert_range(objectsOf(write.value));
+    }
+  for (const Occurrence& one : survey.history.occurrences) {
+    if (one.name().ends_with("GraphLaunch") ||
+        (one.action == Action::Launch && one.kernel == nullptr && one.used.empty()))
+      unseen_.push_back(one.time);
+    if (one.action != Action::Copy && one.action != Action::Fill && one.action != Action::Launch &&
+        one.action != Action::Use && !isAccess(one.action))
+      continue;
+    llvm::SmallSetVector<ObjectId, 8> touched;
+    for (const Value pointer :
+         llvm::concat<const Value>(std::array{one.pointer, one.from}, one.used))
+      touched.insert_range(objectsOf(pointer));
+    const size_t direct = touched.size();
+    if (one.action == Action::Copy) {
+      llvm::SmallSetVector<ObjectId, 8> carried;
+      for (const Value pointer : one.carried) carried.insert_range(objectsOf(pointer));
+      for (const ObjectId source : objectsOf(one.from)) addHeld(source, carried);
+      if (objectsOf(one.pointer).empty()) lost_.insert_range(carried);
+      for (const ObjectId target : objectsOf(one.pointer)) {
+        held_[target].insert_range(carried);
+        if (survey.memory[target].storage == Storage::External) lost_.insert_range(carried);
+      }
+    } else if (one.action == Action::Launch || one.action == Action::Use) {
+      for (size_t i = 0; i < direct; ++i) addHeld(touched[i], touched);
+      for (const ObjectId variable : variables) addHeld(variable, touched);
+      // A library may keep what it is given, as a descriptor or a texture does. So may a kernel
+      // that is given a place for pointers.
+      const bool keeps = one.action == Action::Use
+                             ? one.stream == nullptr && !one.name().starts_with("thrust::")
+                             : one.kernel == nullptr ||
+                                   llvm::any_of(program.function(one.kernel->kernel).slots,
+                                                [&](const ir::Slot& slot) {
+                                                  const ir::Type& type = program.type(slot.type);
+                                                  return type.kind == ir::TypeKind::Pointer &&
+                                                         !type.readOnly &&
+                                                         program.type(type.element).holdsPointers;
+                                                });
+      if (keeps) lost_.insert_range(touched);
+    }
+    for (const auto [index, id] : llvm::enumerate(touched))
+      uses_[id].push_back({&one, index < direct});
+  }
+  for (const Unread& gap : survey.ledger.unread)
+    if (gap.mayRequest) unseen_.push_back(gap.time);
+  for (const Approximated& shortcut : survey.ledger.shortcuts)
+    if (const ir::NodeId node = paths[shortcut.path].node;
+        shortcut.kind == Shortcut::Aliasing ||
+        (shortcut.kind != Shortcut::Summary && node != 0 &&
+         (program.effectsOf(node) & (kCuda | kIndirect)) != 0))
+      unseen_.push_back(shortcut.time);
+}
+
+void Uses::addHeld(ObjectId holder, llvm::SmallSetVector<ObjectId, 8>& into) const {
+  if (const auto held = held_.find(holder); held != held_.end())
+    for (const ObjectId id : held->second)
+      if (into.insert(id)) addHeld(id, into);
+}
+
+llvm::ArrayRef<Uses::Use> Uses::of(ObjectId block) const {
+  const auto found = uses_.find(block);
+  return found != uses_.end() ? llvm::ArrayRef(found->second) : llvm::ArrayRef<Use>();
+}
+
+bool Uses::areKnown(ObjectId block) const {
+  const History& history = run_.history;
+  const Block& made = history.blocks[run_.memory[block].number];
+  const uint32_t born = history.occurrences[made.occurrence].time;
+  return history.finished && !lost_.contains(block) && !run_.memory[block].exposed &&
+         llvm::none_of(unseen_, [&](uint32_t time) { return time >= born; });
+}
+
+void addUses(const EntryRuns& runs, Map& map) {
+  const Uses uses(runs.program, runs.workspace.paths, runs.survey);
+  for (const Group& group : runs.groups) {
+    const Occurrence* first = nullptr;
+    const Occurrence* last = nullptr;
+    bool areKnown = !group.survey.empty();
+    for (const Occurrence* made : group.survey) {
+      if (made->action != Action::Alloc || made->call != group.survey.front()->call) break;
+      const Block& block = runs.survey.history.blocks[made->block];
+      areKnown &= uses.areKnown(block.object) && (runs.kind == EntryKind::Main || !block.isKept());
+      for (const auto [use, isDirect] : uses.of(block.object)) {
+        if (use->call != made->call) break;
+        if (first == nullptr || use->time < first->time) first = use;
+        if (last == nullptr || use->time > last->time) last = use;
+      }
+    }
+    Event& event = map.events[group.event];
+    if (event.op != Op::Alloc) continue;
+    event.usesKnown = areKnown;
+    if (first == nullptr) continue;
+    event.firstUse = framesOf(runs.program, runs.workspace.paths, first->path);
+    event.lastUse = framesOf(runs.program, runs.workspace.paths, last->path);
+  }
+}
+
+}  // namespace vramscope

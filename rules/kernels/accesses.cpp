@@ -1,0 +1,89 @@
+#include "rules/kernels/accesses.h"
+
+namespace vramscope::kernels {
+
+Accesses::Accesses(const Evidence& evidence)
+    : evidence_(evidence),
+      writer_(
+          evidence.program, evidence.survey, [](const Symbol& symbol) { return symbol.name; },
+          formulas_, 0, SIZE_MAX) {}
+
+FormulaId Accesses::ofHost(Value number) {
+  return writer_.of(number, FormulaWriter::Arithmetic::Ideal);
+}
+
+FormulaId Accesses::ofHost(Cond condition) {
+  constexpr size_t kLargest = 200;
+  return evidence_.survey.terms.logic().sizeOf(condition, kLargest) < kLargest
+             ? writer_.of(condition)
+             : 1;
+}
+
+FormulaId Accesses::offsetOf(Value address) {
+  return formulas_.add(formulas_.number(address->value), ofHost(address->a));
+}
+
+const Work& Accesses::of(const Occurrence& occurrence) {
+  const auto [entry, isNew] = known_.try_emplace(&occurrence);
+  Work& work = entry->second;
+  if (!isNew) return work;
+  if (occurrence.action != Action::Copy && occurrence.action != Action::Fill) {
+    if (occurrence.kernel == nullptr || !readKernel(*this, occurrence, work)) {
+      work = {};
+      addMayTouch(occurrence, work);
+    }
+    return work;
+  }
+  // The rows of a pitched copy have gaps between them.
+  const bool isPlain = occurrence.api != nullptr && occurrence.api->size.size() == 1;
+  for (const Value pointer : {occurrence.from, occurrence.pointer})
+    for (const Case& target : pointer != nullptr && pointer->points
+                                  ? targetsOf(evidence_.survey, pointer, occurrence.when)
+                                  : llvm::SmallVector<Case, 2>()) {
+      const bool writes = pointer == occurrence.pointer;
+      work.accesses.push_back({.buffer = target.value->object,
+                               .given = target.value,
+                               .reads = !writes,
+                               .writes = writes,
+                               .isMade = isPlain,
+                               .offset = offsetOf(target.value),
+                               .bytes = ofHost(occurrence.size)});
+    }
+  return work;
+}
+
+void Accesses::addMayTouch(const Occurrence& occurrence, Work& work) const {
+  auto readOnly = llvm::to_vector(occurrence.readOnly);
+  if (occurrence.kernel != nullptr)
+    for (const auto [parameter, argument] :
+         llvm::zip(evidence_.program.function(occurrence.kernel->kernel).slots,
+                   occurrence.kernel->arguments))
+      if (parameter.byValue == 0 && evidence_.program.type(parameter.type).readOnly &&
+          !argument.empty())
+        readOnly.push_back(argument.front().second);
+  Terms& terms = evidence_.survey.terms;
+  const auto timesIn = [&](llvm::ArrayRef<Value> pointers, Value address) {
+    return llvm::count_if(
+        pointers, [&](Value one) { return llvm::is_contained(terms.addressesIn(one), address); });
+  };
+  for (const Value pointer : occurrence.used)
+    for (const Case& target : targetsOf(evidence_.survey, pointer, occurrence.when))
+      work.accesses.push_back(
+          {.buffer = target.value->object,
+           .given = target.value,
+           .reads = true,
+           .writes = timesIn(occurrence.used, target.value) > timesIn(readOnly, target.value)});
+}
+
+std::optional<std::vector<FormulaId>> Accesses::inputsOf(llvm::ArrayRef<FormulaId> roots,
+                                                         const Work& work) {
+  std::vector<FormulaId> inputs;
+  for (const FormulaId id : partsOf(nodes_, roots, false)) {
+    if (!nodes_[id].isUnknown() || llvm::is_contained(work.indexes, id)) continue;
+    if (!isGiven(writer_.sourceOf(id).value_or(Source::Unseen))) return std::nullopt;
+    inputs.push_back(id);
+  }
+  return inputs;
+}
+
+}  // namespace vramscope::kernels
