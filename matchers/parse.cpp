@@ -41,13 +41,25 @@ struct Parse {
   llvm::function_ref<Sequel()> choose;
   bool hasSequel = false;
 
-  /// The device function that is being parsed, or null.
+  /// The device function that is being parsed, or that asks for what is being instantiated; or
+  /// null.
   const clang::FunctionDecl* deviceCode() const {
     if (sema == nullptr) return nullptr;
     for (const clang::DeclContext* context = sema->CurContext; context != nullptr;
          context = context->getParent())
       if (const auto* function = dyn_cast<clang::FunctionDecl>(context))
         if (isDeviceOnly(function)) return function;
+    if (!readKernel || sema->CodeSynthesisContexts.empty()) return nullptr;
+    const clang::SourceManager& sources = index->sources();
+    const clang::SourceLocation at =
+        sources.getExpansionLoc(sema->CodeSynthesisContexts.front().PointOfInstantiation);
+    for (const clang::Decl* declaration : llvm::reverse(ranges.device)) {
+      const clang::FunctionDecl* function = declaration->getAsFunction();
+      const clang::CharSourceRange range = sources.getExpansionRange(function->getSourceRange());
+      if (at.isValid() && ((declaration == ranges.device.back() && function->willHaveBody()) ||
+                           sources.isPointWithin(at, range.getBegin(), range.getEnd())))
+        return function;
+    }
     return nullptr;
   }
 };

@@ -23,12 +23,23 @@ FormulaId Accesses::offsetOf(Value address) {
   return formulas_.add(formulas_.number(address->value), ofHost(address->a));
 }
 
+DeviceCode::Kernel Accesses::kernelOf(const Occurrence& launch) const {
+  const Program& program = evidence_.program;
+  return program.deviceCode().find(program.text(program.function(launch.kernel->kernel).link));
+}
+
+bool Accesses::isRead(const Occurrence& launch) const {
+  const ir::Function* code = launch.kernel != nullptr ? kernelOf(launch).function : nullptr;
+  return code != nullptr && !code->isBroken &&
+         code->parameterCount == launch.kernel->arguments.size();
+}
+
 const Work& Accesses::of(const Occurrence& occurrence) {
   const auto [entry, isNew] = known_.try_emplace(&occurrence);
   Work& work = entry->second;
   if (!isNew) return work;
   if (occurrence.action != Action::Copy && occurrence.action != Action::Fill) {
-    if (occurrence.kernel == nullptr || !readKernel(*this, occurrence, work)) {
+    if (!isRead(occurrence) || !readKernel(*this, occurrence, work)) {
       work = {};
       addMayTouch(occurrence, work);
     }

@@ -35,6 +35,8 @@ class Accesses {
   explicit Accesses(const Evidence& evidence);
 
   const Work& of(const Occurrence& work);
+  /// Whether the code of a launch's kernel is at hand.
+  bool isRead(const Occurrence& launch) const;
   Formulas& formulas() { return formulas_; }
   const std::vector<FormulaNode>& nodes() const { return nodes_; }
   FormulaId ofHost(Value number);
@@ -45,6 +47,7 @@ class Accesses {
   /// that is no index of `work`.
   std::optional<std::vector<FormulaId>> inputsOf(llvm::ArrayRef<FormulaId> roots, const Work& work);
   bool isOfCard(FormulaId input) const { return writer_.sourceOf(input) == Source::Device; }
+  DeviceCode::Kernel kernelOf(const Occurrence& launch) const;
   const Evidence& evidence() const { return evidence_; }
 
  private:

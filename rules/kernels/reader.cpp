@@ -15,14 +15,8 @@ constexpr size_t kDeepestCall = 40;
 }  // namespace
 
 bool readKernel(Accesses& accesses, const Occurrence& launch, Work& work) {
-  const Program& program = accesses.evidence().program;
-  const DeviceCode::Kernel kernel =
-      program.deviceCode().find(program.text(program.function(launch.kernel->kernel).link));
-  if (kernel.function == nullptr || kernel.function->isBroken ||
-      kernel.function->parameterCount != launch.kernel->arguments.size())
-    return false;
   try {
-    Reader(accesses, launch, kernel, work).run();
+    Reader(accesses, launch, accesses.kernelOf(launch), work).run();
   } catch (const BudgetExceeded&) {
     return false;
   }

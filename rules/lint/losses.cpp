@@ -69,7 +69,12 @@ std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> block
                   ~block.keptByGlobal,
               freesOf(inquiry, block, series[made.path]), inquiry.escaped(block)};
     // The end of the process frees everything, but is no excuse for losing memory turn after turn.
-    const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0;
+    const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0 &&
+                         llvm::any_of(blocks, [&](const Block& other) {
+                           const Occurrence& again = history.occurrences[other.occurrence];
+                           return again.path == made.path && again.time > made.time &&
+                                  inquiry.terms().possible(again.when & made.succeeded);
+                         });
     loss.lost &= ~history.halted | (repeats ? history.completed : Cond());
     for (const Touch& free : loss.frees) loss.lost &= ~free.when;
     for (const Occurrence* reset : resets)

@@ -7,8 +7,8 @@ bool isDefault(Value stream) { return stream->isConstant() && stream->number() =
 
 }  // namespace
 
-StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work, bool firstInstances)
-    : inquiry_(inquiry), firstInstances_(firstInstances) {
+StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work, std::optional<Cond> paths)
+    : inquiry_(inquiry), paths_(paths) {
   after_[streamOf(work)] = work.when;
   see(work);
 }
@@ -26,17 +26,22 @@ Value StreamOrder::identity(const Inquiry& inquiry, Value handle) {
 }
 
 Value StreamOrder::handleOf(Value handle) const {
-  return identity(inquiry_, firstInstances_ ? inquiry_.terms().representative(handle) : handle);
+  Terms& terms = inquiry_.terms();
+  return identity(inquiry_,
+                  paths_ ? terms.simplify(terms.representative(handle), *paths_) : handle);
 }
 
-Value StreamOrder::firstStreamOf(const Inquiry& inquiry, const Occurrence& call) {
-  const Value stream = identity(inquiry, inquiry.terms().representative(call.stream));
-  if (stream->isConstant())
-    return isDefault(stream) ? stream : inquiry.terms().size(stream->number() + call.thread);
-  // The caller may pass one stream twice, or the default one.
-  return stream->form == Form::Address && inquiry.object(stream->object).storage == Storage::Handle
-             ? stream
-             : nullptr;
+Value StreamOrder::firstStreamOf(const Inquiry& inquiry, const Occurrence& call, Cond& paths) {
+  Terms& terms = inquiry.terms();
+  for (const auto [when, stream] : terms.cases(terms.representative(call.stream), paths)) {
+    // The caller may pass one stream twice, or the default one.
+    const bool isMade =
+        stream->form == Form::Address && inquiry.object(stream->object).storage == Storage::Handle;
+    if (!isMade && !call.stream->isConstant()) continue;
+    paths &= when;
+    return isMade ? stream : terms.size(stream->number() + (isDefault(stream) ? 0 : call.thread));
+  }
+  return nullptr;
 }
 
 bool StreamOrder::mayOrderFirstInstances(const Inquiry& inquiry, const Occurrence& work,
@@ -51,7 +56,7 @@ bool StreamOrder::mayOrderFirstInstances(const Inquiry& inquiry, const Occurrenc
                     hold.releases.back().time > wait.time;
            });
   };
-  StreamOrder order(inquiry, work, true);
+  StreamOrder order(inquiry, work, both);
   if (!isKnownTo(work)) order.host_ = {};
   for (const Occurrence* next : inquiry.after(work)) {
     if (!order.awaited().excludes(both)) return true;

@@ -8,8 +8,8 @@ namespace vramscope::lint {
 /// whether the host, have come to wait for it.
 class StreamOrder {
  public:
-  /// With `firstInstances`, a turn that stands for many is taken for the first of them.
-  StreamOrder(const Inquiry& inquiry, const Occurrence& work, bool firstInstances = false);
+  /// Given `paths`, it looks at those alone, and takes a turn that stands for many for the first.
+  StreamOrder(const Inquiry& inquiry, const Occurrence& work, std::optional<Cond> paths = {});
 
   /// Takes the next occurrence into account.
   void see(const Occurrence& next);
@@ -21,9 +21,9 @@ class StreamOrder {
   /// The one stream or event that a handle is on the main path.
   static Value identity(const Inquiry& inquiry, Value handle);
 
-  /// The stream of a call in the first of the turns that it stands for; null if it is not one
-  /// stream.
-  static Value firstStreamOf(const Inquiry& inquiry, const Occurrence& call);
+  /// The stream of a call in the first of the turns that it stands for; null if it is not known. Of
+  /// several, such as one for each card, it takes one, and narrows `paths` to those with it.
+  static Value firstStreamOf(const Inquiry& inquiry, const Occurrence& call, Cond& paths);
   /// Whether, in those turns and on the paths `both`, something may order two pieces of work.
   static bool mayOrderFirstInstances(const Inquiry& inquiry, const Occurrence& work,
                                      const Occurrence& later, Cond both);
@@ -35,7 +35,7 @@ class StreamOrder {
   bool blocksHost(const Occurrence& copy) const;
 
   const Inquiry& inquiry_;
-  bool firstInstances_;
+  std::optional<Cond> paths_;
   llvm::DenseMap<Value, Cond> after_;  ///< By stream or event.
   Cond blocking_;  ///< Some stream that the default stream waits for is after it.
   Cond host_;

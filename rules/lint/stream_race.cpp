@@ -8,8 +8,10 @@ namespace {
 
 using kernels::Access;
 
-/// Of the uses of a buffer on other streams before a use, so many of the latest are looked at.
-constexpr size_t kMostEarlier = 12;
+/// Of the uses of a buffer before a use, so many of the latest are looked at, and so many unlike
+/// ones.
+constexpr size_t kMostEarlier = 300;
+constexpr size_t kMostKinds = 8;
 /// And of the pairs on two call paths, so many of the first.
 constexpr int kMostPairs = 6;
 
@@ -18,18 +20,25 @@ class RaceCheck {
   explicit RaceCheck(Inquiry& inquiry) : inquiry_(inquiry), history_(inquiry.history()) {}
 
   void check(ObjectId id) {
-    std::vector<std::pair<const Touch*, Value>> works;
+    std::vector<std::pair<const Touch*, std::pair<Value, ThreadId>>> works;
     for (const Touch& use : inquiry_.usesOf(id)) {
       const Occurrence& work = *use.by;
       if (work.round != Round::First || work.stream == nullptr || work.callback != 0 ||
-          cuda::isHostFunction(work.name()))
+          cuda::isHostFunction(work.name()) || !isCertain(use))
         continue;
-      const Value stream = StreamOrder::firstStreamOf(inquiry_, work);
-      if (stream == nullptr) continue;
-      size_t seen = 0;
-      for (const auto& [earlier, other] : llvm::reverse(works)) {
-        if (other == stream) continue;
-        if (++seen > kMostEarlier) break;
+      const std::pair stream(inquiry_.terms().representative(work.stream)->bare,
+                             work.stream->isConstant() ? work.thread : 0);
+      // Of like work on one stream, the latest is the last to be over.
+      std::set<std::tuple<Value, Value, Action, FunctionId>> seen;
+      for (const auto& [earlier, other] :
+           llvm::reverse(llvm::ArrayRef(works).take_back(kMostEarlier))) {
+        if (other == stream || seen.size() == kMostKinds) continue;
+        const Occurrence& by = *earlier->by;
+        const bool isRead = inquiry_.accesses().isRead(by);
+        const std::tuple kind(other.first, earlier->address, by.action,
+                              isRead ? by.kernel->kernel : 0);
+        if (seen.contains(kind) || earlier->when.excludes(use.when)) continue;
+        seen.insert(kind);
         int& pairs = pairs_[{earlier->by->path, work.path}];
         if (++pairs <= kMostPairs && checkPair(id, *earlier, use)) pairs = kMostPairs;
       }
@@ -41,11 +50,20 @@ class RaceCheck {
   bool checkPair(ObjectId id, const Touch& first, const Touch& second) {
     const Occurrence& a = *first.by;
     const Occurrence& b = *second.by;
-    const Cond both = first.when & second.when & history_.usualPath;
+    // Only a copy and a kernel that was read tell their bytes.
+    const auto tellsBytes = [&](const Occurrence& work) {
+      return work.pointer != nullptr || inquiry_.accesses().isRead(work);
+    };
+    if (!(tellsBytes(a) && tellsBytes(b)) && !isOneAddress(first.address, second.address))
+      return false;
+    Cond both = first.when & second.when & history_.usualPath;
+    const Value one = StreamOrder::firstStreamOf(inquiry_, a, both);
+    const Value other = StreamOrder::firstStreamOf(inquiry_, b, both);
+    if (one == nullptr || other == nullptr || one == other) return false;
     // What one turn stands for is known in its first instance, so both must be of that one.
     if ((history_.inSummary(a) && !history_.isWithin(b, a.turn)) ||
         a.captured.isFalse() != b.captured.isFalse() || !inquiry_.terms().possible(both) ||
-        !isCertain(first) || !isCertain(second) ||
+
         StreamOrder::mayOrderFirstInstances(inquiry_, a, b, both))
       return false;
     const auto [before, after] = findConflict(id, a, b, both);
@@ -68,7 +86,12 @@ class RaceCheck {
         "Record an event after the first, and make the stream of the second wait for it; or put "
         "both on one stream.";
     report.cause =
-        "the order of the work on " + name + " in " + inquiry_.functionAt(*inquiry_.makerOf(id));
+        "the order of the work on " + name + " from " + inquiry_.place(*inquiry_.makerOf(id));
+    // A wrapper in another file launches for all its callers.
+    const Evidence& evidence = inquiry_.evidence();
+    const Location owner = siteOf(evidence.program, evidence.paths, inquiry_.blockOf(id)->userSite);
+    for (const Frame& frame : framesOf(evidence.program, evidence.paths, b.path))
+      if (frame.at.file == owner.file && inquiry_.site(b).file != owner.file) report.at = frame.at;
     if (!before->isMade || !after->isMade) report.atMost = Level::Warning;
     inquiry_.report(std::move(report));
     return true;
@@ -76,9 +99,18 @@ class RaceCheck {
 
   /// Whether the work is given this buffer whenever it runs, and not just one of several.
   bool isCertain(const Touch& use) const {
-    return !inquiry_.isGuess(use) &&
-           (use.by->when & history_.usualPath & inquiry_.makerOf(use.address->object)->succeeded)
-               .implies(use.when);
+    const Occurrence& work = *use.by;
+    return llvm::all_of(llvm::concat<const Value>(std::array{work.pointer, work.from}, work.used),
+                        [&](Value pointer) {
+                          const llvm::ArrayRef<Value> addresses =
+                              pointer != nullptr ? inquiry_.terms().addressesIn(pointer)
+                                                 : llvm::ArrayRef<Value>();
+                          return !llvm::is_contained(addresses, use.address) ||
+                                 llvm::all_of(addresses, [&](Value one) {
+                                   return one->object == use.address->object;
+                                 });
+                        }) ||
+           (work.when & history_.usualPath).implies(use.when);
   }
 
   std::pair<const Access*, const Access*> findConflict(ObjectId id, const Occurrence& a,
@@ -124,11 +156,14 @@ class RaceCheck {
     return {};
   }
 
+  bool isOneAddress(Value a, Value b) const {
+    return inquiry_.terms().representative(a)->bare == inquiry_.terms().representative(b)->bare;
+  }
+
   /// Where the bytes are not known, work that is given one address is taken to touch the same.
   bool startAlike(const Occurrence& a, const Access& x, const Occurrence& b,
                   const Access& y) const {
-    Terms& terms = inquiry_.terms();
-    if (terms.representative(x.given)->bare != terms.representative(y.given)->bare) return false;
+    if (!isOneAddress(x.given, y.given)) return false;
     // A kernel that was read may find its own part through another argument.
     const auto findsItsPart = [&](const Occurrence& work, const Access& access) {
       kernels::Accesses& accesses = inquiry_.accesses();
