@@ -245,6 +245,18 @@ struct Timeline {
   bool truncated = false;       ///< There were too many blocks to list.
 };
 
+/// One block of the card, and when it is in use. The times only order the calls of one entry.
+struct Stay {
+  std::string event;
+  uint64_t bytes = 0;
+  unsigned begin = 0;
+  unsigned end = 0;
+  unsigned firstUse = 0;  ///< As `begin` and `end`, unless all its uses are known.
+  unsigned lastUse = 0;
+  bool isUnused = false;
+  bool isCached = false;  ///< A later turn frees it, and with other inputs might use it.
+};
+
 enum class EntryKind : uint8_t { Hot, Setup, Main, StaticInit };
 
 struct Entry {
@@ -253,8 +265,9 @@ struct Entry {
   EntryKind kind = EntryKind::Hot;
   Location at;
   Peaks firstCall;
-  Peaks steadyState;  ///< Of any later call, with what those before it left behind.
-  Timeline timeline;  ///< Of the first call.
+  Peaks steadyState;           ///< Of any later call, with what those before it left behind.
+  Timeline timeline;           ///< Of the first call.
+  std::vector<Stay> schedule;  ///< Of the first call, if its peak is exact.
   std::vector<std::string> parameters;
   Times success;  ///< Where nothing fails.
 };

@@ -169,6 +169,11 @@ Options fitOptions() {
   };
 }
 
+Options planOptions() {
+  return {{"", "--for", "time|peak", "What to lower; default: time",
+           [](Invocation& in, Value v) { in.config.run.goal = parseGoal(v, "--for"); }}};
+}
+
 Options confirmOptions() {
   return {
       {"", "--binary", "FILE", "A copy of a traced binary, or a folder of them; repeatable",
@@ -244,12 +249,12 @@ std::vector<CommandSpec> makeTable() {
                    "  vramscope fit train.cu --args '-b {B}' --vary B --device rtx4090",
        .run = runFit},
       {.name = "plan",
-       .summary = "The changes that take most time out of a lock, and what they cost in memory",
+       .summary = "The changes that take most time out of a lock, or that lower the peak",
        .operands = {path},
        .rest = kFlags,
-       .options = join({outputOptions(), analysis}),
+       .options = join({planOptions(), outputOptions(), analysis}),
        .formats = {Markdown, Text, Json},
-       .examples = "  vramscope plan . --set n=2^24\n"
+       .examples = "  vramscope plan . --set n=2^24 --for peak\n"
                    "  vramscope plan curio --scenario porep-32g --device rtx4090 --workers 2",
        .run = runPlan},
       {.name = "trace",

@@ -5,6 +5,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/xxhash.h>
 
+#include "matchers/dialect.h"
 #include "matchers/file_names.h"
 #include "support/resources.h"
 
@@ -59,7 +60,7 @@ class AdaptingFileSystem : public vfs::ProxyFileSystem {
     if (!buffer) return buffer.getError();
     const llvm::StringRef content = (*buffer)->getBuffer();
     note(path, contentHash(content));
-    const std::string adapted = acceptPartialFriends(acceptElaboratedAliases(content));
+    const std::string adapted = inClangsDialect(content);
     if (adapted != content) *buffer = llvm::MemoryBuffer::getMemBufferCopy(adapted, path);
     return std::make_unique<LoadedFile>(*found, std::move(*buffer));
   }
@@ -74,15 +75,6 @@ class AdaptingFileSystem : public vfs::ProxyFileSystem {
   InputFiles& inputs_;
 };
 
-/// Whether `rest` begins with a name such as `T::` or `T<U>::`.
-bool startsQualifiedName(llvm::StringRef rest) {
-  const llvm::StringRef after =
-      rest.drop_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-  if (after.size() == rest.size()) return false;
-  if (after.starts_with("<")) return after.take_front(after.find_first_of(";{\n")).contains(">::");
-  return after.starts_with("::");
-}
-
 }  // namespace
 
 uint64_t fingerprint(const std::string& path) {
@@ -91,44 +83,6 @@ uint64_t fingerprint(const std::string& path) {
   if (llvm::sys::fs::is_directory(status)) return kFolder;
   auto buffer = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
   return buffer ? contentHash((*buffer)->getBuffer()) : kMissing;
-}
-
-std::string acceptElaboratedAliases(std::string_view source) {
-  const llvm::StringRef text(source);
-  const llvm::StringRef keyword = "class ";
-  std::string result;
-  size_t copied = 0;
-  for (size_t at = text.find(keyword); at != llvm::StringRef::npos;
-       at = text.find(keyword, at + 1)) {
-    if (!text.take_front(at).rtrim().ends_with("=")) continue;
-    if (!startsQualifiedName(text.drop_front(at + keyword.size()).ltrim())) continue;
-    result.append(text.slice(copied, at)).append("typename ");
-    copied = at + keyword.size();
-  }
-  return result.append(text.drop_front(copied));
-}
-
-std::string acceptPartialFriends(std::string source) {
-  const llvm::StringRef text(source);
-  const llvm::StringRef keyword = "friend ";
-  for (size_t at = text.find(keyword); at != llvm::StringRef::npos;
-       at = text.find(keyword, at + 1)) {
-    const llvm::StringRef before = text.take_front(at).rtrim();
-    const size_t end = text.find_first_of("(;{", at);
-    const llvm::StringRef head = text.slice(at, end).rtrim();
-    if (!before.ends_with(">") || end == llvm::StringRef::npos || text[end] != '(' ||
-        !head.ends_with(">") || head.contains("operator") ||
-        !before.substr(before.find_last_of(";{}") + 1).contains("template"))
-      continue;
-    size_t open = head.size();
-    for (int depth = 0; open > 0 && (open == head.size() || depth > 0); --open)
-      depth += static_cast<int>(head[open - 1] == '>') - static_cast<int>(head[open - 1] == '<');
-    // `std::function<void(int)> f` has a parenthesis before its name.
-    if (open == 0 || head.count('<') != head.count('>')) continue;
-    for (size_t i = at + open; i < at + head.size(); ++i)
-      if (source[i] != '\n') source[i] = ' ';
-  }
-  return source;
 }
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const UnitRequest& request,

@@ -23,14 +23,6 @@ inline constexpr uint64_t kFolder = 1;
 
 uint64_t fingerprint(const std::string& path);
 
-/// nvcc takes `= class T::alias` for `= typename T::alias`; Clang does not. Lines keep their
-/// numbers.
-std::string acceptElaboratedAliases(std::string_view source);
-
-/// nvcc reads `template <class U> friend void f<U>(int);` as befriending the template. This blanks
-/// the arguments after the name.
-std::string acceptPartialFriends(std::string source);
-
 /// The disk as Clang sees it: built-in headers are mounted, nvcc's dialect is adapted in memory,
 /// and each look-up is noted in `inputs`.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> sourceFileSystem(const UnitRequest& request,

@@ -38,6 +38,7 @@ Json toJson(const plan::TimeSpent& time) {
 
 std::string planJson(const Map& map, const plan::Plan& plan) {
   Json json = {{"format", "vramscope-plan"}, {"version", 1}, {"tool_version", toolVersion()}};
+  json["for"] = "time";
   json.update(toJson(plan.time));
   json["fits"] = plan.fits;
   json["peak"] = toJson(map.peak);

@@ -6,6 +6,7 @@
 
 #include "analyzer/json/values.h"
 #include "reports/document/document.h"
+#include "rules/plan/lowering.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/search.h"
 
@@ -14,6 +15,8 @@ namespace vramscope {
 doc::Document planDocument(const Map& map, const plan::Plan& plan, const Room& room);
 Json toJson(const plan::TimeSpent& time);
 std::string planJson(const Map& map, const plan::Plan& plan);
+doc::Document loweringDocument(const Map& map, const plan::Lowering& plan, const Room& room);
+std::string loweringJson(const Map& map, const plan::Lowering& plan);
 
 /// `map` has the events that the trials name.
 doc::Document fitDocument(const Map& map, const std::string& input, const plan::Fit& fit,

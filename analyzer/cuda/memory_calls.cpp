@@ -202,7 +202,7 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
       memory.forEachPointer(source.value->object, context.terms, source.when,
                             [&](const Case& one, const Cell&) { held.push_back(one.value); });
       context.store.sendToCard(held);
-      if (context.recorder.keepsEvidence()) llvm::append_range(copy.carried, held);
+      llvm::append_range(copy.carried, held);
     }
   const bool isToCard =
       copy.direction == Direction::HostToDevice || copy.direction == Direction::DeviceToDevice;

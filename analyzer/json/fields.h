@@ -222,6 +222,18 @@ void fields(A& a, Ref<A, Timeline> timeline) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, Stay> stay) {
+  a.required("event", stay.event);
+  a.always("bytes", stay.bytes);
+  a.always("begin", stay.begin);
+  a.always("end", stay.end);
+  a.always("first_use", stay.firstUse);
+  a.always("last_use", stay.lastUse);
+  a.ifSet("unused", stay.isUnused);
+  a.ifSet("cached", stay.isCached);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Entry> entry) {
   a.required("name", entry.name);
   a.ifSet("program", entry.program);
@@ -230,6 +242,7 @@ void fields(A& a, Ref<A, Entry> entry) {
   a.always("first_call", entry.firstCall);
   a.always("steady_state", entry.steadyState);
   a.always("timeline", entry.timeline);
+  a.ifSet("schedule", entry.schedule);
   a.ifSet("parameters", entry.parameters);
   a.ifSet("success", entry.success);
 }

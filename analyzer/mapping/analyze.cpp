@@ -308,6 +308,7 @@ class Analysis {
       EntryPeaks peaks = addPeaks(runs, totals_.process(), map_);
       noteLocksAndInputs(runs);
       noteNames(runs);
+      map_.entries.back().schedule = scheduleOf(runs, map_);
       if (checker_)
         llvm::append_range(map_.findings,
                            checker_({program, workspace.paths, runs.survey, runs.count, map_,

@@ -109,6 +109,10 @@ void linkReleases(EntryRuns& runs, Map& map);
 /// Gives each allocation its first and last use.
 void addUses(const EntryRuns& runs, Map& map);
 
+// schedule.cpp
+/// Of the map's last entry; empty unless every size is known.
+std::vector<Stay> scheduleOf(const EntryRuns& runs, const Map& map);
+
 // regions.cpp
 /// Adds a region for each line that takes a lock which is guarded or has events inside. Returns
 /// the path of each.

@@ -170,7 +170,9 @@ void warnIfTooLong(EntryRuns& runs, const Group& group, Map& map) {
 void addTimes(const Group& group, Frequencies& frequencies, LockAnalysis& locks,
               const EntryRuns& runs, Event& event) {
   const bool allocates = event.op == Op::Alloc || event.op == Op::Pin;
-  if (!allocates && (event.locks.empty() || (event.op != Op::Sync && event.op != Op::Copy))) return;
+  if (!allocates &&
+      (event.locks.empty() || (event.op != Op::Sync && event.hostMemory != HostMemory::Pageable)))
+    return;
   const llvm::SmallVector<const Moment*> moments(group.survey.begin(), group.survey.end());
   const auto sizes = llvm::to_vector(llvm::map_range(group.survey, std::mem_fn(&Occurrence::size)));
   event.times = frequencies.of(moments, {}, sizes);

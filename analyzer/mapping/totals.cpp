@@ -241,7 +241,8 @@ void Totals::endProgram(const Program& program) {
   const cards::Hardware& hardware = process_.hardware;
   for (CardPeak& card : own.cards) {
     cards::addPart(card.footprint, cards::kVariables, variables, {0, variables});
-    cards::addPart(card.footprint, cards::kStacks, stack * hardware.likelyThreads() + reserves,
+    cards::addPart(card.footprint, cards::kStacks,
+                   (stack - std::min(stack, driver.stack)) * hardware.likelyThreads() + reserves,
                    {0, stack * hardware.mostThreads() + reserves});
   }
   raise(highest_, own);

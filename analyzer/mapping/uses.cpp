@@ -4,23 +4,23 @@
 
 namespace vramscope {
 
-Uses::Uses(const Program& program, const Paths& paths, const Run& survey) : run_(survey) {
+Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(run) {
   const auto objectsOf = [&](Value pointer) {
     llvm::SmallVector<ObjectId, 2> objects;
     for (const Value address :
-         pointer != nullptr ? survey.terms.addressesIn(pointer) : llvm::ArrayRef<Value>())
+         pointer != nullptr ? run.terms.addressesIn(pointer) : llvm::ArrayRef<Value>())
       objects.push_back(address->object);
     return objects;
   };
   llvm::SmallSetVector<ObjectId, 4> variables;  // Those on the card, which any kernel can read.
-  for (ObjectId id = 1; id < survey.memory.size(); ++id)
-    if (const Object& object = survey.memory[id];
+  for (ObjectId id = 1; id < run.memory.size(); ++id)
+    if (const Object& object = run.memory[id];
         object.storage == Storage::Block || object.space == Space::Device) {
       if (object.storage == Storage::Global) variables.insert(id);
       for (const Cell& cell : object.cells)
         for (const Case& write : cell.writes) held_[id].insert_range(objectsOf(write.value));
     }
-  for (const Occurrence& one : survey.history.occurrences) {
+  for (const Occurrence& one : run.history.occurrences) {
     if (one.name().ends_with("GraphLaunch") ||
         (one.action == Action::Launch && one.kernel == nullptr && one.used.empty()))
       unseen_.push_back(one.time);
@@ -39,7 +39,7 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& survey) : run_
       if (objectsOf(one.pointer).empty()) lost_.insert_range(carried);
       for (const ObjectId target : objectsOf(one.pointer)) {
         held_[target].insert_range(carried);
-        if (survey.memory[target].storage == Storage::External) lost_.insert_range(carried);
+        if (run.memory[target].storage == Storage::External) lost_.insert_range(carried);
       }
     } else if (one.action == Action::Launch || one.action == Action::Use) {
       for (size_t i = 0; i < direct; ++i) addHeld(touched[i], touched);
@@ -61,9 +61,9 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& survey) : run_
     for (const auto [index, id] : llvm::enumerate(touched))
       uses_[id].push_back({&one, index < direct});
   }
-  for (const Unread& gap : survey.ledger.unread)
+  for (const Unread& gap : run.ledger.unread)
     if (gap.mayRequest) unseen_.push_back(gap.time);
-  for (const Approximated& shortcut : survey.ledger.shortcuts)
+  for (const Approximated& shortcut : run.ledger.shortcuts)
     if (const ir::NodeId node = paths[shortcut.path].node;
         shortcut.kind == Shortcut::Aliasing ||
         (shortcut.kind != Shortcut::Summary && node != 0 &&

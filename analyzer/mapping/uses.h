@@ -13,7 +13,7 @@ class Uses {
     bool isDirect;  ///< The call is given the block itself.
   };
 
-  Uses(const Program& program, const Paths& paths, const Run& survey);
+  Uses(const Program& program, const Paths& paths, const Run& run);
 
   /// In the order of time.
   llvm::ArrayRef<Use> of(ObjectId block) const;

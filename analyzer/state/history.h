@@ -115,10 +115,10 @@ struct Occurrence : Moment {
   Value size = nullptr;
   Value pointer = nullptr;  ///< What is allocated or released, or a copy's destination.
   Value from = nullptr;
-  llvm::SmallVector<Value, 2> used;  ///< By a launch or a library.
+  llvm::SmallVector<Value, 2> used;     ///< By a launch or a library.
+  llvm::SmallVector<Value, 0> carried;  ///< The pointers among what a copy takes to the card.
   // Only in the survey:
   llvm::SmallVector<Value, 0> readOnly;  ///< Those of `used` that a library takes as const.
-  llvm::SmallVector<Value, 0> carried;   ///< The pointers among what a copy takes to the card.
   std::shared_ptr<const KernelCall> kernel;
 
   std::vector<Room> rooms;

@@ -157,19 +157,29 @@ int runLint(const CommandSpec& command, const Invocation& invocation) {
 }
 
 int runPlan(const CommandSpec& command, const Invocation& invocation) {
-  const Mapped mapped = mapPath(invocation);
+  Mapped mapped = mapPath(invocation);
   const Map& map = mapped.map;
   const ReportOptions options = reportOptions(mapped, false);
   const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
+  const auto write = [&](const std::string& json, const doc::Document& document) {
+    writeReports(command, invocation, withOwnOutput(mapped.config.run, invocation),
+                 [&](Format format, bool color) {
+                   if (format == Format::Json) return json;
+                   return format == Format::Text
+                              ? doc::toText(document, color)
+                              : doc::toMarkdown(document, markdown::kCommentLimit);
+                 });
+    printGaps(map);
+  };
+  if (mapped.config.run.goal == Goal::Peak) {
+    const plan::Lowering plan = plan::lowerPeak(map, room);
+    write(loweringJson(map, plan), loweringDocument(map, plan, room));
+    // What counts here is whether the job fits after the steps.
+    mapped.config.sizes.budget.reset();
+    return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
+  }
   const plan::Plan plan = plan::makePlan(map, room, kMostSteps);
-  writeReports(command, invocation, withOwnOutput(mapped.config.run, invocation),
-               [&](Format format, bool color) {
-                 if (format == Format::Json) return planJson(map, plan);
-                 const doc::Document document = planDocument(map, plan, room);
-                 return format == Format::Text ? doc::toText(document, color)
-                                               : doc::toMarkdown(document, markdown::kCommentLimit);
-               });
-  printGaps(map);
+  write(planJson(map, plan), planDocument(map, plan, room));
   return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
 }
 

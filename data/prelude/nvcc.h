@@ -22,6 +22,8 @@
 
 #include <assert.h>
 
+#include "older.h"
+
 // Clang drops the toolkit's attribute, and the variable would then seem out of any kernel's reach.
 #undef __managed__
 #define __managed__ __attribute__((device))

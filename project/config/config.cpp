@@ -145,6 +145,7 @@ class ConfigReader {
   void readRun(RunConfig& run) {
     if (const Toml* value = take("format"))
       run.format = parseFormat(value->string(), value->where());
+    if (const Toml* value = take("for")) run.goal = parseGoal(value->string(), value->where());
     if (const Toml* value = take("output")) run.output = path(*value);
     if (const Toml* value = take("jobs")) run.jobs = toCount(value->number(), value->where());
     if (const Toml* value = take("cache")) run.cache = value->boolean();
@@ -209,6 +210,7 @@ void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {
 
 void overlayRun(RunConfig& run, const RunConfig& top) {
   replace(run.format, top.format);
+  replace(run.goal, top.goal);
   replace(run.output, top.output);
   replace(run.jobs, top.jobs);
   replace(run.cache, top.cache);
@@ -232,6 +234,11 @@ void requireLimit(const std::string& name, const std::string& where) {
 
 std::string formatName(Format format) {
   return std::string(kFormatNames[static_cast<size_t>(format)]);
+}
+
+Goal parseGoal(std::string_view name, const std::string& where) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"time", "peak"});
+  return parseChoice<Goal>(name, kNames, where);
 }
 
 gate::Limit parseLimit(std::string_view name, const std::string& where) {

@@ -21,11 +21,17 @@ namespace vramscope {
 inline constexpr std::string_view kConfigName = "vramscope.toml";
 inline constexpr unsigned kConfigVersion = 1;
 
+/// What a plan lowers.
+enum class Goal : uint8_t { Time, Peak };
+
 enum class Format : uint8_t { Markdown, Json, Sarif, Html, Text, Github };
 
 /// Throws UserError, starting with `where`, for a name that is no format.
 Format parseFormat(std::string_view name, const std::string& where);
 std::string formatName(Format format);
+
+/// Throws UserError, starting with `where`, for a name that is no goal.
+Goal parseGoal(std::string_view name, const std::string& where);
 
 /// Throws UserError, starting with `where`, for a name that is no limit.
 void requireLimit(const std::string& name, const std::string& where);
@@ -88,6 +94,7 @@ struct RunConfig {
   std::optional<bool> cache;
   std::optional<bool> toolkit;
   std::optional<Path> cudaPath;
+  std::optional<Goal> goal;
 };
 
 struct Config {

@@ -123,8 +123,17 @@ Table costsTable(const MapView& view, const plan::Plan& plan) {
 }
 
 constexpr const char* kRaceWarning =
-    "Check the results after each step: streams that were kept in order only by a slow copy or a "
-    "blocking free then need an event.";
+    "Check the results after each step: streams that were kept in order only by a blocking copy "
+    "or free then need an event.";
+
+/// Empty if there is none.
+Text raceSentence(const MapView& view, const plan::Plan& plan) {
+  std::vector<Text> places;
+  for (const Finding* race : plan.races) places.push_back(code(view.place(race->at)));
+  return places.empty() ? Text()
+                        : " Fix the race at " + series(places, kMostNames) +
+                              " first: steps in its function could make it show, and are left out.";
+}
 
 /// Whether a step takes away a wait that the program may rely on.
 bool mayExposeRace(const plan::Plan& plan) {
@@ -157,7 +166,7 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   if (plan.tooLarge != 0)
     now += " For " + counted(plan.tooLarge, "more event") + ", every step would exceed that.";
   if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
-  out.emplace_back(Paragraph{now});
+  out.emplace_back(Paragraph{now + raceSentence(view, plan)});
   if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
   if (mayExposeRace(plan)) out.emplace_back(Paragraph{kRaceWarning});
   out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
@@ -172,7 +181,7 @@ void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions&
   if (plan.steps.empty()) return;
   out.emplace_back(Heading{2, "What to change first"});
   out.emplace_back(stepsList(view, plan.steps));
-  Text text = timeSentence(map, plan);
+  Text text = timeSentence(map, plan) + raceSentence(view, plan);
   if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
   if (mayExposeRace(plan)) text += std::string(" ") + kRaceWarning;
   out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});

@@ -10,6 +10,7 @@ namespace {
 constexpr unsigned kMilliseconds = 300;
 /// After so many questions that were too hard, no more are asked of one entry.
 constexpr unsigned kMostFailures = 3;
+constexpr Wide kSmallInput = 1000;
 
 /// Code may fairly take it that there is some work, and that the card is a real one.
 std::pair<Wide, Wide> rangeOf(const FormulaNode& input) {
@@ -54,9 +55,15 @@ std::optional<Example> Examples::find(FormulaId goal, llvm::ArrayRef<FormulaId> 
   const z3::check_result result = solver.check();
   if (result == z3::unknown) ++failures_;
   if (result != z3::sat) return std::nullopt;
+  z3::model model = solver.get_model();
+  // Small numbers are easier to follow.
+  for (const FormulaId id : inputs)
+    solver.add(translation.number(id) <=
+               translation.constant(std::max(rangeOf(accesses_.nodes()[id]).first, kSmallInput)));
+  if (!inputs.empty() && !shown.empty() && solver.check() == z3::sat) model = solver.get_model();
   Example example;
   for (const FormulaId id : llvm::concat<const FormulaId>(inputs, shown))
-    example[id] = translation.valueIn(solver.get_model(), id);
+    example[id] = translation.valueIn(model, id);
   return example;
 }
 

@@ -302,8 +302,8 @@ Reader::Datum Reader::enter(const ir::Function& function, llvm::ArrayRef<Datum> 
   const FormulaId entered = path_;
   evaluate(function.body);
   path_ = function.noReturn ? 0 : entered;
-  for (const ir::NodeId cleanup : llvm::reverse(std::exchange(frame.cleanups, {})))
-    evaluate(cleanup);
+  const std::vector<ir::NodeId> cleanups = std::move(frame.cleanups);
+  for (const ir::NodeId cleanup : llvm::reverse(cleanups)) evaluate(cleanup);
   const Datum result = function.returnsRecord(code_.types) && !arguments.empty()
                            ? arguments.front()
                            : frame.result.value_or(Datum());

@@ -72,7 +72,8 @@ std::vector<Loss> findLosses(const Inquiry& inquiry, llvm::ArrayRef<Block> block
     const bool repeats = loss.frees.empty() && history.outermostTurn(made) != 0 &&
                          llvm::any_of(blocks, [&](const Block& other) {
                            const Occurrence& again = history.occurrences[other.occurrence];
-                           return again.path == made.path && again.time > made.time &&
+                           return again.path == made.path && again.call == made.call &&
+                                  again.time > made.time &&
                                   inquiry.terms().possible(again.when & made.succeeded);
                          });
     loss.lost &= ~history.halted | (repeats ? history.completed : Cond());

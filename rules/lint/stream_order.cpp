@@ -9,7 +9,7 @@ bool isDefault(Value stream) { return stream->isConstant() && stream->number() =
 
 StreamOrder::StreamOrder(const Inquiry& inquiry, const Occurrence& work, std::optional<Cond> paths)
     : inquiry_(inquiry), paths_(paths) {
-  after_[streamOf(work)] = work.when;
+  after_[streamOf(work)] = paths ? work.when.withoutFault() : work.when;
   see(work);
 }
 
@@ -61,7 +61,7 @@ bool StreamOrder::mayOrderFirstInstances(const Inquiry& inquiry, const Occurrenc
   for (const Occurrence* next : inquiry.after(work)) {
     if (!order.awaited().excludes(both)) return true;
     if (next == &later) break;
-    if (isHostCode(next->action) || next->when.excludes(both)) continue;
+    if (isHostCode(next->action) || next->when.withoutFault().excludes(both)) continue;
     const bool tellsHost = isKnownTo(*next);
     if (tellsHost && waitsForDevice(inquiry, *next)) return true;
     const Value awaited = next->event != nullptr ? next->event : next->stream;
@@ -116,19 +116,20 @@ bool StreamOrder::blocksHost(const Occurrence& copy) const {
 }
 
 void StreamOrder::see(const Occurrence& next) {
+  const Cond when = paths_ ? next.when.withoutFault() : next.when;
   const cuda::Operation operation =
       next.api != nullptr ? next.api->operation : cuda::Operation::Unmodelled;
-  if (operation == cuda::Operation::SyncDevice || next.action == Action::Reset) host_ |= next.when;
+  if (operation == cuda::Operation::SyncDevice || next.action == Action::Reset) host_ |= when;
   if (operation == cuda::Operation::DestroyStream || operation == cuda::Operation::Capture) return;
   const Value event = next.event != nullptr ? handleOf(next.event) : nullptr;
   const bool waits = next.action == Action::Sync || next.action == Action::Finish;
-  if (event != nullptr && waits) host_ |= next.when & after_.lookup(event);
+  if (event != nullptr && waits) host_ |= when & after_.lookup(event);
   if (next.stream == nullptr) return;
 
   const Value stream = streamOf(next);
-  Cond follows = next.when & before(next);
-  if (next.action == Action::Wait) follows |= next.when & after_.lookup(event);
-  if (next.action == Action::Record) after_[event] = (after_.lookup(event) & ~next.when) | follows;
+  Cond follows = when & before(next);
+  if (next.action == Action::Wait) follows |= when & after_.lookup(event);
+  if (next.action == Action::Record) after_[event] = (after_.lookup(event) & ~when) | follows;
   after_[stream] |= follows;
   if (waitsForDefault(stream)) blocking_ |= follows;
   if (waits || blocksHost(next)) host_ |= follows & ~next.captured;

@@ -14,6 +14,7 @@ constexpr size_t kMostEarlier = 300;
 constexpr size_t kMostKinds = 8;
 /// And of the pairs on two call paths, so many of the first.
 constexpr int kMostPairs = 6;
+constexpr int kMostOrdered = 4;
 
 class RaceCheck {
  public:
@@ -37,7 +38,8 @@ class RaceCheck {
         const bool isRead = inquiry_.accesses().isRead(by);
         const std::tuple kind(other.first, earlier->address, by.action,
                               isRead ? by.kernel->kernel : 0);
-        if (seen.contains(kind) || earlier->when.excludes(use.when)) continue;
+        if (seen.contains(kind) || earlier->when.withoutFault().excludes(use.when.withoutFault()))
+          continue;
         seen.insert(kind);
         int& pairs = pairs_[{earlier->by->path, work.path}];
         if (++pairs <= kMostPairs && checkPair(id, *earlier, use)) pairs = kMostPairs;
@@ -50,22 +52,28 @@ class RaceCheck {
   bool checkPair(ObjectId id, const Touch& first, const Touch& second) {
     const Occurrence& a = *first.by;
     const Occurrence& b = *second.by;
-    // Only a copy and a kernel that was read tell their bytes.
-    const auto tellsBytes = [&](const Occurrence& work) {
-      return work.pointer != nullptr || inquiry_.accesses().isRead(work);
-    };
-    if (!(tellsBytes(a) && tellsBytes(b)) && !isOneAddress(first.address, second.address))
+    if (!isOneAddress(first.address, second.address) && !(tellsBytes(first) && tellsBytes(second)))
       return false;
-    Cond both = first.when & second.when & history_.usualPath;
-    const Value one = StreamOrder::firstStreamOf(inquiry_, a, both);
-    const Value other = StreamOrder::firstStreamOf(inquiry_, b, both);
-    if (one == nullptr || other == nullptr || one == other) return false;
     // What one turn stands for is known in its first instance, so both must be of that one.
     if ((history_.inSummary(a) && !history_.isWithin(b, a.turn)) ||
-        a.captured.isFalse() != b.captured.isFalse() || !inquiry_.terms().possible(both) ||
-
-        StreamOrder::mayOrderFirstInstances(inquiry_, a, b, both))
+        a.captured.isFalse() != b.captured.isFalse())
       return false;
+    // What orders the work below two calls a few times is taken to order all of it.
+    const Paths& paths = inquiry_.evidence().paths;
+    const uint32_t depth = paths[paths.common(a.path, b.path)].depth + 1;
+    int& ordered = ordered_[{paths.prefix(a.path, depth), paths.prefix(b.path, depth),
+                             a.stream->bare, b.stream->bare}];
+    if (ordered == kMostOrdered) return false;
+    Cond both =
+        first.when.withoutFault() & second.when.withoutFault() & history_.usualPath.withoutFault();
+    const Value one = StreamOrder::firstStreamOf(inquiry_, a, both);
+    const Value other = StreamOrder::firstStreamOf(inquiry_, b, both);
+    if (one == nullptr || other == nullptr || one == other || !inquiry_.terms().possible(both))
+      return false;
+    if (StreamOrder::mayOrderFirstInstances(inquiry_, a, b, both)) {
+      ++ordered;
+      return false;
+    }
     const auto [before, after] = findConflict(id, a, b, both);
     if (before == nullptr) return false;
 
@@ -110,28 +118,36 @@ class RaceCheck {
                                    return one->object == use.address->object;
                                  });
                         }) ||
-           (work.when & history_.usualPath).implies(use.when);
+           (work.when.withoutFault() & history_.usualPath.withoutFault())
+               .implies(use.when.withoutFault());
   }
 
   std::pair<const Access*, const Access*> findConflict(ObjectId id, const Occurrence& a,
                                                        const Occurrence& b, Cond both) {
     constexpr size_t kMostQuestions = 8;
+    constexpr size_t kMostAccesses = 32;
     kernels::Accesses& accesses = inquiry_.accesses();
     Formulas& formulas = accesses.formulas();
     const kernels::Work& first = accesses.of(a);
     const kernels::Work& second = accesses.of(b);
     std::set<std::array<FormulaId, 4>> asked;
-    for (const Access& x : first.accesses)
-      for (const Access& y : second.accesses) {
-        if (x.buffer != id || y.buffer != id || !(x.writes || y.writes) ||
-            (x.isAtomic && y.isAtomic))
-          continue;
-        const auto left = x.isMade
-                              ? accesses.inputsOf({x.offset, x.bytes, x.when, first.exists}, first)
-                              : std::nullopt;
-        const auto right =
-            y.isMade ? accesses.inputsOf({y.offset, y.bytes, y.when, second.exists}, second)
-                     : std::nullopt;
+    // The accesses to the buffer, each with the inputs that decide its bytes, if nothing else does.
+    const auto onBuffer = [&](const kernels::Work& work) {
+      std::vector<std::pair<const Access*, std::optional<std::vector<FormulaId>>>> own;
+      for (const Access& one : work.accesses)
+        if (one.buffer == id && own.size() < kMostAccesses)
+          own.emplace_back(
+              &one, one.isMade
+                        ? accesses.inputsOf({one.offset, one.bytes, one.when, work.exists}, work)
+                        : std::nullopt);
+      return own;
+    };
+    const auto later = onBuffer(second);
+    for (const auto& [one, left] : onBuffer(first))
+      for (const auto& [other, right] : later) {
+        const Access& x = *one;
+        const Access& y = *other;
+        if (!(x.writes || y.writes) || (x.isAtomic && y.isAtomic)) continue;
         if (!left || !right) {
           if (startAlike(a, x, b, y)) return {&x, &y};
           continue;
@@ -154,6 +170,22 @@ class RaceCheck {
           return {&x, &y};
       }
     return {};
+  }
+
+  /// Whether work is a copy or a kernel that was read, with a place and a shape that the inputs
+  /// give.
+  bool tellsBytes(const Touch& use) {
+    kernels::Accesses& accesses = inquiry_.accesses();
+    const Occurrence& work = *use.by;
+    if (work.pointer == nullptr && !accesses.isRead(work)) return false;
+    const auto [known, isNew] = tellsBytes_.try_emplace(&use);
+    if (!isNew) return known->second;
+    llvm::SmallVector<FormulaId> numbers = {accesses.offsetOf(use.address),
+                                            accesses.ofHost(work.size)};
+    if (work.kernel != nullptr)
+      for (const auto [offset, extent] : work.kernel->grid)
+        numbers.push_back(accesses.ofHost(extent));
+    return known->second = accesses.inputsOf(numbers, {}).has_value();
   }
 
   bool isOneAddress(Value a, Value b) const {
@@ -181,6 +213,8 @@ class RaceCheck {
   Inquiry& inquiry_;
   const History& history_;
   llvm::DenseMap<std::pair<PathId, PathId>, int> pairs_;
+  std::map<std::tuple<PathId, PathId, Value, Value>, int> ordered_;
+  llvm::DenseMap<const Touch*, bool> tellsBytes_;
 };
 
 }  // namespace

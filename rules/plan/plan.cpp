@@ -55,8 +55,13 @@ class Planner {
                     llvm::any_of(plan.events, [](const Priced& one) { return one.inLock; });
     plan.fits = room_.holds(map_.peak);
     if (!plan.fits) return plan;
+    findRaces();
     for (const Priced& one : plan.events)
-      if (one.recurs && (one.inLock || !plan.forLocks)) noteGains(one);
+      if (one.recurs && (one.inLock || !plan.forLocks)) {
+        const Finding* race = raceNear(*one.source);
+        if (race == nullptr) noteGains(one);
+        if (race != nullptr && !llvm::is_contained(plan.races, race)) plan.races.push_back(race);
+      }
     gather();
     while (plan.steps.size() < mostSteps) {
       std::optional<Step> step = next();
@@ -68,6 +73,22 @@ class Planner {
   }
 
  private:
+  /// A race in a function on an event's path. Slow calls there may be all that hides it.
+  const Finding* raceNear(const Event& event) const {
+    for (const auto& [function, race] : races_)
+      if (std::ranges::count(event.path, function, &Frame::function) != 0) return race;
+    return nullptr;
+  }
+
+  void findRaces() {
+    for (const Finding& finding : map_.findings) {
+      const auto event = std::ranges::find(map_.events, finding.event, &Event::id);
+      if (finding.rule != "stream-race" || event == map_.events.end()) continue;
+      const auto frame = std::ranges::find(event->path, finding.at, &Frame::at);
+      races_.emplace((frame != event->path.end() ? *frame : event->userLine()).function, &finding);
+    }
+  }
+
   void gain(Kind kind, const Event* event, double seconds) { gains_[{kind, event}] += seconds; }
 
   void noteGains(const Priced& one) {
@@ -196,6 +217,7 @@ class Planner {
   const Replayer replayer_;
   std::map<std::pair<Kind, const Event*>, double> gains_;
   std::vector<Candidate> candidates_;
+  std::map<std::string, const Finding*> races_;  ///< By function.
   std::set<const Event*> refused_;
   Edits edits_;
 };

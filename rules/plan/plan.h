@@ -37,6 +37,8 @@ struct Plan {
   bool fits = true;  ///< The program as it is keeps to the limit.
   std::vector<Step> steps;
   size_t tooLarge = 0;  ///< Events for which every move exceeds the limit.
+  /// Those in whose functions no step is offered.
+  std::vector<const Finding*> races;
 };
 
 /// The name of its memory, without indices.

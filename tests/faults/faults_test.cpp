@@ -32,10 +32,12 @@ llvm::StringRef after(llvm::StringRef text, llvm::StringRef marker) {
 }
 
 bool allows(const Json& map, llvm::StringRef want, uint64_t number) {
-  const Json& peak = map["peak"]["device"];
+  const Json& peak =
+      want == "lowest" ? map["lowest"] : map["peak"][want == "footprint" ? "footprint" : "device"];
   const Json& bytes = peak["bytes"];
   const bool below = peak["at_most"].is_null() || number <= peak["at_most"];
-  if (want == "exact") return bytes == number;
+  if (want == "exact" || want == "lowest") return bytes == number;
+  if (want == "footprint") return !peak["at_most"].is_null() && below;
   if (want == "within")
     return peak["at_least"] <= number && below && (bytes.is_null() || bytes == number);
   return want == "may" && below &&
@@ -57,9 +59,12 @@ std::string mapFault(const fs::path& file) {
   const auto [want, rest] = after(text, "// WANT ").split(' ');
   const uint64_t number = std::stoull(rest.str());
   const llvm::StringRef options = after(text, "// RUN ");
-  const Outcome outcome = Workspace().shell(
-      std::string("timeout 40 vramscope ") + (options.contains("--vary") ? "fit " : "map ") +
-      shellQuote(file.string()) + " --format json " + options.str());
+  const Outcome outcome =
+      Workspace().shell(std::string("timeout 40 vramscope ") +
+                        (want == "lowest"             ? "plan --for peak "
+                         : options.contains("--vary") ? "fit "
+                                                      : "map ") +
+                        shellQuote(file.string()) + " --format json " + options.str());
   if (outcome.status != (want == "exit" ? static_cast<int>(number) : 0))
     return "status " + std::to_string(outcome.status) + "\n" + outcome.err;
   if (want == "exit") return "";
