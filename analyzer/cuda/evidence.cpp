@@ -175,6 +175,7 @@ void noteHandle(ModelContext& context, const Call& call, const HandleUse& use, V
 }
 
 void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value> values) {
+  constexpr int kDescriptorDepth = 4;
   const Program& program = context.program;
   const Program::Facts& facts = program.facts(call.id);
   if (!context.recorder.keepsEvidence() ||
@@ -183,7 +184,11 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
   const llvm::StringRef name = program.text(call.callee.name);
   const bool callsHost = isHostFunction(name);
   llvm::SmallVector<Value, 2> used;
-  for (const Value value : values) addUsed(context, value, 0, 0, used);
+  llvm::SmallVector<Value, 0> carried;  // As in a descriptor, an iterator or a functor.
+  for (const Value value : values) {
+    addUsed(context, value, 0, 0, used);
+    addUsed(context, value, kDescriptorDepth, kWholeObject, carried);
+  }
   if (callsHost && call.arguments.size() > 2) {
     watchHostMemory(context, call.arguments[2]);
     used.push_back(call.arguments[2]);
@@ -204,7 +209,7 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
     stream = bound->isConstant() && bound->number() <= 1 ? context.terms.size(0) : bound;
     if (stream->points) used.push_back(stream);
   }
-  if (used.empty()) {
+  if (used.empty() && carried.empty()) {
     // It may queue work on memory out of sight, so a sync after it has something to wait for.
     if (mayFollowSync(context)) context.recorder.record(call.node, Action::Use).what = name;
     return;
@@ -213,6 +218,7 @@ void useInLibrary(ModelContext& context, const Call& call, llvm::ArrayRef<Value>
   Occurrence& use = context.recorder.record(call.node, Action::Use);
   use.what = name;
   use.used = std::move(used);
+  use.carried = std::move(carried);
   for (const auto [index, value] : llvm::enumerate(call.arguments))
     if (program.type(call.parameterType(index)).readOnly && value->points && !name.contains("::"))
       use.readOnly.push_back(value);

@@ -20,6 +20,9 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(ru
       for (const Cell& cell : object.cells)
         for (const Case& write : cell.writes) held_[id].insert_range(objectsOf(write.value));
     }
+  const bool cardHoldsPointers = llvm::any_of(program.code().globals, [&](const ir::Global& one) {
+    return one.onDevice && !one.isConst && program.type(one.type).holdsPointers;
+  });
   for (const Occurrence& one : run.history.occurrences) {
     if (one.name().ends_with("GraphLaunch") ||
         (one.action == Action::Launch && one.kernel == nullptr && one.used.empty()))
@@ -42,13 +45,14 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(ru
         if (run.memory[target].storage == Storage::External) lost_.insert_range(carried);
       }
     } else if (one.action == Action::Launch || one.action == Action::Use) {
-      for (size_t i = 0; i < direct; ++i) addHeld(touched[i], touched);
+      for (const Value pointer : one.carried) touched.insert_range(objectsOf(pointer));
+      for (size_t i = 0; i < touched.size(); ++i) addHeld(touched[i], touched);
       for (const ObjectId variable : variables) addHeld(variable, touched);
       // A library may keep what it is given, as a descriptor or a texture does. So may a kernel
-      // that is given a place for pointers.
+      // that has a place for pointers.
       const bool keeps = one.action == Action::Use
                              ? one.stream == nullptr && !one.name().starts_with("thrust::")
-                             : one.kernel == nullptr ||
+                             : one.kernel == nullptr || cardHoldsPointers ||
                                    llvm::any_of(program.function(one.kernel->kernel).slots,
                                                 [&](const ir::Slot& slot) {
                                                   const ir::Type& type = program.type(slot.type);
@@ -87,6 +91,7 @@ bool Uses::areKnown(ObjectId block) const {
   const Block& made = history.blocks[run_.memory[block].number];
   const uint32_t born = history.occurrences[made.occurrence].time;
   return history.finished && !lost_.contains(block) && !run_.memory[block].exposed &&
+         run_.writes.escaped(block).isFalse() &&
          llvm::none_of(unseen_, [&](uint32_t time) { return time >= born; });
 }
 

@@ -226,6 +226,7 @@ void Reader::loop(const ir::Node& node) {
                                           .high = toNumber(kMostTurns),
                                           .ordinal = static_cast<unsigned>(formulas_.size())});
   const Cells after = carried;
+  FormulaId isNear = 1;  // A turn that is reached for sure is one before any counter can wrap.
   for (auto& [key, value] : carried) {
     if (value.in == In::Elsewhere || !cells_.contains(key)) continue;
     FormulaNode next = formulas_[cells_[key].number];
@@ -238,8 +239,12 @@ void Reader::loop(const ir::Node& node) {
         (next.a == value.number || next.b == value.number) &&
         llvm::none_of(partsOf(host_.nodes(), step, false),
                       [&](FormulaId id) { return id >= firstNew && formulas_[id].isUnknown(); });
-    if (isSteady)
-      value.number = formulas_.make(next.op, before.at(key).number, formulas_.times(step, index));
+    if (!isSteady) continue;
+    const FormulaId way = formulas_.times(step, index);
+    value.number = formulas_.make(next.op, before.at(key).number, way);
+    isNear =
+        formulas_.both(isNear, formulas_.both(formulas_.less(formulas_.number(INT32_MIN), way),
+                                              formulas_.less(way, formulas_.number(INT32_MAX))));
   }
   // Only a test of order that holds in a turn has held in those before it.
   const ir::Node& test = code_.nodes[parts[0]];
@@ -250,7 +255,8 @@ void Reader::loop(const ir::Node& node) {
                               test.op <= ir::Operator::GreaterEqual);
   work_.indexes.resize(indexes);
   work_.indexes.push_back(index);
-  turn(carried, isCounted ? 1 : formulas_.either(formulas_.less(index, 1), truth(unknown({}))));
+  const FormulaId isSure = isCounted ? isNear : formulas_.less(index, 1);
+  turn(carried, formulas_.either(isSure, truth(unknown({}))));
 
   for (const auto& [key, value] : carried)
     if (value.in == In::Elsewhere) lose(before.at(key));

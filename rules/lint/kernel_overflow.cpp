@@ -41,8 +41,11 @@ class LaunchCheck {
             return !llvm::is_contained(*own, id) && !accesses_.isOfCard(id);
           }))
         continue;
+      // Nearly every kernel fails on inputs so large that an int no longer counts the bytes.
+      const FormulaId isUsual =
+          own->empty() ? 1 : formulas_.less(size, formulas_.number(INT32_MAX));
       const FormulaId outside = formulas_.both(
-          formulas_.both(access.when, formulas_.less(0, size)),
+          formulas_.both(access.when, formulas_.both(formulas_.less(0, size), isUsual)),
           formulas_.either(formulas_.less(access.offset, 0),
                            formulas_.less(size, formulas_.add(access.offset, access.bytes))));
       any = formulas_.either(outside, any);

@@ -35,6 +35,11 @@ TEST(MapJson, StillReadsTheStoredVersionOne) {
   for (Entry& entry : expected.entries)
     all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
   for (Peaks* peaks : all) peaks->device.atMost = peaks->pinned.atMost = std::nullopt;
+  // Its comments show only in what they accepted, and its gap has no route of its own.
+  expected.allowComments = {{"alloc-under-lock", {"src/prove.cu", 14, 5}, "once per process"}};
+  expected.coverage.gaps.front().routes.emplace_back();
+  expected.coverage.listsSuspects = expected.coverage.readsRust = false;
+  expected.coverage.hasFormulas = false;
   EXPECT_EQ(mapToJson(mapFromJson(readFile(kStoredSample), "sample")), mapToJson(expected));
 }
 
