@@ -117,7 +117,8 @@ TEST_F(Counts, RustsTestsAreCompared) {
 }
 
 TEST_F(Counts, ACallIntoACrateThatWrapsCudaIsUndecided) {
-  EXPECT_THAT(inRust("let _ = n;", "cudarc::driver::result::malloc_sync(n);"), Exits(2, "cudarc"));
+  EXPECT_THAT(inRust("let _ = n;", "cudarc::driver::result::malloc_sync(n);"),
+              Exits(2, "calls `malloc_sync`"));
 }
 
 TEST_F(Counts, TheMacrosOfABuildScriptAreRead) {
