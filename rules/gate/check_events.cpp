@@ -309,7 +309,8 @@ class EventCheck {
   /// A change of count that does not fail.
   void noteCount(const Event& before, const Event& after, const std::string& subject) {
     const bool known = comparison_.prover.sameValues() && before.count && after.count;
-    if (!after.once.empty() ||
+    // The loops around a cache do not say how often it is filled.
+    if (!after.once.empty() || (!known && after.phase == Phase::FirstUse) ||
         (known ? before.count == after.count : before.inLoop == after.inLoop))
       return;
     add(ChangeKind::CountChanged, &before, after, false,

@@ -226,7 +226,7 @@ void Reader::loop(const ir::Node& node) {
                                           .high = toNumber(kMostTurns),
                                           .ordinal = static_cast<unsigned>(formulas_.size())});
   const Cells after = carried;
-  FormulaId isNear = 1;  // A turn that is reached for sure is one before any counter can wrap.
+  FormulaId isNear = 1;  // Only the turns before any counter can wrap are followed.
   for (auto& [key, value] : carried) {
     if (value.in == In::Elsewhere || !cells_.contains(key)) continue;
     FormulaNode next = formulas_[cells_[key].number];
@@ -255,8 +255,8 @@ void Reader::loop(const ir::Node& node) {
                               test.op <= ir::Operator::GreaterEqual);
   work_.indexes.resize(indexes);
   work_.indexes.push_back(index);
-  const FormulaId isSure = isCounted ? isNear : formulas_.less(index, 1);
-  turn(carried, formulas_.either(isSure, truth(unknown({}))));
+  turn(carried,
+       isCounted ? isNear : formulas_.either(formulas_.less(index, 1), truth(unknown({}))));
 
   for (const auto& [key, value] : carried)
     if (value.in == In::Elsewhere) lose(before.at(key));
