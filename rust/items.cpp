@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <llvm/ADT/StringExtras.h>
-
 namespace vramscope::rust {
 namespace {
 

@@ -63,7 +63,7 @@ z3::expr Translation::product(const z3::expr& a, const z3::expr& b) {
     if (isChoice(choice, 6))
       return z3::ite(choice.arg(0), product(choice.arg(1), other), product(choice.arg(2), other));
   if (precision_ != Precision::Linear) return a * b;
-  const z3::expr result = uninterpreted("times", a, b);
+  z3::expr result = uninterpreted("times", a, b);
   axioms_.push_back(result == uninterpreted("times", b, a));
   for (const auto& [x, y] : {std::pair(a, b), std::pair(b, a)})
     axioms_.push_back(z3::implies(x == 0, result == 0) && z3::implies(x == 1, result == y) &&
