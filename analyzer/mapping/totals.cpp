@@ -236,13 +236,14 @@ void Totals::endProgram(const Program& program) {
   const DeviceCode::Needs needs = program.deviceCode().needs();
   const cards::Driver& driver = cards::driver();
   const uint64_t stack = needs.stack > driver.stack ? std::min(needs.stack, driver.mostStack) : 0;
+  const uint64_t sure = std::min(needs.sureStack, stack);
   const uint64_t reserves =
       (needs.heap ? driver.heap : 0) + (needs.launches ? driver.deviceRuntime : 0);
   const cards::Hardware& hardware = process_.hardware;
   for (CardPeak& card : own.cards) {
     cards::addPart(card.footprint, cards::kVariables, variables, {0, variables});
     cards::addPart(card.footprint, cards::kStacks,
-                   (stack - std::min(stack, driver.stack)) * hardware.likelyThreads() + reserves,
+                   (sure - std::min(sure, driver.stack)) * hardware.likelyThreads() + reserves,
                    {0, stack * hardware.mostThreads() + reserves});
   }
   raise(highest_, own);

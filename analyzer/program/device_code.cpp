@@ -8,9 +8,10 @@ namespace {
 
 using Stacks = llvm::DenseMap<const ir::Function*, uint64_t>;
 
+/// Of the objects of at least `smallest` bytes.
 /// A recursion counts once: the driver gives it no more than the limit on the stack.
-uint64_t stackOf(const DeviceCode::Module& module, const ir::Function& function, Stacks& known,
-                 DeviceCode::Needs& needs) {
+uint64_t stackOf(const DeviceCode::Module& module, const ir::Function& function, uint64_t smallest,
+                 Stacks& known, DeviceCode::Needs& needs) {
   if (const auto [entry, isNew] = known.try_emplace(&function, 0); !isNew) return entry->second;
   const ir::Unit& code = module.code;
   needs.heap |= function.body == 0 && code.strings[function.name] == "malloc";
@@ -22,10 +23,11 @@ uint64_t stackOf(const DeviceCode::Module& module, const ir::Function& function,
     needs.launches |= node.kind == ir::Kind::Launch;
     if (const ir::Function* callee =
             node.kind == ir::Kind::Call ? module.functions.lookup(node.name) : nullptr)
-      deepest = std::max(deepest, stackOf(module, *callee, known, needs));
+      deepest = std::max(deepest, stackOf(module, *callee, smallest, known, needs));
   }
   for (const ir::Slot& slot : llvm::drop_begin(function.slots, function.parameterCount))
-    if (code.types[slot.type].kind == ir::TypeKind::Record)
+    if (code.types[slot.type].kind == ir::TypeKind::Record &&
+        code.types[slot.type].size >= smallest)
       deepest = llvm::SaturatingAdd(deepest, code.types[slot.type].size);
   return known[&function] = deepest;
 }
@@ -46,11 +48,16 @@ DeviceCode::DeviceCode(std::span<const ir::Unit* const> units) {
 }
 
 DeviceCode::Needs DeviceCode::needs() const {
+  constexpr uint64_t kRegisterBytes = 1024;
   Needs needs;
-  Stacks known;
+  Stacks all;
+  Stacks large;
   for (const auto& entry : kernels_) {
-    const uint64_t stack = stackOf(*entry.second.module, *entry.second.function, known, needs);
-    needs.stack = std::max(needs.stack, stack);
+    const Module& module = *entry.second.module;
+    const ir::Function& kernel = *entry.second.function;
+    needs.stack = std::max(needs.stack, stackOf(module, kernel, 0, all, needs));
+    needs.sureStack =
+        std::max(needs.sureStack, stackOf(module, kernel, kRegisterBytes, large, needs));
   }
   return needs;
 }

@@ -24,7 +24,8 @@ class DeviceCode {
   };
   /// What the kernels make the driver set aside.
   struct Needs {
-    uint64_t stack = 0;  ///< The bytes of the arrays and structs of one thread.
+    uint64_t stack = 0;      ///< The bytes of the arrays and structs of one thread.
+    uint64_t sureStack = 0;  ///< Of those that are too large for its registers.
     bool heap = false;
     bool launches = false;
   };
