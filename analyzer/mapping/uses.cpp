@@ -3,6 +3,22 @@
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
+namespace {
+
+/// A library may keep what it is given, as a descriptor or a texture does. So may a kernel that has
+/// a place for pointers.
+bool mayKeepPointers(const Program& program, const Occurrence& work, bool cardHoldsPointers) {
+  if (work.action == Action::Use)
+    return work.stream == nullptr && !work.name().starts_with("thrust::");
+  if (work.kernel == nullptr || cardHoldsPointers) return true;
+  return llvm::any_of(program.function(work.kernel->kernel).slots, [&](const ir::Slot& slot) {
+    const ir::Type& type = program.type(slot.type);
+    return type.kind == ir::TypeKind::Pointer && !type.readOnly &&
+           program.type(type.element).holdsPointers;
+  });
+}
+
+}  // namespace
 
 Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(run) {
   const auto objectsOf = [&](Value pointer) {
@@ -48,19 +64,7 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(ru
       for (const Value pointer : one.carried) touched.insert_range(objectsOf(pointer));
       for (size_t i = 0; i < touched.size(); ++i) addHeld(touched[i], touched);
       for (const ObjectId variable : variables) addHeld(variable, touched);
-      // A library may keep what it is given, as a descriptor or a texture does. So may a kernel
-      // that has a place for pointers.
-      const bool keeps = one.action == Action::Use
-                             ? one.stream == nullptr && !one.name().starts_with("thrust::")
-                             : one.kernel == nullptr || cardHoldsPointers ||
-                                   llvm::any_of(program.function(one.kernel->kernel).slots,
-                                                [&](const ir::Slot& slot) {
-                                                  const ir::Type& type = program.type(slot.type);
-                                                  return type.kind == ir::TypeKind::Pointer &&
-                                                         !type.readOnly &&
-                                                         program.type(type.element).holdsPointers;
-                                                });
-      if (keeps) lost_.insert_range(touched);
+      if (mayKeepPointers(program, one, cardHoldsPointers)) lost_.insert_range(touched);
     }
     for (const auto [index, id] : llvm::enumerate(touched))
       uses_[id].push_back({&one, index < direct});
