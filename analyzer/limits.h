@@ -11,12 +11,13 @@ namespace vramscope {
 /// What one run of an entry may use. docs/architecture.md lists the same figures.
 struct Limits {
   // Beyond one of these, summaries take the place of running. Bounds get wider, and still hold.
-  uint64_t hostSteps = 150'000;  ///< For one call or loop without CUDA.
-  uint64_t hostNodes = 100'000;  ///< Of conditions, likewise.
-  uint64_t loopSteps = 60'000;   ///< For one loop that is run turn by turn.
-  uint64_t loopAttempts = 64;    ///< At the recurrences of one loop.
-  uint64_t recursion = 24;       ///< Activations of one function, when the inputs decide them.
-  uint64_t countFactor = 16;     ///< The count gets this many times the steps and the recursion.
+  uint64_t hostSteps = 150'000;     ///< For one call or loop without CUDA.
+  uint64_t hostNodes = 100'000;     ///< Of conditions, likewise.
+  uint64_t loopSteps = 60'000;      ///< For one loop that is run turn by turn.
+  uint64_t fileSteps = 12'000'000;  ///< For one that reads a known file, and cannot be skimmed.
+  uint64_t loopAttempts = 64;       ///< At the recurrences of one loop.
+  uint64_t recursion = 24;          ///< Activations of one function, when the inputs decide them.
+  uint64_t countFactor = 16;        ///< The count gets this many times the steps and the recursion.
   uint64_t callDepth = 400;
   uint64_t callPaths = 30'000;      ///< From an entry to CUDA calls, in the call graph.
   uint64_t exactNodes = 1'000'000;  ///< Of conditions, before large ones become single unknowns.
@@ -66,6 +67,7 @@ inline constexpr auto kNamedLimits = std::to_array<NamedLimit>({
     {"host_steps", &Limits::hostSteps},
     {"host_nodes", &Limits::hostNodes},
     {"loop_steps", &Limits::loopSteps},
+    {"file_steps", &Limits::fileSteps},
     {"loop_attempts", &Limits::loopAttempts},
     {"recursion", &Limits::recursion},
     {"call_depth", &Limits::callDepth},

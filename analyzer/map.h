@@ -473,6 +473,12 @@ struct Dependency {
   std::string origin;   ///< Which copy was read, in words and without an absolute path.
 };
 
+/// A file that the analysed program looks for.
+struct FileRead {
+  std::string path;  ///< From the folder that the program runs in.
+  Amount bytes;      ///< Empty if there is no such file.
+};
+
 struct Map {
   std::string toolVersion;
   std::string profile;
@@ -482,6 +488,7 @@ struct Map {
   Amount cardMemory;            ///< The usable bytes of that card.
   std::vector<Timing> timings;  ///< If it is named by a trace.
   std::vector<Dependency> dependencies;
+  std::vector<FileRead> filesRead;
   std::vector<std::string> guardedLocks;  ///< As asked for; empty means every lock.
   std::vector<std::string> missingLocks;  ///< Those of them that no entry takes.
   std::vector<Input> inputs;

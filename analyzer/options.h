@@ -85,6 +85,8 @@ struct AnalysisOptions {
   std::vector<ProjectFile> files;
   /// The command line of `main`, without the program's name. With none, it is unknown.
   std::optional<std::vector<std::string>> arguments;
+  /// The folder that the program runs in. With none, every file is unknown.
+  std::optional<std::string> folder;
   Limits limits;
   /// Whether later entries may run on other threads meanwhile. The map is the same.
   bool looksAhead = false;

@@ -112,6 +112,8 @@ Options sizeOptions() {
        [](Invocation& in, Value v) { in.config.sizes.values.push_back(parseSetting(v)); }},
       {"", "--args", "ARGUMENTS", "The command line of the program's main, without its name",
        [](Invocation& in, Value v) { in.config.sizes.arguments = splitArguments(v, "--args"); }},
+      {"", "--cwd", "DIR", "The folder that main runs in; the files that it opens there are read",
+       [](Invocation& in, Value v) { in.config.sizes.folder = here(v); }},
       {"", "--scenario", "FILE|NAME", "A TOML file with a [values] table, or a profile's scenario",
        [](Invocation& in, Value v) { in.config.sizes.scenario = {v, here(".")}; }},
       {"", "--device", "CARD", "Device properties: h100, h200, a100-80g, rtx4090... or a trace",

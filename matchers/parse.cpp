@@ -103,25 +103,33 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   PreprocessorWatcher(Parse& parse, clang::Preprocessor& preprocessor)
       : parse_(parse), preprocessor_(preprocessor) {}
 
-  /// The user's code is told that nvcc reads it. Libraries are not: they would reach for nvcc's
-  /// built-ins.
+  /// The user's code is told that nvcc or hipcc reads it. Libraries are not: they would reach for
+  /// nvcc's built-ins.
   void LexedFileChanged(clang::FileID id, LexedFileChangeReason, clang::SrcMgr::CharacteristicKind,
                         clang::FileID, clang::SourceLocation) override {
     if (!parse_.index) return;
     const bool user = parse_.index->file(id).origin == ir::Origin::User;
     if (user) parse_.ranges.files.insert(id);
-    if (const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(id))
-      parse_.readStandIn |=
-          entry->getName().starts_with((llvm::Twine(kBuiltinFolder) + kStandInFolder).str());
+    if (const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(id)) {
+      llvm::StringRef name = entry->getName();
+      const bool isBuiltin = name.consume_front(kBuiltinFolder);
+      parse_.readStandIn |= isBuiltin && name.starts_with(kStandInFolder);
+      parse_.unit.isHip |= isBuiltin && name.starts_with("/hip/");
+    }
     showHostCompiler(user);
     if (!preprocessor_.getLangOpts().CUDA) return;
-    for (const char* name :
-         {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__",
-          "__CUDACC_EXTENDED_LAMBDA__", "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__",
-          "__CUDACC_EWP__"}) {
+    const auto show = [&](const char* name, bool isShown) {
       clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
-      if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(user);
-    }
+      if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(isShown);
+    };
+    const bool isHipcc = preprocessor_.getIdentifierInfo("__HIPCC__")->hadMacroDefinition();
+    for (const char* name : {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__",
+                             "__CUDACC_VER_BUILD__", "__CUDACC_EXTENDED_LAMBDA__",
+                             "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__", "__CUDACC_EWP__"})
+      show(name, user && !isHipcc);
+    if (!isHipcc) return;
+    for (const char* name : {"__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__"}) show(name, user);
+    for (const char* name : {"__CUDACC__", "__CUDA__"}) show(name, !user);
   }
 
   void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation) override {
@@ -337,6 +345,8 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   if (request.language == Language::C) add({"-D__NO_CTYPE"});
   // Its headers go on to the C++ library's, wherever the flags put that.
   add({"-isystem", builtin + "/runtime"});
+  // These come before ROCm's own.
+  add({"-I", builtin + "/hip"});
   line.insert(line.end(), request.flags.begin(), request.flags.end());
   // `__FILE__` is the same wherever the sources are.
   for (const SourceRoot& root : request.roots)

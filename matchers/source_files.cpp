@@ -7,6 +7,7 @@
 
 #include "matchers/dialect.h"
 #include "matchers/file_names.h"
+#include "matchers/hip_header.h"
 #include "support/resources.h"
 
 namespace vramscope {
@@ -98,6 +99,8 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> sourceFileSystem(const UnitRequest& re
         (name.starts_with("cooperative_groups") || name == "cub/util_allocator.cuh"))
       add(llvm::Twine(kBuiltinFolder) + kStandInFolder + name);
   }
+  builtin->addFile(llvm::Twine(kBuiltinFolder) + "/hip/hip/names.h", 0,
+                   llvm::MemoryBuffer::getMemBuffer(hipNamesHeader()));
   for (const auto& [path, text] : request.standIns)
     builtin->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text, path));
   auto all = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(

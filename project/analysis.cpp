@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "analyzer/mapping/hip_names.h"
 #include "analyzer/program/link.h"
 #include "matchers/text_scan.h"
 #include "matchers/variants.h"
@@ -39,7 +40,7 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
   for (const Path& path : project.files) {
     const auto buffer = llvm::MemoryBuffer::getFile(path.native());
     const llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
-    if (!text.contains("cuda") && !text.contains("cuMem")) continue;
+    if (!text.contains("cuda") && !text.contains("cuMem") && !text.contains("hip")) continue;
     ProjectFile& file = files.emplace_back(ProjectFile{relativeName(path, project.root)});
     std::string code = text.str();
     if (path.extension() == ".go") {
@@ -72,6 +73,7 @@ Map cachedMap(const ir::Units& units, const AnalysisOptions& options, const Conf
   AnalysisOptions shown = options;
   shown.progress = progress;
   Map map = mapAndCheck(units, shown, config.scope.rules);
+  restoreHipNames(units, map);
   cache.store(map);
   return map;
 }
@@ -147,7 +149,8 @@ AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope
                           .hostOnly = scope.hostOnly,
                           .allocators = scope.allocators,
                           .files = scanFiles(project),
-                          .arguments = inputs.arguments};
+                          .arguments = inputs.arguments,
+                          .folder = inputs.folder};
   constexpr uint64_t kLongerAllowance = 16;
   if (!scope.slice.value_or(true)) options.limits.hostSteps *= kLongerAllowance;
   for (const auto& [name, value] : kNamedLimits)

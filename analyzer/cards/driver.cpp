@@ -50,6 +50,7 @@ Hardware hardwareOf(std::span<const Setting> settings) {
     return {};
   };
   Hardware hardware{last("totalGlobalMem")};
+  hardware.isAmd = last("gcnArch").has_value();
   const Amount processors = last("multiProcessorCount");
   const Amount threads = last("maxThreadsPerMultiProcessor");
   if (processors && threads) hardware.threads = llvm::SaturatingMultiply(*processors, *threads);

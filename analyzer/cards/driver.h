@@ -33,7 +33,8 @@ const Driver& driver();
 /// The card that the inputs name; a member is empty if they do not say.
 struct Hardware {
   Amount memory;
-  Amount threads;  ///< That can be resident at one time.
+  Amount threads;      ///< That can be resident at one time.
+  bool isAmd = false;  ///< Nothing is known of what its driver takes.
 
   uint64_t likelyThreads() const { return threads.value_or(driver().contextThreads); }
   uint64_t mostThreads() const { return threads.value_or(driver().mostThreads); }

@@ -77,8 +77,6 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
     if (isNew) model->second = findModel(program_, id);
     if (const Model found = model->second)
       if (const Value result = found(models_, call)) {
-        // The other models know when their functions throw.
-        if (facts.family == Family::Stream) mayThrow(call);
         if (facts.family != Family::None) reportHiddenCalls(call);
         return result;
       }

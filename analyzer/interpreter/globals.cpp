@@ -27,7 +27,7 @@ void Globals::initializeAll() {
     llvm::SetVector<ObjectId> held;
     held.insert(known->object);
     memory_.closeOver(held, terms_);
-    if (llvm::any_of(object.cells, std::mem_fn(&Cell::written)) &&
+    if (llvm::any_of(object.cells, [](const Cell& cell) { return cell.written; }) &&
         llvm::none_of(held, [&](ObjectId id) { return memory_[id].storage == Storage::Block; }))
       store_.fill(known, kWholeObject, terms_.marker(Form::Havoc));
   }

@@ -25,6 +25,7 @@ struct Interpreter {
                state.flow,
                *state.inputs,
                state.store,
+               state.files,
                state.recorder,
                state.threads,
                calls} {}

@@ -48,6 +48,8 @@ class LoopEngine {
     size_t blocksAtStart = 0;
     size_t cellsAtStart = 0;
     size_t nodesAtStart = 0;
+    uint64_t fileReadsAtTurn = 0;
+    bool triedSkimming = false;
     size_t journalAtTurn = 0;
     uint32_t stampAtTurn = 0;
     Value trips = nullptr;
@@ -89,6 +91,12 @@ class LoopEngine {
   /// Ends a loop of the program by its summary.
   void runFromSummary(const LoopCode& code, LoopRun& run);
   void boundCounter(const LoopCode& code, Value first, Value turns);
+
+  // file_loops.cpp
+  /// Ends a long loop that reads files, and finds where it leaves them. False if it cannot.
+  bool skim(const LoopCode& code, LoopRun& run);
+  /// Whether the next turn is run for the sake of a file, whatever a summary would save.
+  bool followsFile(const LoopRun& run);
 
   // recurrent_turns.cpp
   /// False when the loop is over. Otherwise some turns were passed, and the next one is open.

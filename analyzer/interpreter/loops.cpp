@@ -170,7 +170,10 @@ void LoopEngine::runLoop(const LoopCode& code) {
         run.exits |= flow_.suspend();
         break;
       }
-      if (code.node.kind == ir::Kind::Loop &&
+      const bool readsFile = run.turns != 0 && state_.files.clock() != run.fileReadsAtTurn;
+      if (readsFile && skim(code, run)) break;
+      const bool isFollowed = readsFile && followsFile(run);
+      if (!isFollowed && code.node.kind == ir::Kind::Loop &&
           ((budget_.isLow() && !budget_.isOnAllowance()) || isOverData(code, run) ||
            (forceOneIn != 0 && mix(stack_.keyOf(code.node), run.turns) % forceOneIn == 0))) {
         runFromSummary(code, run);
@@ -181,7 +184,7 @@ void LoopEngine::runLoop(const LoopCode& code) {
         flow_.end(flow_.suspend());
         break;
       }
-      if (!keepsShort && run.turns >= run.runUntil && mustSummarize(code, run)) {
+      if (!keepsShort && !isFollowed && run.turns >= run.runUntil && mustSummarize(code, run)) {
         if (!summarize(code, run)) break;
         continue;
       }
@@ -309,6 +312,7 @@ Cond LoopEngine::runTurn(const LoopCode& code, LoopRun& run, Turn turn, AtomId* 
   const llvm::SaveAndRestore key(stack_.turnKey(),
                                  mix(stack_.turnKey(), turn.summary ? ~uint64_t{0} : run.turns));
   run.journalAtTurn = store_.journalSize();
+  run.fileReadsAtTurn = state_.files.clock();
   run.stampAtTurn = memory_.advanceStamp();
   const uint64_t steps = budget_.steps();
   budget_.spend();

@@ -159,6 +159,8 @@ void SummaryEngine::applyWrite(const Application& use, const Write& write,
 
 void SummaryEngine::applyWrites(const Application& use) {
   const Summary& summary = use.summary;
+  if ((summary.fileUses & Summary::kMovesDescriptors) != 0) models_.files.loseDescriptors();
+  if ((summary.fileUses & Summary::kChangesFiles) != 0) models_.files.noteChange();
   if (!summary.writes.empty()) {
     const Value marker = inputs_.havocMarker(use.site, use.source, use.aliasSet);
     const Value number = inputs_.havocMarker(use.site, use.source);

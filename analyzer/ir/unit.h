@@ -349,6 +349,7 @@ struct Unit {
   std::vector<Mention> mentions;
   std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;
+  bool isHip = false;  ///< It includes HIP's headers.
   std::vector<Diagnostic> errors;
   std::vector<Diagnostic> ignoredPragmas;  ///< The first of OpenMP's, if that is switched off.
   /// The keys of the library's classes whose code it runs, and of those that it leaves to models.

@@ -402,6 +402,12 @@ void fields(A& a, Ref<A, Coverage> coverage) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, FileRead> file) {
+  a.required("path", file.path);
+  a.always("bytes", file.bytes);
+}
+
+template <typename A>
 void fields(A& a, Ref<A, Dependency> dependency) {
   a.required("name", dependency.name);
   a.always("version", dependency.version);
@@ -427,6 +433,7 @@ void fields(A& a, Ref<A, Map> map) {
   a.ifSet("card_memory", map.cardMemory);
   a.ifSet("timings", map.timings);
   a.always("dependencies", map.dependencies);
+  a.always("files_read", map.filesRead);
   a.always("guarded_locks", map.guardedLocks);
   a.always("missing_locks", map.missingLocks);
   a.always("inputs", map.inputs);

@@ -62,13 +62,9 @@ Value exitProcess(ModelContext& context, const Call& call) {
   return context.terms.nothing();
 }
 
-/// A function of the system whose result is known to lie in a range.
 template <int64_t kLow, int64_t kHigh>
 Value inRange(ModelContext& context, const Call& call) {
-  const Value result = context.engine.unseenCall(call);
-  if (!result->is(Form::Symbol)) return result;
-  Terms& terms = context.terms;
-  return terms.symbol(Symbol(terms.symbolOf(result)), result->type, kLow, kHigh);
+  return resultWithin(context, call, kLow, kHigh);
 }
 
 /// The length of an array that `delete[]` destroys.
@@ -101,12 +97,11 @@ void addCModels(ModelTable& table) {
                    ? call.arguments[1]
                    : heap(context, call.arguments[0], false);
       });
-  addModels(table, "", {"aligned_alloc", "memalign", "mmap"},
-            [](ModelContext& context, const Call& call) {
-              const Value memory = heap(context, call.arguments[1], false);
-              context.store.havoc(call.node, memory, kWholeObject);
-              return memory;
-            });
+  addModels(table, "", {"aligned_alloc", "memalign"}, [](ModelContext& context, const Call& call) {
+    const Value memory = heap(context, call.arguments[1], false);
+    context.store.havoc(call.node, memory, kWholeObject);
+    return memory;
+  });
   table["calloc"] = [](ModelContext& context, const Call& call) {
     return heap(context, context.terms.multiply(call.arguments[0], call.arguments[1]), true);
   };
@@ -115,7 +110,7 @@ void addCModels(ModelTable& table) {
     return context.terms.constant(0, kInt);
   };
   addModels(table, "", {"rand", "rand_r", "random", "lrand48"}, inRange<0, INT32_MAX>);
-  addModels(table, "", {"getchar", "getc", "fgetc"}, inRange<-1, UINT8_MAX>);
+  table["getchar"] = inRange<-1, UINT8_MAX>;
   table["thread::hardware_concurrency"] = inRange<1, INT32_MAX>;
   table["pthread_self"] = inRange<1, INT64_MAX>;
   table["realloc"] = reallocate;

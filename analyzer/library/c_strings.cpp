@@ -25,7 +25,7 @@ Value wideLength(ModelContext& context, const Call& call) {
   for (int64_t count = 0;; ++count) {
     const Text unit =
         bytesAt(context, context.terms.advance(call.arguments[0], count * width), width);
-    if (!unit || count == kLongestText) return nullptr;
+    if (!unit || count == kLongestBuiltText) return nullptr;
     if (unit->find_first_not_of('\0') == std::string::npos) return context.terms.size(count);
   }
 }

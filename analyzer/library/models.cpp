@@ -5,10 +5,11 @@ namespace vramscope {
 Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
-    for (const auto add : {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels,
-                           addThreadModels, addFutureModels, addOpenMpModels, addAtomicModels,
-                           addStringModels, addStreamModels, addCStringModels, addParsingModels,
-                           addOptionModels, addCModels, addMathModels, addExceptionModels})
+    for (const auto add :
+         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
+          addFutureModels, addOpenMpModels, addAtomicModels, addStringModels, addStreamModels,
+          addCStringModels, addParsingModels, addOptionModels, addCModels, addFormatModels,
+          addCFileModels, addSystemFileModels, addMathModels, addExceptionModels})
       add(table);
     return table;
   }();
@@ -75,6 +76,13 @@ bool isMovable(const ModelContext& context, const Call& call, size_t argument) {
 
 llvm::StringRef memberName(const ModelContext& context, const Call& call) {
   return context.program.text(call.callee.member);
+}
+
+Value resultWithin(ModelContext& context, const Call& call, int64_t low, int64_t high) {
+  const Value result = context.engine.unseenCall(call);
+  if (!result->is(Form::Symbol)) return result;
+  Terms& terms = context.terms;
+  return terms.symbol(Symbol(terms.symbolOf(result)), result->type, low, high);
 }
 
 Value returnPointer(ModelContext& context, const Call& call, Value pointer) {

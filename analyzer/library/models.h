@@ -42,6 +42,9 @@ void addStringModels(ModelTable& table);
 void addStreamModels(ModelTable& table);
 void addCStringModels(ModelTable& table);
 void addParsingModels(ModelTable& table);
+void addFormatModels(ModelTable& table);
+void addCFileModels(ModelTable& table);
+void addSystemFileModels(ModelTable& table);
 void addOptionModels(ModelTable& table);
 void addCModels(ModelTable& table);
 void addMathModels(ModelTable& table);
@@ -56,6 +59,8 @@ bool isSibling(const ModelContext& context, const Call& call, size_t argument);
 /// Whether that argument may be moved from.
 bool isMovable(const ModelContext& context, const Call& call, size_t argument);
 llvm::StringRef memberName(const ModelContext& context, const Call& call);
+/// Calls a function of the system whose result is known to lie in a range.
+Value resultWithin(ModelContext& context, const Call& call, int64_t low, int64_t high);
 /// Returns a pointer from a model: inside the result object if there is one.
 Value returnPointer(ModelContext& context, const Call& call, Value pointer);
 /// Starts a thread that runs `body` on copies of the call's arguments from `first` on. Returns its

@@ -1,5 +1,4 @@
-// Numbers from text: the ato*, strto* and sto* families, from_chars and sscanf; and the
-// environment.
+// Numbers from text: the ato*, strto* and sto* families and from_chars; and the environment.
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -53,14 +52,13 @@ Value convert(ModelContext& context, const Call& call) {
   const std::optional<Wide> base =
       call.arguments.size() > 2 ? integerArgument(context, call, 2) : kDecimal;
   const Parsed parsed =
-      text && base
-          ? parseNumber(context.terms, *text, Scalar::of(context.program.type(call.callee.result)),
-                        static_cast<int>(*base))
-          : Parsed();
-  if (text && base && parsed.value == nullptr) context.recorder.noteOverflow(call.node);
-  if (throws && text && base && (parsed.value == nullptr || parsed.length == 0))
-    context.engine.throwIf(call, Cond::of(true), parsed.value == nullptr ? 1 : 0);
-  if (parsed.value == nullptr || context.flow.isDead()) {
+      text && base ? parseNumber(*text, Scalar::of(context.program.type(call.callee.result)),
+                                 static_cast<int>(*base))
+                   : Parsed();
+  if (text && base && !parsed.fits) context.recorder.noteOverflow(call.node);
+  if (throws && text && base && (!parsed.fits || parsed.length == 0))
+    context.engine.throwIf(call, Cond::of(true), parsed.fits ? 0 : 1);
+  if (!parsed.fits || context.flow.isDead()) {
     context.engine.mayThrow(call);
     return unknownNumber(context, call);
   }
@@ -69,7 +67,10 @@ Value convert(ModelContext& context, const Call& call) {
         call.arguments[1],
         throws ? context.terms.size(parsed.length)
                : context.terms.advance(call.arguments[0], static_cast<int64_t>(parsed.length)));
-  return parsed.value;
+  const Value given = context.files.clock() == 0 ? nullptr : context.inputs.settingFor([&] {
+    return context.inputs.unknown(call.node, call.callee.result, Source::Parsed);
+  });
+  return given != nullptr ? given : parsed.value(context.terms);
 }
 
 Value fromChars(ModelContext& context, const Call& call) {
@@ -81,124 +82,13 @@ Value fromChars(ModelContext& context, const Call& call) {
                         ? bytesAt(context, call.arguments[0], length->number())
                         : Text();
   if (!text || text->empty() || !llvm::isDigit(text->front())) return nullptr;
-  const Parsed parsed = parseNumber(terms, *text, type, kDecimal);
-  if (parsed.value == nullptr) return nullptr;
-  context.store.store(call.arguments[2], parsed.value);
+  const Parsed parsed = parseNumber(*text, type, kDecimal);
+  if (!parsed.fits) return nullptr;
+  context.store.store(call.arguments[2], parsed.value(terms));
   context.store.store(call.place,
                       terms.advance(call.arguments[0], static_cast<int64_t>(parsed.length)));
   context.store.store(terms.advance(call.place, 8), terms.constant(0, kInt));
   return call.place;
-}
-
-/// One conversion of a scanf format.
-struct Conversion {
-  bool assigns = true;
-  size_t width = SIZE_MAX;
-  llvm::StringRef size;
-  char kind = 0;
-  llvm::StringRef set;  ///< What stands between brackets.
-
-  static Conversion read(llvm::StringRef& format) {
-    Conversion one{.assigns = !format.consume_front("*")};
-    if (format.consumeInteger(kDecimal, one.width)) one.width = SIZE_MAX;
-    one.size = format.take_while([](char c) { return llvm::StringRef("hlzjt").contains(c); });
-    format = format.drop_front(one.size.size());
-    if (format.empty()) return one;
-    one.kind = format.front();
-    format = format.drop_front();
-    if (one.kind == '[') {
-      one.set = format.take_front(format.find(']', format.starts_with("^") ? 2 : 1));
-      format = format.substr(one.set.size() + 1);
-    }
-    return one;
-  }
-
-  bool accepts(char c) const {
-    if (kind != '[') return kind == 'c' || !llvm::isSpace(c);
-    llvm::StringRef rest = set;
-    const bool negated = rest.consume_front("^");
-    for (; !rest.empty(); rest = rest.drop_front()) {
-      const bool range = rest.size() > 2 && rest[1] == '-';
-      if (rest[0] <= c && c <= rest[range ? 2 : 0]) return !negated;
-      if (range) rest = rest.drop_front(2);
-    }
-    return negated;
-  }
-
-  /// Nothing for a conversion that reads no number.
-  std::optional<Scalar> type() const {
-    if (llvm::StringRef("fgeFGE").contains(kind))
-      return Scalar{Scalar::Float, static_cast<uint8_t>(size.empty() ? 32 : 64)};
-    if (!llvm::StringRef("diuxXo").contains(kind)) return std::nullopt;
-    const uint8_t bits = size == "hh" ? 8 : size == "h" ? 16 : size.empty() ? 32 : 64;
-    return Scalar{kind == 'd' || kind == 'i' ? Scalar::Signed : Scalar::Unsigned, bits};
-  }
-
-  int base() const {
-    return kind == 'i' ? 0 : kind == 'o' ? 8 : llvm::toLower(kind) == 'x' ? 16 : kDecimal;
-  }
-};
-
-/// Whatever it has stored when it declines is then made unknown.
-Value scan(ModelContext& context, const Call& call) {
-  const Text whole = textAt(context, call.arguments[0]);
-  const Text pattern = textAt(context, call.arguments[1]);
-  if (!whole || !pattern) return nullptr;
-  llvm::StringRef input = *whole;
-  llvm::ArrayRef<Value> outputs = call.arguments.drop_front(2);
-  int assigned = 0;
-  auto ended = [&] {
-    return returnNumber(context, call, assigned == 0 && input.empty() ? -1 : assigned);
-  };
-  for (llvm::StringRef format = *pattern; !format.empty();) {
-    const char next = format.front();
-    format = format.drop_front();
-    if (llvm::isSpace(next)) {
-      input = input.ltrim();
-      continue;
-    }
-    if (next != '%') {
-      if (!input.consume_front({&next, 1})) return ended();
-      continue;
-    }
-    const Conversion one = Conversion::read(format);
-    const std::optional<Scalar> type = one.type();
-    const bool characters = llvm::StringRef("sc[").contains(one.kind) && one.size.empty();
-    if (one.assigns && outputs.empty()) return nullptr;
-    if (one.kind == 'n' && one.assigns && one.size.empty()) {
-      context.store.store(outputs.consume_front(),
-                          context.terms.constant(whole->size() - input.size(), kInt));
-      continue;
-    }
-    if ((!type && !characters) || (one.kind == 'c' && one.width != SIZE_MAX)) return nullptr;
-    if (one.kind != 'c' && one.kind != '[') input = input.ltrim();
-    const llvm::StringRef field =
-        input.take_front(one.kind == 'c' ? 1 : one.width).take_while([&](char c) {
-          return one.accepts(c);
-        });
-    const Parsed parsed = type ? parseNumber(context.terms, field.str(), *type, one.base())
-                               : Parsed{context.terms.nothing(), field.size()};
-    if (parsed.value == nullptr) return nullptr;
-    // glibc takes the start of an exponent or of a prefix, and does not give it back.
-    if (type && parsed.length < field.size() &&
-        (type->kind == Scalar::Float ? llvm::StringRef("eEpPxX")
-         : one.base() != 10          ? "xX"
-                                     : "")
-            .contains(field[parsed.length]))
-      return nullptr;
-    if (parsed.length == 0) return ended();
-    input = input.drop_front(parsed.length);
-    if (!one.assigns) continue;
-    if (type)
-      context.store.store(outputs.consume_front(), parsed.value);
-    else if (one.kind == 'c')
-      context.store.store(outputs.consume_front(),
-                          context.terms.constant(field.front(), {Scalar::Signed, 8}));
-    else
-      writeText(context, outputs.consume_front(), field);
-    ++assigned;
-  }
-  return returnNumber(context, call, assigned);
 }
 
 }  // namespace
@@ -208,7 +98,6 @@ void addParsingModels(ModelTable& table) {
   addModels(table, "strto", {"l", "ul", "ll", "ull", "imax", "umax", "f", "d"}, convert);
   addModels(table, "sto", {"i", "l", "ul", "ll", "ull", "f", "d"}, convert);
   table["from_chars"] = fromChars;
-  table["sscanf"] = scan;
   addModels(table, "", {"getenv", "secure_getenv"}, environment);
 }
 

@@ -1,223 +1,238 @@
-// String streams. Members are called on several of a stream's bases, so each of its words points to
-// one box that holds its state. Whatever is not modelled makes the box unknown for good.
+// Making and opening streams, their state, and output into strings.
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "analyzer/library/text.h"
+#include <ios>
+
+#include "analyzer/library/stream.h"
 
 namespace vramscope {
+
+Stream::Stream(ModelContext& context, Value self) : context_(context), self_(self) {
+  Store& store = context.store;
+  for (const Case& target : store.targets(self))
+    if (const Value held = store.peek(store.memory().cell(target.value), target.when); held->points)
+      for (const Case& box : store.targets(held))
+        if (llvm::is_contained({kStringBox, kFileBox}, store.memory()[box.value->object].name))
+          boxes_.push_back(box);
+}
+
+Value Stream::box(llvm::StringRef kind) const {
+  const bool isSure = boxes_.size() == 1 && context_.flow.path().implies(boxes_[0].when) &&
+                      context_.store.memory()[boxes_[0].value->object].name == kind;
+  return isSure ? boxes_[0].value : nullptr;
+}
+
+void Stream::forget(const ir::Node& cause) const {
+  for (const Case& box : boxes_) context_.store.havoc(cause, box.value, OpenFiles::kBoxBytes);
+}
+
 namespace {
 
-/// Offsets in the box, which starts with a string.
-enum Field : uint8_t { kRead = 8, kWritten = 16, kState = 24, kBoxBytes = 32 };
-enum State : uint8_t { kEnd = 2, kFailed = 4 };
-constexpr int kDecimal = 10;
+using std::ios_base;
 
-class Stream {
- public:
-  Stream(ModelContext& context, const Call& call)
-      : context_(context),
-        call_(call),
-        self_(call.self != nullptr ? call.self : call.arguments[0]),
-        operand_(call.self != nullptr ? 0 : 1) {
-    for (const Case& target : context.store.targets(self_))
-      if (const Value held =
-              context.store.peek(context.store.memory().cell(target.value), target.when);
-          held->points)
-        for (const Case& box : context.store.targets(held))
-          if (context.store.memory()[box.value->object].name == kBoxName) boxes_.push_back(box);
-  }
-
-  static Value construct(ModelContext& context, const Call& call) {
-    const ir::Type& type = context.program.type(call.callee.owner);
-    const bool empty =
-        call.arguments.empty() || context.program.type(call.parameterType(0)).isNumber();
-    const Text text = empty ? Text("") : textOfArgument(context, call, 0);
-    if (!text || !llvm::StringRef(context.program.text(type.family)).ends_with("stringstream") ||
-        context.program.type(type.element).size != 1)
-      return nullptr;
-    // Other modes start elsewhere, or forbid what the class allows.
-    constexpr Wide kIn = 8, kOut = 16, kBinary = 4;
-    if (!call.arguments.empty() &&
-        context.program.type(call.parameterType(call.arguments.size() - 1)).isNumber()) {
-      const std::optional<Wide> mode = integerArgument(context, call, call.arguments.size() - 1);
-      const llvm::StringRef family = context.program.text(type.family);
-      const Wide own = family.ends_with("_istringstream")   ? kIn
-                       : family.ends_with("_ostringstream") ? kOut
-                                                            : 0;
-      if (!mode || ((*mode | own) & ~kBinary) != (own != 0 ? own : kIn | kOut)) return nullptr;
-    }
-    const Value box = context.store.create(
-        {.storage = Storage::Heap, .fill = context.terms.size(0), .name = kBoxName.str()});
-    setString(context, call.node, box, *text);
-    context.store.fill(call.self, static_cast<int64_t>(type.size), box);
-    return call.self;
-  }
-
-  /// Runs a member on a known stream. If either is not, the stream becomes unknown.
-  Value apply(Value (Stream::*member)()) {
-    const Value result = member != nullptr && load() ? (this->*member)() : nullptr;
-    if (result == nullptr) {
-      for (const Case& box : boxes_) context_.store.havoc(call_.node, box.value, kBoxBytes);
-      return nullptr;
-    }
-    setString(context_, call_.node, boxes_[0].value, text_);
-    for (const auto& [field, number] : fields())
-      context_.store.store(context_.terms.advance(boxes_[0].value, field),
-                           context_.terms.size(*number));
-    return result;
-  }
-
-  Value self() const { return self_; }
-
-  Value extract() {
-    const ir::Type& type = referredType(context_, call_, operand_);
-    if (context_.program.type(call_.parameterType(operand_)).kind != ir::TypeKind::Reference ||
-        (!type.isNumber() && !isString(context_, type)) || type.kind == ir::TypeKind::Bool)
-      return nullptr;
-    if (state_ == 0) advance(rest().size() - rest().ltrim().size());
-    if (state_ != 0) return fail();
-    const Value into = call_.arguments[operand_];
-    if (!type.isNumber()) {
-      const llvm::StringRef word = rest().take_until(llvm::isSpace);
-      setString(context_, call_.node, into, word);
-      return advance(word.size());
-    }
-    const Scalar scalar = Scalar::of(type);
-    if (type.size == 1) {
-      context_.store.store(into, context_.terms.constant(scalar.wrap(text_[read_++]), scalar));
-      return self_;
-    }
-    const bool real = type.kind == ir::TypeKind::Float;
-    const size_t sign = rest().starts_with("-") || rest().starts_with("+") ? 1 : 0;
-    const llvm::StringRef digits =
-        rest().take_front(rest().find_first_not_of(real ? "0123456789.eE+-" : "0123456789", sign));
-    const Parsed parsed = parseNumber(context_.terms, digits.str(), scalar, kDecimal);
-    if (parsed.value == nullptr || (parsed.length != digits.size() && digits.size() > sign))
-      return nullptr;
-    context_.store.store(into, parsed.value);
-    advance(digits.size());
-    return parsed.length == 0 ? fail() : self_;
-  }
-
-  Value line() {
-    const Text separator = call_.arguments.size() > 2 ? textOfArgument(context_, call_, 2) : "\n";
-    if (!separator) return nullptr;
-    if (state_ != 0) return fail();
-    const llvm::StringRef text = rest().take_front(rest().find(*separator));
-    setString(context_, call_.node, call_.arguments[1], text);
-    if (text.size() < rest().size()) {
-      read_ += text.size() + 1;
-      return self_;
-    }
-    advance(text.size());
-    return text.empty() ? fail() : self_;
-  }
-
-  Value insert() {
-    const ir::Type& type = context_.program.type(call_.parameterType(operand_));
-    const Value value = call_.arguments[operand_];
-    Text text = textOfArgument(context_, call_, operand_);
-    if (!text && type.isNumber() && value->isConstant()) text = toString(value->number());
-    if (!text && type.isNumber() && value->isKnown())
-      llvm::raw_string_ostream(text.emplace()) << llvm::format("%g", value->real());
-    if (!text || written_ != text_.size() || state_ != 0) return nullptr;
-    text_ += *text;
-    written_ = text_.size();
-    return self_;
-  }
-
-  Value content() {
-    if (call_.place != nullptr) {
-      setString(context_, call_.node, call_.place, text_);
-      return call_.place;
-    }
-    const Text text = textOfArgument(context_, call_, 0);
-    if (!text) return nullptr;
-    text_ = *text;
-    read_ = written_ = 0;
-    return self_;
-  }
-
-  Value status() {
-    const llvm::StringRef name = memberName(context_, call_);
-    if (name == "clear") {
-      state_ = 0;
-      return integerArgument(context_, call_, 0) == 0 ? self_ : nullptr;
-    }
-    return context_.terms.boolean(
-        Cond::of(name == "good"  ? state_ == 0
-                 : name == "eof" ? (state_ & kEnd) != 0
-                 : name == "bad" ? false
-                                 : ((state_ & kFailed) == 0) == (name == "operator cast")));
-  }
-
- private:
-  static constexpr llvm::StringLiteral kBoxName = "string stream";
-
-  std::array<std::pair<Field, size_t*>, 3> fields() {
-    return {{{kRead, &read_}, {kWritten, &written_}, {kState, &state_}}};
-  }
-
-  bool load() {
-    if (boxes_.size() != 1 || !context_.flow.path().implies(boxes_[0].when)) return false;
-    for (const auto& [field, number] : fields()) {
-      const Value value = context_.store.loadNumber(context_.terms.advance(boxes_[0].value, field),
-                                                    kSize, kBoxName.str());
-      if (!value->isConstant()) return false;
-      *number = value->number();
-    }
-    const Text text = textOfString(context_, boxes_[0].value);
-    text_ = text.value_or("");
-    return text && read_ <= text_.size();
-  }
-
-  llvm::StringRef rest() const { return llvm::StringRef(text_).drop_front(read_); }
-  Value advance(size_t count) {
-    read_ += count;
-    if (read_ == text_.size()) state_ |= kEnd;
-    return self_;
-  }
-  Value fail() {
-    state_ |= kFailed;
-    return self_;
-  }
-
-  ModelContext& context_;
-  const Call& call_;
-  Value self_;
-  size_t operand_;
-  llvm::SmallVector<Case, 1> boxes_;
-  std::string text_;
-  size_t read_ = 0;
-  size_t written_ = 0;
-  size_t state_ = 0;
-};
-
-template <Value (Stream::*kMember)()>
-Value model(ModelContext& context, const Call& call) {
-  return Stream(context, call).apply(kMember);
+llvm::StringRef classOf(const ModelContext& context, const Call& call) {
+  return context.program.text(context.program.type(call.callee.owner).family);
 }
+
+/// With what the class itself adds to it. Nothing if it is not known.
+std::optional<Wide> modeOf(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = classOf(context, call);
+  const Wide own = name.starts_with("std::basic_i")   ? Wide{ios_base::in}
+                   : name.starts_with("std::basic_o") ? Wide{ios_base::out}
+                                                      : 0;
+  const size_t last = call.arguments.size() - 1;
+  if (call.arguments.empty() || !context.program.type(call.parameterType(last)).isNumber())
+    return own != 0 ? own : Wide{ios_base::in | ios_base::out};
+  const std::optional<Wide> given = integerArgument(context, call, last);
+  return given ? std::optional((*given | own) & ~Wide{ios_base::binary}) : std::nullopt;
+}
+
+Value newBox(ModelContext& context, const Call& call, llvm::StringRef kind) {
+  const Value box = context.store.create(
+      {.storage = Storage::Heap, .fill = context.terms.size(0), .name = kind.str()});
+  context.store.fill(call.self, static_cast<int64_t>(context.program.type(call.callee.owner).size),
+                     box);
+  return box;
+}
+
+Value openFile(ModelContext& context, const Call& call, const Stream& stream) {
+  const std::optional<Wide> mode = modeOf(context, call);
+  if (!context.files.areKnown() || !mode) return nullptr;
+  const Text name = textOfArgument(context, call, 0);
+  const bool writes = (*mode & ~Wide{ios_base::in | ios_base::ate}) != 0;
+  if (writes) context.files.noteChange(name);
+  const Value box = stream.box(kFileBox);
+  const OpenFiles::File* file = name && !writes ? context.files.find(*name) : nullptr;
+  if (box == nullptr || !context.files.isClosed(box) || file == nullptr ||
+      file->kind == OpenFiles::File::Kind::Folder) {
+    stream.forget(call.node);
+    context.engine.mayThrow(call);
+    return stream.self();
+  }
+  const bool isMissing = file->kind == OpenFiles::File::Kind::Missing;
+  context.files.open(box, isMissing ? nullptr : file);
+  context.files.setCursor(box, {.position = (*mode & ios_base::ate) != 0 ? file->bytes().size() : 0,
+                                .hasFailed = isMissing});
+  return stream.self();
+}
+
+Value construct(ModelContext& context, const Call& call) {
+  const llvm::StringRef name = classOf(context, call);
+  const std::optional<Wide> mode = modeOf(context, call);
+  if (!mode || context.program.type(context.program.type(call.callee.owner).element).size != 1 ||
+      isSibling(context, call, 0))
+    return nullptr;
+  if (name.ends_with("fstream") && context.files.areKnown()) {
+    context.files.open(newBox(context, call, kFileBox), nullptr);
+    return call.arguments.empty() ? call.self : openFile(context, call, Stream(context, call));
+  }
+  const bool isEmpty =
+      call.arguments.empty() || context.program.type(call.parameterType(0)).isNumber();
+  const Text text = isEmpty ? Text("") : textOfArgument(context, call, 0);
+  // Other modes start elsewhere, or forbid what the class allows.
+  const Wide usual = name == "std::basic_istringstream"   ? Wide{ios_base::in}
+                     : name == "std::basic_ostringstream" ? Wide{ios_base::out}
+                                                          : Wide{ios_base::in | ios_base::out};
+  if (!text || !name.ends_with("stringstream") || mode != usual) return nullptr;
+  setString(context, call.node, newBox(context, call, kStringBox), *text);
+  return call.self;
+}
+
+Value closeFile(ModelContext& context, const Call&, const Stream& stream) {
+  const Value box = stream.box(kFileBox);
+  std::optional<Cursor> cursor = box != nullptr ? context.files.cursorOf(box) : std::nullopt;
+  if (!cursor) return nullptr;
+  cursor->hasFailed |= context.files.isClosed(box);
+  context.files.open(box, nullptr);
+  context.files.setCursor(box, {.sawEnd = cursor->sawEnd, .hasFailed = cursor->hasFailed});
+  return stream.self();
+}
+
+Value isOpen(ModelContext& context, const Call&, const Stream& stream) {
+  const Value box = stream.box(kFileBox);
+  const bool isKnown =
+      box != nullptr && (context.files.isClosed(box) || context.files.fileOf(box) != nullptr);
+  return isKnown ? context.terms.boolean(Cond::of(!context.files.isClosed(box))) : nullptr;
+}
+
+Value status(ModelContext& context, const Call& call, const Stream& stream) {
+  const llvm::StringRef name = memberName(context, call);
+  const auto answer = [&](const Cursor& cursor) {
+    if (name == "rdstate")
+      return returnNumber(context, call,
+                          (cursor.sawEnd ? Wide{ios_base::eofbit} : 0) |
+                              (cursor.hasFailed ? Wide{ios_base::failbit} : 0));
+    return context.terms.boolean(Cond::of(name == "good"  ? !cursor.sawEnd && !cursor.hasFailed
+                                          : name == "eof" ? cursor.sawEnd
+                                          : name == "bad"
+                                              ? false
+                                              : cursor.hasFailed != (name == "operator cast")));
+  };
+  return stream.read(look, answer, [&] {
+    return llvm::is_contained({"good", "eof", "rdstate"}, name)
+               ? context.inputs.unknown(call.node, call.callee.result)
+               : answer({});
+  });
+}
+
+Value setStatus(ModelContext& context, const Call& call, const Stream& stream) {
+  const std::optional<Wide> bits = integerArgument(context, call, 0);
+  if (!bits || (*bits & ios_base::badbit) != 0) return nullptr;
+  const auto self = [&] { return stream.self(); };
+  return stream.read(
+      [bits = *bits, adds = memberName(context, call) == "setstate"](Cursor& cursor) {
+        cursor.sawEnd = (adds && cursor.sawEnd) || (bits & ios_base::eofbit) != 0;
+        cursor.hasFailed = (adds && cursor.hasFailed) || (bits & ios_base::failbit) != 0;
+        return std::optional(true);
+      },
+      [&](bool) { return self(); }, self);
+}
+
+/// A stream stands for its own buffer.
+Value buffer(ModelContext&, const Call& call, const Stream& stream) {
+  const bool isKnown = stream.box(kFileBox) != nullptr || stream.box(kStringBox) != nullptr;
+  return isKnown && call.arguments.empty() ? stream.self() : nullptr;
+}
+
+Value insert(ModelContext& context, const Call& call, const Stream& stream) {
+  const size_t operand = call.self != nullptr ? 0 : 1;
+  const Value value = call.arguments[operand];
+  const bool isNumber = context.program.type(call.parameterType(operand)).isNumber();
+  const bool isBuffer =
+      context.program.familyOf(referredType(context, call, operand)) == Family::Stream;
+  const Value box = stream.box(kStringBox);
+  Text text = isBuffer         ? drainStream(context, value)
+              : box != nullptr ? textOfArgument(context, call, operand)
+                               : Text();
+  if (isBuffer && !text) Stream(context, value).forget(call.node);
+  if (box == nullptr || (isBuffer && text == "")) return nullptr;
+  if (!text && isNumber && value->isConstant()) text = toString(value->number());
+  if (!text && isNumber && value->isKnown())
+    llvm::raw_string_ostream(text.emplace()) << llvm::format("%g", value->real());
+
+  const Text before = textOfString(context, box);
+  const Value end = context.terms.advance(box, OpenFiles::kSpare);
+  const std::optional<Cursor> cursor = context.files.cursorOn(box, "");
+  if (!text || !before || !cursor || cursor->sawEnd || cursor->hasFailed ||
+      before->size() > kLongestBuiltText ||
+      context.store.loadNumber(end, kSize, "")->bare != context.terms.size(before->size()))
+    return nullptr;
+  setString(context, call.node, box, *before + *text);
+  context.store.store(end, context.terms.size(before->size() + text->size()));
+  return stream.self();
+}
+
+Value content(ModelContext& context, const Call& call, const Stream& stream) {
+  const Value box = stream.box(kStringBox);
+  std::optional<Cursor> cursor = box != nullptr ? context.files.cursorOn(box, "") : std::nullopt;
+  if (!cursor) return nullptr;
+  const Text text =
+      call.place != nullptr ? textOfString(context, box) : textOfArgument(context, call, 0);
+  if (!text) return nullptr;
+  setString(context, call.node, call.place != nullptr ? call.place : box, *text);
+  if (call.place != nullptr) return call.place;
+  cursor->position = 0;
+  context.files.setCursor(box, *cursor);
+  context.store.store(context.terms.advance(box, OpenFiles::kSpare), context.terms.size(0));
+  return stream.self();
+}
+
+Value decline(ModelContext&, const Call&, const Stream&) { return nullptr; }
 
 }  // namespace
 
+Text drainStream(ModelContext& context, Value stream) {
+  Text text;
+  Stream(context, stream)
+      .read([](Cursor& cursor) { return std::optional(cursor.take(cursor.rest().size())); },
+            [&](llvm::StringRef rest) {
+              if (rest.size() < kLongestText) text = rest.str();
+              return stream;
+            },
+            [&] { return stream; });
+  return text;
+}
+
 void addStreamModels(ModelTable& table) {
-  table["stream::new"] = Stream::construct;
-  table["stream::operator>>"] = model<&Stream::extract>;
-  table["std::getline"] = model<&Stream::line>;
-  table["stream::str"] = model<&Stream::content>;
+  table["stream::new"] = construct;
+  table["stream::open"] = streamModel<openFile>;
+  table["stream::close"] = streamModel<closeFile>;
+  table["stream::is_open"] = streamModel<isOpen>;
+  table["stream::rdbuf"] = streamModel<buffer>;
+  table["stream::str"] = streamModel<content>;
   addModels(table,
-            "stream::", {"good", "eof", "fail", "bad", "operator!", "operator cast", "clear"},
-            model<&Stream::status>);
+            "stream::", {"good", "eof", "fail", "bad", "operator!", "operator cast", "rdstate"},
+            streamModel<status>);
+  addModels(table, "stream::", {"clear", "setstate"}, streamModel<setStatus>);
   // Output changes nothing but the stream.
   table["stream::operator<<"] = [](ModelContext& context, const Call& call) {
-    Stream stream(context, call);
-    stream.apply(&Stream::insert);
-    return stream.self();
+    if (streamModel<insert>(context, call) == nullptr) context.engine.mayThrow(call);
+    return call.self != nullptr ? call.self : call.arguments[0];
   };
-  table["stream::*"] = model<nullptr>;
+  table["stream::*"] = streamModel<decline>;
+  addStreamInputModels(table);
 }
 
 }  // namespace vramscope

@@ -42,17 +42,29 @@ bool isCount(const ModelContext& context, const Call& call, size_t argument) {
 Text described(ModelContext& context, const Call& call, size_t first) {
   const size_t count = writtenArguments(context, call) - first;
   if (count <= 1) return count == 0 ? Text("") : textOfArgument(context, call, first);
+  if (context.program.text(referredType(context, call, first).family) ==
+      "std::istreambuf_iterator") {
+    const auto bufferOf = [&](size_t at) {
+      return context.store.loadPointer(call.arguments[at], 0, "");
+    };
+    return bufferOf(first + 1)->isConstant() ? drainStream(context, bufferOf(first)) : Text();
+  }
   const std::optional<Wide> number = integerArgument(context, call, first + 1);
   const bool pointer =
       context.program.type(call.parameterType(first)).kind == ir::TypeKind::Pointer;
-  if (pointer && referredType(context, call, first).size == 1) {
-    const Value length =
-        isCount(context, call, first + 1)
-            ? call.arguments[first + 1]
-            : context.terms.distance(call.arguments[first + 1], call.arguments[first], 1);
-    return length != nullptr && length->isConstant()
-               ? bytesAt(context, call.arguments[first], length->number())
-               : Text();
+  const ir::Type& given = referredType(context, call, first);
+  const bool iterates = context.program.text(given.family) == "__gnu_cxx::__normal_iterator" &&
+                        context.program.type(given.element).size == 1 && count == 2;
+  if (iterates || (pointer && given.size == 1)) {
+    const auto at = [&](size_t argument) {
+      return iterates ? context.store.loadPointer(call.arguments[argument], 1, "", false)
+                      : call.arguments[argument];
+    };
+    const Value length = isCount(context, call, first + 1)
+                             ? call.arguments[first + 1]
+                             : context.terms.distance(at(first + 1), at(first), 1);
+    return length != nullptr && length->isConstant() ? bytesAt(context, at(first), length->number())
+                                                     : Text();
   }
   if (isCount(context, call, first)) {
     const std::optional<Wide> times = integerArgument(context, call, first);
@@ -137,7 +149,7 @@ Value concatenate(ModelContext& context, const Call& call) {
     return nullptr;
   const Text left = textOfArgument(context, call, 0);
   const Text right = left ? textOfArgument(context, call, 1) : Text();
-  if (!right) return nullptr;
+  if (!right || left->size() + right->size() > kLongestBuiltText) return nullptr;
   setString(context, call.node, call.place, *left + *right);
   return call.place;
 }
@@ -197,7 +209,7 @@ Value slice(ModelContext& context, const Call& call, std::string& text) {
 
 Value append(ModelContext& context, const Call& call, std::string& text) {
   const Text more = described(context, call, 0);
-  if (!more) return nullptr;
+  if (!more || (!text.empty() && text.size() + more->size() > kLongestBuiltText)) return nullptr;
   if (memberName(context, call) == "pop_back" && !text.empty()) text.pop_back();
   setString(context, call.node, call.self, text + *more);
   return call.self;

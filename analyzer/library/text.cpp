@@ -31,6 +31,7 @@ std::optional<char> characterAt(ModelContext& context, Value start, size_t index
                ? std::optional(object.name[offset])
                : std::nullopt;
   if (object.hasIndexedCells) return std::nullopt;
+  if (object.hasFileBytes) context.store.fetch(context.terms.address(start->object, offset), 1);
   // The byte may be part of a wider number.
   int64_t begin = offset;
   for (const Cell& cell : memory.cellsIn(start->object, offset - kWidest + 1, offset))
@@ -51,7 +52,7 @@ Text readAt(ModelContext& context, Value start, Cond when, size_t most, bool sto
   std::string text;
   while (text.size() < most) {
     const std::optional<char> next = characterAt(context, start, text.size(), when);
-    if (!next || text.size() == kLongestText * (stopsAtZero ? 1 : kWidest)) return std::nullopt;
+    if (!next || text.size() == kLongestText) return std::nullopt;
     if (*next == 0 && stopsAtZero) break;
     text += *next;
   }
@@ -74,6 +75,7 @@ Text textOfString(ModelContext& context, Value string) {
   return agreed(
       context, context.store.loadPointer(string, 1, "", false), [&](Value start, Cond when) {
         const Object& object = context.store.memory()[start->object];
+        if (Store::isSpelled(object) && start->value == 0) return Text(object.name);
         const bool sized = object.storage != Storage::External && object.size != nullptr &&
                            object.size->isConstant() && object.size->number() > 0;
         return sized ? readAt(context, start, when, object.size->number() - 1, false) : Text();
@@ -96,7 +98,10 @@ Text textOfArgument(ModelContext& context, const Call& call, size_t argument) {
     return type.size == 1 && type.kind != ir::TypeKind::Bool && value->isConstant()
                ? Text(std::string(1, static_cast<char>(value->number())))
                : Text();
-  if (isString(context, referred)) return textOfString(context, value);
+  // A path starts with its string.
+  if (isString(context, referred) ||
+      context.program.text(referred.family) == "std::filesystem::path")
+    return textOfString(context, value);
   if (context.program.text(referred.family) != "std::basic_string_view" ||
       context.program.type(referred.element).size != 1)
     return std::nullopt;
@@ -106,10 +111,12 @@ Text textOfArgument(ModelContext& context, const Call& call, size_t argument) {
 }
 
 void writeText(ModelContext& context, Value pointer, llvm::StringRef text) {
-  for (int64_t i = 0; i <= std::ssize(text); ++i)
+  for (int64_t i = 0; i <= std::ssize(text); ++i) {
+    const Value place = context.terms.advance(pointer, i);
+    context.store.makeRoom(place, 1);
     context.store.store(
-        context.terms.advance(pointer, i),
-        context.terms.constant(i < std::ssize(text) ? kChar.wrap(text[i]) : 0, kChar));
+        place, context.terms.constant(i < std::ssize(text) ? kChar.wrap(text[i]) : 0, kChar));
+  }
 }
 
 Value newText(ModelContext& context, llvm::StringRef text) {
@@ -138,20 +145,37 @@ Value returnNumber(ModelContext& context, const Call& call, Wide number) {
   return context.terms.constant(type.wrap(number), type);
 }
 
-Parsed parseNumber(Terms& terms, const std::string& text, Scalar type, int base) {
+Value Parsed::value(Terms& terms) const {
+  if (!fits) return nullptr;
+  return type.kind == Scalar::Float ? terms.real(real, type) : terms.constant(integer, type);
+}
+
+Parsed parseNumber(const std::string& text, Scalar type, int base) {
   char* end = nullptr;
   errno = 0;
-  Value value = nullptr;
-  if (type.kind == Scalar::Float) {
-    value = terms.real(
-        type.bits == 32 ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end), type);
-  } else {
-    const Wide number = type.kind == Scalar::Signed ? Wide{std::strtoll(text.c_str(), &end, base)}
-                                                    : Wide{std::strtoull(text.c_str(), &end, base)};
-    if (type.wrap(number) == number) value = terms.constant(number, type);
-  }
-  if (errno != 0 || end == nullptr) return {};
-  return {value, static_cast<size_t>(end - text.c_str())};
+  Parsed parsed{type};
+  if (type.kind == Scalar::Float)
+    parsed.real =
+        type.bits == 32 ? std::strtof(text.c_str(), &end) : std::strtod(text.c_str(), &end);
+  else
+    parsed.integer = type.kind == Scalar::Signed ? Wide{std::strtoll(text.c_str(), &end, base)}
+                                                 : Wide{std::strtoull(text.c_str(), &end, base)};
+  parsed.fits =
+      errno == 0 && (type.kind == Scalar::Float || type.wrap(parsed.integer) == parsed.integer);
+  parsed.length = end - text.c_str();
+  return parsed;
+}
+
+void storeParsed(ModelContext& context, const Call& call, Value into, const Parsed& number) {
+  Inputs& inputs = context.inputs;
+  const Value given = into->form != Form::Address ? nullptr : inputs.settingFor([&] {
+    return inputs.materialize(inputs.fileMarker(call.node), into, {.type = number.type});
+  });
+  context.store.makeRoom(into, number.type.bits / CHAR_BIT);
+  if (const Value value = given != nullptr ? given : number.value(context.terms))
+    context.store.store(into, value);
+  else
+    context.store.havoc(call.node, into, number.type.bits / CHAR_BIT, Source::System);
 }
 
 }  // namespace vramscope

@@ -14,7 +14,9 @@
 namespace vramscope {
 
 /// Longer text is unknown.
-inline constexpr size_t kLongestText = 4096;
+inline constexpr size_t kLongestText = 1 << 20;
+/// So is longer text that is made by appending, since each of its stages is kept.
+inline constexpr size_t kLongestBuiltText = 4096;
 
 using Text = std::optional<std::string>;
 
@@ -41,9 +43,20 @@ Value returnNumber(ModelContext& context, const Call& call, Wide number);
 
 /// The number that a text starts with, as strtol or strtod read it.
 struct Parsed {
-  Value value = nullptr;  ///< Null if the type cannot hold it.
-  size_t length = 0;      ///< 0 if there is none.
+  Scalar type;
+  bool fits = false;  ///< The type can hold it.
+  Wide integer = 0;
+  double real = 0;
+  size_t length = 0;  ///< 0 if there is none.
+
+  /// Null unless it fits.
+  Value value(Terms& terms) const;
 };
-Parsed parseNumber(Terms& terms, const std::string& text, Scalar type, int base);
+Parsed parseNumber(const std::string& text, Scalar type, int base);
+/// Stores a number that a call has read, or the setting that takes its place.
+void storeParsed(ModelContext& context, const Call& call, Value into, const Parsed& number);
+
+/// All that is left in the C++ stream or stream buffer at a pointer, which is then at its end.
+Text drainStream(ModelContext& context, Value stream);
 
 }  // namespace vramscope

@@ -12,6 +12,7 @@
 #include "analyzer/program/link.h"
 #include "analyzer/program/locked_code.h"
 #include "analyzer/summaries/summaries.h"
+#include "analyzer/working_folder.h"
 #include "support/error.h"
 #include "support/fault.h"
 #include "support/resources.h"
@@ -76,6 +77,9 @@ class Analysis {
                         "' is no glob: " + llvm::toString(pattern.takeError()));
       surveys.hostOnly.push_back(std::move(*pattern));
     }
+    if (options.folder)
+      folder_ = std::make_shared<WorkingFolder>(
+          *options.folder, options.arguments.value_or(std::vector<std::string>()));
     map_.toolVersion = toolVersion();
     map_.guardedLocks = options.locks;
     map_.missingLocks = options.locks;
@@ -83,6 +87,9 @@ class Analysis {
   }
 
   Map run(const ir::Units& units) {
+    cards::Hardware& hardware = totals_.process().hardware;
+    hardware.isAmd |=
+        !hardware.memory && llvm::any_of(units, [](const ir::Unit& unit) { return unit.isHip; });
     const auto programs = splitIntoPrograms(units);
     for (const auto& members : programs) {
       if (checker_) surveys_.programs.clear();
@@ -93,6 +100,7 @@ class Analysis {
         llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); });
     if (parsed) choice_.requireAllFound();
     coverage_.finish(units, options_, map_);
+    if (folder_ != nullptr) map_.filesRead = folder_->filesRead();
     for (Input& input : std::exchange(map_.inputs, {})) inputs_.try_emplace(input.name, input);
     for (auto& [name, input] : inputs_) map_.inputs.push_back(std::move(input));
     if (llvm::any_of(map_.formulas, [](const FormulaNode& one) { return one.initial.has_value(); }))
@@ -153,6 +161,7 @@ class Analysis {
                         options_.arguments ? &*options_.arguments : nullptr};
     workspace.guardedLocks = options_.locks;
     workspace.limits = options_.limits;
+    workspace.folder = folder_;
     workspace.summaries = std::make_shared<Summaries>(program);
     for (const ChosenEntry& entry : entries) {
       if (entry.kind == EntryKind::Setup) workspace.setUps.insert(entry.function);
@@ -371,6 +380,7 @@ class Analysis {
   Surveys& surveys_;
   Scenario scenario_;
   Scenario pinned_;
+  std::shared_ptr<WorkingFolder> folder_;
   EntryChoice choice_;
   Totals totals_;
   CoverageBuilder coverage_;

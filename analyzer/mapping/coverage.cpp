@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analyzer/program/api_table.h"
+#include "analyzer/program/hip_names.h"
 
 namespace vramscope {
 namespace {
@@ -163,8 +164,9 @@ void CoverageBuilder::finish(const ir::Units& units, const AnalysisOptions& opti
 
   const std::map<Location, Call> calls = mentionsOf(units);
   auto canonical = [](const std::string& name) {
-    const llvm::StringRef api =
-        cuda::findApi(name, 0) != nullptr ? llvm::StringRef(cuda::findApi(name, 0)->name) : "";
+    const llvm::StringRef api = cuda::findApi(hip::cudaNameOf(name), 0) != nullptr
+                                    ? llvm::StringRef(cuda::findApi(hip::cudaNameOf(name), 0)->name)
+                                    : "";
     return api == "cudaMallocFromPoolAsync" ? "cudaMallocAsync" : api;
   };
   std::set<Location> reached;
@@ -191,7 +193,8 @@ void CoverageBuilder::finish(const ir::Units& units, const AnalysisOptions& opti
     const bool viaMacro =
         call.context == ir::Context::Macro && expanded.contains(canonical(call.api));
     const bool isGap = llvm::any_of(coverage.gaps, [&](const Gap& gap) {
-      return gap.at.file == at.file && gap.at.line == at.line && gap.subject == call.api;
+      return gap.at.file == at.file && gap.at.line == at.line &&
+             gap.subject == hip::cudaNameOf(call.api);
     });
     coverage.unreached.push_back(
         {at, call.api,

@@ -269,6 +269,10 @@ Peaks Totals::finish(bool allRead, bool parsed) {
   if (unread_ || !allRead) open(peaks.footprint, cut_ || !parsed);
   if (!allRead)
     for (Peak* peak : {&peaks.device, &peaks.pinned}) peak->open();
+  if (process_.hardware.isAmd) {
+    peaks.footprint = {};
+    for (CardPeak& card : peaks.cards) card.footprint = {};
+  }
   return peaks;
 }
 

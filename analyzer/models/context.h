@@ -3,6 +3,7 @@
 // All that a model of CUDA or of the standard library may see.
 
 #include "analyzer/state/concurrency.h"
+#include "analyzer/state/open_files.h"
 
 namespace vramscope {
 
@@ -60,6 +61,7 @@ struct ModelContext {
   PathState& flow;
   Inputs& inputs;
   Store& store;
+  OpenFiles& files;
   Recorder& recorder;
   Concurrency& threads;
   Engine& engine;

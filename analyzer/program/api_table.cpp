@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <toml++/toml.h>
 
+#include "analyzer/program/hip_names.h"
 #include "support/error.h"
 #include "support/resources.h"
 
@@ -205,13 +206,13 @@ const Api* findApi(llvm::StringRef name, size_t argumentCount) {
 }
 
 bool isMemoryApi(llvm::StringRef name) {
-  const Api* api = findApi(name, 0);
+  const Api* api = findApi(hip::cudaNameOf(name), 0);
   return api != nullptr &&
          (api->releases() || api->operation == Operation::Copy || isAllocationApi(name));
 }
 
 bool isAllocationApi(llvm::StringRef name) {
-  const Api* api = findApi(name, 0);
+  const Api* api = findApi(hip::cudaNameOf(name), 0);
   return api != nullptr && api->acquires();
 }
 

@@ -83,7 +83,8 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
   budget_.charge(object.cells.size() / kValuesPerStep);
   // What has not been read since it was last given up is as unknown as it can be.
   if (!object.ranges.empty() && object.ranges.back().includes(range) &&
-      isUnknown(object.ranges.back().write) && llvm::all_of(object.cells, stays))
+      object.ranges.back().file == nullptr && isUnknown(object.ranges.back().write) &&
+      llvm::all_of(object.cells, stays))
     return;
   noteWrite(id, content >= Content::Pointer ? marker : nullptr);
   llvm::SmallVector<Value> lost;

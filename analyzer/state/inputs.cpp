@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/xxhash.h>
 
 namespace vramscope {
@@ -241,6 +242,12 @@ Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId alias
   touchData();
   havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause()});
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
+}
+
+Value Inputs::fileMarker(const ir::Node& cause) {
+  const llvm::SaveAndRestore all(dataTouches_);
+  const llvm::SaveAndRestore own(ownTouches_);
+  return havocMarker(cause, Source::System);
 }
 
 void Inputs::touchData() {

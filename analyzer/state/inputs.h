@@ -67,6 +67,11 @@ class Inputs {
   }
   /// The arguments of `main`; null if they are unknown.
   virtual const std::vector<std::string>* commandLine() const { return nullptr; }
+  /// The files that the program finds; null if they are unknown.
+  virtual WorkingFolder* folder() const { return nullptr; }
+  /// A setting takes the place of a number from a file. `input` makes the unknown that the number
+  /// is when no file is read. Returns its setting, or null.
+  virtual Value settingFor(llvm::function_ref<Value()> /*input*/) { return nullptr; }
   /// The argument that an entry's caller passes.
   Value parameter(FunctionId entry, uint32_t index);
   /// A symbol for one loop's variable, the same one when a call is repeated.
@@ -85,6 +90,8 @@ class Inputs {
     Value cause = nullptr;    ///< As in Symbol.
   };
   const Havoc& causeOf(Value marker) const { return havocs_[marker->value]; }
+  /// The same for what a file gives, which is known and so is no data.
+  Value fileMarker(const ir::Node& cause);
   /// The same where the analysis gives up what it knew.
   Value lostMarker() { return havocMarker(program_.node(0), Source::Lost); }
   Value materialize(Value marker, Value address, const Wanted& wanted);
@@ -122,6 +129,8 @@ class Inputs {
   Workspace& workspace_;
   InputCatalog& catalog_;
   const CallStack& stack_;
+  uint64_t dataTouches_ = 0;
+  uint64_t ownTouches_ = 0;
 
  private:
   void touchData();
@@ -137,8 +146,6 @@ class Inputs {
 
   const Call* skipped_ = nullptr;
   Draw draw_ = Draw::Fresh;
-  uint64_t dataTouches_ = 0;
-  uint64_t ownTouches_ = 0;
 
   std::vector<Havoc> havocs_{Havoc{}};                           ///< Of each marker.
   llvm::DenseMap<std::pair<Value, Value>, Value> materialized_;  ///< By marker and address.

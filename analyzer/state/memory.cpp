@@ -132,6 +132,7 @@ Cell& Memory::cell(Value address) {
 }
 
 void Memory::write(Cell& cell, Case write) {
+  cell.isFromFile = false;
   if (write.when.isTrue()) cell.writes.clear();
   while (cell.writes.size() > 1 && cell.writes.back().when.implies(write.when))
     cell.writes.pop_back();

@@ -54,9 +54,11 @@ enum class Changer : uint8_t {
 struct Cell {
   int64_t offset = 0;
   Value index = nullptr;
-  bool written = false;
-  bool typical = false;    ///< It holds a pointer on behalf of all the elements that `via` may be.
-  bool isClass = false;    ///< It tells the class of the whole object, which no havoc changes.
+  bool written : 1 = false;
+  bool typical : 1 =
+      false;  ///< It holds a pointer on behalf of all the elements that `via` may be.
+  bool isClass : 1 = false;     ///< It tells the class of the whole object, which no havoc changes.
+  bool isFromFile : 1 = false;  ///< It holds a byte of a file, which nothing has changed since.
   uint8_t bytes = 0;       ///< Of the scalar that the program last stored here; 0 if it never has.
   uint32_t journaled = 0;  ///< The loop turn that last noted its change.
 
@@ -73,6 +75,7 @@ struct Object {
     /// Between its ends, it covers so many bytes at each of these offsets.
     Offsets at = Offsets::any();
     int64_t bytes = 1;
+    const char* file = nullptr;  ///< The bytes from `begin` on, which cells get when they are read.
 
     bool has(int64_t offset) const {
       return begin <= offset && offset < end && at.overlaps(bytes, {offset}, 1);
@@ -89,6 +92,7 @@ struct Object {
   bool isScalarSlot = false;  ///< A variable that nothing points to.
   bool hasIndexedCells = false;
   bool hasTypicalPointers = false;
+  bool hasFileBytes = false;
   bool wasGivenPointer = false;  ///< Noted only of a global.
   bool reserved = false;         ///< A vector's storage, whose capacity the program has chosen.
   bool freed = false;            ///< A block that some path has freed.

@@ -1,6 +1,8 @@
 // The count's unknowns: each gets the scenario's value, if it has one under any name that the
 // survey noted.
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "analyzer/state/inputs.h"
 #include "support/error.h"
 
@@ -77,6 +79,16 @@ class ScenarioInputs final : public Inputs {
   }
 
   const std::vector<std::string>* commandLine() const override { return workspace_.arguments; }
+  WorkingFolder* folder() const override { return workspace_.folder.get(); }
+
+  Value settingFor(llvm::function_ref<Value()> input) override {
+    if (folder() == nullptr || !workspace_.scenario.hasOwnValues()) return nullptr;
+    const llvm::SaveAndRestore all(dataTouches_);
+    const llvm::SaveAndRestore own(ownTouches_);
+    const Value made = input();
+    return made->isKnown() || (made->is(Form::Symbol) && terms_.symbolOf(made).isRanged) ? made
+                                                                                         : nullptr;
+  }
 
  private:
   /// Whether a value only has the name of an input, and is computed from others.

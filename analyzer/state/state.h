@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyzer/state/naming.h"
+#include "analyzer/state/open_files.h"
 
 namespace vramscope {
 
@@ -18,6 +19,7 @@ struct State {
         inputs(makeInputs({run, workspace, catalog, stack})),
         store(workspace.program, run, budget, stack, flow, *inputs,
               policy.countsTurns ? &workspace.races : nullptr),
+        files(run.terms, flow, *inputs, store),
         recorder(workspace.program, policy, run, budget, stack, flow, store),
         threads({run, workspace, catalog, stack}, budget, flow, *inputs, store, recorder),
         naming({run, workspace, catalog, stack}, flow, *inputs, store, recorder, threads) {
@@ -34,6 +36,7 @@ struct State {
   PathState flow;
   std::unique_ptr<Inputs> inputs;
   Store store;
+  OpenFiles files;
   Recorder recorder;
   Concurrency threads;
   Naming naming;

@@ -123,6 +123,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   for (const Place& place : found) {
     const Object& object = memory_[place.address->object];
     if (object.storage == Storage::Literal) spell(place.address->object);
+    if (object.hasFileBytes && wanted.bytes != 0) fetchNumber(place.address, wanted);
     Value value = wanted.bytes != 0 ? readJoined(place, wanted) : nullptr;
     if (value == nullptr)
       value = place.address->varies ? readAnyElement(place, wanted)
@@ -409,6 +410,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
   if (sources.empty() || from->varies) return fill(to, bytes, inputs_.lostMarker());
   for (const Case& source : sources) {
     spell(source.value->object);
+    fetch(source.value, bytes);
     const Object& object = memory_[source.value->object];
     const int64_t begin = source.value->value;
     if (source.value->a == nullptr)

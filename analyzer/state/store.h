@@ -80,6 +80,12 @@ class Store {
   /// The program is about to store a scalar of so many bytes.
   void makeRoom(Value pointer, int64_t bytes);
 
+  // file_bytes.cpp
+  /// Puts bytes of a file into memory. They must last as long as the run.
+  void fillFromFile(const ir::Node& cause, Value pointer, llvm::StringRef bytes);
+  /// Gives cells to the bytes of files that lie at an Address.
+  void fetch(Value address, int64_t bytes);
+
   // havoc.cpp
   /// Makes the content of a range unknown.
   void havoc(const ir::Node& cause, Value pointer, int64_t bytes, Source source = Source::Unseen);
@@ -201,6 +207,12 @@ class Store {
   void splitAt(ObjectId id, int64_t offset);
   /// Null if the cell at the address has all the bytes.
   Value readJoined(const Place& place, const Wanted& wanted);
+
+  // file_bytes.cpp
+  /// The range that gives an offset its content, if that is a file's.
+  const Object::Range* fileRangeAt(ObjectId id, int64_t offset) const;
+  /// Fetches a number, and lets the scenario set it.
+  void fetchNumber(Value address, const Wanted& wanted);
 
   // large_values.cpp
   /// Whether a run that widens cannot afford a value.

@@ -14,6 +14,7 @@
 namespace vramscope {
 
 class Summaries;
+class WorkingFolder;
 
 /// The code that bears on what a call of an entry leaves behind.
 struct Focus {
@@ -35,6 +36,7 @@ struct Workspace {
   /// Functions that were seen to take long, and only work on data.
   llvm::DenseSet<FunctionId> dataFunctions = llvm::DenseSet<FunctionId>();
   std::shared_ptr<Summaries> summaries = nullptr;
+  std::shared_ptr<WorkingFolder> folder = nullptr;  ///< Null if no file may be read.
   Limits limits = Limits();
   /// The reads that earlier counts of the entry have found to race.
   Races::Reads races = Races::Reads();
@@ -67,6 +69,7 @@ struct Workspace {
             .arguments = arguments,
             .handedOut = handedOut,
             .summaries = summaries,
+            .folder = folder,
             .limits = limits,
             .carriers = carriers,
             .setUps = setUps,

@@ -56,6 +56,8 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
   const llvm::StringRef member = program_.text(program_.function(id).member);
   if (site.arguments.empty()) return {};
   const Pointers& self = site.arguments.front();
+  const auto words =
+      static_cast<int64_t>(program_.type(program_.function(id).owner).size / kPointerBytes);
   switch (family) {
     case Family::Sequence:
     case Family::Table: return callContainer(site, id);
@@ -80,15 +82,10 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
       break;
     case Family::Future:
       if (member == "get") found_.throws.insert(0);
-      [[fallthrough]];
-    case Family::Stream: {
-      // Their state lies behind a pointer.
-      const auto size = static_cast<int64_t>(program_.type(program_.function(id).owner).size);
-      const Pointers state =
-          graph_.load(self + Offsets::every(kPointerBytes, size / kPointerBytes));
-      graph_.write(state + Offsets::any(), {.bytes = 1});
+      // Its state lies behind a pointer.
+      graph_.write(graph_.load(self + Offsets::every(kPointerBytes, words)) + Offsets::any(),
+                   {.bytes = 1});
       break;
-    }
     default: break;
   }
   Pointers result = callLibrary(site, id);

@@ -47,6 +47,7 @@ Pointers Summarizer::callDeclaration(const Site& site, FunctionId id) {
     found_.actions |= Summary::kIsUnsupported;
   if ((facts.effects & kCuda) != 0 && (facts.api || facts.owner || facts.handle))
     found_.actions |= Summary::kCallsCuda;
+  found_.fileUses |= fileUsesOf(site, id);
   if (isAllocator(program_, id)) found_.sites.insert(site.node);
   if (facts.owner != nullptr) found_.actions |= Summary::kFreesAny;
   if (facts.api != nullptr) {
@@ -108,6 +109,15 @@ std::optional<Write> Summarizer::outputOf(const Site& site, FunctionId id, size_
 void Summarizer::writeOutputs(const Site& site, FunctionId id, const Pointers& values) {
   for (const auto [index, argument] : llvm::enumerate(site.arguments)) {
     graph_.read(argument);
+    // A stream's state lies behind a pointer, which only a few members change.
+    if (const ir::TypeId pointee = pointeeOf(id, index); familyOf(pointee) == Family::Stream) {
+      graph_.write(graph_.load(argument) + Offsets::any(), {.bytes = 1});
+      const ir::Function& callee = program_.function(id);
+      const llvm::StringRef member = program_.text(callee.member);
+      if (callee.origin == ir::Origin::System &&
+          !llvm::is_contained({"new", "operator=", "swap", "rdbuf"}, member))
+        continue;
+    }
     const std::optional<Write> output = argument.empty() ? std::nullopt : outputOf(site, id, index);
     if (!output) continue;
     const Pointers place = argument + output->to.at;

@@ -48,7 +48,7 @@ Summarizer::Summarizer(const Surroundings& around, std::vector<PointsTo::Slot> s
 bool Summarizer::settle(llvm::function_ref<void()> pass) {
   const auto size = [&] {
     return graph_.version() + grown_ + found_.throws.size() + found_.unseen.size() +
-           found_.sites.size() + found_.actions;
+           found_.sites.size() + found_.actions + found_.fileUses;
   };
   const uint64_t first = size();
   for (uint64_t before = ~first; before != size();) {
@@ -373,6 +373,7 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
   found_.unseen.insert_range(callee.unseen);
   found_.sites.insert_range(callee.sites);
   found_.actions |= callee.actions;
+  found_.fileUses |= callee.fileUses;
   return all(callee.uses[Summary::kReturned]);
 }
 

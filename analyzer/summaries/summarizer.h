@@ -77,6 +77,8 @@ class Summarizer {
   Pointers callUnseen(const Site& site, FunctionId id);
   void callCuda(const Site& site, FunctionId id, const cuda::Api& api);
   std::optional<Pointers> callByName(const Site& site, FunctionId id);
+  /// In files.cpp.
+  uint8_t fileUsesOf(const Site& site, FunctionId id) const;
   Pointers callLibrary(const Site& site, FunctionId id);
   /// How a function may write through an argument; nothing if it may not.
   std::optional<Write> outputOf(const Site& site, FunctionId id, size_t index) const;

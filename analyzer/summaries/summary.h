@@ -54,6 +54,11 @@ struct Summary {
     kIsUnsupported = 1U << 6U,  ///< It has a construct that is not interpreted.
   };
 
+  enum FileUse : uint8_t {
+    kMovesDescriptors = 1U << 0U,  ///< It may read or seek with a file descriptor.
+    kChangesFiles = 1U << 1U,      ///< It may write, make or remove a file, or leave the folder.
+  };
+
   std::vector<Write> writes;
   std::vector<Write> exposed;  ///< What code that is not in sight may keep, and write at any call.
   std::vector<Link> links;
@@ -63,6 +68,7 @@ struct Summary {
   llvm::SetVector<FunctionId> unseen;  ///< The project's functions without a body that it calls.
   llvm::SetVector<ir::NodeId> sites;   ///< The calls at which it allocates or pins.
   uint8_t actions = 0;
+  uint8_t fileUses = 0;
 
   /// Whether a function's result depends on its arguments' values alone, and it does nothing else.
   bool isPure() const { return writes.empty() && throws.empty() && unseen.empty() && actions == 0; }

@@ -89,11 +89,13 @@ class Key {
 MapCache::MapCache(Path folder, const ir::Units& units, const AnalysisOptions& options,
                    const RuleLevels& levels)
     : folder_(std::move(folder)) {
+  // Which files a program reads is only known once it has been analysed.
+  if (options.folder) folder_.clear();
   if (folder_.empty()) return;
   // This stops compiling when an option is added, so that none is left out of the key.
   const auto& [rust, derivedFromRust, entries, setupEntries, addedEntries, unchanged,
                entriesOptional, locks, sharedLocks, settings, pinned, hostOnly, allocators, files,
-               arguments, limits, looksAhead, progress] = options;
+               arguments, workingFolder, limits, looksAhead, progress] = options;
   Key key;
   key.add(buildIdentity());
   key.add(entriesOptional ? 1U : 0U);

@@ -135,6 +135,7 @@ class ConfigReader {
     if (const Toml* value = take("device")) sizes.device = {value->string(), directory_};
     if (const Toml* table = take("values", "set")) sizes.values = readValues(*table);
     if (const Toml* value = take("args")) sizes.arguments = readArguments(*value);
+    if (const Toml* value = take("cwd")) sizes.folder = resolvePath(directory_, value->string());
     if (const Toml* value = take("budget")) sizes.budget = size(*value);
     if (const Toml* value = take("headroom")) sizes.headroom = size(*value);
     if (const Toml* value = take("workers"))
@@ -199,6 +200,7 @@ void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {
     sizes.defaultArguments = std::exchange(sizes.arguments, {});
   }
   replace(sizes.arguments, top.arguments);
+  replace(sizes.folder, top.folder);
   replace(sizes.scenario, top.scenario);
   replace(sizes.device, top.device);
   llvm::append_range(sizes.values, top.values);

@@ -72,6 +72,7 @@ struct SizeConfig {
   std::optional<NameOrFile> device;
   std::optional<std::vector<std::string>> defaultArguments;  ///< The scenario overrides these.
   std::optional<std::vector<std::string>> arguments;
+  std::optional<Path> folder;     ///< That the program runs in.
   std::vector<Setting> defaults;  ///< Values that the scenario overrides.
   std::vector<Setting> values;    ///< Values that override the scenario.
   std::optional<uint64_t> budget;

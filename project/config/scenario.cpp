@@ -206,6 +206,10 @@ InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
   llvm::append_range(inputs.settings, given);
   for (const auto* line : {&sizes.defaultArguments, &scenario.arguments, &sizes.arguments})
     if (*line) inputs.arguments = *line;
+  if (sizes.folder && !isFolder(*sizes.folder))
+    throw UserError("cwd: " + sizes.folder->string() +
+                    " is no folder; give the one that the program runs in");
+  inputs.folder = sizes.folder;
   inputs.timings = device.timings;
   if (const uint64_t bus = sizes.busBandwidth.value_or(0); bus != 0)
     llvm::append_range(inputs.timings, cards::timingsOfBus(bus));

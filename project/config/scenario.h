@@ -46,7 +46,8 @@ struct InputValues {
   std::vector<Setting> settings;  ///< Weakest first: the card, the scenario, single values.
   std::vector<std::string> warnings;
   std::optional<std::vector<std::string>> arguments;
-  std::vector<Timing> timings;  ///< From the card's trace, and from the bus's bandwidth.
+  std::optional<std::string> folder;  ///< That the program runs in.
+  std::vector<Timing> timings;        ///< From the card's trace, and from the bus's bandwidth.
 };
 
 /// Loads the scenario and the card that `sizes` names; `profile` may be null. Throws UserError for

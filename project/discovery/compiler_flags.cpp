@@ -201,7 +201,7 @@ std::vector<std::string> splitList(StringRef list) {
 }
 
 std::optional<Language> languageNamed(StringRef name) {
-  if (name == "cu" || name == "cuda") return Language::Cuda;
+  if (name == "cu" || name == "cuda" || name == "hip") return Language::Cuda;
   if (name == "c++") return Language::Cxx;
   if (name == "c") return Language::C;
   return std::nullopt;
@@ -275,7 +275,10 @@ class Translator {
       case Action::File: addFile(option.clangName, value); break;
       case Action::Macro: flags.push_back(option.clangName.str() + value); break;
       case Action::Standard: flags.push_back("-std=" + value); break;
-      case Action::Language: command_.language = languageNamed(value); break;
+      case Action::Language:
+        command_.language = languageNamed(value);
+        command_.isHipcc |= value == "hip";
+        break;
       case Action::Output: command_.output = value; break;
       case Action::HostFlags: addHostFlags(value); break;
       case Action::OptionsFile: readOptionsFile(value, commaLists); break;
@@ -345,6 +348,11 @@ std::vector<std::string> splitCommand(std::string_view command) {
   return {words.begin(), words.end()};
 }
 
+void compileWithHipcc(UnitRequest& unit) {
+  unit.language = Language::Cuda;
+  llvm::append_values(unit.flags, "-D__HIPCC__", "-D__HIP__", "-D__HIP_PLATFORM_AMD__");
+}
+
 CompileCommand translateCommand(std::span<const std::string> words, const Path& directory) {
   if (words.empty()) throw UserError("the command is empty");
   refuseJoinedFlags(words.front());
@@ -354,6 +362,7 @@ CompileCommand translateCommand(std::span<const std::string> words, const Path& 
   const Path compiler = words.front();
   const std::string name = compiler.filename();
   command.isNvcc = StringRef(name).contains("nvcc");
+  command.isHipcc = StringRef(name).contains("hipcc");
   command.isCxxDriver = StringRef(name).contains("++");
   if (command.isNvcc && compiler.is_absolute())
     command.toolkitInclude =

@@ -18,6 +18,7 @@ struct CompileCommand {
   std::vector<std::string> flags;
   std::optional<Language> language;  ///< From `-x`.
   bool isNvcc = false;
+  bool isHipcc = false;      ///< Or another compiler, with `-x hip`.
   bool isCxxDriver = false;  ///< Compiles .c files as C++.
   std::string output;
   Path toolkitInclude;  ///< The CUDA headers that the command uses, when it tells.
@@ -43,5 +44,8 @@ std::vector<Path> includeFolders(const std::vector<std::string>& flags);
 
 /// Translated `flags` with each path moved to a revision's copy, where that has it.
 std::vector<std::string> relocateFlags(std::vector<std::string> flags, const Relocation& move);
+
+/// Has a unit read as hipcc reads it for AMD's cards.
+void compileWithHipcc(UnitRequest& unit);
 
 }  // namespace vramscope

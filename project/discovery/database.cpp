@@ -79,6 +79,8 @@ void addEntry(const clang::tooling::CompileCommand& entry, const Path& folder, c
                             .language = *language,
                             .flags = std::move(command.flags),
                             .target = targetOfObject(output)});
+  if (file.extension() == ".hip" || (command.isHipcc && file.extension() != ".c"))
+    compileWithHipcc(database.units.back());
 }
 
 /// Commands that differ in nothing that bears on the parse are one.

@@ -58,6 +58,8 @@ void chooseRelated(std::vector<Candidate>& candidates) {
   std::erase_if(candidates, [](const Candidate& candidate) { return !candidate.chosen; });
 }
 
+bool choosesAmd(llvm::StringRef flag) { return flag.starts_with("-D__HIP_PLATFORM_AMD__"); }
+
 Language languageOf(const Candidate& candidate, Outlines& outlines) {
   if (isCudaFile(candidate.file) || !isUnitFile(candidate.file) ||
       outlines.of(candidate.file).usesCudaSyntax)
@@ -85,6 +87,11 @@ std::vector<UnitRequest> guessUnits(const std::vector<Path>& files,
                                                        .directory = candidate.file.parent_path(),
                                                        .language = languageOf(candidate, outlines),
                                                        .flags = flags});
+    const auto includesHip = [&](const Path& file) { return outlines.of(file).includesHip; };
+    if (unit.language != Language::C &&
+        (candidate.file.extension() == ".hip" || includesHip(candidate.file) ||
+         llvm::any_of(candidate.reach.headers, includesHip) || llvm::any_of(flags, choosesAmd)))
+      compileWithHipcc(unit);
     for (const Path& folder : candidate.reach.guessed)
       llvm::append_values(unit.flags, "-I", folder.string());
   }

@@ -33,7 +33,7 @@ void appendSources(const Path& folder, bool withGo, std::vector<Path>& files) {
 /// cudaMalloc, cuMemAlloc, CUdeviceptr, cublasSgemm, and the namespaces of GPU containers.
 bool isCudaName(StringRef name) {
   static constexpr auto kPrefixes = std::to_array<StringRef>(
-      {"cuda", "cu", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl"});
+      {"cuda", "cu", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "hip"});
   if (name == "thrust" || name == "rmm" || name == "cuda" || name == "CUdeviceptr") return true;
   return llvm::any_of(kPrefixes, [&](StringRef prefix) {
     return name.size() > prefix.size() && name.starts_with(prefix) &&
@@ -42,7 +42,8 @@ bool isCudaName(StringRef name) {
 }
 
 bool isCudaHeader(StringRef name) {
-  return name == "cuda.h" || name.starts_with("cuda_runtime") || name.starts_with("thrust/");
+  return name == "cuda.h" || name.starts_with("cuda_runtime") || name.starts_with("thrust/") ||
+         name.starts_with("hip/");
 }
 
 class OutlineScanner {
@@ -76,8 +77,13 @@ class OutlineScanner {
   }
 
   void visitName(StringRef name, const clang::Token& previous) {
-    if (name == "include" && previous.is(clang::tok::hash) && previous.isAtStartOfLine())
+    const bool isDirective = previous.is(clang::tok::hash) && previous.isAtStartOfLine();
+    if (isDirective && name == "include")
       readInclude();
+    else if (isDirective && name.starts_with("if"))
+      depth_ += std::exchange(mayBeGuard_, false) && name == "ifndef" ? 0 : 1;
+    else if (isDirective && name == "endif")
+      --depth_;
     else if (name == "__global__")
       outline_.usesCudaSyntax = true;
     else if (!outline_.mentionsCuda)
@@ -91,20 +97,23 @@ class OutlineScanner {
     if (!angled && !rest.consume_front("\"")) return;
     const StringRef name = rest.substr(0, rest.find_first_of(angled ? ">\r\n" : "\"\r\n"));
     outline_.includes.push_back({name.str(), angled});
+    outline_.includesHip |= name == "hip/hip_runtime.h" && depth_ == 0;
     outline_.mentionsCuda |= isCudaHeader(name);
   }
 
   StringRef text_;
   clang::Lexer lexer_;
   Outline outline_;
+  int depth_ = 0;  ///< Of conditional directives, without a header's guard.
+  bool mayBeGuard_ = true;
 };
 
 }  // namespace
 
-bool isCudaFile(const Path& file) { return hasExtension(file, {".cu", ".cuh"}); }
+bool isCudaFile(const Path& file) { return hasExtension(file, {".cu", ".cuh", ".hip"}); }
 
 bool isUnitFile(const Path& file) {
-  return hasExtension(file, {".cu", ".cpp", ".cc", ".cxx", ".c++", ".c"});
+  return hasExtension(file, {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c++", ".c"});
 }
 
 bool isSourceFile(const Path& file) {

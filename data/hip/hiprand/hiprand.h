@@ -1,0 +1,4 @@
+#pragma once
+
+#include <curand.h>
+#include <hip/hip_runtime_api.h>
