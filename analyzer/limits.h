@@ -14,7 +14,7 @@ struct Limits {
   uint64_t hostSteps = 150'000;     ///< For one call or loop without CUDA.
   uint64_t hostNodes = 100'000;     ///< Of conditions, likewise.
   uint64_t loopSteps = 60'000;      ///< For one loop that is run turn by turn.
-  uint64_t fileSteps = 12'000'000;  ///< For one that reads a known file, and cannot be skimmed.
+  uint64_t fileSteps = 20'000'000;  ///< For one that reads a known file, and cannot be skimmed.
   uint64_t loopAttempts = 64;       ///< At the recurrences of one loop.
   uint64_t recursion = 24;          ///< Activations of one function, when the inputs decide them.
   uint64_t countFactor = 16;        ///< The count gets this many times the steps and the recursion.

@@ -42,6 +42,17 @@ bool isInterpretedToolkitHeader(llvm::StringRef name) {
          name == "vector_functions.hpp" || name == "driver_functions.h";
 }
 
+bool isOfTorch(llvm::StringRef name) {
+  return llvm::is_contained({"ATen", "c10", "torch", "caffe2"}, name.split('/').first);
+}
+
+/// The other headers have plain values, such as types, sizes and messages.
+bool mayUseCardInTorch(llvm::StringRef name) {
+  if (name.starts_with("c10/util/") || name.starts_with("torch/headeronly/")) return false;
+  return !name.starts_with("c10/core/") || name.contains("Impl") || name.contains("Storage") ||
+         name.contains("Allocator");
+}
+
 bool isBelow(llvm::StringRef path, llvm::StringRef folder) {
   return !folder.empty() && path.consume_front(folder) && path.starts_with("/");
 }
@@ -70,7 +81,7 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   const std::string builtin(kBuiltinFolder);
 
   if (isBelow(path, builtin + "/prelude") || isBelow(path, builtin + "/runtime") ||
-      (isBelow(path, builtin) && name == "util_allocator.cuh"))
+      isBelow(path, builtin + "/torch") || (isBelow(path, builtin) && name == "util_allocator.cuh"))
     return {ir::Origin::System, true, {}};
   if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))
     return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
@@ -84,6 +95,11 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   if (isBelow(path, builtin) ||
       (isBelow(path, toolkit_) && (toolkit_ != "/usr/include" || toolkitName)))
     return {ir::Origin::Toolkit, isInterpretedToolkitHeader(name), {}};
+  // PyTorch may be installed inside the project, in a virtual environment.
+  for (const std::string& folder : libraries_)
+    if (const llvm::StringRef own = path.substr(folder.size() + 1);
+        isBelow(path, folder) && isOfTorch(own))
+      return {ir::Origin::System, true, own.str(), mayUseCardInTorch(own)};
   if (names_.inRoot(full) || !sources_.isInSystemHeader(sources_.getLocForStartOfFile(id)))
     return {ir::Origin::User, true, names_.display(full)};
   for (const std::string& folder : libraries_) {

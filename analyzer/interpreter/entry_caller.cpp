@@ -2,6 +2,7 @@
 
 #include "analyzer/interpreter/survivors.h"
 #include "analyzer/library/models.h"
+#include "analyzer/program/tensors.h"
 
 namespace vramscope {
 namespace {
@@ -47,7 +48,8 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   // The body stands in for the call site, which gives each entry paths of its own.
   const ir::Node& body =
       state_.workspace.program.node(state_.workspace.program.function(entry).body);
-  const Value result = parts_.calls.invoke(body, entry, state_.run.arguments);
+  const llvm::SmallVector<Value> values = withOwnTensors(entry, body);
+  const Value result = parts_.calls.invoke(body, entry, values);
   markFailedEnds(entry, result);
   if (isMain(entry)) {
     flow.terminateOnThrow(0);
@@ -55,12 +57,44 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
     parts_.globals.destroyIfAllocating(body);
   }
   flow.thrown().clear();
+  dropTensors(entry, body, values);
   state_.threads.endCall();
   state_.recorder.endCall();
   if (policy.countsTurns && isLater(round)) flattenChoices();
   if (!policy.keepsEvidence || round == Round::Other) return;
   noteSurvivors(state_.run, state_.recorder, result, parts_.calls.mainSlots());
   if (!isMain(entry) && !state_.budget.isLow()) whole.noteRetentions(0, flow.path());
+}
+
+/// The class of a result or of an argument by value, if it holds tensors; else 0.
+ir::TypeId EntryCaller::tensorsAt(FunctionId entry, size_t parameter) const {
+  const Program& program = state_.workspace.program;
+  const ir::Function& function = program.function(entry);
+  const ir::TypeId type = parameter == 0 && function.returnsRecord(program.code().types)
+                              ? function.result
+                              : function.slots[parameter].byValue;
+  return torch::holdsTensors(program.code(), program.type(type)) ? type : 0;
+}
+
+/// Each call has its own copy of the tensors that it takes by value, and its own result.
+llvm::SmallVector<Value> EntryCaller::withOwnTensors(FunctionId entry, const ir::Node& site) {
+  const Program& program = state_.workspace.program;
+  llvm::SmallVector<Value> values = state_.run.arguments;
+  for (const auto [index, value] : llvm::enumerate(values)) {
+    const ir::TypeId type = tensorsAt(entry, index);
+    if (type == 0) continue;
+    const Value given = std::exchange(value, state_.store.create({.type = type}));
+    if (program.function(entry).slots[index].byValue != 0)
+      parts_.calls.copyConstruct(site, value, given, type);
+  }
+  return values;
+}
+
+/// Python is taken to let go of them after the call.
+void EntryCaller::dropTensors(FunctionId entry, const ir::Node& site,
+                              llvm::ArrayRef<Value> values) {
+  for (const auto [index, value] : llvm::enumerate(values))
+    if (const ir::TypeId type = tensorsAt(entry, index)) parts_.calls.destroy(site, value, type);
 }
 
 /// An index that some calls advance nests deeper with each of them, though it has few values.

@@ -38,6 +38,9 @@ class EntryCaller {
   /// A class and 0, or else an entry and the index of its parameter from 1.
   using ObjectKey = std::pair<uint32_t, uint32_t>;
 
+  ir::TypeId tensorsAt(FunctionId entry, size_t parameter) const;
+  llvm::SmallVector<Value> withOwnTensors(FunctionId entry, const ir::Node& site);
+  void dropTensors(FunctionId entry, const ir::Node& site, llvm::ArrayRef<Value> values);
   void chooseArguments(FunctionId entry, Arguments arguments);
   bool holdsPointer(Value argument) const;
   std::vector<ObjectId> roots() const;

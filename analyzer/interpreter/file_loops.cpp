@@ -4,6 +4,12 @@
 #include "analyzer/interpreter/interpreter.h"
 
 namespace vramscope {
+namespace {
+
+/// Arrays that a loop fills are looked at this often, to see whether they have become too large.
+constexpr uint64_t kTurnsBetweenChecks = 64;
+
+}  // namespace
 
 bool LoopEngine::skim(const LoopCode& code, LoopRun& run) {
   OpenFiles& files = state_.files;
@@ -53,6 +59,9 @@ bool LoopEngine::followsFile(const LoopRun& run) {
       budget_.isLow() || recorder_.isNearlyFull())
     return false;
   budget_.liftAllowance();
+  if (run.turns % kTurnsBetweenChecks == 0)
+    for (const Store::Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn))
+      store_.forgetIfData(change.address->object);
   return true;
 }
 

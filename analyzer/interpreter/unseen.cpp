@@ -26,6 +26,13 @@ bool onlyCallsHostCode(const Program& program, const Workspace& workspace, Funct
          });
 }
 
+std::string whyUnseen(llvm::StringRef name) {
+  if (name.consume_front("at::_ops::") && name.consume_back("::call"))
+    return "what PyTorch's operator " + name.str() + " allocates is not known";
+  return "the body of " + name.str() +
+         " is not in sight; add its source, or list it under host_only if it never uses the GPU";
+}
+
 }  // namespace
 
 Value CallEngine::unseenCall(const Call& call) {
@@ -51,11 +58,7 @@ Value CallEngine::unseenCall(const Call& call) {
   const bool isListed = program_.facts(call.id).api != nullptr;
   if (callee.origin == ir::Origin::User && !isListed) {
     if (!workspace_.isHostOnly(callee))
-      recorder_.reportGap(
-          call.node, GapKind::UnseenCall, name,
-          "the body of " + name +
-              " is not in sight; add its source, or list it under host_only if it never uses "
-              "the GPU");
+      recorder_.reportGap(call.node, GapKind::UnseenCall, name, whyUnseen(name));
     cuda::useInLibrary(models_, call, given);
     for (const Value value : given)
       if (program_.facts(call.id).handle == nullptr) store_.escape(value);

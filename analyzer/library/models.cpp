@@ -6,10 +6,11 @@ Model findModel(const Program& program, FunctionId id) {
   static const ModelTable kModels = [] {
     ModelTable table;
     for (const auto add :
-         {addSequenceModels, addTableModels, addIteratorModels, addOwnershipModels, addThreadModels,
-          addFutureModels, addOpenMpModels, addAtomicModels, addStringModels, addStreamModels,
-          addCStringModels, addParsingModels, addOptionModels, addCModels, addFormatModels,
-          addCFileModels, addSystemFileModels, addMathModels, addExceptionModels})
+         {addSequenceModels,   addTableModels,  addIteratorModels, addOwnershipModels,
+          addThreadModels,     addFutureModels, addOpenMpModels,   addAtomicModels,
+          addStringModels,     addStreamModels, addCStringModels,  addParsingModels,
+          addOptionModels,     addCModels,      addFormatModels,   addCFileModels,
+          addSystemFileModels, addTensorModels, addMathModels,     addExceptionModels})
       add(table);
     return table;
   }();

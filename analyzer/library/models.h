@@ -45,6 +45,7 @@ void addParsingModels(ModelTable& table);
 void addFormatModels(ModelTable& table);
 void addCFileModels(ModelTable& table);
 void addSystemFileModels(ModelTable& table);
+void addTensorModels(ModelTable& table);
 void addOptionModels(ModelTable& table);
 void addCModels(ModelTable& table);
 void addMathModels(ModelTable& table);

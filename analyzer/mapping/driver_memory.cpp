@@ -25,6 +25,10 @@ cards::Request requestOf(const Occurrence& made, uint64_t bytes) {
   return {bytes};
 }
 
+constexpr const char* kTorchAllocator = "PyTorch's caching allocator";
+
+bool isOfTorch(const Occurrence& made) { return made.api->name.starts_with("c10::"); }
+
 bool isContext(const Occurrence& call) { return call.api->operation == Operation::CreateContext; }
 
 /// The work area of a cuFFT plan. Short transforms need none. Long ones need a copy of the data,
@@ -53,7 +57,14 @@ void DriverMemory::account(const Holdings::Live& block, int sign) {
   auto copies = [&](uint64_t count) {
     return sign * static_cast<int64_t>(std::min(count, kCountless));
   };
-  state.likely.simulator.hold(requestOf(*block.made, block.size.low), copies(block.copies.low));
+  if (isOfTorch(*block.made)) {
+    // How far its segments fill depends on all that the process has done before.
+    if (!llvm::is_contained(state.open, kTorchAllocator)) state.open.emplace_back(kTorchAllocator);
+    const uint64_t bytes = (block.size * block.copies).low;
+    sign > 0 ? state.tensors.allocate(bytes) : state.tensors.release(bytes);
+  } else {
+    state.likely.simulator.hold(requestOf(*block.made, block.size.low), copies(block.copies.low));
+  }
   state.worst.simulator.hold(requestOf(*block.made, block.size.high), copies(block.copies.high));
   if (block.made->api->space == Space::Managed)
     state.managed += sign * Wide{(block.size * block.copies).high};
@@ -204,7 +215,7 @@ Overhead DriverMemory::overhead(Card card, const Usage& usage) {
   state.likely.simulator.settle();
   const cards::Held likely = state.likely.simulator.held();
   beyond.rounding = likely.rounding;
-  beyond.pools = likely.pending + likely.kept;
+  beyond.pools = likely.pending + likely.kept + state.tensors.idle();
   for (const Taken& one : state.likely.taken) {
     uint64_t& part = isContext(*one.call) ? beyond.contexts : beyond.libraries;
     part = llvm::SaturatingMultiplyAdd(one.bytes, one.copies, part);

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "analyzer/cards/caching_allocator.h"
 #include "analyzer/cards/simulator.h"
 #include "analyzer/mapping/holdings.h"
 
@@ -51,6 +52,7 @@ class DriverMemory {
     Outlook likely;
     Outlook worst{cards::Simulator(cards::Simulator::Outlook::Worst)};
     std::map<cards::Key, Cond> deferredWhen;  ///< The paths on which a stream has frees pending.
+    cards::CachingAllocator tensors;
     Wide managed = 0;
     std::map<std::string, uint64_t> code;  ///< By library.
     std::vector<std::string> open;

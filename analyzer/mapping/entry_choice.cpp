@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "analyzer/mapping/bindings.h"
 #include "analyzer/mapping/callbacks.h"
 #include "analyzer/program/call_sites.h"
 #include "support/error.h"
@@ -92,12 +93,15 @@ std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
       exports.emplace(program, *main);
     }
     const CallSites calls(program);
+    const Bindings bindings(program);
     for (const FunctionId id : defined) {
       const ir::Function& function = program.function(id);
       const Program::Facts& facts = program.facts(id);
-      if (function.isRoot && !facts.called && (!exports || exports->has(function)) &&
-          usesGpu(calls, id))
-        add(id, EntryKind::Hot, exports.has_value());
+      const bool isRegistered = bindings.registered.contains(id);
+      const bool isOffered = function.isRoot && !facts.called && !bindings.binders.contains(id) &&
+                             (!exports || exports->has(function));
+      if ((isRegistered || isOffered) && usesGpu(calls, id))
+        add(id, EntryKind::Hot, isRegistered || exports.has_value());
     }
   }
   for (const FunctionId id : defined)

@@ -1,5 +1,7 @@
 #include "analyzer/program/carriers.h"
 
+#include "analyzer/program/tensors.h"
+
 namespace vramscope {
 
 ir::StringId objectClassOf(const Program& program, const ir::Function& function,
@@ -8,7 +10,8 @@ ir::StringId objectClassOf(const Program& program, const ir::Function& function,
     const ir::Slot& slot = function.slots[index];
     const ir::Type& type = program.type(slot.type);
     const bool isResult = index == 0 && function.returnsRecord(program.code().types);
-    return type.isAddress() && !type.handle && slot.byValue == 0 && !isResult
+    return type.isAddress() && !type.handle && slot.byValue == 0 && !isResult &&
+                   !torch::holdsTensors(program.code(), program.type(type.element))
                ? program.type(type.element).name
                : 0;
   };

@@ -75,6 +75,7 @@ void Store::splitAt(ObjectId id, int64_t offset) {
 }
 
 void Store::makeRoom(Value pointer, int64_t bytes) {
+  if (dropsNumbers(pointer)) return;
   for (const Place& place : places(pointer)) {
     const ObjectId id = place.address->object;
     if (!isFixed(memory_[id], place.address) || bytes > kWidest) continue;

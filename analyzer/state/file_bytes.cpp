@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kHeaderBytes = 1024;
 /// A longer run of bytes is data, and stays unknown.
 constexpr int64_t kMostFetched = 1 << 16;
+/// An array with so many cells holds data, and no settings.
+constexpr size_t kDataCells = 8192;
 constexpr Scalar kByte{Scalar::Unsigned, CHAR_BIT};
 
 }  // namespace
@@ -20,12 +22,27 @@ void Store::fillFromFile(const ir::Node& cause, Value pointer, llvm::StringRef b
   const Value marker = inputs_.fileMarker(cause);
   if (bytes.size() == 1) makeRoom(pointer, 1);
   havoc(pointer, std::ssize(bytes), marker);
-  if (pointer->form != Form::Address || pointer->a != nullptr) return;
+  if (pointer->form != Form::Address || pointer->a != nullptr || dropsNumbers(pointer)) return;
   Object& object = memory_.edit(pointer->object);
   if (!isWritable(object) || isShared(pointer->object)) return;
   object.hasFileBytes = true;
   object.ranges.back().file = bytes.data();
   if (bytes.size() <= kHeaderBytes) fetch(pointer, std::ssize(bytes));
+}
+
+void Store::forgetIfData(ObjectId id) {
+  const Object& object = memory_[id];
+  const auto points = [](const Case& write) { return write.value->points; };
+  if (object.cells.size() < kDataCells || object.storage != Storage::Heap || object.isAliased ||
+      isShared(id) || llvm::any_of(object.cells, [&](const Cell& cell) {
+        return llvm::any_of(cell.writes, points);
+      }))
+    return;
+  Object& data = memory_.edit(id);
+  data.isData = true;
+  data.hasIndexedCells = data.hasFileBytes = false;
+  data.cells.clear();
+  data.ranges = {{-kWholeObject, kWholeObject, {Cond::of(true), inputs_.lostMarker()}}};
 }
 
 const Object::Range* Store::fileRangeAt(ObjectId id, int64_t offset) const {

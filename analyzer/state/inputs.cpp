@@ -109,6 +109,32 @@ Value Inputs::parameter(FunctionId entry, uint32_t index) {
               {.typeKey = pointee != 0 ? llvm::xxh3_64bits(program_.text(pointee)) : 0});
 }
 
+Value Inputs::property(ObjectId object, const std::string& name, llvm::StringRef function, Wide low,
+                       Wide high) {
+  const uint64_t key = llvm::xxh3_64bits(function);
+  const Symbol symbol{.name = name,
+                      .source = Source::Parameter,
+                      .origin = mix(memory_[object].origin, key),
+                      .shape = mix(memory_[object].shape, key),
+                      .object = object};
+  catalog_.aliases[symbol.origin].add({name, "", 0}, true, {});
+  const Value value = mintNumber(symbol, kLong, {});
+  if (!value->is(Form::Symbol) || terms_.symbolOf(value).isRanged) return value;
+  return terms_.symbol(Symbol(terms_.symbolOf(value)), kLong, low, high);
+}
+
+Value Inputs::functionOf(const std::string& function, Value argument, Wide low, Wide high) {
+  const Value plain = withoutWidening(argument->bare);
+  Value& known = results_[terms_.apply(function, plain, kLong)];
+  if (known != nullptr) return known;
+  const llvm::StringRef owner =
+      plain->is(Form::Symbol) ? llvm::StringRef(terms_.symbolOf(plain).name) : "";
+  const std::string name =
+      owner.contains('.') ? (owner.rsplit('.').first + "." + function + "()").str() : function;
+  return known = terms_.symbol({.name = name, .source = Source::Derived, .from = {plain}}, kLong,
+                               low, high);
+}
+
 Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
   const Value witness = symbol.witness;
   if (draw_ == Draw::Fresh) return terms_.symbol(std::move(symbol), witness->type, low, high);

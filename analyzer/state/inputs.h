@@ -74,6 +74,11 @@ class Inputs {
   virtual Value settingFor(llvm::function_ref<Value()> /*input*/) { return nullptr; }
   /// The argument that an entry's caller passes.
   Value parameter(FunctionId entry, uint32_t index);
+  /// A number that a function of the caller's object tells, such as a tensor's `dim()`.
+  Value property(ObjectId object, const std::string& name, llvm::StringRef function, Wide low,
+                 Wide high);
+  /// An unknown that is the same for the same argument.
+  Value functionOf(const std::string& function, Value argument, Wide low, Wide high);
   /// A symbol for one loop's variable, the same one when a call is repeated.
   Value turnSymbol(Symbol symbol, Wide low, Wide high);
   /// A new unknown. A pointer gets a `pointee`; `element` is its index in the caller's array.
@@ -154,6 +159,7 @@ class Inputs {
   llvm::DenseMap<std::pair<uint64_t, uint32_t>, Value> minted_;
   llvm::StringMap<Value> deviceInputs_;
   llvm::StringMap<Value> environment_;
+  llvm::DenseMap<Value, Value> results_;  ///< Of `functionOf`.
 };
 
 using MakeInputs = std::unique_ptr<Inputs> (*)(const Inputs::Surroundings&);

@@ -93,6 +93,7 @@ struct Object {
   bool hasIndexedCells = false;
   bool hasTypicalPointers = false;
   bool hasFileBytes = false;
+  bool isData = false;  ///< All its content has been made unknown, since it was too large to keep.
   bool wasGivenPointer = false;  ///< Noted only of a global.
   bool reserved = false;         ///< A vector's storage, whose capacity the program has chosen.
   bool freed = false;            ///< A block that some path has freed.

@@ -270,6 +270,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
 void Store::update(Value pointer, Value before, Value value, const ir::Node* node) {
   if (value == terms_.nothing()) return;
   if (value->type.kind == Scalar::Float) ++inputs_.dataTouches();
+  if (!value->points && dropsNumbers(pointer)) return noteWrite(pointer->object);
   const llvm::SmallVector<Place, 2> found = places(pointer);
   if (found.empty()) {
     escape(value);
@@ -436,6 +437,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
     flow_.when(source.when, [&] {
       fill(to, bytes, rest);
       for (const auto& [offset, value, width] : known) {
+        if (!value->points && dropsNumbers(to)) continue;
         const Value place = terms_.advance(to, offset);
         if (width != 0 && value != terms_.nothing()) makeRoom(place, width);
         if (value->form != Form::Havoc)
@@ -448,6 +450,7 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
 }
 
 void Store::fill(Value pointer, int64_t bytes, Value value) {
+  if (!value->points && dropsNumbers(pointer)) return noteWrite(pointer->object);
   noteBlindWrite(pointer);
   for (const Place& place : places(pointer)) {
     const ObjectId id = place.address->object;

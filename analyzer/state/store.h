@@ -83,6 +83,8 @@ class Store {
   // file_bytes.cpp
   /// Puts bytes of a file into memory. They must last as long as the run.
   void fillFromFile(const ir::Node& cause, Value pointer, llvm::StringRef bytes);
+  /// Makes a large array of numbers unknown. Until it is read, no writes to it are kept.
+  void forgetIfData(ObjectId id);
   /// Gives cells to the bytes of files that lie at an Address.
   void fetch(Value address, int64_t bytes);
 
@@ -211,6 +213,10 @@ class Store {
   // file_bytes.cpp
   /// The range that gives an offset its content, if that is a file's.
   const Object::Range* fileRangeAt(ObjectId id, int64_t offset) const;
+  bool dropsNumbers(Value pointer) const {
+    return pointer->form == Form::Address && memory_[pointer->object].isData &&
+           memory_[pointer->object].cells.empty();
+  }
   /// Fetches a number, and lets the scenario set it.
   void fetchNumber(Value address, const Wanted& wanted);
 

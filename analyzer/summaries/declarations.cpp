@@ -231,6 +231,8 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   if (site.arguments.empty()) return std::nullopt;
   const Pointers& first = site.arguments.front();
   if (name == "sequence::at") return elementsOf({first, program_.function(id).slots[0].type}).at;
+  if (name == "vramscope::torch::implAt") return graph_.load(first);
+  if (name == "vramscope::torch::unfollowed") found_.actions |= Summary::kIsUnsupported;
   if (name == "realloc") {
     moveBytes(fresh(site.node), first);
     return fresh(site.node);

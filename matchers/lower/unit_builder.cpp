@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
+#include "analyzer/program/tensors.h"
 #include "matchers/lower/function_lowering.h"
 
 namespace vramscope {
@@ -271,6 +272,7 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
   FunctionLowering lowering(*this, lowered, forBase);
   lowering.lowerSignature(declaration);
   if (wanted) lowering.lowerBody(declaration);
+  if (wanted && file.origin == ir::Origin::User) exposeTensors(declaration);
   if (file.isThirdParty && lowered.body == 0 && declaration->getBuiltinID() == 0 &&
       !declaration->isTrivial() && !isDeviceOnly(declaration)) {
     lowered.isThirdParty = true;
@@ -278,6 +280,19 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
     lowered.at.file = string(file.name);
   }
   unit_.functions.push_back(std::move(lowered));
+}
+
+/// An entry's caller copies and destroys the tensors that are passed and returned by value.
+void UnitBuilder::exposeTensors(const clang::FunctionDecl* declaration) {
+  llvm::SmallVector<clang::QualType> types = {declaration->getReturnType()};
+  for (const clang::ParmVarDecl* parameter : declaration->parameters())
+    types.push_back(parameter->getType());
+  for (const clang::QualType passed : types) {
+    if (!passed->isRecordType()) continue;
+    if (const ir::TypeId id = type(passed); !torch::holdsTensors(unit_, unit_.types[id])) continue;
+    exposeToLibrary(passed);
+    exposeConstructor(passed, false);
+  }
 }
 
 void UnitBuilder::lowerGlobal(const clang::VarDecl* declaration, ir::StringId link) {

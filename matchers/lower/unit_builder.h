@@ -96,6 +96,7 @@ class UnitBuilder {
   void addRoots(const clang::DeclContext* scope);
   ir::StringId linkName(const clang::NamedDecl* declaration);
   void lowerFunction(const clang::FunctionDecl* declaration, ir::StringId link, bool forBase);
+  void exposeTensors(const clang::FunctionDecl* declaration);
   void lowerGlobal(const clang::VarDecl* declaration, ir::StringId link);
   bool hasErrorWithin(const ir::Function& function) const;
   ir::Type describe(clang::QualType type);

@@ -12,6 +12,7 @@
 #include "project/config/config.h"
 #include "project/config/profile.h"
 #include "project/config/quantity.h"
+#include "project/config/tensors.h"
 #include "project/config/toml.h"
 #include "support/error.h"
 #include "support/resources.h"
@@ -48,7 +49,7 @@ void appendValues(const Toml& table, const std::string& prefix, std::vector<Sett
       appendValues(member, prefix + member.key() + ".", values);
     else if (member.isString() && llvm::StringRef(member.string()).contains(".."))
       values.push_back(parseRange(prefix + member.key(), member.string(), member.where()));
-    else if (member.isString() && isEnumerator(member.string()))
+    else if (member.isString() && (isEnumerator(member.string()) || isTensor(member.string())))
       values.push_back({.name = prefix + member.key(), .enumerator = member.string()});
     else
       values.push_back({prefix + member.key(), member.number()});
@@ -176,7 +177,7 @@ Setting parseSetting(std::string_view text) {
                     "`");
   if (value.contains(".."))
     return parseRange(name.trim().str(), value.trim(), "--set " + name.trim().str());
-  if (isEnumerator(value.trim()))
+  if (isEnumerator(value.trim()) || isTensor(value.trim()))
     return {.name = name.trim().str(), .enumerator = value.trim().str()};
   return {name.trim().str(), parseNumber(value, "--set " + name.trim().str())};
 }
@@ -203,7 +204,7 @@ InputValues resolveInputs(const SizeConfig& sizes, const Profile* profile) {
 
   InputValues inputs{scenario.name, device.name, device.settings};
   if (profile != nullptr) llvm::append_range(inputs.settings, impliedSettings(*profile, given));
-  llvm::append_range(inputs.settings, given);
+  llvm::append_range(inputs.settings, withTensorsSpelledOut(given));
   for (const auto* line : {&sizes.defaultArguments, &scenario.arguments, &sizes.arguments})
     if (*line) inputs.arguments = *line;
   if (sizes.folder && !isFolder(*sizes.folder))

@@ -13,6 +13,7 @@
 #include "project/discovery/dependencies.h"
 #include "project/discovery/folder.h"
 #include "project/discovery/sources.h"
+#include "project/discovery/torch.h"
 #include "support/error.h"
 
 namespace vramscope {
@@ -135,7 +136,8 @@ class Discovery {
 
   void addOtherDependencies() {
     for (const auto& [name, directory] : request_.build.dependencies) {
-      if (std::ranges::count(project_.dependencies, name, &Dependency::name) != 0) continue;
+      if (name == kTorch || std::ranges::count(project_.dependencies, name, &Dependency::name) != 0)
+        continue;
       const Path folder = tree_.prefer(directory);
       if (!isFolder(folder))
         throw UserError("the dependency " + name + " is not at " + directory.string() +
@@ -310,10 +312,30 @@ class Discovery {
     }
     for (UnitRequest& unit : project_.units) unit.roots = project_.roots;
     IncludeResolver resolver(project_.root, {}, outlines_);
-    project_.mentionsCuda = llvm::any_of(project_.units, [&](const UnitRequest& unit) {
-      return isCudaFile(unit.file) ||
-             resolver.follow(unit.file, includeFolders(unit.flags)).mentionsCuda;
-    });
+    for (UnitRequest& unit : project_.units) {
+      const Reach reach = resolver.follow(unit.file, includeFolders(unit.flags));
+      project_.mentionsCuda |= isCudaFile(unit.file) || reach.mentionsCuda;
+      addTorchIfNeeded(unit, reach);
+    }
+  }
+
+  void addTorchIfNeeded(UnitRequest& unit, const Reach& reach) {
+    const auto anyFile = [&](bool Outline::* property) {
+      return outlines_.of(unit.file).*property ||
+             llvm::any_of(reach.headers,
+                          [&](const Path& file) { return outlines_.of(file).*property; });
+    };
+    if (unit.language == Language::C || !anyFile(&Outline::mayIncludeTorch)) return;
+    const auto given = request_.build.dependencies.find(kTorch);
+    const bool isGiven = given != request_.build.dependencies.end();
+    const std::optional<Path> folder =
+        findTorch(unit, isGiven ? std::optional(given->second) : std::nullopt,
+                  anyFile(&Outline::includesTorch));
+    if (!folder) return;
+    useTorch(unit, *folder);
+    if (std::ranges::count(project_.dependencies, kTorch, &Dependency::name) == 0)
+      project_.dependencies.push_back(
+          {kTorch, "", isGiven ? "the folder given" : "the one installed"});
   }
 
   const ProjectRequest& request_;

@@ -98,7 +98,11 @@ class OutlineScanner {
     const StringRef name = rest.substr(0, rest.find_first_of(angled ? ">\r\n" : "\"\r\n"));
     outline_.includes.push_back({name.str(), angled});
     outline_.includesHip |= name == "hip/hip_runtime.h" && depth_ == 0;
-    outline_.mentionsCuda |= isCudaHeader(name);
+    const bool isOfTorch =
+        name.starts_with("torch/") || name.starts_with("ATen/") || name.starts_with("c10/");
+    outline_.mayIncludeTorch |= isOfTorch;
+    outline_.includesTorch |= isOfTorch && depth_ == 0;
+    outline_.mentionsCuda |= isCudaHeader(name) || (isOfTorch && depth_ == 0);
   }
 
   StringRef text_;

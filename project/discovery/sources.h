@@ -35,7 +35,9 @@ struct Outline {
   bool mentionsCuda = false;    ///< It names a CUDA function, type or header, or a GPU library.
   bool usesCudaSyntax = false;  ///< It has kernels or launches, so only nvcc's dialect reads it.
   bool definesMain = false;
-  bool includesHip = false;  ///< Under no condition, so hipcc compiles what includes it.
+  bool mayIncludeTorch = false;
+  bool includesTorch = false;  ///< Under no condition.
+  bool includesHip = false;    ///< Under no condition, so hipcc compiles what includes it.
 };
 
 /// Outlines of files, each read once. A file that cannot be read has an empty outline.

@@ -1,0 +1,2 @@
+// Only a CUDA build of PyTorch generates this header.
+#pragma once
