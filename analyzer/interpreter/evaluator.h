@@ -43,7 +43,9 @@ class Evaluator {
   // expressions.cpp
   Value withinArray(const ir::Node& node, Value index);
   Value slotAddress(size_t slot);
-  bool isBitField(const ir::Node& access) const;
+  // accesses.cpp
+  /// The load and the store that a Load, a Store or an Update node makes.
+  Value fetch(const ir::Node& node, Value address, ir::StringId text);
   void assign(const ir::Node& node, Value address, Value before, Value value);
   Value evaluateStore(const ir::Node& node);
   Value evaluateUpdate(const ir::Node& node);

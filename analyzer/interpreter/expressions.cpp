@@ -116,7 +116,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
       if (flow_.isDead()) return terms_.nothing();
       recorder_.noteHostAccess(node, address, Action::Read);
       stack_.top().access = &node;
-      const Value value = store_.load(address, node.type, node.text, isBitField(node));
+      const Value value = fetch(node, address, node.text);
       return program_.type(node.type).isNumber()
                  ? naming_.withName(node, node.text, inputs_.observe(node, value))
                  : value;
@@ -242,17 +242,6 @@ void Evaluator::endScope(Value variable, const ir::Node& body) {
   release.pointer = variable;
 }
 
-bool Evaluator::isBitField(const ir::Node& access) const {
-  const ir::Node& place = program_.node(program_.children(access)[0]);
-  return place.kind == Kind::Field && place.has(ir::kBitField);
-}
-
-void Evaluator::assign(const ir::Node& node, Value address, Value before, Value value) {
-  if (!isBitField(node) && value != terms_.nothing())
-    store_.makeRoom(address, static_cast<int64_t>(program_.type(node.type).size));
-  store_.update(address, before, value, &node);
-}
-
 Value Evaluator::evaluateStore(const ir::Node& node) {
   const Naming::Mark since = naming_.mark();
   Value value = evaluateChild(node, 1);
@@ -262,9 +251,8 @@ Value Evaluator::evaluateStore(const ir::Node& node) {
   const ir::StringId text = program_.node(program_.children(node)[0]).text;
   if (program_.type(node.type).isNumber()) value = naming_.withName(node, text, value);
   inputs_.observeStore(node, text, value);
-  const Value before = node.has(ir::kAccumulates) && store_.loops().depth > 0
-                           ? store_.load(address, node.type, text, isBitField(node))
-                           : nullptr;
+  const Value before =
+      node.has(ir::kAccumulates) && store_.loops().depth > 0 ? fetch(node, address, text) : nullptr;
   assign(node, address, before, value);
   naming_.nameStored(since, node, value);
   return address;
@@ -279,7 +267,7 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   stack_.top().access = &node;
   const auto commutes = store_.commute(node.has(ir::kDiscarded) && isAdditive(node.op) &&
                                        program_.type(node.type).isNumber());
-  Value old = store_.load(address, node.type, target.text, isBitField(node));
+  Value old = fetch(node, address, target.text);
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {
     value = terms_.advance(old, operand, node.op == Operator::Add ? node.value : -node.value);

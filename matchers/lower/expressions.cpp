@@ -236,7 +236,7 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
   }
 }
 
-/// A bit-field is stored whole, and cut to its width when it is read.
+/// A bit-field is cut to its width, and given its sign, when it is read.
 NodeId FunctionLowering::bitField(NodeId stored, const FieldDecl* member) {
   const QualType wide = member->getType()->isSignedIntegerOrEnumerationType()
                             ? context_.LongTy

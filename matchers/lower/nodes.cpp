@@ -61,7 +61,14 @@ NodeId FunctionLowering::element(NodeId address, NodeId index, QualType type) {
 
 NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declaration) {
   builder_.models().noteField(declaration->getParent());
-  if (declaration->isBitField() && context_.getFieldOffset(declaration) % 8 != 0)
+  const uint64_t firstBit =
+      declaration->isBitField() ? context_.getFieldOffset(declaration) % CHAR_BIT : 0;
+  const unsigned width = declaration->isBitField() ? declaration->getBitWidthValue() : CHAR_BIT;
+  const bool isWithinByte = width < CHAR_BIT && firstBit + width <= CHAR_BIT;
+  Nodes children = {address};
+  if (isWithinByte)
+    children.push_back(integer(((int64_t{1} << width) - 1) << firstBit, context_.IntTy));
+  if (firstBit != 0 && !isWithinByte)
     return emit({.kind = Kind::Opaque,
                  .type = builder_.type(context_.getLValueReferenceType(declaration->getType()))},
                 {address});
@@ -78,7 +85,7 @@ NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declarati
                .name = builder_.string(identity),
                .text = builder_.string(text),
                .value = builder_.offsetOf(declaration)},
-              {address});
+              children);
 }
 
 NodeId FunctionLowering::sequence(llvm::ArrayRef<NodeId> parts) {
