@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "project/paths.h"
+#include "reports/terminal.h"
 
 namespace vramscope {
 namespace {
@@ -27,7 +28,7 @@ void print(std::string_view label, Color color, std::string_view message, const 
   std::string line;
   llvm::raw_string_ostream out(line);
   out.enable_colors(usesColor(STDERR_FILENO));
-  out << (at.file.empty() ? "vramscope" : at.file);
+  out << (at.file.empty() ? "vramscope" : terminal::printable(at.file));
   if (at.line != 0) out << ':' << at.line << ':' << at.column;
   (out << ": ").changeColor(color, /*Bold=*/true) << label << ": ";
   out.resetColor() << message << '\n';
@@ -61,15 +62,17 @@ bool streamsAreJoined() {
 }
 
 void printError(std::string_view message, const Location& at) {
-  print("error", Color::RED, message, at);
+  // Only an error that has no place may run over several lines.
+  print("error", Color::RED, at.file.empty() ? std::string(message) : terminal::printable(message),
+        at);
 }
 
 void printWarning(std::string_view message, const Location& at) {
-  print("warning", Color::MAGENTA, message, at);
+  print("warning", Color::MAGENTA, terminal::printable(message), at);
 }
 
 void printNote(std::string_view message, const Location& at) {
-  print("note", Color::CYAN, message, at);
+  print("note", Color::CYAN, terminal::printable(message), at);
 }
 
 std::function<void(std::string_view)> progressLine() {

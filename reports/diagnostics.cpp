@@ -1,6 +1,7 @@
 #include "reports/diagnostics.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
 
 #include <algorithm>
 
@@ -37,9 +38,17 @@ std::vector<Step> callFlow(const Event& event, const std::string& lockName) {
   return steps;
 }
 
-Diagnostic fromFinding(const Finding& finding, const Map& map, const RepositoryPaths& paths) {
-  const auto found = std::ranges::find(map.events, finding.event, &Event::id);
-  const Event* event = found == map.events.end() ? nullptr : &*found;
+using EventsById = llvm::StringMap<const Event*>;
+
+EventsById eventsById(const Map& map) {
+  EventsById events;
+  for (const Event& event : map.events) events.try_emplace(event.id, &event);
+  return events;
+}
+
+Diagnostic fromFinding(const Finding& finding, const EventsById& events,
+                       const RepositoryPaths& paths) {
+  const Event* event = events.lookup(finding.event);
   Frame site{.at = finding.at};
   if (event != nullptr)
     for (const Frame& frame : event->path)
@@ -60,7 +69,8 @@ Diagnostic fromFinding(const Finding& finding, const Map& map, const RepositoryP
   return diagnostic;
 }
 
-Diagnostic fromChange(const gate::Change& change, const Map& head, const RepositoryPaths& paths) {
+Diagnostic fromChange(const gate::Change& change, const EventsById& head,
+                      const RepositoryPaths& paths) {
   if (change.finding) {
     Diagnostic diagnostic = fromFinding(*change.finding, head, paths);
     diagnostic.level = change.fails ? Level::Error : Level::Warning;
@@ -119,10 +129,11 @@ std::vector<Diagnostic> diagnosticsOf(const Map& map, const RepositoryPaths& pat
   for (const Gap& gap : map.coverage.gaps)
     if (gap.kind == GapKind::Parse)
       diagnostics.push_back({kNotUnderstood, Level::Error, gap.message, {.at = gap.at}});
+  const EventsById events = eventsById(map);
   for (const auto* findings : {&map.findings, &map.accepted})
     // A pull request shows only what stands on a line of its diff, so each place is its own.
     for (const Finding& finding : unfold(*findings))
-      diagnostics.push_back(fromFinding(finding, map, paths));
+      diagnostics.push_back(fromFinding(finding, events, paths));
   placeAtEntry(diagnostics, map);
   return diagnostics;
 }
@@ -130,9 +141,10 @@ std::vector<Diagnostic> diagnosticsOf(const Map& map, const RepositoryPaths& pat
 std::vector<Diagnostic> diagnosticsOf(const gate::Verdict& verdict, const Map& head,
                                       const RepositoryPaths& paths) {
   std::vector<Diagnostic> diagnostics;
+  const EventsById events = eventsById(head);
   for (const gate::Change& change : distinctChanges(verdict))
     if (change.fails || !change.accepted.empty() || change.finding)
-      diagnostics.push_back(fromChange(change, head, paths));
+      diagnostics.push_back(fromChange(change, events, paths));
   for (const gate::Doubt& doubt : verdict.doubts)
     diagnostics.push_back({kNotUnderstood, Level::Error, doubt.message, {.at = doubt.at}});
   placeAtEntry(diagnostics, head);

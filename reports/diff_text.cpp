@@ -6,6 +6,7 @@
 
 #include "reports/diff_reports.h"
 #include "reports/distinct_changes.h"
+#include "reports/terminal.h"
 #include "reports/wording.h"
 #include "support/text.h"
 
@@ -27,9 +28,10 @@ std::string guardedText(const gate::Verdict& verdict) {
 
 void printLine(llvm::raw_ostream& out, const Location& at, std::string_view label, Color color,
                const std::string& message) {
-  if (!at.file.empty()) out << at.file << ':' << at.line << ':' << at.column << ": ";
+  if (!at.file.empty())
+    out << terminal::printable(at.file) << ':' << at.line << ':' << at.column << ": ";
   out.changeColor(color, /*Bold=*/true) << label << ": ";
-  out.resetColor() << message << '\n';
+  out.resetColor() << terminal::printable(message) << '\n';
 }
 
 void printChange(llvm::raw_ostream& out, const gate::Change& change) {
@@ -39,7 +41,8 @@ void printChange(llvm::raw_ostream& out, const gate::Change& change) {
   printLine(out, change.site.at, "error", Color::RED, message);
   if (!change.event) return;
   for (const Frame& frame : change.event->path)
-    out << "    " << frame.at.file << ':' << frame.at.line << " in " << frame.function << '\n';
+    out << "    " << terminal::printable(frame.at.file) << ':' << frame.at.line << " in "
+        << terminal::printable(frame.function) << '\n';
 }
 
 }  // namespace
@@ -91,7 +94,7 @@ std::string diffText(const gate::Verdict& verdict, bool color) {
     printLine(out, doubt.at, "error", Color::RED, doubt.message);
   for (const std::string& note : verdict.notes) printLine(out, {}, "note", Color::CYAN, note);
   const bool passed = verdict.outcome == gate::Outcome::Passed;
-  out << diffPeak(verdict) << '\n';
+  out << terminal::printable(diffPeak(verdict)) << '\n';
   if (const std::string time = diffTime(verdict); !time.empty()) out << time << '\n';
   printLine(out, {}, gate::nameOf(verdict.outcome), passed ? Color::GREEN : Color::RED,
             diffSummary(verdict));

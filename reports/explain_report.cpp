@@ -7,6 +7,7 @@
 #include "reports/explanation.h"
 #include "reports/map_reports.h"
 #include "reports/ranking.h"
+#include "reports/terminal.h"
 #include "reports/wording.h"
 #include "rules/causes.h"
 #include "support/error.h"
@@ -19,6 +20,10 @@ using namespace doc;
 
 /// A line near the top of a call tree leads to hundreds of events; only the first get full detail.
 constexpr size_t kMostExplained = 12;
+
+[[noreturn]] void fail(const std::string& message) {
+  throw UserError(terminal::printable(message));
+}
 
 std::set<std::string> filesOf(const Map& map) {
   std::set<std::string> files;
@@ -44,11 +49,10 @@ std::string resolveFile(const Map& map, llvm::StringRef wanted) {
   if (!contained.empty()) return contained;
   if (longer.size() == 1) return longer.front();
   if (longer.size() > 1)
-    throw UserError(wanted.str() + " could be " + llvm::join(longer, " or ") +
-                    "; give more of its path");
+    fail(wanted.str() + " could be " + llvm::join(longer, " or ") + "; give more of its path");
   const std::vector<std::string> near = nearMatches(llvm::sys::path::filename(wanted), names);
-  throw UserError("the map has no file named " + wanted.str() +
-                  (near.empty() ? "" : "; did you mean " + llvm::join(near, " or ") + "?"));
+  fail("the map has no file named " + wanted.str() +
+       (near.empty() ? "" : "; did you mean " + llvm::join(near, " or ") + "?"));
 }
 
 /// Events with a call site that starts on the line, or failing that, one whose text spans it.
@@ -105,10 +109,9 @@ List remarksAt(const Map& map, const std::string& file, unsigned line) {
   std::vector<std::string> nearest;
   for (const auto& [distance, other] : byDistance)
     if (nearest.size() < 3) nearest.push_back(std::to_string(other));
-  throw UserError("no CUDA call is reached through " + file + ":" + std::to_string(line) +
-                  (nearest.empty()
-                       ? ", nor through any other line of that file"
-                       : "; the nearest lines that reach one are " + llvm::join(nearest, ", ")));
+  fail("no CUDA call is reached through " + file + ":" + std::to_string(line) +
+       (nearest.empty() ? ", nor through any other line of that file"
+                        : "; the nearest lines that reach one are " + llvm::join(nearest, ", ")));
 }
 
 Table overview(const MapView& view, const Events& events) {

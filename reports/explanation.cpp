@@ -2,9 +2,12 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <algorithm>
 #include <array>
 
 #include "analyzer/json/names.h"
+#include "reports/size_names.h"
+#include "reports/terminal.h"
 #include "reports/wording.h"
 #include "rules/first_uses.h"
 #include "support/text.h"
@@ -27,7 +30,7 @@ std::string pathListing(const Event& event, SourceLines& source) {
   constexpr size_t kLongestQuote = 160;
   std::string text;
   for (const Frame& frame : event.path) {
-    text += (&frame == &event.userLine() ? "> " : "  ") + frame.at.file + ":" +
+    text += (&frame == &event.userLine() ? "> " : "  ") + terminal::printable(frame.at.file) + ":" +
             std::to_string(frame.at.line);
     if (!frame.function.empty()) text += " in " + frame.function;
     text += frame.startsThread ? ", which starts a thread\n" : "\n";
@@ -58,6 +61,12 @@ Text countFact(const MapView& view, const Event& event) {
   return text + ".";
 }
 
+/// The line at which the path to a use parts from the path to the allocation.
+Text useText(const MapView& view, const Event& event, const std::vector<Frame>& use) {
+  const auto parting = std::ranges::mismatch(use, event.path, {}, &Frame::at, &Frame::at).in1;
+  return code(view.place((parting != use.end() ? *parting : use.back()).at));
+}
+
 List factsOf(const MapView& view, const Event& event) {
   List facts;
   addLockFacts(facts, view, event);
@@ -75,6 +84,9 @@ List factsOf(const MapView& view, const Event& event) {
   }
   if (!event.stream.empty())
     facts.items.push_back(strong("Stream:") + " " + code(event.stream) + ".");
+  if (!event.firstUse.empty() && !event.lastUse.empty() && event.usesKnown)
+    facts.items.push_back(strong("Used:") + " first at " + useText(view, event, event.firstUse) +
+                          ", last at " + useText(view, event, event.lastUse) + ".");
   if (takesMemory(event))
     facts.items.push_back(strong("Freed:") + " " + view.releaseText(event) + ".");
   return facts;
@@ -83,7 +95,7 @@ List factsOf(const MapView& view, const Event& event) {
 }  // namespace
 
 std::string sizeSteps(const Event& event) {
-  const Size& size = event.size;
+  const Size size = withSourceNames(event.size);
   std::string text;
   const auto addStep = [&](const std::string& name, const std::string& expr,
                            const std::string& value) {
@@ -93,18 +105,23 @@ std::string sizeSteps(const Event& event) {
   if (!size.expr.empty())
     addStep("bytes", size.expr, size.bytes ? std::to_string(*size.bytes) : "");
   if (!size.cases.empty()) text += "// " + size.cases + "\n";
-  if (!event.countExpr.empty())
-    addStep("count", event.countExpr, event.count ? std::to_string(*event.count) : "");
+  if (const std::string turns = turnsFormula(event); !turns.empty())
+    addStep("count", turns, event.count ? std::to_string(*event.count) : "");
   if (!event.condition.empty()) text += "// only if " + event.condition + "\n";
   return text;
 }
 
-Document explainEvent(const MapView& view, const Event& event, SourceLines& source) {
-  Document out;
-  out.emplace_back(Heading{2, titleOf(event)});
-  out.emplace_back(Listing{pathListing(event, source)});
-  out.emplace_back(factsOf(view, event));
+Heading eventHeading(const Event& event) { return {2, titleOf(event)}; }
+
+Document eventFacts(const MapView& view, const Event& event) {
+  Document out{factsOf(view, event)};
   if (const std::string steps = sizeSteps(event); !steps.empty()) out.emplace_back(Listing{steps});
+  return out;
+}
+
+Document explainEvent(const MapView& view, const Event& event, SourceLines& source) {
+  Document out{eventHeading(event), Listing{pathListing(event, source)}};
+  std::ranges::move(eventFacts(view, event), std::back_inserter(out));
   return out;
 }
 

@@ -103,7 +103,7 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
                          ": " + prose(obstacle(hole->second, room)) + ".");
   list.items.push_back(searchText(fit));
   out.emplace_back(std::move(list));
-  if (fit.largest) out.emplace_back(audit::cardsTable(fit.probes.at(*fit.largest).trial.peak));
+  if (fit.largest) audit::addFootprints(out, fit.probes.at(*fit.largest).trial.peak);
   if (next != nullptr && next->second.works())
     out.emplace_back(liveTable(MapView(map), *next, setTo(next->first)));
   return out;

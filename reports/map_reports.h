@@ -22,6 +22,7 @@ struct ReportOptions {
   double busBytesPerSecond = kDefaultBusBytesPerSecond;
   bool color = false;              ///< ANSI colours in the text formats.
   std::string suggestedScenario;   ///< A built-in one that sets the inputs which are missing.
+  std::string projectName;         ///< For the title, where no profile names the project.
   std::set<std::string> rulesOff;  ///< Their silence proves nothing.
   /// The content of a file as the map names it, for quoting source lines. May be left empty.
   std::function<std::optional<std::string>(const std::string& mapFileName)> readSource;

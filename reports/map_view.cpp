@@ -1,7 +1,7 @@
 #include "reports/map_view.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
@@ -61,7 +61,13 @@ Text countText(const Event& event) {
   if (!event.inLoop) return "0 or 1";
   // A cache is filled on some turns of the loops around it, most often only the first.
   if (event.phase == Phase::FirstUse && event.once.empty()) return "until cached";
-  return event.countExpr.empty() ? Text("unknown") : code(event.countExpr);
+  const std::string turns = turnsFormula(event);
+  return turns.empty() ? Text("unknown") : code(turns);
+}
+
+std::string turnsFormula(const Event& event) {
+  // The map has the factor `turns` for a loop whose length it does not know.
+  return llvm::is_contained(llvm::split(event.countExpr, " * "), "turns") ? "" : event.countExpr;
 }
 
 Text callText(const Event& event) {
@@ -88,8 +94,38 @@ Text entryName(const std::string& entry, const std::string& program) {
 
 MapView::MapView(const Map& map) : map_(map) {
   for (const Event& event : map.events) byId_.emplace(event.id, &event);
+  for (const Entry& entry : map.entries) entries_.try_emplace({entry.name, entry.program}, &entry);
+  for (const Input& input : map.inputs)
+    if (input.at.file.empty()) cardInputs_.insert(input.name);
   nameFiles();
   findForks();
+  nameFindings();
+}
+
+void MapView::nameFindings() {
+  std::map<std::string, unsigned> uses;
+  for (const auto* findings : {&map_.findings, &map_.accepted})
+    for (const Finding& finding : *findings) {
+      std::string anchor = finding.rule + "-" + place(finding.at);
+      for (char& c : anchor)
+        if (!llvm::isAlnum(c) && c != '_' && c != '.' && c != ':') c = '-';
+      const unsigned use = ++uses[anchor];
+      anchors_[&finding] = use == 1 ? anchor : anchor + "~" + std::to_string(use);
+    }
+}
+
+std::string stepAnchor(const std::string& findingAnchor, size_t index) {
+  return findingAnchor + "/" + std::to_string(index + 1);
+}
+
+const Entry* MapView::entryOf(const Event& event) const {
+  const auto found = entries_.find({event.entry, event.program});
+  return found != entries_.end() ? found->second : nullptr;
+}
+
+bool MapView::isInDependency(const Location& at) const {
+  return llvm::any_of(map_.dependencies,
+                      [&](const Dependency& one) { return at.file.starts_with(one.name + "/"); });
 }
 
 void MapView::nameFiles() {
@@ -140,16 +176,21 @@ Text MapView::shortPath(const Event& event) const {
     for (const size_t depth : llvm::reverse(forks->second))
       if (shown.size() < kMostSites) shown.insert(depth);
 
-  std::string path;
+  std::vector<Location> places;
+  for (const size_t depth : shown) places.push_back(event.path[depth].at);
+  return chain(places);
+}
+
+Text MapView::chain(const std::vector<Location>& places, const char* separator) const {
+  std::string text;
   const Location* previous = nullptr;
-  for (const size_t depth : shown) {
-    const Location& at = event.path[depth].at;
-    if (previous != nullptr) path += " › ";
-    path += previous != nullptr && previous->file == at.file ? ":" + std::to_string(at.line)
+  for (const Location& at : places) {
+    if (previous != nullptr) text += separator;
+    text += previous != nullptr && previous->file == at.file ? ":" + std::to_string(at.line)
                                                              : place(at);
     previous = &at;
   }
-  return code(path);
+  return code(text);
 }
 
 std::string MapView::phaseName(Phase phase) const {

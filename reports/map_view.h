@@ -35,6 +35,9 @@ doc::Text sizeText(const Event& event);
 /// The occurrences in the first call: a number, else the turns of its loops, else "0 or 1".
 doc::Text countText(const Event& event);
 
+/// The turns of the loops around the event as a formula; empty if one of them has none.
+std::string turnsFormula(const Event& event);
+
 /// The wrapper and the CUDA call that it comes down to.
 doc::Text callText(const Event& event);
 
@@ -50,11 +53,26 @@ class MapView {
   /// Null for an id that the map lacks.
   const Event* find(const std::string& id) const;
 
+  /// The entry that reaches an event; null if the map lacks it.
+  const Entry* entryOf(const Event& event) const;
+
+  /// Whether that input is a property of the card, and so has no place in the source.
+  bool isOfCard(const std::string& input) const { return cardInputs_.contains(input); }
+
+  /// Whether the place is in a dependency, which the project's maintainers do not edit.
+  bool isInDependency(const Location& at) const;
+
+  /// What a link to a finding or an accepted one of the map names: "leak-prove.cu:20".
+  const std::string& anchorOf(const Finding& finding) const { return anchors_.at(&finding); }
+
   /// The events that happen and satisfy `wanted`, in program order.
   Events select(const std::function<bool(const Event&)>& wanted) const;
 
   /// "file.cu:12", with as few folders as tell the file from others in the map.
   std::string place(const Location& at) const;
+
+  /// The places in order, as "a.cu:5 › :9". A line stands alone if its file is that before it.
+  doc::Text chain(const std::vector<Location>& places, const char* separator = " › ") const;
 
   /// The user's line, with the call sites that tell this path from others of its kind.
   doc::Text shortPath(const Event& event) const;
@@ -68,12 +86,19 @@ class MapView {
  private:
   void nameFiles();
   void findForks();
+  void nameFindings();
 
   const Map& map_;
   std::map<std::string_view, const Event*> byId_;
+  std::map<std::pair<std::string_view, std::string_view>, const Entry*> entries_;
+  std::set<std::string_view> cardInputs_;
+  std::map<const Finding*, std::string> anchors_;
   std::map<std::string, std::string> shortNames_;
   std::map<const Event*, std::set<size_t>> forks_;
 };
+
+/// What a link to one of a finding's steps names; `index` counts from 0.
+std::string stepAnchor(const std::string& findingAnchor, size_t index);
 
 /// An entry's name, with its program where the project has several.
 doc::Text entryName(const std::string& entry, const std::string& program);

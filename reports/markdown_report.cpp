@@ -5,7 +5,8 @@
 namespace vramscope {
 
 std::string markdownReport(const Map& map, const ReportOptions& options) {
-  constexpr size_t kReadableBytes = 24'000;
+  // With the line that names what was left out, that is less than 25 KB.
+  constexpr size_t kReadableBytes = 24'500;
   return doc::toMarkdown(audit::compose(MapView(map), options), markdown::kCommentLimit,
                          kReadableBytes);
 }
@@ -16,7 +17,7 @@ std::string lintMarkdown(const Map& map, const ReportOptions& /*options*/) {
   out.emplace_back(doc::Heading{1, "vramscope lint: " + audit::findingTotals(map)});
   for (const std::string& warning : map.warnings)
     out.emplace_back(doc::Paragraph{doc::strong("Warning:") + " " + doc::prose(warning)});
-  audit::addFindings(out, view);
+  audit::addAllFindings(out, view);
   audit::addGaps(out, view);
   return doc::toMarkdown(out, markdown::kCommentLimit);
 }

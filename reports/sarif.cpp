@@ -28,7 +28,12 @@ std::string toUri(std::string_view path) {
   return uri;
 }
 
-Json text(const std::string& content) { return {{"text", content}}; }
+/// SARIF reads single braces as a placeholder, in the text of a rule as in that of a result.
+Json text(std::string_view content) {
+  std::string escaped;
+  for (const char c : content) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  return {{"text", escaped}};
+}
 
 /// In a message, SARIF reads brackets as a link.
 Json message(std::string_view content) {

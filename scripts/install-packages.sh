@@ -18,6 +18,7 @@ conda=(
 if [[ ${1-} == --tests ]]; then
   debian+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)
   command -v chromium > /dev/null || debian+=(chromium)
+  command -v node > /dev/null || debian+=(nodejs)
   command -v tsc > /dev/null || debian+=(node-typescript)
   command -v curl > /dev/null || debian+=(curl)
   conda+=(clang-tools=22.1 curl gmock gtest python shellcheck typescript)

@@ -1,6 +1,12 @@
 #!/usr/bin/env bash
-# Makes the README's pictures from the sample prover. Needs chromium, cmark-gfm and pngquant.
+# Makes the README's pictures: the HTML page of supraseal, and the gate's comment on the sample
+# prover. Needs chromium, cmark-gfm and pngquant.
 set -euo pipefail
+
+if (($# == 0)); then
+  echo "Usage: scripts/pictures.sh CURIO_CHECKOUT [--dep sppark=DIR --dep blst=DIR]" >&2
+  exit 2
+fi
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -11,14 +17,15 @@ photograph() { # NAME WIDTH,HEIGHT
     --disable-component-update --disable-sync --hide-scrollbars "--user-data-dir=$work/profile")
   ((EUID != 0)) || flags+=(--no-sandbox)
   chromium "${flags[@]}" "--window-size=$2" "--screenshot=$work/$1.png" "file://$work/$1.html"
-  pngquant --force --output "$root/docs/images/$1.png" 64 "$work/$1.png"
+  pngquant --force --output "$root/docs/images/$1.png" 128 "$work/$1.png"
 }
+
+"$root/build/vramscope" map "$@" --scenario porep-32g --device rtx5070ti --format html -o "$work/report.html"
+photograph report 1200,1090
 
 cp -r "$root/fixtures/prover" "$work/prover"
 cd "$work/prover"
 sizes=(--scenario scenarios/large.toml --device t4)
-"$root/build/vramscope" map . "${sizes[@]}" --format html -o ../report.html
-photograph report 1100,900
 
 # The change that the gate stops: one more buffer inside the lock.
 "$root/build/vramscope" map . "${sizes[@]}" --format json -o ../base.json

@@ -6,7 +6,9 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
+#include <new>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -21,6 +23,12 @@ constexpr size_t kSignalStackBytes = 128U << 10U;
 constexpr std::string_view kFault = "internal error";
 constexpr std::string_view kPlea = ", please report it: ";
 
+constexpr std::string_view kNoMemory = "out of memory";
+constexpr std::string_view kRemedy =
+    "; try a lower -j, fewer entries with --entry, or a higher limit on memory";
+/// How LLVM says that a thread got no stack.
+constexpr std::string_view kNoThread = "pthread_create failed";
+
 constexpr auto kSignals = std::to_array<std::pair<int, std::string_view>>({
     {SIGSEGV, "segmentation fault or stack overflow"},
     {SIGBUS, "bus error"},
@@ -31,6 +39,7 @@ constexpr auto kSignals = std::to_array<std::pair<int, std::string_view>>({
 });
 
 thread_local const Activity* current = nullptr;
+bool isChild = false;
 
 /// The innermost activity that an exception has ended. It may be caught on another thread.
 struct {
@@ -62,8 +71,8 @@ class SignalStack {
 
 void provideSignalStack() { thread_local const SignalStack kStack; }
 
-/// Calls only what is safe in a signal handler.
-[[noreturn]] void die(std::string_view cause) {
+/// Calls only what is safe in a signal handler, and allocates nothing.
+void report(std::string_view what, std::string_view advice, std::string_view cause = {}) {
   // Two threads may run into one fault; the first reports it.
   static std::atomic_flag dying;
   while (dying.test_and_set()) pause();
@@ -71,15 +80,51 @@ void provideSignalStack() { thread_local const SignalStack kStack; }
     std::ignore = write(STDERR_FILENO, text.data(), text.size());
   };
   print("vramscope: error: ");
-  print(kFault);
+  print(what);
   if (current != nullptr) {
     print(" while ");
     print(current->what());
   }
-  print(kPlea);
+  print(advice);
   print(cause);
   print("\n");
+}
+
+[[noreturn]] void die(std::string_view cause) {
+  report(kFault, kPlea, cause);
   _exit(kFaultStatus);
+}
+
+/// A child ends by a signal, which is how its parent learns that it failed.
+[[noreturn]] void dieOfNoMemory(std::string_view what = kNoMemory) {
+  report(what, kRemedy);
+  if (isChild) std::abort();
+  _exit(kFaultStatus);
+}
+
+/// Z3 has an exception of its own for that.
+bool meansNoMemory(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr || error.what() == kNoMemory;
+}
+
+/// An exception that meets a `noexcept` or leaves a thread comes here.
+[[noreturn]] void onTerminate() {
+  try {
+    if (std::current_exception()) throw;
+  } catch (const std::exception& error) {
+    if (meansNoMemory(error)) dieOfNoMemory();
+    if (!isChild) die(error.what());
+  } catch (...) {
+    if (!isChild) die("an exception of an unknown type");
+  }
+  std::abort();
+}
+
+void onFatalError(void* /*data*/, const char* reason, bool /*crashDialog*/) {
+  if (std::string_view(reason).starts_with(kNoThread)) dieOfNoMemory("out of memory or of threads");
+  if (!isChild) die(reason);
+  // Clang's own faults are the parent's to report, with the unit that caused them.
+  std::abort();
 }
 
 void onSignal(int number) {
@@ -135,21 +180,25 @@ void Worker::join() {
 void reportFaults() {
   provideSignalStack();
   handleSignals(onSignal);
-  llvm::install_fatal_error_handler(
-      [](void* /*data*/, const char* reason, bool /*crashDialog*/) { die(reason); });
+  std::set_terminate(onTerminate);
+  llvm::install_fatal_error_handler(onFatalError);
+  llvm::install_bad_alloc_error_handler(
+      [](void* /*data*/, const char* /*reason*/, bool /*crashDialog*/) { dieOfNoMemory(); });
 }
 
 void stopReportingFaults() {
   handleSignals(SIG_DFL);
-  llvm::remove_fatal_error_handler();
+  isChild = true;
+  std::set_new_handler([] { dieOfNoMemory(); });
 }
 
 std::string describeFault(const std::exception& error) {
   const std::scoped_lock lock(interrupted.mutex);
-  std::string message(kFault);
+  const bool noMemory = meansNoMemory(error);
+  std::string message(noMemory ? kNoMemory : kFault);
   if (!interrupted.what.empty()) message += " while " + std::exchange(interrupted.what, {});
   interrupted.depth = 0;
-  return message.append(kPlea) + error.what();
+  return noMemory ? message.append(kRemedy) : message.append(kPlea) + error.what();
 }
 
 }  // namespace vramscope

@@ -49,9 +49,11 @@ class Worker {
 
 /// From now on a crash, an abort or a fatal error of LLVM, on any thread, prints one line and ends
 /// the program with status 2. So does a stack overflow on this thread, a Worker or in an Activity.
+/// Running out of memory is reported as that, and not as a fault of the program.
 void reportFaults();
 
-/// Undoes that, for a child process whose parent reports how it ends.
+/// For a child process whose parent reports how it ends: from now on each of those ends it by a
+/// signal, and only a lack of memory prints a line.
 void stopReportingFaults();
 
 /// The message for an exception that nothing expected, with the Activity that it ended.

@@ -51,6 +51,7 @@ ReportOptions reportOptions(const Mapped& mapped, bool color) {
       .workers = sizes.workers.value_or(1),
       .color = color,
       .suggestedScenario = suggestedScenario(mapped.project, mapped.map),
+      .projectName = mapped.project.root.filename().string(),
       .readSource = [&](const std::string& name) { return mapped.project.readSource(name); }};
   for (const auto& [rule, level] : mapped.config.scope.rules)
     if (!level) options.rulesOff.insert(rule);

@@ -7,6 +7,7 @@
 #include "reports/audit/sections.h"
 #include "reports/audit/tally.h"
 #include "reports/ranking.h"
+#include "reports/size_names.h"
 #include "rules/budget.h"
 #include "rules/first_uses.h"
 #include "support/text.h"
@@ -22,13 +23,16 @@ Text variableText(const Event& event) {
               " ");
 }
 
-/// The function tells apart rows whose variables are named alike.
-Text functionText(const Event& event, const Events& among) {
-  const std::string& function = event.userLine().function;
-  const bool ambiguous = std::ranges::any_of(among, [&](const Event* other) {
-    return other->variable == event.variable && other->userLine().function != function;
-  });
-  return ambiguous ? " in " + code(function) : Text();
+/// The names that variables of several functions have.
+std::set<std::string> sharedNames(const Events& events) {
+  std::map<std::string_view, std::string_view> functions;
+  std::set<std::string> shared;
+  for (const Event* event : events) {
+    const std::string& function = event->userLine().function;
+    if (functions.try_emplace(event->variable, function).first->second != function)
+      shared.insert(event->variable);
+  }
+  return shared;
 }
 
 /// Branches that exclude each other would otherwise read as if all of them ran.
@@ -39,16 +43,15 @@ Text conditionText(const Event& event) {
 /// The size, or failing that what is known of it.
 Text sizeOrCases(const Event& event) {
   if (event.size.bytes || event.size.maxBytes) return sizeText(event);
-  return event.size.cases.empty() ? Text() : prose(event.size.cases);
+  return event.size.cases.empty() ? Text() : prose(withSourceNames(event.size).cases);
 }
 
 /// A card's properties are no input of the source's, and do not change between calls.
-Text dependenceText(const Map& map, const Event& event) {
+Text dependenceText(const MapView& view, const Event& event) {
   std::vector<Text> inputs;
   bool onCard = false;
   for (const std::string& name : event.size.inputs) {
-    const auto input = std::ranges::find(map.inputs, name, &Input::name);
-    if (input != map.inputs.end() && input->at.file.empty())
+    if (view.isOfCard(name))
       onCard = true;
     else
       inputs.push_back(code(name));
@@ -59,13 +62,14 @@ Text dependenceText(const Map& map, const Event& event) {
 
 /// The formula, and the inputs behind its intermediates. One that is only a number says nothing
 /// that the size does not.
-Text formulaText(const Map& map, const Event& event) {
+Text formulaText(const MapView& view, const Event& event) {
   constexpr size_t kLongest = 120;
-  const Size& size = event.size;
+  const Size size = withSourceNames(event.size);
   if (size.bytes && size.expr == std::to_string(*size.bytes)) return {};
   const bool fits = size.expr.size() <= kLongest;
   if (fits && (size.where.empty() || size.inputs.empty())) return code(size.expr);
-  return (fits ? code(size.expr) : Text("under Formulas")) + ", from " + dependenceText(map, event);
+  return (fits ? code(size.expr) : Text("under Formulas")) + ", from " +
+         dependenceText(view, event);
 }
 
 /// Locks that the table's heading does not already name.
@@ -83,6 +87,9 @@ Text phaseText(const MapView& view, const Event& event) {
 enum class Group : uint8_t { PerCallInside, PerCallOutside, Once };
 
 Table allocationTable(const MapView& view, const Events& events, Group group) {
+  // The formula of a size that is known can wait for the section on formulas.
+  const bool allSized =
+      std::ranges::all_of(events, [](const Event* event) { return event->size.bytes.has_value(); });
   Table table{{{"Variable"},
                {"Size", true},
                {"Count", true},
@@ -92,18 +99,22 @@ Table allocationTable(const MapView& view, const Events& events, Group group) {
                {"Phase"},
                {"Lock"},
                {"Freed"},
-               {"Formula"},
+               {.title = "Formula", .dispensable = allSized},
                {"Entry"}}};
   const bool allOnce =
       std::ranges::all_of(events, [](const Event* event) { return event->count == 1; });
+  const std::set<std::string> ambiguous = sharedNames(events);
+  const bool hasLock = hasGuardedRegion(view.map());
   const auto rowOf = [&](const Event* event) -> Row {
     Text locks =
         group == Group::PerCallInside ? furtherLocks(view.map(), *event) : locksText(event->locks);
-    if (group == Group::Once && locks.empty() && hasGuardedRegion(view.map())) locks = "outside";
-    return {{variableText(*event) + functionText(*event, events), sizeOrCases(*event),
+    if (group == Group::Once && locks.empty() && hasLock) locks = "outside";
+    const Text function =
+        ambiguous.contains(event->variable) ? " in " + code(event->userLine().function) : Text();
+    return {{variableText(*event) + function, sizeOrCases(*event),
              allOnce ? Text() : countText(*event), conditionText(*event), view.shortPath(*event),
              callText(*event), group == Group::Once ? phaseText(view, *event) : "", locks,
-             view.releaseText(*event), formulaText(view.map(), *event), entryText(*event, events)},
+             view.releaseText(*event), formulaText(view, *event), entryText(*event, events)},
             event->id};
   };
   for (const Events& alike : groupAlike(view.map(), events)) {
@@ -138,7 +149,7 @@ void addRuledOut(Document& out, const MapView& view) {
   out.emplace_back(Folded{
       counted(table.rows.size(), "allocation") + " off the main path or ruled out by the inputs",
       {table},
-      /*optional=*/true});
+      InMarkdown::IfRoom});
 }
 
 Amount largestSize(const Event& event) {
@@ -158,6 +169,17 @@ Text hoistingSummary(const MapView& view, const Events& events) {
             formatBytes(demand.perCall) + " of the peak is " + view.phaseName(Phase::PerCall) +
             " memory.";
   return text;
+}
+
+/// Each variable and line once.
+Text placesText(const MapView& view, const Events& events) {
+  constexpr size_t kMostPlaces = 6;
+  std::set<Location> seen;
+  std::vector<Text> places;
+  for (const Event* event : events)
+    if (const Location& at = event->userLine().at; seen.insert(at).second)
+      places.push_back(join({code(event->variable), code(view.place(at))}, " at "));
+  return series(places, kMostPlaces);
 }
 
 }  // namespace
@@ -192,6 +214,8 @@ void addHoisting(Document& out, const MapView& view) {
   const Events events =
       view.select([](const Event& event) { return event.op == Op::Alloc && event.hoistable; });
   if (events.empty()) return;
+  const bool allOnce =
+      std::ranges::all_of(events, [](const Event* event) { return event->count == 1; });
   const Events ranked = rankedBy(events, [](const Event* event) { return largestSize(*event); });
   Table table{{{"Variable"},
                {"Where"},
@@ -203,8 +227,8 @@ void addHoisting(Document& out, const MapView& view) {
   for (const Event* event : ranked)
     table.rows.push_back(
         {{variableText(*event), view.shortPath(*event), bytesText(largestSize(*event)),
-          countText(*event), locksText(event->locks), dependenceText(view.map(), *event),
-          entryText(*event, events)},
+          allOnce ? Text() : countText(*event), locksText(event->locks),
+          dependenceText(view, *event), entryText(*event, events)},
          event->id});
 
   out.emplace_back(Heading{2, "Could be allocated once"});
@@ -213,8 +237,7 @@ void addHoisting(Document& out, const MapView& view) {
                 " for as long as the inputs beside it stay the same, so it could be hoisted.",
             hoistingSummary(view, events)},
            " ")});
-  out.emplace_back(
-      Folded{counted(events.size(), "allocation") + ", largest first", {table}, /*optional=*/true});
+  out.emplace_back(std::move(table));
   const Events others = view.select([](const Event& event) {
     return event.op == Op::Alloc && event.phase == Phase::PerCall && !event.hoistable;
   });
@@ -222,7 +245,7 @@ void addHoisting(Document& out, const MapView& view) {
     out.emplace_back(Paragraph{
         "Not listed: " + counted(others.size(), view.phaseName(Phase::PerCall) + " allocation") +
         " whose size follows the data or a loop, or that the " + view.map().unit +
-        " does not free."});
+        " does not free (" + placesText(view, others) + ")."});
 }
 
 }  // namespace vramscope::audit

@@ -22,12 +22,23 @@ Text boundsText(const Footprint& footprint) {
   return formatBytes(footprint.atLeast) + " to " + formatBytes(*footprint.atMost);
 }
 
-Text partsText(const Footprint& footprint) {
+/// The footprint's parts, which are those of the moment when it is highest.
+Text partsText(const CardPeak& card, const Text& name) {
   std::vector<Text> parts;
-  for (const FootprintPart& part : footprint.parts)
-    if (footprint.bytes && part.bytes != 0)
-      parts.emplace_back(part.what + " " + formatBytes(part.bytes));
-  return join(parts, ", ");
+  for (const FootprintPart& part : card.footprint.parts) {
+    if (!card.footprint.bytes || part.bytes == 0) continue;
+    const std::string what = part.what == cards::kRequests ? "in use"
+                             : part.what == cards::kPools  ? "idle in pools"
+                                                           : "for " + part.what;
+    parts.emplace_back(formatBytes(part.bytes) + " " + what);
+  }
+  if (parts.empty()) return {};
+  const bool later = card.device.bytes && cards::partOf(card.footprint, cards::kPools) != 0 &&
+                     cards::partOf(card.footprint, cards::kRequests) < *card.device.bytes;
+  return "The footprint" + name + " is highest " +
+         (later ? "at another moment than the peak, since pools keep what was freed. It then has "
+                : "with ") +
+         series(parts) + ".";
 }
 
 Text openText(const Footprint& footprint) {
@@ -95,24 +106,33 @@ Text footprintLine(const Map& map) {
   return text + ".";
 }
 
-Table cardsTable(const Peaks& peaks) {
-  Table table{{{"Card"}, {"Requested", true}, {"Footprint", true}, {"Bounds"}, {"Made of"}}};
-  for (const CardPeak& card : peaks.cards)
-    table.rows.push_back(
-        {{card.card ? std::to_string(*card.card) : "chosen by an input", bytesText(card.device),
-          card.footprint.bytes ? footprintText(card.footprint) : "unknown",
-          boundsText(card.footprint), partsText(card.footprint)}});
-  return table;
+void addFootprints(Document& out, const Peaks& peaks) {
+  Table table{{{"Card"}, {"Peak", true}, {"Footprint", true}, {"Bounds"}}};
+  List parts;
+  for (const CardPeak& card : peaks.cards) {
+    const std::string name = card.card ? std::to_string(*card.card) : "chosen by an input";
+    table.rows.push_back({{name, bytesText(card.device),
+                           card.footprint.bytes ? footprintText(card.footprint) : "unknown",
+                           boundsText(card.footprint)}});
+    const Text which =
+        peaks.cards.size() == 1 ? "" : (card.card ? " of card " : " of the card ") + name;
+    if (Text text = partsText(card, which); !text.empty()) parts.items.push_back(std::move(text));
+  }
+  out.emplace_back(std::move(table));
+  if (parts.items.size() == 1)
+    out.emplace_back(Paragraph{parts.items.front()});
+  else
+    out.emplace_back(std::move(parts));
 }
 
 void addCards(Document& out, const MapView& view) {
   const Peaks& peaks = view.map().peak;
   if (peaks.footprint.bytes.value_or(0) == 0 && peaks.cards.size() < 2) return;
   out.emplace_back(Heading{2, "What each card holds"});
-  out.emplace_back(cardsTable(peaks));
   out.emplace_back(Paragraph{
       "The footprint is the most that the driver would show as used. Its bounds hold if no kernel "
       "needs more stack than the limit."});
+  addFootprints(out, peaks);
 }
 
 void addFit(Document& out, const MapView& view, const ReportOptions& options) {
@@ -122,10 +142,10 @@ void addFit(Document& out, const MapView& view, const ReportOptions& options) {
   const uint64_t highest = demand.atMost.value_or(0);
   Text text = "Workers in one process share " +
               formatBytes(highest - std::min(highest, demand.perCall)) +
-              " of init and first-use memory, and each brings " + formatBytes(demand.perCall) +
-              " of its own; separate processes share nothing.";
+              " of init and first-use memory, and each needs " + formatBytes(demand.perCall) +
+              " of its own while it works; separate processes share nothing.";
   if (!demand.turnLock.empty())
-    text += " They take turns on " + code(demand.turnLock) + ", so each further one adds " +
+    text += " Workers take turns on " + code(demand.turnLock) + ", so each further one adds " +
             (demand.perWorker == 0 ? "nothing."
                                    : formatBytes(demand.perWorker) + ", which it holds outside.");
   text += demand.needs ? " The need is the most that the card must have, with the context" +

@@ -4,8 +4,9 @@ namespace vramscope::audit {
 
 doc::Document compose(const MapView& view, const ReportOptions& options) {
   doc::Document out;
-  addVerdict(out, view, options);
-  addTopSteps(out, view, options);
+  const plan::Plan plan = topSteps(view.map(), options);
+  addVerdict(out, view, options, plan);
+  addTopSteps(out, view, options, plan);
   addAllocations(out, view);
   addPeak(out, view);
   addCards(out, view);

@@ -1,6 +1,7 @@
 // Where the locks are, and what the map does and does not cover.
 
 #include <algorithm>
+#include <tuple>
 
 #include "analyzer/json/names.h"
 #include "reports/audit/sections.h"
@@ -11,17 +12,25 @@ namespace {
 
 using namespace doc;
 
-/// Empty for a lock that is not guarded and holds nothing that the table counts.
-Row regionRow(const MapView& view, const Region& region) {
-  std::map<Op, size_t> paths;
-  for (const Event& event : view.map().events) {
-    if (!happens(event) || event.entry != region.entry || event.program != region.program) continue;
-    const auto isThis = [&](const LockState& lock) {
-      return lock.name == region.lock && lock.acquired == region.acquired;
-    };
-    if (std::ranges::any_of(event.locks, isThis))
-      ++paths[takesMemory(event) ? Op::Alloc : event.op];
+/// An entry, its program, a lock and where it is taken.
+using RegionKey = std::tuple<std::string, std::string, std::string, Location>;
+using PathCounts = std::map<Op, size_t>;
+
+std::map<RegionKey, PathCounts> pathsByRegion(const Map& map) {
+  std::map<RegionKey, PathCounts> paths;
+  for (const Event& event : map.events) {
+    if (!happens(event)) continue;
+    std::set<RegionKey> regions;
+    for (const LockState& lock : event.locks)
+      regions.emplace(event.entry, event.program, lock.name, lock.acquired);
+    for (const RegionKey& region : regions)
+      ++paths[region][takesMemory(event) ? Op::Alloc : event.op];
   }
+  return paths;
+}
+
+/// Empty for a lock that is not guarded and holds nothing that the table counts.
+Row regionRow(const MapView& view, const Region& region, PathCounts paths) {
   if (!region.guarded && paths[Op::Alloc] + paths[Op::Copy] + paths[Op::Sync] == 0) return {};
   std::vector<Text> released;
   released.reserve(region.released.size());
@@ -52,29 +61,21 @@ void addQuietFiles(Document& out, const MapView& view) {
   out.emplace_back(Paragraph{series(names, kMostNames) + "."});
 }
 
-/// Those that may hide something get a row each; the others only widen bounds, and are counted.
+/// Those that only widen bounds hide nothing, and the bounds show what they cost.
 void addApproximations(Document& out, const MapView& view) {
   Table table{{{"Where"}, {"What"}, {"Effect"}}};
-  std::map<Shortcut, size_t> widening;
   std::set<std::string> told;
   for (const Approximation& one : view.map().coverage.approximations) {
-    if (one.direction == Bias::Wider)
-      ++widening[one.kind];
-    else if (told.insert(one.kind == Shortcut::Shared ? one.message
-                                                      : view.place(one.at) + one.message)
-                 .second)
+    if (one.direction == Bias::Wider) continue;
+    if (told.insert(one.kind == Shortcut::Shared ? one.message : view.place(one.at) + one.message)
+            .second)
       table.rows.push_back(
           {{code(view.place(one.at)), prose(one.message),
             one.direction == Bias::Under ? "no upper bound" : "findings may be missing"}});
   }
-  if (table.rows.empty() && widening.empty()) return;
+  if (table.rows.empty()) return;
   out.emplace_back(Heading{3, "Approximations"});
-  if (!table.rows.empty()) out.emplace_back(std::move(table));
-  std::vector<Text> kinds;
-  for (const auto& [kind, places] : widening)
-    kinds.push_back(code(std::string(nameOf(kind))) + " at " + counted(places, "place"));
-  if (!kinds.empty())
-    out.emplace_back(Paragraph{"The bounds allow for " + series(kinds) + "; the JSON lists each."});
+  out.emplace_back(std::move(table));
 }
 
 }  // namespace
@@ -84,17 +85,21 @@ void addLockRegions(Document& out, const MapView& view) {
                {"Mutex"},
                {"Taken"},
                {"Released"},
-               {"Allocations", true},
-               {"Copies", true},
-               {"Syncs", true},
+               {"Paths that allocate", true},
+               {"Paths that copy", true},
+               {"Paths that sync", true},
                {"Entry"}}};
-  for (const Region& region : view.map().regions)
-    if (Row row = regionRow(view, region); !row.cells.empty()) table.rows.push_back(std::move(row));
+  std::map<RegionKey, PathCounts> paths = pathsByRegion(view.map());
+  for (const Region& region : view.map().regions) {
+    Row row = regionRow(view, region,
+                        paths[{region.entry, region.program, region.lock, region.acquired}]);
+    if (!row.cells.empty()) table.rows.push_back(std::move(row));
+  }
   if (table.rows.empty()) return;
   out.emplace_back(Heading{2, "Lock regions"});
   out.emplace_back(
-      Paragraph{"The figures count call paths. Threads that are started and joined inside a region "
-                "belong to it."});
+      Paragraph{"A call path in a loop counts once here. Threads that are started and joined "
+                "inside a region belong to it."});
   out.emplace_back(std::move(table));
 }
 

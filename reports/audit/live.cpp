@@ -1,7 +1,5 @@
 // The table of what is live at the peak, which adds up to it.
 
-#include <llvm/ADT/STLExtras.h>
-
 #include "reports/audit/alike.h"
 #include "reports/audit/sections.h"
 #include "reports/ranking.h"
@@ -20,11 +18,11 @@ uint64_t sumOf(const Shares& shares) {
 }
 
 /// The bytes that each of `live` has at the step of a timeline where they have most, on one card.
-Shares fullestStep(const MapView& view, const Timeline& timeline, const Events& live) {
+Shares fullestStep(const MapView& view, const Timeline& timeline, const Shares& live) {
   std::map<unsigned, std::map<unsigned, std::vector<std::pair<const Event*, int64_t>>>> changes;
   for (const Lifetime& block : timeline.blocks) {
     const Event* event = view.find(block.event);
-    if (!block.bytes || !llvm::is_contained(live, event)) continue;
+    if (!block.bytes || !live.contains(event)) continue;
     const auto bytes = static_cast<int64_t>(*block.bytes);
     changes[block.card][block.begin].emplace_back(event, bytes);
     if (block.end) changes[block.card][*block.end].emplace_back(event, -bytes);
@@ -53,7 +51,7 @@ Shares sharesOf(const MapView& view, const Events& live, uint64_t peak) {
   if (sumOf(all) == peak) return all;
   Shares timed = one;
   for (const Entry& entry : view.map().entries)
-    for (const auto& [event, bytes] : fullestStep(view, entry.timeline, live)) timed[event] = bytes;
+    for (const auto& [event, bytes] : fullestStep(view, entry.timeline, one)) timed[event] = bytes;
   return sumOf(timed) <= peak ? timed : one;
 }
 
@@ -93,7 +91,7 @@ Table liveTable(const MapView& view, const Peak& peak) {
   if (sumOf(shares) < total)
     table.rows.push_back(
         rowOf("more blocks of these, from other turns or calls", total - sumOf(shares)));
-  if (table.rows.size() > 1) table.rows.push_back(rowOf(strong("Total"), total));
+  if (table.rows.size() > 1) table.rows.emplace_back(rowOf(strong("Total"), total)).isTotal = true;
   return table;
 }
 

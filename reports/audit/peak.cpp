@@ -36,12 +36,14 @@ Table peaksTable(const Map& map) {
           pins ? bytesText(first.pinned) : Text(),
           pins && repeats ? bytesText(later.pinned) : Text()}});
   };
+  std::map<std::pair<std::string, std::string>, std::vector<const Region*>> regions;
+  for (const Region& region : map.regions)
+    if (region.guarded) regions[{region.entry, region.program}].push_back(&region);
   for (const Entry& entry : map.entries) {
     const bool repeats = entry.kind == EntryKind::Hot;
     add(entryName(entry.name, entry.program), entry.firstCall, entry.steadyState, repeats);
-    for (const Region& region : map.regions)
-      if (region.guarded && region.entry == entry.name && region.program == entry.program)
-        add("↳ inside " + code(region.lock), region.firstCall, region.steadyState, repeats);
+    for (const Region* region : regions[{entry.name, entry.program}])
+      add("↳ inside " + code(region->lock), region->firstCall, region->steadyState, repeats);
   }
   return table;
 }
@@ -103,7 +105,7 @@ void addChart(Document& out, const MapView& view, size_t index) {
   const Entry& entry = view.map().entries[index];
   std::vector<Stretch> stretches = stretchesOf(view, entry.timeline);
   Text caption = "Lifetimes in the first call of " + entryName(entry.name, entry.program) +
-                 ". The axis counts allocations, frees and lock changes, not time.";
+                 ". The axis shows the order of things, not time.";
   if (entry.firstCall.device.isSettled()) caption += " What is live at the peak is marked.";
   if (entry.timeline.truncated) caption += " The timeline had too many blocks and is cut short.";
   if (stretches.size() > kMostBars) {
@@ -160,11 +162,19 @@ void addPeak(Document& out, const MapView& view) {
   }
   text +=
       " It counts requested bytes in runs where nothing fails, not the CUDA context or what a pool "
-      "retains.";
+      "retains. Of the host's memory only the pinned is counted, not that of " +
+      code("malloc") + ", " + code("new") + " or a vector.";
   out.emplace_back(Heading{2, "Peak"});
   out.emplace_back(Paragraph{text});
   if (map.peak.device.isSettled()) out.emplace_back(liveTable(view, map.peak.device));
   out.emplace_back(peaksTable(map));
+  const bool setUpHolds = llvm::any_of(map.entries, [](const Entry& entry) {
+    return entry.kind == EntryKind::Setup &&
+           !(isZero(entry.firstCall.device) && isZero(entry.firstCall.pinned));
+  });
+  if (setUpHolds && map.entries.size() > 1)
+    out.emplace_back(
+        Paragraph{"What a set-up entry keeps is in its own row alone, and adds to the others."});
   addCharts(out, view);
 }
 

@@ -19,6 +19,8 @@ using plan::Kind;
 constexpr size_t kTopSteps = 3;
 /// The audit leaves out steps that save less.
 constexpr double kWorthwhileSeconds = 1e-5;
+/// A plan replays every entry for each step that it tries, so the audit of more has none.
+constexpr size_t kMostPlannedEntries = 500;
 constexpr size_t kMostNames = 3;
 constexpr size_t kMostLines = 6;
 
@@ -173,15 +175,29 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   return out;
 }
 
-void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions& options) {
-  const Map& map = view.map();
-  Room room{options.budget, map.cardMemory, options.headroom, options.workers};
+Text audit::actionText(const MapView& view, const plan::Move& move) { return actionOf(view, move); }
+
+plan::Plan audit::topSteps(const Map& map, const ReportOptions& options) {
+  if (map.entries.size() > kMostPlannedEntries) return {};
+  const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
   plan::Plan plan = plan::makePlan(map, room, kTopSteps);
   std::erase_if(plan.steps, [](const plan::Step& step) { return step.saves < kWorthwhileSeconds; });
+  return plan;
+}
+
+void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions& options,
+                        const plan::Plan& plan) {
+  const Map& map = view.map();
+  if (map.entries.size() > kMostPlannedEntries)
+    out.emplace_back(
+        Paragraph{"With so many entries, the audit does not look for changes that save time; " +
+                  code("vramscope plan") + " does."});
   if (plan.steps.empty()) return;
-  out.emplace_back(Heading{2, "What to change first"});
+  const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
+  out.emplace_back(Heading{2, "What would save most time"});
   out.emplace_back(stepsList(view, plan.steps));
   Text text = timeSentence(map, plan) + raceSentence(view, plan);
+  if (plan.steps.size() > 1) text += " Each step's figures include the steps before it.";
   if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
   if (mayExposeRace(plan)) text += std::string(" ") + kRaceWarning;
   out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});

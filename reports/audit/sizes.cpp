@@ -7,6 +7,7 @@
 #include "analyzer/json/values.h"
 #include "reports/audit/sections.h"
 #include "reports/explanation.h"
+#include "reports/size_names.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
 
@@ -42,18 +43,21 @@ std::string scenarioLine(const MapView& view, const Input& input) {
 
 void addFormulas(Document& out, const MapView& view) {
   Folded formulas;
-  Folded repeated{.optional = true};
-  std::set<Location> lines;
+  Folded repeated{.inMarkdown = InMarkdown::Never};
+  std::set<std::pair<Location, std::string>> lines;
   for (const Event* event : view.select(takesMemory)) {
     if (event->size.inputs.empty() && event->size.where.empty() && event->condition.empty())
       continue;
-    Document& body = lines.insert(event->userLine().at).second ? formulas.body : repeated.body;
-    body.emplace_back(Paragraph{join({code(event->variable), view.shortPath(*event)}, " at ")});
-    body.emplace_back(Listing{sizeSteps(*event)});
+    const bool isNew =
+        lines.emplace(event->userLine().at, withSourceNames(event->size).expr).second;
+    Document& body = isNew ? formulas.body : repeated.body;
+    body.emplace_back(
+        Item{{Paragraph{join({code(event->variable), view.shortPath(*event)}, " at ")},
+              Listing{sizeSteps(*event)}}});
   }
   if (lines.empty()) return;
   formulas.summary = "The sizes of " + counted(lines.size(), "allocation") + ", step by step";
-  repeated.summary = "The same lines on " + counted(repeated.body.size() / 2, "other path");
+  repeated.summary = "The same formulas on " + counted(repeated.body.size(), "other path");
   out.emplace_back(Heading{2, "Formulas"});
   out.emplace_back(std::move(formulas));
   out.emplace_back(std::move(repeated));
@@ -71,20 +75,23 @@ void addInputs(Document& out, const MapView& view) {
   const bool settled = unset == 0 || view.map().peak.device.isSettled();
   text += unset == 0 ? Text("None is unset.")
                      : withCommas(unset) + (unset == 1 ? " is" : " are") +
-                           " unset and commented out below" +
-                           (settled ? "; the peak does not need more." : ".");
+                           (settled ? " unset, but the peak does not need more."
+                                    : " unset and commented out below.");
   text +=
       !view.map().scenario.empty()
           ? Text(settled ? " To try other values, use " : " Add them to the scenario, or use ") +
                 code("--set") + "."
-          : (settled ? " To try other values, edit this file" : " Fill in this file") +
-                Text(" and pass it to ") + code("--scenario") + ".";
+      : settled ? " To try other values, use " + code("--set") + " or " + code("--scenario") + "."
+                : " Fill in this file and pass it to " + code("--scenario") + ".";
 
   out.emplace_back(Heading{2, "Inputs"});
   out.emplace_back(Paragraph{text});
+  // Whoever has set every input in a scenario has this file already.
+  const bool isGiven = unset == 0 && !view.map().scenario.empty();
   if (settled)
-    out.emplace_back(
-        Folded{"The inputs as a scenario", {Listing{file, "toml"}}, /*optional=*/true});
+    out.emplace_back(Folded{"The inputs as a scenario",
+                            {Listing{file, "toml"}},
+                            isGiven ? InMarkdown::Never : InMarkdown::IfRoom});
   else
     out.emplace_back(Listing{file, "toml"});
 }

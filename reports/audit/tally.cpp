@@ -1,19 +1,8 @@
 #include "reports/audit/tally.h"
 
-#include <algorithm>
 #include <tuple>
 
 namespace vramscope::audit {
-namespace {
-
-bool isHot(const Map& map, const Event& event) {
-  return std::ranges::any_of(map.entries, [&](const Entry& entry) {
-    return entry.kind == EntryKind::Hot && entry.name == event.entry &&
-           entry.program == event.program;
-  });
-}
-
-}  // namespace
 
 void Tally::add(const Event& event) {
   count.add(event.count);
@@ -30,20 +19,22 @@ Tally tally(const Events& events, const std::function<bool(const Event&)>& wante
   return total;
 }
 
-std::vector<Scope> byScope(const Map& map, const Events& events) {
+std::vector<Scope> byScope(const MapView& view, const Events& events) {
   std::vector<Scope> scopes;
   std::map<std::tuple<std::string, std::string, std::string>, size_t> index;
   const auto file = [&](const Event* event, const std::string& lock, bool guarded) {
     const auto [slot, isNew] =
         index.try_emplace({event->entry, event->program, lock}, scopes.size());
-    if (isNew) scopes.push_back({event->entry, event->program, lock, guarded, isHot(map, *event)});
+    const Entry* entry = view.entryOf(*event);
+    const bool repeats = entry != nullptr && entry->kind == EntryKind::Hot;
+    if (isNew) scopes.push_back({event->entry, event->program, lock, guarded, repeats});
     Events& filed = scopes[slot->second].events;
     if (filed.empty() || filed.back() != event) filed.push_back(event);
   };
   for (const Event* event : events) {
     if (event->locks.empty()) file(event, "", false);
     for (const LockState& lock : event->locks)
-      file(event, lock.name, guardedLock(map, {lock}) != nullptr);
+      file(event, lock.name, guardedLock(view.map(), {lock}) != nullptr);
   }
   return scopes;
 }

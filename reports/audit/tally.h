@@ -32,7 +32,7 @@ struct Scope {
 };
 
 /// Scopes in order of first appearance. An event inside two locks is in two scopes.
-std::vector<Scope> byScope(const Map& map, const Events& events);
+std::vector<Scope> byScope(const MapView& view, const Events& events);
 
 /// "`gpu_lock`" or "no lock", with the entry where `all` spans several.
 doc::Text scopeText(const Scope& scope, const Events& all);

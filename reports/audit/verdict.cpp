@@ -1,5 +1,7 @@
 // The first screen: what a reviewer needs before any table.
 
+#include <llvm/ADT/MapVector.h>
+
 #include <algorithm>
 
 #include "reports/audit/sections.h"
@@ -85,7 +87,7 @@ Text peakLine(const MapView& view, const ReportOptions& options) {
       text += "; " + code("--scenario " + options.suggestedScenario) + " is built in";
   }
   if (peak.pinned.atLeast != 0) text += "; " + bytesText(peak.pinned) + " pinned on the host";
-  return text + ".";
+  return text + ". Pageable host memory is not counted.";
 }
 
 /// "79 copies of 61.55 GiB to the device", or the number of paths when counts are not known.
@@ -133,17 +135,17 @@ void addScopeLines(List& list, const MapView& view) {
   const Events locked = view.select(
       [&](const Event& event) { return guardedLock(view.map(), event.locks) != nullptr; });
   size_t lines = 0;
-  for (const Scope& scope : byScope(view.map(), locked)) {
+  for (const Scope& scope : byScope(view, locked)) {
     if (!scope.guarded) continue;
     const Text line = scopeLine(view, scope, locked);
     if (!line.empty() && lines++ < kMostScopes) list.items.push_back(line);
   }
 }
 
-Text findingsLine(const Map& map) {
-  std::map<std::string, size_t> byRule;
-  for (const Finding& finding : map.findings)
-    if (finding.level != Level::Note) ++byRule[finding.rule];
+Text findingsLine(const MapView& view) {
+  const Map& map = view.map();
+  llvm::MapVector<std::string, size_t, std::map<std::string, unsigned>> byRule;
+  for (const Finding* finding : rankedDefects(view)) ++byRule[finding->rule];
   std::vector<Text> defects;
   defects.reserve(byRule.size());
   for (const auto& [rule, count] : byRule) defects.push_back(withCommas(count) + " " + code(rule));
@@ -174,28 +176,6 @@ Text fitLine(const Map& map, const ReportOptions& options) {
            ", context included.";
   return strong(need <= *map.cardMemory ? "Fits" : "May not fit") + " " + card + " (" +
          formatBytes(*map.cardMemory) + "): " + needs + ".";
-}
-
-/// What stands in the way of a true answer comes first, then the surest fault.
-Text firstStepLine(const MapView& view, const ReportOptions& options) {
-  const Map& map = view.map();
-  const Text label = strong("Do first:") + " ";
-  const auto error = std::ranges::find(map.coverage.gaps, GapKind::Parse, &Gap::kind);
-  if (error != map.coverage.gaps.end())
-    return label + "make " + code(view.place(error->at)) + " parse.";
-  const auto defect = std::ranges::find_if(
-      map.findings, [](const Finding& finding) { return finding.level != Level::Note; });
-  const bool isError = defect != map.findings.end() && defect->level == Level::Error;
-  if (!isError && !map.peak.device.missing.empty()) {
-    if (!options.suggestedScenario.empty())
-      return label + "map again with " + code("--scenario " + options.suggestedScenario) + ".";
-    std::vector<Text> names;
-    for (const std::string& name : map.peak.device.missing) names.push_back(code(name));
-    return label + "give " + series(names, 4) + " a value with " + code("--set") + ".";
-  }
-  if (defect == map.findings.end()) return {};
-  return label + "see to the " + code(defect->rule) + " at " + code(view.place(defect->at)) + ": " +
-         prose(defect->message) + ".";
 }
 
 Text coverageLine(const MapView& view) {
@@ -259,9 +239,11 @@ Text guardedLocksText(const Map& map) {
   return join(parts, " or ");
 }
 
-void addVerdict(Document& out, const MapView& view, const ReportOptions& options) {
+void addVerdict(Document& out, const MapView& view, const ReportOptions& options,
+                const plan::Plan& plan) {
   const Map& map = view.map();
-  out.emplace_back(Heading{1, join({"GPU memory map", map.profile}, ": ")});
+  out.emplace_back(Heading{
+      1, join({"GPU memory map", map.profile.empty() ? options.projectName : map.profile}, ": ")});
   // Code that does not parse may hold the lock that seems to be missing.
   const auto error = std::ranges::find(map.coverage.gaps, GapKind::Parse, &Gap::kind);
   if (error != map.coverage.gaps.end())
@@ -279,15 +261,20 @@ void addVerdict(Document& out, const MapView& view, const ReportOptions& options
     list.items.push_back(strong(budget.passed ? "Budget met:" : "Budget failed:") + " " +
                          prose(budget.message) + ".");
   }
-  if (const Text fit = fitLine(map, options); !fit.empty() && !options.budget)
+  // A budget stands in for the card, unless the card is too small.
+  const Demand demand = deviceDemand(map, options.workers);
+  const bool overflows =
+      map.cardMemory && demand.needs.value_or(demand.atLeast) + options.headroom > *map.cardMemory;
+  if (const Text fit = fitLine(map, options); !fit.empty() && (!options.budget || overflows))
     list.items.push_back(fit);
   list.items.push_back(peakLine(view, options));
   if (const Text footprint = footprintLine(map); !footprint.empty())
     list.items.push_back(footprint);
   addScopeLines(list, view);
   if (!map.foreign.empty()) list.items.push_back(foreignLine(map));
-  list.items.push_back(findingsLine(map));
-  if (const Text first = firstStepLine(view, options); !first.empty()) list.items.push_back(first);
+  list.items.push_back(findingsLine(view));
+  if (const Text first = firstStepLine(view, options, plan); !first.empty())
+    list.items.push_back(first);
   list.items.push_back(coverageLine(view));
   for (const std::string& warning : map.warnings)
     list.items.push_back(strong("Warning:") + " " + prose(warning));

@@ -10,7 +10,7 @@ Text::Text(std::string plain, Style style) {
 
 Text& Text::operator+=(const Text& more) {
   for (const Span& span : more.spans) {
-    if (!spans.empty() && spans.back().style == span.style)
+    if (!spans.empty() && spans.back().style == span.style && spans.back().link == span.link)
       spans.back().text += span.text;
     else
       spans.push_back(span);
@@ -36,6 +36,11 @@ Text prose(std::string_view sentence) {
     text += code(sentence.substr(open + 1, close - open - 1));
     sentence.remove_prefix(close + 1);
   }
+}
+
+Text linked(Text text, const std::string& anchor) {
+  for (Span& span : text.spans) span.link = anchor;
+  return text;
 }
 
 Text sortedBy(std::optional<uint64_t> key, Text text) {

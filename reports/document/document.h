@@ -17,6 +17,7 @@ enum class Style : uint8_t { Plain, Code, Strong };
 struct Span {
   std::string text;
   Style style = Style::Plain;
+  std::string link;  ///< The anchor that it leads to on the HTML page, if any.
 };
 
 /// A run of text on one line. Strings convert to plain text.
@@ -37,6 +38,7 @@ Text code(std::string_view text);
 Text strong(std::string_view text);
 /// A sentence of vramscope's own, whose `quoted` parts are code.
 Text prose(std::string_view sentence);
+Text linked(Text text, const std::string& anchor);
 Text sortedBy(std::optional<uint64_t> key, Text text);
 /// Joins the parts that are not empty.
 Text join(const std::vector<Text>& parts, const Text& separator);
@@ -60,12 +62,15 @@ struct List {
 struct Column {
   std::string title;
   bool numeric = false;
+  bool dispensable = false;  ///< It is detail, which a long report can do without.
 };
 
 struct Row {
   std::vector<Text> cells;  ///< One for each column.
   std::string event;        ///< The id of the event that the row describes, if any.
   std::vector<Row> parts;   ///< Like rows that it stands for, and that it opens to.
+  bool isSummary = false;   ///< It says enough of its parts that markdown leaves them out.
+  bool isTotal = false;     ///< It stays last when the table is sorted.
 };
 
 /// Renderers leave out a table with no rows, and a column with no content.
@@ -99,14 +104,27 @@ struct Chart {
 struct Block;
 using Document = std::vector<Block>;
 
+/// When markdown has a folded part. The other formats always do.
+enum class InMarkdown : uint8_t {
+  Always,
+  IfRoom,
+  Never,  ///< For what only says again, in another order, what the report has.
+};
+
 /// Detail that is shown on request, where the format can do that.
 struct Folded {
   std::string summary;
   Document body;
-  bool optional = false;  ///< Markdown that is too long to read leaves it out.
+  InMarkdown inMarkdown = InMarkdown::Always;
 };
 
-struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Folded> {
+/// Blocks that belong together, such as a finding and its steps. No cut or search parts them.
+struct Item {
+  Document body;
+  std::string anchor;
+};
+
+struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Folded, Item> {
   using variant::variant;
 
   template <class Visitor>
@@ -115,9 +133,10 @@ struct Block : std::variant<Heading, Paragraph, List, Table, Listing, Chart, Fol
   }
 };
 
-/// GitHub-flavoured markdown. Optional parts are left out, the largest first, until it has no more
-/// than `readable` bytes. Then the longest tables, lists, listings and folded parts are cut until
-/// it has no more than `limit`. Each omission and cut says so.
+/// GitHub-flavoured markdown. While it has more than `readable` bytes, it leaves out dispensable
+/// columns, and then folded parts that are there if there is room, the largest first; its last line
+/// names those. Then the longest tables, lists, listings and folded parts are cut until it has no
+/// more than `limit`.
 std::string toMarkdown(const Document& whole, size_t limit = SIZE_MAX, size_t readable = SIZE_MAX);
 /// Aligned text for a terminal.
 std::string toText(const Document& document, bool color);

@@ -1,3 +1,4 @@
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 
 #include "reports/document/document.h"
@@ -9,13 +10,26 @@ namespace {
 std::string inlineHtml(const Text& text) {
   std::string out;
   for (const Span& span : text.spans) {
-    switch (span.style) {
-      case Style::Plain: out += html::escape(span.text); break;
-      case Style::Code: out += "<code>" + html::escape(span.text) + "</code>"; break;
-      case Style::Strong: out += "<strong>" + html::escape(span.text) + "</strong>"; break;
-    }
+    std::string part = html::escape(span.text);
+    if (span.style == Style::Code) part = "<code>" + part + "</code>";
+    if (span.style == Style::Strong) part = "<strong>" + part + "</strong>";
+    out +=
+        span.link.empty() ? part : "<a href=\"#" + html::escape(span.link) + "\">" + part + "</a>";
   }
   return out;
+}
+
+/// "Which cards it fits" is `which-cards-it-fits`.
+std::string anchorOf(const Heading& heading) {
+  std::string anchor;
+  for (const Span& span : heading.text.spans)
+    for (const char c : span.text) {
+      if (llvm::isAlnum(c) || c == '_')
+        anchor += llvm::toLower(c);
+      else if (!anchor.empty() && anchor.back() != '-')
+        anchor += '-';
+    }
+  return anchor;
 }
 
 const char* classOf(const Column& column) { return column.numeric ? " class=\"number\"" : ""; }
@@ -28,7 +42,8 @@ class Renderer {
   }
 
   void operator()(const Heading& heading) {
-    out_ += llvm::formatv("<h{0}>{1}</h{0}>\n", heading.level, inlineHtml(heading.text));
+    out_ += llvm::formatv("<h{0} id=\"{1}\">{2}</h{0}>\n", heading.level, anchorOf(heading),
+                          inlineHtml(heading.text));
   }
 
   void operator()(const Paragraph& paragraph) {
@@ -57,10 +72,14 @@ class Renderer {
       out_ += "</tr>\n";
     };
     for (const Row& row : table.rows) {
+      if (row.isTotal) continue;
       addRow(row, row.parts.empty() ? "" : R"( class="group" aria-expanded="false" tabindex="0")");
       for (const Row& part : row.parts) addRow(part, R"( class="part" hidden)");
     }
-    out_ += "</tbody>\n</table></div>\n";
+    out_ += "</tbody>\n<tfoot>\n";
+    for (const Row& row : table.rows)
+      if (row.isTotal) addRow(row, "");
+    out_ += "</tfoot>\n</table></div>\n";
   }
 
   void operator()(const Listing& listing) {
@@ -76,6 +95,13 @@ class Renderer {
     if (body.empty()) return;
     out_ += "<details><summary>" + html::escape(folded.summary) + "</summary>\n" + body +
             "</details>\n";
+  }
+
+  void operator()(const Item& item) {
+    out_ += item.anchor.empty() ? "<article>\n"
+                                : "<article data-anchor=\"" + html::escape(item.anchor) + "\">\n";
+    for (const Block& block : item.body) block.visit(*this);
+    out_ += "</article>\n";
   }
 
  private:

@@ -1,11 +1,10 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/JSON.h>
 
-#include <llvm/Support/FormatVariadic.h>
-#include <map>
-
 #include <algorithm>
+#include <map>
 
 #include "reports/document/document.h"
 #include "reports/markdown_text.h"
@@ -97,7 +96,7 @@ class Renderer {
       std::vector<std::string> cells;
       for (const Text& cell : table.rows[shown].cells)
         bytes += cells.emplace_back(inlineMarkdown(cell)).size() + 1;
-      if (!table.rows[shown].parts.empty())
+      if (!table.rows[shown].parts.empty() && !table.rows[shown].isSummary)
         bytes += (cells[0] = openingCell(table.rows[shown])).size();
       rendered.add(std::move(cells));
     }
@@ -127,16 +126,20 @@ class Renderer {
   }
 
   void operator()(const Folded& folded) {
+    if (folded.inMarkdown == InMarkdown::Never) return;
     Renderer inner(room_);
     for (const Block& block : folded.body) {
-      // An item begins with a paragraph, and is not parted from what follows that.
-      if (inner.out_.size() >= room_ && std::holds_alternative<Paragraph>(block)) {
+      if (inner.out_.size() >= room_) {
         inner.out_ += kMore;
         break;
       }
       block.visit(inner);
     }
     if (!inner.out_.empty()) out_ += markdown::details(folded.summary, inner.out_);
+  }
+
+  void operator()(const Item& item) {
+    for (const Block& block : item.body) block.visit(*this);
   }
 
  private:
@@ -151,28 +154,48 @@ class Renderer {
   std::string out_;
 };
 
-void gatherOptional(Document& document, std::vector<Block*>& optional) {
-  for (Block& block : document)
-    if (auto* folded = std::get_if<Folded>(&block)) {
-      if (folded->optional)
-        optional.push_back(&block);
-      else
-        gatherOptional(folded->body, optional);
-    }
+/// The folded parts that may be left out, each with its size.
+void gatherOptional(Document& document, std::vector<std::pair<Folded*, size_t>>& optional) {
+  for (Block& block : document) {
+    if (auto* item = std::get_if<Item>(&block)) gatherOptional(item->body, optional);
+    auto* folded = std::get_if<Folded>(&block);
+    if (folded == nullptr || folded->inMarkdown == InMarkdown::Never) continue;
+    if (folded->inMarkdown == InMarkdown::IfRoom)
+      optional.emplace_back(folded, Renderer(SIZE_MAX).render({block}).size());
+    else
+      gatherOptional(folded->body, optional);
+  }
+}
+
+void dropDispensableColumns(Document& document) {
+  for (Block& block : document) {
+    if (auto* folded = std::get_if<Folded>(&block)) dropDispensableColumns(folded->body);
+    if (auto* table = std::get_if<Table>(&block))
+      for (Row& row : table->rows)
+        for (size_t column = 0; column < table->columns.size(); ++column)
+          if (table->columns[column].dispensable) row.cells[column] = {};
+  }
 }
 
 Document shortened(Document document, size_t readable) {
+  constexpr size_t kMostNamed = 4;
+  if (readable == SIZE_MAX || Renderer(SIZE_MAX).render(document).size() <= readable)
+    return document;
+  dropDispensableColumns(document);
   size_t size = Renderer(SIZE_MAX).render(document).size();
-  std::vector<Block*> optional;
+  std::vector<std::pair<Folded*, size_t>> optional;
   gatherOptional(document, optional);
-  const auto sizeOf = [](const Block* block) { return Renderer(SIZE_MAX).render({*block}).size(); };
-  for (Block* block : rankedBy(optional, sizeOf)) {
-    const Block note = Paragraph{std::get<Folded>(*block).summary + ": see " +
-                                 code("--format html") + " or " + code("json") + "."};
-    if (size <= readable || sizeOf(block) <= sizeOf(&note)) break;
-    size -= sizeOf(block) - sizeOf(&note);
-    *block = note;
+  std::vector<Text> omitted;
+  for (const auto& [folded, bytes] :
+       rankedBy(optional, [](const auto& one) { return one.second; })) {
+    if (size <= readable || bytes == 0) break;
+    size -= bytes;
+    folded->inMarkdown = InMarkdown::Never;
+    omitted.emplace_back("“" + folded->summary + "”");
   }
+  if (!omitted.empty())
+    document.emplace_back(Paragraph{"Left out to keep this short: " + series(omitted, kMostNamed) +
+                                    ". " + code("--format html") + " has everything."});
   return document;
 }
 

@@ -91,6 +91,10 @@ class Renderer {
       out_ += terminal::paint(folded.summary + ":", Color::Bold, color_) + "\n" + body + "\n";
   }
 
+  void operator()(const Item& item) {
+    for (const Block& block : item.body) block.visit(*this);
+  }
+
  private:
   void addBar(const Bar& bar, unsigned steps, const char* glyph) {
     constexpr uint64_t kWidth = 56;

@@ -13,10 +13,6 @@ namespace {
 
 using llvm::SaturatingAdd;
 
-bool belongsTo(const Event& event, const Entry& entry) {
-  return event.entry == entry.name && event.program == entry.program;
-}
-
 bool isAt(const Event& event, const Lifetime& block, std::optional<unsigned> place) {
   return event.space == Space::Pinned ? !place : place == block.card;
 }
@@ -57,6 +53,7 @@ struct Replayer::Reading {
 Replayer::Replayer(const Map& map) : map_(map) {
   for (const Event& event : map.events) byId_[event.id] = &event;
   for (const Entry& entry : map.entries) {
+    courseIndex_.try_emplace({entry.name, entry.program}, courses_.size());
     Course& course = courses_.emplace_back(Course{&entry, {}, !entry.timeline.truncated});
     std::map<const Event*, uint64_t> counts;
     for (const Lifetime& block : entry.timeline.blocks) {
@@ -71,9 +68,8 @@ Replayer::Replayer(const Map& map) : map_(map) {
 }
 
 const Replayer::Course* Replayer::courseOf(const Event& event) const {
-  const auto found = llvm::find_if(
-      courses_, [&](const Course& course) { return belongsTo(event, *course.entry); });
-  return found != courses_.end() ? &*found : nullptr;
+  const auto found = courseIndex_.find({event.entry, event.program});
+  return found != courseIndex_.end() ? &courses_[found->second] : nullptr;
 }
 
 bool Replayer::areApart(const Event& a, const Event& b) const {

@@ -56,6 +56,8 @@ class Replayer {
   const Map& map_;
   llvm::StringMap<const Event*> byId_;
   std::vector<Course> courses_;
+  std::map<std::pair<std::string_view, std::string_view>, size_t>
+      courseIndex_;  ///< By entry and program.
 };
 
 }  // namespace vramscope::plan

@@ -82,8 +82,9 @@ class Planner {
 
   void findRaces() {
     for (const Finding& finding : map_.findings) {
+      if (finding.rule != "stream-race") continue;
       const auto event = std::ranges::find(map_.events, finding.event, &Event::id);
-      if (finding.rule != "stream-race" || event == map_.events.end()) continue;
+      if (event == map_.events.end()) continue;
       const auto frame = std::ranges::find(event->path, finding.at, &Frame::at);
       races_.emplace((frame != event->path.end() ? *frame : event->userLine()).function, &finding);
     }
@@ -120,6 +121,7 @@ class Planner {
     std::map<std::pair<Kind, Location>, size_t> byLine;
     std::map<std::tuple<Kind, std::string, std::string>, size_t> byName;
     std::vector<Candidate> arenas;
+    std::map<std::pair<std::string, std::string>, std::vector<size_t>> arenasOfEntry;
     for (const auto& [kind, gain] : all) {
       const Frame& line = gain.event->userLine();
       const std::tuple name(kind, line.function, bufferOf(*gain.event));
@@ -130,13 +132,18 @@ class Planner {
       candidates_[index].gains.push_back(gain);
       if ((kind != Kind::Hoist && kind != Kind::Cache) || gain.event->space != Space::Device)
         continue;
-      auto arena = llvm::find_if(arenas, [&](const Candidate& one) {
-        return llvm::all_of(one.gains, [&](const Gain& member) {
+      // Only the blocks of one entry are known to be apart.
+      std::vector<size_t>& own = arenasOfEntry[{gain.event->entry, gain.event->program}];
+      auto arena = llvm::find_if(own, [&](size_t one) {
+        return llvm::all_of(arenas[one].gains, [&](const Gain& member) {
           return replayer_.areApart(*member.event, *gain.event);
         });
       });
-      if (arena == arenas.end()) arena = arenas.insert(arena, {Kind::Arena});
-      arena->gains.push_back(gain);
+      if (arena == own.end()) {
+        arena = own.insert(arena, arenas.size());
+        arenas.push_back({Kind::Arena});
+      }
+      arenas[*arena].gains.push_back(gain);
     }
     candidates_.insert(candidates_.begin(), arenas.begin(), arenas.end());
   }

@@ -1,3 +1,4 @@
+#include "reports/html/parts.h"
 #include "reports/map_reports.h"
 #include "tests/reports/sample_map.h"
 #include "tests/workspace/workspace.h"
@@ -11,65 +12,71 @@ using testing::Not;
 
 const std::string kHostile = "</script><script>document.title='broken'</script>|\"";
 
-std::string page() {
+/// The sample, with a name that is markup, tables that fold, and blocks that are idle at times.
+Map pageMap() {
   Map map = sampleMap();
   eventOf(map, "d_cache").variable = kHostile;
   map.peak.cards = {{0, map.peak.device, {.bytes = 13 * kGiB}}};
-  return htmlReport(map, {.readSource = [](const std::string&) {
-                      return std::string(19, '\n') + "d_work = acquire<Fr>(n);";
+  map.entries.back().schedule = {{"d_cache", 4 * kGiB, 10, 90, 10, 90},
+                                 {"d_work", 8 * kGiB, 20, 60, 30, 40}};
+  Event table = eventOf(map, "table");
+  table.size = {.expr = "1024", .bytes = 1024};
+  table.path[table.userFrame] = {{"src/deep/roots.cu", 4, 1}, "Roots::Roots"};
+  for (int i = 0; i < 4; ++i) {
+    table.id = table.variable = "roots" + std::to_string(i);
+    map.events.push_back(table);
+  }
+  return map;
+}
+
+/// Each line of every file names itself.
+std::string page(const Map& map = pageMap()) {
+  return htmlReport(map, {.readSource = [](const std::string& file) {
+                      std::string text;
+                      for (int line = 1; line < 50; ++line)
+                        text += "  acquire<Fr>(" + std::to_string(line) + "); // " + file +
+                                std::string(60, '.') + "\n";
+                      return text;
                     }});
 }
 
 TEST(Html, NeedsNoOtherFile) {
-  EXPECT_THAT(page(), Not(ContainsRegex("(src|href)=|@import|url\\(")));
+  EXPECT_THAT(page(), Not(ContainsRegex("src=|href=\"[^#]|@import|url\\(")));
 }
 
 TEST(Html, OpensWithTheChart) { EXPECT_LT(page().find("<figure"), page().find("<h2")); }
 
 TEST(Html, NamesStayText) {
-  EXPECT_THAT(page(), Not(HasSubstr("<script>document.title")));
-  EXPECT_THAT(page(), HasSubstr("&lt;/script&gt;&lt;script&gt;"));
+  Map map = pageMap();
+  map.profile = map.findings[0].at.file = map.findings[0].related[0].message = kHostile;
+  EXPECT_THAT(page(map), Not(HasSubstr("<script>document.title")));
+  EXPECT_THAT(page(map), HasSubstr("&lt;/script&gt;&lt;script&gt;"));
 }
 
-/// Opens the page in headless Chromium, and returns what `script` then hands to `say`.
-std::string inBrowser(const Workspace& workspace, const std::string& script) {
-  workspace.write("page.html", page() + R"(<pre id="said"></pre><script>
-    const say = (text) => document.getElementById("said").append(`${text}\n`);
-    const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-    const click = (element) => element.dispatchEvent(new MouseEvent("click", {bubbles: true}));
-  )" + script + "</script>");
-  const std::string dom = workspace.must(R"(
-    flags=(--headless --disable-gpu --no-first-run --disable-background-networking
-           --disable-component-update --disable-sync --user-data-dir=profile)
-    ((EUID == 0)) && flags+=(--no-sandbox)
-    timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/page.html")");
-  const size_t start = dom.find("<pre id=\"said\">");
-  return dom.substr(start, dom.find("</pre>", start) - start);
+TEST(Html, AUseInsideALockIsDrawnInsideIt) {
+  Map map = sampleMap();
+  Entry& entry = map.entries.back();
+  entry.timeline = {4, {{"d_work", kGiB, 0, 3}}, {{"gpu_lock", 1, 2}}};
+  entry.schedule = {{"d_work", kGiB, 10, 90, 40, 50}};
+  eventOf(map, "d_work").firstUse = eventOf(map, "d_witness").path;
+  eventOf(map, "d_work").lastUse = eventOf(map, "d_points").path;
+  const Json chart = html::chartData(MapView(map), entry);
+  EXPECT_GT(chart["blocks"][0]["busyFrom"], chart["locks"][0]["begin"]);
+  EXPECT_EQ(chart["blocks"][0]["busyUntil"], chart["locks"][0]["end"]);
+  EXPECT_GT(chart["blocks"][0]["end"], chart["locks"][0]["end"]);
 }
 
 TEST(Html, WorksInABrowser) {
   const Workspace workspace;
-  if (workspace.shell("command -v chromium").status != 0)
-    GTEST_SKIP() << "chromium is not installed";
-  const std::string said = inBrowser(workspace, R"js(
-    say(`title: ${document.title}; locks: ${all("svg .lock").length}`);
-    say(all("svg text").map((label) => label.textContent).join("; "));
-    const [cache, work] = all("svg .block").map((block) => block.getBBox());
-    say(`ratio: ${Math.round(work.height / cache.height)}; stacked: ${work.y < cache.y}`);
-
-    click(document.querySelector("polygon[data-event=d_work]"));
-    say(document.querySelector("#panel:not([hidden])").textContent);
-
-    const table = all("table").find((next) => next.textContent.includes("Host side"));
-    const total = all("th", table).find((header) => header.textContent === "Total");
-    for (const order of ["up", "down"]) {
-      click(total);
-      say(`${order}: ${all("tbody tr", table).map((row) => row.dataset.event)}`);
-    })js");
-  EXPECT_THAT(said, HasAll("title: GPU memory map; locks: 1", "ratio: 2; stacked: true",
-                           "footprint about 13 GiB, for 12 GiB requested"));
-  EXPECT_THAT(said, HasAll("src/prove.cu:20", "acquire&lt;Fr&gt;(n)", "bytes = domain_size * 32"));
-  EXPECT_THAT(said, HasAll("up: d_witness,d_points", "down: d_points,d_witness"));
+  if (workspace.shell("command -v chromium && command -v node").status != 0)
+    GTEST_SKIP() << "chromium or node is not installed";
+  Map map = pageMap();
+  workspace.write("page.html", page(map));
+  map.entries.back().timeline.blocks.back().bytes.reset();
+  workspace.write("unknown.html", page(map));
+  const Outcome outcome =
+      workspace.shell(R"(timeout 120 node "$SOURCE/tests/reports/browser/page_test.js")");
+  EXPECT_EQ(outcome.status, 0) << outcome;
 }
 
 }  // namespace

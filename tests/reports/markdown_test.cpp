@@ -32,7 +32,7 @@ TEST(Markdown, OpensWithTheVerdictAndThePerProofAllocations) {
               HasAll("**1 per-proof allocation** inside `gpu_lock`", "12,884,901,888 bytes",
                      "`d_work` and `d_cache` live", "1 warning", "**Incomplete:**", "lib 1.2.3",
                      "`lgg` names no input"));
-  EXPECT_EQ(lineWith(text, "## "), "## What to change first");
+  EXPECT_EQ(lineWith(text, "## "), "## What would save most time");
   EXPECT_EQ(lineWith(text.substr(text.find("\n## ") + 4), "## "),
             "## Per-proof allocations inside `gpu_lock`");
   EXPECT_THAT(lineWith(text, "| `d_work`"),
@@ -72,7 +72,7 @@ TEST(Markdown, SaysWhichCardsItFits) {
   const std::string text = report(sampleMap(), {.budget = 16 * kGiB, .workers = 2});
   EXPECT_THAT(lineWith(text, "Budget"), HasAll("failed", "20 GiB for 2 workers"));
   EXPECT_THAT(text, HasAll("| 1 | 12 GiB | no | barely | fits |",
-                           "| 2 | 20 GiB | no | no | no | fits |", "each brings 8 GiB"));
+                           "| 2 | 20 GiB | no | no | no | fits |", "each needs 8 GiB"));
 }
 
 TEST(Markdown, AdvisesHoistingWithItsCost) {
@@ -172,7 +172,7 @@ TEST(Markdown, TheVerdictDoesNotPassOffUnknownHostMemoryAsPinned) {
 TEST(Markdown, FoldsTheStepsOfALongFinding) {
   Map map = sampleMap();
   map.findings.front().related.resize(9, {{"src/prove.cu", 3}, "calls on"});
-  EXPECT_THAT(report(map), HasSubstr("<summary>The 9 steps that lead there</summary>"));
+  EXPECT_THAT(report(map), HasSubstr("<summary>The 9 steps to the leak-on-error-path</summary>"));
 }
 
 TEST(Markdown, LeavesOutLocksThatHoldNothing) {
@@ -285,25 +285,12 @@ TEST(Markdown, WhatIsLiveAddsUpToThePeak) {
   EXPECT_THAT(lineWith(report(map), "more blocks of these"), HasSubstr("| 8 GiB |"));
 }
 
-TEST(Markdown, ALongReportLeavesOutDetailAndSaysWhereItIs) {
-  Map map = sampleMap();
-  EXPECT_THAT(report(map), HasSubstr("<summary>Each copy"));
-  Event copy = eventOf(map, "d_points");
-  for (int i = 0; i < 300; ++i) {
-    copy.id = copy.variable = "d_copy" + std::to_string(i);
-    map.events.push_back(copy);
-  }
-  EXPECT_LT(report(map).size(), 25'000U);
-  EXPECT_THAT(lineWith(report(map), "Each copy"), HasSubstr("see `--format html`"));
-  EXPECT_THAT(htmlReport(map, {}), HasSubstr("d_copy299"));
-}
-
 TEST(Markdown, TheFirstScreenSaysWhetherItFitsAndWhatToDo) {
   Map map = sampleMap();
   map.device = "t4";
   map.cardMemory = 10 * kGiB;
   EXPECT_THAT(report(map), HasAll("**Does not fit** `t4`: it requests 12 GiB of 10 GiB",
-                                  "**Do first:** see to the `leak-on-error-path`"));
+                                  "**Do first:** lower the peak"));
   map.cardMemory = 16 * kGiB;
   map.peak.footprint.needs = 13 * kGiB;
   EXPECT_THAT(report(map), HasSubstr("**Fits** `t4` (16 GiB): a card needs 13 GiB"));

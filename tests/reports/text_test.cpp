@@ -1,3 +1,5 @@
+#include "reports/diagnostics.h"
+#include "reports/diff_reports.h"
 #include "reports/map_reports.h"
 #include "tests/reports/sample_map.h"
 #include "tests/workspace/workspace.h"
@@ -36,6 +38,32 @@ TEST(LintText, OnlyTheColorOptionGivesEscapeCodes) {
   map.findings[0].message = "\033[2J";
   EXPECT_THAT(lintText(map, {}), Not(HasSubstr("\033")));
   EXPECT_THAT(lintText(map, {.color = true}), HasSubstr("\033[1;35mwarning:"));
+}
+
+TEST(Text, ANewlineInAFilesNameStartsNoLine) {
+  const std::string name = "a\nforged.cu";
+  Map map = sampleMap();
+  Event& work = eventOf(map, "d_work");
+  work.path[0].at.file = work.path[1].at.file = map.findings[0].at.file = name;
+  gate::Verdict verdict;
+  gate::Change& change = verdict.changes.emplace_back();
+  change.fails = true;
+  change.site = work.userLine();
+  change.event = work;
+  change.message = "new in " + name;
+  for (const std::string& text :
+       {textReport(map, {}), lintText(map, {}), explainReport(map, name, 20, {}),
+        diffText(verdict, false), errorOf([&] { explainReport(map, name, 999, {}); })})
+    EXPECT_THAT(
+        text, testing::AllOf(HasSubstr("a forged.cu"), Not(testing::ContainsRegex("\n *forged"))));
+}
+
+TEST(Sarif, DoublesBraces) {
+  const Map map = sampleMap();
+  const Diagnostic diagnostic{
+      "leak", Level::Warning, "`pair{0}` leaks", {.at = {"a.cu", 1}}, {{{"a.cu", 2}, "}"}}};
+  EXPECT_THAT(sarifReport({diagnostic}, RepositoryPaths(map, ""), true),
+              HasAll("`pair{{0}}` leaks", R"("}}")"));
 }
 
 TEST(LintMarkdown, HasFindingsAndGapsAlone) {

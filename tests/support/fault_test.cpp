@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <llvm/Support/ErrorHandling.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -49,6 +50,41 @@ TEST(FaultDeathTest, AnActivityServesAnyThread) {
               ExitedWithCode(2), "while counting");
   EXPECT_EXIT(during("waiting", [] { std::thread(std::abort).join(); }), ExitedWithCode(2),
               "internal error, please");
+}
+
+void allocateTooMuch() {
+  void* volatile block = operator new(SIZE_MAX / 4);
+  operator delete(block);
+}
+
+TEST(FaultDeathTest, RunningOutOfMemorySaysSo) {
+  const auto saysSo = testing::AllOf(testing::HasSubstr("error: out of memory"),
+                                     testing::Not(testing::HasSubstr("internal")));
+  EXPECT_EXIT(during("adding", [] { std::thread(allocateTooMuch).join(); }), ExitedWithCode(2),
+              saysSo);
+  EXPECT_EXIT(during("lexing", [] { llvm::report_bad_alloc_error("no buffer"); }),
+              ExitedWithCode(2), "out of memory while lexing");
+  const auto startThread = [] {
+    const rlimit little{kStackBytes, kStackBytes};
+    setrlimit(RLIMIT_AS, &little);
+    Worker(1024 * kStackBytes, [] {}).join();
+  };
+  EXPECT_EXIT(during("waiting", startThread), ExitedWithCode(2), saysSo);
+  const auto asChild = [] {
+    stopReportingFaults();
+    allocateTooMuch();
+  };
+  EXPECT_EXIT(during("parsing", asChild), testing::KilledBySignal(SIGABRT), saysSo);
+}
+
+TEST(Fault, AFailedAllocationIsNoInternalError) {
+  try {
+    const Activity activity("counting");
+    allocateTooMuch();
+    FAIL();
+  } catch (const std::exception& error) {
+    EXPECT_THAT(describeFault(error), testing::StartsWith("out of memory while counting; try"));
+  }
 }
 
 TEST(Fault, AnExceptionFromAWorkerNamesTheActivityThatItEnded) {
