@@ -164,6 +164,10 @@ struct Event {
   std::vector<Frame> firstUse;
   std::vector<Frame> lastUse;
   bool usesKnown = false;  ///< No other code can touch it.
+  /// Each call that may touch or free it, at the line where its path parts from the allocation's.
+  std::vector<Location> usedAt;
+  std::string hostVariable;  ///< The host's end of a copy, as the outermost caller names it,
+  Location hostNamedAt;      ///< and where that is.
 
   const Frame& userLine() const { return path[userFrame]; }
 };
@@ -245,6 +249,15 @@ struct Timeline {
   bool truncated = false;       ///< There were too many blocks to list.
 };
 
+/// A call that touches a block, or a whole loop of them.
+struct BlockUse {
+  unsigned begin = 0;
+  unsigned end = 0;
+  Location at;  ///< As in Event::usedAt.
+  /// It is a memset, or an upload of pageable memory, that no other work is ordered by.
+  bool fills = false;
+};
+
 /// One block of the card, and when it is in use. The times only order the calls of one entry.
 struct Stay {
   std::string event;
@@ -255,6 +268,10 @@ struct Stay {
   unsigned lastUse = 0;
   bool isUnused = false;
   bool isCached = false;  ///< A later turn frees it, and with other inputs might use it.
+  std::vector<BlockUse> uses;  ///< In order; empty unless all are known.
+  std::string doubt;           ///< Why they are not.
+  bool isConcurrent = false;   ///< The entry has work that runs beside the host or other work,
+  bool freeWaits = false;      ///< and the free of this block may be what waits for some of it.
 };
 
 enum class EntryKind : uint8_t { Hot, Setup, Main, StaticInit };

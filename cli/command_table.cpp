@@ -173,7 +173,9 @@ Options fitOptions() {
 
 Options planOptions() {
   return {{"", "--for", "time|peak", "What to lower; default: time",
-           [](Invocation& in, Value v) { in.config.run.goal = parseGoal(v, "--for"); }}};
+           [](Invocation& in, Value v) { in.config.run.goal = parseGoal(v, "--for"); }},
+          {"", "--patch", "FILE", "Write the steps that can be made mechanically as a diff",
+           [](Invocation& in, Value v) { in.config.run.patch = v; }}};
 }
 
 Options confirmOptions() {
@@ -256,7 +258,7 @@ std::vector<CommandSpec> makeTable() {
        .rest = kFlags,
        .options = join({planOptions(), outputOptions(), analysis}),
        .formats = {Markdown, Text, Json},
-       .examples = "  vramscope plan . --set n=2^24 --for peak\n"
+       .examples = "  vramscope plan . --set n=2^24 --for peak --patch lower.diff\n"
                    "  vramscope plan curio --scenario porep-32g --device rtx4090 --workers 2",
        .run = runPlan},
       {.name = "trace",

@@ -37,8 +37,8 @@ std::string objection(const Path& file) {
 }
 
 /// Checks all the files of a run at once, so that none is written when one must not be.
-void checkFiles(const Invocation& invocation, const std::optional<Path>& main) {
-  std::vector<std::optional<Path>> files{main};
+void checkFiles(const Invocation& invocation, const RunConfig& run) {
+  std::vector<std::optional<Path>> files{run.output, run.patch};
   llvm::append_range(files, llvm::make_second_range(invocation.extraOutputs));
   if (!invocation.saveTrace.empty()) files.emplace_back(invocation.saveTrace);
   std::set<Path> taken;
@@ -74,7 +74,7 @@ void checkOutputs(const CommandSpec& command, const Invocation& invocation) {
   if (run.format) checkFormat(command, *run.format);
   for (const auto& [format, file] : invocation.extraOutputs) checkFormat(command, format);
   noteInputs(invocation);
-  checkFiles(invocation, run.output);
+  checkFiles(invocation, run);
 }
 
 void writeOutput(const std::optional<Path>& file, std::string_view content) {
@@ -85,7 +85,7 @@ void writeOutput(const std::optional<Path>& file, std::string_view content) {
 
 void writeReports(const CommandSpec& command, const Invocation& invocation, const RunConfig& run,
                   const Renderer& render) {
-  checkFiles(invocation, run.output);
+  checkFiles(invocation, run);
   const auto write = [&](Format format, const std::optional<Path>& file) {
     writeOutput(file, render(format, isStandardOutput(file) && usesColor(STDOUT_FILENO)));
   };

@@ -1,6 +1,5 @@
 #include "matchers/frontend.h"
 
-#include <llvm/Support/thread.h>
 #include <unistd.h>
 
 #include "analyzer/ir/serialize.h"
@@ -12,18 +11,6 @@
 
 namespace vramscope {
 namespace {
-
-/// Clang and the lowering both recurse over deeply nested code.
-constexpr unsigned kStackBytes = 256U << 20U;
-
-/// The process ends on the thread that does the work: after a fork there, it is the only one.
-[[noreturn]] void workAndExit(llvm::function_ref<void()> work) {
-  llvm::thread(std::optional(kStackBytes), [&]() noexcept {
-    work();
-    _exit(0);
-  }).join();
-  _exit(1);
-}
 
 class Reader {
  public:

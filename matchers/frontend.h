@@ -30,7 +30,8 @@ struct UnitRequest {
   std::vector<std::string> flags;
   std::string target;  ///< The program or library that it is built for, when known.
   std::vector<SourceRoot> roots;
-  /// The text to read for headers that the build generates, by their absolute paths.
+  /// The text to read for headers that the build generates and files that a patch edits, by
+  /// their absolute paths.
   std::map<std::string, std::string> standIns;
   /// The keys of the library's classes that other units of its program run, so that it must too.
   std::set<std::string> runClasses;

@@ -36,6 +36,7 @@ struct Parse {
   bool readKernel = false;
   llvm::DenseSet<const clang::Decl*> brokenOnDevice;
   std::set<std::string> runClasses;
+  Inspector inspect;  ///< If set, it takes the place of lowering.
   // For a shared parse.
   std::string header;
   llvm::function_ref<Sequel()> choose;
@@ -262,6 +263,7 @@ class LoweringConsumer : public clang::SemaConsumer {
   }
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
+    if (parse_.inspect) return parse_.inspect(context, index_);
     // Lowering instantiates templates of its own; what fails there is not the user's error.
     context.getDiagnostics().setSuppressAllDiagnostics(true);
     // They may be the first to name a builtin, which Sema declares in a scope that has ended by
@@ -378,7 +380,7 @@ std::vector<std::string> libraryFolders(const UnitRequest& request, const FileNa
 /// Empty if the unit has errors that a stand-in or device code may have caused.
 std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
                                  InputFiles& inputs, bool standIns, const std::string& header = "",
-                                 llvm::function_ref<Sequel()> choose = {}) {
+                                 llvm::function_ref<Sequel()> choose = {}, Inspector inspect = {}) {
   const FileNames names(request);
   Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude),
               libraryFolders(request, names)};
@@ -387,6 +389,7 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
   parse.readsKernels = options.readsKernels;
   parse.runClasses = request.runClasses;
   parse.choose = choose;
+  parse.inspect = inspect;
   const std::string mainFile = parse.unit.file;
   auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
                                                              sourceFileSystem(request, inputs));
@@ -418,6 +421,13 @@ ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, I
   hostOnly.readsKernels = false;
   if (!unit) unit = tryParse(request, hostOnly, inputs, false);
   return std::move(*unit);
+}
+
+void inspectUnit(const UnitRequest& request, const FrontendOptions& options, Inspector inspect) {
+  FrontendOptions hostOnly = options;
+  hostOnly.readsKernels = false;
+  InputFiles inputs;
+  tryParse(request, hostOnly, inputs, false, "", {}, inspect);
 }
 
 std::optional<ir::Unit> parseShared(const UnitRequest& like, const std::string& header,

@@ -5,10 +5,20 @@
 #include "matchers/frontend.h"
 #include "matchers/source_files.h"
 
+namespace clang {
+class ASTContext;
+}  // namespace clang
+
 namespace vramscope {
+
+class SourceIndex;
 
 /// Parses and lowers one unit in this process, and notes what it read in `inputs`.
 ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs);
+
+using Inspector = llvm::function_ref<void(clang::ASTContext&, SourceIndex&)>;
+/// Parses the host's code of one unit in this process, and shows its syntax tree to `inspect`.
+void inspectUnit(const UnitRequest& request, const FrontendOptions& options, Inspector inspect);
 
 /// The unit that a shared parse goes on with.
 struct Sequel {

@@ -3,6 +3,7 @@
 #include <llvm/Support/Endian.h>
 #include <llvm/Support/EndianStream.h>
 #include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/thread.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -24,6 +25,8 @@ namespace {
 
 /// Far above any real unit; it ends a parse that would never end.
 constexpr rlim_t kCpuSeconds = 300;
+/// Clang and the lowering both recurse over deeply nested code.
+constexpr unsigned kStackBytes = 256U << 20U;
 /// A message is its subject, its length and its bytes.
 constexpr size_t kHeadBytes = 2 * sizeof(uint64_t);
 
@@ -108,6 +111,14 @@ std::optional<Forked> forkEach(size_t count, unsigned jobs, const Parent& parent
     }
   }
   return std::nullopt;
+}
+
+void workAndExit(llvm::function_ref<void()> work) {
+  llvm::thread(std::optional(kStackBytes), [&]() noexcept {
+    work();
+    _exit(0);
+  }).join();
+  _exit(1);
 }
 
 }  // namespace vramscope

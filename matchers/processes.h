@@ -30,4 +30,8 @@ struct Parent {
 /// `_exit`; and in the parent, with nothing, once all have ended.
 std::optional<Forked> forkEach(size_t count, unsigned jobs, const Parent& parent);
 
+/// Does a child's work with a stack that is deep enough for Clang. The process ends on the thread
+/// that does the work: after a fork there, it is the only one.
+[[noreturn]] void workAndExit(llvm::function_ref<void()> work);
+
 }  // namespace vramscope

@@ -39,7 +39,10 @@ std::vector<ProjectFile> scanFiles(const Project& project) {
   std::vector<ProjectFile> files;
   for (const Path& path : project.files) {
     const auto buffer = llvm::MemoryBuffer::getFile(path.native());
-    const llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
+    llvm::StringRef text = buffer ? (*buffer)->getBuffer() : "";
+    for (const UnitRequest& unit : project.units)
+      if (const auto edited = unit.standIns.find(path); edited != unit.standIns.end())
+        text = edited->second;
     if (!text.contains("cuda") && !text.contains("cuMem") && !text.contains("hip")) continue;
     ProjectFile& file = files.emplace_back(ProjectFile{relativeName(path, project.root)});
     std::string code = text.str();

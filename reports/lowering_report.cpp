@@ -1,5 +1,7 @@
 // The reports of `plan --for peak`.
 
+#include <llvm/ADT/MapVector.h>
+
 #include "reports/map_view.h"
 #include "reports/plan_reports.h"
 #include "reports/wording.h"
@@ -12,90 +14,127 @@ namespace {
 using namespace doc;
 using plan::Saving;
 
-/// The line of a use that stands in the function where its path parts from the allocation's.
-Location lineOf(const std::vector<Frame>& use, const Event& allocation) {
-  const auto parting = std::ranges::mismatch(use, allocation.path, {}, &Frame::at, &Frame::at).in1;
-  return parting != use.end() ? parting->at : allocation.userLine().at;
-}
-
-/// The footprint falls by as much as the peak does.
-Amount footprintAfter(const Map& map, const plan::Cut& step) {
-  const Amount now = map.peak.footprint.bytes;
-  return now ? Amount(*now - std::min(*now, map.peak.device.atLeast - step.peak)) : now;
-}
+constexpr size_t kMostNames = 8;
 
 Text adviceOf(const MapView& view, const plan::Cut& step) {
-  const Event& event = *step.event;
+  const Event& event = *step.events.front();
+  const auto line = [&](const Location& at) { return code(view.place(at)); };
   const Text buffer = code(plan::bufferOf(event)) + " (" + formatBytes(step.bytes) + ", " +
-                      code(view.place(event.userLine().at)) + ")";
+                      line(event.userLine().at) + ")";
+  const Text wait = step.keepsWait ? " Leave a " + code("cudaDeviceSynchronize") +
+                                         " where its free was: other work may rely on that wait."
+                                   : Text();
+  const Text sharing = step.sharesWith != nullptr
+                           ? " Or let it share the block of " + code(plan::bufferOf(*step.sharesWith)) +
+                                 ", which saves a free and an allocation."
+                           : Text();
+  std::vector<Text> fills;
+  for (const Location& at : step.fills) fills.push_back(line(at));
   switch (step.kind) {
-    case Saving::Drop: return "Remove " + buffer + ": with these inputs, nothing uses it.";
-    case Saving::FreeEarlier:
-      return "Free " + buffer + " after " + code(view.place(lineOf(event.lastUse, event))) + ".";
+    case Saving::Drop: return "Remove " + buffer + ": nothing uses it." + wait;
+    case Saving::FreeEarlier: return "Free " + buffer + " after " + line(step.after) + "." + wait;
     case Saving::AllocateLater:
-      return "Allocate " + buffer + " just before " +
-             code(view.place(lineOf(event.firstUse, event))) + ".";
+      return "Allocate " + buffer + " just before " + line(step.before) + "." + sharing;
+    case Saving::FillLater:
+      return "Allocate " + buffer + " and fill it (" + series(fills) + ") just before " +
+             line(step.before) + "." + sharing;
+    case Saving::Park:
+      return "Park " + buffer + " on the host after " + line(step.after) + ", and bring it back before " +
+             line(step.before) + (step.keepsWait ? ", with a sync before and after" : "") +
+             ". That costs " + formatSeconds(step.seconds) + ".";
     case Saving::FreeBeforeReplacing: break;
   }
   return "Free the old block of " + buffer +
          " before the new one is allocated; nothing reads it after that.";
 }
 
+Text summaryOf(const Map& map, const plan::Lowering& plan, const Room& room) {
+  Text text = "The peak is " + bytesText(map.peak.device) + ". " + plan.reason;
+  if (plan.floor) {
+    text += "The most that is in use at one time is " + formatBytes(*plan.floor) + ".";
+    if (plan.lowest.bytes != plan.floor)
+      text += " Without further copies, the lowest peak is " + bytesText(plan.lowest) + ".";
+  }
+  if (room.limit())
+    text += (!plan.fits           ? " No steps were found that fit "
+             : plan.steps.empty() ? " As it is, the job fits "
+                                  : " With the steps here, the job fits ") +
+            roomText(map, room) + ".";
+  if (plan.patchedPeak && plan.patchedPeak != map.peak.device.bytes)
+    text += " With the patch, the peak is " + formatBytes(*plan.patchedPeak) +
+            " and lint has nothing new.";
+  else if (plan.patchedPeak)
+    text += " The patch is empty.";
+  return text;
+}
+
+Json stepJson(const Map& map, const plan::Lowering& plan, const plan::Cut& step) {
+  Json events = Json::array();
+  for (const Event* event : step.events) events.push_back(event->id);
+  Json json = {{"kind", plan::nameOf(step.kind)},
+               {"events", events},
+               {"lines", Json::array({toJson(step.events.front()->userLine().at)})},
+               {"bytes", step.bytes},
+               {"costs_seconds", step.seconds},
+               {"needs_sync", step.keepsWait},
+               {"peak_after",
+                {{"device", toJson(Peak{step.peak, step.peak, step.peak})},
+                 {"footprint", {{"bytes", toJson(plan::peaksAt(map, step.peak).footprint.bytes)}}}}}};
+  if (step.after.line != 0) json["after"] = toJson(step.after);
+  if (step.before.line != 0) json["before"] = toJson(step.before);
+  if (step.sharesWith != nullptr)
+    json["alternatives"] = Json::array({{{"kind", "share"},
+                                         {"events", Json::array({step.sharesWith->id, events.front()})},
+                                         {"peak_after", json["peak_after"]}}});
+  if (plan.patchedPeak) json["patched"] = step.whyAdvice.empty();
+  if (!step.whyAdvice.empty()) json["why_advice"] = step.whyAdvice;
+  return json;
+}
+
 }  // namespace
 
 Document loweringDocument(const Map& map, const plan::Lowering& plan, const Room& room) {
   const MapView view(map);
-  Document out{Heading{1, join({"Plan for the peak", map.profile}, ": ")}};
-  Text now = "The peak is " + bytesText(map.peak.device) + ". ";
-  now += !plan.reason.empty()
-             ? Text(plan.reason)
-             : "The most that is in use at one time is " + bytesText(plan.lowest) + ".";
-  if (room.limit())
-    now += (plan.fits ? " With the steps here, the job fits " : " No steps were found that fit ") +
-           roomText(map, room) + ".";
-  out.emplace_back(Paragraph{now});
-  Table table{{{"Step"}, {"Peak after it", true}, {"Footprint", true}}};
+  Document out{Heading{1, join({"Plan for the peak", map.profile}, ": ")},
+               Paragraph{summaryOf(map, plan, room)}};
+  Table table{{{"Step"}, {"Peak after it", true}, {"Footprint", true}, {"In the patch"}}};
   for (const plan::Cut& step : plan.steps) {
-    const Amount footprint = footprintAfter(map, step);
-    table.rows.push_back(
-        {{adviceOf(view, step), formatBytes(step.peak), footprint ? formatBytes(*footprint) : ""}});
+    const Amount footprint = plan::peaksAt(map, step.peak).footprint.bytes;
+    const Text patched = step.whyAdvice.empty() ? "yes" : prose("no: " + step.whyAdvice);
+    table.rows.push_back({{adviceOf(view, step), formatBytes(step.peak),
+                           footprint ? formatBytes(*footprint) : "", plan.patchedPeak ? patched : ""}});
   }
   out.emplace_back(std::move(table));
   if (!plan.steps.empty())
     out.emplace_back(Paragraph{
         "A line in a loop stands for the whole loop. cudaFree waits for the work that is queued."});
-  constexpr size_t kMostNames = 8;
-  std::vector<Text> names;
-  for (const Event* event : plan.unknown) names.push_back(code(plan::bufferOf(*event)));
-  if (!names.empty())
-    out.emplace_back(
-        Paragraph{"Left as they are, since not all their uses are known or lint reports them: " +
-                  series(names, kMostNames) + "."});
+  llvm::MapVector<llvm::StringRef, std::vector<Text>> byReason;
+  for (const plan::Left& one : plan.left) byReason[one.reason].push_back(code(plan::bufferOf(*one.event)));
+  List left;
+  for (const auto& [reason, names] : byReason)
+    left.items.push_back(series(names, kMostNames) + ": " + reason.str() + ".");
+  if (!left.items.empty()) {
+    out.emplace_back(Paragraph{"Left as they are:"});
+    out.emplace_back(std::move(left));
+  }
   return out;
 }
 
 std::string loweringJson(const Map& map, const plan::Lowering& plan) {
-  Json steps = Json::array();
-  for (const plan::Cut& step : plan.steps)
-    steps.push_back({{"kind", plan::nameOf(step.kind)},
-                     {"events", Json::array({step.event->id})},
-                     {"lines", Json::array({toJson(step.event->userLine().at)})},
-                     {"bytes", step.bytes},
-                     {"peak_after",
-                      {{"device", toJson(Peak{step.peak, step.peak, step.peak})},
-                       {"footprint", {{"bytes", toJson(footprintAfter(map, step))}}}}}});
+  Json json = {{"format", "vramscope-plan"}, {"version", 1}, {"tool_version", toolVersion()},
+               {"for", "peak"}, {"fits", plan.fits}, {"peak", toJson(map.peak)}};
+  json["steps"] = Json::array();
+  for (const plan::Cut& step : plan.steps) json["steps"].push_back(stepJson(map, plan, step));
   // It reads both as one peak and as the peaks of a map.
-  Json lowest = toJson(plan.lowest);
-  lowest["device"] = toJson(plan.lowest);
-  return dumpJson({{"format", "vramscope-plan"},
-                   {"version", 1},
-                   {"tool_version", toolVersion()},
-                   {"for", "peak"},
-                   {"fits", plan.fits},
-                   {"peak", toJson(map.peak)},
-                   {"steps", std::move(steps)},
-                   {"lowest", std::move(lowest)},
-                   {"reason", plan.reason}});
+  json["lowest"] = toJson(plan.lowest);
+  json["lowest"]["device"] = toJson(plan.lowest);
+  json["floor"] = {{"bytes", toJson(plan.floor)}};
+  json["left"] = Json::array();
+  for (const plan::Left& one : plan.left)
+    json["left"].push_back({{"event", one.event->id}, {"reason", one.reason}});
+  if (plan.patchedPeak) json["patch"] = {{"peak", *plan.patchedPeak}};
+  json["reason"] = plan.reason;
+  return dumpJson(json);
 }
 
 }  // namespace vramscope

@@ -10,7 +10,7 @@ Json moveJson(const plan::Move& move) {
   Json lines = Json::array();
   for (const Event* event : move.events) {
     events.push_back(event->id);
-    const Json line = toJson(event->userLine().at);
+    const Json line = toJson(plan::lineOf(move.kind, *event));
     if (std::find(lines.begin(), lines.end(), line) == lines.end()) lines.push_back(line);
   }
   return {{"kind", plan::nameOf(move.kind)},
@@ -18,6 +18,9 @@ Json moveJson(const plan::Move& move) {
           {"lines", lines},
           {"saves_seconds", move.saves},
           {"bytes", toJson(move.bytes)},
+          {"needs_event", move.needsEvent},
+          {"for_each_worker", move.isForEach},
+          {"in_dependency", move.inDependency},
           {"peak_after", toJson(move.after)}};
 }
 

@@ -3,6 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include <llvm/ADT/Sequence.h>
+
 #include "analyzer/cuda/calls.h"
 
 namespace vramscope::cuda {
@@ -171,6 +173,40 @@ void addRooms(ModelContext& context, Value pointer, bool isSource, std::vector<R
   }
 }
 
+/// Whether a value of some type at an address leads to an object, through at most so many pointers.
+bool leadsTo(ModelContext& context, Value place, ir::TypeId id, ObjectId target, int pointers) {
+  constexpr uint64_t kMostBytes = 64;
+  const ir::Type& type = context.program.type(id);
+  if (pointers == 0 || place == nullptr || place->form != Form::Address || type.size > kMostBytes)
+    return false;
+  const int64_t end = place->value + static_cast<int64_t>(std::max<uint64_t>(type.size, 1));
+  for (const Cell& cell : context.store.memory().cellsIn(place->object, place->value, end))
+    for (const Value address : context.terms.addressesIn(cell.writes.back().value))
+      if (address->object == target ||
+          (type.isAddress() && leadsTo(context, address, type.element, target, pointers - 1)))
+        return true;
+  return false;
+}
+
+/// The argument with which the outermost of the callers hands down the memory behind a pointer.
+ir::NodeId handedDownAs(ModelContext& context, Value pointer, ir::NodeId argument) {
+  const llvm::ArrayRef<Value> targets = context.terms.addressesIn(pointer);
+  for (const Activation* frame = &context.stack.top(); frame != nullptr; frame = frame->caller) {
+    const size_t count =
+        std::min<size_t>(frame->argumentNodes.size(), frame->function->parameterCount);
+    const auto indices = llvm::seq(count);
+    const auto found = llvm::find_if(indices, [&](size_t i) {
+      return llvm::any_of(targets, [&](Value target) {
+        return leadsTo(context, frame->slots[i], frame->function->slots[i].type, target->object, 2);
+      });
+    });
+    if (found == indices.end()) break;
+    if (const ir::Node& node = context.program.node(frame->argumentNodes[*found]); node.text != 0 && node.at.file != 0)
+      argument = frame->argumentNodes[*found];
+  }
+  return argument;
+}
+
 void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
   const CopyShape shape = shapeOfCopy(context, call, api);
   const Value size = shape.size != nullptr
@@ -192,6 +228,10 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
   if (copy.action == Action::Copy && api.shape == Shape::Product)
     copy.variable = context.stack.spellingOf(
         call, copy.direction == Direction::DeviceToHost ? api.from : api.to);
+  if (const int host = copy.direction == Direction::DeviceToHost ? api.to : api.from;
+      copy.from != nullptr && copy.round == Round::First && api.shape == Shape::Product &&
+      call.hidden() + host < call.nodes.size())
+    copy.hostArgument = handedDownAs(context, argument(call, host), call.nodes[call.hidden() + host]);
   // Pointers that are copied to the device may be freed from there, or after a copy back.
   if (copy.from != nullptr && copy.direction != Direction::DeviceToHost)
     for (const Case& source : context.store.targets(copy.from)) {

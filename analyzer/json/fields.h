@@ -145,6 +145,9 @@ void fields(A& a, Ref<A, Event> event) {
   a.ifSet("first_use", event.firstUse);
   a.ifSet("last_use", event.lastUse);
   a.ifSet("uses_known", event.usesKnown);
+  a.ifSet("used_at", event.usedAt);
+  a.ifSet("host_variable", event.hostVariable);
+  a.ifSet("host_named_at", event.hostNamedAt);
 }
 
 template <class A>
@@ -222,6 +225,14 @@ void fields(A& a, Ref<A, Timeline> timeline) {
 }
 
 template <class A>
+void fields(A& a, Ref<A, BlockUse> use) {
+  a.always("begin", use.begin);
+  a.always("end", use.end);
+  fields(a, use.at);
+  a.ifSet("fills", use.fills);
+}
+
+template <class A>
 void fields(A& a, Ref<A, Stay> stay) {
   a.required("event", stay.event);
   a.always("bytes", stay.bytes);
@@ -231,6 +242,10 @@ void fields(A& a, Ref<A, Stay> stay) {
   a.always("last_use", stay.lastUse);
   a.ifSet("unused", stay.isUnused);
   a.ifSet("cached", stay.isCached);
+  a.ifSet("uses", stay.uses);
+  a.ifSet("doubt", stay.doubt);
+  a.ifSet("concurrent", stay.isConcurrent);
+  a.ifSet("free_waits", stay.freeWaits);
 }
 
 template <class A>

@@ -111,6 +111,13 @@ void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
   }
   event.onCard = only(to) == Side::Device && only(from) == Side::Device;
   if (event.onCard) return;
+  if (const ir::Node& host = runs.program.node((counted ? group.count : group.survey).front()->hostArgument);
+      host.text != 0 && host.at.file != 0) {
+    llvm::StringRef name = runs.program.text(host.text);
+    name.consume_front("this->");
+    event.hostVariable = name;
+    event.hostNamedAt = runs.program.location(host.at);
+  }
   event.extent = extentOf(runs.count, group, event.direction == Direction::DeviceToHost);
   event.ready = event.direction == Direction::HostToDevice &&
                 llvm::all_of(llvm::ArrayRef(counted ? group.count : group.survey).take_front(64),

@@ -28,11 +28,14 @@ class Scheduler {
           frees_.try_emplace(targets.front().value->object, &one);
     }
     // The count does not note what the host and libraries touch.
-    for (const Block& block : runs.survey.history.blocks)
-      if (llvm::any_of(surveyed_.of(block.object), [](const Uses::Use& use) {
-            return !use.by->isListed() && use.by->action != Action::Fill;
-          }))
-        partlySeen_.insert(runs.survey.history.occurrences[block.occurrence].path);
+    for (const Block& block : runs.survey.history.blocks) {
+      llvm::StringRef doubt = surveyed_.doubtAbout(block.object);
+      for (const auto [use, isDirect] : surveyed_.of(block.object))
+        if (!use->isListed() && use->action != Action::Fill)
+          doubt = isAccess(use->action) ? "the host uses it" : "a library uses it";
+      if (!doubt.empty()) doubts_[runs.survey.history.occurrences[block.occurrence].path] = doubt;
+    }
+    findWaits(runs.survey);
   }
 
   std::vector<Stay> run() {
@@ -50,30 +53,89 @@ class Scheduler {
   }
 
  private:
+  /// Finds out what the program may owe to the waits that frees and blocking copies imply.
+  void findWaits(const Run& run) {
+    isConcurrent_ = run.history.threads.size() > 1;
+    bool isBusy = false;
+    llvm::DenseSet<ObjectId> shared;  // What the host has given to kernels that may still run.
+    for (const Occurrence& one : run.history.occurrences) {
+      if (one.action == Action::Write && one.pointer != nullptr)
+        mayWaitForHost_ |= llvm::any_of(run.terms.addressesIn(one.pointer), [&](Value address) {
+          return shared.contains(address->object);
+        });
+      if (one.action == Action::Launch)
+        for (const Value pointer : one.used)
+          for (const Value address : run.terms.addressesIn(pointer))
+            if (isWritable(run.memory[address->object])) shared.insert(address->object);
+      mayWaitForHost_ |= one.name().contains("StreamWaitValue");
+      const bool isQueued = one.action == Action::Launch || one.action == Action::Copy ||
+                            one.action == Action::Fill || one.action == Action::Use;
+      const bool isOnStream = one.stream != nullptr && one.stream != run.terms.size(0);
+      isConcurrent_ |= isQueued && (isOnStream || !shared.empty() || one.name().contains("Async") ||
+                                    one.name().contains("HostFunc") ||
+                                    one.name().contains("Callback"));
+      isConcurrent_ |= one.name().ends_with("EventQuery") || one.name().ends_with("StreamQuery");
+      isBusy |= isQueued;
+      if (one.action == Action::Free && isBusy) waitingFrees_.insert(one.path);
+      if (one.action == Action::Sync) shared.clear();
+      // Only a wait on every path counts.
+      if (one.api != nullptr && run.history.usualPath.implies(one.when) &&
+          (one.api->operation == cuda::Operation::SyncDevice || one.name() == "cudaFree"))
+        isBusy = false;
+    }
+  }
+
+  /// Why a block must stay as it is; empty if it need not.
+  llvm::StringRef doubtAbout(const Block& block, const Occurrence& made, const Event& event) const {
+    const Occurrence* free = frees_.lookup(block.object);
+    const llvm::ArrayRef<Uses::Use> uses = counted_.of(block.object);
+    if (const llvm::StringRef doubt = doubts_.lookup(made.path); !doubt.empty()) return doubt;
+    if (!event.usesKnown) return "it outlives the call";
+    if (mayWaitForHost_) return "a kernel may be waiting for the host, and a free would block both";
+    if (made.stream != nullptr) return "it is stream-ordered";
+    // Of the many blocks that a turn stands for, a later turn may use any.
+    if (history_.inSummary(made) && (free == nullptr || free->turn != made.turn))
+      return "it is one of many that a long loop allocates";
+    if (llvm::any_of(uses, [&](const Uses::Use& use) {
+          return use.by->thread != made.thread || use.by->call != made.call;
+        }))
+      return "another thread or call uses it";
+    return uses.empty() != event.firstUse.empty() ? "other inputs would use it" : "";
+  }
+
   Stay stayOf(const Block& block, const Occurrence& made, uint64_t bytes) const {
     const Event& event = map_.events[runs_.eventOf.lookup(&made)];
     const Occurrence* free = frees_.lookup(block.object);
     Stay stay{event.id, bytes, made.time, free != nullptr ? free->time : history_.clock + 1};
     stay.firstUse = stay.begin;
     stay.lastUse = stay.end;
-    const llvm::ArrayRef<Uses::Use> uses = counted_.of(block.object);
-    const auto isElsewhere = [&](const Uses::Use& use) {
-      return use.by->thread != made.thread || use.by->call != made.call;
-    };
-    // Of the many blocks that a turn stands for, a later turn may use any.
-    const bool outlivesTurn =
-        history_.inSummary(made) && (free == nullptr || free->turn != made.turn);
-    if (!event.usesKnown || partlySeen_.contains(made.path) || outlivesTurn ||
-        made.stream != nullptr || llvm::any_of(uses, isElsewhere) ||
-        uses.empty() != event.firstUse.empty())
-      return stay;
-    stay.isUnused = uses.empty();
-    if (uses.empty()) return stay;
-    stay.firstUse = spanAround(*uses.front().by, made).first;
-    stay.lastUse = std::min(spanAround(*uses.back().by, made).second, stay.end);
+    stay.doubt = doubtAbout(block, made, event);
+    if (!stay.doubt.empty()) return stay;
+    stay.isConcurrent = isConcurrent_;
+    stay.freeWaits = isConcurrent_ && free != nullptr && waitingFrees_.contains(free->path);
+    for (const auto [use, isDirect] : counted_.of(block.object)) {
+      const auto [begin, end] = spanAround(*use, made);
+      if (!stay.uses.empty() && begin <= stay.uses.back().end) continue;
+      stay.uses.push_back({begin, std::min(end, stay.end),
+                           partingOf(framesOf(runs_.program, runs_.workspace.paths, use->path), event),
+                           use->turn == made.turn && fills(*use)});
+    }
+    stay.isUnused = stay.uses.empty();
+    if (stay.isUnused) return stay;
+    stay.firstUse = stay.uses.front().begin;
+    stay.lastUse = stay.uses.back().end;
     stay.isCached = free != nullptr && free->turn != 0 && !history_.isWithin(*free, made.turn) &&
                     made.turn != 0;
     return stay;
+  }
+
+  bool fills(const Occurrence& use) const {
+    if (isConcurrent_) return false;
+    if (use.action != Action::Copy) return use.action == Action::Fill;
+    const auto copy = runs_.eventOf.find(&use);
+    return copy != runs_.eventOf.end() &&
+           map_.events[copy->second].direction == Direction::HostToDevice &&
+           map_.events[copy->second].hostMemory == HostMemory::Pageable;
   }
 
   /// A use in a loop that the allocation is not in keeps the block for the whole loop.
@@ -93,7 +155,10 @@ class Scheduler {
   std::map<std::pair<TurnId, PathId>, std::pair<uint32_t, uint32_t>>
       loops_;  ///< The times of each.
   llvm::DenseMap<ObjectId, const Occurrence*> frees_;
-  llvm::DenseSet<PathId> partlySeen_;
+  llvm::DenseMap<PathId, llvm::StringRef> doubts_;  ///< By allocation.
+  llvm::DenseSet<PathId> waitingFrees_;
+  bool isConcurrent_ = false;
+  bool mayWaitForHost_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "analyzer/mapping/uses.h"
 
+#include <set>
+
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
@@ -90,18 +92,32 @@ llvm::ArrayRef<Uses::Use> Uses::of(ObjectId block) const {
   return found != uses_.end() ? llvm::ArrayRef(found->second) : llvm::ArrayRef<Use>();
 }
 
-bool Uses::areKnown(ObjectId block) const {
+llvm::StringRef Uses::doubtAbout(ObjectId block) const {
   const History& history = run_.history;
   const Block& made = history.blocks[run_.memory[block].number];
   const uint32_t born = history.occurrences[made.occurrence].time;
-  return history.finished && !lost_.contains(block) && !run_.memory[block].exposed &&
-         run_.writes.escaped(block).isFalse() &&
-         llvm::none_of(unseen_, [&](uint32_t time) { return time >= born; });
+  if (lost_.contains(block)) return "a kernel or a library may keep its address";
+  if (run_.memory[block].exposed || !run_.writes.escaped(block).isFalse())
+    return "its address goes out of sight";
+  if (!history.finished || llvm::any_of(unseen_, [&](uint32_t time) { return time >= born; }))
+    return "code that was not followed may use it";
+  return "";
+}
+
+Location partingOf(const std::vector<Frame>& call, const Event& allocation) {
+  const auto parting = std::ranges::mismatch(call, allocation.path, {}, &Frame::at, &Frame::at).in1;
+  return parting != call.end() ? parting->at : allocation.userLine().at;
 }
 
 void addUses(const EntryRuns& runs, Map& map) {
   const Uses uses(runs.program, runs.workspace.paths, runs.survey);
+  llvm::DenseMap<ObjectId, llvm::SmallSetVector<PathId, 2>> frees;
+  for (const Occurrence& one : runs.survey.history.occurrences)
+    if (one.action == Action::Free && one.pointer != nullptr)
+      for (const Case& target : targetsOf(runs.survey, one.pointer, one.when))
+        frees[target.value->object].insert(one.path);
   for (const Group& group : runs.groups) {
+    llvm::SmallSetVector<PathId, 8> paths;
     const Occurrence* first = nullptr;
     const Occurrence* last = nullptr;
     bool areKnown = !group.survey.empty();
@@ -109,8 +125,10 @@ void addUses(const EntryRuns& runs, Map& map) {
       if (made->action != Action::Alloc || made->call != group.survey.front()->call) break;
       const Block& block = runs.survey.history.blocks[made->block];
       areKnown &= uses.areKnown(block.object) && (runs.kind == EntryKind::Main || !block.isKept());
+      paths.insert_range(frees.lookup(block.object));
       for (const auto [use, isDirect] : uses.of(block.object)) {
         if (use->call != made->call) break;
+        paths.insert(use->path);
         if (first == nullptr || use->time < first->time) first = use;
         if (last == nullptr || use->time > last->time) last = use;
       }
@@ -118,6 +136,10 @@ void addUses(const EntryRuns& runs, Map& map) {
     Event& event = map.events[group.event];
     if (event.op != Op::Alloc) continue;
     event.usesKnown = areKnown;
+    std::set<Location> places;
+    for (const PathId path : areKnown ? paths.getArrayRef() : llvm::ArrayRef<PathId>())
+      places.insert(partingOf(framesOf(runs.program, runs.workspace.paths, path), event));
+    event.usedAt.assign(places.begin(), places.end());
     if (first == nullptr) continue;
     event.firstUse = framesOf(runs.program, runs.workspace.paths, first->path);
     event.lastUse = framesOf(runs.program, runs.workspace.paths, last->path);

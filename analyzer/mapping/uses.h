@@ -6,6 +6,9 @@
 
 namespace vramscope {
 
+/// The place of a call in the function where its path parts from that of an allocation.
+Location partingOf(const std::vector<Frame>& call, const Event& allocation);
+
 class Uses {
  public:
   struct Use {
@@ -18,7 +21,9 @@ class Uses {
   /// In the order of time.
   llvm::ArrayRef<Use> of(ObjectId block) const;
   /// Whether those are all: no code that was left out or not in sight can touch it.
-  bool areKnown(ObjectId block) const;
+  bool areKnown(ObjectId block) const { return doubtAbout(block).empty(); }
+  /// Why they may not be all, in words; empty if they are.
+  llvm::StringRef doubtAbout(ObjectId block) const;
 
  private:
   /// The blocks whose addresses may be in an object, or in those.

@@ -137,6 +137,7 @@ struct Occurrence : Moment {
   BlockId block = kNoBlock;
   std::string variable;
   std::string streamName;
+  ir::NodeId hostArgument = 0;  ///< The host's end of a copy, in the outermost call that has it.
 
   bool isListed() const { return opOf(action).has_value(); }
   llvm::StringRef name() const { return api != nullptr ? llvm::StringRef(api->name) : what; }

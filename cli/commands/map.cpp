@@ -11,6 +11,7 @@
 #include "cli/parse_errors.h"
 #include "cli/terminal.h"
 #include "project/analysis.h"
+#include "project/patch.h"
 #include "reports/diagnostics.h"
 #include "reports/map_reports.h"
 #include "reports/markdown_text.h"
@@ -162,25 +163,33 @@ int runPlan(const CommandSpec& command, const Invocation& invocation) {
   const Map& map = mapped.map;
   const ReportOptions options = reportOptions(mapped, false);
   const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
-  const auto write = [&](const std::string& json, const doc::Document& document) {
-    writeReports(command, invocation, withOwnOutput(mapped.config.run, invocation),
+  RunConfig run = withOwnOutput(mapped.config.run, invocation);
+  // The config's patch is that for the peak, which a plan for the time must not empty.
+  if (run.goal != Goal::Peak) run.patch = invocation.config.run.patch;
+  const auto write = [&](const std::string& json, const doc::Document& document, const std::string& patch) {
+    writeReports(command, invocation, run,
                  [&](Format format, bool color) {
                    if (format == Format::Json) return json;
                    return format == Format::Text
                               ? doc::toText(document, color)
                               : doc::toMarkdown(document, markdown::kCommentLimit);
                  });
+    if (run.patch) writeOutput(run.patch, patch);
     printGaps(map);
   };
-  if (mapped.config.run.goal == Goal::Peak) {
-    const plan::Lowering plan = plan::lowerPeak(map, room);
-    write(loweringJson(map, plan), loweringDocument(map, plan, room));
+  if (run.goal == Goal::Peak) {
+    const PlanSubject subject{mapped.project, mapped.config, map, progressLine()};
+    plan::Lowering plan = planForPeak(subject, room);
+    const std::string patch = run.patch ? makePatch(subject, plan) : "";
+    write(loweringJson(map, plan), loweringDocument(map, plan, room), patch);
     // What counts here is whether the job fits after the steps.
     mapped.config.sizes.budget.reset();
     return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
   }
   const plan::Plan plan = plan::makePlan(map, room, kMostSteps);
-  write(planJson(map, plan), planDocument(map, plan, room));
+  write(planJson(map, plan), planDocument(map, plan, room), "");
+  if (run.patch)
+    printWarning("the patch is empty: steps for the time change who owns a buffer, so they stay advice; try --for peak");
   return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
 }
 

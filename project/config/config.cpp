@@ -147,6 +147,7 @@ class ConfigReader {
     if (const Toml* value = take("format"))
       run.format = parseFormat(value->string(), value->where());
     if (const Toml* value = take("for")) run.goal = parseGoal(value->string(), value->where());
+    if (const Toml* value = take("patch")) run.patch = path(*value);
     if (const Toml* value = take("output")) run.output = path(*value);
     if (const Toml* value = take("jobs")) run.jobs = toCount(value->number(), value->where());
     if (const Toml* value = take("cache")) run.cache = value->boolean();
@@ -213,6 +214,7 @@ void overlaySizes(SizeConfig& sizes, const SizeConfig& top) {
 void overlayRun(RunConfig& run, const RunConfig& top) {
   replace(run.format, top.format);
   replace(run.goal, top.goal);
+  replace(run.patch, top.patch);
   replace(run.output, top.output);
   replace(run.jobs, top.jobs);
   replace(run.cache, top.cache);

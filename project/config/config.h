@@ -96,6 +96,7 @@ struct RunConfig {
   std::optional<bool> toolkit;
   std::optional<Path> cudaPath;
   std::optional<Goal> goal;
+  std::optional<Path> patch;
 };
 
 struct Config {

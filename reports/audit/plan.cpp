@@ -29,9 +29,9 @@ Text namesOf(const MapView& view, const plan::Move& move) {
   std::vector<Text> names;
   std::vector<Text> lines;
   for (const Event* event : move.events) {
-    const std::string name = plan::bufferOf(*event);
+    const std::string name = plan::subjectOf(move.kind, *event);
     if (seen.insert(name).second) names.push_back(code(name));
-    if (const std::string line = view.place(event->userLine().at); seen.insert(line).second)
+    if (const std::string line = view.place(plan::lineOf(move.kind, *event)); seen.insert(line).second)
       lines.push_back(code(line));
   }
   const Text paths = move.events.size() > std::max(names.size(), lines.size())
@@ -41,6 +41,7 @@ Text namesOf(const MapView& view, const plan::Move& move) {
 }
 
 Text actionOf(const MapView& view, const plan::Move& move) {
+  const Event& first = *move.events.front();
   const Text what = namesOf(view, move);
   const Text size = move.bytes ? ": " + formatBytes(*move.bytes) : "";
   switch (move.kind) {
@@ -52,7 +53,7 @@ Text actionOf(const MapView& view, const plan::Move& move) {
              " and the highest release threshold";
     case Kind::Pin:
       return strong("Pin once") +
-             (move.events.front()->op == Op::Copy ? " the host side of " : " ") + what + size;
+             (first.op == Op::Copy && first.hostVariable.empty() ? " the host side of " : " ") + what + size;
     case Kind::Upload:
       return strong("Upload before the lock") + " " + what + ", into buffers that are kept" + size;
     case Kind::DropSync: return strong("Drop") + " " + what + ": nothing is queued since the last";
@@ -71,14 +72,28 @@ Text outcomeOf(const plan::Move& move) {
   return text;
 }
 
+/// What a step is wrong without.
+Text conditionsOf(const plan::Move& move) {
+  Text text;
+  if (move.needsEvent && move.kind == Kind::Upload)
+    text += " The copy on the card must wait for an event after the upload, and the next upload for one after that copy.";
+  else if (move.needsEvent && move.events.front()->op == Op::Copy)
+    text += " The copy then returns before it is done: wait for an event after it before the host touches that memory.";
+  else if (move.needsEvent)
+    text += " Where it was freed, wait for an event after its last use on each stream.";
+  if (move.isForEach) text += " Each worker needs its own.";
+  if (move.inDependency) text += " This edits a dependency.";
+  return text;
+}
+
 List stepsList(const MapView& view, const std::vector<plan::Step>& steps) {
   List list{.numbered = true};
   for (const plan::Step& step : steps) {
-    Text text = actionOf(view, step) + ". Saves " + outcomeOf(step) + ".";
+    Text text = actionOf(view, step) + ". Saves " + outcomeOf(step) + "." + conditionsOf(step);
     for (const plan::Move& other : step.alternatives)
       text +=
-          (other.kind == Kind::Pin ? " Pinning once instead saves " : " A pool instead saves ") +
-          outcomeOf(other) + ".";
+          (other.kind == Kind::Pin ? " Pinning once instead saves " : other.kind == Kind::Upload ? " Uploading before the lock instead saves " : " A pool instead saves ") +
+          outcomeOf(other) + "." + conditionsOf(other);
     list.items.push_back(std::move(text));
   }
   return list;
@@ -124,10 +139,6 @@ Table costsTable(const MapView& view, const plan::Plan& plan) {
   return table;
 }
 
-constexpr const char* kRaceWarning =
-    "Check the results after each step: streams that were kept in order only by a blocking copy "
-    "or free then need an event.";
-
 /// Empty if there is none.
 Text raceSentence(const MapView& view, const plan::Plan& plan) {
   std::vector<Text> places;
@@ -135,12 +146,6 @@ Text raceSentence(const MapView& view, const plan::Plan& plan) {
   return places.empty() ? Text()
                         : " Fix the race at " + series(places, kMostNames) +
                               " first: steps in its function could make it show, and are left out.";
-}
-
-/// Whether a step takes away a wait that the program may rely on.
-bool mayExposeRace(const plan::Plan& plan) {
-  return llvm::any_of(plan.steps,
-                      [](const plan::Step& step) { return step.kind != Kind::DropSync; });
 }
 
 }  // namespace
@@ -170,7 +175,6 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
   out.emplace_back(Paragraph{now + raceSentence(view, plan)});
   if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
-  if (mayExposeRace(plan)) out.emplace_back(Paragraph{kRaceWarning});
   out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
   return out;
 }
@@ -199,7 +203,6 @@ void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions&
   Text text = timeSentence(map, plan) + raceSentence(view, plan);
   if (plan.steps.size() > 1) text += " Each step's figures include the steps before it.";
   if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
-  if (mayExposeRace(plan)) text += std::string(" ") + kRaceWarning;
   out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});
 }
 

@@ -161,7 +161,8 @@ Text fitLine(const Map& map, const ReportOptions& options) {
   const Text card = map.device.empty() ? Text("the card") : code(map.device);
   if (map.cardMemory && demand.atLeast > *map.cardMemory)
     return strong("Does not fit") + " " + card + workers + ": it requests " +
-           formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ".";
+           formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ". " +
+           code("vramscope plan --for peak") + " looks for steps that make it fit.";
   if (demand.atLeast == 0 && demand.atMost == 0) return {};
   if (!demand.needs)
     return demand.atMost ? Text()

@@ -23,6 +23,9 @@ struct Edits {
 
 class Replayer {
  public:
+  /// A card's number, or the host.
+  using Place = std::optional<unsigned>;
+
   explicit Replayer(const Map& map);
 
   /// Exact where the timelines have every block of the map's own peaks, and else between bounds.
@@ -31,10 +34,10 @@ class Replayer {
   bool areApart(const Event& a, const Event& b) const;
   /// The bytes that a kept block must have to serve an allocation.
   Amount roomFor(const Event& event) const;
+  /// Whether its blocks live only inside the lock on which the workers take turns.
+  bool takesTurns(const Event& event, Place place) const;
 
  private:
-  /// A card's number, or the host.
-  using Place = std::optional<unsigned>;
   struct Reading;
   struct Course {
     const Entry* entry;
@@ -45,8 +48,6 @@ class Replayer {
   const Course* courseOf(const Event& event) const;
   Amount roomFor(const Event& event, Place place) const;
   std::vector<Amount> keptBlocks(const Edits& edits, Place place) const;
-  /// Whether its blocks live only inside the lock on which the workers take turns.
-  bool takesTurns(const Event& event, Place place) const;
   /// Whether one of the kept blocks serves all workers, since they use it in turn.
   bool isSharedByWorkers(const Edits& edits, size_t block, Place place) const;
   Reading replay(const Course& course, const Edits& edits, Place place) const;

@@ -1,174 +1,190 @@
 #include "rules/plan/lowering.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringMap.h>
-
-#include <map>
-#include <set>
 
 namespace vramscope::plan {
 namespace {
 
-/// The most bytes that are live at one time, and the first such time.
-std::pair<uint64_t, unsigned> peakOf(const std::vector<Stay>& stays) {
-  std::map<uint64_t, Wide> changes;
-  for (const Stay& stay : stays) {
-    changes[stay.begin] += stay.bytes;
-    changes[uint64_t{stay.end} + 1] -= stay.bytes;
-  }
-  Wide live = 0;
-  std::pair<uint64_t, unsigned> peak;
-  for (const auto [time, change] : changes)
-    if (live += change; live > peak.first) peak = {live, time};
-  return peak;
-}
+constexpr size_t kMostSteps = 200;
+/// Unless a limit needs them, parked buffers must lower the peak by this part of it,
+constexpr uint64_t kLeastPartOfPeak = 20;
+/// and by this part of their own size.
+constexpr uint64_t kLeastPartOfParked = 4;
+
+bool isPark(const Cut& cut) { return cut.kind == Saving::Park; }
 
 class Planner {
  public:
-  Planner(const Map& map, std::vector<Stay> stays) : map_(map), stays_(std::move(stays)) {
-    for (const Event& event : map.events) events_[event.id] = &event;
-    // A race or a use after a free makes the order of uses meaningless.
-    for (Stay& stay : stays_)
-      if (llvm::any_of(map.findings, [&](const Finding& finding) {
-            return finding.level == Level::Error || finding.rule == "stream-race"
-                       ? llvm::is_contained(
-                             llvm::map_range(finding.related, std::mem_fn(&Step::at)),
-                             events_[stay.event]->path.back().at)
-                       : false;
-          })) {
-        stay = {stay.event, stay.bytes, stay.begin, stay.end, stay.begin, stay.end};
-        faulty_.insert(stay.event);
-      }
-  }
+  Planner(const Map& map, const Schedule& schedule, const Room& room, llvm::ArrayRef<Cut> laterFills)
+      : map_(map), schedule_(schedule), room_(room), laterFills_(laterFills) {}
 
-  Lowering run(const Room& room) {
+  Lowering run() const {
     Lowering plan;
-    const std::vector<Stay> original = stays_;
-    const uint64_t first = peakOf(stays_).first;
-    for (;;) {
-      const auto [peak, time] = peakOf(stays_);
-      const Stay* best = nullptr;
-      for (const Stay& stay : stays_)
-        if (savingAt(stay, time) && (best == nullptr || stay.bytes > best->bytes)) best = &stay;
-      if (best == nullptr) {
-        plan.lowest = {.bytes = peak, .atLeast = peak, .atMost = peak};
-        describePeak(time, plan);
-        break;
-      }
-      plan.steps.push_back(apply(*savingAt(*best, time), std::string(best->event)));
+    const std::vector<Cut> free = extended({}, 0, /*parks=*/false);
+    const Schedule::Summit lowest = schedule_.peakWith(free);
+    plan.lowest = {.bytes = lowest.bytes, .atLeast = lowest.bytes, .atMost = lowest.bytes};
+    plan.floor = std::min(schedule_.floor(), lowest.bytes);
+    describe(free, lowest.time, plan);
+
+    const Amount allowed = room_.limit() ? largestThatFits() : std::nullopt;
+    plan.steps = extended(free, allowed.value_or(0), /*parks=*/true);
+    uint64_t goal = schedule_.peakWith(plan.steps).bytes;
+    plan.fits = !room_.limit() || (allowed && goal <= allowed);
+    if (room_.limit() && plan.fits) {
+      goal = *allowed;
+    } else {
+      while (plan.steps.size() > free.size() && !isWorthwhile(plan.steps, lowest.bytes))
+        plan.steps.pop_back();
+      goal = schedule_.peakWith(plan.steps).bytes;
     }
-    prune(original, plan);
-    const auto fits = [&](uint64_t peak) {
-      const Amount needs = map_.peak.footprint.needs;
-      return room.limit() && needs &&
-             *needs - std::min(*needs, first - peak) + room.headroom <= *room.limit();
-    };
-    plan.fits = !room.limit() || fits(plan.lowest.atLeast);
-    // The steps after the last that lowers the peak are of no use.
-    const auto isEnough = [&](uint64_t peak) { return peak == plan.lowest.atLeast || fits(peak); };
-    const auto last =
-        llvm::find_if(plan.steps, [&](const Cut& step) { return isEnough(step.peak); });
-    plan.steps.erase(isEnough(first) ? plan.steps.begin() : std::next(last), plan.steps.end());
+    // The dearest are last, where pruning begins.
+    std::ranges::stable_partition(plan.steps, [](const Cut& cut) { return cut.kind == Saving::Drop; });
+    std::ranges::stable_partition(plan.steps, std::not_fn(isPark));
+    plan.steps = schedule_.pruned(std::move(plan.steps), goal);
+    for (const auto [index, step] : llvm::enumerate(plan.steps))
+      step.peak = schedule_.peakWith(llvm::ArrayRef(plan.steps).take_front(index + 1)).bytes;
+    findSharing(plan.steps);
     return plan;
   }
 
  private:
-  /// Takes out the steps that the lowest peak does not need, and puts the cheapest edits first.
-  void prune(const std::vector<Stay>& original, Lowering& plan) {
-    constexpr size_t kMostTried = 60;
-    const auto replay = [&](std::vector<Cut> steps) {
-      stays_ = original;
-      for (Cut& step : steps) step = apply(step.kind, step.event->id);
-      return steps;
+  /// The highest peak with which the job fits, if any does.
+  Amount largestThatFits() const {
+    const uint64_t now = map_.peak.device.atLeast;
+    const Amount demand = room_.demand(map_.peak);
+    if (!demand) return std::nullopt;
+    const uint64_t excess = *demand - std::min(*demand, *room_.limit());
+    return excess <= now && room_.holds(peaksAt(map_, now - excess)) ? Amount(now - excess) : std::nullopt;
+  }
+
+  /// Adds steps until the peak is at most `goal`, or nothing that is live at it can give way.
+  std::vector<Cut> extended(std::vector<Cut> cuts, uint64_t goal, bool parks) const {
+    while (cuts.size() < kMostSteps) {
+      const Schedule::Summit summit = schedule_.peakWith(cuts);
+      if (summit.bytes <= goal) break;
+      // A copy is the last resort, and then the smallest that is enough.
+      const auto rank = [&](const Cut& cut) {
+        const bool isEnough = isPark(cut) && cut.bytes >= summit.bytes - goal;
+        return std::tuple(!isPark(cut), isEnough, isEnough ? ~cut.bytes : cut.bytes);
+      };
+      std::optional<Cut> best;
+      for (size_t buffer = 0; buffer < schedule_.buffers().size(); ++buffer)
+        for (const Stay* block : schedule_.liveAt(buffer, summit.time, cuts))
+          for (Cut& cut : schedule_.cutsAt(buffer, *block, summit.time))
+            if (isOffered(cut, parks) && (!best || rank(cut) > rank(*best))) best = std::move(cut);
+      if (!best) break;
+      cuts.push_back(std::move(*best));
+    }
+    return cuts;
+  }
+
+  bool isOffered(const Cut& cut, bool parks) const {
+    if (cut.kind == Saving::FillLater) return std::ranges::count(laterFills_, cut.buffer, &Cut::buffer) != 0;
+    return parks || !isPark(cut);
+  }
+
+  bool isWorthwhile(const std::vector<Cut>& cuts, uint64_t lowest) const {
+    const uint64_t peak = schedule_.peakWith(cuts).bytes;
+    uint64_t parked = 0;
+    for (const Cut& cut : cuts) parked += isPark(cut) ? cut.bytes : 0;
+    return lowest - peak >= std::max({lowest / kLeastPartOfPeak, parked / kLeastPartOfParked, uint64_t{1}});
+  }
+
+  /// A buffer that is allocated later can take the block of one of its size that is done by then.
+  void findSharing(std::vector<Cut>& steps) const {
+    const auto soleBlock = [&](const Cut& cut) {
+      const std::vector<const Stay*>& blocks = schedule_.buffers()[cut.buffer].blocks;
+      return blocks.size() == 1 && !blocks.front()->isConcurrent ? blocks.front() : nullptr;
     };
-    std::ranges::stable_partition(plan.steps,
-                                  [](const Cut& step) { return step.kind == Saving::Drop; });
-    for (size_t i = std::min(plan.steps.size(), kMostTried); i-- > 0;) {
-      std::vector<Cut> fewer = plan.steps;
-      fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i));
-      replay(fewer);
-      if (peakOf(stays_).first == plan.lowest.atLeast) plan.steps = std::move(fewer);
+    const uint64_t peak = schedule_.peakWith(steps).bytes;
+    std::vector<bool> isTaken(steps.size());
+    std::vector<Stay> waits;  // The blocks between their two owners.
+    for (Cut& taker : steps) {
+      const Stay* second = soleBlock(taker);
+      if ((taker.kind != Saving::AllocateLater && taker.kind != Saving::FillLater) || second == nullptr) continue;
+      const unsigned begin = second->uses[taker.fills.size()].begin;
+      for (const auto [index, giver] : llvm::enumerate(steps)) {
+        const Stay* first = soleBlock(giver);
+        if (giver.kind != Saving::FreeEarlier || first == nullptr || isTaken[index] ||
+            first->bytes != second->bytes || first->lastUse >= begin ||
+            giver.events.front()->api != taker.events.front()->api || map_.peak.cards.size() > 1)
+          continue;
+        waits.push_back({.bytes = first->bytes, .begin = first->lastUse + 1, .end = begin - 1});
+        if (schedule_.peakWith(steps, waits).bytes > peak) {
+          waits.pop_back();
+          continue;
+        }
+        isTaken[index] = true;
+        taker.sharesWith = giver.events.front();
+        break;
+      }
     }
-    plan.steps = replay(plan.steps);
   }
 
-  /// The step that takes a block out of what is live at a time, if there is one.
-  std::optional<Saving> savingAt(const Stay& stay, unsigned time) const {
-    if (time < stay.begin || time > stay.end || stay.bytes == 0) return std::nullopt;
-    if (stay.isUnused) return Saving::Drop;
-    if (time < stay.firstUse) return Saving::AllocateLater;
-    if (time <= stay.lastUse) return std::nullopt;
-    if (!stay.isCached) return Saving::FreeEarlier;
-    return replacementOf(stay) <= time ? std::optional(Saving::FreeBeforeReplacing) : std::nullopt;
-  }
-
-  /// When the next block of its kind is allocated, if that is between its last use and its end.
-  unsigned replacementOf(const Stay& stay) const {
-    for (const Stay& next : stays_)
-      if (next.event == stay.event && next.begin > stay.lastUse && next.begin < stay.end)
-        return next.begin;
-    return stay.end + 1;
-  }
-
-  /// An edit changes every block that its line makes.
-  Cut apply(Saving kind, const std::string& event) {
-    Cut cut{kind, events_.lookup(event)};
-    for (Stay& stay : stays_) {
-      if (stay.event != event) continue;
-      cut.bytes = std::max(cut.bytes, stay.bytes);
-      if (kind == Saving::Drop && stay.isUnused) stay.bytes = 0;
-      if (kind == Saving::AllocateLater) stay.begin = stay.firstUse;
-      if (kind == Saving::FreeEarlier && !stay.isCached) stay.end = stay.lastUse;
-      if (kind == Saving::FreeBeforeReplacing) stay.end = replacementOf(stay) - 1;
-    }
-    cut.peak = peakOf(stays_).first;
-    return cut;
-  }
-
-  void describePeak(unsigned time, Lowering& plan) const {
-    for (const Stay& stay : stays_) {
-      if (time < stay.begin || time > stay.end || stay.bytes == 0 ||
-          llvm::is_contained(plan.lowest.live, stay.event))
-        continue;
-      plan.lowest.live.push_back(stay.event);
-      if (const Event* event = events_.lookup(stay.event);
-          (stay.firstUse == stay.begin && stay.lastUse == stay.end && !event->usesKnown) ||
-          faulty_.contains(stay.event))
-        plan.unknown.push_back(event);
+  void describe(llvm::ArrayRef<Cut> cuts, unsigned time, Lowering& plan) const {
+    for (const auto [index, buffer] : llvm::enumerate(schedule_.buffers())) {
+      const std::vector<const Stay*> live = schedule_.liveAt(index, time, cuts);
+      for (const Stay* block : live)
+        if (!llvm::is_contained(plan.lowest.live, block->event)) plan.lowest.live.push_back(block->event);
+      if (!live.empty() && !buffer.doubt.empty()) plan.left.push_back({buffer.events.front(), buffer.doubt});
     }
   }
 
   const Map& map_;
-  std::vector<Stay> stays_;
-  llvm::StringMap<const Event*> events_;
-  std::set<std::string> faulty_;
+  const Schedule& schedule_;
+  const Room& room_;
+  llvm::ArrayRef<Cut> laterFills_;
 };
+
+size_t entriesWithMemory(const Map& map) {
+  return llvm::count_if(map.entries, [](const Entry& entry) {
+    return (entry.steadyState.device.atMost != 0 || entry.firstCall.device.atMost != 0) &&
+           entry.kind != EntryKind::StaticInit;
+  });
+}
 
 }  // namespace
 
-Lowering lowerPeak(const Map& map, const Room& room) {
-  const Peak& peak = map.peak.device;
-  const auto holdsMemory = [](const Entry& entry) {
-    return entry.steadyState.device.atMost != 0 || entry.firstCall.device.atMost != 0;
-  };
-  const auto entry = llvm::find_if(map.entries, [&](const Entry& one) {
-    return !one.schedule.empty() && peakOf(one.schedule).first == peak.bytes;
-  });
+std::optional<Schedule> scheduleOf(const Map& map) {
   // The others may keep what the first has, so there is one entry or no plan.
-  const auto others = llvm::count_if(map.entries, [&](const Entry& one) {
-    return holdsMemory(one) && one.kind != EntryKind::StaticInit;
-  });
-  if (entry != map.entries.end() && others <= 1) return Planner(map, entry->schedule).run(room);
+  if (entriesWithMemory(map) > 1) return std::nullopt;
+  for (const Entry& entry : map.entries)
+    if (Schedule schedule(map, entry.schedule);
+        !entry.schedule.empty() && schedule.peakWith({}).bytes == map.peak.device.bytes)
+      return schedule;
+  return std::nullopt;
+}
+
+Peaks peaksAt(const Map& map, uint64_t bytes) {
+  const uint64_t saved = map.peak.device.atLeast - bytes;
+  const auto lower = [&](Peak& peak, Footprint& footprint) {
+    peak = {.bytes = bytes, .atLeast = bytes, .atMost = bytes};
+    footprint.atLeast -= std::min(footprint.atLeast, saved);
+    footprint.parts.clear();
+    for (Amount* figure : {&footprint.bytes, &footprint.atMost, &footprint.needs})
+      if (*figure) **figure -= std::min(**figure, saved);
+  };
+  Peaks peaks = map.peak;
+  lower(peaks.device, peaks.footprint);
+  for (CardPeak& card : peaks.cards)
+    if (card.device.bytes == map.peak.device.bytes) lower(card.device, card.footprint);
+  return peaks;
+}
+
+Lowering lowerPeak(const Map& map, const Room& room, llvm::ArrayRef<Cut> laterFills) {
+  if (const std::optional<Schedule> schedule = scheduleOf(map))
+    return Planner(map, *schedule, room, laterFills).run();
+  const Peak& peak = map.peak.device;
   return {.lowest = {.bytes = peak.bytes == 0 ? peak.bytes : std::nullopt,
                      .atMost = peak.atMost,
                      .missing = peak.missing},
           .reason = peak.bytes == 0 ? "Nothing is allocated on the card."
                     : !peak.bytes   ? "The peak is not exact. Set the inputs that the map lists."
-                    : others > 1 ? "Several entries hold memory. Choose one with --entry."
-                                 : "The peak comes of threads, of several cards, of later calls or "
-                                   "of a long loop, which this plan does not rearrange.",
-          .fits = !room.limit() || (map.peak.footprint.needs &&
-                                    *map.peak.footprint.needs + room.headroom <= *room.limit())};
+                    : entriesWithMemory(map) > 1
+                        ? "Several entries hold memory. Choose one with --entry."
+                        : "The peak comes of threads, of several cards, of later calls or "
+                          "of a long loop, which this plan does not rearrange.",
+          .fits = room.holds(map.peak)};
 }
 
 }  // namespace vramscope::plan

@@ -2,38 +2,39 @@
 
 // The changes that lower the peak of device memory. docs/plan.md describes each kind.
 
-#include <array>
+#include <optional>
 #include <vector>
 
 #include "rules/budget.h"
+#include "rules/plan/schedule.h"
 
 namespace vramscope::plan {
 
-enum class Saving : uint8_t { Drop, FreeEarlier, AllocateLater, FreeBeforeReplacing };
-constexpr std::string_view nameOf(Saving saving) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"drop", "free-earlier", "allocate-later", "free-before-replacing"});
-  return kNames[static_cast<size_t>(saving)];
-}
-
-struct Cut {
-  Saving kind = Saving::Drop;
+/// A buffer that is live at the lowest peak, and has to stay as it is.
+struct Left {
   const Event* event = nullptr;
-  uint64_t bytes = 0;  ///< Of its largest block.
-  uint64_t peak = 0;   ///< After it, with the steps before it.
+  std::string reason;
 };
 
 struct Lowering {
   std::vector<Cut> steps;
-  Peak lowest;         ///< The most that is in use at one time.
+  Peak lowest;         ///< After all the steps that add no copy.
+  Amount floor;        ///< The most that is in use at one time.
   std::string reason;  ///< Why there are no steps; empty if they were looked for.
-  /// Allocations that are live at the lowest peak, and were left as they are since their uses are
-  /// not all known or a rule has found fault with them.
-  std::vector<const Event*> unknown;
-  bool fits = true;  ///< After the steps.
+  std::vector<Left> left;
+  bool fits = true;    ///< After the steps.
+  Amount patchedPeak;  ///< Of the sources with the steps that are no mere advice, if that was asked.
 };
 
-/// With a limit in `room`, it stops once the job fits. The result points into the map.
-Lowering lowerPeak(const Map& map, const Room& room);
+/// Of the one entry that makes the peak; empty if there is no such entry, or the peak is not exact.
+std::optional<Schedule> scheduleOf(const Map& map);
+
+/// The map's peaks, with the device's brought down to so many bytes.
+Peaks peaksAt(const Map& map, uint64_t bytes);
+
+/// With a limit in `room`, it gives the cheapest steps with which the job fits. The map does not
+/// know when the host changes what is uploaded, so a fill moves only for the `laterFills`, which
+/// are buffers of the schedule. The result points into the map.
+Lowering lowerPeak(const Map& map, const Room& room, llvm::ArrayRef<Cut> laterFills);
 
 }  // namespace vramscope::plan

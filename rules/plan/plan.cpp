@@ -41,6 +41,13 @@ Edits edited(Edits edits, Kind kind, const std::vector<const Event*>& events) {
   return edits;
 }
 
+/// A step may raise the peak by so many hundredths for each hundredth of the time that it saves.
+constexpr double kMostGrowthForGain = 10;
+
+bool isInDependency(const Map& map, const Location& place) {
+  return llvm::any_of(map.dependencies, [&](const Dependency& one) { return place.file.starts_with(one.name + "/"); });
+}
+
 uint64_t weightOf(const Peaks& peaks) { return peaks.footprint.bytes.value_or(UINT64_MAX); }
 
 class Planner {
@@ -62,6 +69,7 @@ class Planner {
         if (race == nullptr) noteGains(one);
         if (race != nullptr && !llvm::is_contained(plan.races, race)) plan.races.push_back(race);
       }
+    seconds_ = total(plan.forLocks ? plan.time.inLock : plan.time.perCall);
     gather();
     while (plan.steps.size() < mostSteps) {
       std::optional<Step> step = next();
@@ -123,10 +131,10 @@ class Planner {
     std::vector<Candidate> arenas;
     std::map<std::pair<std::string, std::string>, std::vector<size_t>> arenasOfEntry;
     for (const auto& [kind, gain] : all) {
-      const Frame& line = gain.event->userLine();
-      const std::tuple name(kind, line.function, bufferOf(*gain.event));
+      const Location& line = lineOf(kind, *gain.event);
+      const std::tuple name(kind, line.file + gain.event->userLine().function, subjectOf(kind, *gain.event));
       const size_t named = byName.contains(name) ? byName[name] : candidates_.size();
-      const size_t index = byLine.try_emplace({kind, line.at}, named).first->second;
+      const size_t index = byLine.try_emplace({kind, line}, named).first->second;
       byName.try_emplace(name, index);
       if (index == candidates_.size()) candidates_.push_back({kind});
       candidates_[index].gains.push_back(gain);
@@ -136,7 +144,8 @@ class Planner {
       std::vector<size_t>& own = arenasOfEntry[{gain.event->entry, gain.event->program}];
       auto arena = llvm::find_if(own, [&](size_t one) {
         return llvm::all_of(arenas[one].gains, [&](const Gain& member) {
-          return replayer_.areApart(*member.event, *gain.event);
+          return replayer_.areApart(*member.event, *gain.event) &&
+                 editsDependency(arenas[one]) == isInDependency(map_, line);
         });
       });
       if (arena == own.end()) {
@@ -148,10 +157,41 @@ class Planner {
     candidates_.insert(candidates_.begin(), arenas.begin(), arenas.end());
   }
 
+  bool editsDependency(const Candidate& candidate) const {
+    return isInDependency(map_, lineOf(candidate.kind, *candidate.gains.front().event));
+  }
+
+  /// Whether the entry of an event has work that only explicit waits put in order.
+  bool hasStreams(const Event& event) const {
+    return llvm::any_of(map_.events, [&](const Event& one) {
+      return one.entry == event.entry && (one.op == Op::Copy || one.op == Op::Launch) &&
+             (one.api.find("Async") != std::string::npos || (!one.stream.empty() && one.stream != "default"));
+    });
+  }
+
+  /// A free waits for the card or is ordered on its stream, and an asynchronous copy of pageable
+  /// memory is done with that when it returns. An upload ahead of time runs beside other work.
+  bool needsEvent(Kind kind, const Event& event) const {
+    if (kind == Kind::DropSync) return false;
+    if (kind == Kind::Upload) return true;
+    return event.op == Op::Copy ? !event.blocking : hasStreams(event);
+  }
+
+  bool isForEach(Kind kind, const Event& event) const {
+    const bool isProgram = llvm::any_of(map_.entries, [&](const Entry& one) {
+      return one.kind == EntryKind::Main && one.name == event.entry;
+    });
+    if (kind == Kind::DropSync || kind == Kind::Pool || (isProgram && room_.workers == 1)) return false;
+    return kind == Kind::Upload || kind == Kind::Pin || !replayer_.takesTurns(event, 0);
+  }
+
   Move moveOf(const Candidate& candidate) const {
     Move move{candidate.kind, {}, candidate.saves(), 0};
+    move.inDependency = editsDependency(candidate);
     for (const Gain& gain : candidate.gains) {
       move.events.push_back(gain.event);
+      move.needsEvent = move.needsEvent || needsEvent(move.kind, *gain.event);
+      move.isForEach |= isForEach(move.kind, *gain.event);
       if (move.kind == Kind::DropSync) continue;
       const Amount own =
           gain.event->op == Op::Copy ? gain.event->extent : replayer_.roomFor(*gain.event);
@@ -178,7 +218,7 @@ class Planner {
 
   std::vector<Move> alternativesTo(const Move& chosen) const {
     std::vector<Move> moves;
-    for (const Kind kind : {Kind::Pool, Kind::Pin}) {
+    for (const Kind kind : {Kind::Pool, Kind::Pin, Kind::Upload}) {
       Candidate other{kind};
       for (const Event* event : chosen.events)
         if (const auto found = gains_.find({kind, event});
@@ -186,10 +226,41 @@ class Planner {
           other.gains.push_back({event, found->second});
       if (kind == chosen.kind || other.gains.empty()) continue;
       Move move = moveOf(other);
-      if (weightOf(move.after) < weightOf(chosen.after) && room_.holds(move.after))
+      const bool isBetter = weightOf(move.after) < weightOf(chosen.after) || move.saves > chosen.saves;
+      if (isBetter && room_.holds(move.after) && isWorthItsMemory(move) &&
+          (chosen.inDependency || !move.inDependency))
         moves.push_back(std::move(move));
     }
     return moves;
+  }
+
+  /// What all workers request; at least a byte.
+  double demandOf(const Peaks& peaks) const {
+    return static_cast<double>(std::max<uint64_t>(deviceDemand(peaks, room_.workers).atLeast, 1));
+  }
+
+  bool isWorthItsMemory(const Move& move) const {
+    const double growth = (demandOf(move.after) - demandOf(now_)) / demandOf(move.after);
+    return growth * seconds_ <= kMostGrowthForGain * move.saves;
+  }
+
+  /// The one that saves most for each byte of the peak after it; in a dependency only if no other
+  /// is left. Of equals it is the first, and so an arena comes before the hoisting of its members.
+  Candidate& bestCandidate() {
+    std::vector<Candidate*> ranked;
+    const bool hasOwn = llvm::any_of(candidates_, [&](const Candidate& one) { return !editsDependency(one); });
+    for (Candidate& one : candidates_)
+      if (!hasOwn || !editsDependency(one)) ranked.push_back(&one);
+    std::ranges::stable_sort(ranked, std::greater(), &Candidate::saves);
+    Candidate* best = ranked.front();
+    double highest = 0;
+    for (Candidate* one : ranked) {
+      // No step lowers the peak, so those that follow cannot do better.
+      if (one->saves() / demandOf(now_) <= highest) break;
+      if (const double yield = one->saves() / demandOf(moveOf(*one).after); yield > highest)
+        std::tie(best, highest) = std::pair(one, yield);
+    }
+    return *best;
   }
 
   std::optional<Step> next() {
@@ -198,9 +269,12 @@ class Planner {
         return one.gains.size() < (one.kind == Kind::Arena ? 2 : 1);
       });
       if (candidates_.empty()) return {};
-      // Of equals this is the first, and so an arena comes before the hoisting of its members.
-      Candidate& best = *std::ranges::max_element(candidates_, {}, &Candidate::saves);
+      Candidate& best = bestCandidate();
       Step step{moveOf(best)};
+      if (!isWorthItsMemory(step)) {
+        best.gains.clear();
+        continue;
+      }
       if (!room_.holds(step.after)) {
         const size_t before = best.gains.size();
         trim(best);
@@ -208,6 +282,7 @@ class Planner {
         continue;
       }
       step.alternatives = alternativesTo(step);
+      now_ = step.after;
       edits_ = edited(std::move(edits_), step.kind, step.events);
       for (const Event* event : step.events) refused_.erase(event);
       for (Candidate& other : candidates_)
@@ -227,6 +302,8 @@ class Planner {
   std::map<std::string, const Finding*> races_;  ///< By function.
   std::set<const Event*> refused_;
   Edits edits_;
+  Peaks now_ = map_.peak;  ///< With the steps so far.
+  double seconds_ = 0;     ///< Before any.
 };
 
 }  // namespace
@@ -234,6 +311,23 @@ class Planner {
 std::string bufferOf(const Event& event) {
   const std::string name = event.variable.substr(0, event.variable.find('['));
   return name.empty() ? event.api : name;
+}
+
+std::string subjectOf(Kind kind, const Event& event) {
+  if ((kind != Kind::Pin && kind != Kind::Upload) || event.hostVariable.empty()) return bufferOf(event);
+  // Indices tell the turns of a loop apart, and not the buffers.
+  std::string name;
+  int depth = 0;
+  for (const char c : event.hostVariable) {
+    depth += static_cast<int>(c == '[');
+    if (depth == 0 && c != '&') name += c;
+    depth -= static_cast<int>(c == ']');
+  }
+  return name;
+}
+
+const Location& lineOf(Kind kind, const Event& event) {
+  return kind == Kind::Pin && !event.hostVariable.empty() ? event.hostNamedAt : event.userLine().at;
 }
 
 Plan makePlan(const Map& map, const Room& room, size_t mostSteps) {

@@ -24,10 +24,13 @@ struct Move {
   double saves = 0;
   Amount bytes;  ///< That it keeps, pins or uploads.
   Peaks after;   ///< With the steps before it.
+  bool needsEvent = false;    ///< It takes away a wait that other work may rely on.
+  bool isForEach = false;     ///< Each worker needs a buffer of its own.
+  bool inDependency = false;  ///< The code to edit is not the project's.
 };
 
 struct Step : Move {
-  std::vector<Move> alternatives;  ///< For the same events, with less memory on the card.
+  std::vector<Move> alternatives;  ///< For the same events, with less memory or more gain.
 };
 
 struct Plan {
@@ -43,6 +46,11 @@ struct Plan {
 
 /// The name of its memory, without indices.
 std::string bufferOf(const Event& event);
+
+/// What a kind of step is about for an event: the host's end of a copy, else its buffer.
+std::string subjectOf(Kind kind, const Event& event);
+/// The line that the step edits.
+const Location& lineOf(Kind kind, const Event& event);
 
 /// The result points into the map.
 Plan makePlan(const Map& map, const Room& room, size_t mostSteps);

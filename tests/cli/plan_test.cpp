@@ -65,20 +65,58 @@ TEST_F(Plan, BuffersThatAreNeverLiveTogetherShareAnArena) {
   EXPECT_THAT(work_.run("plan job.cu --no-toolkit --budget 5GiB"), Exits(1, "not shown to fit"));
 }
 
-TEST_F(Plan, TheCallersDataIsUploadedFirstOrElsePinned) {
+TEST_F(Plan, TheCallersDataIsPinnedOrAtTheCostOfMemoryUploadedFirst) {
   write("cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
   const Json free = plan();
-  ASSERT_THAT(kinds(free), ElementsAre("upload"));
-  EXPECT_EQ(free["steps"][0]["peak_after"]["device"]["bytes"], 2 * kGiB);
-  EXPECT_EQ(free["steps"][0]["alternatives"][0]["kind"], "pin");
-  const Json tight = plan("--budget 1GiB");
-  ASSERT_THAT(kinds(tight), ElementsAre("pin"));
-  EXPECT_EQ(tight["steps"][0]["peak_after"]["pinned"]["bytes"], kGiB);
-  EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "1. **Upload before the lock**"));
-  EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "Check the results after each step"));
+  ASSERT_THAT(kinds(free), ElementsAre("pin"));
+  EXPECT_EQ(free["steps"][0]["peak_after"]["pinned"]["bytes"], kGiB);
+  const Json& upload = free["steps"][0]["alternatives"].at(0);
+  EXPECT_EQ(upload["kind"], "upload");
+  EXPECT_EQ(upload["peak_after"]["device"]["bytes"], 2 * kGiB);
+  EXPECT_EQ(upload["needs_event"], true);
+  EXPECT_EQ(upload["for_each_worker"], true);
+  EXPECT_THAT(plan("--budget 1GiB")["steps"][0]["alternatives"], testing::IsEmpty());
+  EXPECT_THAT(work_.run("map job.cu --no-toolkit"), Exits(0, "1. **Pin once** `host`"));
+  EXPECT_THAT(kinds(plan("--pinned host")), ElementsAre("upload"));
 
   write("host[0] = 1; cudaMemcpy(kept, host, GiB, cudaMemcpyHostToDevice);");
-  EXPECT_THAT(kinds(plan()), ElementsAre("pin"));
+  EXPECT_THAT(kinds(plan("--pinned host")), ElementsAre());
+}
+
+TEST_F(Plan, AStepThatTakesAwayAWaitAsksForAnEvent) {
+  write("Block a(GiB); cudaMemcpy(a.data, kept, 8, cudaMemcpyDeviceToDevice);");
+  EXPECT_EQ(plan()["steps"][0]["needs_event"], false);
+  write("Block a(GiB); cudaMemcpyAsync(a.data, kept, 8, cudaMemcpyDeviceToDevice, cudaStreamPerThread);");
+  EXPECT_EQ(plan()["steps"][0]["needs_event"], true);
+  write("cudaMemcpyAsync(kept, host, GiB, cudaMemcpyHostToDevice);");
+  EXPECT_THAT(work_.run("plan job.cu --no-toolkit"), Exits(0, "before the host touches that memory"));
+}
+
+TEST_F(Plan, NoStepSpendsMuchMemoryOnASmallGain) {
+  write("{ Block a(8 * GiB); }\n{ Block b(8 * GiB); }\n"
+        "for (int i = 0; i < 8; ++i) cudaMemcpy(host, kept, GiB, cudaMemcpyDeviceToHost);");
+  for (const Json& step : plan("--workers 2")["steps"])
+    EXPECT_EQ(step["peak_after"]["device"]["bytes"], 9 * kGiB) << step["kind"];
+  EXPECT_EQ(kinds(plan()).at(0), "pin");
+}
+
+TEST_F(Plan, StepsNameTheUsersBuffersAndComeBeforeThoseInADependency) {
+  work_.write("lib/send.h", R"(#include <cuda_runtime.h>
+#include <vector>
+static void send(void* to, const std::vector<char>& data) {
+  const char* bytes = data.data();
+  cudaMemcpy(to, bytes, data.size(), cudaMemcpyHostToDevice);
+  std::vector<char> echo(1 << 30);
+  cudaMemcpy(echo.data(), to, echo.size(), cudaMemcpyDeviceToHost);
+})");
+  work_.write("app/job.cu", R"(#include "send.h"
+void serve(void* card) {
+  std::vector<char> bases(1 << 20);
+  send(card, bases);
+})");
+  const Outcome outcome = work_.run("plan app --no-toolkit --dep lib=lib -- -Ilib");
+  EXPECT_THAT(outcome, Exits(0, "1. **Pin once** `bases` (`job.cu:4`)"));
+  EXPECT_THAT(outcome, Exits(0, "This edits a dependency."));
 }
 
 TEST_F(Plan, OnlyASyncWithNothingBeforeItIsDropped) {

@@ -1,0 +1,211 @@
+#include "rules/plan/schedule.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <map>
+
+#include "analyzer/cards/costs.h"
+
+namespace vramscope::plan {
+namespace {
+
+/// A race or a use after a free makes the order of uses meaningless.
+bool isFaulty(const Map& map, const Event& event) {
+  return llvm::any_of(map.findings, [&](const Finding& finding) {
+    return (finding.level == Level::Error || finding.rule == "stream-race") &&
+           std::ranges::count(finding.related, event.path.back().at, &Step::at) != 0;
+  });
+}
+
+std::vector<Location> fillsOf(const Stay& block) {
+  std::vector<Location> places;
+  for (const BlockUse& use : block.uses) {
+    if (!use.fills) return places;
+    places.push_back(use.at);
+  }
+  return {};
+}
+
+}  // namespace
+
+Schedule::Schedule(const Map& map, const std::vector<Stay>& stays) : map_(map) {
+  std::map<std::vector<Location>, size_t> byLine;
+  llvm::StringMap<size_t> byEvent;
+  for (const Event& event : map.events) {
+    if (event.op != Op::Alloc) continue;
+    std::vector<Location> line;
+    for (const Frame& frame : llvm::drop_begin(event.path, event.userFrame)) line.push_back(frame.at);
+    const size_t index = byEvent[event.id] = byLine.try_emplace(line, buffers_.size()).first->second;
+    if (index == buffers_.size()) buffers_.emplace_back();
+    buffers_[index].events.push_back(&event);
+  }
+  for (const Stay& stay : stays) {
+    Buffer& buffer = buffers_[byEvent.at(stay.event)];
+    buffer.blocks.push_back(&stay);
+    if (buffer.doubt.empty()) buffer.doubt = stay.doubt;
+  }
+  std::erase_if(buffers_, [](const Buffer& buffer) { return buffer.blocks.empty(); });
+  for (Buffer& buffer : buffers_)
+    for (const Event* event : buffer.events) {
+      if (isFaulty(map, *event)) buffer.doubt = "lint reports it";
+      if (buffer.doubt.empty() && !event->usesKnown)
+        buffer.doubt = "on another call path its uses are not known";
+    }
+}
+
+unsigned Schedule::replacementOf(size_t buffer, const Stay& block) const {
+  for (const Stay* next : buffers_[buffer].blocks)
+    if (next->begin > block.lastUse && next->begin < block.end) return next->begin;
+  return block.end + 1;
+}
+
+Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block, llvm::ArrayRef<Cut> cuts) const {
+  unsigned begin = block.begin;
+  unsigned end = block.end;
+  Spans pauses;
+  for (const Cut& cut : cuts) {
+    if (cut.buffer != buffer) continue;
+    switch (cut.kind) {
+      case Saving::Drop: return {};
+      case Saving::AllocateLater: begin = std::max(begin, block.firstUse); break;
+      case Saving::FillLater: begin = block.uses[cut.fills.size()].begin; break;
+      case Saving::FreeEarlier: end = block.isCached ? end : block.lastUse; break;
+      case Saving::FreeBeforeReplacing: end = std::min(end, replacementOf(buffer, block) - 1); break;
+      case Saving::Park:
+        for (size_t i = 1; i < block.uses.size(); ++i)
+          if (block.uses[i - 1].at == cut.after && block.uses[i].at == cut.before)
+            pauses.emplace_back(block.uses[i - 1].end, block.uses[i].begin);
+    }
+  }
+  std::ranges::sort(pauses);
+  Spans spans;
+  for (const auto& [from, to] : pauses)
+    if (from >= begin) spans.emplace_back(std::exchange(begin, to), from);
+  spans.emplace_back(begin, end);
+  return spans;
+}
+
+Schedule::Summit Schedule::highest(llvm::function_ref<Spans(size_t, const Stay&)> spans, llvm::ArrayRef<Stay> more) const {
+  std::map<uint64_t, Wide> changes;
+  const auto add = [&](uint64_t bytes, uint64_t begin, uint64_t end) {
+    changes[begin] += bytes;
+    changes[end + 1] -= bytes;
+  };
+  for (const Stay& block : more) add(block.bytes, block.begin, block.end);
+  for (const auto [index, buffer] : llvm::enumerate(buffers_))
+    for (const Stay* block : buffer.blocks)
+      for (const auto& [begin, end] : spans(index, *block)) add(block->bytes, begin, end);
+  Wide live = 0;
+  Summit summit;
+  for (const auto [time, change] : changes)
+    if (live += change; live > summit.bytes)
+      summit = {static_cast<uint64_t>(live), static_cast<unsigned>(time)};
+  return summit;
+}
+
+Schedule::Summit Schedule::peakWith(llvm::ArrayRef<Cut> cuts, llvm::ArrayRef<Stay> more) const {
+  return highest([&](size_t buffer, const Stay& block) { return spansOf(buffer, block, cuts); }, more);
+}
+
+uint64_t Schedule::floor() const {
+  return highest([&](size_t buffer, const Stay& block) {
+           if (!buffers_[buffer].doubt.empty()) return Spans{{block.begin, block.end}};
+           Spans spans;
+           for (const BlockUse& use : block.uses) spans.emplace_back(use.begin, use.end);
+           return spans;
+         })
+      .bytes;
+}
+
+std::vector<const Stay*> Schedule::liveAt(size_t buffer, unsigned time,
+                                          llvm::ArrayRef<Cut> cuts) const {
+  std::vector<const Stay*> live;
+  for (const Stay* block : buffers_[buffer].blocks)
+    if (block->bytes != 0 && llvm::any_of(spansOf(buffer, *block, cuts), [&](const auto& span) {
+          return span.first <= time && time <= span.second;
+        }))
+      live.push_back(block);
+  return live;
+}
+
+Cut Schedule::cutOf(Saving kind, size_t buffer) const {
+  Cut cut{kind, buffer, buffers_[buffer].events};
+  for (const Stay* block : buffers_[buffer].blocks) {
+    cut.bytes = std::max(cut.bytes, block->bytes);
+    if (kind == Saving::Park) cut.keepsWait |= block->isConcurrent;
+    if (kind == Saving::Drop || kind == Saving::FreeEarlier) cut.keepsWait |= block->freeWaits;
+  }
+  return cut;
+}
+
+std::optional<Cut> Schedule::laterFill(size_t buffer) const {
+  const std::vector<const Stay*>& blocks = buffers_[buffer].blocks;
+  Cut cut = cutOf(Saving::FillLater, buffer);
+  cut.fills = fillsOf(*blocks.front());
+  if (cut.fills.empty() || !buffers_[buffer].doubt.empty() ||
+      llvm::any_of(blocks, [&](const Stay* block) { return fillsOf(*block) != cut.fills; }))
+    return std::nullopt;
+  cut.before = blocks.front()->uses[cut.fills.size()].at;
+  return cut;
+}
+
+std::vector<Cut> Schedule::laterFills() const {
+  std::vector<Cut> cuts;
+  for (size_t buffer = 0; buffer < buffers_.size(); ++buffer)
+    if (std::optional<Cut> cut = laterFill(buffer)) cuts.push_back(std::move(*cut));
+  return cuts;
+}
+
+Cut Schedule::pause(size_t buffer, const BlockUse& last, const BlockUse& next) const {
+  using cards::Cost;
+  Cut cut = cutOf(Saving::Park, buffer);
+  cut.after = last.at;
+  cut.before = next.at;
+  const cards::CostModel model(map_.timings);
+  for (const Stay* block : buffers_[buffer].blocks)
+    for (const Cost cost : {Cost::PageableDownload, Cost::Free, Cost::Malloc, Cost::PageableUpload})
+      cut.seconds += static_cast<double>(spansOf(buffer, *block, cut).size() - 1) *
+                     model.seconds(cost, block->bytes);
+  return cut;
+}
+
+std::vector<Cut> Schedule::cutsAt(size_t buffer, const Stay& block, unsigned time) const {
+  const Buffer& own = buffers_[buffer];
+  if (!own.doubt.empty()) return {};
+  if (block.isUnused) {
+    const bool isNeeded = llvm::any_of(own.events, [](const Event* one) { return !one->firstUse.empty(); });
+    return isNeeded ? std::vector<Cut>() : std::vector{cutOf(Saving::Drop, buffer)};
+  }
+  if (time < block.firstUse) {
+    Cut cut = cutOf(Saving::AllocateLater, buffer);
+    cut.before = block.uses.front().at;
+    return {cut};
+  }
+  if (time > block.lastUse) {
+    if (block.isCached && replacementOf(buffer, block) > time) return {};
+    Cut cut = cutOf(block.isCached ? Saving::FreeBeforeReplacing : Saving::FreeEarlier, buffer);
+    cut.after = block.uses.back().at;
+    return {cut};
+  }
+  const auto next = llvm::find_if(block.uses, [&](const BlockUse& use) { return use.end >= time; });
+  if (next->begin <= time) return {};
+  std::vector<Cut> cuts;
+  if (std::optional<Cut> later = laterFill(buffer); later && time < block.uses[later->fills.size()].begin)
+    cuts.push_back(std::move(*later));
+  // Two uses through one line leave no place for a pause in the code that owns the buffer.
+  if (std::prev(next)->at != next->at && !block.isCached)
+    cuts.push_back(pause(buffer, *std::prev(next), *next));
+  return cuts;
+}
+
+std::vector<Cut> Schedule::pruned(std::vector<Cut> cuts, uint64_t most) const {
+  for (size_t i = cuts.size(); i-- > 0;) {
+    std::vector<Cut> fewer = cuts;
+    fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i));
+    if (peakWith(fewer).bytes <= most) cuts = std::move(fewer);
+  }
+  return cuts;
+}
+
+}  // namespace vramscope::plan
