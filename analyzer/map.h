@@ -267,7 +267,7 @@ struct Stay {
   unsigned firstUse = 0;  ///< As `begin` and `end`, unless all its uses are known.
   unsigned lastUse = 0;
   bool isUnused = false;
-  bool isCached = false;  ///< A later turn frees it, and with other inputs might use it.
+  bool isCached = false;       ///< A later turn frees it, and with other inputs might use it.
   std::vector<BlockUse> uses;  ///< In order; empty unless all are known.
   std::string doubt;           ///< Why they are not.
   bool isConcurrent = false;   ///< The entry has work that runs beside the host or other work,

@@ -25,7 +25,8 @@ const Location& allocationOf(const Cut& cut) { return cut.events.front()->path.b
 std::string objectionTo(const Project& project, const Cut& cut) {
   const Event& event = *cut.events.front();
   if (!event.wrapper.empty()) return "`" + event.wrapper + "` allocates it, which others may share";
-  if (cut.kind == Saving::FreeBeforeReplacing) return "other inputs may need the old block's contents";
+  if (cut.kind == Saving::FreeBeforeReplacing)
+    return "other inputs may need the old block's contents";
   const std::optional<Path> file = project.pathOf(allocationOf(cut).file);
   if (!file || !isWithin(resolvePath(".", *file), project.root) ||
       llvm::any_of(project.roots, [&](const SourceRoot& root) {
@@ -39,7 +40,8 @@ std::string objectionTo(const Project& project, const Cut& cut) {
 
 edits::Request requestFor(const Cut& cut) {
   using edits::Change;
-  edits::Request request{.allocation = allocationOf(cut), .uses = cut.fills, .keepsWait = cut.keepsWait};
+  edits::Request request{
+      .allocation = allocationOf(cut), .uses = cut.fills, .keepsWait = cut.keepsWait};
   for (const Event* event : cut.events) llvm::append_range(request.usedAt, event->usedAt);
   switch (cut.kind) {
     case Saving::Drop: request.change = Change::Drop; break;
@@ -47,9 +49,7 @@ edits::Request requestFor(const Cut& cut) {
     case Saving::FreeBeforeReplacing: request.change = Change::FreeEarlier; break;
     case Saving::AllocateLater: request.change = Change::AllocateLater; break;
     case Saving::FillLater: request.change = Change::FillLater; break;
-    case Saving::Park:
-      request.change = Change::Park;
-      request.uses = {cut.after, cut.before};
+    case Saving::Park: request.change = Change::Park; request.uses = {cut.after, cut.before};
   }
   return request;
 }
@@ -57,9 +57,13 @@ edits::Request requestFor(const Cut& cut) {
 std::vector<edits::Answer> editsFor(const PlanSubject& subject, llvm::ArrayRef<Cut> cuts) {
   std::vector<edits::Answer> answers;
   std::vector<edits::Request> requests;
-  for (const Cut& cut : cuts)
-    if (answers.emplace_back(edits::Answer{.refusal = objectionTo(subject.project, cut)}).refusal.empty())
-      requests.push_back(requestFor(cut));
+  std::map<size_t, unsigned> pauses;
+  for (const Cut& cut : cuts) {
+    answers.push_back({.refusal = objectionTo(subject.project, cut)});
+    if (!answers.back().refusal.empty()) continue;
+    requests.push_back(requestFor(cut));
+    if (cut.kind == Saving::Park) requests.back().earlierPauses = pauses[cut.buffer]++;
+  }
   std::vector<Location> work;
   for (const Event& event : subject.map.events) {
     llvm::append_range(work, event.usedAt);
@@ -69,7 +73,8 @@ std::vector<edits::Answer> editsFor(const PlanSubject& subject, llvm::ArrayRef<C
   subject.progress("looking for edits");
   const RunConfig& run = subject.config.run;
   const std::vector<edits::Answer> found = edits::findEdits(
-      subject.project.units, frontendOptions(run, findToolkit(run, subject.project.toolkitHint)), requests, work);
+      subject.project.units, frontendOptions(run, findToolkit(run, subject.project.toolkitHint)),
+      requests, work);
   auto next = found.begin();
   for (edits::Answer& answer : answers)
     if (answer.refusal.empty()) answer = *next++;
@@ -107,7 +112,8 @@ std::vector<std::pair<std::string, Amount>> launchesOf(const Map& map) {
 /// As `git apply` looks for it: from the top of its checkout, else from where the user stands.
 std::string nameInDiff(const Path& file, const Project& project) {
   const Path here = resolvePath(".", ".");
-  return relativeName(file, checkoutTop(file.parent_path()).value_or(isWithin(file, here) ? here : project.root));
+  return relativeName(
+      file, checkoutTop(file.parent_path()).value_or(isWithin(file, here) ? here : project.root));
 }
 
 class Patcher {
@@ -119,7 +125,8 @@ class Patcher {
         answers_(editsFor(subject, plan.steps)) {}
 
   std::string run() {
-    for (const auto [step, answer] : llvm::zip(plan_.steps, answers_)) step.whyAdvice = answer.refusal;
+    for (const auto [step, answer] : llvm::zip(plan_.steps, answers_))
+      step.whyAdvice = answer.refusal;
     leaveOutUseless();
     if (!fault(chosen()).empty()) {
       Chosen good;
@@ -139,7 +146,8 @@ class Patcher {
     for (const auto& [file, result] : *files) {
       const std::string name = nameInDiff(resolvePath(".", file), subject_.project);
       const std::string end = name.find(' ') != std::string::npos ? "\t\n" : "\n";
-      diff += "diff --git a/" + name + " b/" + name + "\n--- a/" + name + end + "+++ b/" + name + end + result.hunks;
+      diff += "diff --git a/" + name + " b/" + name + "\n--- a/" + name + end + "+++ b/" + name +
+              end + result.hunks;
     }
     return diff;
   }
@@ -166,7 +174,8 @@ class Patcher {
     const std::vector<Cut> needed = schedule_.pruned(cuts, schedule_.peakWith(cuts).bytes);
     for (Cut& step : plan_.steps)
       if (step.whyAdvice.empty() && llvm::none_of(needed, [&](const Cut& one) {
-            return std::tie(one.kind, one.buffer, one.after) == std::tie(step.kind, step.buffer, step.after);
+            return std::tie(one.kind, one.buffer, one.after) ==
+                   std::tie(step.kind, step.buffer, step.after);
           }))
         step.whyAdvice = "it lowers nothing without the other steps that are advice";
   }
@@ -195,7 +204,8 @@ class Patcher {
         if (isHeader || isOwn(unit)) unit.standIns[file] = inClangsDialect(result.text);
     }
     const Config& config = subject_.config;
-    return mapProject(project, config, resolveInputs(config.sizes, project.profile), subject_.progress);
+    return mapProject(project, config, resolveInputs(config.sizes, project.profile),
+                      subject_.progress);
   }
 
   /// What is wrong with the sources after some steps; empty if nothing is.

@@ -16,6 +16,18 @@ using plan::Saving;
 
 constexpr size_t kMostNames = 8;
 
+/// A line of the buffer's owner, and for a call there the user's line inside it that has the use.
+Text placeOfUse(const MapView& view, const Location& at, const std::vector<Frame>& use) {
+  std::string text = view.place(at);
+  const auto outer = std::ranges::find(use, at, &Frame::at);
+  const auto call = llvm::find_if(view.map().events, [&](const Event& one) {
+    return std::ranges::equal(one.path, use, {}, &Frame::at, &Frame::at);
+  });
+  if (call != view.map().events.end() && call->userFrame > outer - use.begin())
+    text += " › " + view.place(call->userLine().at);
+  return code(text);
+}
+
 Text adviceOf(const MapView& view, const plan::Cut& step) {
   const Event& event = *step.events.front();
   const auto line = [&](const Location& at) { return code(view.place(at)); };
@@ -24,24 +36,28 @@ Text adviceOf(const MapView& view, const plan::Cut& step) {
   const Text wait = step.keepsWait ? " Leave a " + code("cudaDeviceSynchronize") +
                                          " where its free was: other work may rely on that wait."
                                    : Text();
-  const Text sharing = step.sharesWith != nullptr
-                           ? " Or let it share the block of " + code(plan::bufferOf(*step.sharesWith)) +
-                                 ", which saves a free and an allocation."
-                           : Text();
+  const Text sharing = step.sharesWith != nullptr ? " Or let it share the block of " +
+                                                        code(plan::bufferOf(*step.sharesWith)) +
+                                                        ", which saves a free and an allocation."
+                                                  : Text();
   std::vector<Text> fills;
   for (const Location& at : step.fills) fills.push_back(line(at));
   switch (step.kind) {
     case Saving::Drop: return "Remove " + buffer + ": nothing uses it." + wait;
-    case Saving::FreeEarlier: return "Free " + buffer + " after " + line(step.after) + "." + wait;
+    case Saving::FreeEarlier:
+      return "Free " + buffer + " after " + placeOfUse(view, step.after, event.lastUse) + "." +
+             wait;
     case Saving::AllocateLater:
-      return "Allocate " + buffer + " just before " + line(step.before) + "." + sharing;
+      return "Allocate " + buffer + " just before " +
+             placeOfUse(view, step.before, event.firstUse) + "." + sharing;
     case Saving::FillLater:
       return "Allocate " + buffer + " and fill it (" + series(fills) + ") just before " +
              line(step.before) + "." + sharing;
     case Saving::Park:
-      return "Park " + buffer + " on the host after " + line(step.after) + ", and bring it back before " +
-             line(step.before) + (step.keepsWait ? ", with a sync before and after" : "") +
-             ". That costs " + formatSeconds(step.seconds) + ".";
+      return "Park " + buffer + " on the host after " + line(step.after) +
+             ", and bring it back before " + line(step.before) +
+             (step.keepsWait ? ", with a sync before and after" : "") + ". That costs " +
+             formatSeconds(step.seconds) + ".";
     case Saving::FreeBeforeReplacing: break;
   }
   return "Free the old block of " + buffer +
@@ -71,21 +87,23 @@ Text summaryOf(const Map& map, const plan::Lowering& plan, const Room& room) {
 Json stepJson(const Map& map, const plan::Lowering& plan, const plan::Cut& step) {
   Json events = Json::array();
   for (const Event* event : step.events) events.push_back(event->id);
-  Json json = {{"kind", plan::nameOf(step.kind)},
-               {"events", events},
-               {"lines", Json::array({toJson(step.events.front()->userLine().at)})},
-               {"bytes", step.bytes},
-               {"costs_seconds", step.seconds},
-               {"needs_sync", step.keepsWait},
-               {"peak_after",
-                {{"device", toJson(Peak{step.peak, step.peak, step.peak})},
-                 {"footprint", {{"bytes", toJson(plan::peaksAt(map, step.peak).footprint.bytes)}}}}}};
+  Json json = {
+      {"kind", plan::nameOf(step.kind)},
+      {"events", events},
+      {"lines", Json::array({toJson(step.events.front()->userLine().at)})},
+      {"bytes", step.bytes},
+      {"costs_seconds", step.seconds},
+      {"needs_sync", step.keepsWait},
+      {"peak_after",
+       {{"device", toJson(Peak{step.peak, step.peak, step.peak})},
+        {"footprint", {{"bytes", toJson(plan::peaksAt(map, step.peak).footprint.bytes)}}}}}};
   if (step.after.line != 0) json["after"] = toJson(step.after);
   if (step.before.line != 0) json["before"] = toJson(step.before);
   if (step.sharesWith != nullptr)
-    json["alternatives"] = Json::array({{{"kind", "share"},
-                                         {"events", Json::array({step.sharesWith->id, events.front()})},
-                                         {"peak_after", json["peak_after"]}}});
+    json["alternatives"] =
+        Json::array({{{"kind", "share"},
+                      {"events", Json::array({step.sharesWith->id, events.front()})},
+                      {"peak_after", json["peak_after"]}}});
   if (plan.patchedPeak) json["patched"] = step.whyAdvice.empty();
   if (!step.whyAdvice.empty()) json["why_advice"] = step.whyAdvice;
   return json;
@@ -101,15 +119,17 @@ Document loweringDocument(const Map& map, const plan::Lowering& plan, const Room
   for (const plan::Cut& step : plan.steps) {
     const Amount footprint = plan::peaksAt(map, step.peak).footprint.bytes;
     const Text patched = step.whyAdvice.empty() ? "yes" : prose("no: " + step.whyAdvice);
-    table.rows.push_back({{adviceOf(view, step), formatBytes(step.peak),
-                           footprint ? formatBytes(*footprint) : "", plan.patchedPeak ? patched : ""}});
+    table.rows.push_back(
+        {{adviceOf(view, step), formatBytes(step.peak), footprint ? formatBytes(*footprint) : "",
+          plan.patchedPeak ? patched : ""}});
   }
   out.emplace_back(std::move(table));
   if (!plan.steps.empty())
     out.emplace_back(Paragraph{
         "A line in a loop stands for the whole loop. cudaFree waits for the work that is queued."});
   llvm::MapVector<llvm::StringRef, std::vector<Text>> byReason;
-  for (const plan::Left& one : plan.left) byReason[one.reason].push_back(code(plan::bufferOf(*one.event)));
+  for (const plan::Left& one : plan.left)
+    byReason[one.reason].push_back(code(plan::bufferOf(*one.event)));
   List left;
   for (const auto& [reason, names] : byReason)
     left.items.push_back(series(names, kMostNames) + ": " + reason.str() + ".");
@@ -121,8 +141,12 @@ Document loweringDocument(const Map& map, const plan::Lowering& plan, const Room
 }
 
 std::string loweringJson(const Map& map, const plan::Lowering& plan) {
-  Json json = {{"format", "vramscope-plan"}, {"version", 1}, {"tool_version", toolVersion()},
-               {"for", "peak"}, {"fits", plan.fits}, {"peak", toJson(map.peak)}};
+  Json json = {{"format", "vramscope-plan"},
+               {"version", 1},
+               {"tool_version", toolVersion()},
+               {"for", "peak"},
+               {"fits", plan.fits},
+               {"peak", toJson(map.peak)}};
   json["steps"] = Json::array();
   for (const plan::Cut& step : plan.steps) json["steps"].push_back(stepJson(map, plan, step));
   // It reads both as one peak and as the peaks of a map.

@@ -201,7 +201,8 @@ ir::NodeId handedDownAs(ModelContext& context, Value pointer, ir::NodeId argumen
       });
     });
     if (found == indices.end()) break;
-    if (const ir::Node& node = context.program.node(frame->argumentNodes[*found]); node.text != 0 && node.at.file != 0)
+    if (const ir::Node& node = context.program.node(frame->argumentNodes[*found]);
+        node.text != 0 && node.at.file != 0)
       argument = frame->argumentNodes[*found];
   }
   return argument;
@@ -231,7 +232,8 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
   if (const int host = copy.direction == Direction::DeviceToHost ? api.to : api.from;
       copy.from != nullptr && copy.round == Round::First && api.shape == Shape::Product &&
       call.hidden() + host < call.nodes.size())
-    copy.hostArgument = handedDownAs(context, argument(call, host), call.nodes[call.hidden() + host]);
+    copy.hostArgument =
+        handedDownAs(context, argument(call, host), call.nodes[call.hidden() + host]);
   // Pointers that are copied to the device may be freed from there, or after a copy back.
   if (copy.from != nullptr && copy.direction != Direction::DeviceToHost)
     for (const Case& source : context.store.targets(copy.from)) {

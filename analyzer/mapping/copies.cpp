@@ -81,6 +81,19 @@ Amount extentOf(const Run& count, const Group& group, bool down) {
   return pieces.empty() ? std::nullopt : all.exact();
 }
 
+void nameHostEnd(const EntryRuns& runs, const Occurrence& copy, Event& event) {
+  const Program& program = runs.program;
+  for (PathId path = copy.path; path != 0; path = runs.workspace.paths[path].parent) {
+    const ir::Node& call = program.node(runs.workspace.paths[path].node);
+    if (call.at.file == 0 || !llvm::is_contained(program.children(call), copy.hostArgument))
+      continue;
+    llvm::StringRef name = program.text(program.node(copy.hostArgument).text);
+    name.consume_front("this->");
+    event.hostVariable = name;
+    event.hostNamedAt = program.location(call.at);
+  }
+}
+
 }  // namespace
 
 void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
@@ -111,13 +124,7 @@ void describeCopy(EntryRuns& runs, const Group& group, Event& event) {
   }
   event.onCard = only(to) == Side::Device && only(from) == Side::Device;
   if (event.onCard) return;
-  if (const ir::Node& host = runs.program.node((counted ? group.count : group.survey).front()->hostArgument);
-      host.text != 0 && host.at.file != 0) {
-    llvm::StringRef name = runs.program.text(host.text);
-    name.consume_front("this->");
-    event.hostVariable = name;
-    event.hostNamedAt = runs.program.location(host.at);
-  }
+  nameHostEnd(runs, *(counted ? group.count : group.survey).front(), event);
   event.extent = extentOf(runs.count, group, event.direction == Direction::DeviceToHost);
   event.ready = event.direction == Direction::HostToDevice &&
                 llvm::all_of(llvm::ArrayRef(counted ? group.count : group.survey).take_front(64),

@@ -30,10 +30,13 @@ class Scheduler {
     // The count does not note what the host and libraries touch.
     for (const Block& block : runs.survey.history.blocks) {
       llvm::StringRef doubt = surveyed_.doubtAbout(block.object);
+      const Occurrence& made = runs.survey.history.occurrences[block.occurrence];
       for (const auto [use, isDirect] : surveyed_.of(block.object))
         if (!use->isListed() && use->action != Action::Fill)
           doubt = isAccess(use->action) ? "the host uses it" : "a library uses it";
-      if (!doubt.empty()) doubts_[runs.survey.history.occurrences[block.occurrence].path] = doubt;
+        else if (use->device != nullptr && use->device != made.device)
+          doubt = "another card may be chosen while it is used";
+      if (!doubt.empty()) doubts_[made.path] = doubt;
     }
     findWaits(runs.survey);
   }
@@ -66,14 +69,20 @@ class Scheduler {
       if (one.action == Action::Launch)
         for (const Value pointer : one.used)
           for (const Value address : run.terms.addressesIn(pointer))
-            if (isWritable(run.memory[address->object])) shared.insert(address->object);
+            if (const Object& object = run.memory[address->object];
+                isWritable(object) &&
+                (object.space != Space::None || object.mapped || object.registered))
+              shared.insert(address->object);
+      // The host's writes to its own memory are not all noted.
+      mayWaitForHost_ |=
+          llvm::any_of(shared, [&](ObjectId id) { return run.memory[id].space != Space::Managed; });
       mayWaitForHost_ |= one.name().contains("StreamWaitValue");
       const bool isQueued = one.action == Action::Launch || one.action == Action::Copy ||
                             one.action == Action::Fill || one.action == Action::Use;
       const bool isOnStream = one.stream != nullptr && one.stream != run.terms.size(0);
-      isConcurrent_ |= isQueued && (isOnStream || !shared.empty() || one.name().contains("Async") ||
-                                    one.name().contains("HostFunc") ||
-                                    one.name().contains("Callback"));
+      isConcurrent_ |=
+          isQueued && (isOnStream || !shared.empty() || one.name().contains("Async") ||
+                       one.name().contains("HostFunc") || one.name().contains("Callback"));
       isConcurrent_ |= one.name().ends_with("EventQuery") || one.name().ends_with("StreamQuery");
       isBusy |= isQueued;
       if (one.action == Action::Free && isBusy) waitingFrees_.insert(one.path);
@@ -116,9 +125,10 @@ class Scheduler {
     for (const auto [use, isDirect] : counted_.of(block.object)) {
       const auto [begin, end] = spanAround(*use, made);
       if (!stay.uses.empty() && begin <= stay.uses.back().end) continue;
-      stay.uses.push_back({begin, std::min(end, stay.end),
-                           partingOf(framesOf(runs_.program, runs_.workspace.paths, use->path), event),
-                           use->turn == made.turn && fills(*use)});
+      stay.uses.push_back(
+          {begin, std::min(end, stay.end),
+           partingOf(framesOf(runs_.program, runs_.workspace.paths, use->path), event),
+           use->turn == made.turn && fills(*use)});
     }
     stay.isUnused = stay.uses.empty();
     if (stay.isUnused) return stay;

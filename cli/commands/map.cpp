@@ -166,14 +166,13 @@ int runPlan(const CommandSpec& command, const Invocation& invocation) {
   RunConfig run = withOwnOutput(mapped.config.run, invocation);
   // The config's patch is that for the peak, which a plan for the time must not empty.
   if (run.goal != Goal::Peak) run.patch = invocation.config.run.patch;
-  const auto write = [&](const std::string& json, const doc::Document& document, const std::string& patch) {
-    writeReports(command, invocation, run,
-                 [&](Format format, bool color) {
-                   if (format == Format::Json) return json;
-                   return format == Format::Text
-                              ? doc::toText(document, color)
-                              : doc::toMarkdown(document, markdown::kCommentLimit);
-                 });
+  const auto write = [&](const std::string& json, const doc::Document& document,
+                         const std::string& patch) {
+    writeReports(command, invocation, run, [&](Format format, bool color) {
+      if (format == Format::Json) return json;
+      return format == Format::Text ? doc::toText(document, color)
+                                    : doc::toMarkdown(document, markdown::kCommentLimit);
+    });
     if (run.patch) writeOutput(run.patch, patch);
     printGaps(map);
   };
@@ -189,7 +188,9 @@ int runPlan(const CommandSpec& command, const Invocation& invocation) {
   const plan::Plan plan = plan::makePlan(map, room, kMostSteps);
   write(planJson(map, plan), planDocument(map, plan, room), "");
   if (run.patch)
-    printWarning("the patch is empty: steps for the time change who owns a buffer, so they stay advice; try --for peak");
+    printWarning(
+        "the patch is empty: steps for the time change who owns a buffer, so they stay advice; try "
+        "--for peak");
   return std::max<int>(finish(mapped), plan.fits ? kPassed : kFailed);
 }
 

@@ -11,21 +11,23 @@ std::optional<Block> Block::read(const CompoundStmt& code, const ASTContext& ast
   Block block(ast, sources.getFileID(code.getLBracLoc()));
   block.name_ = index.file(block.file_).name;
   block.text_ = sources.getBufferData(block.file_);
+  block.brace_ = *block.offsetOf(code.getLBracLoc());
   for (const Stmt* one : code.body()) {
     const CharSourceRange range = sources.getExpansionRange(one->getSourceRange());
     const std::optional<unsigned> begin = block.offsetOf(range.getBegin());
     std::optional<unsigned> end =
         block.offsetOf(Lexer::getLocForEndOfToken(range.getEnd(), 0, sources, ast.getLangOpts()));
     if (!begin || !end) return std::nullopt;
-    const std::optional<Token> next = Lexer::findNextToken(range.getEnd(), sources, ast.getLangOpts());
+    const std::optional<Token> next =
+        Lexer::findNextToken(range.getEnd(), sources, ast.getLangOpts());
     if (next && next->is(tok::semi)) end = block.offsetOf(next->getEndLoc());
     // The statements of one macro, and a semicolon after them, count as the first of them.
     if (!block.statements_.empty() && *begin < block.statements_.back().end) {
       Statement& last = block.statements_.back();
       last.end = std::max(last.end, *end);
       if (!isa<NullStmt>(one))
-        last.code = CompoundStmt::Create(ast, {const_cast<Stmt*>(last.code), const_cast<Stmt*>(one)},
-                                         {}, {}, {});
+        last.code = CompoundStmt::Create(
+            ast, {const_cast<Stmt*>(last.code), const_cast<Stmt*>(one)}, {}, {}, {});
       continue;
     }
     block.statements_.push_back({one, *begin, *end});
@@ -87,6 +89,7 @@ Block::Directives Block::directivesBetween(unsigned begin, unsigned end) const {
     if (std::exchange(isName, token.is(tok::hash)) && token.is(tok::raw_identifier)) {
       const StringRef name = token.getRawIdentifier();
       found.hasConditions |= name.starts_with("if");
+      found.hasPragma |= name == "pragma";
       if (name.starts_with("if"))
         ++depth;
       else if (name == "endif" || name.starts_with("el"))
@@ -99,13 +102,19 @@ Block::Directives Block::directivesBetween(unsigned begin, unsigned end) const {
   return found;
 }
 
+bool Block::hasPragma(size_t index) const {
+  return directivesBetween(index == 0 ? brace_ : statements_[index - 1].end, statements_[index].end)
+      .hasPragma;
+}
+
 std::optional<StringRef> Block::restOfLine(size_t index) const {
   const size_t end = text_.find('\n', statements_[index].end);
   const StringRef rest = text_.slice(statements_[index].end, end).rtrim('\r');
   const StringRef words = rest.trim();
   const bool isComment = (words.starts_with("//") && !words.ends_with("\\")) ||
                          (words.starts_with("/*") && words.find("*/", 2) + 2 == words.size());
-  return end != StringRef::npos && (words.empty() || isComment) ? std::optional(rest) : std::nullopt;
+  return end != StringRef::npos && (words.empty() || isComment) ? std::optional(rest)
+                                                                : std::nullopt;
 }
 
 bool Block::isOpen(size_t gap) const { return gap > 0 && restOfLine(gap - 1); }
@@ -117,8 +126,8 @@ bool Block::hasBlankLine(size_t gap) const {
 
 Edit Block::insertion(size_t gap, size_t like, ArrayRef<std::string> texts, unsigned rank) const {
   const size_t end = text_.find('\n', statements_[gap - 1].end);
-  const StringRef indent =
-      text_.substr(text_.rfind('\n', statements_[like].begin) + 1).take_while(isHorizontalWhitespace);
+  const StringRef indent = text_.substr(text_.rfind('\n', statements_[like].begin) + 1)
+                               .take_while(isHorizontalWhitespace);
   Edit edit{.offset = static_cast<unsigned>(end + 1), .rank = rank};
   for (const std::string& line : texts)
     edit.text += indent.str() + line + (text_[end - 1] == '\r' ? "\r\n" : "\n");
@@ -132,7 +141,8 @@ std::string Block::withComment(size_t index) const {
 Edit Block::removal(size_t index) const {
   const Statement& one = statements_[index];
   const StringRef blanks = text_.substr(one.end).take_while(isHorizontalWhitespace);
-  return {one.begin, one.end - one.begin + static_cast<unsigned>(restOfLine(index).value_or(blanks).size())};
+  return {one.begin,
+          one.end - one.begin + static_cast<unsigned>(restOfLine(index).value_or(blanks).size())};
 }
 
 }  // namespace vramscope::edits

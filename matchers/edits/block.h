@@ -38,9 +38,13 @@ class Block {
   std::vector<unsigned> occurrences(llvm::StringRef name, unsigned begin, unsigned end) const;
   struct Directives {
     bool hasConditions = false;
+    bool hasPragma = false;
     bool isNeutral = true;  ///< Both ends are in one branch, and see the same macros.
   };
   Directives directivesBetween(unsigned begin, unsigned end) const;
+
+  /// Whether a pragma may apply to a statement.
+  bool hasPragma(size_t index) const;
 
   /// Whether lines can be put after the statement before a gap.
   bool isOpen(size_t gap) const;
@@ -63,6 +67,7 @@ class Block {
   clang::FileID file_;
   std::string name_;
   llvm::StringRef text_;
+  unsigned brace_ = 0;
   std::vector<Statement> statements_;
 };
 

@@ -26,9 +26,37 @@ constexpr int kMostDepth = 4;
 void forEachMention(const Stmt* code, const VarDecl* variable,
                     llvm::function_ref<void(Ancestry)> visit) {
   walk(code, [&](Ancestry way) {
-    if (const auto* name = dyn_cast<DeclRefExpr>(way.back()); name != nullptr && name->getDecl() == variable)
+    if (const auto* name = dyn_cast<DeclRefExpr>(way.back());
+        name != nullptr && name->getDecl() == variable)
       visit(way);
   });
+}
+
+/// Whether all that is said of the parameter holds that gets an expression as its argument.
+bool holdsForParameter(Ancestry argument, int depth, bool (*holds)(Ancestry, int)) {
+  const Ancestry user = userOf(argument);
+  const auto* call = dyn_cast<CallExpr>(user.back());
+  const FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
+  if (callee == nullptr || isa<CXXOperatorCallExpr>(call) ||
+      (method != nullptr && method->isVirtual()))
+    return false;
+  const size_t index = llvm::find(call->arguments(), argument[user.size()]) - call->arg_begin();
+  const Stmt* body = callee->getBody(callee);
+  bool all = body != nullptr && depth < kMostDepth && index < callee->getNumParams();
+  if (all)
+    forEachMention(body, callee->getParamDecl(index),
+                   [&](Ancestry inner) { all = all && holds(inner, depth + 1); });
+  return all;
+}
+
+/// Whether a variable, where it is named, is read and no more; a callee may do that by reference.
+bool isOnlyRead(Ancestry way, int depth = 0) {
+  const Stmt* user = userOf(way).back();
+  if (isLoad(user) || isa<UnaryExprOrTypeTraitExpr>(user)) return true;
+  if (calleeName(user) == "forward" && cast<CallExpr>(user)->getDirectCallee()->isInStdNamespace())
+    return isOnlyRead(userOf(way), depth);
+  return holdsForParameter(way, depth, isOnlyRead);
 }
 
 /// Whether the value of a pointer variable, where it is named, goes no further than to one call.
@@ -46,20 +74,9 @@ bool isOnlyLent(Ancestry way, int depth = 0) {
     if ((binary != nullptr && binary->isAdditiveOp()) || isa<ArraySubscriptExpr>(user) ||
         (unary != nullptr && unary->getOpcode() == UO_AddrOf))
       continue;
-    const auto* call = dyn_cast<CallExpr>(user);
-    const FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
-    if (callee == nullptr || isa<CXXOperatorCallExpr>(call)) return false;
-    if (const StringRef name = calleeName(call);
-        name == "cudaFree" || name.starts_with("cudaMemcpy") || name.starts_with("cudaMemset"))
-      return true;
-    const size_t index = llvm::find(call->arguments(), way[userOf(way).size()]) - call->arg_begin();
-    const Stmt* body = callee->getBody(callee);
-    bool isLent = body != nullptr && depth < kMostDepth && index < callee->getNumParams() &&
-                  !callee->isVirtualAsWritten();
-    if (isLent)
-      forEachMention(body, callee->getParamDecl(index),
-                     [&](Ancestry inner) { isLent = isLent && isOnlyLent(inner, depth + 1); });
-    return isLent;
+    const StringRef name = calleeName(user);
+    return name == "cudaFree" || name.starts_with("cudaMemcpy") || name.starts_with("cudaMemset") ||
+           holdsForParameter(way, depth, isOnlyLent);
   }
 }
 
@@ -72,10 +89,12 @@ Jumps jumpsOutOf(const Stmt* statement) {
   Jumps jumps;
   walk(statement, [&](Ancestry way) {
     if (llvm::any_of(way, llvm::IsaPred<LambdaExpr>)) return;
-    const bool isInLoop = llvm::any_of(way, llvm::IsaPred<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>);
+    const bool isInLoop =
+        llvm::any_of(way, llvm::IsaPred<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>);
     jumps.returns |= isa<ReturnStmt, CXXThrowExpr>(way.back());
-    jumps.breaks |= !isInLoop && (isa<ContinueStmt>(way.back()) ||
-                                  (isa<BreakStmt>(way.back()) && llvm::none_of(way, llvm::IsaPred<SwitchStmt>)));
+    jumps.breaks |= !isInLoop &&
+                    (isa<ContinueStmt>(way.back()) ||
+                     (isa<BreakStmt>(way.back()) && llvm::none_of(way, llvm::IsaPred<SwitchStmt>)));
   });
   return jumps;
 }
@@ -137,6 +156,8 @@ class BufferEditor {
       if (const auto* declarations = dyn_cast<DeclStmt>(way.back()))
         own.insert_range(declarations->decls());
       if (!isMemoryCall(way.back())) {
+        isPlain &= !isa<CallExpr>(way.back()) || llvm::any_of(way, isMemoryCall) ||
+                   !runsAlways(way, pointer) || isCheck(*cast<CallExpr>(way.back()));
         const auto* name = dyn_cast<DeclRefExpr>(way.back());
         const auto* variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
         isPlain &= variable == nullptr || variable == pointer || own.contains(variable) ||
@@ -152,9 +173,24 @@ class BufferEditor {
     return isPlain && calls.size() == 1 ? calls.front() : nullptr;
   }
 
+  /// Whether a call looks at the status of a call of CUDA's, and is not there to print it.
+  static bool isCheck(const CallExpr& call) {
+    const StringRef name = calleeName(&call);
+    if (name.starts_with("cuda") &&
+        (name.ends_with("LastError") || name.starts_with("cudaGetError")))
+      return true;
+    return name == "__builtin_expect" ||
+           (!isa<CXXOperatorCallExpr>(call) && !name.ends_with("printf") &&
+            llvm::any_of(call.arguments(), [](const Expr* argument) {
+              const EnumDecl* type = argument->IgnoreParenCasts()->getType()->getAsEnumDecl();
+              return type != nullptr && type->getName() == "cudaError";
+            }));
+  }
+
   static bool isMemoryCall(const Stmt* statement) {
     return isa<CUDAKernelCallExpr>(statement) ||
-           llvm::is_contained({"cudaMalloc", "cudaFree", "cudaMemcpy", "cudaMemset"}, calleeName(statement));
+           llvm::is_contained({"cudaMalloc", "cudaFree", "cudaMemcpy", "cudaMemset"},
+                              calleeName(statement));
   }
 
   /// Only `if (pointer)` may stand between a statement and its call.
@@ -166,7 +202,8 @@ class BufferEditor {
         if (inner != test->getCond() && !isGuard) return false;
       } else if (const auto* once = dyn_cast<DoStmt>(outer)) {
         bool repeats = true;
-        if (!once->getCond()->EvaluateAsBooleanCondition(repeats, function_.getASTContext()) || repeats)
+        if (!once->getCond()->EvaluateAsBooleanCondition(repeats, function_.getASTContext()) ||
+            repeats)
           return false;
       } else if (const auto* binary = dyn_cast<BinaryOperator>(outer)) {
         if (binary->isLogicalOp()) return false;
@@ -181,10 +218,10 @@ class BufferEditor {
   /// The free in `for (auto* one : {a, b}) cudaFree(one);`, if the buffer is in that list.
   const CallExpr* listedFree(const Stmt* statement) const {
     const auto* loop = dyn_cast<CXXForRangeStmt>(statement);
-    const CallExpr* call = loop != nullptr ? soleCall(loop->getBody(), loop->getLoopVariable()) : nullptr;
+    const CallExpr* call =
+        loop != nullptr ? soleCall(loop->getBody(), loop->getLoopVariable()) : nullptr;
     if (call == nullptr || calleeName(call) != "cudaFree" ||
-        variableOf(call->getArg(0)) != loop->getLoopVariable() ||
-        !block_.rangeOf(call->getArg(0)->getSourceRange()))
+        variableOf(call->getArg(0)) != loop->getLoopVariable())
       return nullptr;
     bool isListed = false;
     forEachMention(loop->getRangeInit(), pointer_,
@@ -194,16 +231,19 @@ class BufferEditor {
 
   Objection findBuffer() {
     const auto* address = dyn_cast<UnaryOperator>(malloc_.getArg(0)->IgnoreParenCasts());
-    if (address != nullptr && address->getOpcode() == UO_AddrOf) pointer_ = variableOf(address->getSubExpr());
-    if (pointer_ == nullptr || !pointer_->hasLocalStorage() || !pointer_->getType()->isPointerType() ||
-        pointer_->hasAttr<CleanupAttr>())
+    if (address != nullptr && address->getOpcode() == UO_AddrOf)
+      pointer_ = variableOf(address->getSubExpr());
+    if (pointer_ == nullptr || !pointer_->hasLocalStorage() ||
+        !pointer_->getType()->isPointerType() || pointer_->hasAttr<CleanupAttr>())
       return "its pointer is no local variable, so other code may read it";
-    if (!block_.rangeOf(malloc_.getArg(1)->getSourceRange())) return "a macro supplies its allocation";
+    if (!block_.rangeOf(malloc_.getArg(1)->getSourceRange()))
+      return "a macro supplies its allocation";
     if (soleCall(block_[made_].code, pointer_) != &malloc_)
       return "the statement that allocates it does more than check the result";
     for (freed_ = made_ + 1; freed_ < block_.statements().size(); ++freed_) {
       const CallExpr* call = soleCall(block_[freed_].code, pointer_);
-      if (call != nullptr && calleeName(call) == "cudaFree" && variableOf(call->getArg(0)) == pointer_)
+      if (call != nullptr && calleeName(call) == "cudaFree" &&
+          variableOf(call->getArg(0)) == pointer_)
         free_ = call;
       else if (free_ = listedFree(block_[freed_].code); free_ != nullptr)
         isListed_ = true;
@@ -229,7 +269,7 @@ class BufferEditor {
       const bool isSet = (assignment != nullptr && assignment->isAssignmentOp()) ||
                          (isa<UnaryOperator>(user) &&
                           calleeName(userOf(userOf(way)).back()).starts_with("cudaMalloc"));
-      if (!isLoad(user) && !isa<UnaryExprOrTypeTraitExpr>(user) && (isOwn(at) || !isSet))
+      if (!isOnlyRead(way) && (isOwn(at) || !isSet))
         objection = "its pointer is assigned to, or is known by its address";
       isNamedOutside_ |= !isOwn(at);
       if (!isOwn(at)) return;
@@ -268,12 +308,16 @@ class BufferEditor {
     if (!block_.isOpen(gap)) return "no line of its own can be put there";
     const unsigned from = block_[moved].begin;
     const unsigned to = block_[gap - 1].end;
-    const Block::Directives directives = block_.directivesBetween(std::min(from, to), std::max(from, to));
-    if (!directives.isNeutral || (directives.hasConditions && hasAliases_))
+    const Block::Directives directives =
+        block_.directivesBetween(std::min(from, to), std::max(from, to));
+    if (block_.hasPragma(moved) || !directives.isNeutral ||
+        (directives.hasConditions && hasAliases_))
       return "it would cross a directive of the preprocessor";
     const bool isSeenOutside = isNamedOutside_ || isUsedOutside_ || hasAliases_;
     if (isInTry_ && isSeenOutside) return "a handler of exceptions may use it";
     for (size_t i = first; i < last; ++i) {
+      if (finder_.effectsOf(block_[i].code).dependsOnOrder)
+        return "it would cross a call that chooses the card or asks what is free on it";
       const Jumps jumps = jumpsOutOf(block_[i].code);
       if ((jumps.breaks && isSeenOutside) || (jumps.returns && hasAliases_))
         return "it would cross a jump after which its address is still known";
@@ -288,7 +332,8 @@ class BufferEditor {
     const auto* named = dyn_cast<NamedDecl>(declaration);
     if (named == nullptr || named->getIdentifier() == nullptr || isa<EnumDecl>(named))
       return !isa<StaticAssertDecl>(declaration);
-    bool isNamed = !block_.occurrences(named->getName(), block_[moved].begin, block_[moved].end).empty();
+    bool isNamed =
+        !block_.occurrences(named->getName(), block_[moved].begin, block_[moved].end).empty();
     walk(block_[moved].code, [&](Ancestry way) {
       if (const auto* name = dyn_cast<DeclRefExpr>(way.back()))
         isNamed |= name->getDecl()->getDeclName() == named->getDeclName();
@@ -333,8 +378,9 @@ class BufferEditor {
       forEachMention(block_[i].code, variable, [&](Ancestry way) {
         active.insert(sources.getFileOffset(sources.getFileLoc(way.back()->getBeginLoc())));
       });
-    return llvm::any_of(block_.occurrences(variable->getName(), block_[after].end, block_[gap - 1].end),
-                        [&](unsigned at) { return !active.contains(at); });
+    return llvm::any_of(
+        block_.occurrences(variable->getName(), block_[after].end, block_[gap - 1].end),
+        [&](unsigned at) { return !active.contains(at); });
   }
 
   /// Where the code pauses between the two pieces of work around a gap: at the first blank line
@@ -361,21 +407,20 @@ class BufferEditor {
     gap = std::clamp(pauseAround(anchor), first, last);
     if (check(gap) == nullptr) return nullptr;
     // An open gap may be a statement further, where several share a line.
-    for (gap = anchor; !block_.isOpen(gap) && gap >= first && gap <= last;) anchor == first ? ++gap : --gap;
+    gap = anchor;
+    while (gap >= first && gap <= last && !block_.isOpen(gap))
+      gap = anchor == first ? gap + 1 : gap - 1;
     return gap >= first && gap <= last ? check(gap) : "no line of its own can be put there";
-  }
-
-  /// The text of a statement, or of the body of a loop, with one part replaced.
-  std::string rewritten(unsigned begin, unsigned end, std::pair<unsigned, unsigned> part,
-                        const std::string& text) const {
-    return block_.text(begin, part.first).str() + text + block_.text(part.second, end).str();
   }
 
   /// A call that is checked as that of a statement is; empty if a macro supplies that one.
   std::string checkedLike(size_t index, const CallExpr& model, const std::string& call) const {
     const auto part = block_.rangeOf(model.getSourceRange());
-    const bool isWritten = part && block_.text(part->first, part->second).starts_with(calleeName(&model));
-    return isWritten ? rewritten(block_[index].begin, block_[index].end, *part, call) : "";
+    const bool isWritten =
+        part && block_.text(part->first, part->second).starts_with(calleeName(&model));
+    if (!isWritten) return "";
+    return block_.text(block_[index].begin, part->first).str() + call +
+           block_.text(part->second, block_[index].end).str();
   }
 
   std::string name() const { return pointer_->getName().str(); }
@@ -386,8 +431,10 @@ class BufferEditor {
     edits_.push_back(block_.removal(freed_));
     if (!request_.keepsWait) return nullptr;
     const std::string wait = checkedLike(freed_, *free_, "cudaDeviceSynchronize()");
-    if (wait.empty() || !block_.occurrences(name(), block_[freed_].begin,
-                                            block_.rangeOf(free_->getSourceRange())->first).empty())
+    if (wait.empty() || !block_
+                             .occurrences(name(), block_[freed_].begin,
+                                          block_.rangeOf(free_->getSourceRange())->first)
+                             .empty())
       return "its free also waits for other work";
     edits_.back() = {block_[freed_].begin, block_[freed_].end - block_[freed_].begin, wait};
     return nullptr;
@@ -403,7 +450,8 @@ class BufferEditor {
     std::vector lines{block_.withComment(freed_)};
     if (isListed_) {
       // The loop stays, and frees a null pointer.
-      lines = {checkedLike(made_, malloc_, "cudaFree(" + name() + ")"), name() + " = " + null() + ";"};
+      lines = {checkedLike(made_, malloc_, "cudaFree(" + name() + ")"),
+               name() + " = " + null() + ";"};
       if (lines.front().empty()) return "a macro supplies its allocation";
     }
     edits_.push_back(block_.insertion(gap, freed_, lines, kFree));
@@ -415,7 +463,8 @@ class BufferEditor {
     for (const Location& place : request_.uses) {
       const std::optional<unsigned> at = block_.offsetOf(place);
       const size_t index = at ? block_.gapBefore(*at) : made_;
-      const CallExpr* call = index > made_ && index < freed_ ? soleCall(block_[index].code, pointer_) : nullptr;
+      const CallExpr* call =
+          index > made_ && index < freed_ ? soleCall(block_[index].code, pointer_) : nullptr;
       if (call == nullptr || variableOf(call->getArg(0)) != pointer_ ||
           !llvm::is_contained({"cudaMemcpy", "cudaMemset"}, calleeName(call)))
         return "it is not filled by a plain statement of the block that allocates it";
@@ -432,10 +481,12 @@ class BufferEditor {
         if (const Objection objection = mayDelay(index, at, moved)) return objection;
       return nullptr;
     };
-    if (const Objection objection = choose(last, moved.back() + 2, last, gap, check)) return objection;
+    if (const Objection objection = choose(last, moved.back() + 2, last, gap, check))
+      return objection;
     for (const size_t index : moved) {
       edits_.push_back(block_.removal(index));
-      edits_.push_back(block_.insertion(gap, made_, {block_.withComment(index)}, kAllocation + index));
+      edits_.push_back(
+          block_.insertion(gap, made_, {block_.withComment(index)}, kAllocation + index));
     }
     return nullptr;
   }
@@ -444,7 +495,10 @@ class BufferEditor {
     if (free_ != nullptr || isUsedOutside_)
       if (const Objection objection = mayMoveFree()) return objection;
     if (!needs_.empty() || isNamedOutside_) return "other code names its pointer";
-    if (!finder_.inputsOf(malloc_.getArg(1))) return "an argument of its call has to be computed where it is";
+    if (block_.hasPragma(made_) || (free_ != nullptr && block_.hasPragma(freed_)))
+      return "a pragma applies to it";
+    if (!finder_.inputsOf(malloc_.getArg(1)))
+      return "an argument of its call has to be computed where it is";
     edits_.push_back(block_.removal(made_));
     if (isListed_) {
       edits_.back() = {block_[made_].begin, block_[made_].end - block_[made_].begin,
@@ -466,17 +520,20 @@ class BufferEditor {
       if (statement == nullptr || !llvm::is_contained(statement->decls(), pointer_)) continue;
       if (statement->isSingleDecl()) edits_.push_back(block_.removal(i));
       if (*statement->decl_begin() == pointer_) return;
-      const auto before = block_.rangeOf((*std::prev(llvm::find(statement->decls(), pointer_)))->getEndLoc());
+      const auto before =
+          block_.rangeOf((*std::prev(llvm::find(statement->decls(), pointer_)))->getEndLoc());
       const auto own = block_.rangeOf(pointer_->getEndLoc());
       if (before && own) edits_.push_back({before->second, own->second - before->second});
     }
   }
 
   Objection park() {
-    if (hasAliases_ || isUsedOutside_) return "it has other names, which would keep the old address";
+    if (hasAliases_ || isUsedOutside_)
+      return "it has other names, which would keep the old address";
     const std::optional<unsigned> before = block_.offsetOf(request_.uses.front());
     const std::optional<unsigned> after = block_.offsetOf(request_.uses.back());
-    if (!before || !after || *after < *before) return "it is not idle between two statements of its block";
+    if (!before || !after || *after < *before)
+      return "it is not idle between two statements of its block";
     const size_t first = block_.gapAfter(*before);
     const size_t last = block_.gapBefore(*after);
     if (first >= last) return "it is not idle between two statements of its block";
@@ -492,17 +549,21 @@ class BufferEditor {
         return "a jump would leave its copy on the host behind";
     const auto [sizeBegin, sizeEnd] = *block_.rangeOf(malloc_.getArg(1)->getSourceRange());
     const std::string bytes = block_.text(sizeBegin, sizeEnd).str();
-    const std::string copy = name() + "_parked" + std::to_string(out);
+    const std::string copy =
+        name() + "_parked" +
+        (request_.earlierPauses == 0 ? "" : std::to_string(request_.earlierPauses + 1));
     const auto checked = [&](const std::string& call) { return checkedLike(made_, malloc_, call); };
     if (checked("f").empty() || !function_.getLangOpts().CPlusPlus ||
         function_.getASTContext().Idents.find(copy) != function_.getASTContext().Idents.end())
       return "no copy on the host can be declared there";
-    std::vector leave{"char* " + copy + " = new char[" + bytes + "];",
-                      checked("cudaMemcpy(" + copy + ", " + name() + ", " + bytes + ", cudaMemcpyDeviceToHost)"),
-                      checked("cudaFree(" + name() + ")")};
-    std::vector come{block_.text(made_).str(),
-                     checked("cudaMemcpy((void*)" + name() + ", " + copy + ", " + bytes + ", cudaMemcpyHostToDevice)"),
-                     "delete[] " + copy + ";"};
+    std::vector leave{
+        "char* " + copy + " = new char[" + bytes + "];",
+        checked("cudaMemcpy(" + copy + ", " + name() + ", " + bytes + ", cudaMemcpyDeviceToHost)"),
+        checked("cudaFree(" + name() + ")")};
+    std::vector come{
+        block_.text(made_).str(),
+        checked("cudaMemcpy(" + name() + ", " + copy + ", " + bytes + ", cudaMemcpyHostToDevice)"),
+        "delete[] " + copy + ";"};
     if (request_.keepsWait) {
       leave.insert(leave.begin(), checked("cudaDeviceSynchronize()"));
       come.push_back(leave.front());
@@ -536,23 +597,27 @@ class BufferEditor {
 std::optional<Answer> editBuffer(const FunctionDecl& function, SourceIndex& index,
                                  const Request& request, std::span<const Location> work) {
   const SourceManager& sources = index.sources();
-  if (index.fileAt(function.getBody()->getBeginLoc()).name != request.allocation.file) return std::nullopt;
+  if (index.fileAt(function.getBody()->getBeginLoc()).name != request.allocation.file)
+    return std::nullopt;
   llvm::SmallVector<const Stmt*> found;
   walk(function.getBody(), [&](Ancestry way) {
-    if (calleeName(way.back()) != "cudaMalloc" || cast<CallExpr>(way.back())->getNumArgs() != 2) return;
+    if (calleeName(way.back()) != "cudaMalloc" || cast<CallExpr>(way.back())->getNumArgs() != 2)
+      return;
     const SourceLocation at = sources.getFileLoc(way.back()->getBeginLoc());
     if (found.empty() && sources.getSpellingLineNumber(at) == request.allocation.line &&
         sources.getSpellingColumnNumber(at) == request.allocation.column)
       found.assign(way.begin(), way.end());
   });
   if (found.empty()) return std::nullopt;
-  if (llvm::any_of(found, llvm::IsaPred<LambdaExpr>)) return Answer{.refusal = "it is allocated in a lambda"};
+  if (llvm::any_of(found, llvm::IsaPred<LambdaExpr>))
+    return Answer{.refusal = "it is allocated in a lambda"};
   const auto written = llvm::find_if(llvm::reverse(found), [](const Stmt* one) {
     return isa<CompoundStmt>(one) && one->getBeginLoc().isFileID();
   });
-  std::optional<Block> block = written != found.rend()
-                                   ? Block::read(*cast<CompoundStmt>(*written), function.getASTContext(), index)
-                                   : std::nullopt;
+  std::optional<Block> block =
+      written != found.rend()
+          ? Block::read(*cast<CompoundStmt>(*written), function.getASTContext(), index)
+          : std::nullopt;
   if (!block) return Answer{.refusal = "a macro supplies the code around it"};
   if (hasSideEntry(function, *cast<CompoundStmt>(*written)))
     return Answer{.refusal = "its function has a label that control can jump to"};

@@ -19,7 +19,9 @@ namespace {
 /// The user's functions for the host, with each instance of a template.
 class Functions : public clang::DynamicRecursiveASTVisitor {
  public:
-  explicit Functions(SourceIndex& index) : index_(index) { ShouldVisitTemplateInstantiations = true; }
+  explicit Functions(SourceIndex& index) : index_(index) {
+    ShouldVisitTemplateInstantiations = true;
+  }
 
   bool TraverseDecl(clang::Decl* declaration) override {
     if (declaration != nullptr && !isa<clang::TranslationUnitDecl>(declaration) &&
@@ -67,8 +69,9 @@ std::vector<Answer> findEdits(std::span<const UnitRequest> units, const Frontend
   const auto needs = [&](size_t unit) {
     return llvm::any_of(llvm::seq(requests.size()), [&](size_t i) {
       const std::string& file = requests[i].allocation.file;
-      return !found[i] && (isUnit(file, units[unit]) ||
-                           llvm::none_of(units, [&](const auto& one) { return isUnit(file, one); }));
+      return !found[i] && (isUnit(file, units[unit]) || llvm::none_of(units, [&](const auto& one) {
+                             return isUnit(file, one);
+                           }));
     });
   };
   const auto receive = [&](size_t i, llvm::StringRef bytes) {
@@ -87,7 +90,8 @@ std::vector<Answer> findEdits(std::span<const UnitRequest> units, const Frontend
     });
   std::vector<Answer> answers;
   for (std::optional<Answer>& one : found)
-    answers.push_back(one.value_or(Answer{.refusal = "its allocation is no plain call of cudaMalloc"}));
+    answers.push_back(
+        one.value_or(Answer{.refusal = "its allocation is no plain call of cudaMalloc"}));
   return answers;
 }
 

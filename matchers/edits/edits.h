@@ -22,7 +22,8 @@ struct Request {
   std::vector<Location> usedAt;  ///< As in Event, of all the allocation's call paths.
   /// For FillLater, the calls that move with the allocation. For Park, the uses around the pause.
   std::vector<Location> uses;
-  bool keepsWait = false;  ///< A sync must take the place of the free.
+  bool keepsWait = false;      ///< A sync must take the place of the free.
+  unsigned earlierPauses = 0;  ///< Of the same buffer; each has a copy of its own.
 };
 
 /// A replacement of bytes in the file of the allocation.

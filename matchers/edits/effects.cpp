@@ -34,8 +34,10 @@ bool isContainer(QualType type) { return isNamed(type, {"vector", "array", "basi
 
 /// Whether a library that is given a value can come from it to other memory of the program's.
 bool leadsOn(QualType type) {
-  if (const ArrayType* array = type->getAsArrayTypeUnsafe()) return leadsOn(array->getElementType());
-  if (isNamed(type, {"_IO_FILE", "basic_ostream", "basic_ostringstream", "ios_base", "runtime_error"}))
+  if (const ArrayType* array = type->getAsArrayTypeUnsafe())
+    return leadsOn(array->getElementType());
+  if (isNamed(type,
+              {"_IO_FILE", "basic_ostream", "basic_ostringstream", "ios_base", "runtime_error"}))
     return false;
   const RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr) return type->isPointerType() || type->isReferenceType();
@@ -44,10 +46,12 @@ bool leadsOn(QualType type) {
     return leadsOn(instance->getTemplateArgs()[0].getAsType());
   if (record = record->getDefinition(); record == nullptr) return false;
   const auto* withBases = dyn_cast<CXXRecordDecl>(record);
-  return llvm::any_of(record->fields(), [](const FieldDecl* one) { return leadsOn(one->getType()); }) ||
-         (withBases != nullptr &&
-          (withBases->isDynamicClass() || withBases->isLambda() ||
-           llvm::any_of(withBases->bases(), [](const auto& base) { return leadsOn(base.getType()); })));
+  return llvm::any_of(record->fields(),
+                      [](const FieldDecl* one) { return leadsOn(one->getType()); }) ||
+         (withBases != nullptr && (withBases->isDynamicClass() || withBases->isLambda() ||
+                                   llvm::any_of(withBases->bases(), [](const auto& base) {
+                                     return leadsOn(base.getType());
+                                   })));
 }
 
 /// The container whose size or elements a call gives; null for any other expression.
@@ -67,8 +71,8 @@ bool writesOnlyOnCard(const CallExpr& call) {
   if (isa<CUDAKernelCallExpr>(call) || name == "cudaFree" || name.starts_with("cudaMemset") ||
       name.starts_with("cudaMemcpyToSymbol"))
     return true;
-  const auto* kind = name == "cudaMemcpy" ? dyn_cast<DeclRefExpr>(call.getArg(3)->IgnoreParenImpCasts())
-                                          : nullptr;
+  const auto* kind =
+      name == "cudaMemcpy" ? dyn_cast<DeclRefExpr>(call.getArg(3)->IgnoreParenImpCasts()) : nullptr;
   return kind != nullptr && isa<EnumConstantDecl>(kind->getDecl()) &&
          kind->getDecl()->getName().ends_with("ToDevice");
 }
@@ -119,12 +123,15 @@ std::optional<Place> EffectFinder::placeOf(const Expr* lvalue) const {
     return Place{variable, variable != nullptr && variable->getType()->isReferenceType()};
   }
   if (const auto* member = dyn_cast<MemberExpr>(lvalue)) {
-    if (!isa<FieldDecl>(member->getMemberDecl()) || member->getMemberDecl()->getType()->isReferenceType())
+    if (!isa<FieldDecl>(member->getMemberDecl()) ||
+        member->getMemberDecl()->getType()->isReferenceType())
       return kAnywhere;
     return member->isArrow() ? pointeeOf(member->getBase()) : placeOf(member->getBase());
   }
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(lvalue)) return pointeeOf(element->getBase());
-  if (const auto* unary = dyn_cast<UnaryOperator>(lvalue); unary != nullptr && unary->getOpcode() == UO_Deref)
+  if (const auto* element = dyn_cast<ArraySubscriptExpr>(lvalue))
+    return pointeeOf(element->getBase());
+  if (const auto* unary = dyn_cast<UnaryOperator>(lvalue);
+      unary != nullptr && unary->getOpcode() == UO_Deref)
     return pointeeOf(unary->getSubExpr());
   const Expr* container = accessedContainer(lvalue);
   return container != nullptr ? placeOf(container) : kAnywhere;
@@ -137,11 +144,14 @@ std::optional<Place> EffectFinder::pointeeOf(const Expr* pointer) const {
     if (cast->getCastKind() == CK_NullToPointer) return std::nullopt;
     if (cast->getCastKind() == CK_ArrayToPointerDecay) return placeOf(cast->getSubExpr());
     if (!isLoad(cast))
-      return cast->getSubExpr()->getType()->isPointerType() ? pointeeOf(cast->getSubExpr()) : kAnywhere;
+      return cast->getSubExpr()->getType()->isPointerType() ? pointeeOf(cast->getSubExpr())
+                                                            : kAnywhere;
     const VarDecl* variable = variableOf(cast->getSubExpr());
-    return variable != nullptr && variable->getType()->isPointerType() ? Place{variable, true} : kAnywhere;
+    return variable != nullptr && variable->getType()->isPointerType() ? Place{variable, true}
+                                                                       : kAnywhere;
   }
-  if (const auto* unary = dyn_cast<UnaryOperator>(pointer); unary != nullptr && unary->getOpcode() == UO_AddrOf)
+  if (const auto* unary = dyn_cast<UnaryOperator>(pointer);
+      unary != nullptr && unary->getOpcode() == UO_AddrOf)
     return placeOf(unary->getSubExpr());
   if (const auto* sum = dyn_cast<BinaryOperator>(pointer);
       sum != nullptr && sum->isAdditiveOp() && sum->getLHS()->getType()->isPointerType())
@@ -162,7 +172,8 @@ void EffectFinder::addLibraryCall(const FunctionDecl& callee, ArrayRef<const Exp
       if (leadsOn(type)) effects.writes.push_back(kAnywhere);
     } else if (pointee->isFunctionType()) {
       const auto* function = dyn_cast<DeclRefExpr>(argument->IgnoreParenImpCasts());
-      if (function == nullptr || !isLibrary(function->getDecl())) effects.writes.push_back(kAnywhere);
+      if (function == nullptr || !isLibrary(function->getDecl()))
+        effects.writes.push_back(kAnywhere);
     } else if (leadsOn(pointee) && !name.starts_with("cuda")) {
       effects.writes.push_back(kAnywhere);
     } else if (!pointee.isConstQualified() && !isNamed(pointee, {"_IO_FILE", "basic_ostream"}) &&
@@ -176,6 +187,11 @@ void EffectFinder::addLibraryCall(const FunctionDecl& callee, ArrayRef<const Exp
 void EffectFinder::addCall(const CallExpr& call, Effects& effects, int depth) const {
   if (accessedContainer(&call) != nullptr) return;
   const FunctionDecl* callee = call.getDirectCallee();
+  effects.dependsOnOrder |=
+      llvm::is_contained({"cudaSetDevice", "cudaDeviceReset", "cudaThreadExit", "cudaMemGetInfo",
+                          "cuMemGetInfo_v2"},
+                         calleeName(&call)) ||
+      calleeName(&call).starts_with("cuCtx");
   // Any call of a library of the card's may set off work that writes there.
   effects.writesOnCard |= isa<CUDAKernelCallExpr>(call) || calleeName(&call).starts_with("cu");
   if (writesOnlyOnCard(call)) return;
@@ -185,12 +201,14 @@ void EffectFinder::addCall(const CallExpr& call, Effects& effects, int depth) co
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   if (method != nullptr && method->isInstance()) {
     const auto* named = dyn_cast<CXXMemberCallExpr>(&call);
-    const Expr* object = named != nullptr ? named->getImplicitObjectArgument() : arguments.consume_front();
+    const Expr* object =
+        named != nullptr ? named->getImplicitObjectArgument() : arguments.consume_front();
     const QualType type = method->getFunctionObjectParameterType();
     if (leadsOn(type) || !(isLibrary(callee) || callee->isTrivial()))
       return effects.writes.push_back(kAnywhere);
     if (!method->isConst() && !isNamed(type, {"basic_ostream"}))
-      if (const auto place = object->getType()->isPointerType() ? pointeeOf(object) : placeOf(object))
+      if (const auto place =
+              object->getType()->isPointerType() ? pointeeOf(object) : placeOf(object))
         effects.writes.push_back(*place);
   }
   if (isLibrary(callee) || callee->isTrivial()) return addLibraryCall(*callee, arguments, effects);
@@ -199,15 +217,19 @@ void EffectFinder::addCall(const CallExpr& call, Effects& effects, int depth) co
   const EffectFinder inner(*callee, index_);
   const Effects own = inner.effectsOf(body, depth + 1);
   effects.writesOnCard |= own.writesOnCard;
+  effects.dependsOnOrder |= own.dependsOnOrder;
   for (const Place place : own.writes) {
     const auto* parameter = dyn_cast_or_null<ParmVarDecl>(place.variable);
     std::optional<Place> outer = place;
     if (parameter != nullptr && !place.isBehind) continue;
-    if (parameter != nullptr && parameter->getType()->isReferenceType())
+    if (parameter != nullptr && parameter->getDeclContext() != callee)
+      outer = kAnywhere;
+    else if (parameter != nullptr && parameter->getType()->isReferenceType())
       outer = placeOf(arguments[parameter->getFunctionScopeIndex()]);
     else if (parameter != nullptr)
-      outer = inner.mayChange(own, {parameter}) ? kAnywhere
-                                                : pointeeOf(arguments[parameter->getFunctionScopeIndex()]);
+      outer = inner.mayChange(own, {parameter})
+                  ? kAnywhere
+                  : pointeeOf(arguments[parameter->getFunctionScopeIndex()]);
     if (outer) effects.writes.push_back(*outer);
   }
 }
@@ -221,7 +243,10 @@ Effects EffectFinder::effectsOf(const Stmt* statement, int depth) const {
   walk(statement, [&](Ancestry way) {
     const Stmt* one = way.back();
     if (const auto* declarations = dyn_cast<DeclStmt>(one)) {
-      own.insert_range(declarations->decls());
+      for (const Decl* declaration : declarations->decls())
+        if (const auto* variable = dyn_cast<VarDecl>(declaration);
+            variable != nullptr && variable->hasLocalStorage())
+          own.insert(variable);
     } else if (const auto* binary = dyn_cast<BinaryOperator>(one)) {
       if (binary->isAssignmentOp()) add(placeOf(binary->getLHS()));
     } else if (const auto* unary = dyn_cast<UnaryOperator>(one)) {
@@ -232,10 +257,12 @@ Effects EffectFinder::effectsOf(const Stmt* statement, int depth) const {
       // This stands for its destructor too.
       const CXXConstructorDecl& constructor = *made->getConstructor();
       const bool isPlain = constructor.isTrivial() && !made->getType().isDestructedType();
-      if (!isPlain && (!isLibrary(constructor.getParent()) || leadsOn(made->getType()))) add(kAnywhere);
+      if (!isPlain && (!isLibrary(constructor.getParent()) || leadsOn(made->getType())))
+        add(kAnywhere);
       if (!isPlain) addLibraryCall(constructor, {made->getArgs(), made->getNumArgs()}, effects);
     } else if (const auto* deleted = dyn_cast<CXXDeleteExpr>(one)) {
-      add(deleted->getDestroyedType().isDestructedType() ? kAnywhere : pointeeOf(deleted->getArgument()));
+      add(deleted->getDestroyedType().isDestructedType() ? kAnywhere
+                                                         : pointeeOf(deleted->getArgument()));
     } else if (const auto* created = dyn_cast<CXXNewExpr>(one)) {
       if (created->getNumPlacementArgs() != 0) add(kAnywhere);
     } else if (isa<AsmStmt, AtomicExpr, RecoveryExpr>(one) ||
@@ -243,7 +270,8 @@ Effects EffectFinder::effectsOf(const Stmt* statement, int depth) const {
       add(kAnywhere);
     }
   });
-  llvm::erase_if(effects.writes, [&](Place one) { return own.contains(one.variable) && isWhole(one); });
+  llvm::erase_if(effects.writes,
+                 [&](Place one) { return own.contains(one.variable) && isWhole(one); });
   for (Place& place : effects.writes)
     if (own.contains(place.variable)) place = kAnywhere;
   return effects;

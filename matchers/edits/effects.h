@@ -28,7 +28,8 @@ struct Place {
 
 struct Effects {
   llvm::SmallVector<Place> writes;
-  bool writesOnCard = false;  ///< That includes managed and mapped memory.
+  bool writesOnCard = false;    ///< That includes managed and mapped memory.
+  bool dependsOnOrder = false;  ///< It chooses or resets the card, or asks what is free on it.
 };
 
 class EffectFinder {
@@ -50,8 +51,8 @@ class EffectFinder {
   std::optional<Place> placeOf(const clang::Expr* lvalue) const;
   bool isLibrary(const clang::Decl* declaration) const;
   void addCall(const clang::CallExpr& call, Effects& effects, int depth) const;
-  void addLibraryCall(const clang::FunctionDecl& callee, llvm::ArrayRef<const clang::Expr*> arguments,
-                      Effects& effects) const;
+  void addLibraryCall(const clang::FunctionDecl& callee,
+                      llvm::ArrayRef<const clang::Expr*> arguments, Effects& effects) const;
   /// Whether no pointer can lead to a variable.
   bool isPrivate(const clang::VarDecl* variable) const;
   /// Whether a place is an object of its own: a variable, or all that one was ever allocated.

@@ -27,9 +27,8 @@ size_t lineStart(StringRef text, size_t offset) { return text.rfind('\n', offset
 
 /// Joins the edits that touch, and lets one that empties a line take the whole line.
 std::vector<Edit> joined(StringRef text, std::vector<Edit> edits) {
-  std::ranges::stable_sort(edits, {}, [](const Edit& one) {
-    return std::tuple(one.offset, one.length, one.rank);
-  });
+  std::ranges::stable_sort(
+      edits, {}, [](const Edit& one) { return std::tuple(one.offset, one.length, one.rank); });
   std::vector<Edit> all;
   for (Edit& edit : edits) {
     Edit* last = all.empty() ? nullptr : &all.back();

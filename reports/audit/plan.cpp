@@ -31,7 +31,8 @@ Text namesOf(const MapView& view, const plan::Move& move) {
   for (const Event* event : move.events) {
     const std::string name = plan::subjectOf(move.kind, *event);
     if (seen.insert(name).second) names.push_back(code(name));
-    if (const std::string line = view.place(plan::lineOf(move.kind, *event)); seen.insert(line).second)
+    if (const std::string line = view.place(plan::lineOf(move.kind, *event));
+        seen.insert(line).second)
       lines.push_back(code(line));
   }
   const Text paths = move.events.size() > std::max(names.size(), lines.size())
@@ -53,7 +54,8 @@ Text actionOf(const MapView& view, const plan::Move& move) {
              " and the highest release threshold";
     case Kind::Pin:
       return strong("Pin once") +
-             (first.op == Op::Copy && first.hostVariable.empty() ? " the host side of " : " ") + what + size;
+             (first.op == Op::Copy && first.hostVariable.empty() ? " the host side of " : " ") +
+             what + size;
     case Kind::Upload:
       return strong("Upload before the lock") + " " + what + ", into buffers that are kept" + size;
     case Kind::DropSync: return strong("Drop") + " " + what + ": nothing is queued since the last";
@@ -76,9 +78,13 @@ Text outcomeOf(const plan::Move& move) {
 Text conditionsOf(const plan::Move& move) {
   Text text;
   if (move.needsEvent && move.kind == Kind::Upload)
-    text += " The copy on the card must wait for an event after the upload, and the next upload for one after that copy.";
+    text +=
+        " The copy on the card must wait for an event after the upload, and the next upload for "
+        "one after that copy.";
   else if (move.needsEvent && move.events.front()->op == Op::Copy)
-    text += " The copy then returns before it is done: wait for an event after it before the host touches that memory.";
+    text +=
+        " The copy then returns before it is done: wait for an event after it before the host "
+        "touches that memory.";
   else if (move.needsEvent)
     text += " Where it was freed, wait for an event after its last use on each stream.";
   if (move.isForEach) text += " Each worker needs its own.";
@@ -91,9 +97,10 @@ List stepsList(const MapView& view, const std::vector<plan::Step>& steps) {
   for (const plan::Step& step : steps) {
     Text text = actionOf(view, step) + ". Saves " + outcomeOf(step) + "." + conditionsOf(step);
     for (const plan::Move& other : step.alternatives)
-      text +=
-          (other.kind == Kind::Pin ? " Pinning once instead saves " : other.kind == Kind::Upload ? " Uploading before the lock instead saves " : " A pool instead saves ") +
-          outcomeOf(other) + "." + conditionsOf(other);
+      text += (other.kind == Kind::Pin      ? " Pinning once instead saves "
+               : other.kind == Kind::Upload ? " Uploading before the lock instead saves "
+                                            : " A pool instead saves ") +
+              outcomeOf(other) + "." + conditionsOf(other);
     list.items.push_back(std::move(text));
   }
   return list;

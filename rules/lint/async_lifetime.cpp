@@ -27,6 +27,17 @@ bool signals(const Program& program, Value function) {
              });
 }
 
+/// Whether a release happens only if a stream that the program has created is null, as in an owner
+/// that frees on its stream if it has one.
+bool needsNullStream(const Inquiry& inquiry, const Touch& use, const Touch& release) {
+  Terms& terms = inquiry.terms();
+  const Value stream = use.by->stream;
+  return llvm::any_of(
+             terms.addressesIn(stream),
+             [&](Value one) { return inquiry.object(one->object).storage == Storage::Handle; }) &&
+         !terms.possible(use.when & release.when & terms.truth(stream));
+}
+
 bool isPending(const Inquiry& inquiry, const Touch& use, const Touch& release) {
   const Occurrence& work = *use.by;
   if (release.by->action == Action::Unpin && release.address != use.address) return false;
@@ -38,7 +49,8 @@ bool isPending(const Inquiry& inquiry, const Touch& use, const Touch& release) {
     return false;
   // Other threads run where they are started, so only a join tells what is over.
   if (release.by->action == Action::Release && !inquiry.precedes(work, *release.by)) return false;
-  return isQueued(work) && !mayBeOrdered(inquiry, use, release);
+  return isQueued(work) && !mayBeOrdered(inquiry, use, release) &&
+         !needsNullStream(inquiry, use, release);
 }
 
 void complain(Inquiry& inquiry, ObjectId id, const Touch& use, const Occurrence& release) {

@@ -19,6 +19,7 @@ void checkPair(Inquiry& inquiry, ObjectId id, const Touch& first, const Touch& s
     return;
   // Different addresses in one block are a mismatched free.
   if (first.address != second.address || !inquiry.coincide(first.when, second.when)) return;
+  if (inquiry.mayEndBetween(first, second)) return;
   const std::string name = inquiry.nameOf(id, *first.by);
   Report report{"double-free", second.by,
                 name + " is freed again after its free at " + inquiry.place(*first.by)};

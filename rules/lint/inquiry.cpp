@@ -167,6 +167,14 @@ bool Inquiry::hasGapBetween(uint32_t from, uint32_t to) const {
   });
 }
 
+bool Inquiry::mayEndBetween(const Touch& earlier, const Touch& later) const {
+  return llvm::any_of(evidence_.survey.ledger.unread, [&](const Unread& call) {
+    return call.kind == GapKind::UnseenCall && earlier.by->time < call.time &&
+           call.time < later.by->time && earlier.when.implies(call.when) &&
+           !later.when.implies(call.when);
+  });
+}
+
 bool Inquiry::precedes(const Moment& earlier, const Moment& later) const {
   if (earlier.time >= later.time || earlier.callback != later.callback) return false;
   for (ThreadId id = later.thread;; id = history().threads[id].start.thread) {

@@ -75,6 +75,9 @@ class Inquiry {
   bool isSure(const Touch& touch) const;
   /// Whether code that is not in sight runs between two moments.
   bool hasGapBetween(uint32_t from, uint32_t to) const;
+  /// Whether the branch of `earlier` goes on to call a function that is not in sight, which may be
+  /// a handler that does not return, before it joins the paths of `later`.
+  bool mayEndBetween(const Touch& earlier, const Touch& later) const;
   /// Whether `earlier` is over when `later` happens, whichever threads they are on.
   bool precedes(const Moment& earlier, const Moment& later) const;
   /// Whether a block of a summarised turn stands, at that moment, for any of the many it makes.

@@ -32,13 +32,23 @@ bool isChecked(Terms& terms, const Narrowing& narrowing, Cond when) {
   });
 }
 
+/// `n / b * b` is no more than `n`.
+bool undoesDivision(const Narrowing& product) {
+  const auto undoes = [](Value quotient, Value factor) {
+    return quotient->is(Form::Binary) && quotient->bare->op == ir::Operator::Divide &&
+           quotient->bare->b->bare == factor->bare;
+  };
+  return product.right != nullptr &&
+         (undoes(product.left, product.right) || undoes(product.right, product.left));
+}
+
 void checkSize(Inquiry& inquiry, const Run& run, const Occurrence& call) {
   const Narrowing& narrowing = run.history.narrowings[call.size->narrowing];
   if (!run.terms.possible(narrowing.when & call.when)) return;
   if (!narrowing.exact &&
       (&run != &inquiry.evidence().survey || !isUnbounded(run.terms, narrowing.left) ||
        (narrowing.right != nullptr && !isUnbounded(run.terms, narrowing.right)) ||
-       isChecked(run.terms, narrowing, call.when)))
+       undoesDivision(narrowing) || isChecked(run.terms, narrowing, call.when)))
     return;
   const std::string what =
       narrowing.exact ? "loses its high bits: " + toString(*narrowing.exact) + " does not fit"

@@ -14,7 +14,8 @@ void checkEnd(Inquiry& inquiry, ObjectId id, const Touch& free) {
     // What the host does with its own memory is no matter of the GPU's.
     return inFirstCall(*one.by) && !(byHost && isAccess(one.by->action)) &&
            inquiry.precedes(*free.by, *one.by) && !inquiry.mayBeRenewed(id, *free.by, *one.by) &&
-           inquiry.coincide(free.when, one.when) && !inquiry.isGuess(one);
+           inquiry.coincide(free.when, one.when) && !inquiry.isGuess(one) &&
+           !inquiry.mayEndBetween(free, one);
   });
   if (use == inquiry.usesOf(id).end()) return;
 

@@ -15,7 +15,8 @@ bool isPark(const Cut& cut) { return cut.kind == Saving::Park; }
 
 class Planner {
  public:
-  Planner(const Map& map, const Schedule& schedule, const Room& room, llvm::ArrayRef<Cut> laterFills)
+  Planner(const Map& map, const Schedule& schedule, const Room& room,
+          llvm::ArrayRef<Cut> laterFills)
       : map_(map), schedule_(schedule), room_(room), laterFills_(laterFills) {}
 
   Lowering run() const {
@@ -38,7 +39,8 @@ class Planner {
       goal = schedule_.peakWith(plan.steps).bytes;
     }
     // The dearest are last, where pruning begins.
-    std::ranges::stable_partition(plan.steps, [](const Cut& cut) { return cut.kind == Saving::Drop; });
+    std::ranges::stable_partition(plan.steps,
+                                  [](const Cut& cut) { return cut.kind == Saving::Drop; });
     std::ranges::stable_partition(plan.steps, std::not_fn(isPark));
     plan.steps = schedule_.pruned(std::move(plan.steps), goal);
     for (const auto [index, step] : llvm::enumerate(plan.steps))
@@ -54,7 +56,8 @@ class Planner {
     const Amount demand = room_.demand(map_.peak);
     if (!demand) return std::nullopt;
     const uint64_t excess = *demand - std::min(*demand, *room_.limit());
-    return excess <= now && room_.holds(peaksAt(map_, now - excess)) ? Amount(now - excess) : std::nullopt;
+    return excess <= now && room_.holds(peaksAt(map_, now - excess)) ? Amount(now - excess)
+                                                                     : std::nullopt;
   }
 
   /// Adds steps until the peak is at most `goal`, or nothing that is live at it can give way.
@@ -79,7 +82,8 @@ class Planner {
   }
 
   bool isOffered(const Cut& cut, bool parks) const {
-    if (cut.kind == Saving::FillLater) return std::ranges::count(laterFills_, cut.buffer, &Cut::buffer) != 0;
+    if (cut.kind == Saving::FillLater)
+      return std::ranges::count(laterFills_, cut.buffer, &Cut::buffer) != 0;
     return parks || !isPark(cut);
   }
 
@@ -87,7 +91,8 @@ class Planner {
     const uint64_t peak = schedule_.peakWith(cuts).bytes;
     uint64_t parked = 0;
     for (const Cut& cut : cuts) parked += isPark(cut) ? cut.bytes : 0;
-    return lowest - peak >= std::max({lowest / kLeastPartOfPeak, parked / kLeastPartOfParked, uint64_t{1}});
+    return lowest - peak >=
+           std::max({lowest / kLeastPartOfPeak, parked / kLeastPartOfParked, uint64_t{1}});
   }
 
   /// A buffer that is allocated later can take the block of one of its size that is done by then.
@@ -101,7 +106,9 @@ class Planner {
     std::vector<Stay> waits;  // The blocks between their two owners.
     for (Cut& taker : steps) {
       const Stay* second = soleBlock(taker);
-      if ((taker.kind != Saving::AllocateLater && taker.kind != Saving::FillLater) || second == nullptr) continue;
+      if ((taker.kind != Saving::AllocateLater && taker.kind != Saving::FillLater) ||
+          second == nullptr)
+        continue;
       const unsigned begin = second->uses[taker.fills.size()].begin;
       for (const auto [index, giver] : llvm::enumerate(steps)) {
         const Stay* first = soleBlock(giver);
@@ -125,8 +132,10 @@ class Planner {
     for (const auto [index, buffer] : llvm::enumerate(schedule_.buffers())) {
       const std::vector<const Stay*> live = schedule_.liveAt(index, time, cuts);
       for (const Stay* block : live)
-        if (!llvm::is_contained(plan.lowest.live, block->event)) plan.lowest.live.push_back(block->event);
-      if (!live.empty() && !buffer.doubt.empty()) plan.left.push_back({buffer.events.front(), buffer.doubt});
+        if (!llvm::is_contained(plan.lowest.live, block->event))
+          plan.lowest.live.push_back(block->event);
+      if (!live.empty() && !buffer.doubt.empty())
+        plan.left.push_back({buffer.events.front(), buffer.doubt});
     }
   }
 

@@ -22,8 +22,9 @@ struct Lowering {
   Amount floor;        ///< The most that is in use at one time.
   std::string reason;  ///< Why there are no steps; empty if they were looked for.
   std::vector<Left> left;
-  bool fits = true;    ///< After the steps.
-  Amount patchedPeak;  ///< Of the sources with the steps that are no mere advice, if that was asked.
+  bool fits = true;  ///< After the steps.
+  Amount
+      patchedPeak;  ///< Of the sources with the steps that are no mere advice, if that was asked.
 };
 
 /// Of the one entry that makes the peak; empty if there is no such entry, or the peak is not exact.

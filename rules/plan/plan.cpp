@@ -45,7 +45,9 @@ Edits edited(Edits edits, Kind kind, const std::vector<const Event*>& events) {
 constexpr double kMostGrowthForGain = 10;
 
 bool isInDependency(const Map& map, const Location& place) {
-  return llvm::any_of(map.dependencies, [&](const Dependency& one) { return place.file.starts_with(one.name + "/"); });
+  return llvm::any_of(map.dependencies, [&](const Dependency& one) {
+    return place.file.starts_with(one.name + "/");
+  });
 }
 
 uint64_t weightOf(const Peaks& peaks) { return peaks.footprint.bytes.value_or(UINT64_MAX); }
@@ -126,15 +128,16 @@ class Planner {
       if (seconds > 0) all.emplace_back(key.first, Gain{key.second, seconds});
     std::ranges::stable_sort(all, std::greater(),
                              [](const auto& one) { return one.second.seconds; });
-    std::map<std::pair<Kind, Location>, size_t> byLine;
-    std::map<std::tuple<Kind, std::string, std::string>, size_t> byName;
+    std::map<std::tuple<Kind, bool, Location>, size_t> byLine;
+    std::map<std::tuple<Kind, bool, std::string, std::string>, size_t> byName;
     std::vector<Candidate> arenas;
     std::map<std::pair<std::string, std::string>, std::vector<size_t>> arenasOfEntry;
     for (const auto& [kind, gain] : all) {
-      const Location& line = lineOf(kind, *gain.event);
-      const std::tuple name(kind, line.file + gain.event->userLine().function, subjectOf(kind, *gain.event));
+      const Frame& line = gain.event->userLine();
+      const bool isForeign = isInDependency(map_, lineOf(kind, *gain.event));
+      const std::tuple name(kind, isForeign, line.function, bufferOf(*gain.event));
       const size_t named = byName.contains(name) ? byName[name] : candidates_.size();
-      const size_t index = byLine.try_emplace({kind, line}, named).first->second;
+      const size_t index = byLine.try_emplace({kind, isForeign, line.at}, named).first->second;
       byName.try_emplace(name, index);
       if (index == candidates_.size()) candidates_.push_back({kind});
       candidates_[index].gains.push_back(gain);
@@ -145,7 +148,7 @@ class Planner {
       auto arena = llvm::find_if(own, [&](size_t one) {
         return llvm::all_of(arenas[one].gains, [&](const Gain& member) {
           return replayer_.areApart(*member.event, *gain.event) &&
-                 editsDependency(arenas[one]) == isInDependency(map_, line);
+                 editsDependency(arenas[one]) == isForeign;
         });
       });
       if (arena == own.end()) {
@@ -165,7 +168,8 @@ class Planner {
   bool hasStreams(const Event& event) const {
     return llvm::any_of(map_.events, [&](const Event& one) {
       return one.entry == event.entry && (one.op == Op::Copy || one.op == Op::Launch) &&
-             (one.api.find("Async") != std::string::npos || (!one.stream.empty() && one.stream != "default"));
+             (one.api.find("Async") != std::string::npos ||
+              (!one.stream.empty() && one.stream != "default"));
     });
   }
 
@@ -181,7 +185,8 @@ class Planner {
     const bool isProgram = llvm::any_of(map_.entries, [&](const Entry& one) {
       return one.kind == EntryKind::Main && one.name == event.entry;
     });
-    if (kind == Kind::DropSync || kind == Kind::Pool || (isProgram && room_.workers == 1)) return false;
+    if (kind == Kind::DropSync || kind == Kind::Pool || (isProgram && room_.workers == 1))
+      return false;
     return kind == Kind::Upload || kind == Kind::Pin || !replayer_.takesTurns(event, 0);
   }
 
@@ -226,7 +231,8 @@ class Planner {
           other.gains.push_back({event, found->second});
       if (kind == chosen.kind || other.gains.empty()) continue;
       Move move = moveOf(other);
-      const bool isBetter = weightOf(move.after) < weightOf(chosen.after) || move.saves > chosen.saves;
+      const bool isBetter =
+          weightOf(move.after) < weightOf(chosen.after) || move.saves > chosen.saves;
       if (isBetter && room_.holds(move.after) && isWorthItsMemory(move) &&
           (chosen.inDependency || !move.inDependency))
         moves.push_back(std::move(move));
@@ -234,13 +240,14 @@ class Planner {
     return moves;
   }
 
-  /// What all workers request; at least a byte.
+  /// What all workers request. Below the size of a context, that makes no odds.
   double demandOf(const Peaks& peaks) const {
-    return static_cast<double>(std::max<uint64_t>(deviceDemand(peaks, room_.workers).atLeast, 1));
+    constexpr uint64_t kLeastBytes = uint64_t{512} << 20U;
+    return static_cast<double>(std::max(deviceDemand(peaks, room_.workers).atLeast, kLeastBytes));
   }
 
   bool isWorthItsMemory(const Move& move) const {
-    const double growth = (demandOf(move.after) - demandOf(now_)) / demandOf(move.after);
+    const double growth = (demandOf(move.after) / demandOf(now_)) - 1;
     return growth * seconds_ <= kMostGrowthForGain * move.saves;
   }
 
@@ -248,7 +255,8 @@ class Planner {
   /// is left. Of equals it is the first, and so an arena comes before the hoisting of its members.
   Candidate& bestCandidate() {
     std::vector<Candidate*> ranked;
-    const bool hasOwn = llvm::any_of(candidates_, [&](const Candidate& one) { return !editsDependency(one); });
+    const bool hasOwn =
+        llvm::any_of(candidates_, [&](const Candidate& one) { return !editsDependency(one); });
     for (Candidate& one : candidates_)
       if (!hasOwn || !editsDependency(one)) ranked.push_back(&one);
     std::ranges::stable_sort(ranked, std::greater(), &Candidate::saves);
@@ -314,7 +322,8 @@ std::string bufferOf(const Event& event) {
 }
 
 std::string subjectOf(Kind kind, const Event& event) {
-  if ((kind != Kind::Pin && kind != Kind::Upload) || event.hostVariable.empty()) return bufferOf(event);
+  if ((kind != Kind::Pin && kind != Kind::Upload) || event.hostVariable.empty())
+    return bufferOf(event);
   // Indices tell the turns of a loop apart, and not the buffers.
   std::string name;
   int depth = 0;

@@ -22,8 +22,8 @@ struct Move {
   Kind kind = Kind::Hoist;
   std::vector<const Event*> events;
   double saves = 0;
-  Amount bytes;  ///< That it keeps, pins or uploads.
-  Peaks after;   ///< With the steps before it.
+  Amount bytes;               ///< That it keeps, pins or uploads.
+  Peaks after;                ///< With the steps before it.
   bool needsEvent = false;    ///< It takes away a wait that other work may rely on.
   bool isForEach = false;     ///< Each worker needs a buffer of its own.
   bool inDependency = false;  ///< The code to edit is not the project's.

@@ -35,8 +35,10 @@ Schedule::Schedule(const Map& map, const std::vector<Stay>& stays) : map_(map) {
   for (const Event& event : map.events) {
     if (event.op != Op::Alloc) continue;
     std::vector<Location> line;
-    for (const Frame& frame : llvm::drop_begin(event.path, event.userFrame)) line.push_back(frame.at);
-    const size_t index = byEvent[event.id] = byLine.try_emplace(line, buffers_.size()).first->second;
+    for (const Frame& frame : llvm::drop_begin(event.path, event.userFrame))
+      line.push_back(frame.at);
+    const size_t index = byEvent[event.id] =
+        byLine.try_emplace(line, buffers_.size()).first->second;
     if (index == buffers_.size()) buffers_.emplace_back();
     buffers_[index].events.push_back(&event);
   }
@@ -60,7 +62,8 @@ unsigned Schedule::replacementOf(size_t buffer, const Stay& block) const {
   return block.end + 1;
 }
 
-Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block, llvm::ArrayRef<Cut> cuts) const {
+Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block,
+                                  llvm::ArrayRef<Cut> cuts) const {
   unsigned begin = block.begin;
   unsigned end = block.end;
   Spans pauses;
@@ -71,7 +74,9 @@ Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block, llvm::ArrayR
       case Saving::AllocateLater: begin = std::max(begin, block.firstUse); break;
       case Saving::FillLater: begin = block.uses[cut.fills.size()].begin; break;
       case Saving::FreeEarlier: end = block.isCached ? end : block.lastUse; break;
-      case Saving::FreeBeforeReplacing: end = std::min(end, replacementOf(buffer, block) - 1); break;
+      case Saving::FreeBeforeReplacing:
+        end = std::min(end, replacementOf(buffer, block) - 1);
+        break;
       case Saving::Park:
         for (size_t i = 1; i < block.uses.size(); ++i)
           if (block.uses[i - 1].at == cut.after && block.uses[i].at == cut.before)
@@ -86,7 +91,8 @@ Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block, llvm::ArrayR
   return spans;
 }
 
-Schedule::Summit Schedule::highest(llvm::function_ref<Spans(size_t, const Stay&)> spans, llvm::ArrayRef<Stay> more) const {
+Schedule::Summit Schedule::highest(llvm::function_ref<Spans(size_t, const Stay&)> spans,
+                                   llvm::ArrayRef<Stay> more) const {
   std::map<uint64_t, Wide> changes;
   const auto add = [&](uint64_t bytes, uint64_t begin, uint64_t end) {
     changes[begin] += bytes;
@@ -105,7 +111,8 @@ Schedule::Summit Schedule::highest(llvm::function_ref<Spans(size_t, const Stay&)
 }
 
 Schedule::Summit Schedule::peakWith(llvm::ArrayRef<Cut> cuts, llvm::ArrayRef<Stay> more) const {
-  return highest([&](size_t buffer, const Stay& block) { return spansOf(buffer, block, cuts); }, more);
+  return highest([&](size_t buffer, const Stay& block) { return spansOf(buffer, block, cuts); },
+                 more);
 }
 
 uint64_t Schedule::floor() const {
@@ -174,7 +181,8 @@ std::vector<Cut> Schedule::cutsAt(size_t buffer, const Stay& block, unsigned tim
   const Buffer& own = buffers_[buffer];
   if (!own.doubt.empty()) return {};
   if (block.isUnused) {
-    const bool isNeeded = llvm::any_of(own.events, [](const Event* one) { return !one->firstUse.empty(); });
+    const bool isNeeded =
+        llvm::any_of(own.events, [](const Event* one) { return !one->firstUse.empty(); });
     return isNeeded ? std::vector<Cut>() : std::vector{cutOf(Saving::Drop, buffer)};
   }
   if (time < block.firstUse) {
@@ -191,7 +199,8 @@ std::vector<Cut> Schedule::cutsAt(size_t buffer, const Stay& block, unsigned tim
   const auto next = llvm::find_if(block.uses, [&](const BlockUse& use) { return use.end >= time; });
   if (next->begin <= time) return {};
   std::vector<Cut> cuts;
-  if (std::optional<Cut> later = laterFill(buffer); later && time < block.uses[later->fills.size()].begin)
+  if (std::optional<Cut> later = laterFill(buffer);
+      later && time < block.uses[later->fills.size()].begin)
     cuts.push_back(std::move(*later));
   // Two uses through one line leave no place for a pause in the code that owns the buffer.
   if (std::prev(next)->at != next->at && !block.isCached)

@@ -12,7 +12,14 @@
 
 namespace vramscope::plan {
 
-enum class Saving : uint8_t { Drop, FreeEarlier, AllocateLater, FillLater, FreeBeforeReplacing, Park };
+enum class Saving : uint8_t {
+  Drop,
+  FreeEarlier,
+  AllocateLater,
+  FillLater,
+  FreeBeforeReplacing,
+  Park
+};
 constexpr std::string_view nameOf(Saving saving) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"drop", "free-earlier", "allocate-later", "fill-later", "free-before-replacing", "park"});
@@ -71,7 +78,8 @@ class Schedule {
   using Spans = std::vector<std::pair<unsigned, unsigned>>;
 
   Spans spansOf(size_t buffer, const Stay& block, llvm::ArrayRef<Cut> cuts) const;
-  Summit highest(llvm::function_ref<Spans(size_t, const Stay&)> spans, llvm::ArrayRef<Stay> more = {}) const;
+  Summit highest(llvm::function_ref<Spans(size_t, const Stay&)> spans,
+                 llvm::ArrayRef<Stay> more = {}) const;
   /// When the next block of its buffer is allocated, if that is between its last use and its end.
   unsigned replacementOf(size_t buffer, const Stay& block) const;
   Cut cutOf(Saving kind, size_t buffer) const;

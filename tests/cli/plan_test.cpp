@@ -86,15 +86,19 @@ TEST_F(Plan, TheCallersDataIsPinnedOrAtTheCostOfMemoryUploadedFirst) {
 TEST_F(Plan, AStepThatTakesAwayAWaitAsksForAnEvent) {
   write("Block a(GiB); cudaMemcpy(a.data, kept, 8, cudaMemcpyDeviceToDevice);");
   EXPECT_EQ(plan()["steps"][0]["needs_event"], false);
-  write("Block a(GiB); cudaMemcpyAsync(a.data, kept, 8, cudaMemcpyDeviceToDevice, cudaStreamPerThread);");
+  write(
+      "Block a(GiB); cudaMemcpyAsync(a.data, kept, 8, cudaMemcpyDeviceToDevice, "
+      "cudaStreamPerThread);");
   EXPECT_EQ(plan()["steps"][0]["needs_event"], true);
   write("cudaMemcpyAsync(kept, host, GiB, cudaMemcpyHostToDevice);");
-  EXPECT_THAT(work_.run("plan job.cu --no-toolkit"), Exits(0, "before the host touches that memory"));
+  EXPECT_THAT(work_.run("plan job.cu --no-toolkit"),
+              Exits(0, "before the host touches that memory"));
 }
 
 TEST_F(Plan, NoStepSpendsMuchMemoryOnASmallGain) {
-  write("{ Block a(8 * GiB); }\n{ Block b(8 * GiB); }\n"
-        "for (int i = 0; i < 8; ++i) cudaMemcpy(host, kept, GiB, cudaMemcpyDeviceToHost);");
+  write(
+      "{ Block a(8 * GiB); }\n{ Block b(8 * GiB); }\n"
+      "for (int i = 0; i < 8; ++i) cudaMemcpy(host, kept, GiB, cudaMemcpyDeviceToHost);");
   for (const Json& step : plan("--workers 2")["steps"])
     EXPECT_EQ(step["peak_after"]["device"]["bytes"], 9 * kGiB) << step["kind"];
   EXPECT_EQ(kinds(plan()).at(0), "pin");
