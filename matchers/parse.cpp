@@ -83,7 +83,7 @@ class ErrorCollector : public clang::DiagnosticConsumer {
     ir::Diagnostic error{parse_.unit.file, 1, 1, message.str().str()};
     if (parse_.index && info.getLocation().isValid()) {
       const SourceIndex::File& file = parse_.index->fileAt(info.getLocation());
-      if (file.origin != ir::Origin::User && !message.ends_with("file not found")) return;
+      if (file.origin != ir::Origin::User && !error.lacksHeader()) return;
       if (file.origin == ir::Origin::User) {
         const clang::SourceManager& sources = parse_.index->sources();
         const clang::SourceLocation at = sources.getFileLoc(info.getLocation());
@@ -272,10 +272,12 @@ class LoweringConsumer : public clang::SemaConsumer {
     outermost.setEntity(context.getTranslationUnitDecl());
     const llvm::SaveAndRestore scope(parse_.sema->TUScope, &outermost);
     dropDeviceErrors(parse_.unit, index_, parse_.ranges);
+    const std::optional<LostBodies> lost = findLostBodies(*parse_.sema, index_, parse_.unit.errors);
+    parse_.unit.hasHarmlessErrors = lost.has_value();
     for (const ir::Unit parsed = parse_.unit;; parse_.unit = parsed) {
       ModelChoice models(*parse_.sema, std::move(parse_.runClasses));
       UnitBuilder builder(*parse_.sema, index_, models, parse_.unit);
-      builder.lowerTranslationUnit();
+      builder.lowerTranslationUnit(lost.value_or(LostBodies()));
       parse_.runClasses = models.run();
       if (models.hasChanged()) continue;
       recordSourceText(builder, parse_.ranges);
@@ -404,8 +406,7 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
     if (error.file == mainFile) error.file = parse.unit.file;
   if (!parse.index && parse.unit.errors.empty())
     parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
-  const bool lacksHeader =
-      !parse.unit.errors.empty() && parse.unit.errors.front().message.ends_with("file not found");
+  const bool lacksHeader = !parse.unit.errors.empty() && parse.unit.errors.front().lacksHeader();
   const bool hasDeviceCode = options.readsKernels && request.language == Language::Cuda;
   if ((parse.readStandIn || (hasDeviceCode && !lacksHeader)) && !parse.unit.errors.empty())
     return std::nullopt;

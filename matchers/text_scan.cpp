@@ -3,7 +3,9 @@
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
 
 #include <utility>
 
@@ -117,6 +119,28 @@ class Scanner {
 };
 
 }  // namespace
+
+bool isCudaName(llvm::StringRef name) {
+  static constexpr auto kPrefixes = std::to_array<llvm::StringRef>(
+      {"cuda", "cu", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "hip"});
+  if (name == "thrust" || name == "rmm" || name == "cuda" || name == "CUdeviceptr") return true;
+  return llvm::any_of(kPrefixes, [&](llvm::StringRef prefix) {
+    return name.size() > prefix.size() && name.starts_with(prefix) &&
+           llvm::isUpper(name[prefix.size()]);
+  });
+}
+
+bool isCudaHeader(llvm::StringRef name) {
+  return name == "cuda.h" || name.starts_with("cuda_runtime") || name.starts_with("thrust/") ||
+         name.starts_with("hip/");
+}
+
+bool isGpuHeader(llvm::StringRef name) {
+  static const llvm::Regex kParts(
+      "(^|[/_])(cu|nv|nccl|npp|hip|roc|rmm|thrust|torch|aten|c10|kokkos|raja|sycl|optix)|gpu|cuda",
+      llvm::Regex::IgnoreCase);
+  return kParts.match(name) && !name.starts_with("curl") && !name.starts_with("curses");
+}
 
 const clang::LangOptions& scanLanguage() {
   static const clang::LangOptions kOptions = [] {

@@ -2,6 +2,8 @@
 
 // What the text of a source file says, whether or not it is compiled.
 
+#include <llvm/ADT/StringRef.h>
+
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -39,6 +41,13 @@ struct TextScan {
   std::vector<ApiMention> mentions;
   std::vector<AllowComment> allowances;
 };
+
+/// cudaMalloc, cuMemAlloc, CUdeviceptr, cublasSgemm, and the namespaces of GPU containers.
+bool isCudaName(llvm::StringRef name);
+/// A header of a GPU's runtime, as `#include` spells it.
+bool isCudaHeader(llvm::StringRef name);
+/// The same, or one that may belong to a library for the GPU.
+bool isGpuHeader(llvm::StringRef name);
 
 /// The dialect in which to lex a file whose flags are not known.
 const clang::LangOptions& scanLanguage();

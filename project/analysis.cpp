@@ -15,8 +15,10 @@
 #include "project/discovery/sources.h"
 #include "project/discovery/toolkit.h"
 #include "project/entries.h"
+#include "project/unread.h"
 #include "support/error.h"
 #include "support/read_log.h"
+#include "support/stop.h"
 
 namespace vramscope {
 namespace {
@@ -68,6 +70,39 @@ void noteFiles(const Project& project, std::span<const ir::Unit> units) {
     if (const std::optional<Path> file = project.pathOf(std::string(name))) noteRead(*file);
 }
 
+std::vector<std::vector<ir::Unit>> parseProjects(std::span<const Project* const> projects,
+                                                 const RunConfig& run, bool withKernels,
+                                                 const ShowProgress& progress,
+                                                 const Path& cacheIfNone) {
+  std::vector<UnitRequest> requests;
+  for (const Project* project : projects) llvm::append_range(requests, project->units);
+
+  FrontendOptions options = frontendOptions(run, findToolkit(run, projects.back()->toolkitHint));
+  options.readsKernels = withKernels;
+  if (options.cacheDirectory.empty()) options.cacheDirectory = cacheIfNone;
+  const std::string total = "/" + std::to_string(requests.size()) + "] ";
+  progress("[0" + total + "parsing");
+  options.progress = [&](const UnitRequest& request, size_t done, bool /*cached*/) {
+    progress("[" + std::to_string(done) + total + Path(request.file).filename().string());
+  };
+  std::vector<ir::Unit> units = readUnits(requests, options);
+
+  std::vector<std::vector<ir::Unit>> byProject;
+  auto next = std::make_move_iterator(units.begin());
+  for (const Project* project : projects) {
+    const auto end = next + std::ssize(project->units);
+    noteFiles(*project, byProject.emplace_back(next, end));
+    next = end;
+  }
+  return byProject;
+}
+
+void link(std::vector<ir::Unit>& units) {
+  separateVariants(units);
+  linkInPlace(units);
+  malloc_trim(0);  // The threads of the analysis have heaps of their own.
+}
+
 Map cachedMap(const ir::Units& units, const AnalysisOptions& options, const Config& config,
               const ShowProgress& progress) {
   const MapCache cache(cacheFolder(config.run), units, options, config.scope.rules);
@@ -77,7 +112,11 @@ Map cachedMap(const ir::Units& units, const AnalysisOptions& options, const Conf
   shown.progress = progress;
   Map map = mapAndCheck(units, shown, config.scope.rules);
   restoreHipNames(units, map);
-  cache.store(map);
+  if (isAskedToStop())
+    map.warnings.emplace_back(
+        "stopped early: what was left was summarised, so events are missing and bounds are wide");
+  else
+    cache.store(map);
   return map;
 }
 
@@ -115,30 +154,19 @@ std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> 
                                                 const RunConfig& run, bool withKernels,
                                                 const ShowProgress& progress,
                                                 const Path& cacheIfNone) {
-  std::vector<UnitRequest> requests;
-  for (const Project* project : projects) llvm::append_range(requests, project->units);
-
-  FrontendOptions options = frontendOptions(run, findToolkit(run, projects.back()->toolkitHint));
-  options.readsKernels = withKernels;
-  if (options.cacheDirectory.empty()) options.cacheDirectory = cacheIfNone;
-  const std::string total = "/" + std::to_string(requests.size()) + "] ";
-  progress("[0" + total + "parsing");
-  options.progress = [&](const UnitRequest& request, size_t done, bool /*cached*/) {
-    progress("[" + std::to_string(done) + total + Path(request.file).filename().string());
-  };
-  std::vector<ir::Unit> units = readUnits(requests, options);
-
-  std::vector<std::vector<ir::Unit>> byProject;
-  auto next = std::make_move_iterator(units.begin());
-  for (const Project* project : projects) {
-    const auto end = next + std::ssize(project->units);
-    noteFiles(*project, byProject.emplace_back(next, end));
-    separateVariants(byProject.back());
-    linkInPlace(byProject.back());
-    next = end;
-  }
-  malloc_trim(0);  // The threads of the analysis have heaps of their own.
+  std::vector<std::vector<ir::Unit>> byProject =
+      parseProjects(projects, run, withKernels, progress, cacheIfNone);
+  llvm::for_each(byProject, link);
   return byProject;
+}
+
+ProjectCode readProject(const Project& project, const RunConfig& run, const InputValues& inputs,
+                        const ShowProgress& progress) {
+  ProjectCode code{std::move(
+      parseProjects(std::array{&project}, run, /*withKernels=*/true, progress, {}).front())};
+  code.warnings = passOverHarmlessErrors(code.units, inputs.arguments.has_value());
+  link(code.units);
+  return code;
 }
 
 AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,
@@ -190,11 +218,13 @@ Map buildMap(const Project& project, const ir::Units& units, const AnalysisOptio
 
 Map mapProject(const Project& project, const Config& config, const InputValues& inputs,
                const ShowProgress& progress) {
-  const auto units = readProjects(std::array{&project}, config.run, /*withKernels=*/true, progress);
+  const ProjectCode code = readProject(project, config.run, inputs, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
   options.looksAhead = jobCount(config.run) > 1;
-  const std::optional<std::string> lost = completeProfileEntries({units.front(), options});
-  Map map = buildMap(project, units.front(), options, config, inputs, progress);
+  const std::optional<std::string> lost = completeProfileEntries({code.units, options});
+  const StopOnInterrupt stop;
+  Map map = buildMap(project, code.units, options, config, inputs, progress);
+  llvm::append_range(map.warnings, code.warnings);
   if (lost)
     map.warnings.push_back("the profile's entry `" + *lost +
                            "` does not exist, so every uncalled function was followed");

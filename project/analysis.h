@@ -29,11 +29,21 @@ Config loadConfig(const std::optional<Path>& named, const Path& path);
 /// Throws UserError when the project has nothing that could use a GPU.
 void requireCuda(const Project& project, const Config& config, const std::string& shownPath);
 
-/// The units of each project. They are parsed together, so that all processors are busy.
+/// The units of each project, for a comparison. They are parsed together, so that all processors
+/// are busy.
 std::vector<std::vector<ir::Unit>> readProjects(std::span<const Project* const> projects,
                                                 const RunConfig& run, bool withKernels,
                                                 const ShowProgress& progress,
                                                 const Path& cacheIfNone = {});
+
+struct ProjectCode {
+  std::vector<ir::Unit> units;
+  std::vector<std::string> warnings;
+};
+
+/// The units of one project, without the errors that `passOverHarmlessErrors` takes out.
+ProjectCode readProject(const Project& project, const RunConfig& run, const InputValues& inputs,
+                        const ShowProgress& progress);
 
 /// What the config says, completed from the project's profile.
 AnalysisOptions analysisOptions(const Project& project, const ScopeConfig& scope,

@@ -94,16 +94,17 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
   if (!fitted.room.limit())
     throw UserError("`fit` needs something to fit: --budget SIZE or --device CARD");
 
-  const auto units = readProjects(std::array{&project}, config.run, /*withKernels=*/true, progress);
+  const ProjectCode code = readProject(project, config.run, inputs, progress);
   AnalysisOptions options = analysisOptions(project, config.scope, inputs);
-  completeProfileEntries({units.front(), options});
+  completeProfileEntries({code.units, options});
   Variation variation(project.profile, name, std::move(options));
   plan::Range values{1, kUsualEnd};
   if (range) values = {range->first, range->second, true};
 
   progress("analysing");
-  const auto [sweep, surveyed] = survey(units.front(), variation, values);
+  const auto [sweep, surveyed] = survey(code.units, variation, values);
   std::vector<std::string> warnings = project.warnings;
+  llvm::append_range(warnings, code.warnings);
   for (const std::string& warning : sweep->map().warnings) {
     if (!variation.isPlaceholder() && warning.starts_with("the input " + name + " "))
       throw UserError("--vary: " + warning);

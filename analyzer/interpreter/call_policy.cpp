@@ -100,7 +100,7 @@ std::optional<Shortcut> CallEngine::reasonToSummarize(const Call& call, PathId& 
   const bool hasEvents = (facts.effects & kEvents) != 0;
   if (!isLight(facts) && !hasEvents && budget_.isSpent()) return Shortcut::Skip;
   // A call with events is run for much longer, since only that lists them.
-  const bool isNearEnd = budget_.steps() > limits.steps - (limits.steps / 8);
+  const bool isNearEnd = budget_.steps() > limits.steps - (limits.steps / 8) || isAskedToStop();
   const bool isOverdrawn = budget_.steps() > kOverdraft * limits.runSteps ||
                            terms_.logic().excess() > kOverdraft * limits.runNodes;
   if (!isLight(facts) && hasEvents &&

@@ -26,6 +26,16 @@ bool onlyCallsHostCode(const Program& program, const Workspace& workspace, Funct
          });
 }
 
+/// An operator of PyTorch that returns tensors by value changes none of those that it is given.
+bool makesNewTensors(const Program& program, const ir::Function& function) {
+  return program.text(function.name).starts_with("at::_ops::") &&
+         program.type(function.result).kind == ir::TypeKind::Record &&
+         llvm::all_of(llvm::drop_begin(function.slots), [&](const ir::Slot& slot) {
+           const ir::Type& type = program.type(slot.type);
+           return !type.isAddress() || type.readOnly || slot.byValue != 0;
+         });
+}
+
 std::string whyUnseen(llvm::StringRef name) {
   if (name.consume_front("at::_ops::") && name.consume_back("::call"))
     return "what PyTorch's operator " + name.str() + " allocates is not known";
@@ -59,6 +69,10 @@ Value CallEngine::unseenCall(const Call& call) {
   if (callee.origin == ir::Origin::User && !isListed) {
     if (!workspace_.isHostOnly(callee))
       recorder_.reportGap(call.node, GapKind::UnseenCall, name, whyUnseen(name));
+    if (makesNewTensors(program_, callee)) {
+      store_.havoc(call.node, call.place, static_cast<int64_t>(program_.type(callee.result).size));
+      return call.place;
+    }
     cuda::useInLibrary(models_, call, given);
     for (const Value value : given)
       if (program_.facts(call.id).handle == nullptr) store_.escape(value);

@@ -23,6 +23,8 @@ using NodeId = uint32_t;    ///< 0 is a node that does nothing.
 
 /// Starts the link name of what only its own unit can name.
 inline constexpr std::string_view kLocalLinkPrefix = "@local:";
+/// Names a function that leaves the GPU alone, and may do anything with what it is given.
+inline constexpr std::string_view kUnreadCode = "code that lacks a header";
 
 struct Position {
   StringId file = 0;  ///< 0 within a system header.
@@ -136,7 +138,7 @@ enum class Kind : uint8_t {
 
   Local,   ///< The address of slot `value`.
   Global,  ///< The address of the variable `name`.
-  Field,   ///< (address) plus `value` bytes; `name` identifies the member.
+  Field,   ///< (address [, mask of a bit-field]) plus `value` bytes; `name` identifies the member.
   Index,   ///< (address, index) in steps of `value` bytes.
   Load,    ///< (address)
   Store,   ///< (address, value) Yields the address.
@@ -303,6 +305,8 @@ struct Diagnostic {
   uint32_t line = 0;
   uint32_t column = 0;
   std::string message;
+
+  bool lacksHeader() const { return message.ends_with("file not found"); }
   bool operator==(const Diagnostic&) const = default;
 };
 
@@ -351,6 +355,9 @@ struct Unit {
   std::vector<Allowance> allowances;
   bool isHip = false;  ///< It includes HIP's headers.
   std::vector<Diagnostic> errors;
+  /// They come of headers that have no bearing on the GPU. Each function that needs one calls
+  /// `kUnreadCode` in place of its body.
+  bool hasHarmlessErrors = false;
   std::vector<Diagnostic> ignoredPragmas;  ///< The first of OpenMP's, if that is switched off.
   /// The keys of the library's classes whose code it runs, and of those that it leaves to models.
   std::vector<std::string> runClasses;

@@ -21,8 +21,13 @@ class CallersTensor {
         layout_(layout),
         name_(std::move(name)) {}
 
-  void fill() {
+  /// Nothing counts its holders, and nothing frees its memory.
+  void leaveUncounted() {
     for (const char* member : {"holders", "storage", "offset"}) set(offsetOf(member), number(0));
+  }
+
+  void fill() {
+    leaveUncounted();
     const Value data = context_.store.create({.storage = Storage::External,
                                               .isArray = true,
                                               .fill = terms_.marker(Form::Havoc),
@@ -105,13 +110,18 @@ Value implAt(ModelContext& context, const Call& call) {
   const llvm::SmallVector<Case, 2> handles = context.store.targets(call.arguments[0]);
   for (const Case& target : context.store.targets(impl)) {
     const Object& object = context.store.memory()[target.value->object];
+    if (object.storage != Storage::External || !object.cells.empty() || !object.ranges.empty() ||
+        object.isAliased || handles.size() != 1)
+      continue;
     // Only what the caller gives has a shape that says which input it is.
-    if (object.storage == Storage::External && object.shape != 0 && object.cells.empty() &&
-        object.ranges.empty() && !object.isAliased && handles.size() == 1)
-      CallersTensor(context, target.value->object,
-                    context.program.type(context.program.type(call.callee.result).element),
-                    nameOf(context, handles.front()))
-          .fill();
+    const bool isCallers = object.shape != 0;
+    CallersTensor tensor(context, target.value->object,
+                         context.program.type(context.program.type(call.callee.result).element),
+                         nameOf(context, handles.front()));
+    if (isCallers)
+      tensor.fill();
+    else
+      tensor.leaveUncounted();
   }
   return impl;
 }

@@ -36,11 +36,9 @@ void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& 
 }
 
 /// Code that does not parse may be called by anything, and allocate anything.
-void dropUpperBounds(Map& map, bool sparesMain) {
+void dropUpperBounds(Map& map) {
   std::vector<Peaks*> all;
-  for (Entry& entry : map.entries)
-    if (!sparesMain || entry.kind != EntryKind::Main)
-      all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
+  for (Entry& entry : map.entries) all.insert(all.end(), {&entry.firstCall, &entry.steadyState});
   for (Region& region : map.regions)
     all.insert(all.end(), {&region.firstCall, &region.steadyState});
   for (Peaks* peaks : all)
@@ -127,11 +125,10 @@ class Analysis {
          std::ranges::count(map_.coverage.gaps, GapKind::Unreached, &Gap::kind) == 0) &&
         llvm::none_of(map_.coverage.gaps,
                       [](const Gap& gap) { return gap.at.file.ends_with(".go"); });
-    surveys_.parsed = llvm::all_of(
-        units, [&](const ir::Unit& unit) { return unit.errors.empty() || isUnused(unit); });
+    surveys_.parsed = parsed;
     surveys_.allRead = surveys_.parsed && reached;
     map_.peak = totals_.finish(surveys_.allRead, surveys_.parsed);
-    if (!parsed) dropUpperBounds(map_, surveys_.parsed);
+    if (!parsed) dropUpperBounds(map_);
     return std::move(map_);
   }
 
@@ -142,33 +139,6 @@ class Analysis {
            std::ranges::count(entries, EntryKind::Main, &ChosenEntry::kind) != 0;
   }
 
-  /// Whether such a run does without a unit. One that allocates might do so in an initialiser.
-  bool isUnused(const ir::Unit& unit) const {
-    return hasOnlyRuns_ && !usedFiles_.empty() && !usedFiles_.contains(unit.file) &&
-           llvm::none_of(unit.mentions, [&](const ir::Mention& mention) {
-             return cuda::isAllocationApi(unit.strings[mention.name]);
-           });
-  }
-
-  void noteUsedFiles(const Program& program, llvm::ArrayRef<ChosenEntry> entries) {
-    hasOnlyRuns_ &= isOneRun(entries);
-    if (!hasOnlyRuns_) return;
-    std::vector<FunctionId> roots;
-    for (const ChosenEntry& entry : entries)
-      if (entry.kind == EntryKind::Main) roots.push_back(entry.function);
-    for (const ir::Global& global : program.code().globals)
-      if (const FunctionId id = program.findFunction(global.initializer);
-          id != kNoFunction && (program.facts(id).effects & (kEvents | kUnseen)) != 0)
-        roots.push_back(id);
-    for (const FunctionId id : program.reachableWithTables(roots)) {
-      usedFiles_.insert(program.text(program.function(id).at.file));
-      hasOnlyRuns_ &= !program.function(id).isBroken;
-      for (const ir::StringId link : program.facts(id).globalsUsed)
-        if (const ir::Global* global = program.findGlobal(link))
-          usedFiles_.insert(program.text(global->at.file));
-    }
-  }
-
   void mapProgram(const Program& program, bool several) {
     std::vector<ChosenEntry> entries = choice_.choose(program);
     lacksGlobals_ = true;
@@ -177,7 +147,6 @@ class Analysis {
         llvm::none_of(llvm::seq<FunctionId>(program.code().functions.size()),
                       [&](FunctionId id) { return (program.facts(id).effects & kCuda) != 0; }))
       return;
-    noteUsedFiles(program, entries);
     const bool countsMainAlone = isOneRun(entries);
     std::vector<FunctionId> roots;
     for (const ChosenEntry& entry : entries) roots.push_back(entry.function);
@@ -425,8 +394,6 @@ class Analysis {
   CoverageBuilder coverage_;
   std::map<std::string, Input> inputs_;
   std::set<std::string> globals_;
-  bool hasOnlyRuns_ = true;
-  std::set<std::string> usedFiles_;   ///< By those runs.
   bool lacksGlobals_ = true;          ///< Those of the present program.
   std::set<FunctionId> passedOver_;   ///< The shared functions that the last entry came to.
   std::vector<FunctionId> cutShort_;  ///< The entries of this program whose budget ran low.

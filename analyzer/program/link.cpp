@@ -120,6 +120,24 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& uni
   return programs;
 }
 
+std::vector<bool> neededByMain(const ir::Units& units) {
+  std::vector<Symbols> symbols;
+  llvm::StringMap<std::vector<size_t>> definers;
+  llvm::SetVector<size_t> needed;
+  for (const auto [index, unit] : llvm::enumerate(units)) {
+    if (symbols.emplace_back(symbolsOf(unit)).hasMain) needed.insert(index);
+    for (const llvm::StringRef name : symbols.back().defined.keys())
+      definers[name].push_back(index);
+  }
+  std::vector<bool> isNeeded(units.size());
+  for (size_t i = 0; i < needed.size(); ++i) {
+    isNeeded[needed[i]] = true;
+    for (const llvm::StringRef name : symbols[needed[i]].needed.keys())
+      needed.insert_range(definers.lookup(name));
+  }
+  return isNeeded;
+}
+
 void linkInPlace(std::vector<ir::Unit>& units) {
   const auto programs = splitIntoPrograms(units);
   if (programs.size() != 1 || units.size() == 1) return;

@@ -13,6 +13,9 @@ namespace vramscope {
 /// `main` at all, or for units that no program needs, the rest forms libraries.
 std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& units);
 
+/// For each unit, whether it has a `main`, or defines what one needs in the end.
+std::vector<bool> neededByMain(const ir::Units& units);
+
 /// If the units are one program, moves all their code into one of them. That gives the same map
 /// from less memory, since most of a unit is inline functions that others have too.
 void linkInPlace(std::vector<ir::Unit>& units);

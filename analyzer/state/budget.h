@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analyzer/symbolic/logic.h"
+#include "support/stop.h"
 
 namespace vramscope {
 
@@ -34,11 +35,13 @@ class Budget {
   /// Whether conditions have grown so much that large ones become single unknowns.
   bool isWidening() const { return logic_.isWidening(); }
   /// Whether so much is spent that loops are summarised at once,
-  bool isLow() const { return logic_.excess() > limits_.runNodes || steps_ > limits_.runSteps; }
+  bool isLow() const {
+    return logic_.excess() > limits_.runNodes || steps_ > limits_.runSteps || isAskedToStop();
+  }
   /// and whether calls are too.
   bool isSpent() const {
     return logic_.excess() > 2 * limits_.runNodes ||
-           steps_ > limits_.runSteps + (limits_.runSteps / 8);
+           steps_ > limits_.runSteps + (limits_.runSteps / 8) || isAskedToStop();
   }
 
   /// From here on, more nodes of conditions or more steps than these throw AllowanceExceeded.

@@ -95,10 +95,11 @@ struct Workspace {
   }
   /// Whether the user has said that a function never touches the GPU.
   bool isHostOnly(const ir::Function& function) const {
-    return llvm::any_of(hostOnly, [&](const llvm::GlobPattern& pattern) {
-      return pattern.match(program.text(function.name)) ||
-             pattern.match(program.text(function.at.file));
-    });
+    return program.text(function.name) == ir::kUnreadCode ||
+           llvm::any_of(hostOnly, [&](const llvm::GlobPattern& pattern) {
+             return pattern.match(program.text(function.name)) ||
+                    pattern.match(program.text(function.at.file));
+           });
   }
 };
 

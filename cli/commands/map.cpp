@@ -18,6 +18,7 @@
 #include "reports/plan_reports.h"
 #include "rules/budget.h"
 #include "support/error.h"
+#include "support/stop.h"
 
 namespace vramscope {
 namespace {
@@ -87,6 +88,7 @@ int finish(const Mapped& mapped, bool errorsShown = false) {
     printError("some code does not parse, so the result is incomplete");
     return kCannotRun;
   }
+  if (isAskedToStop()) return kCannotRun;
   const ReportOptions options = reportOptions(mapped, false);
   if (!options.budget) return kPassed;
   const BudgetVerdict verdict =

@@ -25,6 +25,8 @@ class FunctionLowering {
 
   void lowerSignature(const clang::FunctionDecl* declaration);
   void lowerBody(const clang::FunctionDecl* declaration);
+  /// In place of the body, unknown code gets the parameters and all that the text names.
+  void lowerLostBody(llvm::ArrayRef<const clang::ValueDecl*> named);
   void lowerInitializer(const clang::VarDecl* variable);
 
  private:

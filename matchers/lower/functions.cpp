@@ -73,6 +73,27 @@ void FunctionLowering::lowerBody(const FunctionDecl* declaration) {
   function_.body = emit({.kind = Kind::Scope}, steps);
 }
 
+void FunctionLowering::lowerLostBody(llvm::ArrayRef<const ValueDecl*> named) {
+  const At at(*this, declaration_->getDefinition()->getLocation());
+  Nodes arguments;
+  llvm::SmallVector<QualType> types;
+  if (function_.hasThis) {
+    arguments.push_back(self());
+    types.push_back(cast<CXXMethodDecl>(declaration_)->getThisType());
+  }
+  for (const ValueDecl* value : llvm::concat<const ValueDecl* const>(
+           llvm::to_vector_of<const ValueDecl*>(declaration_->parameters()), named)) {
+    arguments.push_back(declared(value));
+    types.push_back(context_.getPointerType(value->getType().getNonReferenceType()));
+  }
+  const NodeId call =
+      emit({.kind = Kind::Call,
+            .type = function_.result,
+            .name = builder_.intrinsic(ir::kUnreadCode, declaration_->getReturnType(), types)},
+           arguments);
+  function_.body = emit({.kind = Kind::Scope}, {emit({.kind = Kind::Return}, {call})});
+}
+
 void FunctionLowering::lowerInitializer(const VarDecl* variable) {
   const At at(*this, variable->getLocation());
   scopeEnd_ = variable->getLocation();

@@ -69,7 +69,8 @@ UnitBuilder::UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& mod
   strings_[""] = 0;
 }
 
-void UnitBuilder::lowerTranslationUnit() {
+void UnitBuilder::lowerTranslationUnit(LostBodies lost) {
+  lost_ = std::move(lost);
   addRoots(context_.getTranslationUnitDecl());
   for (; !queue_.empty(); queue_.pop_front()) queue_.front()();
 }
@@ -191,8 +192,12 @@ ir::StringId UnitBuilder::global(const clang::VarDecl* declaration) {
 
 ir::StringId UnitBuilder::intrinsic(llvm::StringRef name, clang::QualType result,
                                     llvm::ArrayRef<clang::QualType> parameters) {
-  ir::Function declared{.name = string(name), .origin = ir::Origin::System, .result = type(result)};
-  std::string link = std::string(ir::kLocalLinkPrefix) + name.str() + unit_.file;
+  ir::Function declared{
+      .name = string(name),
+      .origin = name == llvm::StringRef(ir::kUnreadCode) ? ir::Origin::User : ir::Origin::System,
+      .result = type(result)};
+  std::string link = std::string(ir::kLocalLinkPrefix) + name.str() + unit_.file +
+                     result.getCanonicalType().getAsString();
   for (const clang::QualType parameter : parameters) {
     declared.slots.push_back({.type = type(parameter)});
     link += "," + parameter.getCanonicalType().getAsString();
@@ -271,7 +276,10 @@ void UnitBuilder::lowerFunction(const clang::FunctionDecl* declaration, ir::Stri
 
   FunctionLowering lowering(*this, lowered, forBase);
   lowering.lowerSignature(declaration);
-  if (wanted) lowering.lowerBody(declaration);
+  if (const auto lost = lost_.find(declaration); lost != lost_.end())
+    lowering.lowerLostBody(lost->second);
+  else if (wanted)
+    lowering.lowerBody(declaration);
   if (wanted && file.origin == ir::Origin::User) exposeTensors(declaration);
   if (file.isThirdParty && lowered.body == 0 && declaration->getBuiltinID() == 0 &&
       !declaration->isTrivial() && !isDeviceOnly(declaration)) {

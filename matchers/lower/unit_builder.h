@@ -8,6 +8,7 @@
 
 #include "analyzer/ir/unit.h"
 #include "matchers/lower/model_choice.h"
+#include "matchers/missing_headers.h"
 #include "matchers/source_index.h"
 
 namespace vramscope {
@@ -27,7 +28,7 @@ class UnitBuilder {
  public:
   UnitBuilder(clang::Sema& sema, SourceIndex& index, ModelChoice& models, ir::Unit& unit);
 
-  void lowerTranslationUnit();
+  void lowerTranslationUnit(LostBodies lost);
   /// Lowers the kernels that `host` has met, and what they call. Those that `isBroken` accepts have
   /// code that is not the card's.
   void lowerKernels(const UnitBuilder& host,
@@ -115,6 +116,7 @@ class UnitBuilder {
   llvm::DenseMap<const clang::Type*, ir::TypeId> types_;
   llvm::DenseMap<const clang::Decl*, ir::StringId> links_;
   llvm::StringMap<unsigned> namesakes_;
+  LostBodies lost_;
   llvm::DenseSet<ir::StringId> intrinsics_;
   llvm::DenseSet<ir::StringId> formsForBases_;
   llvm::DenseSet<ir::TypeId> exposed_;

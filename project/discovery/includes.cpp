@@ -1,6 +1,8 @@
 #include "project/discovery/includes.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
 
@@ -33,6 +35,18 @@ std::optional<Path> lookUp(const Include& include, const Path& includer,
   return std::nullopt;
 }
 
+/// The folders that a Makefile names outright after `-I`.
+std::vector<Path> foldersOfMakefile(const Path& folder) {
+  std::vector<Path> named;
+  const auto buffer = llvm::MemoryBuffer::getFile((folder / "Makefile").native());
+  llvm::SmallVector<llvm::StringRef> words;
+  if (buffer) llvm::SplitString((*buffer)->getBuffer(), words, " \t\r\n=");
+  for (llvm::StringRef word : words)
+    if (word.consume_front("-I") && word.starts_with(".") && isFolder(folder / word.str()))
+      named.push_back(resolvePath(folder, word.str()));
+  return named;
+}
+
 }  // namespace
 
 size_t commonDepth(const Path& a, const Path& b) {
@@ -41,7 +55,7 @@ size_t commonDepth(const Path& a, const Path& b) {
 
 IncludeResolver::IncludeResolver(const Path& root, const std::vector<Path>& candidates,
                                  Outlines& outlines)
-    : outlines_(outlines) {
+    : usualFolders_(foldersOfMakefile(root)), outlines_(outlines) {
   for (const Path& file : candidates) byFileName_.emplace(file.filename(), file);
   std::vector<Path> above = enclosingFolders(root);
   above.resize(std::min(above.size(), kFoldersAbove));

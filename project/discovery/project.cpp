@@ -261,7 +261,13 @@ class Discovery {
                                     relativeName(unit.file, project_.root) +
                                     ", which does not exist; have the build write it again");
     }
-    if (request_.otherSide) adoptUnlistedUnits(database.units, *request_.otherSide);
+    // CMake's FindCUDA runs nvcc in commands that no database lists.
+    const bool lacksCuda = llvm::none_of(
+        database.units, [](const UnitRequest& unit) { return isCudaFile(unit.file); });
+    adoptUnlistedUnits(database.units, [&](const Path& unlisted) {
+      return (lacksCuda && isCudaFile(unlisted)) ||
+             (request_.otherSide && !isFile(request_.otherSide->apply(tree_.undo(unlisted))));
+    });
     if (!tree_.from.empty()) guessMovedFolders();
     return true;
   }
@@ -275,12 +281,12 @@ class Discovery {
   }
 
   /// Each takes the flags of the listed unit that is nearest to it.
-  void adoptUnlistedUnits(const std::vector<UnitRequest>& listed, const Relocation& otherSide) {
+  void adoptUnlistedUnits(const std::vector<UnitRequest>& listed,
+                          llvm::function_ref<bool(const Path&)> isAdopted) {
     IncludeResolver resolver(project_.root, headerPool_, outlines_);
     std::vector<Path> unlisted = unitFiles_;
     std::erase_if(unlisted, [&](const Path& file) {
-      return isFile(otherSide.apply(tree_.undo(file))) ||
-             std::ranges::count(listed, file.native(), &UnitRequest::file) != 0;
+      return !isAdopted(file) || std::ranges::count(listed, file.native(), &UnitRequest::file) != 0;
     });
     if (unlisted.empty()) return;
     for (UnitRequest& unit : guessUnits(unitFiles_, {}, HostFiles::Related, resolver, outlines_)) {

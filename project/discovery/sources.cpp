@@ -5,8 +5,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-#include <array>
-
 #include "matchers/text_scan.h"
 
 namespace vramscope {
@@ -28,22 +26,6 @@ void appendSources(const Path& folder, bool withGo, std::vector<Path>& files) {
       files.push_back(std::move(entry));
     }
   }
-}
-
-/// cudaMalloc, cuMemAlloc, CUdeviceptr, cublasSgemm, and the namespaces of GPU containers.
-bool isCudaName(StringRef name) {
-  static constexpr auto kPrefixes = std::to_array<StringRef>(
-      {"cuda", "cu", "cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "hip"});
-  if (name == "thrust" || name == "rmm" || name == "cuda" || name == "CUdeviceptr") return true;
-  return llvm::any_of(kPrefixes, [&](StringRef prefix) {
-    return name.size() > prefix.size() && name.starts_with(prefix) &&
-           llvm::isUpper(name[prefix.size()]);
-  });
-}
-
-bool isCudaHeader(StringRef name) {
-  return name == "cuda.h" || name.starts_with("cuda_runtime") || name.starts_with("thrust/") ||
-         name.starts_with("hip/");
 }
 
 class OutlineScanner {

@@ -6,6 +6,7 @@
 #include "analyzer/json/names.h"
 #include "reports/audit/sections.h"
 #include "reports/audit/tally.h"
+#include "support/text.h"
 
 namespace vramscope::audit {
 namespace {
@@ -59,6 +60,16 @@ void addQuietFiles(Document& out, const MapView& view) {
   if (names.empty()) return;
   out.emplace_back(Heading{3, "Files that allocate nothing"});
   out.emplace_back(Paragraph{series(names, kMostNames) + "."});
+}
+
+void addFilesRead(Document& out, const Map& map) {
+  constexpr size_t kMostNames = 12;
+  std::vector<Text> names;
+  for (const FileRead& file : map.filesRead)
+    names.push_back(code(file.path) +
+                    (" (" + (file.bytes ? formatBytes(*file.bytes) : "not there") + ")"));
+  if (!names.empty())
+    out.emplace_back(Paragraph{"The program opens " + series(names, kMostNames) + "."});
 }
 
 /// Those that only widen bounds hide nothing, and the bounds show what they cost.
@@ -125,6 +136,7 @@ void addCoverage(Document& out, const MapView& view) {
   if (!entries.empty()) text += ", starting from " + series(entries, 12);
   out.emplace_back(Heading{2, "Coverage"});
   out.emplace_back(Paragraph{text + "."});
+  addFilesRead(out, map);
   addGaps(out, view);
   addApproximations(out, view);
   addQuietFiles(out, view);
