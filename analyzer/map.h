@@ -503,6 +503,7 @@ struct Map {
   std::string scenario;
   std::string device;
   Amount cardMemory;            ///< The usable bytes of that card.
+  bool isForAmd = false;        ///< Nothing was measured there, so there is no footprint or time.
   std::vector<Timing> timings;  ///< If it is named by a trace.
   std::vector<Dependency> dependencies;
   std::vector<FileRead> filesRead;

@@ -27,7 +27,7 @@ std::string howToGetFlags(const Project& project) {
           std::pair("makefile", "bear -- make"), std::pair("setup.py", "bear -- pip install .")})
       if (isFile(folder / file))
         return ". To use the build's own flags, run `" + std::string(command) + "` in " +
-               relativeName(folder, resolvePath(".", ".")) + ", and then this command again";
+               folder.string() + ", and then this command again";
   return ". Give the build's flags after `--`, or its compile_commands.json with -p DIR";
 }
 

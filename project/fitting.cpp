@@ -89,7 +89,9 @@ Fitted fitProject(const Project& project, const Config& config, const std::strin
   const SizeConfig& sizes = config.sizes;
   const InputValues inputs = resolveInputs(sizes, project.profile);
   Fitted fitted;
-  fitted.room = {sizes.budget, cards::hardwareOf(inputs.settings).memory,
+  const cards::Hardware hardware = cards::hardwareOf(inputs.settings);
+  // With no footprint, it is the requests that must fit.
+  fitted.room = {!sizes.budget && hardware.isAmd ? hardware.memory : sizes.budget, hardware.memory,
                  sizes.headroom.value_or(0), sizes.workers.value_or(1)};
   if (!fitted.room.limit())
     throw UserError("`fit` needs something to fit: --budget SIZE or --device CARD");

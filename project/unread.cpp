@@ -21,6 +21,22 @@ bool allocates(const ir::Unit& unit) {
   });
 }
 
+/// For each unit, whether a `main` needs it. One that lacks a header and never comes to CUDA, as
+/// another back end does, only counts if there is no other.
+std::vector<bool> findNeeded(const std::vector<ir::Unit>& units) {
+  std::vector<std::vector<size_t>> programs = unitsOfEachMain(units);
+  const auto isForeign = [&](const std::vector<size_t>& program) {
+    const std::vector<ir::Diagnostic>& errors = units[program.front()].errors;
+    return !errors.empty() && errors.front().lacksHeader() &&
+           llvm::all_of(program, [&](size_t index) { return units[index].mentions.empty(); });
+  };
+  if (!llvm::all_of(programs, isForeign)) std::erase_if(programs, isForeign);
+  std::vector<bool> isNeeded(units.size());
+  for (const std::vector<size_t>& program : programs)
+    for (const size_t index : program) isNeeded[index] = true;
+  return isNeeded;
+}
+
 std::string listOf(const std::set<std::string>& names) {
   const std::string first =
       llvm::join(llvm::ArrayRef(llvm::to_vector(names)).take_front(kMostNamed), ", ");
@@ -33,7 +49,7 @@ std::string listOf(const std::set<std::string>& names) {
 
 std::vector<std::string> passOverHarmlessErrors(std::vector<ir::Unit>& units, bool isOneRun) {
   if (llvm::all_of(units, [](const ir::Unit& unit) { return unit.errors.empty(); })) return {};
-  const std::vector<bool> isNeeded = neededByMain(units);
+  const std::vector<bool> isNeeded = findNeeded(units);
   const bool hasMain = llvm::is_contained(isNeeded, true);
   std::set<std::string> leftOut;
   std::set<std::string> headers;

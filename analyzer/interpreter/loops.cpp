@@ -30,6 +30,7 @@ constexpr size_t kLoopNodes = 50'000;
 constexpr size_t kTurnCalls = 12'000;
 constexpr uint32_t kSettlingTurns = 300;
 constexpr Wide kFewTurns = 64;
+constexpr uint32_t kUncountedTurns = 1'024;
 /// Once a run has taken this long, every loop gets the survey's share.
 constexpr uint64_t kGenerousSteps = 3'000'000;
 
@@ -255,8 +256,12 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
            !(trips != nullptr && trips->number() <= 2 * kSurveyTurns && eventLoopDepth_ < 4);
   if (trips != nullptr && trips->number() == run.turns + 1) return false;
   const bool allocates = history_.blocks.size() > run.blocksAtStart;
+  // The summary of a loop that cannot be counted beforehand has no bound: one that doubles a size,
+  // or walks a list of layers.
+  const bool isUncounted = policy_.countsTurns && allocates && trips == nullptr &&
+                           run.turns < kUncountedTurns && budget_.steps() < budget_.limits().steps / 4;
   if ((history_.blocks.size() > run.blocksAtStart + kLoopBlocks ||
-       (memory_.cellCount() > run.cellsAtStart + kLoopCells &&
+       (memory_.cellCount() > run.cellsAtStart + kLoopCells && !isUncounted &&
         (!allocates || run.turns >= kFewTurns / 2))) &&
       run.turns >= kSurveyTurns)
     return true;
@@ -265,6 +270,7 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   if (terms_.logic().size() > run.nodesAtStart + kLoopNodes && run.turns >= kSurveyTurns &&
       !(isShort && run.hasEvents && !terms_.logic().isWidening()))
     return true;
+  if (isUncounted) return false;
   // A window or a batch of blocks takes some turns to fill.
   if (policy_.countsTurns && allocates && run.turns < kSettlingTurns &&
       budget_.steps() - run.firstStep < budget_.limits().loopSteps &&
@@ -283,12 +289,11 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   const Wide expected =
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.
-  if (policy_.countsTurns && allocates && trips != nullptr && trips->number() <= kFewTurns &&
+  // Those that call through a table of functions differ in all that they do.
+  const bool dispatches = run.hasEvents && (program_.effectsOf(program_.idOf(code.node)) & kIndirect) != 0;
+  if (policy_.countsTurns && trips != nullptr &&
+      ((allocates && trips->number() <= kFewTurns) || (dispatches && trips->number() <= kUncountedTurns)) &&
       budget_.steps() + expected < budget_.limits().steps / 2)
-    return false;
-  // So do those of a loop that doubles a size, whose turns cannot be counted beforehand.
-  if (policy_.countsTurns && allocates && trips == nullptr && run.turns < kFewTurns &&
-      budget_.steps() < budget_.limits().steps / 4)
     return false;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.
   return budget_.steps() - run.firstStep + expected > budget &&

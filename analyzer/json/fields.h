@@ -446,6 +446,7 @@ void fields(A& a, Ref<A, Map> map) {
   a.always("scenario", map.scenario);
   a.always("device", map.device);
   a.ifSet("card_memory", map.cardMemory);
+  a.ifSet("is_for_amd", map.isForAmd);
   a.ifSet("timings", map.timings);
   a.always("dependencies", map.dependencies);
   a.always("files_read", map.filesRead);

@@ -90,6 +90,7 @@ class Analysis {
     cards::Hardware& hardware = totals_.process().hardware;
     hardware.isAmd |=
         !hardware.memory && llvm::any_of(units, [](const ir::Unit& unit) { return unit.isHip; });
+    map_.isForAmd = hardware.isAmd;
     const auto programs = splitIntoPrograms(units);
     for (const auto& members : programs) {
       if (checker_) surveys_.programs.clear();

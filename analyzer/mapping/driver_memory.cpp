@@ -27,8 +27,6 @@ cards::Request requestOf(const Occurrence& made, uint64_t bytes) {
 
 constexpr const char* kTorchAllocator = "PyTorch's caching allocator";
 
-bool isOfTorch(const Occurrence& made) { return made.api->name.starts_with("c10::"); }
-
 bool isContext(const Occurrence& call) { return call.api->operation == Operation::CreateContext; }
 
 /// The work area of a cuFFT plan. Short transforms need none. Long ones need a copy of the data,
@@ -72,6 +70,7 @@ void DriverMemory::account(const Holdings::Live& block, int sign) {
 
 bool DriverMemory::draw(const Holdings::Live& block) {
   if (block.card == nullptr) return false;
+  if (isOfTorch(*block.made)) return true;
   State& state = states_[block.card];
   const cards::Key stream = streamOf(*block.made);
   state.worst.simulator.draw(requestOf(*block.made, block.size.high), stream);

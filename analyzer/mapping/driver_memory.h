@@ -12,6 +12,9 @@
 
 namespace vramscope {
 
+/// Whether PyTorch's caching allocator makes the block.
+inline bool isOfTorch(const Occurrence& made) { return made.api->name.starts_with("c10::"); }
+
 class DriverMemory {
  public:
   DriverMemory(const Run& count, Process& process) : count_(count), process_(process) {}

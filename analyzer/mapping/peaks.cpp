@@ -273,7 +273,7 @@ class Walk {
     const size_t event = runs_.eventOf.lookup(&made);
     const bool hit = driver_.draw(holdings_.all().at(id));
     map_.events[event].pooled =
-        card != nullptr && (made.stream != nullptr || made.graph != nullptr);
+        card != nullptr && (made.stream != nullptr || made.graph != nullptr || isOfTorch(made));
     if (map_.events[event].pooled && (round_ == Round::Repeat || runs_.kind != EntryKind::Hot))
       poolHits_[event] += hit ? 1 : -1;
     if (round_ != Round::Repeat && chanceOf(count_, made) != Chance::Never) {

@@ -67,6 +67,7 @@ Trial Sweep::count(const AnalysisOptions& options) {
   const std::vector<Setting> settings = withNumbers(options.settings, units_);
   Scenario scenario(settings);
   Totals totals(cards::hardwareOf(settings), options.sharedLocks);
+  totals.process().hardware.isAmd = map_.isForAmd;
   Trial trial;
   Worker(kStackBytes, [&] {
     for (SurveyedProgram& program : surveys_->surveyed) {

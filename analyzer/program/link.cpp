@@ -120,22 +120,28 @@ std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& uni
   return programs;
 }
 
-std::vector<bool> neededByMain(const ir::Units& units) {
+std::vector<std::vector<size_t>> unitsOfEachMain(const ir::Units& units) {
   std::vector<Symbols> symbols;
   llvm::StringMap<std::vector<size_t>> definers;
-  llvm::SetVector<size_t> needed;
-  for (const auto [index, unit] : llvm::enumerate(units)) {
-    if (symbols.emplace_back(symbolsOf(unit)).hasMain) needed.insert(index);
-    for (const llvm::StringRef name : symbols.back().defined.keys())
-      definers[name].push_back(index);
+  for (const ir::Unit& unit : units)
+    if (!symbols.emplace_back(symbolsOf(unit)).hasMain)
+      for (const llvm::StringRef name : symbols.back().defined.keys())
+        definers[name].push_back(symbols.size() - 1);
+  const auto hasErrors = [&](size_t index) { return !units[index].errors.empty(); };
+  for (auto& entry : definers)
+    if (!llvm::all_of(entry.second, hasErrors)) std::erase_if(entry.second, hasErrors);
+
+  std::vector<std::vector<size_t>> programs;
+  for (size_t first = 0; first < units.size(); ++first) {
+    if (!symbols[first].hasMain) continue;
+    llvm::SetVector<size_t> members;
+    members.insert(first);
+    for (size_t i = 0; i < members.size(); ++i)
+      for (const llvm::StringRef name : symbols[members[i]].needed.keys())
+        members.insert_range(definers.lookup(name));
+    programs.emplace_back(members.begin(), members.end());
   }
-  std::vector<bool> isNeeded(units.size());
-  for (size_t i = 0; i < needed.size(); ++i) {
-    isNeeded[needed[i]] = true;
-    for (const llvm::StringRef name : symbols[needed[i]].needed.keys())
-      needed.insert_range(definers.lookup(name));
-  }
-  return isNeeded;
+  return programs;
 }
 
 void linkInPlace(std::vector<ir::Unit>& units) {

@@ -13,8 +13,9 @@ namespace vramscope {
 /// `main` at all, or for units that no program needs, the rest forms libraries.
 std::vector<std::vector<const ir::Unit*>> splitIntoPrograms(const ir::Units& units);
 
-/// For each unit, whether it has a `main`, or defines what one needs in the end.
-std::vector<bool> neededByMain(const ir::Units& units);
+/// For each `main`, the indices of its unit and of those that may define what it needs in the end.
+/// A unit with errors is not needed for what one without them defines too.
+std::vector<std::vector<size_t>> unitsOfEachMain(const ir::Units& units);
 
 /// If the units are one program, moves all their code into one of them. That gives the same map
 /// from less memory, since most of a unit is inline functions that others have too.

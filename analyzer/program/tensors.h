@@ -46,6 +46,7 @@ inline constexpr auto kElementTypes = std::to_array<ElementType>({{"uint8", 0, 1
 /// As in data/torch/vramscope/impl.h.
 inline constexpr int kMostDimensions = 8;
 inline constexpr int kLastSizes = 3;
+inline constexpr int kImplBytes = 248;
 
 /// Whether a class is a tensor, or has some, as a tuple or a vector of them does.
 inline bool holdsTensors(const ir::Unit& code, const ir::Type& type) {

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/program/tensors.h"
+
 namespace vramscope {
 namespace {
 
@@ -104,8 +106,9 @@ void Naming::nameAcquired(Mark since, const ir::Node& call, FunctionId id,
   const llvm::StringRef holder =
       inPlace || callee.hasThis ? llvm::StringRef(program_.text(program_.node(nodes[0]).text)) : "";
 
-  if (!holder.empty() && holder != "this" &&
-      program_.type(inPlace ? callee.result : callee.owner).wrapper)
+  if (const ir::Type& type = program_.type(inPlace ? callee.result : callee.owner);
+      !holder.empty() && holder != "this" &&
+      (type.wrapper || program_.text(type.name) == "at::Tensor"))
     nameBlock(since, call, holder, values[0], false, callee.origin == ir::Origin::User);
   // `allocate(&p)`: the caller's name for an out-parameter.
   for (size_t i = callee.hasThis ? 1 : 0;
@@ -154,7 +157,8 @@ void Naming::nameBlock(Mark since, const ir::Node& site, llvm::StringRef name, V
   if (name.empty() || site.at.file == 0 || !holder->points) return;
   constexpr size_t kMaxWideningCells = 48;
   auto isWrapper = [&](const Object& object, int depth) {
-    return (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock) &&
+    return (depth == 0 || object.size == nullptr || object.size->low <= kMaxControlBlock ||
+            object.size->low == torch::kImplBytes) &&
            (!terms_.logic().isWidening() || object.cells.size() <= kMaxWideningCells);
   };
   llvm::SmallSetVector<BlockId, 2> found;

@@ -60,6 +60,12 @@ void chooseRelated(std::vector<Candidate>& candidates) {
 
 bool choosesAmd(llvm::StringRef flag) { return flag.starts_with("-D__HIP_PLATFORM_AMD__"); }
 
+/// ROCm's Thrust includes HIP's runtime, and the one that is read here does not.
+void compileWithRocThrust(UnitRequest& unit) {
+  compileWithHipcc(unit);
+  llvm::append_values(unit.flags, "-include", "hip/hip_runtime.h");
+}
+
 Language languageOf(const Candidate& candidate, Outlines& outlines) {
   if (isCudaFile(candidate.file) || !isUnitFile(candidate.file) ||
       outlines.of(candidate.file).usesCudaSyntax)
@@ -92,6 +98,10 @@ std::vector<UnitRequest> guessUnits(const std::vector<Path>& files,
         (candidate.file.extension() == ".hip" || includesHip(candidate.file) ||
          llvm::any_of(candidate.reach.headers, includesHip) || llvm::any_of(flags, choosesAmd)))
       compileWithHipcc(unit);
+    else if (unit.language == Language::Cuda && outlines.of(candidate.file).callsHip &&
+             llvm::any_of(outlines.of(candidate.file).includes,
+                          [](const Include& one) { return one.name.starts_with("thrust/"); }))
+      compileWithRocThrust(unit);
     for (const Path& folder : candidate.reach.guessed)
       llvm::append_values(unit.flags, "-I", folder.string());
   }

@@ -70,6 +70,8 @@ class OutlineScanner {
       outline_.usesCudaSyntax = true;
     else if (!outline_.mentionsCuda)
       outline_.mentionsCuda = isCudaName(name);
+    outline_.callsHip |=
+        depth_ == 0 && name.starts_with("hip") && isCudaName(name) && !isName(previous, "define");
   }
 
   /// A header's name is no token outside the preprocessor, so it is cut from the text.

@@ -37,7 +37,8 @@ struct Outline {
   bool definesMain = false;
   bool mayIncludeTorch = false;
   bool includesTorch = false;  ///< Under no condition.
-  bool includesHip = false;    ///< Under no condition, so hipcc compiles what includes it.
+  bool callsHip = false;
+  bool includesHip = false;  ///< Under no condition, so hipcc compiles what includes it.
 };
 
 /// Outlines of files, each read once. A file that cannot be read has an empty outline.

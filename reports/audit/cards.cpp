@@ -94,6 +94,10 @@ Text footprintText(const Footprint& footprint) {
 
 Text footprintLine(const Map& map) {
   const Footprint& footprint = map.peak.footprint;
+  if (map.isForAmd)
+    return strong("On the card:") +
+           " not known. Nothing was measured on AMD's cards, so there is no footprint, and no call "
+           "has a time.";
   if (footprint.bytes.value_or(0) == 0) return {};
   Text text = strong("On the card:") + " " + footprintText(footprint) + " (" +
               boundsText(footprint) + ")" + openText(footprint);

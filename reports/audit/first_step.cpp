@@ -62,6 +62,10 @@ Text defectAdvice(const MapView& view, const Finding& finding) {
 Text inputsAdvice(const Map& map, const ReportOptions& options) {
   if (!options.suggestedScenario.empty())
     return "map again with " + code("--scenario " + options.suggestedScenario);
+  for (const llvm::StringRef name : map.peak.device.missing)
+    if (name.ends_with(".get_device()"))
+      return "give each tensor a type and a shape, as in " +
+             code("--set '" + name.rsplit('.').first.str() + "=float16[8,1024]'");
   std::vector<Text> names;
   for (const std::string& name : map.peak.device.missing) names.push_back(code(name));
   return "give " + series(names, 4) + " a value with " + code("--set");

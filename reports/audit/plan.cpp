@@ -167,7 +167,14 @@ std::string roomText(const Map& map, const Room& room) {
 
 Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) {
   const MapView view(map);
-  Document out{Heading{1, join({"Plan", map.profile}, ": ")}, Paragraph{timeSentence(map, plan)}};
+  Document out{Heading{1, join({"Plan", map.profile}, ": ")}};
+  if (map.isForAmd) {
+    out.emplace_back(
+        Paragraph{"No call was timed on AMD's cards, so there is no plan for the time. " +
+                  code("--for peak") + " needs none."});
+    return out;
+  }
+  out.emplace_back(Paragraph{timeSentence(map, plan)});
   Text now = "The peak is " + bytesText(map.peak.device) + " and the footprint " +
              audit::footprintText(map.peak.footprint) + ".";
   if (!plan.fits)

@@ -164,6 +164,9 @@ Text fitLine(const Map& map, const ReportOptions& options) {
            formatBytes(demand.atLeast) + " of " + formatBytes(*map.cardMemory) + ". " +
            code("vramscope plan --for peak") + " looks for steps that make it fit.";
   if (demand.atLeast == 0 && demand.atMost == 0) return {};
+  if (map.isForAmd && map.cardMemory && demand.atMost && demand.atMost <= map.cardMemory)
+    return strong("The requests fit") + " " + card + " (" + formatBytes(*map.cardMemory) + ")" +
+           workers + ".";
   if (!demand.needs)
     return demand.atMost ? Text()
                          : strong("Fit not known:") +

@@ -5,6 +5,7 @@
 namespace vramscope::lint {
 
 std::string describeWork(const Occurrence& work) {
+  if (work.name().starts_with("vramscope::torch::")) return "an operator of PyTorch";
   return work.action == Action::Launch && !work.name().ends_with("GraphLaunch")
              ? "the kernel " + work.variable
              : work.name().str();

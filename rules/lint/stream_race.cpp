@@ -105,6 +105,13 @@ class RaceCheck {
     return true;
   }
 
+  /// Code that serves the host too chooses between its memory and the card's.
+  bool isHostCopy(Value other, Value buffer) const {
+    const Object& object = inquiry_.object(other->object);
+    return inquiry_.object(buffer->object).space == Space::Device &&
+           (object.storage == Storage::Heap || object.space == Space::Pinned);
+  }
+
   /// Whether the work is given this buffer whenever it runs, and not just one of several.
   bool isCertain(const Touch& use) const {
     const Occurrence& work = *use.by;
@@ -115,7 +122,8 @@ class RaceCheck {
                                                  : llvm::ArrayRef<Value>();
                           return !llvm::is_contained(addresses, use.address) ||
                                  llvm::all_of(addresses, [&](Value one) {
-                                   return one->object == use.address->object;
+                                   return one->object == use.address->object ||
+                                          isHostCopy(one, use.address);
                                  });
                         }) ||
            (work.when.withoutFault() & history_.usualPath.withoutFault())

@@ -116,7 +116,7 @@ class Planner {
     } else if (event.keptBy.empty() && !event.freedBy.empty() && !event.poolHit) {
       const Kind kept = event.hoistable ? Kind::Hoist : Kind::Cache;
       gain(event.space == Space::Pinned ? Kind::Pin : kept, &event, one.seconds);
-      if (event.api == "cudaMalloc" || event.api == "cuMemAlloc" || event.pooled)
+      if (llvm::is_contained({"cudaMalloc", "cuMemAlloc", "hipMalloc"}, event.api) || event.pooled)
         gain(Kind::Pool, &event, instead(one.event == &event ? Cost::PoolHit : Cost::PoolFree));
     }
   }

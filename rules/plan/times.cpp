@@ -77,6 +77,7 @@ void leaveOutOtherCards(Priced& priced, const BusiestCards& busiest) {
 
 std::vector<Priced> priceEvents(const Map& map, std::span<const Timing> timings,
                                 const std::vector<std::string>& locks) {
+  if (map.isForAmd) return {};
   const cards::CostModel model(timings);
   const Map guarding{.guardedLocks = locks};
   llvm::StringMap<const Event*> byId;

@@ -40,8 +40,13 @@ inline at::Tensor copyOf(const at::TensorBase& self, Kind kind, at::MemoryFormat
 inline at::Tensor converted(const at::Tensor& self, Kind kind, bool isAsync, bool copies, VRAMSCOPE_FORMAT) {
   const at::MemoryFormat wanted = format.value_or(at::MemoryFormat::Preserve);
   if (!copies && kind.type == self.impl().type && kind.card == self.impl().card &&
-      (wanted == at::MemoryFormat::Preserve || self.suggest_memory_format() == wanted))
-    return self;
+      (wanted == at::MemoryFormat::Preserve || self.suggest_memory_format() == wanted)) {
+    if (isKnown(self.impl().type) || !isKnown(kind.type)) return self;
+    // A view can carry the type, which is known from here on.
+    Impl same = self.impl();
+    same.type = kind.type;
+    return tensorOf(newView(same, same.shape));
+  }
   kind.isPinned = kind.card == kHost && (kind.isPinned || (isAsync && self.is_cuda()));
   return copyOf(self, kind, wanted, !isAsync);
 }

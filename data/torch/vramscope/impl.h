@@ -33,7 +33,7 @@ struct Allocation {
   char* data;
 };
 
-/// analyzer/cuda/tensors.cpp fills these in for the caller's tensors, by the members' names. It
+/// analyzer/library/tensors.cpp fills these in for the caller's tensors, by the members' names. It
 /// takes the arrays to follow `numel`.
 struct Shape {
   int64_t isContiguous;
@@ -56,8 +56,9 @@ struct Impl {
   int64_t card;
   Shape shape;
 };
+static_assert(sizeof(Impl) == 248, "analyzer/program/tensors.h knows it by its size");
 
-// These have models in analyzer/cuda/tensors.cpp.
+// These have models in analyzer/library/tensors.cpp.
 bool isKnown(int64_t number) noexcept;
 /// A number from 0 to `most` that nothing tells.
 int64_t unknown(const char* name, int64_t most) noexcept;
