@@ -64,6 +64,16 @@ Text adviceOf(const MapView& view, const plan::Cut& step) {
          " before the new one is allocated; nothing reads it after that.";
 }
 
+/// What a step is wrong without.
+Text conditionOf(const MapView& view, const plan::Cut& step) {
+  std::vector<Text> lines;
+  for (const Location& at : step.otherUses) lines.push_back(code(view.place(at)));
+  return lines.empty() ? Text()
+                       : " " + strong("Only for the given inputs") +
+                             ": with others, or after a failure, it is also used at " +
+                             series(lines, kMostNames) + ".";
+}
+
 Text summaryOf(const Map& map, const plan::Lowering& plan, const Room& room) {
   Text text = "The peak is " + bytesText(map.peak.device) + ". " + plan.reason;
   if (plan.floor) {
@@ -72,9 +82,9 @@ Text summaryOf(const Map& map, const plan::Lowering& plan, const Room& room) {
       text += " Without further copies, the lowest peak is " + bytesText(plan.lowest) + ".";
   }
   if (room.limit())
-    text += (!plan.fits           ? " No steps were found that fit "
-             : plan.steps.empty() ? " As it is, the job fits "
-                                  : " With the steps here, the job fits ") +
+    text += (!plan.fits             ? " No steps were found that fit "
+             : room.holds(map.peak) ? " As it is, the job fits "
+                                    : " With the steps here, the job fits ") +
             roomText(map, room) + ".";
   if (plan.patchedPeak && plan.patchedPeak != map.peak.device.bytes)
     text += " With the patch, the peak is " + formatBytes(*plan.patchedPeak) +
@@ -99,6 +109,7 @@ Json stepJson(const Map& map, const plan::Lowering& plan, const plan::Cut& step)
         {"footprint", {{"bytes", toJson(plan::peaksAt(map, step.peak).footprint.bytes)}}}}}};
   if (step.after.line != 0) json["after"] = toJson(step.after);
   if (step.before.line != 0) json["before"] = toJson(step.before);
+  for (const Location& at : step.otherUses) json["other_uses"].push_back(toJson(at));
   if (step.sharesWith != nullptr)
     json["alternatives"] =
         Json::array({{{"kind", "share"},
@@ -120,13 +131,16 @@ Document loweringDocument(const Map& map, const plan::Lowering& plan, const Room
     const Amount footprint = plan::peaksAt(map, step.peak).footprint.bytes;
     const Text patched = step.whyAdvice.empty() ? "yes" : prose("no: " + step.whyAdvice);
     table.rows.push_back(
-        {{adviceOf(view, step), formatBytes(step.peak), footprint ? formatBytes(*footprint) : "",
-          plan.patchedPeak ? patched : ""}});
+        {{adviceOf(view, step) + conditionOf(view, step), formatBytes(step.peak),
+          footprint ? formatBytes(*footprint) : "", plan.patchedPeak ? patched : ""}});
   }
   out.emplace_back(std::move(table));
   if (!plan.steps.empty())
     out.emplace_back(Paragraph{
-        "A line in a loop stands for the whole loop. cudaFree waits for the work that is queued."});
+        "A line in a loop stands for the whole loop. A moved allocation keeps the size that it has "
+        "now. cudaFree waits for the work that is queued; a buffer that is freed earlier must not "
+        "be "
+        "freed again on any path."});
   llvm::MapVector<llvm::StringRef, std::vector<Text>> byReason;
   for (const plan::Left& one : plan.left)
     byReason[one.reason].push_back(code(plan::bufferOf(*one.event)));

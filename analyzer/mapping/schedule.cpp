@@ -1,12 +1,30 @@
 // When each block of the card is in use, in the first call of the counting run.
 
+#include <llvm/ADT/Sequence.h>
+
+#include <ranges>
+
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/kernel_traits.h"
 #include "analyzer/mapping/uses.h"
 
 namespace vramscope {
 namespace {
 
 constexpr size_t kMostBlocks = 5'000;
+
+bool choosesCards(const Program& program) {
+  using enum cuda::Operation;
+  return llvm::any_of(llvm::seq<FunctionId>(program.code().functions.size()), [&](FunctionId id) {
+    const cuda::Api* api = program.facts(id).api;
+    return api != nullptr && program.facts(id).called &&
+           llvm::is_contained({SetDevice, SetContext, PushContext, PopContext}, api->operation);
+  });
+}
+
+bool isSharedWithHost(const Object& object) {
+  return isWritable(object) && (object.space != Space::None || object.mapped || object.registered);
+}
 
 class Scheduler {
  public:
@@ -27,17 +45,7 @@ class Scheduler {
         if (const auto targets = targetsOf(runs.count, one.pointer, one.when); targets.size() == 1)
           frees_.try_emplace(targets.front().value->object, &one);
     }
-    // The count does not note what the host and libraries touch.
-    for (const Block& block : runs.survey.history.blocks) {
-      llvm::StringRef doubt = surveyed_.doubtAbout(block.object);
-      const Occurrence& made = runs.survey.history.occurrences[block.occurrence];
-      for (const auto [use, isDirect] : surveyed_.of(block.object))
-        if (!use->isListed() && use->action != Action::Fill)
-          doubt = isAccess(use->action) ? "the host uses it" : "a library uses it";
-        else if (use->device != nullptr && use->device != made.device)
-          doubt = "another card may be chosen while it is used";
-      if (!doubt.empty()) doubts_[made.path] = doubt;
-    }
+    findDoubts(runs.survey);
     findWaits(runs.survey);
   }
 
@@ -56,42 +64,64 @@ class Scheduler {
   }
 
  private:
-  /// Finds out what the program may owe to the waits that frees and blocking copies imply.
+  /// The survey has all inputs, and notes what the host and libraries touch; the count does not.
+  void findDoubts(const Run& run) {
+    const bool hasCards = choosesCards(runs_.program);
+    for (const Block& block : run.history.blocks) {
+      llvm::StringRef doubt = surveyed_.doubtAbout(block.object);
+      const Occurrence& made = run.history.occurrences[block.occurrence];
+      for (const auto [use, isDirect] : surveyed_.of(block.object)) {
+        if (!use->isListed() && use->action != Action::Fill)
+          doubt = isAccess(use->action) ? "the host uses it" : "a library uses it";
+        else if (hasCards && use->device != nullptr && use->device != made.device)
+          doubt = "another card may be chosen while it is used";
+        else if (!(use->captured | use->capturing).isFalse())
+          doubt = "it is used while a graph is captured";
+        if (use->turn != 0 && !run.history.isWithin(made, use->turn))
+          repeated_.insert({made.path, use->path});
+      }
+      if (!doubt.empty()) doubts_[made.path] = doubt;
+    }
+  }
+
+  /// Finds out what the program may owe to the waits that frees and blocking copies imply, and
+  /// whether one more such wait could block it for good.
   void findWaits(const Run& run) {
     isConcurrent_ = run.history.threads.size() > 1;
     bool isBusy = false;
-    llvm::DenseSet<ObjectId> shared;  // What the host has given to kernels that may still run.
+    bool mayWait = false;
+    bool mayBeAnswered = isConcurrent_;
+    KernelScanner kernels(runs_.program);
+    for (ObjectId id = 1; id < run.memory.size(); ++id)
+      if (const Object& object = run.memory[id]; isSharedWithHost(object))
+        mayBeAnswered |= object.space == Space::Managed ||
+                         llvm::any_of(surveyed_.of(id), [](const Uses::Use& use) {
+                           return use.by->action == Action::Launch;
+                         });
+    isConcurrent_ = mayBeAnswered;
     for (const Occurrence& one : run.history.occurrences) {
-      if (one.action == Action::Write && one.pointer != nullptr)
-        mayWaitForHost_ |= llvm::any_of(run.terms.addressesIn(one.pointer), [&](Value address) {
-          return shared.contains(address->object);
-        });
-      if (one.action == Action::Launch)
-        for (const Value pointer : one.used)
-          for (const Value address : run.terms.addressesIn(pointer))
-            if (const Object& object = run.memory[address->object];
-                isWritable(object) &&
-                (object.space != Space::None || object.mapped || object.registered))
-              shared.insert(address->object);
-      // The host's writes to its own memory are not all noted.
-      mayWaitForHost_ |=
-          llvm::any_of(shared, [&](ObjectId id) { return run.memory[id].space != Space::Managed; });
-      mayWaitForHost_ |= one.name().contains("StreamWaitValue");
+      if (one.action == Action::Launch) {
+        const std::optional<KernelTraits> traits = kernels.traitsOf(one);
+        mayWait |= !traits || traits->mayWait;
+      }
+      mayWait |= one.name().contains("StreamWaitValue");
+      mayBeAnswered |= one.name().contains("StreamWaitValue");
       const bool isQueued = one.action == Action::Launch || one.action == Action::Copy ||
                             one.action == Action::Fill || one.action == Action::Use;
       const bool isOnStream = one.stream != nullptr && one.stream != run.terms.size(0);
+      mayBeAnswered |= isQueued && isOnStream;
       isConcurrent_ |=
-          isQueued && (isOnStream || !shared.empty() || one.name().contains("Async") ||
+          isQueued && (isOnStream || one.name().contains("Async") ||
                        one.name().contains("HostFunc") || one.name().contains("Callback"));
       isConcurrent_ |= one.name().ends_with("EventQuery") || one.name().ends_with("StreamQuery");
       isBusy |= isQueued;
       if (one.action == Action::Free && isBusy) waitingFrees_.insert(one.path);
-      if (one.action == Action::Sync) shared.clear();
       // Only a wait on every path counts.
       if (one.api != nullptr && run.history.usualPath.implies(one.when) &&
           (one.api->operation == cuda::Operation::SyncDevice || one.name() == "cudaFree"))
         isBusy = false;
     }
+    mayBlock_ = mayWait && mayBeAnswered;
   }
 
   /// Why a block must stay as it is; empty if it need not.
@@ -100,7 +130,8 @@ class Scheduler {
     const llvm::ArrayRef<Uses::Use> uses = counted_.of(block.object);
     if (const llvm::StringRef doubt = doubts_.lookup(made.path); !doubt.empty()) return doubt;
     if (!event.usesKnown) return "it outlives the call";
-    if (mayWaitForHost_) return "a kernel may be waiting for the host, and a free would block both";
+    if (mayBlock_)
+      return "a kernel may be waiting for the host or another stream, and a free would block both";
     if (made.stream != nullptr) return "it is stream-ordered";
     // Of the many blocks that a turn stands for, a later turn may use any.
     if (history_.inSummary(made) && (free == nullptr || free->turn != made.turn))
@@ -109,6 +140,11 @@ class Scheduler {
           return use.by->thread != made.thread || use.by->call != made.call;
         }))
       return "another thread or call uses it";
+    // A loop has its turns in both runs, but a jump back only where it is taken.
+    if (llvm::any_of(uses, [&](const Uses::Use& use) {
+          return use.by->turn == 0 && repeated_.contains({made.path, use.by->path});
+        }))
+      return "with other inputs its uses are repeated";
     return uses.empty() != event.firstUse.empty() ? "other inputs would use it" : "";
   }
 
@@ -124,11 +160,14 @@ class Scheduler {
     stay.freeWaits = isConcurrent_ && free != nullptr && waitingFrees_.contains(free->path);
     for (const auto [use, isDirect] : counted_.of(block.object)) {
       const auto [begin, end] = spanAround(*use, made);
-      if (!stay.uses.empty() && begin <= stay.uses.back().end) continue;
-      stay.uses.push_back(
-          {begin, std::min(end, stay.end),
-           partingOf(framesOf(runs_.program, runs_.workspace.paths, use->path), event),
-           use->turn == made.turn && fills(*use)});
+      const Location at =
+          partingOf(framesOf(runs_.program, runs_.workspace.paths, use->path), event);
+      // Each line of a loop is listed once, with the times of the whole loop.
+      auto inLoop = std::views::reverse(stay.uses) |
+                    std::views::take_while([&](const BlockUse& one) { return begin <= one.end; });
+      if (std::ranges::find(inLoop, at, &BlockUse::at) == inLoop.end())
+        stay.uses.push_back(
+            {begin, std::min(end, stay.end), at, use->turn == made.turn && fills(*use)});
     }
     stay.isUnused = stay.uses.empty();
     if (stay.isUnused) return stay;
@@ -166,9 +205,11 @@ class Scheduler {
       loops_;  ///< The times of each.
   llvm::DenseMap<ObjectId, const Occurrence*> frees_;
   llvm::DenseMap<PathId, llvm::StringRef> doubts_;  ///< By allocation.
+  /// The allocations and their uses in a loop that they are outside of, with any inputs.
+  llvm::DenseSet<std::pair<PathId, PathId>> repeated_;
   llvm::DenseSet<PathId> waitingFrees_;
   bool isConcurrent_ = false;
-  bool mayWaitForHost_ = false;
+  bool mayBlock_ = false;
 };
 
 }  // namespace

@@ -3,12 +3,13 @@
 #include <set>
 
 #include "analyzer/mapping/entry_runs.h"
+#include "analyzer/mapping/kernel_traits.h"
 
 namespace vramscope {
 namespace {
 
-/// A library may keep what it is given, as a descriptor or a texture does. So may a kernel that has
-/// a place for pointers.
+/// A library may keep what it is given, as a descriptor or a texture does. So may a kernel whose
+/// code was not read, if it has a place for pointers.
 bool mayKeepPointers(const Program& program, const Occurrence& work, bool cardHoldsPointers) {
   if (work.action == Action::Use)
     return work.stream == nullptr && !work.name().starts_with("thrust::");
@@ -41,6 +42,12 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(ru
   const bool cardHoldsPointers = llvm::any_of(program.code().globals, [&](const ir::Global& one) {
     return one.onDevice && !one.isConst && program.type(one.type).holdsPointers;
   });
+  for (const Occurrence& one : run.history.epilogue)
+    if (!releases(one.action))
+      for (const Value pointer :
+           llvm::concat<const Value>(std::array{one.pointer, one.from}, one.used))
+        usedAtExit_.insert_range(objectsOf(pointer));
+  KernelScanner kernels(program);
   for (const Occurrence& one : run.history.occurrences) {
     if (one.name().ends_with("GraphLaunch") ||
         (one.action == Action::Launch && one.kernel == nullptr && one.used.empty()))
@@ -65,8 +72,13 @@ Uses::Uses(const Program& program, const Paths& paths, const Run& run) : run_(ru
     } else if (one.action == Action::Launch || one.action == Action::Use) {
       for (const Value pointer : one.carried) touched.insert_range(objectsOf(pointer));
       for (size_t i = 0; i < touched.size(); ++i) addHeld(touched[i], touched);
+      const bool isGivenPointers = touched.size() > direct;
       for (const ObjectId variable : variables) addHeld(variable, touched);
-      if (mayKeepPointers(program, one, cardHoldsPointers)) lost_.insert_range(touched);
+      // A kernel that follows none of the pointers in its memory may copy them as bytes.
+      const std::optional<KernelTraits> traits = kernels.traitsOf(one);
+      if (traits ? traits->keepsPointers || (isGivenPointers && !traits->followsPointers)
+                 : mayKeepPointers(program, one, cardHoldsPointers))
+        lost_.insert_range(touched);
     }
     for (const auto [index, id] : llvm::enumerate(touched))
       uses_[id].push_back({&one, index < direct});
@@ -97,6 +109,7 @@ llvm::StringRef Uses::doubtAbout(ObjectId block) const {
   const Block& made = history.blocks[run_.memory[block].number];
   const uint32_t born = history.occurrences[made.occurrence].time;
   if (lost_.contains(block)) return "a kernel or a library may keep its address";
+  if (usedAtExit_.contains(block)) return "the destructor of a static object uses it";
   if (run_.memory[block].exposed || !run_.writes.escaped(block).isFalse())
     return "its address goes out of sight";
   if (!history.finished || llvm::any_of(unseen_, [&](uint32_t time) { return time >= born; }))

@@ -33,6 +33,7 @@ class Uses {
   llvm::DenseMap<ObjectId, std::vector<Use>> uses_;
   llvm::DenseMap<ObjectId, llvm::SmallSetVector<ObjectId, 4>> held_;
   llvm::DenseSet<ObjectId> lost_;
+  llvm::DenseSet<ObjectId> usedAtExit_;
   std::vector<uint32_t> unseen_;  ///< The times at which work on the card may have been left out.
 };
 

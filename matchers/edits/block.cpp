@@ -73,10 +73,37 @@ void Block::forEachToken(unsigned begin, unsigned end,
     visit(token, *offsetOf(token.getLocation()));
 }
 
+llvm::StringSet<> Block::spellingsOf(StringRef name) const {
+  llvm::StringSet<> names{name};
+  for (size_t before = 0; std::exchange(before, names.size()) != names.size();)
+    for (size_t at = 0; (at = text_.find("define", at + 1)) != StringRef::npos;) {
+      if (!text_.take_front(at).rtrim(" \t").ends_with("#")) continue;
+      size_t end = text_.find('\n', at);
+      while (end != StringRef::npos && text_.take_front(end).rtrim('\r').ends_with("\\"))
+        end = text_.find('\n', end + 1);
+      const StringRef rest = text_.slice(at, end).drop_while(llvm::isAlpha).ltrim();
+      const StringRef macro = rest.take_while([](char c) { return isAsciiIdentifierContinue(c); });
+      const size_t head = macro.end() - text_.begin();
+      const size_t body = text_.substr(head).starts_with("(") ? text_.find(')', head) : head;
+      llvm::StringSet<> parameters;
+      forEachToken(head, std::min(end, text_.size()), [&](const Token& token, unsigned offset) {
+        if (!token.is(tok::raw_identifier)) return;
+        const StringRef word = token.getRawIdentifier();
+        if (offset < body)
+          parameters.insert(word);
+        else if (names.contains(word) && !parameters.contains(word))
+          names.insert(macro);
+      });
+    }
+  return names;
+}
+
 std::vector<unsigned> Block::occurrences(StringRef name, unsigned begin, unsigned end) const {
+  const llvm::StringSet<> names = spellingsOf(name);
   std::vector<unsigned> found;
   forEachToken(begin, end, [&](const Token& token, unsigned offset) {
-    if (token.is(tok::raw_identifier) && token.getRawIdentifier() == name) found.push_back(offset);
+    if (token.is(tok::raw_identifier) && names.contains(token.getRawIdentifier()))
+      found.push_back(offset);
   });
   return found;
 }

@@ -3,6 +3,8 @@
 // The statements of one block as text: where each stands, and how to take one out or put one in so
 // that the file keeps its format. A gap has the number of the statement that it comes before.
 
+#include <llvm/ADT/StringSet.h>
+
 #include "matchers/edits/edits.h"
 #include "matchers/source_index.h"
 
@@ -34,7 +36,8 @@ class Block {
   size_t gapBefore(unsigned offset) const;
   size_t gapAfter(unsigned offset) const;
 
-  /// Where a name stands between two offsets, in inactive code too.
+  /// Where a name stands between two offsets, in inactive code too, or a macro of the file whose
+  /// definition has it under any flags.
   std::vector<unsigned> occurrences(llvm::StringRef name, unsigned begin, unsigned end) const;
   struct Directives {
     bool hasConditions = false;
@@ -60,6 +63,8 @@ class Block {
 
   /// The blanks or the comment from a statement to the end of its line; empty if there is more.
   std::optional<llvm::StringRef> restOfLine(size_t index) const;
+  /// A name, and those of the file's macros that have it.
+  llvm::StringSet<> spellingsOf(llvm::StringRef name) const;
   void forEachToken(unsigned begin, unsigned end,
                     llvm::function_ref<void(const clang::Token&, unsigned offset)> visit) const;
 

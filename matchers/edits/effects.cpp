@@ -187,11 +187,6 @@ void EffectFinder::addLibraryCall(const FunctionDecl& callee, ArrayRef<const Exp
 void EffectFinder::addCall(const CallExpr& call, Effects& effects, int depth) const {
   if (accessedContainer(&call) != nullptr) return;
   const FunctionDecl* callee = call.getDirectCallee();
-  effects.dependsOnOrder |=
-      llvm::is_contained({"cudaSetDevice", "cudaDeviceReset", "cudaThreadExit", "cudaMemGetInfo",
-                          "cuMemGetInfo_v2"},
-                         calleeName(&call)) ||
-      calleeName(&call).starts_with("cuCtx");
   // Any call of a library of the card's may set off work that writes there.
   effects.writesOnCard |= isa<CUDAKernelCallExpr>(call) || calleeName(&call).starts_with("cu");
   if (writesOnlyOnCard(call)) return;
@@ -217,7 +212,6 @@ void EffectFinder::addCall(const CallExpr& call, Effects& effects, int depth) co
   const EffectFinder inner(*callee, index_);
   const Effects own = inner.effectsOf(body, depth + 1);
   effects.writesOnCard |= own.writesOnCard;
-  effects.dependsOnOrder |= own.dependsOnOrder;
   for (const Place place : own.writes) {
     const auto* parameter = dyn_cast_or_null<ParmVarDecl>(place.variable);
     std::optional<Place> outer = place;

@@ -28,8 +28,7 @@ struct Place {
 
 struct Effects {
   llvm::SmallVector<Place> writes;
-  bool writesOnCard = false;    ///< That includes managed and mapped memory.
-  bool dependsOnOrder = false;  ///< It chooses or resets the card, or asks what is free on it.
+  bool writesOnCard = false;  ///< That includes managed and mapped memory.
 };
 
 class EffectFinder {

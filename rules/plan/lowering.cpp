@@ -27,11 +27,13 @@ class Planner {
     plan.floor = std::min(schedule_.floor(), lowest.bytes);
     describe(free, lowest.time, plan);
 
-    const Amount allowed = room_.limit() ? largestThatFits() : std::nullopt;
+    // A card that the job fits as it is only gives its properties.
+    const bool isLimited = room_.budget || (room_.card && !room_.holds(map_.peak));
+    const Amount allowed = isLimited ? largestThatFits() : std::nullopt;
     plan.steps = extended(free, allowed.value_or(0), /*parks=*/true);
     uint64_t goal = schedule_.peakWith(plan.steps).bytes;
-    plan.fits = !room_.limit() || (allowed && goal <= allowed);
-    if (room_.limit() && plan.fits) {
+    plan.fits = !isLimited || (allowed && goal <= allowed);
+    if (isLimited && plan.fits) {
       goal = *allowed;
     } else {
       while (plan.steps.size() > free.size() && !isWorthwhile(plan.steps, lowest.bytes))
@@ -89,10 +91,10 @@ class Planner {
 
   bool isWorthwhile(const std::vector<Cut>& cuts, uint64_t lowest) const {
     const uint64_t peak = schedule_.peakWith(cuts).bytes;
+    if (lowest - peak < std::max(lowest / kLeastPartOfPeak, uint64_t{1})) return false;
     uint64_t parked = 0;
-    for (const Cut& cut : cuts) parked += isPark(cut) ? cut.bytes : 0;
-    return lowest - peak >=
-           std::max({lowest / kLeastPartOfPeak, parked / kLeastPartOfParked, uint64_t{1}});
+    for (const Cut& cut : schedule_.pruned(cuts, peak)) parked += isPark(cut) ? cut.bytes : 0;
+    return lowest - peak >= parked / kLeastPartOfParked;
   }
 
   /// A buffer that is allocated later can take the block of one of its size that is done by then.

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <map>
+#include <set>
 
 #include "analyzer/cards/costs.h"
 
@@ -48,12 +49,28 @@ Schedule::Schedule(const Map& map, const std::vector<Stay>& stays) : map_(map) {
     if (buffer.doubt.empty()) buffer.doubt = stay.doubt;
   }
   std::erase_if(buffers_, [](const Buffer& buffer) { return buffer.blocks.empty(); });
-  for (Buffer& buffer : buffers_)
+  for (Buffer& buffer : buffers_) {
+    buffer.otherUses = otherUsesOf(buffer);
     for (const Event* event : buffer.events) {
       if (isFaulty(map, *event)) buffer.doubt = "lint reports it";
       if (buffer.doubt.empty() && !event->usesKnown)
         buffer.doubt = "on another call path its uses are not known";
     }
+  }
+}
+
+std::vector<Location> Schedule::otherUsesOf(const Buffer& buffer) const {
+  std::set<Location> places;
+  for (const Event* event : buffer.events)
+    places.insert(event->usedAt.begin(), event->usedAt.end());
+  for (const Stay* block : buffer.blocks)
+    for (const BlockUse& use : block->uses) places.erase(use.at);
+  for (const Event& free : map_.events)
+    if (free.op == Op::Free && llvm::any_of(buffer.events, [&](const Event* event) {
+          return llvm::is_contained(event->freedBy, free.id);
+        }))
+      for (const Frame& frame : free.path) places.erase(frame.at);
+  return {places.begin(), places.end()};
 }
 
 unsigned Schedule::replacementOf(size_t buffer, const Stay& block) const {
@@ -79,7 +96,8 @@ Schedule::Spans Schedule::spansOf(size_t buffer, const Stay& block,
         break;
       case Saving::Park:
         for (size_t i = 1; i < block.uses.size(); ++i)
-          if (block.uses[i - 1].at == cut.after && block.uses[i].at == cut.before)
+          if (block.uses[i - 1].at == cut.after && block.uses[i].at == cut.before &&
+              block.uses[i - 1].end < block.uses[i].begin)
             pauses.emplace_back(block.uses[i - 1].end, block.uses[i].begin);
     }
   }
@@ -119,7 +137,9 @@ uint64_t Schedule::floor() const {
   return highest([&](size_t buffer, const Stay& block) {
            if (!buffers_[buffer].doubt.empty()) return Spans{{block.begin, block.end}};
            Spans spans;
-           for (const BlockUse& use : block.uses) spans.emplace_back(use.begin, use.end);
+           for (const BlockUse& use : block.uses)
+             if (spans.empty() || spans.back().second < use.begin)
+               spans.emplace_back(use.begin, use.end);
            return spans;
          })
       .bytes;
@@ -136,8 +156,19 @@ std::vector<const Stay*> Schedule::liveAt(size_t buffer, unsigned time,
   return live;
 }
 
-Cut Schedule::cutOf(Saving kind, size_t buffer) const {
-  Cut cut{kind, buffer, buffers_[buffer].events};
+Cut Schedule::cutOf(Saving kind, size_t buffer, const Location& after,
+                    const Location& before) const {
+  Cut cut{.kind = kind,
+          .buffer = buffer,
+          .events = buffers_[buffer].events,
+          .after = after,
+          .before = before};
+  // The order of the text is that of time only in one file, and for a block of no loop.
+  const bool isInLoop = llvm::any_of(cut.events, [](const Event* one) { return one->inLoop; });
+  for (const Location& use : buffers_[buffer].otherUses)
+    if (isInLoop ||
+        ((use.file != after.file || after < use) && (use.file != before.file || use < before)))
+      cut.otherUses.push_back(use);
   for (const Stay* block : buffers_[buffer].blocks) {
     cut.bytes = std::max(cut.bytes, block->bytes);
     if (kind == Saving::Park) cut.keepsWait |= block->isConcurrent;
@@ -148,12 +179,12 @@ Cut Schedule::cutOf(Saving kind, size_t buffer) const {
 
 std::optional<Cut> Schedule::laterFill(size_t buffer) const {
   const std::vector<const Stay*>& blocks = buffers_[buffer].blocks;
-  Cut cut = cutOf(Saving::FillLater, buffer);
-  cut.fills = fillsOf(*blocks.front());
-  if (cut.fills.empty() || !buffers_[buffer].doubt.empty() ||
-      llvm::any_of(blocks, [&](const Stay* block) { return fillsOf(*block) != cut.fills; }))
+  const std::vector<Location> fills = fillsOf(*blocks.front());
+  if (fills.empty() || !buffers_[buffer].doubt.empty() ||
+      llvm::any_of(blocks, [&](const Stay* block) { return fillsOf(*block) != fills; }))
     return std::nullopt;
-  cut.before = blocks.front()->uses[cut.fills.size()].at;
+  Cut cut = cutOf(Saving::FillLater, buffer, {}, blocks.front()->uses[fills.size()].at);
+  cut.fills = fills;
   return cut;
 }
 
@@ -166,9 +197,7 @@ std::vector<Cut> Schedule::laterFills() const {
 
 Cut Schedule::pause(size_t buffer, const BlockUse& last, const BlockUse& next) const {
   using cards::Cost;
-  Cut cut = cutOf(Saving::Park, buffer);
-  cut.after = last.at;
-  cut.before = next.at;
+  Cut cut = cutOf(Saving::Park, buffer, last.at, next.at);
   const cards::CostModel model(map_.timings);
   for (const Stay* block : buffers_[buffer].blocks)
     for (const Cost cost : {Cost::PageableDownload, Cost::Free, Cost::Malloc, Cost::PageableUpload})
@@ -183,18 +212,14 @@ std::vector<Cut> Schedule::cutsAt(size_t buffer, const Stay& block, unsigned tim
   if (block.isUnused) {
     const bool isNeeded =
         llvm::any_of(own.events, [](const Event* one) { return !one->firstUse.empty(); });
-    return isNeeded ? std::vector<Cut>() : std::vector{cutOf(Saving::Drop, buffer)};
+    return isNeeded ? std::vector<Cut>() : std::vector{cutOf(Saving::Drop, buffer, {}, {})};
   }
-  if (time < block.firstUse) {
-    Cut cut = cutOf(Saving::AllocateLater, buffer);
-    cut.before = block.uses.front().at;
-    return {cut};
-  }
+  if (time < block.firstUse)
+    return {cutOf(Saving::AllocateLater, buffer, {}, block.uses.front().at)};
   if (time > block.lastUse) {
     if (block.isCached && replacementOf(buffer, block) > time) return {};
-    Cut cut = cutOf(block.isCached ? Saving::FreeBeforeReplacing : Saving::FreeEarlier, buffer);
-    cut.after = block.uses.back().at;
-    return {cut};
+    return {cutOf(block.isCached ? Saving::FreeBeforeReplacing : Saving::FreeEarlier, buffer,
+                  block.uses.back().at, {})};
   }
   const auto next = llvm::find_if(block.uses, [&](const BlockUse& use) { return use.end >= time; });
   if (next->begin <= time) return {};

@@ -36,9 +36,11 @@ struct Cut {
   Location after;
   Location before;
   std::vector<Location> fills;  ///< The uploads and memsets that move with an allocation.
-  bool keepsWait = false;       ///< Other work needs a sync, which the step must make explicit.
-  double seconds = 0;           ///< That its copies cost.
-  uint64_t peak = 0;            ///< After it, with the steps before it.
+  /// Lines that use it with other inputs or after a failure, at a time when the step has it freed.
+  std::vector<Location> otherUses;
+  bool keepsWait = false;  ///< Other work needs a sync, which the step must make explicit.
+  double seconds = 0;      ///< That its copies cost.
+  uint64_t peak = 0;       ///< After it, with the steps before it.
   /// A buffer whose block it could take over, in place of one free and one allocation.
   const Event* sharesWith = nullptr;
   std::string whyAdvice;  ///< Why a patch does not have it.
@@ -49,6 +51,7 @@ class Schedule {
   struct Buffer {
     std::vector<const Event*> events;
     std::vector<const Stay*> blocks;
+    std::vector<Location> otherUses;
     std::string doubt;  ///< Why it is left as it is.
   };
   struct Summit {
@@ -82,7 +85,9 @@ class Schedule {
                  llvm::ArrayRef<Stay> more = {}) const;
   /// When the next block of its buffer is allocated, if that is between its last use and its end.
   unsigned replacementOf(size_t buffer, const Stay& block) const;
-  Cut cutOf(Saving kind, size_t buffer) const;
+  Cut cutOf(Saving kind, size_t buffer, const Location& after, const Location& before) const;
+  /// The lines that may use a buffer, and do not with the given inputs.
+  std::vector<Location> otherUsesOf(const Buffer& buffer) const;
   std::optional<Cut> laterFill(size_t buffer) const;
   Cut pause(size_t buffer, const BlockUse& last, const BlockUse& next) const;
 

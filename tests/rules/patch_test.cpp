@@ -149,7 +149,7 @@ TEST_F(Patch, DeclinesWhatOtherInputsOrFlagsWouldBreak) {
   EXPECT_THAT(later("if (argc > 1) { cudaFree(a); return 1; }"), HasSubstr("other inputs"));
   EXPECT_THAT(later("#ifdef DUMP\nfill<<<1, 1>>>(a);\n#endif"), HasSubstr("other inputs"));
   EXPECT_THAT(later("#ifdef DUMP\nfill<<<1, 1>>>(half);\n#endif", "char* half = a + 8;"),
-              HasSubstr("preprocessor"));
+              HasSubstr("other inputs or flags"));
   EXPECT_THAT(later("done:;", "if (argc > 1) goto done;"), HasSubstr("label"));
 }
 
@@ -198,7 +198,10 @@ TEST_F(Patch, LeavesAProgramWhoseKernelMayWaitForTheHost) {
   for (const std::string call : {"cudaMallocHost", "cudaMallocManaged"})
     EXPECT_THAT(
         refusals({{"  fill<<<1, 1>>>(a);\n",
-                   "char* flag; " + call + "(&flag, 1);\nmix<<<1, 1>>>(a, flag);\n*flag = 1;\n"}}),
+                   "char* flag; " + call + "(&flag, 1);\nspin<<<1, 1>>>(a, flag);\n*flag = 1;\n"},
+                  {"int main",
+                   "__global__ void spin(char* p, volatile char* q) { while (!*q) {} *p = 1; }\n"
+                   "int main"}}),
         HasSubstr("waiting for the host"));
 }
 
