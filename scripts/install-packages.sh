@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the build lacks, and with --tests what the tests and the linters lack too: Debian's
 # packages where that is possible, and else conda-forge's, into build/env. Then fetches the sources
-# of the Rust parser.
+# of the Rust parser, and for the tests PyTorch's headers.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -55,4 +55,8 @@ install_conda() {
 }
 
 if [[ -d $environment ]] || ! install_debian; then install_conda; fi
+if [[ ${1-} == --tests && ! -d build/torch/include ]]; then
+  conda_install "$PWD/build/torch" --no-deps 'libtorch=2.14.1=cpu_mkl*' ||
+    echo "The tests of PyTorch extensions will be skipped." >&2
+fi
 cmake -D "VRAMSCOPE_PACKAGES=$PWD/build/packages" -P cmake/TreeSitter.cmake

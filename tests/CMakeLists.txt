@@ -39,6 +39,7 @@ vramscope_tests(gate vramscope_workspace)
 vramscope_tests(compat vramscope_workspace)
 vramscope_tests(differential vramscope_workspace)
 vramscope_tests(faults vramscope_workspace)
+vramscope_tests(programs vramscope_workspace)
 
 # cli_tests installs the build.
 if(TARGET vramscope-tracer)

@@ -214,7 +214,7 @@ TEST(OtherSystems, AProgramForAnotherSystemCostsOnlyItselfAndCanBeLeftOut) {
   const Workspace work;
   const std::string program = "int main() { void* d_work; cudaMalloc(&d_work, 8); }\n";
   work.write("burn.cu", program);
-  work.write("win/burn.cu", "#include <windows.h>\n" + program);
+  work.write("win/burn.cu", "#include <windows.h>\nHANDLE worker;\n" + program);
   const Outcome outcome = work.run("map .");
   EXPECT_THAT(outcome, Exits(2, "`--exclude win/burn.cu`"));
   EXPECT_THAT(outcome.out, HasSubstr("`d_work`"));

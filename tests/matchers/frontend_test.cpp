@@ -110,7 +110,7 @@ TEST_F(Frontend, AnErrorCostsOnlyItsFunction) {
 }
 
 TEST_F(Frontend, AMissingHeaderIsNamed) {
-  unit("a.cu", "#include <absent.h>\nvoid f() { take(1); }");
+  unit("a.cu", "#include \"absent.h\"\nvoid f() { take(1); }");
   EXPECT_THAT(map(), Exits(2, "absent.h"));
 }
 
