@@ -13,7 +13,14 @@ namespace {
 
 constexpr size_t kMostNamed = 6;
 
-/// In its own file: it may then do so in an initialiser, or be a library of its own.
+/// Such a unit may run, or hand out its functions, although no `main` names it.
+bool hasInitialiser(const ir::Unit& unit) {
+  return llvm::any_of(unit.globals, [&](const ir::Global& global) {
+    return global.initializer != 0 && !global.isLocal && unit.strings[global.at.file] == unit.file;
+  });
+}
+
+/// In its own file.
 bool allocates(const ir::Unit& unit) {
   return llvm::any_of(unit.mentions, [&](const ir::Mention& mention) {
     return mention.context != ir::Context::Inactive && unit.strings[mention.at.file] == unit.file &&
@@ -60,8 +67,10 @@ std::vector<std::string> passOverHarmlessErrors(std::vector<ir::Unit>& units, bo
         if (error.lacksHeader())
           headers.insert(llvm::StringRef(error.message).split('\'').second.split('\'').first.str());
     }
-    if (!unit.errors.empty() && hasMain && !isNeeded[index] && !allocates(unit) &&
-        (isOneRun || unit.errors.front().lacksHeader()))
+    // Without a command line, a unit that allocates may be a library of its own.
+    if (!unit.errors.empty() && hasMain && !isNeeded[index] &&
+        (isOneRun ? !allocates(unit) || !hasInitialiser(unit)
+                  : !allocates(unit) && unit.errors.front().lacksHeader()))
       leftOut.insert(unit.file);
     else
       kept.push_back(std::move(unit));

@@ -104,6 +104,12 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
     case Operation::SetDevice: context.threads.setDevice(in); break;
     case Operation::Properties: fillProperties(context, call, out); break;
     case Operation::Attribute: {
+      // The one call that names no attribute asks for the size of a page.
+      if (in == nullptr) {
+        context.store.store(
+            out, context.inputs.deviceInput("allocationGranularity", kSize, cards::driver().page));
+        break;
+      }
       const char* name = in->isConstant() ? attributeName(in->number()) : nullptr;
       if (name != nullptr)
         context.store.store(out, property(context, name, kInt));

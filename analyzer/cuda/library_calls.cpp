@@ -127,20 +127,38 @@ bool staysOnCard(ModelContext& context, const Call& call) {
           }));
 }
 
-/// Runs an algorithm between the allocation of its temporary and the free. Null if that has no
-/// bound.
-Value useTemporary(ModelContext& context, const Call& call, const Needs& needs) {
+/// Runs an algorithm between the allocation of its temporary and the free. Null if `bytes` is.
+Value useTemporary(ModelContext& context, const Call& call, Value bytes) {
   static const Api kTemporary{.name = "thrust::temporary_buffer",
                               .operation = Operation::Alloc,
                               .kind = BlockKind::Custom,
                               .declared = true};
-  const Value bytes = temporaryBytes(context, call, needs);
   if (bytes == nullptr) return nullptr;
   const std::string name = "temporary of " + context.program.text(call.callee.name);
   const Value block = allocate(context, call, kTemporary, bytes, {}, name);
   const Value result = context.engine.unseenCall(call);
   release(context, call, kTemporary, block, name);
   return result;
+}
+
+/// A copy that converts its items, or hands them to an iterator of the standard library, stages
+/// them on the card if it crosses the bus. Null if their number is not known.
+Value copyThroughTemporary(ModelContext& context, const Call& call) {
+  if (call.arguments.size() != 3) return nullptr;
+  const std::optional<PlainIterator> from = plainIterator(context, call, 0);
+  const std::optional<PlainIterator> last = plainIterator(context, call, 1);
+  const std::optional<PlainIterator> to = plainIterator(context, call, 2);
+  const llvm::StringRef family = context.program.text(referredType(context, call, 2).family);
+  if (!from || !last || (!to && !family.starts_with("std::"))) return nullptr;
+  if (!from->onDevice && !(to && to->onDevice)) return context.engine.unseenCall(call);
+  const Value count = context.terms.distance(last->position, from->position,
+                                             static_cast<int64_t>(from->element->size));
+  if (count == nullptr) return nullptr;
+  const Value items = context.terms.cast(count, kSize);
+  const Wide widest = std::max(from->element->size, to ? to->element->size : 0);
+  return useTemporary(
+      context, call,
+      chosenBetween(context, call, 0, std::min(kSize.max(), items->high * widest), items));
 }
 
 /// The bytes of the complex data that a cuFFT plan transforms, and its longest side.
@@ -214,10 +232,14 @@ Value libraryCall(ModelContext& context, const Call& call, const Api& api) {
     return end;
   if (api.use == LibraryUse::Copies && staysOnCard(context, call))
     return context.engine.unseenCall(call);
+  if (const Value end =
+          api.use == LibraryUse::Copies ? copyThroughTemporary(context, call) : nullptr)
+    return end;
   if (api.use == LibraryUse::Describes) return describe(context, call, *api.needs);
   if (api.use == LibraryUse::Sizes) return tellSize(context, call, *api.needs);
   if (api.use == LibraryUse::Temporary)
-    if (const Value result = useTemporary(context, call, *api.needs)) return result;
+    if (const Value result = useTemporary(context, call, temporaryBytes(context, call, *api.needs)))
+      return result;
   if (api.use == LibraryUse::Keeps || api.use == LibraryUse::Frees) reserve(context, call, api);
   if (api.use == LibraryUse::Keeps)
     context.recorder.reportGap(call.node, GapKind::UnseenCall, name,

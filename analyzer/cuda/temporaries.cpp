@@ -34,11 +34,22 @@ struct Items {
   bool ownAllocator = false;
 };
 
+/// Null if it is not known.
+Value lengthOf(Terms& terms, const PlainIterator& begin, const PlainIterator& end) {
+  const Value length =
+      terms.distance(end.position, begin.position,
+                     std::max<int64_t>(static_cast<int64_t>(begin.element->size), 1));
+  return length != nullptr ? terms.cast(length, kSize) : nullptr;
+}
+
 Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
   const Program& program = context.program;
   Terms& terms = context.terms;
   Items items{.widest = program.type(call.callee.result).size};
+  const size_t ranges =
+      llvm::StringRef(program.text(call.callee.member)).starts_with("merge") ? 2 : 1;
   std::optional<PlainIterator> begin;
+  llvm::SmallVector<Value, 2> lengths;
   for (size_t i = takesScratch ? 2 : 0; i < call.arguments.size(); ++i) {
     const ir::Type& type = program.type(call.parameterType(i));
     const ir::Type& held = program.type(type.element);
@@ -68,10 +79,13 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
       items.sizes.push_back(program.type(held.element).size);
     } else if (const auto iterator = type.handle ? std::nullopt : plainIterator(context, call, i)) {
       items.sizes.push_back(iterator->element->size);
-      if (items.sizes.size() == 1) begin = iterator;
-      if (items.sizes.size() == 2 && begin && !takesScratch)
-        items.count = terms.distance(iterator->position, begin->position,
-                                     static_cast<int64_t>(std::max<uint64_t>(items.sizes[0], 1)));
+      if (takesScratch || items.sizes.size() > 2 * ranges) continue;
+      if (items.sizes.size() % 2 == 1)
+        begin = iterator;
+      else if (const Value length = begin ? lengthOf(terms, *begin, *iterator) : nullptr)
+        lengths.push_back(length);
+    } else if (family == "thrust::constant_iterator" || family == "thrust::counting_iterator") {
+      items.sizes.push_back(program.type(held.element).size);
     } else if (family.contains("iterator")) {
       items.sizes.push_back(0);
     } else {
@@ -79,7 +93,8 @@ Items itemsOf(ModelContext& context, const Call& call, bool takesScratch) {
     }
   }
   for (const uint64_t size : items.sizes) items.widest = std::max(items.widest, size);
-  if (items.count != nullptr) items.count = terms.cast(items.count, kSize);
+  if (lengths.size() == ranges)
+    items.count = ranges == 1 ? lengths[0] : terms.add(lengths[0], lengths[1]);
   return items;
 }
 

@@ -92,8 +92,11 @@ Text textOfArgument(ModelContext& context, const Call& call, size_t argument) {
   const Value value = call.arguments[argument];
   const ir::Type& type = context.program.type(call.parameterType(argument));
   const ir::Type& referred = context.program.type(type.element);
-  if (type.kind == ir::TypeKind::Pointer)
-    return referred.size == 1 && referred.isNumber() ? textAt(context, value) : Text();
+  const bool isArray = referred.kind == ir::TypeKind::Record && referred.name == 0;
+  if (type.kind == ir::TypeKind::Pointer || isArray) {
+    const ir::Type& letter = isArray ? context.program.type(referred.element) : referred;
+    return letter.size == 1 && letter.isNumber() ? textAt(context, value) : Text();
+  }
   if (type.isNumber())
     return type.size == 1 && type.kind != ir::TypeKind::Bool && value->isConstant()
                ? Text(std::string(1, static_cast<char>(value->number())))
