@@ -31,7 +31,7 @@ bool isInterpretedStandardHeader(llvm::StringRef name) {
   static constexpr auto kUnreadParts = std::to_array<llvm::StringRef>(
       {"basic_string", "stream", "ios", "locale", "codecvt", "ctype", "random", "uniform_int",
        "regex", "fs_", "gthr", "atomic_", "chrono_io", "specfun"});
-  if (name == "streambuf_iterator.h") return true;
+  if (name == "streambuf_iterator.h" || name == "stream_iterator.h") return true;
   return !kUnread.contains(name) &&
          llvm::none_of(kUnreadParts, [&](llvm::StringRef part) { return name.contains(part); });
 }

@@ -299,8 +299,12 @@ bool Recurrences::widenPointer(Recurrence& cell, bool isNew, Value before, Value
     });
   };
   const llvm::SmallVector<Case, 2> options = terms_.cases(now, going);
-  if ((isNew || cell.kind == Kind::Stride) && llvm::all_of(options, sameObject)) {
-    const Value step = terms_.simplify(terms_.distance(now, before, 1), going);
+  const Value apart =
+      (isNew || cell.kind == Kind::Stride) && llvm::all_of(options, sameObject)
+          ? terms_.distance(terms_.resolve(now, going), terms_.resolve(before, going), 1)
+          : nullptr;
+  if (apart != nullptr) {
+    const Value step = terms_.simplify(apart, going);
     const bool holds = cell.isSteady()
                            ? step->low == cell.low && step->high == cell.low
                            : (cell.low < 0 || step->low >= 0) && (cell.high > 0 || step->high <= 0);

@@ -243,9 +243,9 @@ Value Store::readAnyElement(const Place& place, const Wanted& wanted) {
   values.remove_if(
       [](Value one) { return one->form == Form::Undefined || one->form == Form::Absent; });
   if (values.empty()) return terms_.nothing();
-  // Two reads of one element agree.
-  llvm::SmallVector<Value> key(values.begin(), values.end());
-  key.push_back(place.address);
+  // Two reads of one element agree. Keys share their tails, so the long list comes last.
+  llvm::SmallVector<Value> key{place.address};
+  llvm::append_range(key, values);
   Value& any = anyElements_[terms_.apply("element", key, wanted.type)->bare];
   if (any != nullptr) return any;
   return any = wanted.isPointer || first->points ? anyPointerOf(values.getArrayRef(), place)

@@ -356,11 +356,20 @@ Value Terms::distance(Value a, Value b, int64_t stride) {
         scaled ? place->a->a : binary(Operator::Divide, place->a, constant(stride, kLong), kLong),
         fixed);
   };
+  const auto areRelated = [](Value left, Value right) {
+    return left->form == Form::Address && right->form == Form::Address &&
+           left->object == right->object;
+  };
+  // No run subtracts null from an address, but two objects that are not known may be one.
+  for (const Case& left : cases(a->bare, Cond::of(true)))
+    for (const Case& right : cases(b->bare, left.when))
+      if (left.value != right.value && !is(left.value, 0) && !is(right.value, 0) &&
+          !areRelated(left.value, right.value))
+        return nullptr;
   const Value result = mapChoice(a->bare, [&](Value left) {
     return mapChoice(b->bare, [&](Value right) {
       if (left == right) return constant(0, kLong);
-      const bool related = left->form == Form::Address && right->form == Form::Address &&
-                           left->object == right->object;
+      const bool related = areRelated(left, right);
       if (related && left->a == right->a && (left->value - right->value) % stride == 0)
         return constant((left->value - right->value) / stride, kLong);
       return related ? subtract(steps(left), steps(right)) : marker(Form::Absent);
