@@ -46,6 +46,11 @@ if(TARGET vramscope-tracer)
   add_dependencies(cli_tests vramscope-tracer)
 endif()
 
+# A JSON library is a parser for vramscope to run.
+get_target_property(json_headers nlohmann_json::nlohmann_json INTERFACE_INCLUDE_DIRECTORIES)
+list(GET json_headers 0 json_headers)
+target_compile_definitions(programs_tests PRIVATE VRAMSCOPE_JSON_HEADERS="${json_headers}")
+
 # Random programs are compiled with the build's own compiler.
 target_compile_definitions(analyzer_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")
 target_compile_definitions(differential_tests PRIVATE VRAMSCOPE_CXX="${CMAKE_CXX_COMPILER}")

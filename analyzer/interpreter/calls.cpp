@@ -4,6 +4,7 @@
 
 #include "analyzer/cuda/calls.h"
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/library/c_globals.h"
 #include "analyzer/library/models.h"
 
 namespace vramscope {
@@ -67,6 +68,7 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   const FunctionId id = call.id;
   const Program::Facts& facts = program_.facts(id);
   const llvm::SaveAndRestore skipped(inputs_.skippedCall(), &call);
+  if (!keepsErrno(program_, id)) forgetErrno(models_, call.node);
   if (callee.origin == ir::Origin::Toolkit && cuda::isHostFunction(program_.text(callee.name)) &&
       !history_.captures)
     return cuda::launchHostFunction(models_, call);
@@ -75,8 +77,11 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
   if (callee.origin != ir::Origin::User) {
     const auto [model, isNew] = modelOf_.try_emplace(id);
     if (isNew) model->second = findModel(program_, id);
+    const uint64_t reads = models_.files.clock();
     if (const Model found = model->second)
       if (const Value result = found(models_, call)) {
+        // The calls around this one are not undone, or what the file says would be lost.
+        if (models_.files.clock() != reads) budget_.liftAllowance();
         if (facts.family != Family::None) reportHiddenCalls(call);
         return result;
       }

@@ -259,9 +259,12 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
   // The summary of a loop that cannot be counted beforehand has no bound: one that doubles a size,
   // or walks a list of layers.
   const bool isUncounted = policy_.countsTurns && allocates && trips == nullptr &&
-                           run.turns < kUncountedTurns && budget_.steps() < budget_.limits().steps / 4;
+                           run.turns < kUncountedTurns &&
+                           budget_.steps() < budget_.limits().steps / 4;
+  // One that known text leads from turn to turn is a parser's, and its summary would lose all.
+  const bool parses = policy_.countsTurns && trips == nullptr && state_.files.clock() != 0;
   if ((history_.blocks.size() > run.blocksAtStart + kLoopBlocks ||
-       (memory_.cellCount() > run.cellsAtStart + kLoopCells && !isUncounted &&
+       (memory_.cellCount() > run.cellsAtStart + kLoopCells && !isUncounted && !parses &&
         (!allocates || run.turns >= kFewTurns / 2))) &&
       run.turns >= kSurveyTurns)
     return true;
@@ -279,7 +282,7 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
 
   uint64_t budget =
       budget_.steps() < kGenerousSteps ? budget_.loopSteps() : budget_.limits().loopSteps;
-  if (!run.hasEvents && run.touchesData)
+  if (!run.hasEvents && run.touchesData && !parses)
     budget = run.touchesOwnData || !policy_.countsTurns || budget_.steps() > kYoungSteps
                  ? kDataSteps
                  : std::min(budget, kLibrarySteps);
@@ -290,9 +293,11 @@ bool LoopEngine::mustSummarize(const LoopCode& code, const LoopRun& run) {
       trips != nullptr ? std::max<Wide>(trips->number() - run.turns, 0) * (run.turnSteps + 1) : 0;
   // A few turns that allocate, such as one for each circuit or layer, often differ in their sizes.
   // Those that call through a table of functions differ in all that they do.
-  const bool dispatches = run.hasEvents && (program_.effectsOf(program_.idOf(code.node)) & kIndirect) != 0;
+  const bool dispatches =
+      run.hasEvents && (program_.effectsOf(program_.idOf(code.node)) & kIndirect) != 0;
   if (policy_.countsTurns && trips != nullptr &&
-      ((allocates && trips->number() <= kFewTurns) || (dispatches && trips->number() <= kUncountedTurns)) &&
+      ((allocates && trips->number() <= kFewTurns) ||
+       (dispatches && trips->number() <= kUncountedTurns)) &&
       budget_.steps() + expected < budget_.limits().steps / 2)
     return false;
   // A loop with events gets a second turn anyway, so that the summary is of its steady state.

@@ -1,6 +1,7 @@
 // What a summary does to host memory.
 
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/library/c_globals.h"
 
 namespace vramscope {
 namespace {
@@ -159,6 +160,7 @@ void SummaryEngine::applyWrite(const Application& use, const Write& write,
 
 void SummaryEngine::applyWrites(const Application& use) {
   const Summary& summary = use.summary;
+  forgetErrno(models_, use.site);
   if ((summary.fileUses & Summary::kMovesDescriptors) != 0) models_.files.loseDescriptors();
   if ((summary.fileUses & Summary::kChangesFiles) != 0) models_.files.noteChange();
   if (!summary.writes.empty()) {

@@ -79,16 +79,21 @@ Value findText(ModelContext& context, const Call& call) {
 }
 
 Value copy(ModelContext& context, const Call& call) {
-  const Text text = textAt(context, call.arguments[1]);
-  const Text kept =
-      plainName(context, call).ends_with("cat") ? textAt(context, call.arguments[0]) : Text("");
+  const bool appends = plainName(context, call).ends_with("cat");
+  const std::optional<Wide> room =
+      call.arguments.size() > 2 ? integerArgument(context, call, 2) : Wide{kWholeObject};
+  if (!room || *room > kWholeObject) return nullptr;
+  const Text text = textAt(context, call.arguments[1], *room);
+  const Text kept = appends ? textAt(context, call.arguments[0]) : Text("");
   if (!text || !kept) return nullptr;
-  if (call.arguments.size() > 2) {
-    const std::optional<Wide> room = integerArgument(context, call, 2);
-    if (!room || *room <= text->size() || *room > kWholeObject) return nullptr;
+  if (appends || call.arguments.size() == 2) {
+    writeText(context, call.arguments[0], *kept + *text);
+  } else {
+    // strncpy pads with zeros, and adds none to text that fills the room.
+    const Value whole = newText(context, *text);
     context.store.fill(call.arguments[0], static_cast<int64_t>(*room), context.terms.size(0));
+    context.store.copyBytes(call.arguments[0], whole, std::ssize(*text));
   }
-  writeText(context, call.arguments[0], *kept + *text);
   return call.arguments[0];
 }
 
@@ -112,10 +117,11 @@ Value nextToken(ModelContext& context, const Call& call, Value saved) {
   return pointInto(context, start, begin);
 }
 
+/// All locales agree on ASCII, so one that is given does not matter.
 template <auto kTest>
 Value classify(ModelContext& context, const Call& call) {
   const std::optional<Wide> c = integerArgument(context, call, 0);
-  if (call.arguments.size() != 1 || !c || *c < 0 || *c > INT8_MAX) return nullptr;
+  if (!c || *c < 0 || *c > INT8_MAX) return nullptr;
   return returnNumber(context, call, kTest(static_cast<char>(*c)));
 }
 
@@ -123,7 +129,9 @@ Value classify(ModelContext& context, const Call& call) {
 template <auto kTest, int kBit>
 Value test(ModelContext& context, const Call& call) {
   const Value holds = classify<kTest>(context, call);
-  return holds != nullptr ? returnNumber(context, call, holds->number() * kBit) : nullptr;
+  return holds == nullptr || holds->type == kBool
+             ? holds
+             : returnNumber(context, call, holds->number() * kBit);
 }
 
 }  // namespace
@@ -134,7 +142,7 @@ void addCStringModels(ModelTable& table) {
   addModels(table, "", {"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp"}, order);
   addModels(table, "", {"strchr", "strrchr", "memchr"}, findCharacter);
   addModels(table, "", {"strstr", "strpbrk", "strspn", "strcspn"}, findText);
-  addModels(table, "", {"strcpy", "strncpy", "strcat"}, copy);
+  addModels(table, "", {"strcpy", "strncpy", "strcat", "strncat"}, copy);
   table["strdup"] = [](ModelContext& context, const Call& call) {
     const Text text = textAt(context, call.arguments[0]);
     return text ? newText(context, *text) : nullptr;
@@ -152,6 +160,8 @@ void addCStringModels(ModelTable& table) {
   table["isxdigit"] = test<llvm::isHexDigit, 0x1000>;
   table["isspace"] = test<llvm::isSpace, 0x2000>;
   table["isalnum"] = test<llvm::isAlnum, 8>;
+  table["isprint"] = test<llvm::isPrint, 0x4000>;
+  table["ispunct"] = test<llvm::isPunct, 4>;
   table["tolower"] = classify<llvm::toLower>;
   table["toupper"] = classify<llvm::toUpper>;
 }

@@ -1,5 +1,7 @@
 // Numeric functions that sizes pass through. Known arguments give a number, others a formula.
 
+#include <llvm/ADT/bit.h>
+
 #include <bit>
 #include <cmath>
 
@@ -40,6 +42,21 @@ Value bits(ModelContext& context, const Call& call) {
       kFunction(static_cast<uint64_t>(type.wrap(call.arguments[0]->number())), type.bits), kInt);
 }
 
+template <auto kTest>
+Value classify(ModelContext& context, const Call& call) {
+  return allKnown(call)
+             ? context.terms.constant(kTest(call.arguments[0]->real()) ? 1 : 0,
+                                      Scalar::of(context.program.type(call.callee.result)))
+             : nullptr;
+}
+
+Value swapBytes(ModelContext& context, const Call& call) {
+  if (!allKnown(call)) return formula(context, call);
+  const Scalar type = call.arguments[0]->type;
+  const uint64_t swapped = llvm::byteswap(static_cast<uint64_t>(call.arguments[0]->number()));
+  return context.terms.constant(swapped >> (kSize.bits - type.bits), type);
+}
+
 Value absolute(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
   const Value value = call.arguments[0];
@@ -74,6 +91,9 @@ void addMathModels(ModelTable& table) {
   addReal("fmax", real<[](double x, double y) { return std::fmax(x, y); }>);
   addReal("ldexp", real<[](double x, double y) { return x * std::exp2(y); }>);
 
+  table["isfinite"] = classify<[](double x) { return std::isfinite(x); }>;
+  table["isnan"] = classify<[](double x) { return std::isnan(x); }>;
+
   auto addBits = [&](llvm::StringRef name, Model model) {
     addModels(table, name, {"", "l", "ll"}, model);
   };
@@ -82,6 +102,8 @@ void addMathModels(ModelTable& table) {
           bits<[](uint64_t x, int width) { return width - static_cast<int>(std::bit_width(x)); }>);
   addBits("ctz", bits<[](uint64_t x, int width) { return std::min(std::countr_zero(x), width); }>);
   addBits("ffs", bits<[](uint64_t x, int) { return x == 0 ? 0 : std::countr_zero(x) + 1; }>);
+  addModels(table, "", {"bswap16", "bswap32", "bswap64", "ntohl", "ntohs", "htonl", "htons"},
+            swapBytes);
   addModels(table, "", {"abs", "labs", "llabs"}, absolute);
 }
 

@@ -1,5 +1,7 @@
 #include "analyzer/library/models.h"
 
+#include "analyzer/library/c_globals.h"
+
 namespace vramscope {
 
 Model findModel(const Program& program, FunctionId id) {
@@ -10,7 +12,8 @@ Model findModel(const Program& program, FunctionId id) {
           addThreadModels,     addFutureModels, addOpenMpModels,   addAtomicModels,
           addStringModels,     addStreamModels, addCStringModels,  addParsingModels,
           addOptionModels,     addCModels,      addFormatModels,   addCFileModels,
-          addSystemFileModels, addTensorModels, addMathModels,     addExceptionModels})
+          addSystemFileModels, addTensorModels, addMathModels,     addExceptionModels,
+          addCGlobalModels})
       add(table);
     return table;
   }();

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "analyzer/library/c_globals.h"
 #include "analyzer/library/text.h"
 
 namespace vramscope {
@@ -59,6 +60,7 @@ Value convert(ModelContext& context, const Call& call) {
   if (throws && text && base && (!parsed.fits || parsed.length == 0))
     context.engine.throwIf(call, Cond::of(true), parsed.fits ? 0 : 1);
   if (!parsed.fits || context.flow.isDead()) {
+    forgetErrno(context, call.node);
     context.engine.mayThrow(call);
     return unknownNumber(context, call);
   }

@@ -44,6 +44,9 @@ class Stream {
   llvm::SmallVector<Case, 1> boxes_;
 };
 
+/// The name of a manipulator such as `endl`; empty for any other operand.
+llvm::StringRef manipulatorOf(const ModelContext& context, Value operand);
+
 /// Makes a Model of a function that declines with null. The stream is then unknown.
 template <Value (*kMember)(ModelContext&, const Call&, const Stream&)>
 Value streamModel(ModelContext& context, const Call& call) {

@@ -69,10 +69,21 @@ Value intoString(ModelContext& context, const Call& call, const Stream& stream, 
       [&] { return set(std::nullopt); });
 }
 
+Value skipSpace(const Stream& stream) {
+  const auto self = [&] { return stream.self(); };
+  return stream.read(
+      [](Cursor& cursor) {
+        if (begin(cursor, false)) cursor.skipSpace();
+        return std::optional(true);
+      },
+      [&](bool) { return self(); }, self);
+}
+
 Value extract(ModelContext& context, const Call& call, const Stream& stream) {
   const size_t operand = call.self != nullptr ? 0 : 1;
   const ir::Type& type = referredType(context, call, operand);
   const Value into = call.arguments[operand];
+  if (manipulatorOf(context, into) == "ws") return skipSpace(stream);
   if (context.program.type(call.parameterType(operand)).kind != ir::TypeKind::Reference)
     return nullptr;
   if (isString(context, type)) return intoString(context, call, stream, into, takeWord);

@@ -28,6 +28,13 @@ void Stream::forget(const ir::Node& cause) const {
   for (const Case& box : boxes_) context_.store.havoc(cause, box.value, OpenFiles::kBoxBytes);
 }
 
+llvm::StringRef manipulatorOf(const ModelContext& context, Value operand) {
+  if (operand->form != Form::Function) return "";
+  const ir::Function& function = context.program.function(operand->value);
+  return function.origin == ir::Origin::System ? context.program.text(function.member)
+                                               : llvm::StringRef();
+}
+
 namespace {
 
 using std::ios_base;
@@ -156,6 +163,13 @@ Value buffer(ModelContext&, const Call& call, const Stream& stream) {
   return isKnown && call.arguments.empty() ? stream.self() : nullptr;
 }
 
+/// A file reads the same through any buffer.
+Value setBuffer(ModelContext& context, const Call& call, const Stream& stream) {
+  if (stream.box(kFileBox) == nullptr) return nullptr;
+  context.store.havoc(call.node, call.arguments[0], kWholeObject);
+  return stream.self();
+}
+
 Value insert(ModelContext& context, const Call& call, const Stream& stream) {
   const size_t operand = call.self != nullptr ? 0 : 1;
   const Value value = call.arguments[operand];
@@ -168,6 +182,7 @@ Value insert(ModelContext& context, const Call& call, const Stream& stream) {
                                : Text();
   if (isBuffer && !text) Stream(context, value).forget(call.node);
   if (box == nullptr || (isBuffer && text == "")) return nullptr;
+  if (manipulatorOf(context, value) == "endl") text = "\n";
   if (!text && isNumber && value->isConstant()) text = toString(value->number());
   if (!text && isNumber && value->isKnown())
     llvm::raw_string_ostream(text.emplace()) << llvm::format("%g", value->real());
@@ -199,6 +214,16 @@ Value content(ModelContext& context, const Call& call, const Stream& stream) {
   return stream.self();
 }
 
+/// The operators on a stream's flags and modes, which are enums.
+template <ir::Operator kOperator>
+Value combineFlags(ModelContext& context, const Call& call) {
+  const ir::Type& type = context.program.type(call.callee.result);
+  if (!type.isNumber() || call.arguments.size() != 2 ||
+      !llvm::all_of(call.arguments, std::mem_fn(&Term::isConstant)))
+    return nullptr;
+  return context.terms.binary(kOperator, call.arguments[0], call.arguments[1], Scalar::of(type));
+}
+
 Value decline(ModelContext&, const Call&, const Stream&) { return nullptr; }
 
 }  // namespace
@@ -221,6 +246,7 @@ void addStreamModels(ModelTable& table) {
   table["stream::close"] = streamModel<closeFile>;
   table["stream::is_open"] = streamModel<isOpen>;
   table["stream::rdbuf"] = streamModel<buffer>;
+  table["stream::pubsetbuf"] = streamModel<setBuffer>;
   table["stream::str"] = streamModel<content>;
   addModels(table,
             "stream::", {"good", "eof", "fail", "bad", "operator!", "operator cast", "rdstate"},
@@ -231,6 +257,8 @@ void addStreamModels(ModelTable& table) {
     if (streamModel<insert>(context, call) == nullptr) context.engine.mayThrow(call);
     return call.self != nullptr ? call.self : call.arguments[0];
   };
+  table["std::operator&"] = combineFlags<ir::Operator::BitAnd>;
+  table["std::operator|"] = combineFlags<ir::Operator::BitOr>;
   table["stream::*"] = streamModel<decline>;
   addStreamInputModels(table);
 }

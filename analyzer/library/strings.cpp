@@ -81,7 +81,12 @@ Text described(ModelContext& context, const Call& call, size_t first) {
 
 Value assign(ModelContext& context, const Call& call) {
   const bool narrow = isString(context, context.program.type(call.callee.owner));
-  if (const Text text = narrow ? described(context, call, 0) : Text())
+  const bool isBlank = narrow && writtenArguments(context, call) == 2 &&
+                       isCount(context, call, 0) && integerArgument(context, call, 1) == 0;
+  if (const std::optional<Wide> zeros = isBlank ? integerArgument(context, call, 0) : std::nullopt;
+      zeros && *zeros < kWholeObject)
+    context.store.store(call.self, newZeros(context, *zeros));
+  else if (const Text text = narrow ? described(context, call, 0) : Text())
     setString(context, call.node, call.self, *text);
   else if (const Value origin =
                writtenArguments(context, call) == 1 ? originOf(context, call, 0) : nullptr)
@@ -163,9 +168,31 @@ Value known(ModelContext& context, const Call& call) {
   return text ? kMember(context, call, *text) : nullptr;
 }
 
-Value measure(ModelContext& context, const Call& call, std::string& text) {
-  return memberName(context, call) == "empty" ? context.terms.boolean(Cond::of(text.empty()))
-                                              : context.terms.size(text.size());
+/// The same for a function of its length.
+template <Value (*kMember)(ModelContext&, const Call&, size_t)>
+Value sized(ModelContext& context, const Call& call) {
+  const std::optional<size_t> length = isString(context, context.program.type(call.callee.owner))
+                                           ? lengthOfString(context, call.self)
+                                           : std::nullopt;
+  return length ? kMember(context, call, *length) : nullptr;
+}
+
+Value measure(ModelContext& context, const Call& call, size_t length) {
+  return memberName(context, call) == "empty" ? context.terms.boolean(Cond::of(length == 0))
+                                              : context.terms.size(length);
+}
+
+Value resize(ModelContext& context, const Call& call, std::string& text) {
+  const std::optional<Wide> length = integerArgument(context, call, 0);
+  const std::optional<Wide> filler =
+      call.arguments.size() > 1 ? integerArgument(context, call, 1) : 0;
+  if (!length || !filler || *length >= (*filler == 0 ? Wide{kWholeObject} : kLongestText))
+    return nullptr;
+  if (*filler != 0 || *length < text.size()) text.resize(*length, static_cast<char>(*filler));
+  const Value buffer = newZeros(context, *length);
+  writeText(context, buffer, text);
+  context.store.store(call.self, buffer);
+  return context.terms.nothing();
 }
 
 Value search(ModelContext& context, const Call& call, std::string& text) {
@@ -187,9 +214,30 @@ Value search(ModelContext& context, const Call& call, std::string& text) {
                                                           : text.find_last_not_of(*wanted, *from));
 }
 
+/// Where an iterator that is an argument stands in the object's text.
+std::optional<size_t> indexOf(ModelContext& context, const Call& call, size_t argument) {
+  const Value index =
+      context.terms.distance(context.store.loadPointer(call.arguments[argument], 1, "", false),
+                             context.store.loadPointer(call.self, 1, "", false), 1);
+  return index != nullptr && index->isConstant() ? std::optional<size_t>(index->number())
+                                                 : std::nullopt;
+}
+
+/// `erase` with one iterator or two.
+Value eraseRange(ModelContext& context, const Call& call, std::string& text) {
+  const std::optional<size_t> from = indexOf(context, call, 0);
+  const std::optional<size_t> last = indexOf(context, call, call.arguments.size() - 1);
+  if (!from || !last || *from > *last || *last > text.size()) return nullptr;
+  const Value kept =
+      newText(context, text.erase(*from, call.arguments.size() == 1 ? 1 : *last - *from));
+  context.store.store(call.self, kept);
+  return returnPointer(context, call, context.terms.advance(kept, static_cast<int64_t>(*from)));
+}
+
 /// The members whose first arguments are a position and a count.
 Value slice(ModelContext& context, const Call& call, std::string& text) {
   const llvm::StringRef name = memberName(context, call);
+  if (name == "erase" && !isCount(context, call, 0)) return eraseRange(context, call, text);
   const size_t positions = !isCount(context, call, 0) ? 0 : name == "insert" ? 1 : 2;
   const std::optional<Wide> from = positions > 0 ? integerArgument(context, call, 0) : 0;
   const std::optional<Wide> count = positions > 1    ? integerArgument(context, call, 1)
@@ -216,28 +264,33 @@ Value append(ModelContext& context, const Call& call, std::string& text) {
 }
 
 /// Pointers, references and iterators to the characters.
-Value characters(ModelContext& context, const Call& call, std::string& text) {
+Value characters(ModelContext& context, const Call& call, size_t length) {
   const llvm::StringRef name = memberName(context, call);
   Value start = context.store.loadPointer(call.self, 1, "", false);
   const bool writes = !context.program.type(call.callee.slots[call.hidden() - 1].type).readOnly;
   if (writes)
     for (const Case& target : context.store.targets(start))
       if (context.store.memory()[target.value->object].storage == Storage::Literal)
-        context.flow.when(target.when,
-                          [&] { context.store.store(call.self, newText(context, text)); });
+        context.flow.when(target.when, [&] {
+          const Text text = textOfString(context, call.self);
+          if (text)
+            context.store.store(call.self, newText(context, *text));
+          else
+            context.store.havoc(call.node, call.self, 1);
+        });
   start = context.store.loadPointer(call.self, 1, "", false);
   if (name == "operator cast") {
-    context.store.store(call.place, context.terms.size(text.size()));
+    context.store.store(call.place, context.terms.size(length));
     context.store.store(context.terms.advance(call.place, 8), start);
     return call.place;
   }
   if (name == "at")
     context.engine.throwIf(call,
-                           ~context.terms.less(call.arguments[0], context.terms.size(text.size())));
+                           ~context.terms.less(call.arguments[0], context.terms.size(length)));
   if (!call.arguments.empty()) return context.terms.advance(start, call.arguments[0], 1);
-  const int64_t offset = name == "back"          ? std::ssize(text) - 1
-                         : name.ends_with("end") ? std::ssize(text)
-                                                 : 0;
+  const auto end = static_cast<int64_t>(length);
+  const bool isReversed = name.starts_with("r") || name.starts_with("cr");
+  const int64_t offset = name == "back" ? end - 1 : name.ends_with("end") != isReversed ? end : 0;
   return returnPointer(context, call, context.terms.advance(start, offset));
 }
 
@@ -273,15 +326,16 @@ void addStringModels(ModelTable& table) {
                            : nullptr;
               });
   }
-  add({"size", "length", "empty"}, known<measure>);
+  add({"size", "length", "empty"}, sized<measure>);
+  add({"resize"}, known<resize>);
   add({"find", "rfind", "find_first_of", "find_last_of", "find_first_not_of", "find_last_not_of",
        "starts_with", "ends_with", "contains"},
       known<search>);
   add({"substr", "compare", "erase", "insert", "replace"}, known<slice>);
   add({"operator+=", "append", "push_back", "pop_back"}, known<append>);
-  add({"operator[]", "at", "front", "back", "data", "begin", "end", "cbegin", "cend",
-       "operator cast"},
-      known<characters>);
+  add({"operator[]", "at", "front", "back", "data", "begin", "end", "cbegin", "cend", "rbegin",
+       "rend", "crbegin", "crend", "operator cast"},
+      sized<characters>);
   add({"delete", "reserve", "shrink_to_fit"},
       [](ModelContext& context, const Call&) { return context.terms.nothing(); });
   add({"c_str"}, [](ModelContext& context, const Call& call) {

@@ -10,16 +10,25 @@ constexpr int64_t kWidest = 8;
 constexpr Scalar kChar{Scalar::Signed, 8};
 
 /// What `read` finds at every place that a pointer may be.
-Text agreed(ModelContext& context, Value pointer, llvm::function_ref<Text(Value, Cond)> read) {
+template <typename Read>
+std::invoke_result_t<Read, Value, Cond> agreed(ModelContext& context, Value pointer, Read read) {
   if (pointer->varies) return std::nullopt;
-  Text found;
+  std::invoke_result_t<Read, Value, Cond> found;
   for (const auto [when, address] : context.terms.cases(pointer, context.flow.path())) {
-    const Text one =
-        address->form == Form::Address && address->a == nullptr ? read(address, when) : Text();
+    if (address->form != Form::Address || address->a != nullptr) return std::nullopt;
+    const auto one = read(address, when);
     if (!one || (found && found != one)) return std::nullopt;
     found = one;
   }
   return found;
+}
+
+/// Of a string whose characters and final zero are this object.
+std::optional<size_t> lengthOf(const Object& object) {
+  if (object.storage == Storage::External || object.size == nullptr || !object.size->isConstant() ||
+      object.size->number() == 0)
+    return std::nullopt;
+  return object.size->number() - 1;
 }
 
 std::optional<char> characterAt(ModelContext& context, Value start, size_t index, Cond when) {
@@ -72,14 +81,19 @@ Text bytesAt(ModelContext& context, Value pointer, size_t count) {
 }
 
 Text textOfString(ModelContext& context, Value string) {
-  return agreed(
-      context, context.store.loadPointer(string, 1, "", false), [&](Value start, Cond when) {
-        const Object& object = context.store.memory()[start->object];
-        if (Store::isSpelled(object) && start->value == 0) return Text(object.name);
-        const bool sized = object.storage != Storage::External && object.size != nullptr &&
-                           object.size->isConstant() && object.size->number() > 0;
-        return sized ? readAt(context, start, when, object.size->number() - 1, false) : Text();
-      });
+  return agreed(context, context.store.loadPointer(string, 1, "", false),
+                [&](Value start, Cond when) {
+                  const Object& object = context.store.memory()[start->object];
+                  if (Store::isSpelled(object) && start->value == 0) return Text(object.name);
+                  const std::optional<size_t> length = lengthOf(object);
+                  return length ? readAt(context, start, when, *length, false) : Text();
+                });
+}
+
+std::optional<size_t> lengthOfString(ModelContext& context, Value string) {
+  return agreed(context, context.store.loadPointer(string, 1, "", false), [&](Value start, Cond) {
+    return start->value == 0 ? lengthOf(context.store.memory()[start->object]) : std::nullopt;
+  });
 }
 
 bool isString(const ModelContext& context, const ir::Type& type) {
@@ -123,15 +137,21 @@ void writeText(ModelContext& context, Value pointer, llvm::StringRef text) {
 }
 
 Value newText(ModelContext& context, llvm::StringRef text) {
-  const Value copy = context.store.create(
-      {.storage = Storage::Heap, .isArray = true, .size = context.terms.size(text.size() + 1)});
-  writeText(context, copy, text);
+  const Value copy = newZeros(context, text.size());
+  writeText(context, copy, text.rtrim('\0'));
   return copy;
+}
+
+Value newZeros(ModelContext& context, size_t length) {
+  return context.store.create({.storage = Storage::Heap,
+                               .isArray = true,
+                               .size = context.terms.size(length + 1),
+                               .fill = context.terms.size(0)});
 }
 
 void setString(ModelContext& context, const ir::Node& node, Value string,
                std::optional<llvm::StringRef> text) {
-  if (!text || text->size() >= kLongestText || text->contains('\0'))
+  if (!text || text->size() >= kLongestText)
     context.store.havoc(node, string, 1);
   else
     context.store.store(string, context.store.literal(*text, std::ssize(*text) + 1));

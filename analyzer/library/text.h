@@ -25,6 +25,8 @@ Text textAt(ModelContext& context, Value pointer, size_t most = SIZE_MAX);
 /// Exactly `count` bytes.
 Text bytesAt(ModelContext& context, Value pointer, size_t count);
 Text textOfString(ModelContext& context, Value string);
+/// This is known of a buffer whose characters are not.
+std::optional<size_t> lengthOfString(ModelContext& context, Value string);
 /// Of an argument that is a `char*`, a `char`, a std::string or a std::string_view.
 Text textOfArgument(ModelContext& context, const Call& call, size_t argument);
 
@@ -32,7 +34,9 @@ Text textOfArgument(ModelContext& context, const Call& call, size_t argument);
 void writeText(ModelContext& context, Value pointer, llvm::StringRef text);
 /// A copy that the program may change.
 Value newText(ModelContext& context, llvm::StringRef text);
-/// Makes the string unknown if the text is, or is too long, or holds a zero.
+/// The same for so many zeros.
+Value newZeros(ModelContext& context, size_t length);
+/// Makes the string unknown if the text is, or is too long.
 void setString(ModelContext& context, const ir::Node& node, Value string,
                std::optional<llvm::StringRef> text);
 

@@ -14,7 +14,7 @@ TEST_F(Builds, BindingsThatNoMainNeedsCostNothing) {
   work_.write("main.cu", kMain);
   work_.write("bindings.cpp",
               "#include <mex.h>\nvoid mexFunction(int, mxArray** out) { cudaDeviceReset(); }");
-  const nlohmann::json map = json("map . --args ''");
+  const nlohmann::json map = json("map", "--args ''");
   EXPECT_EQ(map["peak"]["device"]["bytes"], 4096);
   EXPECT_THAT(map["warnings"].dump(), testing::HasSubstr("mex.h"));
 }
@@ -65,7 +65,7 @@ TEST_F(Builds, NvmlAndNcclNeedNoHeaders) {
   work_.write("main.cu", R"(#include <nccl.h>
 #include <nvml.h>
 int main() { nvmlInit(); void* p; ncclMemAlloc(&p, 2 << 20); ncclMemFree(p); nvmlShutdown(); })");
-  EXPECT_EQ(json("map . --args ''")["peak"]["device"]["at_least"], 2 << 20);
+  EXPECT_EQ(json("map", "--args ''")["peak"]["device"]["at_least"], 2 << 20);
 }
 
 }  // namespace

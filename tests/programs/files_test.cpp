@@ -14,7 +14,9 @@ class Files : public Program {
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -58,6 +60,51 @@ TEST_F(Files, EachWayToReadAFileGivesItsContent) {
   }
 }
 
+TEST_F(Files, TextIsWorkedOnAsInARun) {
+  work_.write("run/size", "  width=12\n");
+  const std::pair<const char*, long> ways[] = {
+      {R"(std::ifstream in("size"); std::string s(11, 0); in.read(&s[0], 11); n = s.find('=');)",
+       7},
+      {R"(std::ifstream in("size"); std::string s; s.resize(4); in.read(s.data(), 4); n = s[3];)",
+       'i'},
+      {R"(std::ifstream in("size"); std::string s; std::getline(in >> std::ws, s);
+          s.erase(s.begin(), s.begin() + 6); n = *s.rbegin() + s.size();)",
+       '2' + 2},
+      {R"(unsigned word; fread(&word, 4, 1, fopen("size", "rb")); n = __builtin_bswap32(word) >> 16;)",
+       0x2020},
+      {R"(char line[20], key[4] = "abc"; fgets(line, 20, fopen("size", "r"));
+          strncpy(key, line + 2, 2); n = strcmp(key, "wic") == 0 ? 5 : 6;)",
+       5},
+      {R"(errno = 0; strtol("12", nullptr, 10); n = errno == 0 ? 1 : 2;)", 1},
+  };
+  for (const auto& [code, bytes] : ways) {
+    write(code);
+    EXPECT_EQ(peakInRun(), bytes) << code;
+  }
+}
+
+TEST_F(Files, ACallThatMayFailLeavesErrnoUnknown) {
+  work_.write("run/other", "");
+  for (const std::string call :
+       {R"(fopen("size", "r"))", R"(strtol("99999999999999999999", 0, 10))", "chmod(argv[0], 0)"}) {
+    write("errno = 0; " + call + "; n = errno == 0 ? 1 : 2;");
+    EXPECT_NE(peakInRun(), 1) << call;
+  }
+}
+
+TEST_F(Files, AJsonLibraryJustRuns) {
+  work_.write("run/model.json",
+              R"({"name": "small", "rate": 0.5, "layers": [64, 32], "batch": 9})");
+  work_.write("job.cu", R"(#include <fstream>
+#include <nlohmann/json.hpp>
+int main() {
+  const auto model = nlohmann::json::parse(std::ifstream("model.json"));
+  void* block;
+  cudaMalloc(&block, model["layers"][1].get<long>() * model["batch"].get<long>());
+})");
+  EXPECT_EQ(peak("--cwd run --args '' -- -idirafter " VRAMSCOPE_JSON_HEADERS), 32 * 9);
+}
+
 TEST_F(Files, WithoutTheOptionNoFileIsRead) {
   work_.write("size", "300");
   writeReaderOf("\"size\"");
@@ -92,7 +139,7 @@ TEST_F(Files, AFileThatTheProgramWritesIsUnknownAndStaysAsItIs) {
 TEST_F(Files, TheMapNamesTheFileAndFollowsItsChanges) {
   writeReaderOf("\"size\"");
   work_.write("run/size", "300");
-  EXPECT_EQ(json("map . --cwd run --args ''")["files_read"][0]["path"], "size");
+  EXPECT_EQ(json("map", "--cwd run --args ''")["files_read"][0]["path"], "size");
   work_.write("run/size", "400");
   EXPECT_EQ(peakInRun(), 400);
 }
@@ -121,7 +168,7 @@ TEST_F(Files, ASettingTakesThePlaceOfWhatAFileGave) {
            n = long{config.width} * config.context;)");
   EXPECT_EQ(peakInRun(), 256 * 8);
   EXPECT_EQ(peak("--cwd run --args '' --set context=100"), 256 * 100);
-  EXPECT_EQ(json("fit . --cwd run --args '' --vary context --budget 1MiB")["largest"], 4096);
+  EXPECT_EQ(json("fit", "--cwd run --args '' --vary context --budget 1MiB")["largest"], 4096);
 }
 
 TEST_F(Files, AFolderThatIsNotThereIsAnError) {

@@ -23,7 +23,7 @@ void step(size_t n) {
 
 TEST_F(Hip, EventsKeepTheirNames) {
   write("step.hip");
-  const nlohmann::json map = json("map . --set n=100");
+  const nlohmann::json map = json("map", "--set n=100");
   EXPECT_EQ(map["peak"]["device"]["bytes"], 400);
   EXPECT_EQ(map["peak"]["pinned"]["bytes"], 64);
   std::set<std::string> apis;
@@ -49,10 +49,10 @@ TEST_F(Hip, TheRulesApply) {
 
 TEST_F(Hip, AnAmdCardHasItsMemoryAndNoFootprint) {
   write("step.hip");
-  const nlohmann::json map = json("map . --set n=100 --device mi300x");
+  const nlohmann::json map = json("map", "--set n=100 --device mi300x");
   EXPECT_EQ(map["card_memory"], 192L << 30);
   EXPECT_FALSE(map["peak"].contains("footprint"));
-  EXPECT_EQ(json("fit . --vary n --device mi300x")["largest"], 48L << 30);
+  EXPECT_EQ(json("fit", "--vary n --device mi300x")["largest"], 48L << 30);
 }
 
 }  // namespace

@@ -48,13 +48,13 @@ TEST_F(Torch, ALaunchThatIgnoresTheCurrentStreamIsARace) {
 TEST_F(Torch, ViewsTakeNothingAndFitVariesASize) {
   write("return x.view({-1, 4}).t().contiguous();");
   EXPECT_EQ(peak("--set 'x=float32[16,8]'"), 16 * 8 * 4);
-  EXPECT_EQ(json("fit . --set 'x=float32[16,8]' --vary 'x.size(0)' --budget 1MiB")["largest"],
+  EXPECT_EQ(json("fit", "--set 'x=float32[16,8]' --vary 'x.size(0)' --budget 1MiB")["largest"],
             (1 << 20) / 32);
 }
 
 TEST_F(Torch, AnOperatorThatIsNotKnownTakesTheUpperBoundAway) {
   write("return at::cumsum(x.clone(), 0);");
-  const nlohmann::json map = json("map . --set 'x=float32[16]'");
+  const nlohmann::json map = json("map", "--set 'x=float32[16]'");
   EXPECT_EQ(map["peak"]["device"]["at_most"], nullptr);
   EXPECT_THAT(map["coverage"]["gaps"].dump(), testing::HasSubstr("cumsum"));
 }
