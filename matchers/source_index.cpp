@@ -48,7 +48,9 @@ bool isOfTorch(llvm::StringRef name) {
 
 /// The other headers have plain values, such as types, sizes and messages.
 bool mayUseCardInTorch(llvm::StringRef name) {
-  if (name.starts_with("c10/util/") || name.starts_with("torch/headeronly/")) return false;
+  if (name.starts_with("c10/util/") || name.starts_with("torch/headeronly/") ||
+      name == "ATen/Context.h")
+    return false;
   return !name.starts_with("c10/core/") || name.contains("Impl") || name.contains("Storage") ||
          name.contains("Allocator");
 }

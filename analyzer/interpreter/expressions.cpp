@@ -75,6 +75,18 @@ bool staysInWord(Operator op, Value left, Value right, Scalar type) {
   return type.wrap(exact) == exact;
 }
 
+/// A pointer that was made from a number, or from null, as code does to lay out a buffer.
+bool isPlainNumber(Value pointer) {
+  return !pointer->points && !pointer->isMarker() && pointer->type.kind != Scalar::Float;
+}
+
+Value moved(Terms& terms, Value pointer, Value index, int64_t stride) {
+  if (!isPlainNumber(pointer) || !isPlainNumber(index))
+    return terms.advance(pointer, index, stride);
+  return terms.add(terms.cast(pointer, kSize),
+                   terms.multiply(terms.cast(index, kSize), terms.size(kSize.wrap(stride))));
+}
+
 }  // namespace
 
 Value Evaluator::evaluate(ir::NodeId id) {
@@ -104,12 +116,17 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::Unsupported: return evaluateOpaque(node);
     case Kind::Local: return slotAddress(node.value);
     case Kind::Global: return globals_.address(node.name);
-    case Kind::Field: return terms_.advance(evaluateChild(node, 0), node.value);
+    case Kind::Field: {
+      const Value base = evaluateChild(node, 0);
+      // Without a member's name it is a cast to a base, which keeps null.
+      return node.name != 0 && isPlainNumber(base) ? moved(terms_, base, terms_.size(1), node.value)
+                                                   : terms_.advance(base, node.value);
+    }
     case Kind::Index: {
       const Value base = evaluateChild(node, 0);
       const Value index = evaluateChild(node, 1);
       return flow_.isDead() ? terms_.nothing()
-                            : terms_.advance(base, withinArray(node, index), node.value);
+                            : moved(terms_, base, withinArray(node, index), node.value);
     }
     case Kind::Load: {
       const Value address = evaluateChild(node, 0);
@@ -270,7 +287,7 @@ Value Evaluator::evaluateUpdate(const ir::Node& node) {
   Value old = fetch(node, address, target.text);
   Value value = nullptr;
   if (program_.type(node.type).isAddress()) {
-    value = terms_.advance(old, operand, node.op == Operator::Add ? node.value : -node.value);
+    value = moved(terms_, old, operand, node.op == Operator::Add ? node.value : -node.value);
   } else {
     old = naming_.withName(target, target.text, old);
     const Scalar type = scalar(node.type);
@@ -338,7 +355,12 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
     left = inputs_.number(node, type, "");
   if (left->isMarker() || right->isMarker()) return garbage();
   if (node.kind == Kind::Distance) {
-    const Value steps = terms_.distance(left, right, node.value);
+    const Value steps =
+        isPlainNumber(left) && isPlainNumber(right) && node.value > 0
+            ? terms_.binary(Operator::Divide,
+                            terms_.subtract(terms_.cast(left, kLong), terms_.cast(right, kLong)),
+                            terms_.constant(node.value, kLong), kLong)
+            : terms_.distance(left, right, node.value);
     return steps != nullptr ? terms_.cast(steps, type) : inputs_.number(node, type, "");
   }
   // A test of alignment keeps too little of an address to make it again.
