@@ -42,6 +42,20 @@ TEST_F(Hip, ADatabaseOfHipccIsRead) {
   EXPECT_EQ(peak("--set n=100"), 400);
 }
 
+TEST_F(Hip, TheScratchOfRocPrimIsAnInput) {
+  work_.write("scan.hip", R"(#include <rocprim/rocprim.hpp>
+void scan(int* data, size_t n) {
+  size_t bytes;
+  void* scratch = nullptr;
+  rocprim::inclusive_scan(scratch, bytes, data, data, n, rocprim::plus<int>());
+  hipMalloc(&scratch, bytes);
+  rocprim::inclusive_scan(scratch, bytes, data, data, n, rocprim::plus<int>());
+  hipFree(scratch);
+})");
+  EXPECT_EQ(peak(""), nullptr);
+  EXPECT_EQ(peak("--set bytes=640"), 640);
+}
+
 TEST_F(Hip, TheRulesApply) {
   write("step.hip", "hipFree(data);");
   EXPECT_THAT(work_.run("lint . --no-toolkit"), Exits(1, "double-free"));
