@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vramscope VERSION 0.2.0 LANGUAGES C CXX
+project(vramscope VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "A GPU memory profile that needs no GPU")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -84,8 +84,11 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
     out.emplace_back(Heading{
         1, setTo(*fit.largest) + (fit.isDecided() ? " is the largest that fits " : " fits ") +
                roomText(map, room) + (fit.isDecided() ? "" : ", and a larger value may too")});
-    list.items.push_back("Its peak is " + bytesText(peak.device) + " and its footprint " +
-                         audit::footprintText(peak.footprint) + ".");
+    list.items.push_back("Its peak is " + bytesText(peak.device) +
+                         (map.isForAmd
+                              ? "; AMD's cards have no footprint"
+                              : " and its footprint " + audit::footprintText(peak.footprint)) +
+                         ".");
     if (!room.budget && !peak.footprint.open.empty())
       list.items.push_back(strong("Not certain:") + " that leaves out what " +
                            prose("`" + llvm::join(peak.footprint.open, "`, `") + "`") +
@@ -103,7 +106,8 @@ Document fitDocument(const Map& map, const std::string& input, const plan::Fit& 
                          ": " + prose(obstacle(hole->second, room)) + ".");
   list.items.push_back(searchText(fit));
   out.emplace_back(std::move(list));
-  if (fit.largest) audit::addFootprints(out, fit.probes.at(*fit.largest).trial.peak);
+  if (fit.largest && !map.isForAmd)
+    audit::addFootprints(out, fit.probes.at(*fit.largest).trial.peak);
   if (next != nullptr && next->second.works())
     out.emplace_back(liveTable(MapView(map), *next, setTo(next->first)));
   return out;

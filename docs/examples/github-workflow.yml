@@ -13,7 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # OWNER is the account that hosts your copy of vramscope.
-      - uses: OWNER/vramscope@v0.2.0
+      - uses: OWNER/vramscope@v0.3.0
         with:
           args: --lock gpu_lock
           upload-sarif: true

@@ -83,6 +83,10 @@ void addInputs(Document& out, const MapView& view) {
                 code("--set") + "."
       : settled ? " To try other values, use " + code("--set") + " or " + code("--scenario") + "."
                 : " Fill in this file and pass it to " + code("--scenario") + ".";
+  if (!settled && llvm::any_of(view.map().inputs, [](const Input& input) {
+        return input.name.ends_with(".scalar_type()");
+      }))
+    text += " One value sets all of a tensor, as in " + code("--set 'x=float16[8,2048]'") + ".";
 
   out.emplace_back(Heading{2, "Inputs"});
   out.emplace_back(Paragraph{text});

@@ -56,6 +56,12 @@ void scan(int* data, size_t n) {
   EXPECT_EQ(peak("--set bytes=640"), 640);
 }
 
+TEST_F(Hip, TheManualsExampleHasItsPeak) {
+  work_.must("cp '" VRAMSCOPE_SOURCE_DIR "/fixtures/hip/smooth.hip' .");
+  EXPECT_EQ(peak("--set count=2^28 --device mi300x"), 2L << 30);
+  EXPECT_THAT(work_.run("fit . --vary count --device mi210"), Exits(0, "have no footprint"));
+}
+
 TEST_F(Hip, TheRulesApply) {
   write("step.hip", "hipFree(data);");
   EXPECT_THAT(work_.run("lint . --no-toolkit"), Exits(1, "double-free"));
