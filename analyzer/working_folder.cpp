@@ -1,5 +1,7 @@
 #include "analyzer/working_folder.h"
 
+#include <llvm/Support/FileSystem.h>
+
 #include <algorithm>
 
 #include "support/read_log.h"
@@ -20,7 +22,12 @@ fs::path WorkingFolder::resolve(llvm::StringRef name) const {
   return fs::weakly_canonical(folder_ / name.str(), ignored);
 }
 
-std::string WorkingFolder::identityOf(llvm::StringRef name) const { return resolve(name).string(); }
+std::string WorkingFolder::identityOf(llvm::StringRef name) const {
+  const std::string path = resolve(name).string();
+  llvm::sys::fs::UniqueID id{};
+  if (llvm::sys::fs::getUniqueID(path, id)) return path;
+  return std::to_string(id.getDevice()) + ":" + std::to_string(id.getFile());
+}
 
 const WorkingFolder::File* WorkingFolder::find(llvm::StringRef name) {
   const fs::path path = resolve(name);

@@ -170,6 +170,7 @@ Value descriptorOf(ModelContext& context, const Call& call) {
   const Value box = boxAt(context, call, 0);
   const OpenFiles::File* file = box != nullptr ? context.files.fileOf(box) : nullptr;
   if (file == nullptr) return nullptr;
+  context.files.exposeAsDescriptor(box);
   const Value descriptor = context.files.newDescriptor(call.node, *file);
   context.store.havoc(
       call.node, context.terms.advance(context.files.boxOf(descriptor), OpenFiles::kPosition), 1);

@@ -8,14 +8,14 @@ namespace vramscope {
 /// decline; it may be kept and run later. `finish` makes the call's result of that. While the file
 /// is skimmed, `unknown` makes the result of a read that succeeds instead.
 template <typename Read, typename Finish>
-Value readFile(ModelContext& context, Value box, Read read, Finish finish,
+Value readFile(ModelContext& context, Value box, const Read& read, const Finish& finish,
                llvm::function_ref<Value()> unknown) {
   if (box == nullptr) return nullptr;
   if (std::optional<Cursor> cursor = context.files.cursorOf(box)) {
     const auto found = read(*cursor);
     if (!found) return nullptr;
     context.files.move(box, *cursor);
-    return finish(*found);
+    return finish(*found);  // NOLINT(bugprone-optional-value-conversion): some take any text
   }
   const bool isDeferred =
       context.files.defer(box, [read](Cursor& cursor) { return read(cursor).has_value(); });

@@ -26,7 +26,7 @@ class Stream {
 
   /// As `readFile`, for either kind.
   template <typename Read, typename Finish>
-  Value read(Read read, Finish finish, llvm::function_ref<Value()> unknown) const {
+  Value read(const Read& read, const Finish& finish, llvm::function_ref<Value()> unknown) const {
     const Value own = box(kStringBox);
     if (own == nullptr) return readFile(context_, box(kFileBox), read, finish, unknown);
     const Text text = textOfString(context_, own);

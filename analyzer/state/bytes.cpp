@@ -74,10 +74,32 @@ void Store::splitAt(ObjectId id, int64_t offset) {
   }
 }
 
+llvm::SmallVector<Value> Store::cellsCutBy(Value address, int64_t bytes) {
+  const Object& object = memory_[address->object];
+  llvm::SmallVector<Value> cut;
+  if (bytes > kWidest || (address->a == nullptr && !object.hasIndexedCells)) return cut;
+  const Offsets at = offsetsOf(address->value, address->a);
+  for (const Cell& cell : object.cells) {
+    const Value held = cell.writes.back().value;
+    const int64_t width = cell.index == nullptr ? cell.bytes
+                          : held->points        ? kWidest
+                                                : std::max(held->type.bits / CHAR_BIT, 1);
+    if (cell.written && !held->isMarker() && width != 0 && width != bytes &&
+        (address->a != nullptr || cell.index != nullptr) &&
+        at.overlaps(bytes, offsetsOf(cell.offset, cell.index), width))
+      cut.push_back(terms_.address(address->object, cell.offset, cell.index));
+  }
+  return cut;
+}
+
 void Store::makeRoom(Value pointer, int64_t bytes) {
   if (dropsNumbers(pointer)) return;
   for (const Place& place : places(pointer)) {
     const ObjectId id = place.address->object;
+    for (const Value other : cellsCutBy(place.address, bytes)) {
+      lose(peek(memory_.cell(other), place.when));
+      write(id, memory_.editCell(other), {place.when, inputs_.lostMarker()});
+    }
     if (!isFixed(memory_[id], place.address) || bytes > kWidest) continue;
     if (const Cell* own = memory_.find(place.address);
         own != nullptr && own->bytes == bytes &&
@@ -97,6 +119,8 @@ void Store::makeRoom(Value pointer, int64_t bytes) {
 
 Value Store::readJoined(const Place& place, const Wanted& wanted) {
   const ObjectId id = place.address->object;
+  if (!cellsCutBy(place.address, wanted.bytes).empty())
+    return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
   if (!isFixed(memory_[id], place.address)) return nullptr;
   const int64_t begin = place.address->value;
   const int64_t end = begin + wanted.bytes;

@@ -45,6 +45,7 @@ struct Extent {
   int64_t end(int64_t bytes) const {
     return static_cast<int64_t>(std::min<Wide>(high + bytes, kWholeObject));
   }
+  int64_t endOfElements() const { return end(std::clamp<Wide>(stride, 1, kPointerBytes)); }
 
   int64_t offset;
   uint64_t stride;
@@ -338,7 +339,7 @@ void Store::writeOtherElements(const Place& place, Value value) {
     // One that holds nothing else now reads as the typical one.
     if (typical && isNull(held)) cell.written = false;
   }
-  memory_.addRange(id, {extent.begin(), extent.end(1), unknown});
+  memory_.addRange(id, {extent.begin(), extent.endOfElements(), unknown});
 }
 
 void Store::havocElements(Value address) {
@@ -355,7 +356,7 @@ void Store::havocElements(Value address) {
   }
   if (loops_.summaries > 0 && !address->varies)
     loops_.accesses.push_back({address, unknown.value, true});
-  memory_.addRange(id, {extent.begin(), extent.end(1), unknown});
+  memory_.addRange(id, {extent.begin(), extent.endOfElements(), unknown});
   lose(held);
 }
 

@@ -69,9 +69,11 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
            (content < Content::Pointer ||
             inputs_.causeOf(write.value).aliasSet == inputs_.causeOf(marker).aliasSet);
   };
+  const bool isEverywhere = at == Offsets::any();
   const auto stays = [&](const Cell& cell) {
-    return cell.isClass || !at.overlaps(bytes, offsetsOf(cell.offset, cell.index), 1) ||
-           !mayChange(content, cell) || isUnknown(cell.writes.back());
+    return cell.isClass || isUnknown(cell.writes.back()) ||
+           (!isEverywhere && !at.overlaps(bytes, offsetsOf(cell.offset, cell.index), 1)) ||
+           !mayChange(content, cell);
   };
 
   const Object::Range range{at.isBounded() ? at.first : -kWholeObject,

@@ -45,6 +45,8 @@ class OpenFiles {
 
   /// A number for a new box, which stands for it in the system's calls.
   Value newDescriptor(const ir::Node& site, const File& file);
+  /// The program has this stream's descriptor, through which it may move the stream.
+  void exposeAsDescriptor(Value box) { descriptors_[box] = box; }
   /// Null if that is not known.
   Value boxOf(Value descriptor);
   /// Code that is not followed may read or seek with any descriptor.

@@ -207,6 +207,9 @@ class Store {
   Value byteOf(Value value, int64_t index);
   /// Sees to it that no cell reaches across an offset.
   void splitAt(ObjectId id, int64_t offset);
+  /// The cells of another width that an access may overlap, where an index hides which of their
+  /// bytes it touches.
+  llvm::SmallVector<Value> cellsCutBy(Value address, int64_t bytes);
   /// Null if the cell at the address has all the bytes.
   Value readJoined(const Place& place, const Wanted& wanted);
 

@@ -224,8 +224,9 @@ bool ModelChoice::isModelled(const FunctionDecl* function) {
 
 bool ModelChoice::isCopiedOnGrowth(QualType element) {
   CXXRecordDecl* record = element->getAsCXXRecordDecl();
-  if (record == nullptr || !record->hasDefinition() || record->isInvalidDecl() ||
-      record->hasTrivialDestructor())
+  const Sema::TentativeAnalysisScope quiet(sema_);
+  if (record == nullptr || !sema_.isCompleteType(record->getLocation(), element) ||
+      record->isInvalidDecl() || record->hasTrivialDestructor())
     return false;
   const CXXConstructorDecl* copy =
       sema_.LookupCopyingConstructor(record->getDefinition(), Qualifiers::Const);

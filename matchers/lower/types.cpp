@@ -102,10 +102,16 @@ int64_t UnitBuilder::offsetOfBase(const clang::CXXRecordDecl* derived,
 ir::TypeId UnitBuilder::type(clang::QualType type) {
   if (type.isNull() || type->isVoidType()) return 0;
   const clang::Type* key = type.getCanonicalType().getTypePtr();
-  if (const ir::TypeId known = types_.lookup(key)) return known;
-  const ir::TypeId id = unit_.types.size();
-  types_[key] = id;
-  unit_.types.emplace_back();
+  ir::TypeId id = types_.lookup(key);
+  // A class may have been instantiated since it was first met.
+  if (id != 0 && (unit_.types[id].kind != ir::TypeKind::Record || unit_.types[id].size != 0 ||
+                  sizeOf(type) == 0))
+    return id;
+  if (id == 0) {
+    id = types_[key] = unit_.types.size();
+    unit_.types.emplace_back();
+  }
+  unit_.types[id] = {};
   ir::Type described = describe(clang::QualType(key, 0));
   unit_.types[id] = std::move(described);
   return id;
@@ -169,7 +175,11 @@ ir::Type UnitBuilder::describe(clang::QualType type) {
       result.name = recordName(type);
       result.family = string(plainName(named));
       result.isRun = familyOf(type) != vramscope::familyOf(plainName(named));
-      result.element = this->type(elementOf(type));
+      // Only the code of a container that is not run would have needed its elements whole.
+      const clang::QualType element = elementOf(type);
+      if (!element.isNull() && element->isRecordType() && familyOf(type) != Family::None)
+        instantiate(element);
+      result.element = this->type(element);
     }
     if (const clang::RecordDecl* record = completeRecord(type)) {
       const auto* declared = dyn_cast<clang::CXXRecordDecl>(record);

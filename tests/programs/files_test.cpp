@@ -136,6 +136,30 @@ TEST_F(Files, AFileThatTheProgramWritesIsUnknownAndStaysAsItIs) {
   EXPECT_EQ(work_.read("run/size"), "300");
 }
 
+TEST_F(Files, AWriteThroughAnotherNameChangesTheFile) {
+  work_.must("mkdir run && echo 300 > run/size && ln run/size run/twin");
+  write(R"(fclose(fopen("twin", "w")); fscanf(fopen("size", "r"), "%ld", &n);)");
+  EXPECT_EQ(peakInRun(), nullptr);
+}
+
+TEST_F(Files, AStreamMovesWithItsDescriptor) {
+  work_.write("run/size", "77");
+  write(R"(FILE* f = fopen("size", "r"); lseek(fileno(f), 1, SEEK_SET); fscanf(f, "%ld", &n);)");
+  EXPECT_THAT(peakInRun(), testing::AnyOf(nullptr, 7));
+  write(R"(FILE* f = fopen("size", "r"); struct stat s; fstat(fileno(f), &s);
+           fscanf(f, "%ld", &n); n += s.st_size;)");
+  EXPECT_EQ(peakInRun(), 79);
+}
+
+TEST_F(Files, ALongLoopChangesWholeNumbersOfWhatWasRead) {
+  work_.must("mkdir run && truncate -s 1M run/data");
+  write(R"(int* r = new int[200001]; fread(r, 4, 200001, fopen("data", "rb"));
+           for (int i = 1; i <= 200000; ++i) r[i] += 3000;
+           n = r[200000];)");
+  const nlohmann::json most = json("map", "--cwd run --args ''")["peak"]["device"]["at_most"];
+  EXPECT_TRUE(most.is_null() || most >= 3000) << most;
+}
+
 TEST_F(Files, TheMapNamesTheFileAndFollowsItsChanges) {
   writeReaderOf("\"size\"");
   work_.write("run/size", "300");
