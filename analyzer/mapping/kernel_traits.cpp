@@ -46,7 +46,13 @@ class KernelScanner::Scan {
         if (typeOf(node).isAddress())
           noteRead(child(node, 0));
         else
-          found_.keepsPointers |= isPointerVariable(child(node, 0));
+          found_.keepsPointers |= mayOverlayPointer(child(node, 0));
+        break;
+      case Kind::Distance: found_.keepsPointers |= spansParameters(node); break;
+      case Kind::Opaque:
+        // An operand of inline assembly.
+        for (const ir::NodeId operand : code_.childrenOf(node))
+          found_.keepsPointers |= typeOf(code_.nodes[operand]).kind == ir::TypeKind::Pointer;
         break;
       case Kind::Store:
         if (typeOf(node).isAddress()) noteStore(child(node, 0));
@@ -96,18 +102,39 @@ class KernelScanner::Scan {
                                                                       : address;
   }
 
-  /// Notes an access at an address: under the parameter that it comes from, or else as one to any
-  /// memory. The function's own variables do not count.
-  void note(const ir::Node& address, llvm::SmallVectorImpl<size_t>& through, bool& anywhere) const {
+  /// Whether a number that is read at an address may be the bytes of a pointer.
+  bool mayOverlayPointer(const ir::Node& address) const {
     const ir::Node& base = baseOf(address);
-    if (base.kind == Kind::Local) return;
+    return isPointerVariable(base) || (base.kind == Kind::Local &&
+                                       code_.types[function_.slots[base.value].type].hidesPointers);
+  }
+
+  /// The parameter whose value an address is an offset from, if there is one.
+  std::optional<int64_t> parameterOf(const ir::Node& address) const {
+    const ir::Node& base = withoutConversions(baseOf(withoutConversions(address)));
     const ir::Node* variable = base.kind == Kind::Load ? &child(base, 0) : nullptr;
     if (variable == nullptr || variable->kind != Kind::Local ||
         std::cmp_greater_equal(variable->value, function_.parameterCount))
+      return std::nullopt;
+    return variable->value;
+  }
+
+  /// The distance between two buffers leads from one to the other.
+  bool spansParameters(const ir::Node& distance) const {
+    const std::optional<int64_t> to = parameterOf(child(distance, 0));
+    const std::optional<int64_t> from = parameterOf(child(distance, 1));
+    return to && from && to != from;
+  }
+
+  /// Notes an access at an address: under the parameter that it comes from, or else as one to any
+  /// memory. The function's own variables do not count.
+  void note(const ir::Node& address, llvm::SmallVectorImpl<size_t>& through, bool& anywhere) const {
+    if (baseOf(address).kind == Kind::Local) return;
+    const std::optional<int64_t> parameter = parameterOf(address);
+    if (!parameter)
       anywhere = true;
-    else if (function_.slots[variable->value].byValue == 0 &&
-             !llvm::is_contained(through, variable->value))
-      through.push_back(variable->value);
+    else if (function_.slots[*parameter].byValue == 0 && !llvm::is_contained(through, *parameter))
+      through.push_back(*parameter);
   }
   void noteStore(const ir::Node& at) { note(at, found_.storesThrough, found_.keepsPointers); }
   void noteRead(const ir::Node& at) { note(at, found_.readsThrough, found_.followsPointers); }

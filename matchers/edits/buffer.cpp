@@ -1,8 +1,22 @@
 #include "matchers/edits/buffer.h"
 
 namespace vramscope::edits {
+namespace {
 
 using namespace clang;
+
+/// Such a distance leads to the buffer from the other pointer.
+bool isInDistanceToOther(Ancestry way, const VarDecl* pointer) {
+  return llvm::any_of(way, [&](const Stmt* one) {
+    const auto* difference = dyn_cast<BinaryOperator>(one);
+    if (difference == nullptr || difference->getOpcode() != BO_Sub ||
+        !difference->getRHS()->getType()->isPointerType())
+      return false;
+    return !mentions(difference->getLHS(), pointer) || !mentions(difference->getRHS(), pointer);
+  });
+}
+
+}  // namespace
 
 Objection Buffer::read(ArrayRef<Location> usedAt) {
   const Objection objection = findStatements();
@@ -65,6 +79,7 @@ Objection Buffer::findUses(ArrayRef<Location> usedAt) {
                         calleeName(userOf(userOf(way)).back()).starts_with("cudaMalloc"));
     if (!isOnlyRead(way) && (isOwn(at) || !isSet))
       objection = "its pointer is assigned to, or is known by its address";
+    if (isInDistanceToOther(way, pointer)) objection = "its distance to another pointer is taken";
     isNamedOutside |= !isOwn(at);
     if (!isOwn(at)) return;
     needs.insert(*at);
@@ -76,9 +91,11 @@ Objection Buffer::findUses(ArrayRef<Location> usedAt) {
     hasAliases |= isBetweenStatements(at);
   }
   // The map does not see a use that a constant switches off, so other names count as its own.
-  for (const VarDecl* copy : copiesOf(function.getBody(), pointer))
+  for (const VarDecl* copy : copiesOf(function.getBody(), pointer)) {
+    hasGlobalAlias |= !copy->isLocalVarDeclOrParm();
     if (copy->getIdentifier() != nullptr)
       for (const unsigned at : block.occurrences(copy->getName(), begin, end)) needs.insert(at);
+  }
   for (const Location& place : usedAt) {
     const std::optional<unsigned> at = block.offsetOf(place);
     // The free may be anywhere, as long as nothing but the allocation moves.

@@ -26,6 +26,7 @@ struct Buffer {
   bool isListed = false;     ///< That free is in a loop over a list of pointers.
   std::set<unsigned> needs;  ///< The offsets at which the buffer or its pointer is needed.
   bool hasAliases = false;
+  bool hasGlobalAlias = false;
   bool isNamedOutside = false;
   bool isUsedOutside = false;
 

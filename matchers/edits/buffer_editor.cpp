@@ -69,6 +69,7 @@ class BufferEditor {
 
   Objection freeEarlier() {
     if (const Objection objection = mayMoveFree()) return objection;
+    if (buffer_.hasGlobalAlias) return "a global variable has its address";
     const size_t first =
         buffer_.needs.empty() ? buffer_.made + 1 : block_.gapAfter(*buffer_.needs.rbegin());
     size_t gap = 0;

@@ -163,6 +163,8 @@ std::optional<Place> EffectFinder::pointeeOf(const Expr* pointer) const {
 void EffectFinder::addLibraryCall(const FunctionDecl& callee, ArrayRef<const Expr*> arguments,
                                   Effects& effects) const {
   const StringRef name = callee.getIdentifier() != nullptr ? callee.getName() : "";
+  // These write through a pointer that an earlier call was given.
+  if (name.contains("strtok") || name == "wcstok") effects.writes.push_back(kAnywhere);
   for (const auto [i, argument] : llvm::enumerate(arguments)) {
     const bool isListed = i < callee.getNumParams();
     if (!isListed && name.ends_with("printf")) break;

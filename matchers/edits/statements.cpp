@@ -81,6 +81,12 @@ void forEachMention(const Stmt* code, const VarDecl* variable,
   });
 }
 
+bool mentions(const Stmt* code, const VarDecl* variable) {
+  bool found = false;
+  forEachMention(code, variable, [&](Ancestry) { found = true; });
+  return found;
+}
+
 bool isOnlyRead(Ancestry way, int depth) {
   const Stmt* user = userOf(way).back();
   if (isLoad(user) || isa<UnaryExprOrTypeTraitExpr>(user)) return true;
@@ -113,10 +119,7 @@ llvm::SmallVector<const VarDecl*> copiesOf(const Stmt* code, const VarDecl* poin
   llvm::SmallSetVector<const VarDecl*, 4> all;
   all.insert(pointer);
   const auto isCopy = [](const Expr* value, const VarDecl* source) {
-    bool found = false;
-    if (!value->getType()->isArithmeticType())
-      forEachMention(value, source, [&](Ancestry) { found = true; });
-    return found;
+    return !value->getType()->isArithmeticType() && mentions(value, source);
   };
   for (size_t i = 0; i < all.size(); ++i)
     walk(code, [&, source = all[i]](Ancestry way) {

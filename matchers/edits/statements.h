@@ -8,6 +8,7 @@ namespace vramscope::edits {
 
 void forEachMention(const clang::Stmt* code, const clang::VarDecl* variable,
                     llvm::function_ref<void(Ancestry)> visit);
+bool mentions(const clang::Stmt* code, const clang::VarDecl* variable);
 
 /// Whether a variable, where it is named, is read and no more; a callee may do that by reference.
 bool isOnlyRead(Ancestry way, int depth = 0);

@@ -11,11 +11,11 @@
 namespace vramscope::plan {
 namespace {
 
-/// A race or a use after a free makes the order of uses meaningless.
-bool isFaulty(const Map& map, const Event& event) {
-  return llvm::any_of(map.findings, [&](const Finding& finding) {
-    return (finding.level == Level::Error || finding.rule == "stream-race") &&
-           std::ranges::count(finding.related, event.path.back().at, &Step::at) != 0;
+constexpr std::string_view kUnwritten = "uninitialized-read";
+
+bool concerns(const Finding& finding, const Event& allocation) {
+  return llvm::any_of(finding.related, [&](const Step& step) {
+    return step.at == allocation.path.back().at || step.at == allocation.userLine().at;
   });
 }
 
@@ -29,6 +29,16 @@ std::vector<Location> fillsOf(const Stay& block) {
 }
 
 }  // namespace
+
+// A race or a use after a free makes the order of uses meaningless. A program that reads what it
+// has not written may work only because fresh memory is often zero.
+const Finding* faultOf(const Map& map, const Event& allocation) {
+  const auto found = llvm::find_if(map.findings, [&](const Finding& one) {
+    return (one.level == Level::Error || one.rule == "stream-race" || one.rule == kUnwritten) &&
+           concerns(one, allocation);
+  });
+  return found != map.findings.end() ? &*found : nullptr;
+}
 
 Schedule::Schedule(const Map& map, const std::vector<Stay>& stays) : map_(map) {
   std::map<std::vector<Location>, size_t> byLine;
@@ -52,11 +62,27 @@ Schedule::Schedule(const Map& map, const std::vector<Stay>& stays) : map_(map) {
   for (Buffer& buffer : buffers_) {
     buffer.otherUses = otherUsesOf(buffer);
     for (const Event* event : buffer.events) {
-      if (isFaulty(map, *event)) buffer.doubt = "lint reports it";
+      if (faultOf(map, *event) != nullptr) buffer.doubt = "lint reports it";
       if (buffer.doubt.empty() && !event->usesKnown)
         buffer.doubt = "on another call path its uses are not known";
     }
   }
+  keepApartFromUnwritten();
+}
+
+/// A block that is freed before one of those is allocated could leave its bytes there.
+void Schedule::keepApartFromUnwritten() {
+  std::vector<unsigned> times;
+  for (const Finding& finding : map_.findings)
+    for (const Buffer& buffer : buffers_)
+      if (finding.rule == kUnwritten && concerns(finding, *buffer.events.front()))
+        for (const Stay* block : buffer.blocks) times.push_back(block->begin);
+  for (Buffer& buffer : buffers_)
+    for (const Stay* block : buffer.blocks)
+      if (buffer.doubt.empty() && !block->isUnused && llvm::any_of(times, [&](unsigned time) {
+            return block->firstUse < time && time < block->end;
+          }))
+        buffer.doubt = "its bytes could show in a buffer that is read before it is written";
 }
 
 std::vector<Location> Schedule::otherUsesOf(const Buffer& buffer) const {

@@ -46,6 +46,9 @@ struct Cut {
   std::string whyAdvice;  ///< Why a patch does not have it.
 };
 
+/// What lint reports about an allocation that a step could make worse; null for nothing.
+const Finding* faultOf(const Map& map, const Event& allocation);
+
 class Schedule {
  public:
   struct Buffer {
@@ -80,6 +83,7 @@ class Schedule {
  private:
   using Spans = std::vector<std::pair<unsigned, unsigned>>;
 
+  void keepApartFromUnwritten();
   Spans spansOf(size_t buffer, const Stay& block, llvm::ArrayRef<Cut> cuts) const;
   Summit highest(llvm::function_ref<Spans(size_t, const Stay&)> spans,
                  llvm::ArrayRef<Stay> more = {}) const;

@@ -17,6 +17,7 @@ constexpr uint64_t kMiB = 1U << 20U;
 constexpr const char* kHead = R"(#include <cuda_runtime.h>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <initializer_list>
 #define OK(call) do { if ((call) != cudaSuccess) exit(1); } while (0)
 __global__ void fill(char* p) { p[0] = 1; }
@@ -153,6 +154,14 @@ TEST_F(Patch, DeclinesWhatOtherInputsOrFlagsWouldBreak) {
   EXPECT_THAT(later("done:;", "if (argc > 1) goto done;"), HasSubstr("label"));
 }
 
+TEST_F(Patch, DeclinesABufferThatCodeOutOfSightCouldReach) {
+  EXPECT_THAT(refusals({{"(a);\n", "(a);\n  last = a;\n"}, {"int main", "char* last;\nint main"}}),
+              HasSubstr("global variable"));
+  EXPECT_THAT(refusals({{"(a);\n", "(a);\n  long offset = a - (char*)&n;\n"}}),
+              HasSubstr("distance"));
+  EXPECT_THAT(refusals({{"fill<<<1, 1>>>(b)", "mix<<<1, 1>>>(b, b)"}}), HasSubstr("lint reports"));
+}
+
 TEST_F(Patch, DeclinesAStatementThatWouldMeanSomethingElse) {
   const auto between = [&](const std::string& code) {
     return refusals({{"(a);\n", "(a);\n" + code + "\n"}});
@@ -214,8 +223,9 @@ TEST_F(Patch, AnUploadMovesWhileItsSourceStaysTheSame) {
   EXPECT_THAT(
       source(),
       HasSubstr("OK(cudaFree(b));\n  OK(cudaMalloc(&a, kBytes));\n  OK(cudaMemcpy(a, host"));
-  for (const char* code : {"host[0] = 1;", "set(host);", "other = host; set(other);", "free(host);",
-                           "cudaMemcpy(host, b, 1, cudaMemcpyDeviceToHost);"}) {
+  for (const char* code :
+       {"host[0] = 1;", "set(host);", "other = host; set(other);", "free(host);",
+        "strtok(nullptr, \" \");", "cudaMemcpy(host, b, 1, cudaMemcpyDeviceToHost);"}) {
     const Json plan = with(code);
     EXPECT_THAT(kinds(plan), ElementsAre("park")) << code;
     EXPECT_EQ(plan["lowest"]["bytes"], 2 * kMiB) << code;
