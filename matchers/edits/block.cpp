@@ -1,5 +1,7 @@
 #include "matchers/edits/block.h"
 
+#include "matchers/edits/statements.h"
+
 namespace vramscope::edits {
 
 using namespace clang;
@@ -12,7 +14,12 @@ std::optional<Block> Block::read(const CompoundStmt& code, const ASTContext& ast
   block.name_ = index.file(block.file_).name;
   block.text_ = sources.getBufferData(block.file_);
   block.brace_ = *block.offsetOf(code.getLBracLoc());
+  const VarDecl* status = nullptr;
   for (const Stmt* one : code.body()) {
+    const VarDecl* before = std::exchange(status, statusSetBy(one));
+    bool checks = before != nullptr && status != before && mentions(one, before);
+    if (checks && isa<DeclStmt>(block.statements_.back().code))
+      block.statements_.back().isCheckedNext = std::exchange(checks, false);
     const CharSourceRange range = sources.getExpansionRange(one->getSourceRange());
     const std::optional<unsigned> begin = block.offsetOf(range.getBegin());
     std::optional<unsigned> end =
@@ -22,7 +29,7 @@ std::optional<Block> Block::read(const CompoundStmt& code, const ASTContext& ast
         Lexer::findNextToken(range.getEnd(), sources, ast.getLangOpts());
     if (next && next->is(tok::semi)) end = block.offsetOf(next->getEndLoc());
     // The statements of one macro, and a semicolon after them, count as the first of them.
-    if (!block.statements_.empty() && *begin < block.statements_.back().end) {
+    if (checks || (!block.statements_.empty() && *begin < block.statements_.back().end)) {
       Statement& last = block.statements_.back();
       last.end = std::max(last.end, *end);
       if (!isa<NullStmt>(one))
@@ -144,7 +151,9 @@ std::optional<StringRef> Block::restOfLine(size_t index) const {
                                                                 : std::nullopt;
 }
 
-bool Block::isOpen(size_t gap) const { return gap > 0 && restOfLine(gap - 1); }
+bool Block::isOpen(size_t gap) const {
+  return gap > 0 && !statements_[gap - 1].isCheckedNext && restOfLine(gap - 1);
+}
 
 bool Block::hasBlankLine(size_t gap) const {
   const StringRef next = text_.substr(text_.find('\n', statements_[gap - 1].end) + 1);

@@ -15,9 +15,11 @@ class Block {
   struct Statement {
     const clang::Stmt* code = nullptr;
     unsigned begin = 0;
-    unsigned end = 0;  ///< After its semicolon.
+    unsigned end = 0;            ///< After its semicolon.
+    bool isCheckedNext = false;  ///< It declares a result, which the next statement reads.
   };
 
+  /// A call that assigns its result and the check of that result count as one statement.
   /// Empty if its braces or the borders of its statements come from a macro or another file.
   static std::optional<Block> read(const clang::CompoundStmt& code, const clang::ASTContext& ast,
                                    SourceIndex& index);

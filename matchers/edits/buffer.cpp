@@ -23,6 +23,13 @@ Objection Buffer::read(ArrayRef<Location> usedAt) {
   return objection != nullptr ? objection : findUses(usedAt);
 }
 
+const CallExpr* Buffer::callIn(size_t statement) const {
+  const Block::Statement& one = block[statement];
+  const Block::Directives directives = block.directivesBetween(one.begin, one.end);
+  return directives.isNeutral && !directives.hasConditions ? soleCall(one.code, pointer, finder)
+                                                           : nullptr;
+}
+
 /// The free in `for (auto* one : {a, b}) cudaFree(one);`, if the buffer is in that list.
 const CallExpr* Buffer::listedFree(const Stmt* statement) const {
   const auto* loop = dyn_cast<CXXForRangeStmt>(statement);
@@ -47,8 +54,9 @@ Objection Buffer::findStatements() {
     return "its pointer is no local variable, so other code may read it";
   if (!block.rangeOf(allocation.getArg(1)->getSourceRange()))
     return "a macro supplies its allocation";
-  if (callIn(made) != &allocation)
-    return "the statement that allocates it does more than check the result";
+  const VarDecl* status = isa<DeclStmt>(block[made].code) ? statusSetBy(block[made].code) : nullptr;
+  declaresResult = status != nullptr && status->getInit()->IgnoreParenImpCasts() == &allocation;
+  if (!declaresResult && callIn(made) != &allocation) return kDoesMore;
   for (freed = made + 1; freed < block.statements().size(); ++freed) {
     const CallExpr* call = callIn(freed);
     if (call != nullptr && calleeName(call) == "cudaFree" && variableOf(call->getArg(0)) == pointer)

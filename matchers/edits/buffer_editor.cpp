@@ -24,6 +24,8 @@ class BufferEditor {
 
  private:
   Objection edit() {
+    if (buffer_.declaresResult && (request_.change != Change::FreeEarlier || buffer_.isListed))
+      return kDoesMore;
     switch (request_.change) {
       case Change::Drop: return drop();
       case Change::FreeEarlier: return freeEarlier();

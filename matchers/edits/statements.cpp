@@ -29,6 +29,39 @@ bool holdsForParameter(Ancestry argument, int depth, bool (*holds)(Ancestry, int
   return all;
 }
 
+bool isStatus(QualType type) {
+  const EnumDecl* declaration = type->getAsEnumDecl();
+  return declaration != nullptr && declaration->getName() == "cudaError";
+}
+
+/// The variable that a statement assigns to, or declares alone with a value; else null.
+const VarDecl* variableSetBy(const Stmt* statement) {
+  if (const auto* declaration = dyn_cast<DeclStmt>(statement)) {
+    const auto* variable =
+        declaration->isSingleDecl() ? dyn_cast<VarDecl>(declaration->getSingleDecl()) : nullptr;
+    return variable != nullptr && variable->hasInit() ? variable : nullptr;
+  }
+  const auto* assignment = dyn_cast<BinaryOperator>(statement);
+  return assignment != nullptr && assignment->getOpcode() == BO_Assign
+             ? variableOf(assignment->getLHS())
+             : nullptr;
+}
+
+/// Whether a mention of a variable reads what the statement before its own has set.
+bool checksStatementBefore(Ancestry way, const VarDecl* variable) {
+  if (!isLoad(userOf(way).back())) return false;
+  for (const auto [outer, inner] : llvm::zip(way, way.drop_front())) {
+    const auto* block = dyn_cast<CompoundStmt>(outer);
+    if (block == nullptr || inner == block->body_front() || isa<DeclStmt, SwitchCase>(inner) ||
+        variableSetBy(*std::prev(llvm::find(block->body(), inner))) != variable)
+      continue;
+    bool onlyReads = true;
+    forEachMention(inner, variable, [&](Ancestry one) { onlyReads &= isLoad(userOf(one).back()); });
+    if (onlyReads) return true;
+  }
+  return false;
+}
+
 /// Whether a call looks at the status of a call of CUDA's, and is not there to print it.
 bool isCheck(const CallExpr& call) {
   const StringRef name = calleeName(&call);
@@ -37,8 +70,7 @@ bool isCheck(const CallExpr& call) {
   return name == "__builtin_expect" ||
          (!isa<CXXOperatorCallExpr>(call) && !name.ends_with("printf") &&
           llvm::any_of(call.arguments(), [](const Expr* argument) {
-            const EnumDecl* type = argument->IgnoreParenCasts()->getType()->getAsEnumDecl();
-            return type != nullptr && type->getName() == "cudaError";
+            return isStatus(argument->IgnoreParenCasts()->getType());
           }));
 }
 
@@ -189,11 +221,32 @@ bool dependsOnOrder(const Stmt* statement) {
   return found;
 }
 
+const VarDecl* statusSetBy(const Stmt* statement) {
+  if (const auto* block = dyn_cast<CompoundStmt>(statement))
+    return block->body_empty() ? nullptr : statusSetBy(block->body_front());
+  const VarDecl* variable = variableSetBy(statement);
+  if (variable == nullptr || !variable->hasLocalStorage() || !isStatus(variable->getType()) ||
+      variable->getType()->isReferenceType())
+    return nullptr;
+  bool isOnlyChecked = true;
+  forEachMention(Decl::castFromDeclContext(variable->getDeclContext())->getBody(), variable,
+                 [&](Ancestry way) {
+                   const Ancestry user = userOf(way);
+                   const bool isSet = variableSetBy(user.back()) == variable && user.size() > 1 &&
+                                      !isa<Expr, DeclStmt>(user[user.size() - 2]);
+                   isOnlyChecked &= llvm::none_of(way, llvm::IsaPred<LambdaExpr>) &&
+                                    (isSet || checksStatementBefore(way, variable));
+                 });
+  return isOnlyChecked ? variable : nullptr;
+}
+
 const CallExpr* soleCall(const Stmt* statement, const VarDecl* pointer,
                          const EffectFinder& finder) {
   llvm::SmallVector<const CallExpr*, 1> calls;
   bool isPlain = !isa<DeclStmt>(statement) && !jumpsOutOf(statement).breaks;
   llvm::SmallPtrSet<const Decl*, 4> own;
+  const VarDecl* status = statusSetBy(statement);
+  if (status != nullptr) own.insert(status);
   walk(statement, [&](Ancestry way) {
     if (const auto* declarations = dyn_cast<DeclStmt>(way.back()))
       own.insert_range(declarations->decls());
@@ -210,8 +263,9 @@ const CallExpr* soleCall(const Stmt* statement, const VarDecl* pointer,
       isPlain = false;
     }
   });
-  isPlain &= llvm::all_of(finder.effectsOf(statement).writes,
-                          [&](Place one) { return one == Place{pointer}; });
+  isPlain &= llvm::all_of(finder.effectsOf(statement).writes, [&](Place one) {
+    return one == Place{pointer} || (status != nullptr && one == Place{status});
+  });
   return isPlain && calls.size() == 1 ? calls.front() : nullptr;
 }
 

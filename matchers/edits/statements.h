@@ -29,6 +29,10 @@ bool hasSideEntry(const clang::FunctionDecl& function, const clang::CompoundStmt
 /// Whether a statement, through any calls, chooses or resets the card or asks what is free on it.
 bool dependsOnOrder(const clang::Stmt* statement);
 
+/// The variable that a statement begins by setting, if it only carries the results of CUDA's calls
+/// to the checks that follow them at once; else null. Its value matters nowhere else.
+const clang::VarDecl* statusSetBy(const clang::Stmt* statement);
+
 /// The one call of CUDA's that a statement always makes with a buffer; else null. All else in it
 /// must only check the result.
 const clang::CallExpr* soleCall(const clang::Stmt* statement, const clang::VarDecl* pointer,

@@ -105,6 +105,27 @@ TEST_F(Patch, MovesStatementsWithTheirChecksAndComments) {
   EXPECT_THAT(again()["steps"], IsEmpty());
 }
 
+TEST_F(Patch, MovesACallWithTheStatementThatChecksItsResult) {
+  const std::string check = "\n  if (e != cudaSuccess) return 1;";
+  const auto with = [&](const std::string& from, const std::string& to) {
+    return refusals({{"OK(cudaMalloc(&a, n));", "cudaError_t e = cudaMalloc(&a, n);" + check},
+                     {"OK(cudaMalloc(&b, n));  // The second.", "e = cudaMalloc(&b, n);" + check},
+                     {"OK(cudaFree(a));", "e = cudaFree(a);\n  OK(e);"},
+                     {from, to}});
+  };
+  EXPECT_EQ(with("cudaDeviceSynchronize();", "e = cudaDeviceSynchronize();\n\n  OK(e);"), "");
+  EXPECT_THAT(source(), HasSubstr("Synchronize();\n\n  OK(e);\n  e = cudaFree(a);\n  OK(e);\n"
+                                  "  e = cudaMalloc(&b, n);" +
+                                  check + "\n\n  fill"));
+  // The result of the sync would be overwritten.
+  EXPECT_THAT(
+      with("cudaDeviceSynchronize();", "e = cudaDeviceSynchronize();\n  puts(\"\");\n  OK(e);"),
+      HasSubstr("does more"));
+  EXPECT_THAT(with("OK(cudaFree(b));", "cudaFree(b);\n  return e;"), HasSubstr("does more"));
+  EXPECT_THAT(with("e = cudaFree(a);", "#ifndef KEEP\n  e = cudaFree(a);\n#endif"),
+              HasSubstr("no plain cudaFree"));
+}
+
 TEST_F(Patch, KeepsTheFormatOfTheFile) {
   patch(
       kStages,
