@@ -76,17 +76,26 @@ Text outcomeOf(const plan::Move& move) {
 
 /// What a step is wrong without.
 Text conditionsOf(const plan::Move& move) {
+  const auto has = [&](Op op) { return std::ranges::count(move.events, op, &Event::op) != 0; };
+  const bool downloads =
+      std::ranges::count(move.events, Direction::DeviceToHost, &Event::direction) != 0;
   Text text;
   if (move.needsEvent && move.kind == Kind::Upload)
     text +=
         " The copy on the card must wait for an event after the upload, and the next upload for "
         "one after that copy.";
-  else if (move.needsEvent && move.events.front()->op == Op::Copy)
+  else if (move.needsEvent && has(Op::Copy))
+    text += std::string(" The copy then returns before it is done: wait for an event after it") +
+            (downloads ? ", where the host waits now." : " before the host touches that memory.");
+  if (move.needsSync)
+    text += " Not all its uses are known, so call " + code("cudaDeviceSynchronize") +
+            " where it was freed.";
+  else if (move.needsEvent && (has(Op::Alloc) || has(Op::Pin)))
     text +=
-        " The copy then returns before it is done: wait for an event after it before the host "
-        "touches that memory.";
-  else if (move.needsEvent)
-    text += " Where it was freed, wait for an event after its last use on each stream.";
+        " Where it was freed, wait for an event on each stream that has work, since any of that "
+        "may rely on the free's wait.";
+  if (move.needsEvent && move.kind == Kind::Pool)
+    text += " Other streams must wait for an event after the allocation.";
   if (move.isForEach) text += " Each worker needs its own.";
   if (move.inDependency) text += " This edits a dependency.";
   return text;
@@ -147,12 +156,20 @@ Table costsTable(const MapView& view, const plan::Plan& plan) {
 }
 
 /// Empty if there is none.
-Text raceSentence(const MapView& view, const plan::Plan& plan) {
-  std::vector<Text> places;
-  for (const Finding* race : plan.races) places.push_back(code(view.place(race->at)));
-  return places.empty() ? Text()
-                        : " Fix the race at " + series(places, kMostNames) +
-                              " first: steps in its function could make it show, and are left out.";
+Text fixesSentence(const MapView& view, const plan::Plan& plan) {
+  std::vector<Text> races;
+  for (const Finding* race : plan.races) races.push_back(code(view.place(race->at)));
+  std::vector<Text> faults;
+  for (const Finding* fault : plan.faults)
+    faults.push_back(code(fault->rule) + " at " + code(view.place(fault->at)));
+  Text text;
+  if (!races.empty())
+    text += " Fix the race at " + series(races, kMostNames) +
+            " first: steps in its function could make it show, and are left out.";
+  if (!faults.empty())
+    text += " Fix " + series(faults, kMostNames) +
+            " first: steps for its buffer could make it show, and are left out.";
+  return text;
 }
 
 }  // namespace
@@ -187,7 +204,7 @@ Document planDocument(const Map& map, const plan::Plan& plan, const Room& room) 
   if (plan.tooLarge != 0)
     now += " For " + counted(plan.tooLarge, "more event") + ", every step would exceed that.";
   if (!plan.time.exact) now += " Set the inputs that the map lists, to get whole figures.";
-  out.emplace_back(Paragraph{now + raceSentence(view, plan)});
+  out.emplace_back(Paragraph{now + fixesSentence(view, plan)});
   if (!plan.steps.empty()) out.emplace_back(stepsList(view, plan.steps));
   out.emplace_back(Folded{"The cost of each event", {costsTable(view, plan)}});
   return out;
@@ -214,7 +231,7 @@ void audit::addTopSteps(Document& out, const MapView& view, const ReportOptions&
   const Room room{options.budget, map.cardMemory, options.headroom, options.workers};
   out.emplace_back(Heading{2, "What would save most time"});
   out.emplace_back(stepsList(view, plan.steps));
-  Text text = timeSentence(map, plan) + raceSentence(view, plan);
+  Text text = timeSentence(map, plan) + fixesSentence(view, plan);
   if (plan.steps.size() > 1) text += " Each step's figures include the steps before it.";
   if (room.limit()) text += " These steps keep to " + roomText(map, room) + ".";
   out.emplace_back(Paragraph{text + " " + code("vramscope plan") + " has the rest."});

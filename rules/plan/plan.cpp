@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "rules/plan/edits.h"
+#include "rules/plan/schedule.h"
 
 namespace vramscope::plan {
 namespace {
@@ -65,12 +66,10 @@ class Planner {
     plan.fits = room_.holds(map_.peak);
     if (!plan.fits) return plan;
     findRaces();
+    findConcurrentEntries();
     for (const Priced& one : plan.events)
-      if (one.recurs && (one.inLock || !plan.forLocks)) {
-        const Finding* race = raceNear(*one.source);
-        if (race == nullptr) noteGains(one);
-        if (race != nullptr && !llvm::is_contained(plan.races, race)) plan.races.push_back(race);
-      }
+      if (one.recurs && (one.inLock || !plan.forLocks) && !isLeftOut(*one.source, plan))
+        noteGains(one);
     seconds_ = total(plan.forLocks ? plan.time.inLock : plan.time.perCall);
     gather();
     while (plan.steps.size() < mostSteps) {
@@ -88,6 +87,15 @@ class Planner {
     for (const auto& [function, race] : races_)
       if (std::ranges::count(event.path, function, &Frame::function) != 0) return race;
     return nullptr;
+  }
+
+  /// Tells the plan what has to be fixed before an event gets a step.
+  bool isLeftOut(const Event& event, Plan& plan) const {
+    const Finding* race = raceNear(event);
+    const Finding* cause = race == nullptr && event.op == Op::Alloc ? faultOf(map_, event) : race;
+    std::vector<const Finding*>& causes = race != nullptr ? plan.races : plan.faults;
+    if (cause != nullptr && !llvm::is_contained(causes, cause)) causes.push_back(cause);
+    return cause != nullptr;
   }
 
   void findRaces() {
@@ -164,21 +172,33 @@ class Planner {
     return isInDependency(map_, lineOf(candidate.kind, *candidate.gains.front().event));
   }
 
-  /// Whether the entry of an event has work that only explicit waits put in order.
-  bool hasStreams(const Event& event) const {
-    return llvm::any_of(map_.events, [&](const Event& one) {
-      return one.entry == event.entry && (one.op == Op::Copy || one.op == Op::Launch) &&
-             (one.api.find("Async") != std::string::npos ||
-              (!one.stream.empty() && one.stream != "default"));
+  /// Those with work that only a wait puts in order: on streams, in a library, which may have
+  /// streams of its own, or in kernels whose memory the host may read.
+  void findConcurrentEntries() {
+    std::set<Location> calls;
+    for (const Event& one : map_.events) calls.insert(one.path.back().at);
+    const bool sharesMemory = llvm::any_of(map_.events, [](const Event& one) {
+      return one.space == Space::Managed || one.space == Space::Pinned || one.op == Op::Pin;
     });
+    for (const Event& one : map_.events) {
+      const bool isOnStream = (one.op == Op::Copy || one.op == Op::Launch) &&
+                              (one.api.find("Async") != std::string::npos ||
+                               (!one.stream.empty() && one.stream != "default"));
+      const bool endsInLibrary = !one.lastUse.empty() && !calls.contains(one.lastUse.back().at);
+      if (isOnStream || endsInLibrary || (one.op == Op::Launch && sharesMemory))
+        concurrent_.insert(one.entry);
+    }
   }
+
+  static bool needsSync(const Event& event) { return event.op == Op::Alloc && !event.usesKnown; }
 
   /// A free waits for the card or is ordered on its stream, and an asynchronous copy of pageable
   /// memory is done with that when it returns. An upload ahead of time runs beside other work.
   bool needsEvent(Kind kind, const Event& event) const {
     if (kind == Kind::DropSync) return false;
     if (kind == Kind::Upload) return true;
-    return event.op == Op::Copy ? !event.blocking : hasStreams(event);
+    return event.op == Op::Copy ? !event.blocking
+                                : needsSync(event) || concurrent_.contains(event.entry);
   }
 
   bool isForEach(Kind kind, const Event& event) const {
@@ -196,6 +216,7 @@ class Planner {
     for (const Gain& gain : candidate.gains) {
       move.events.push_back(gain.event);
       move.needsEvent = move.needsEvent || needsEvent(move.kind, *gain.event);
+      move.needsSync |= needsSync(*gain.event);
       move.isForEach |= isForEach(move.kind, *gain.event);
       if (move.kind == Kind::DropSync) continue;
       const Amount own =
@@ -308,6 +329,7 @@ class Planner {
   std::map<std::pair<Kind, const Event*>, double> gains_;
   std::vector<Candidate> candidates_;
   std::map<std::string, const Finding*> races_;  ///< By function.
+  std::set<std::string> concurrent_;             ///< Names of entries.
   std::set<const Event*> refused_;
   Edits edits_;
   Peaks now_ = map_.peak;  ///< With the steps so far.

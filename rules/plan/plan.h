@@ -25,6 +25,7 @@ struct Move {
   Amount bytes;               ///< That it keeps, pins or uploads.
   Peaks after;                ///< With the steps before it.
   bool needsEvent = false;    ///< It takes away a wait that other work may rely on.
+  bool needsSync = false;     ///< It takes away the free of a buffer whose uses are not all known.
   bool isForEach = false;     ///< Each worker needs a buffer of its own.
   bool inDependency = false;  ///< The code to edit is not the project's.
 };
@@ -42,6 +43,8 @@ struct Plan {
   size_t tooLarge = 0;  ///< Events for which every move exceeds the limit.
   /// Those in whose functions no step is offered.
   std::vector<const Finding*> races;
+  /// Those for whose buffers none is.
+  std::vector<const Finding*> faults;
 };
 
 /// The name of its memory, without indices.

@@ -95,6 +95,19 @@ TEST_F(Plan, AStepThatTakesAwayAWaitAsksForAnEvent) {
               Exits(0, "before the host touches that memory"));
 }
 
+TEST_F(Plan, AFreeMayBeAllThatWaitsForALibraryOrForUnseenCode) {
+  write("Block a(GiB); cudaMemset(a.data, 0, 32); cublasSscal(blas, 8, x, (float*)a.data, 1);");
+  EXPECT_EQ(plan()["steps"][0]["needs_event"], true);
+  write("void unseen(void*); Block a(GiB); unseen(a.data);");
+  EXPECT_THAT(work_.run("plan job.cu --no-toolkit"), Exits(0, "Not all its uses are known"));
+}
+
+TEST_F(Plan, AFaultyBufferGetsNoStepUntilItIsFixed) {
+  write("Block a(GiB); cudaMemcpy(kept, a.data, 8, cudaMemcpyDeviceToDevice);");
+  EXPECT_THAT(kinds(plan()), ElementsAre());
+  EXPECT_THAT(work_.run("plan job.cu --no-toolkit"), Exits(0, "Fix `uninitialized-read` at"));
+}
+
 TEST_F(Plan, NoStepSpendsMuchMemoryOnASmallGain) {
   write(
       "{ Block a(8 * GiB); }\n{ Block b(8 * GiB); }\n"
