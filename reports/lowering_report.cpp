@@ -43,7 +43,7 @@ Text adviceOf(const MapView& view, const plan::Cut& step) {
   std::vector<Text> fills;
   for (const Location& at : step.fills) fills.push_back(line(at));
   switch (step.kind) {
-    case Saving::Drop: return "Remove " + buffer + ": nothing uses it." + wait;
+    case Saving::Drop: return "Remove " + buffer + ": nothing uses it with these inputs." + wait;
     case Saving::FreeEarlier:
       return "Free " + buffer + " after " + placeOfUse(view, step.after, event.lastUse) + "." +
              wait;
