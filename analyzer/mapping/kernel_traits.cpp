@@ -79,9 +79,9 @@ class KernelScanner::Scan {
   }
 
   const ir::Node& withoutConversions(const ir::Node& node) const {
-    return node.kind == Kind::Convert && !isAddressAsNumber(node)
-               ? withoutConversions(child(node, 0))
-               : node;
+    const ir::Node* inner = &node;
+    while (inner->kind == Kind::Convert && !isAddressAsNumber(*inner)) inner = &child(*inner, 0);
+    return *inner;
   }
 
   bool testsAlignment(const ir::Node& node) const {
@@ -98,8 +98,9 @@ class KernelScanner::Scan {
 
   /// The expression from whose value an address is an offset.
   const ir::Node& baseOf(const ir::Node& address) const {
-    return address.kind == Kind::Field || address.kind == Kind::Index ? baseOf(child(address, 0))
-                                                                      : address;
+    const ir::Node* base = &address;
+    while (base->kind == Kind::Field || base->kind == Kind::Index) base = &child(*base, 0);
+    return *base;
   }
 
   /// Whether a number that is read at an address may be the bytes of a pointer.

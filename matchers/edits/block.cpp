@@ -127,9 +127,10 @@ Block::Directives Block::directivesBetween(unsigned begin, unsigned end) const {
       if (name.starts_with("if"))
         ++depth;
       else if (name == "endif" || name.starts_with("el"))
-        found.isNeutral &= (name == "endif" ? depth-- : depth) > 0;
+        found.isNeutral &= depth > 0;
       else
         found.isNeutral &= name == "pragma";
+      if (name == "endif") --depth;
     }
   });
   found.isNeutral &= depth == 0;

@@ -205,8 +205,8 @@ bool dependsOnOrder(const Stmt* statement) {
     if (function == nullptr || function->isInStdNamespace() || !function->hasBody()) return;
     bodies.insert(function->getBody());
   };
-  for (size_t i = 0; i < bodies.size(); ++i)
-    walk(bodies[i], [&](Ancestry way) {
+  for (size_t next = 0; next < bodies.size();)
+    walk(bodies[next++], [&](Ancestry way) {
       if (const auto* made = dyn_cast<CXXConstructExpr>(way.back())) {
         follow(made->getConstructor());
         follow(made->getConstructor()->getParent()->getDestructor());
