@@ -88,8 +88,7 @@ Text conditionsOf(const plan::Move& move) {
     text += std::string(" The copy then returns before it is done: wait for an event after it") +
             (downloads ? ", where the host waits now." : " before the host touches that memory.");
   if (move.needsSync)
-    text += " Not all its uses are known, so call " + code("cudaDeviceSynchronize") +
-            " where it was freed.";
+    text += " Not all its uses are known, so sync the whole card where it was freed.";
   else if (move.needsEvent && (has(Op::Alloc) || has(Op::Pin)))
     text +=
         " Where it was freed, wait for an event on each stream that has work, since any of that "
