@@ -361,7 +361,12 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
                             terms_.subtract(terms_.cast(left, kLong), terms_.cast(right, kLong)),
                             terms_.constant(node.value, kLong), kLong)
             : terms_.distance(left, right, node.value);
-    return steps != nullptr ? terms_.cast(steps, type) : inputs_.number(node, type, "");
+    if (steps != nullptr) return terms_.cast(steps, type);
+    // With the distance between two blocks, either leads to the other.
+    for (const Value pointer : {left, right})
+      for (const Value address : terms_.addressesIn(pointer))
+        if (memory_[address->object].storage == Storage::Block) store_.escape(address);
+    return inputs_.number(node, type, "");
   }
   // A test of alignment keeps too little of an address to make it again.
   if (left->points && right->isConstant() && right->number() <= kPageBytes && right->number() > 0 &&

@@ -259,7 +259,10 @@ void addStreamModels(ModelTable& table) {
   };
   table["std::operator&"] = combineFlags<ir::Operator::BitAnd>;
   table["std::operator|"] = combineFlags<ir::Operator::BitOr>;
-  table["stream::*"] = streamModel<decline>;
+  table["stream::*"] = [](ModelContext& context, const Call& call) {
+    const bool hasStream = call.self != nullptr || !call.arguments.empty();
+    return hasStream ? streamModel<decline>(context, call) : nullptr;
+  };
   addStreamInputModels(table);
 }
 

@@ -283,7 +283,7 @@ std::optional<Printer::Text> Printer::labelled(Cond when) {
     return plain->type == kBool ? print(plain)
                                 : infix(print(plain), "!=", kCompare, {"0", kPrimary});
   if (!usable(opposite)) return std::nullopt;
-  if (opposite->form == Form::Binary)
+  if (opposite->form == Form::Binary && ir::isComparison(opposite->op))
     return infix(print(opposite->a), spelling(negated(opposite->op)), kCompare, print(opposite->b));
   const Text inner = print(opposite);
   if (opposite->type != kBool) return infix(inner, "==", kCompare, {"0", kPrimary});

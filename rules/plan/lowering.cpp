@@ -192,7 +192,8 @@ Lowering lowerPeak(const Map& map, const Room& room, llvm::ArrayRef<Cut> laterFi
           .reason = peak.bytes == 0 ? "Nothing is allocated on the card."
                     : !peak.bytes   ? "The peak is not exact. Set the inputs that the map lists."
                     : entriesWithMemory(map) > 1
-                        ? "Several entries hold memory. Choose one with --entry."
+                        ? "Several entries hold memory. Choose one with --entry. A program that is "
+                          "so large that it is mapped in parts gets no plan."
                         : "The peak comes of threads, of several cards, of later calls or "
                           "of a long loop, which this plan does not rearrange.",
           .fits = room.holds(map.peak)};

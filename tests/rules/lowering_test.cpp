@@ -35,6 +35,18 @@ int main() {
 
 TEST(Lowering, FreesABufferAfterItsLastUse) { EXPECT_EQ(stepsWith("", ""), 1); }
 
+TEST(Lowering, KeepsABufferThatTheHostReachesByItsDistanceFromAnother) {
+  EXPECT_EQ(stepsWith("float* base; cudaMalloc(&base, 4); const long apart = idle - base;",
+                      "fill<<<1, 1>>>(base + apart); cudaFree(base);"),
+            0);
+}
+
+TEST(Lowering, ReadsAKernelWithRoundingIntrinsics) {
+  EXPECT_EQ(stepsWith("chop<<<1, 1>>>(idle);", "",
+                      "__global__ void chop(float* p) { p[1] = __double2int_rd(sinpif(*p)); }"),
+            1);
+}
+
 TEST(Lowering, KeepsABufferThatAKernelHasStored) {
   EXPECT_EQ(stepsWith("keep<<<1, 1>>>(idle);", "reuse<<<1, 1>>>();",
                       "__device__ float* kept;\n__global__ void keep(float* p) { kept = p; }\n"
