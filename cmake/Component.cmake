@@ -6,7 +6,7 @@ target_compile_options(vramscope_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VRAMSCOPE_WERROR}>:-Werror>)
 # Clang reports libstdc++ 12's own use of get_temporary_buffer in std::stable_sort.
 target_compile_options(vramscope_options INTERFACE
-  $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations -Wreserved-identifier>)
 target_link_libraries(vramscope_options INTERFACE LLVM Threads::Threads)
 
 # vramscope_component(NAME [DEPENDS target...] [EXCLUDE regex])
