@@ -33,6 +33,7 @@ struct Parse {
   clang::Sema* sema = nullptr;
   bool readStandIn = false;
   bool readsKernels = false;
+  bool readFallback = false;
   bool readKernel = false;
   llvm::DenseSet<const clang::Decl*> brokenOnDevice;
   std::set<std::string> runClasses;
@@ -115,6 +116,7 @@ class PreprocessorWatcher : public clang::PPCallbacks {
       llvm::StringRef name = entry->getName();
       const bool isBuiltin = name.consume_front(kBuiltinFolder);
       parse_.readStandIn |= isBuiltin && name.starts_with(kStandInFolder);
+      parse_.readFallback |= isBuiltin && name.starts_with("/fallback/");
       parse_.unit.isHip |= isBuiltin && name.starts_with("/hip/");
     }
     showHostCompiler(user);
@@ -333,8 +335,15 @@ class LoweringAction : public clang::ASTFrontendAction {
   Parse& parse_;
 };
 
+/// Which headers of our own a parse may take in place of those of others.
+struct Substitutes {
+  bool standIns = false;  ///< For the toolkit's slow ones.
+  bool fallbacks = true;  ///< For those that are not installed.
+  bool* tookFallback = nullptr;
+};
+
 std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit,
-                                     bool standIns, bool readsKernels) {
+                                     Substitutes substitutes, bool readsKernels) {
   const std::string builtin(kBuiltinFolder);
   std::vector<std::string> line = toolchain().command;
   auto add = [&](std::initializer_list<std::string> flags) { line.insert(line.end(), flags); };
@@ -356,12 +365,12 @@ std::vector<std::string> commandLine(const UnitRequest& request, const std::stri
   for (const SourceRoot& root : request.roots)
     add({"-fmacro-prefix-map=" + FileNames(request).absolute(root.directory) +
          "/=" + (root.name.empty() ? "" : root.name + "/")});
-  if (standIns) add({"-isystem", builtin + kStandInFolder.str()});
+  if (substitutes.standIns) add({"-isystem", builtin + kStandInFolder.str()});
   if (toolkit.empty())
     add({"-isystem", builtin + "/cuda"});
   else
     add({"-isystem", toolkit, "-isystem", toolkit + "/cccl"});
-  add({"-idirafter", builtin + "/fallback"});
+  if (substitutes.fallbacks) add({"-idirafter", builtin + "/fallback"});
   add({"-fsyntax-only", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking",
        "-fno-caret-diagnostics", "-fbracket-depth=4096", request.file});
   return line;
@@ -381,7 +390,8 @@ std::vector<std::string> libraryFolders(const UnitRequest& request, const FileNa
 
 /// Empty if the unit has errors that a stand-in or device code may have caused.
 std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptions& options,
-                                 InputFiles& inputs, bool standIns, const std::string& header = "",
+                                 InputFiles& inputs, Substitutes substitutes,
+                                 const std::string& header = "",
                                  llvm::function_ref<Sequel()> choose = {}, Inspector inspect = {}) {
   const FileNames names(request);
   Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude),
@@ -397,10 +407,11 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
                                                              sourceFileSystem(request, inputs));
   ErrorCollector errors(parse);
   clang::tooling::ToolInvocation invocation(
-      commandLine(request, parse.toolkit, standIns, options.readsKernels),
+      commandLine(request, parse.toolkit, substitutes, options.readsKernels),
       std::make_unique<LoweringAction>(parse), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
+  if (substitutes.tookFallback != nullptr) *substitutes.tookFallback = parse.readFallback;
   if (choose && !parse.hasSequel) return std::nullopt;
   for (ir::Diagnostic& error : parse.unit.errors)
     if (error.file == mainFile) error.file = parse.unit.file;
@@ -416,11 +427,18 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
 }  // namespace
 
 ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
+  bool tookFallback = false;
+  const bool standIns = !options.toolkitInclude.empty();
   std::optional<ir::Unit> unit =
-      tryParse(request, options, inputs, !options.toolkitInclude.empty());
+      tryParse(request, options, inputs, {.standIns = standIns, .tookFallback = &tookFallback});
   FrontendOptions hostOnly = options;
   hostOnly.readsKernels = false;
-  if (!unit) unit = tryParse(request, hostOnly, inputs, false);
+  if (!unit) unit = tryParse(request, hostOnly, inputs, {});
+  // Code that asks `__has_include` can do without a header, and may want more than ours declares.
+  if (tookFallback && !unit->errors.empty())
+    if (std::optional<ir::Unit> without = tryParse(request, hostOnly, inputs, {.fallbacks = false});
+        without && without->errors.empty())
+      return std::move(*without);
   return std::move(*unit);
 }
 
@@ -428,7 +446,7 @@ void inspectUnit(const UnitRequest& request, const FrontendOptions& options, Ins
   FrontendOptions hostOnly = options;
   hostOnly.readsKernels = false;
   InputFiles inputs;
-  tryParse(request, hostOnly, inputs, false, "", {}, inspect);
+  tryParse(request, hostOnly, inputs, {}, "", {}, inspect);
 }
 
 std::optional<ir::Unit> parseShared(const UnitRequest& like, const std::string& header,
@@ -437,7 +455,8 @@ std::optional<ir::Unit> parseShared(const UnitRequest& like, const std::string& 
   UnitRequest request = like;
   request.file = std::string(kBuiltinFolder) + "/prelude/sequel.h";
   if (!header.empty()) llvm::append_values(request.flags, "-include", header);
-  return tryParse(request, options, inputs, !options.toolkitInclude.empty(), header, choose);
+  return tryParse(request, options, inputs, {.standIns = !options.toolkitInclude.empty()}, header,
+                  choose);
 }
 
 }  // namespace vramscope

@@ -21,6 +21,7 @@
 #define nvmlClocksThrottleReasonSwThermalSlowdown 32ULL
 #define nvmlClocksThrottleReasonHwThermalSlowdown 64ULL
 #define nvmlClocksThrottleReasonHwPowerBrakeSlowdown 128ULL
+#define nvmlClocksThrottleReasonAll 511ULL
 
 #ifdef __cplusplus
 extern "C" {
@@ -47,6 +48,21 @@ typedef enum {
   NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
 } nvmlComputeMode_t;
 typedef enum { NVML_PSTATE_0, NVML_PSTATE_15 = 15, NVML_PSTATE_UNKNOWN = 32 } nvmlPstates_t;
+typedef enum {
+  NVML_TOTAL_POWER_SAMPLES,
+  NVML_GPU_UTILIZATION_SAMPLES,
+  NVML_MEMORY_UTILIZATION_SAMPLES
+} nvmlSamplingType_t;
+typedef enum { NVML_VALUE_TYPE_DOUBLE, NVML_VALUE_TYPE_UNSIGNED_INT } nvmlValueType_t;
+typedef struct {
+  unsigned long long timeStamp;
+  union {
+    double dVal;
+    unsigned uiVal;
+    unsigned long ulVal;
+    unsigned long long ullVal;
+  } sampleValue;
+} nvmlSample_t;
 typedef enum { NVML_PCIE_UTIL_TX_BYTES, NVML_PCIE_UTIL_RX_BYTES } nvmlPcieUtilCounter_t;
 typedef struct {
   unsigned long long total, free, used;
@@ -95,6 +111,8 @@ VRAMSCOPE_NVML(GetPciInfo, nvmlPciInfo_t* info)
 VRAMSCOPE_NVML(GetPciInfo_v3, nvmlPciInfo_t* info)
 VRAMSCOPE_NVML(GetMemoryInfo, nvmlMemory_t* memory)
 VRAMSCOPE_NVML(GetMemoryBusWidth, unsigned* bits)
+VRAMSCOPE_NVML(GetSamples, nvmlSamplingType_t type, unsigned long long since, nvmlValueType_t* kind,
+               unsigned* count, nvmlSample_t* samples)
 VRAMSCOPE_NVML(GetUtilizationRates, nvmlUtilization_t* rates)
 VRAMSCOPE_NVML(GetCudaComputeCapability, int* major, int* minor)
 VRAMSCOPE_NVML(GetComputeMode, nvmlComputeMode_t* mode)

@@ -61,6 +61,15 @@ TEST_F(Builds, CudaFilesThatADatabaseLeavesOutAreAdded) {
   EXPECT_EQ(peak("--args ''"), 512);
 }
 
+TEST_F(Builds, CodeThatCanDoWithoutAHeaderNeedsNoMoreOfItThanIsBuiltIn) {
+  work_.write("main.cu", std::string(R"(#if __has_include(<nvml.h>)
+#include <nvml.h>
+nvmlSomethingRare_t rare;
+#endif
+)") + kMain);
+  EXPECT_EQ(peak("--args ''"), 4096);
+}
+
 TEST_F(Builds, NvmlAndNcclNeedNoHeaders) {
   work_.write("main.cu", R"(#include <nccl.h>
 #include <nvml.h>
