@@ -136,11 +136,14 @@ std::optional<FormulaId> Formulas::closedSum(FormulaId index, FormulaId first, F
   const bool holdsFirst = varying.contains(nodes_[*test].a);
   const FormulaId bound = holdsFirst ? subtract(right, left) : add(subtract(left, right), 1);
   const FormulaId middle = choose(less(bound, first), first, choose(less(end, bound), end, bound));
+  const FormulaId before = substitute(each, *test, holdsFirst ? 1 : 0);
+  const FormulaId after = substitute(each, *test, holdsFirst ? 0 : 1);
+  // Work that is shared out evenly is a share for all, and one more for the first few.
+  const bool isShared = before != 0 && after != 0;
   const auto early =
-      closedSum(index, first, middle, substitute(each, *test, holdsFirst ? 1 : 0), splits - 1);
+      closedSum(index, first, middle, isShared ? subtract(before, after) : before, splits - 1);
   const auto late =
-      early ? closedSum(index, middle, end, substitute(each, *test, holdsFirst ? 0 : 1), splits - 1)
-            : early;
+      early ? closedSum(index, isShared ? first : middle, end, after, splits - 1) : early;
   return late ? std::optional(add(*early, *late)) : std::nullopt;
 }
 

@@ -23,7 +23,7 @@ fs::path WorkingFolder::resolve(llvm::StringRef name) const {
 }
 
 std::string WorkingFolder::identityOf(llvm::StringRef name) const {
-  const std::string path = resolve(name).string();
+  std::string path = resolve(name).string();
   llvm::sys::fs::UniqueID id{};
   if (llvm::sys::fs::getUniqueID(path, id)) return path;
   return std::to_string(id.getDevice()) + ":" + std::to_string(id.getFile());

@@ -29,6 +29,12 @@ std::string Recurrences::nameOf(const Recurrence& cell) const {
   return withoutThis(program_.text(program_.node(program_.children(*cell.node)[0]).text)).str();
 }
 
+bool Recurrences::isKept(Value before, Value now) {
+  if (now->bare == before->bare) return true;
+  const Cond usual = flow_.path() & terms_.logic().fault(0);
+  return terms_.resolve(now, usual)->bare == terms_.resolve(before, usual)->bare;
+}
+
 void Recurrences::guess(const Store::Change& change, bool repeats) {
   const Value now = current(change.address);
   if (now->isMarker() || change.address->a != nullptr || hypotheses_.cells.contains(change.address))
@@ -41,7 +47,7 @@ void Recurrences::guess(const Store::Change& change, bool repeats) {
     return;
   }
   const Value before = terms_.resolve(change.before, flow_.path());
-  if (now->bare == before->bare) return;
+  if (isKept(before, now)) return;
   Recurrence cell{.node = change.node, .type = now->type};
   if (now->points) {
     const Value step = terms_.distance(now, before, 1);
@@ -229,7 +235,7 @@ bool Recurrences::widenCell(Value address, const ir::Node* node, bool atOnce) {
       now->form == Form::Undefined ||
       (isNew && before->form == Form::Havoc && now->form == Form::Havoc) ||
       (!now->isMarker() && !before->isMarker() && !steps && !isLinked(now, before) &&
-       store_.similar(before, now, going)))
+       (isKept(before, now) || store_.similar(before, now, going))))
     return false;
   // Each attempt may come to other elements of an array, so one by one they would never end.
   if (isNew && isNumber &&

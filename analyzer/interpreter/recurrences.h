@@ -84,6 +84,8 @@ class Recurrences {
   using Interval = std::pair<Wide, Wide>;
 
   Value current(Value address) { return store_.peek(memory_.cell(address), flow_.path()); }
+  /// Whether a turn leaves a value as it was, unless a CUDA call fails.
+  bool isKept(Value before, Value now);
   Value symbolFor(const Recurrence& cell, Value witness, Interval range, Wide step);
   Value laterNumber(const Recurrence& cell, Value turns);
   Value laterPointer(const Recurrence& cell, Value turns);

@@ -47,13 +47,41 @@ FormulaId FormulaWriter::of(Cond condition) {
     return known->second;
   if (formulas_.size() > lastNode_) throw BudgetExceeded("its formulas are large");
   const auto [id, otherwise, then] = terms_.logic().split(condition);
-  const Atom atom = terms_.atomAt(id);
-  const FormulaId left = of(atom.left);
-  const FormulaId test = formulas_.make(
-      atom.op == Operator::Less ? FormulaOp::Less : FormulaOp::Equal, left, of(atom.right));
+  const FormulaId test = ofAtom(terms_.atomAt(id));
   const FormulaId holds = of(then);
   const FormulaId formula = formulas_.choose(test, holds, of(otherwise));
   return conditions_[condition.id()] = formula;
+}
+
+std::optional<std::pair<FormulaId, FormulaId>> FormulaWriter::offsetsOf(Value here, Value end,
+                                                                        Arithmetic arithmetic) {
+  const auto isSum = [](Value term) {
+    return term->form == Form::Binary && term->op == Operator::Add &&
+           term->type.kind != Scalar::Float;
+  };
+  here = here->bare;
+  end = end->bare;
+  if (!isSum(end) || (end->type != kSize && end->type.kind != Scalar::Signed)) return std::nullopt;
+  for (const auto [first, count] : {std::pair(end->a, end->b), std::pair(end->b, end->a)}) {
+    if (count->isConstant()) continue;
+    if (here == first->bare) return std::pair(FormulaId{0}, of(count, arithmetic));
+    if (isSum(here) && here->a->bare == first->bare && here->b->isConstant() &&
+        here->b->number() < kMostTurns)
+      return std::pair(of(here->b), of(count, arithmetic));
+  }
+  return std::nullopt;
+}
+
+FormulaId FormulaWriter::ofAtom(const Atom& atom) {
+  // No index is as large as 2^63, so only a count that is negative in disguise makes one wrap.
+  if (const auto offsets = atom.op == Operator::Less
+                               ? offsetsOf(atom.left, atom.right, Arithmetic::Wraps)
+                               : std::nullopt)
+    return formulas_.both(formulas_.less(offsets->first, offsets->second),
+                          formulas_.less(offsets->second, formulas_.number(kLong.max())));
+  const FormulaId left = of(atom.left);
+  return formulas_.make(atom.op == Operator::Less ? FormulaOp::Less : FormulaOp::Equal, left,
+                        of(atom.right));
 }
 
 FormulaId FormulaWriter::of(Value term, Arithmetic arithmetic) {
@@ -163,7 +191,11 @@ FormulaId FormulaWriter::ofBinary(Value term, Arithmetic arithmetic) {
         b = formulas_.number(term->b->number() - term->type.max() - 1);
       value = formulas_.add(a, b);
       break;
-    case Operator::Subtract: value = formulas_.subtract(a, b); break;
+    case Operator::Subtract: {
+      const auto [done, count] = offsetsOf(term->b, term->a, arithmetic).value_or(std::pair(b, a));
+      value = formulas_.subtract(count, done);
+      break;
+    }
     case Operator::Multiply: value = formulas_.times(a, b); break;
     case Operator::Divide: return formulas_.make(FormulaOp::Divide, a, b);
     case Operator::Remainder: return formulas_.make(FormulaOp::Remainder, a, b);

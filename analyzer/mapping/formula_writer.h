@@ -27,6 +27,11 @@ class FormulaWriter {
 
  private:
   FormulaId translate(Value term, Arithmetic arithmetic);
+  /// For `first + k` and `first + count`, in sums that do not wrap: `k` and `count`. So the turns
+  /// of a loop do not depend on where it starts.
+  std::optional<std::pair<FormulaId, FormulaId>> offsetsOf(Value here, Value end,
+                                                           Arithmetic arithmetic);
+  FormulaId ofAtom(const Atom& atom);
   FormulaId ofSymbol(Value term);
   FormulaId ofBinary(Value term, Arithmetic arithmetic);
   /// A bitwise operation or a shift, if arithmetic can say the same.

@@ -1,5 +1,7 @@
 #include "rules/solver/translation.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "analyzer/symbolic/term.h"
 
 namespace vramscope {
@@ -64,6 +66,8 @@ z3::expr Translation::product(const z3::expr& a, const z3::expr& b) {
       return z3::ite(choice.arg(0), product(choice.arg(1), other), product(choice.arg(2), other));
   if (precision_ != Precision::Linear) return a * b;
   z3::expr result = uninterpreted("times", a, b);
+  if (llvm::any_of(products_, [&](const z3::expr& earlier) { return z3::eq(earlier, result); }))
+    return result;
   axioms_.push_back(result == uninterpreted("times", b, a));
   for (const auto& [x, y] : {std::pair(a, b), std::pair(b, a)})
     axioms_.push_back(z3::implies(x == 0, result == 0) && z3::implies(x == 1, result == y) &&
@@ -75,6 +79,11 @@ z3::expr Translation::product(const z3::expr& a, const z3::expr& b) {
       const z3::expr v = earlier.arg(1);
       axioms_.push_back(z3::implies(0 <= x && x <= u && 0 <= y && y <= v, result <= earlier));
       axioms_.push_back(z3::implies(0 <= u && u <= x && 0 <= v && v <= y, earlier <= result));
+      // A loop's first turn is counted apart, which makes factors one less.
+      for (const int dx : {-1, 0, 1})
+        for (const int dy : {-1, 0, 1})
+          axioms_.push_back(z3::implies(x == u + dx && y == v + dy,
+                                        result == earlier + dx * v + dy * u + dx * dy));
     }
   return products_.emplace_back(result);
 }
@@ -85,8 +94,9 @@ std::pair<z3::expr, z3::expr> Translation::division(const z3::expr& a, const z3:
   const z3::expr quotient = uninterpreted("quotient", a, b);
   const z3::expr rest = uninterpreted("remainder", a, b);
   axioms_.push_back(z3::implies(b == 1, quotient == a && rest == 0));
+  const z3::expr whole = product(b, quotient);
   axioms_.push_back(
-      z3::implies(a >= 0 && b > 0, 0 <= quotient && quotient + rest <= a && 0 <= rest && rest < b));
+      z3::implies(a >= 0 && b > 0, 0 <= quotient && whole + rest == a && 0 <= rest && rest < b));
   return {quotient, rest};
 }
 

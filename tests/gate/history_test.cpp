@@ -42,5 +42,9 @@ TEST_F(CurioHistory, DroppingThePrestagingKeepsTheTwiddles) {
               AllOf(HasSubstr("`d_a_prestaged`"), testing::Not(HasSubstr("twiddles"))));
 }
 
+TEST_F(CurioHistory, OneCardDoesNoMoreThanAllCardsDid) {
+  EXPECT_THAT(check("87852b47^", "87852b47"), Exits(0, ""));
+}
+
 }  // namespace
 }  // namespace vramscope::test

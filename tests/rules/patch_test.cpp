@@ -179,6 +179,8 @@ TEST_F(Patch, DeclinesABufferThatCodeOutOfSightCouldReach) {
   EXPECT_THAT(refusals({{"(a);\n", "(a);\n  last = a;\n"}, {"int main", "char* last;\nint main"}}),
               HasSubstr("global variable"));
   EXPECT_THAT(refusals({{"(a);\n", "(a);\n  long offset = a - (char*)&n;\n"}}),
+              HasSubstr("out of sight"));
+  EXPECT_THAT(refusals({{"(a);\n", "(a);\n  if (n == 0) n = a - (char*)&n;\n"}}),
               HasSubstr("distance"));
   EXPECT_THAT(refusals({{"fill<<<1, 1>>>(b)", "mix<<<1, 1>>>(b, b)"}}), HasSubstr("lint reports"));
 }
