@@ -183,6 +183,8 @@ FormulaId FormulaWriter::ofBinary(Value term, Arithmetic arithmetic) {
   const std::string name = "operator " + std::to_string(static_cast<int>(term->op));
   if (term->type.kind == Scalar::Float) return opaque(name, term, {a, b});
   const bool isUnsigned = term->type.kind == Scalar::Unsigned;
+  // Signed numbers do not overflow in a correct program.
+  const bool mayWrap = isUnsigned && term->low == 0 && term->high == term->type.max();
   FormulaId value = 0;
   switch (term->op) {
     case Operator::Add:
@@ -192,7 +194,15 @@ FormulaId FormulaWriter::ofBinary(Value term, Arithmetic arithmetic) {
       value = formulas_.add(a, b);
       break;
     case Operator::Subtract: {
-      const auto [done, count] = offsetsOf(term->b, term->a, arithmetic).value_or(std::pair(b, a));
+      // The turns of a signed counter are worked out without a sign.
+      const auto uncast = [&](Value side) {
+        return mayWrap && side->bare->form == Form::Cast &&
+                       side->bare->a->type.kind == Scalar::Signed
+                   ? side->bare->a
+                   : side;
+      };
+      const auto [done, count] =
+          offsetsOf(uncast(term->b), uncast(term->a), arithmetic).value_or(std::pair(b, a));
       value = formulas_.subtract(count, done);
       break;
     }
@@ -204,8 +214,6 @@ FormulaId FormulaWriter::ofBinary(Value term, Arithmetic arithmetic) {
       if (!plain) return opaque(name, term, {a, b});
       value = *plain;
   }
-  // Signed numbers do not overflow in a correct program.
-  const bool mayWrap = isUnsigned && term->low == 0 && term->high == term->type.max();
   return mayWrap && arithmetic == Arithmetic::Wraps ? wrapped(value, term->type) : value;
 }
 
