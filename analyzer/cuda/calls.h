@@ -101,6 +101,10 @@ Value chosenBetween(ModelContext& context, const Call& call, Wide low, Wide high
                     llvm::ArrayRef<Value> from = {});
 /// The bytes that an algorithm of Thrust or CUB needs, between bounds; null if there are none.
 Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs);
+/// The items that an algorithm of Thrust works on; null if their number is not known.
+Value itemCount(ModelContext& context, const Call& call);
+/// Calls such an algorithm. Its result is unknown, within what the items allow.
+Value runAlgorithm(ModelContext& context, const Call& call, Returns returns);
 
 /// A launch through a function, such as cudaLaunchKernel.
 void launchByCall(ModelContext& context, const Call& call, const Api& api);

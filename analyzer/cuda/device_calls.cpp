@@ -121,11 +121,7 @@ Value deviceCall(ModelContext& context, const Call& call, const Api& api) {
       for (const auto [index, most] : llvm::enumerate(api.most)) {
         const Value told = context.inputs.number(
             call.node, kInt, context.stack.spellingOf(call, static_cast<int>(index)));
-        context.store.store(
-            call.arguments[index],
-            told->is(Form::Symbol)
-                ? context.terms.symbol(Symbol(context.terms.symbolOf(told)), kInt, 0, most)
-                : told);
+        context.store.store(call.arguments[index], context.inputs.within(told, 0, most));
       }
       break;
     case Operation::MemoryInfo:

@@ -7,10 +7,6 @@ namespace {
 
 const Api kCopy{.name = "cudaMemcpyAsync", .operation = Operation::Copy, .blocks = true};
 
-const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument) {
-  return context.program.type(context.program.type(call.parameterType(argument)).element);
-}
-
 /// `v[0] = 1` and `x = v[0]`, on a Thrust reference.
 void copyElement(ModelContext& context, const Call& call) {
   const Program& program = context.program;
@@ -128,7 +124,8 @@ bool staysOnCard(ModelContext& context, const Call& call) {
 }
 
 /// Runs an algorithm between the allocation of its temporary and the free. Null if `bytes` is.
-Value useTemporary(ModelContext& context, const Call& call, Value bytes) {
+Value useTemporary(ModelContext& context, const Call& call, Value bytes,
+                   Returns returns = Returns::Anything) {
   static const Api kTemporary{.name = "thrust::temporary_buffer",
                               .operation = Operation::Alloc,
                               .kind = BlockKind::Custom,
@@ -136,7 +133,7 @@ Value useTemporary(ModelContext& context, const Call& call, Value bytes) {
   if (bytes == nullptr) return nullptr;
   const std::string name = "temporary of " + context.program.text(call.callee.name);
   const Value block = allocate(context, call, kTemporary, bytes, {}, name);
-  const Value result = context.engine.unseenCall(call);
+  const Value result = runAlgorithm(context, call, returns);
   release(context, call, kTemporary, block, name);
   return result;
 }
@@ -208,8 +205,8 @@ std::optional<PlainIterator> plainIterator(ModelContext& context, const Call& ca
   if (type->kind == ir::TypeKind::Pointer)
     return PlainIterator{call.arguments[index], &program.type(type->element)};
   type = &program.type(type->element);
-  if (program.text(type->family) == "thrust::detail::normal_iterator")
-    type = &program.type(type->element);
+  for (const char* wrapper : {"thrust::iterator_facade", "thrust::detail::normal_iterator"})
+    if (program.text(type->family) == wrapper) type = &program.type(type->element);
   const llvm::StringRef family = program.text(type->family);
   const bool onDevice = family == "thrust::device_ptr";
   if (!onDevice && type->kind != ir::TypeKind::Pointer && family != "__gnu_cxx::__normal_iterator")
@@ -238,7 +235,8 @@ Value libraryCall(ModelContext& context, const Call& call, const Api& api) {
   if (api.use == LibraryUse::Describes) return describe(context, call, *api.needs);
   if (api.use == LibraryUse::Sizes) return tellSize(context, call, *api.needs);
   if (api.use == LibraryUse::Temporary)
-    if (const Value result = useTemporary(context, call, temporaryBytes(context, call, *api.needs)))
+    if (const Value result = useTemporary(context, call, temporaryBytes(context, call, *api.needs),
+                                          api.needs->returns))
       return result;
   if (api.use == LibraryUse::Keeps || api.use == LibraryUse::Frees) reserve(context, call, api);
   if (api.use == LibraryUse::Keeps)

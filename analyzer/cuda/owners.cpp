@@ -120,10 +120,10 @@ class Owner {
       reserve(wanted, true);
       setSize(wanted);
     } else if (member == "pop_back" || member == "erase") {
-      setSize(terms_.subtract(length(call_.self), call_.arguments.size() < 2 ? one : rangeAt(0)));
       // The elements behind those that go are moved through a temporary.
-      if (member == "erase" && space_ != Space::None && (call_.arguments.size() < 2 || !isEnd(0)))
+      if (member == "erase" && space_ != Space::None && (call_.arguments.size() < 2 || !isEnd(1)))
         reportTemporary(member);
+      setSize(terms_.subtract(length(call_.self), call_.arguments.size() < 2 ? one : rangeAt(0)));
     } else {
       return nullptr;
     }

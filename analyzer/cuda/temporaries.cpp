@@ -104,11 +104,15 @@ Value chosenBetween(ModelContext& context, const Call& call, Wide low, Wide high
                     llvm::ArrayRef<Value> from) {
   const Symbol symbol{.name = "state of " + context.program.text(call.callee.member),
                       .source = Source::Derived,
-                      .origin = context.stack.keyOf(call.node),
+                      .origin = mix(context.stack.keyOf(call.node), 1),
                       .at = call.node.at,
                       .from = {from.begin(), from.end()}};
   return context.inputs.mint(
       symbol, {.type = kSize, .within = context.terms.symbol(symbol, kSize, low, high)}, {}, {});
+}
+
+Value itemCount(ModelContext& context, const Call& call) {
+  return itemsOf(context, call, false).count;
 }
 
 Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs) {
@@ -125,23 +129,24 @@ Value temporaryBytes(ModelContext& context, const Call& call, const Needs& needs
   Wide copied = needs.arrays > 0 ? items.sizes.front() : 0;
   if (needs.arrays > 1) copied += items.sizes.back();
   if (items.doubleBuffered) copied = 0;
-  if (!items.count->isConstant()) {
+  if (!items.count->isConstant() && context.recorder.keepsEvidence()) {
     const Value state = chosenBetween(context, call, 0, kSize.max(), items.count);
     return takesScratch ? state : terms.add(terms.multiply(items.count, terms.size(copied)), state);
   }
-  const Wide count = items.count->number();
+  const Wide count = items.count->high;
   // A radix sort of one pass goes straight into the output.
   const bool copies =
-      items.isExact && count >= kOneTile &&
+      items.isExact && items.count->low >= kOneTile &&
       std::min<Wide>(items.sizes.front() * CHAR_BIT, items.sortedBits) > kOnePassBits;
   const Wide pair = Wide{items.sizes.front()} + items.sizes.back();
   const Wide spilled =
       items.widest > kWidestInShared
           ? (count + kMostInTile) * (2 * std::max<Wide>(pair, items.widest) + kIndexBytes)
           : 0;
-  return chosenBetween(context, call, copies ? count * copied : (takesScratch ? 1 : 0),
+  return chosenBetween(context, call, copies ? items.count->low * copied : (takesScratch ? 1 : 0),
                        std::min(kSize.max(), count * copied + count * items.widest / kBytesForOne +
-                                                 count / kItemsForOne + fixed + spilled));
+                                                 count / kItemsForOne + fixed + spilled),
+                       items.count);
 }
 
 }  // namespace vramscope::cuda

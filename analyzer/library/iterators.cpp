@@ -1,5 +1,6 @@
 // The iterators of modelled containers: a pointer to an element, in the object's first word.
 
+#include "analyzer/cuda/calls.h"
 #include "analyzer/library/models.h"
 
 namespace vramscope {
@@ -54,8 +55,23 @@ Value offset(ModelContext& context, const Call& call) {
                                      memberName(context, call) == "operator-" ? -stride : stride));
 }
 
+/// `last - first` or `distance(first, last)` on Thrust's plain iterators; else null.
+Value distanceInThrust(ModelContext& context, const Call& call) {
+  const size_t count = call.arguments.size();
+  const std::optional<cuda::PlainIterator> second = cuda::plainIterator(context, call, count - 1);
+  if (!second || second->element->size == 0 ||
+      (count == 2 && !cuda::plainIterator(context, call, 0)))
+    return nullptr;
+  Value from = second->position;
+  Value to =
+      count == 2 ? cuda::plainIterator(context, call, 0)->position : position(context, call.self);
+  if (memberName(context, call) == "distance") std::swap(from, to);
+  return context.terms.distance(to, from, static_cast<int64_t>(second->element->size));
+}
+
 /// `first + count` on one of Thrust's plain iterators. Its other operators are left to the table.
 Value offsetInThrust(ModelContext& context, const Call& call) {
+  if (context.program.type(call.callee.result).isNumber()) return distanceInThrust(context, call);
   const Program& program = context.program;
   const ir::Type* type = &program.type(call.callee.result);
   if (program.text(type->family) == "thrust::detail::normal_iterator")
@@ -95,7 +111,7 @@ void addIteratorModels(ModelTable& table) {
   add({"operator+", "operator-", "operator[]"}, offset);
   addModels(table, "thrust::",
             {"operator+", "operator-", "device_ptr::operator+", "device_ptr::operator-",
-             "iterator_facade::operator-"},
+             "iterator_facade::operator-", "distance"},
             offsetInThrust);
   add({"operator=="}, compare<Operator::Equal>);
   add({"operator!="}, compare<Operator::NotEqual>);

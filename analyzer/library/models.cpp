@@ -61,11 +61,6 @@ ir::TypeId elementType(const ModelContext& context, const Call& call) {
                               : referredType(context, call, 0).element;
 }
 
-const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument) {
-  const Program& program = context.program;
-  return program.type(program.type(call.parameterType(argument)).element);
-}
-
 bool isSibling(const ModelContext& context, const Call& call, size_t argument) {
   return argument < call.arguments.size() &&
          context.program.type(call.parameterType(argument)).kind == ir::TypeKind::Reference &&
@@ -83,10 +78,7 @@ llvm::StringRef memberName(const ModelContext& context, const Call& call) {
 }
 
 Value resultWithin(ModelContext& context, const Call& call, int64_t low, int64_t high) {
-  const Value result = context.engine.unseenCall(call);
-  if (!result->is(Form::Symbol)) return result;
-  Terms& terms = context.terms;
-  return terms.symbol(Symbol(terms.symbolOf(result)), result->type, low, high);
+  return context.inputs.within(context.engine.unseenCall(call), low, high);
 }
 
 Value returnPointer(ModelContext& context, const Call& call, Value pointer) {

@@ -53,8 +53,6 @@ void addExceptionModels(ModelTable& table);
 
 /// What the class of a call's object holds.
 ir::TypeId elementType(const ModelContext& context, const Call& call);
-/// The class that a parameter refers to.
-const ir::Type& referredType(const ModelContext& context, const Call& call, size_t argument);
 /// Whether an argument is another object of the call's own family.
 bool isSibling(const ModelContext& context, const Call& call, size_t argument);
 /// Whether that argument may be moved from.

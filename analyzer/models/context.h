@@ -70,6 +70,12 @@ struct ModelContext {
   llvm::SmallVector<Typed> typedArguments(const Call& call, size_t first);
 };
 
+/// What a parameter points or refers to; for a class that is passed by value, that class.
+inline const ir::Type& referredType(const ModelContext& context, const Call& call,
+                                    size_t argument) {
+  return context.program.type(context.program.type(call.parameterType(argument)).element);
+}
+
 /// Returns the call's result: a scalar, an address for a reference, or anything for void.
 using Model = Value (*)(ModelContext&, const Call&);
 

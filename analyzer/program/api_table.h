@@ -81,6 +81,15 @@ enum class LibraryUse : uint8_t {
   Scratch
 };
 
+/// What an algorithm's result is known to be.
+enum class Returns : uint8_t {
+  Anything,
+  Count,      ///< Of some of the items.
+  Product,    ///< An inner product, which is a count if it adds up comparisons.
+  InputEnd,   ///< A place among the items; a second is among those of the last iterator.
+  OutputEnd,  ///< The end of what it wrote through its last iterator, or its last two.
+};
+
 /// The memory that a library's function needs; data/libraries.toml describes each member.
 struct Needs {
   uint64_t likely = 0;
@@ -88,6 +97,7 @@ struct Needs {
   uint64_t mostCode = 0;
   int arrays = 0;
   bool perItem = false;
+  Returns returns = Returns::Anything;
   llvm::SmallVector<int, 3> sides;
   int rank = -1;
   int batch = -1;

@@ -1,6 +1,7 @@
 #include "analyzer/program/libraries.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/GlobPattern.h>
 #include <toml++/toml.h>
 
@@ -49,6 +50,12 @@ Needs readNeeds(const toml::table& table, const toml::table& library) {
               .mostCode = bytes(library["most_code"]),
               .arrays = table["arrays"].value_or(0),
               .perItem = table["per_item"].value_or(false),
+              .returns = llvm::StringSwitch<Returns>(table["returns"].value_or(""))
+                             .Case("count", Returns::Count)
+                             .Case("product", Returns::Product)
+                             .Case("input-end", Returns::InputEnd)
+                             .Case("output-end", Returns::OutputEnd)
+                             .Default(Returns::Anything),
               .rank = table["rank"].value_or(kAbsent),
               .batch = table["batch"].value_or(kAbsent),
               .precision = table["precision"].value_or(kAbsent),

@@ -70,6 +70,11 @@ Value Inputs::number(const ir::Node& node, Scalar type, const std::string& name)
               {.type = type}, {}, {});
 }
 
+Value Inputs::within(Value unknown, Wide low, Wide high) {
+  if (!unknown->is(Form::Symbol) || terms_.symbolOf(unknown).isRanged) return unknown;
+  return terms_.symbol(Symbol(terms_.symbolOf(unknown)), unknown->type, low, high);
+}
+
 Value Inputs::deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual) {
   if (const Value known = deviceInputs_.lookup(name)) return terms_.cast(known, type);
   const uint64_t origin = mix(llvm::xxh3_64bits(name), 0);

@@ -56,6 +56,8 @@ class Inputs {
   Value unknown(const ir::Node& node, ir::TypeId type, Source source = Source::Unseen,
                 AliasSetId aliasSet = 0);
   Value number(const ir::Node& node, Scalar type, const std::string& name);
+  /// A new unknown, kept between bounds. One that the user has set stays as it is.
+  Value within(Value unknown, Wide low, Wide high);
   /// An input that is the same everywhere, with the value that it has unless the scenario sets it.
   Value deviceInput(const std::string& name, Scalar type, std::optional<Wide> usual = {});
   /// An input that is the same everywhere, and comes from the process's environment.

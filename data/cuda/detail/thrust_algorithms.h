@@ -16,6 +16,7 @@ using std::less;
 using std::minus;
 using std::multiplies;
 using std::negate;
+using std::not_equal_to;
 using std::pair;
 using std::plus;
 template <class T = void>
@@ -73,6 +74,8 @@ template <class... A>
 detail::element<A...> reduce(A... arguments);
 template <class... A>
 detail::argument<3, A...> transform_reduce(A... arguments);
+template <class... A>
+detail::argument<3, A...> inner_product(A... arguments);
 template <class... A>
 detail::argument<2, A...> copy(A... arguments);
 template <class... A>

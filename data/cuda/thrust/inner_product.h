@@ -1,0 +1,3 @@
+#pragma once
+
+#include "../detail/thrust_algorithms.h"
