@@ -84,10 +84,16 @@ std::optional<FormulaId> Formulas::fold(const FormulaNode& node) {
 FormulaId Formulas::make(FormulaNode node) {
   if ((node.op == Add || node.op == Multiply || node.op == Equal) && node.a > node.b)
     std::swap(node.a, node.b);
-  if (const auto known = known_.find(node); known != known_.end()) return known->second;
-  const std::optional<FormulaId> folded = fold(node);
-  if (!folded) nodes_.push_back(node);
-  return known_[std::move(node)] = folded.value_or(nodes_.size() - 1);
+  const auto intern = [&](auto& table, const auto& key) {
+    if (const auto known = table.find(key); known != table.end()) return known->second;
+    const std::optional<FormulaId> folded = fold(node);
+    if (!folded) nodes_.push_back(node);
+    return table[key] = folded.value_or(nodes_.size() - 1);
+  };
+  return node.op >= List && node.op != Wrap
+             ? intern(operations_,
+                      std::tuple(static_cast<uint8_t>(node.op), node.a, node.b, node.c))
+             : intern(known_, node);
 }
 
 FormulaId Formulas::function(std::string name, llvm::ArrayRef<FormulaId> values, Wide low,

@@ -4,6 +4,7 @@
 // compare across revisions. All values are whole numbers; a test is 1 or 0.
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
 
 #include <cstdint>
 #include <map>
@@ -105,6 +106,8 @@ class Formulas {
                                      FormulaId each, unsigned splits);
 
   std::vector<FormulaNode>& nodes_;
+  /// Nodes that are only an operation and its operands, which most are; and the others.
+  llvm::DenseMap<std::tuple<uint8_t, FormulaId, FormulaId, FormulaId>, FormulaId> operations_;
   std::map<FormulaNode, FormulaId> known_;
 };
 

@@ -13,8 +13,12 @@ void Inquiry::index(const Occurrence& one) {
   all_.push_back(&one);
   auto note = [&](auto& into, Value pointer, Cond when) {
     if (pointer == nullptr || !pointer->points) return;
-    for (const Case& target : targetsOf(evidence_.survey, pointer, when))
-      into[target.value->object].push_back({&one, target.when, target.value});
+    // Many launches pass one pointer, each on paths of its own.
+    const auto [known, isNew] = targets_.try_emplace(pointer->bare);
+    if (isNew) known->second = targetsOf(evidence_.survey, pointer, Cond::of(true));
+    for (const Case& target : known->second)
+      if (const Cond both = target.when & when; !both.isFalse())
+        into[target.value->object].push_back({&one, both, target.value});
   };
   // The destruction of a stream is no use of it.
   if (one.api == nullptr || one.api->operation != cuda::Operation::DestroyStream)

@@ -119,6 +119,7 @@ class Inquiry {
   std::vector<const Occurrence*> resets_;
   llvm::MapVector<ObjectId, std::vector<Touch>> changes_;
   llvm::DenseMap<ObjectId, std::vector<Touch>> uses_;
+  llvm::DenseMap<Value, llvm::SmallVector<Case, 2>> targets_;  ///< Of each pointer, on any path.
   std::vector<const Occurrence*> leaves_;
   std::vector<uint32_t> graphLaunches_;
   std::vector<Report> reports_;
