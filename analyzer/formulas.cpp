@@ -96,6 +96,20 @@ FormulaId Formulas::make(FormulaNode node) {
              : intern(known_, node);
 }
 
+FormulaId Formulas::number(Wide value) {
+  const auto [known, isNew] = numbers_.try_emplace({value < 0, static_cast<uint64_t>(value)});
+  if (isNew) known->second = make({.low = toNumber(value)});
+  return known->second;
+}
+
+FormulaId Formulas::fresh(Wide low, Wide high) {
+  nodes_.push_back({.op = Data,
+                    .low = toNumber(low),
+                    .high = toNumber(high),
+                    .ordinal = static_cast<unsigned>(size())});
+  return size() - 1;
+}
+
 FormulaId Formulas::function(std::string name, llvm::ArrayRef<FormulaId> values, Wide low,
                              Wide high) {
   return make({.op = Function,

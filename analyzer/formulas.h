@@ -79,7 +79,9 @@ class Formulas {
   FormulaId make(FormulaOp op, FormulaId a, FormulaId b, FormulaId c = 0) {
     return make({.op = op, .a = a, .b = b, .c = c});
   }
-  FormulaId number(Wide value) { return make({.low = toNumber(value)}); }
+  FormulaId number(Wide value);
+  /// Data that is like no other.
+  FormulaId fresh(Wide low, Wide high);
   FormulaId function(std::string name, llvm::ArrayRef<FormulaId> values, Wide low, Wide high);
   FormulaId turns(llvm::ArrayRef<FormulaId> tests);
   /// A Sum. Where `each` tests the index only against bounds, it is written as plain arithmetic.
@@ -109,6 +111,7 @@ class Formulas {
   /// Nodes that are only an operation and its operands, which most are; and the others.
   llvm::DenseMap<std::tuple<uint8_t, FormulaId, FormulaId, FormulaId>, FormulaId> operations_;
   std::map<FormulaNode, FormulaId> known_;
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, FormulaId> numbers_;  ///< By sign and bits.
 };
 
 /// The nodes that `roots` are made of, in order. Only `intoUnknowns` follows an unknown's `a`.

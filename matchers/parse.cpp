@@ -218,10 +218,11 @@ class SequelPragma : public clang::PragmaHandler {
         return;
     parse_.unit.file = parse_.names.display(sequel.file);
     parse_.runClasses = sequel.runClasses;
-    parse_.hasSequel =
-        !preprocessor.EnterSourceFile(sources.createFileID(*files.getOptionalFileRef(sequel.file),
-                                                           introducer.Loc, clang::SrcMgr::C_User),
-                                      nullptr, introducer.Loc);
+    const clang::FileEntryRef file = *files.getOptionalFileRef(sequel.file);
+    // The search for a header beside its includer counts on this record.
+    preprocessor.getHeaderSearchInfo().getFileInfo(file);
+    parse_.hasSequel = !preprocessor.EnterSourceFile(
+        sources.createFileID(file, introducer.Loc, clang::SrcMgr::C_User), nullptr, introducer.Loc);
   }
 
  private:

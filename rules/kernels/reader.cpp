@@ -222,9 +222,7 @@ void Reader::loop(const ir::Node& node) {
       grew = true;
     }
   }
-  const FormulaId index = formulas_.make({.op = FormulaOp::Data,
-                                          .high = toNumber(kMostTurns),
-                                          .ordinal = static_cast<unsigned>(formulas_.size())});
+  const FormulaId index = formulas_.fresh(0, kMostTurns);
   const Cells after = carried;
   FormulaId isNear = 1;  // Only the turns before any counter can wrap are followed.
   for (auto& [key, value] : carried) {

@@ -48,9 +48,7 @@ void Reader::shapeThreads() {
     for (const int64_t offset : {0, 4, 8}) {
       const FormulaId extent =
           cells_.try_emplace({extents.index, offset}, unknown({})).first->second.number;
-      const FormulaId index = formulas_.make({.op = FormulaOp::Data,
-                                              .high = toNumber(kInt.max()),
-                                              .ordinal = static_cast<unsigned>(formulas_.size())});
+      const FormulaId index = formulas_.fresh(0, kInt.max());
       cells_[{indexes.index, offset}] = {extent == 1 ? 0 : index};
       work_.indexes.push_back(index);
       work_.exists = formulas_.both(work_.exists, formulas_.less(index, extent));
@@ -175,10 +173,7 @@ Reader::Datum Reader::merge(FormulaId test, Datum then, Datum otherwise) {
 }
 
 Reader::Datum Reader::unknown(const ir::Type& type) {
-  return {formulas_.make({.op = FormulaOp::Data,
-                          .low = toNumber(kLong.min()),
-                          .high = toNumber(kLong.max()),
-                          .ordinal = static_cast<unsigned>(formulas_.size())}),
+  return {formulas_.fresh(kLong.min(), kLong.max()),
           type.isAddress() ? In::Elsewhere : In::Nothing};
 }
 

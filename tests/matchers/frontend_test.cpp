@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "matchers/parse.h"
 #include "tests/workspace/workspace.h"
 
 namespace vramscope::test {
@@ -232,6 +233,17 @@ TEST_F(Frontend, UnitsThatShareTheirBeginningKeepTheirOwnMacrosAndErrors) {
   const Outcome broken = map("--no-cache -j 1");
   EXPECT_THAT(broken, Exits(2, "u2.cu:2"));
   EXPECT_THAT(sizesIn(broken), ElementsAre(1, 3, 4));
+}
+
+// Where a shared parse fails, the unit is read alone, and only the time would tell.
+TEST_F(Frontend, ASharedParseGoesOnWithAUnitThatIncludesItsNeighbour) {
+  unit("a.cu", "void f() { take(1); }");
+  const UnitRequest request{.file = work.root() / "a.cu", .directory = work.root()};
+  InputFiles inputs;
+  const std::optional<ir::Unit> read =
+      parseShared(request, "", {}, inputs, [&] { return Sequel{request.file, {request.file}}; });
+  ASSERT_TRUE(read.has_value());
+  EXPECT_THAT(read.value_or(ir::Unit()).strings, testing::Contains("take"));
 }
 
 }  // namespace
