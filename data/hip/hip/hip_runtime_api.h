@@ -26,6 +26,8 @@
 #define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
 #define hipDeviceAttributeMemoryBusWidth cudaDevAttrGlobalMemoryBusWidth
 #define hipDataType cudaDataType
+#define HIP_R_8F_E4M3_FNUZ CUDA_R_8F_E4M3
+#define HIP_R_8F_E5M2_FNUZ CUDA_R_8F_E5M2
 #define hipFuncCache_t cudaFuncCache
 #define hipLimit_t cudaLimit
 #define gcnArchName name
