@@ -338,7 +338,7 @@ class LoweringAction : public clang::ASTFrontendAction {
 
 /// Which headers of our own a parse may take in place of those of others.
 struct Substitutes {
-  bool standIns = false;  ///< For the toolkit's slow ones.
+  bool standIns = false;  ///< For slow ones, and those whose code is compiled.
   bool fallbacks = true;  ///< For those that are not installed.
   bool* tookFallback = nullptr;
 };
@@ -429,9 +429,8 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
 
 ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
   bool tookFallback = false;
-  const bool standIns = !options.toolkitInclude.empty();
   std::optional<ir::Unit> unit =
-      tryParse(request, options, inputs, {.standIns = standIns, .tookFallback = &tookFallback});
+      tryParse(request, options, inputs, {.standIns = true, .tookFallback = &tookFallback});
   FrontendOptions hostOnly = options;
   hostOnly.readsKernels = false;
   if (!unit) unit = tryParse(request, hostOnly, inputs, {});
@@ -456,8 +455,7 @@ std::optional<ir::Unit> parseShared(const UnitRequest& like, const std::string& 
   UnitRequest request = like;
   request.file = std::string(kBuiltinFolder) + "/prelude/sequel.h";
   if (!header.empty()) llvm::append_values(request.flags, "-include", header);
-  return tryParse(request, options, inputs, {.standIns = !options.toolkitInclude.empty()}, header,
-                  choose);
+  return tryParse(request, options, inputs, {.standIns = true}, header, choose);
 }
 
 }  // namespace vramscope

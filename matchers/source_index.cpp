@@ -83,7 +83,8 @@ SourceIndex::File SourceIndex::classify(clang::FileID id) const {
   const std::string builtin(kBuiltinFolder);
 
   if (isBelow(path, builtin + "/prelude") || isBelow(path, builtin + "/runtime") ||
-      isBelow(path, builtin + "/torch") || (isBelow(path, builtin) && name == "util_allocator.cuh"))
+      isBelow(path, builtin + "/torch") || isBelow(path, builtin + "/stand-ins/boost") ||
+      (isBelow(path, builtin) && name == "util_allocator.cuh"))
     return {ir::Origin::System, true, {}};
   if (path.contains("/include/c++/") || path.contains("/cuda_wrappers/"))
     return {ir::Origin::System, isInterpretedStandardHeader(name), {}};
