@@ -17,6 +17,17 @@ std::pair<Wide, Wide> rangeOf(Value term) {
                                           : std::pair(term->low, term->high);
 }
 
+/// Whether an unsigned number may be a negative one in disguise. No other is near to wrapping.
+bool mayHaveWrapped(Value term) {
+  constexpr uint32_t kHeaviest = 256;
+  if (term == nullptr || (term->low >= 0 && term->high <= kLong.max())) return false;
+  if (term->low < 0 || term->isConstant() || term->weight > kHeaviest) return true;
+  return (term->form == Form::Binary && term->op != Operator::Add &&
+          term->op != Operator::Multiply && term->op != Operator::Divide &&
+          term->op != Operator::Remainder) ||
+         mayHaveWrapped(term->a) || mayHaveWrapped(term->b);
+}
+
 bool isPowerOfTwo(Wide value) { return value > 0 && (value & (value - 1)) == 0; }
 
 }  // namespace
@@ -61,7 +72,9 @@ std::optional<std::pair<FormulaId, FormulaId>> FormulaWriter::offsetsOf(Value he
   };
   here = here->bare;
   end = end->bare;
-  if (!isSum(end) || (end->type != kSize && end->type.kind != Scalar::Signed)) return std::nullopt;
+  if (!isSum(end) ||
+      (end->type.kind != Scalar::Signed && (end->type != kSize || mayHaveWrapped(end))))
+    return std::nullopt;
   for (const auto [first, count] : {std::pair(end->a, end->b), std::pair(end->b, end->a)}) {
     if (count->isConstant()) continue;
     if (here == first->bare) return std::pair(FormulaId{0}, of(count, arithmetic));
@@ -73,12 +86,10 @@ std::optional<std::pair<FormulaId, FormulaId>> FormulaWriter::offsetsOf(Value he
 }
 
 FormulaId FormulaWriter::ofAtom(const Atom& atom) {
-  // No index is as large as 2^63, so only a count that is negative in disguise makes one wrap.
   if (const auto offsets = atom.op == Operator::Less
                                ? offsetsOf(atom.left, atom.right, Arithmetic::Wraps)
                                : std::nullopt)
-    return formulas_.both(formulas_.less(offsets->first, offsets->second),
-                          formulas_.less(offsets->second, formulas_.number(kLong.max())));
+    return formulas_.less(offsets->first, offsets->second);
   const FormulaId left = of(atom.left);
   return formulas_.make(atom.op == Operator::Less ? FormulaOp::Less : FormulaOp::Equal, left,
                         of(atom.right));

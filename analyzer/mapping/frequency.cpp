@@ -156,10 +156,19 @@ std::pair<FormulaId, FormulaId> Frequencies::turnsOf(Call& call, TurnId id) {
                                        formulas_.times(formulas_.number(symbol.step), index)));
   }
   const FormulaId begun = writer.of(withoutFailures(turn.when));
-  if (turn.times != nullptr && !turn.times->isConstant())
-    most = formulas_.make(
-        FormulaOp::Such, most,
-        formulas_.choose(begun, formulas_.less(most, formulas_.number(kMostTurns)), 1));
+  // No run has so many turns. If small inputs lead to them, a count has wrapped, and that is a
+  // fault.
+  if (turn.times != nullptr && !turn.times->isConstant()) {
+    FormulaId isLarge = 0;
+    for (const FormulaId operand : operandsOf(most))
+      isLarge =
+          formulas_.either(formulas_.either(formulas_.less(operand, 0),
+                                            formulas_.less(formulas_.number(INT16_MAX), operand)),
+                           isLarge);
+    most = formulas_.make(FormulaOp::Such, most,
+                          formulas_.choose(formulas_.both(begun, isLarge),
+                                           formulas_.less(most, formulas_.number(kMostTurns)), 1));
+  }
   if (turn.times != nullptr && !turn.mayStopEarly) return call.turns[id] = {index, most};
 
   const Cond goesOn = withoutFailures(turn.repeats).given(withoutFailures(turn.when));
@@ -186,7 +195,11 @@ FormulaId Frequencies::idleness(Call& call, const Turn& turn) {
   const llvm::SmallVector<AtomId> atoms = terms_.logic().atomsOf(turn.firstTest);
   if (atoms.empty()) return 0;
   const Atom test = terms_.atomAt(atoms.back());
-  if (atoms.size() == 1 && !test.left->isKnown() && !test.right->isKnown()) return idle;
+  // The caller's range is empty.
+  const auto isInput = [&](Value end) {
+    return formulas_[call.writer.of(end, FormulaWriter::Arithmetic::Ideal)].isUnknown();
+  };
+  if (atoms.size() == 1 && isInput(test.left) && isInput(test.right)) return idle;
   FormulaId none = 0;
   for (const FormulaId operand : operandsOf(call.writer.of(
            turn.trips != nullptr ? turn.trips : test.left, FormulaWriter::Arithmetic::Ideal)))
