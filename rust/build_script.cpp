@@ -45,6 +45,7 @@ class ScriptReader {
       if (holds) return walk(node[*holds ? "consequence" : "alternative"]);
       // Where a branch may not run, only the builders that it makes itself are certain of it.
       const llvm::SaveAndRestore certain(firstCertain_, builders_.size());
+      const llvm::SaveAndRestore branch(isInBranch_, true);
       walk(node["consequence"]);
       return nullptr;
     }
@@ -53,6 +54,8 @@ class ScriptReader {
       textNamed_[node["pattern"].text()] = textOf(node["value"]);
       return nullptr;
     }
+    if (kind == "assignment_expression" && node["left"].is("identifier"))
+      textNamed_[node["left"].text()] = isInBranch_ ? std::nullopt : textOf(node["right"]);
     Builder* last = nullptr;
     bool isSkipped = false;
     for (const Node child : node.children())
@@ -90,7 +93,7 @@ class ScriptReader {
         arguments.empty() ? std::nullopt : textOf(arguments[0]);
     builder->isForCuda |= (name == "cuda" && call["arguments"].text() == "(true)") ||
                           (name.starts_with("file") && call["arguments"].text().contains(".cu\""));
-    if (!first || builder->number < firstCertain_) return builder;
+    if (!first || first->empty() || builder->number < firstCertain_) return builder;
     if (name == "define" && arguments.size() == 2) {
       if (const std::optional<std::string> value = textOf(arguments[1]))
         builder->flags.push_back("-D" + *first + "=" + *value);
@@ -149,6 +152,7 @@ class ScriptReader {
   llvm::StringMap<std::optional<std::string>> textNamed_;
   llvm::StringSet<> running_;
   size_t firstCertain_ = 0;
+  bool isInBranch_ = false;
   unsigned depth_ = 0;
 };
 

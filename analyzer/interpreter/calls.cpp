@@ -92,6 +92,11 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
       callee.result == 0 &&
       llvm::is_contained({"lock", "unlock"}, llvm::StringRef(program_.text(callee.member))))
     threads_.noteOwnMutex(call, holds);
+  // A run that widens may miss that a guard lets go on every path. The summary does not.
+  if (callee.origin == ir::Origin::User && callee.body != 0 && budget_.isWidening())
+    threads_.releaseLeftSince(call.node, holds, [&] {
+      return workspace_.summaries->ofFunction(id).uses[Summary::kLocked].empty();
+    });
   return call.place != nullptr ? call.place : result;
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/state/concurrency.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace vramscope {
@@ -51,6 +52,21 @@ void Concurrency::unlock(const ir::Node& node, Value mutex) {
                 [&](uint32_t index) { return history_.holds[index].open.implies(flow_.halted()); });
 }
 
+void Concurrency::releaseLeftSince(const ir::Node& node, size_t firstHold,
+                                   llvm::function_ref<bool()> isBalanced) {
+  const auto isLeft = [&](uint32_t index) {
+    const Hold& hold = history_.holds[index];
+    return !hold.open.isFalse() && !ownMutexes_.contains(hold.mutex);
+  };
+  const auto since = llvm::seq<uint32_t>(firstHold, history_.holds.size());
+  if (llvm::none_of(since, isLeft) || !isBalanced()) return;
+  Moment release = recorder_.now(node);
+  release.when = Cond::of(true);
+  for (const uint32_t index : llvm::make_filter_range(since, isLeft))
+    recorder_.releaseHold(index, release);
+  std::erase_if(openHolds_, [&](uint32_t index) { return history_.holds[index].open.isFalse(); });
+}
+
 void Concurrency::noteOwnMutex(const Call& call, size_t holdsBefore) {
   if (program_.text(call.callee.member) == "unlock") return unlock(call.node, call.self);
   // A guard's lock() leaves a real mutex held. A spinlock's, or a ticket lock's, only waits.
@@ -66,6 +82,7 @@ void Concurrency::noteOwnMutex(const Call& call, size_t holdsBefore) {
     return;
   const llvm::SmallVector<Case, 2> objects = store_.targets(call.self);
   const std::string& name = objects.empty() ? "" : memory_[objects.front().value->object].name;
+  ownMutexes_.insert(call.self->bare);
   lock(call.node, call.self, name.empty() ? "mutex" : name);
 }
 

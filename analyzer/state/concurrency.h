@@ -20,6 +20,10 @@ class Concurrency {
   bool mayHoldLock() const;
   /// The indices in the history of the holds that some path has not released.
   llvm::ArrayRef<uint32_t> openHolds() const { return openHolds_; }
+  /// Releases the system's mutexes that are still held and were taken from that hold on, if there
+  /// are any and `isBalanced` says so.
+  void releaseLeftSince(const ir::Node& node, size_t firstHold,
+                        llvm::function_ref<bool()> isBalanced);
   /// Takes a call of the project's own `lock()` or `unlock()`, just run, for that of a mutex.
   void noteOwnMutex(const Call& call, size_t holdsBefore);
 
@@ -90,6 +94,7 @@ class Concurrency {
   Recorder& recorder_;
 
   std::vector<uint32_t> openHolds_;
+  llvm::DenseSet<Value> ownMutexes_;  ///< The project's own, which summaries do not know.
   std::vector<ThreadId> pendingJobs_;
   llvm::SmallMapVector<Value, ThreadId, 1> queued_;  ///< By stream: its latest host function.
   Store::Reads testReads_;

@@ -101,7 +101,8 @@ class OutlineScanner {
 bool isCudaFile(const Path& file) { return hasExtension(file, {".cu", ".cuh", ".hip"}); }
 
 bool isUnitFile(const Path& file) {
-  return hasExtension(file, {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c++", ".c"});
+  return hasExtension(file, {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c++", ".c"}) &&
+         !llvm::StringRef(file.stem().native()).equals_insensitive("makefile");
 }
 
 bool isSourceFile(const Path& file) {

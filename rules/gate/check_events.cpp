@@ -104,6 +104,7 @@ class EventCheck {
   static std::string exampleOf(const Excess* excess) {
     if (excess == nullptr || !excess->witness) return "";
     return std::string(excess->isSlower ? " Calls that are as slow" : " Calls") +
+           (excess->witness->isOfChanged ? ", on the call paths that changed," : "") +
            (excess->lock != nullptr ? " inside the lock: " : " that recur: ") +
            gate::describe(*excess->witness) + ".";
   }

@@ -47,6 +47,7 @@ struct Witness {
   Occasion occasion = Occasion::FirstCall;
   uint64_t before = 0;
   uint64_t after = 0;
+  bool isOfChanged = false;  ///< The numbers leave out the call paths that did not change.
 };
 
 struct Change {

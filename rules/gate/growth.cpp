@@ -187,6 +187,7 @@ void Prover::blame(const BySide<std::vector<Item>>& items, Indexes chosen, Occas
     const bool blamesAll =
         round == kMostExamples || answer.values[kHead].empty() || llvm::none_of(positions, grows);
     // The numbers of an example are those of the whole call, where they can be had.
+    if (answer.witness) answer.witness->isOfChanged = round > 1 || all != changed;
     if (answer.witness && round == 1 && all != changed)
       if (const Answer whole = ask(all); whole.witness) answer.witness = whole.witness;
     for (const size_t position : positions)
