@@ -180,6 +180,10 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   node.shape.clear();
   const FormulaId unknown = formulas.make(node);
   sides_[unknown] |= 1U << side;
+  // A member of a config that the base reads elsewhere is nothing else in disguise.
+  if (side == kHead && node.op == FormulaOp::Data && stepsOf(node.name).size() > 1 &&
+      revisions_[kBase]->data.contains(node.name))
+    sides_[unknown] |= 1U << kBase;
   if (startsAlike) return unknown;
   const FormulaId isSet = formulas.make(
       {.op = FormulaOp::Input, .high = toNumber(1), .name = node.name + " has been set"});

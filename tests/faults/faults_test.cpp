@@ -97,8 +97,6 @@ using Fault = testing::TestWithParam<std::string>;
 
 TEST_P(Fault, IsAbsent) {
   const std::string& name = GetParam();
-  const std::string pending = readFile(kCases / "pending.txt");
-  if (llvm::is_contained(llvm::split(pending, '\n'), name)) GTEST_SKIP() << "it is pending";
   EXPECT_EQ(name.starts_with("map/") ? mapFault(kCases / name) : gateFault(kCases / name), "");
 }
 

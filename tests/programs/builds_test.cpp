@@ -77,5 +77,26 @@ int main() { nvmlInit(); void* p; ncclMemAlloc(&p, 2 << 20); ncclMemFree(p); nvm
   EXPECT_EQ(json("map", "--args ''")["peak"]["device"]["at_least"], 2 << 20);
 }
 
+TEST_F(Builds, AMakefileForHipIsNoUnit) {
+  work_.write("main.cu", kMain);
+  work_.write("makefile.hip", "all:\n\thipcc main.cu\n");
+  EXPECT_EQ(peak(""), 4096);
+}
+
+TEST_F(Builds, AMacroThatABuildScriptMayChooseTakesNoFlagAway) {
+  work_.write("Cargo.toml", "[package]\nname = \"jobs\"\n");
+  work_.write("build.rs", R"(fn main() {
+    let mut curve = "";
+    if wanted() { curve = "SMALL"; }
+    cc::Build::new().cuda(true).define(curve, None).compile("a");
+})");
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#ifdef SMALL
+#error not certain
+#endif
+int main() { void* p; cudaMalloc(&p, BYTES); cudaFree(p); })");
+  EXPECT_EQ(peak("-- -DBYTES=96"), 96);
+}
+
 }  // namespace
 }  // namespace vramscope::test
