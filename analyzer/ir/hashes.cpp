@@ -6,8 +6,9 @@
 
 namespace vramscope::ir {
 
-Hashes::Hashes(const Unit& unit, std::function<Hash(StringId)> ofLink)
+Hashes::Hashes(const Unit& unit, std::function<Hash(StringId)> ofLink, Places places)
     : unit_(unit),
+      places_(places),
       ofLink_(std::move(ofLink)),
       texts_(unit.strings.size()),
       types_(unit.types.size()),
@@ -21,7 +22,8 @@ Hash Hashes::ofText(StringId id) {
 Hash Hashes::briefly(TypeId id) {
   const Type& type = unit_.types[id];
   // The name of a closure's class, or of another that has none, tells its place.
-  const bool isPlaced = llvm::StringRef(unit_.strings[type.name]).contains(" at ");
+  const bool isPlaced =
+      places_ == Places::Ignored && llvm::StringRef(unit_.strings[type.name]).contains(" at ");
   return llvm::stable_hash_combine(static_cast<Hash>(type.kind), type.size,
                                    ofText(isPlaced ? type.family : type.name));
 }

@@ -12,11 +12,14 @@ namespace vramscope::ir {
 
 using Hash = llvm::stable_hash;
 
-/// Hashes of code that are equal, in any two units, when the code is. Places do not count.
+/// Hashes of code that are equal, in any two units, when the code is. Lines do not count.
 class Hashes {
  public:
+  /// Whether two closures' classes differ by where they stand. Virtual calls tell them apart so.
+  enum class Places : uint8_t { Ignored, Counted };
+
   /// `ofLink` gives the hash of what a link name stands for. It may call back.
-  Hashes(const Unit& unit, std::function<Hash(StringId)> ofLink);
+  Hashes(const Unit& unit, std::function<Hash(StringId)> ofLink, Places places = Places::Ignored);
 
   Hash ofText(StringId id);
   Hash ofType(TypeId id);
@@ -29,6 +32,7 @@ class Hashes {
   Hash briefly(TypeId id);
 
   const Unit& unit_;
+  Places places_;
   std::function<Hash(StringId)> ofLink_;
   // 0 until they are known:
   std::vector<Hash> texts_;

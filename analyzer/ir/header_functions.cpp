@@ -36,7 +36,7 @@ void shareHeaderFunctions(Unit& unit) {
 
   // Around a recursion, a function is still known by its local name.
   std::function<Hash(StringId)> ofLink;
-  Hashes hashes(unit, [&](StringId link) { return ofLink(link); });
+  Hashes hashes(unit, [&](StringId link) { return ofLink(link); }, Hashes::Places::Counted);
   ofLink = [&](StringId link) {
     if (Function* function = pending.lookup(link)) {
       pending.erase(link);

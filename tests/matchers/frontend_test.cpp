@@ -52,6 +52,16 @@ class Frontend : public testing::Test {
   Workspace work;
 };
 
+TEST_F(Frontend, AHeadersClassKeepsTheClosuresThatItHoldsApart) {
+  work.write("job.h", R"(
+    struct Job { virtual void run() {} };
+    template <class F> struct Held : Job { Held(F f) : f(f) {} void run() override { f(); } F f; };
+    template <class F> Job* hold(F f) { return new Held<F>(f); })");
+  unit("a.cu", R"(#include "job.h"
+    int main() { hold([] { take(1); })->run(); hold([] { take(2); })->run(); })");
+  EXPECT_THAT(sizes(), ElementsAre(1, 2));
+}
+
 TEST_F(Frontend, CopiesOfAHeadersStaticFunctionKeepWhatDiffers) {
   work.write("common.h", R"(
     static size_t width() { return WIDTH; }

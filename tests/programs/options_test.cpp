@@ -33,6 +33,27 @@ int main(int argc, char** argv) {
   EXPECT_EQ(peak("--args '--wid 4 5 --rows=100 --pad'"), 1200);
 }
 
+TEST_F(Options, BoostKeepsTheFirstValueAndTellsInTheOrderOfNames) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <boost/program_options.hpp>
+namespace po = boost::program_options;
+int main(int argc, char** argv) {
+  size_t bytes = 1;
+  po::options_description options;
+  options.add_options()("times", po::value<int>()->notifier([&](int by) { bytes *= by; }))(
+      "plus", po::value<int>()->notifier([&](int more) { bytes += more; }))(",k", "a thousand");
+  const char* usual[] = {"", "--times=7", "--plus=2"};
+  po::variables_map given;
+  po::store(po::parse_command_line(argc, argv, options), given);
+  po::store(po::parse_command_line(3, usual, options), given);
+  po::notify(given);
+  void* p;
+  cudaMalloc(&p, bytes + 1000 * given.count("-k"));
+  cudaFree(p);
+})");
+  EXPECT_EQ(peak("--args '-k --times 10'"), 1030);
+}
+
 TEST_F(Options, ACostlyOptionOfTheEnvironmentLeavesTheOthersKnown) {
   work_.write("main.cu", R"(#include <cuda_runtime.h>
 #include <cstdlib>

@@ -59,12 +59,25 @@ void convert(const std::string& word, std::vector<T>& values, bool isSet) {
   values.push_back(value);
 }
 
+template <class T>
+struct notifier {
+  virtual void tell(const T&) {}
+};
+
+template <class T, class Callback>
+struct calling_notifier : notifier<T> {
+  explicit calling_notifier(Callback given) : callback(given) {}
+  void tell(const T& value) override { callback(value); }
+  Callback callback;
+};
+
 }  // namespace detail
 
-/// An option that takes no value is this class itself.
+/// An option that takes no value is this class itself. A variables_map has copies of its own.
 class value_semantic {
  public:
   virtual ~value_semantic() = default;
+  virtual value_semantic* copy() const { return new value_semantic(*this); }
   virtual void take(const std::string&) {}
   virtual void takeNone() {
     if (isGiven) throw error("an option is given twice");
@@ -101,12 +114,14 @@ class typed_value : public value_semantic {
     isRequired = true;
     return this;
   }
-  typed_value* notifier(std::function<void(const T&)> callback) {
-    notifier_ = callback;
+  template <class Callback>
+  typed_value* notifier(Callback callback) {
+    notifier_ = new detail::calling_notifier<T, Callback>(callback);
     return this;
   }
   typed_value* value_name(const std::string&) { return this; }
 
+  value_semantic* copy() const override { return new typed_value(*this); }
   void take(const std::string& word) override { detail::convert(word, value, isGiven); }
   void takeNone() override {
     if (mostWords == 0) value_semantic::takeNone();
@@ -114,7 +129,7 @@ class typed_value : public value_semantic {
   }
   void notify() const override {
     if (variable_) *variable_ = value;
-    if (notifier_) notifier_(value);
+    if (notifier_) notifier_->tell(value);
   }
 
   T value{};
@@ -122,7 +137,7 @@ class typed_value : public value_semantic {
  private:
   T implicit_{};
   T* variable_;
-  std::function<void(const T&)> notifier_;
+  detail::notifier<T>* notifier_ = nullptr;
 };
 
 template <class T>
@@ -146,7 +161,7 @@ class variable_value {
     return static_cast<const typed_value<T>*>(semantic)->value;
   }
 
-  std::string name;
+  std::string name;  ///< For an option with a letter alone, that with its dash.
   std::string letter;
   value_semantic* semantic = nullptr;
 };
@@ -158,8 +173,8 @@ class options_description {
     Adder& operator()(const char* names, value_semantic* semantic, const char* = "") {
       const std::string both = names;
       const size_t comma = both.find(',');
-      owner->options.push_back(
-          {both.substr(0, comma), comma < both.size() ? both.substr(comma + 1) : "", semantic});
+      const std::string letter = comma < both.size() ? both.substr(comma + 1) : "";
+      owner->options.push_back({comma == 0 ? "-" + letter : both.substr(0, comma), letter, semantic});
       return *this;
     }
     options_description* owner;
@@ -176,13 +191,13 @@ class options_description {
   friend std::ostream& operator<<(std::ostream& out, const options_description&) { return out; }
 
   /// A long name may be cut short, as far as it stays the only one.
-  value_semantic& find(const std::string& name, bool isLetter) const {
-    value_semantic* found = nullptr;
+  const variable_value& find(const std::string& name, bool isLetter) const {
+    const variable_value* found = nullptr;
     unsigned beginnings = 0;
     for (const variable_value& option : options) {
-      if ((isLetter ? option.letter : option.name) == name) return *option.semantic;
+      if ((isLetter ? option.letter : option.name) == name) return option;
       if (isLetter || option.name.substr(0, name.size()) != name) continue;
-      found = option.semantic;
+      found = &option;
       ++beginnings;
     }
     if (beginnings == 0) throw unknown_option();
@@ -206,7 +221,12 @@ class positional_options_description {
 };
 
 struct parsed_options {
-  const options_description* description;
+  struct Use {
+    const variable_value* option;
+    std::vector<std::string> words;
+  };
+  const options_description* description = nullptr;
+  std::vector<Use> uses;
 };
 
 class command_line_parser {
@@ -223,7 +243,6 @@ class command_line_parser {
   }
 
   parsed_options run() {
-    for (const variable_value& option : options_->options) option.semantic->isGiven = false;
     bool isPastOptions = false;
     while (next_ < count_) {
       const std::string word = words_[next_++];
@@ -236,7 +255,8 @@ class command_line_parser {
       else
         takeLetters(word.substr(1));
     }
-    return {options_};
+    parsed_.description = options_;
+    return parsed_;
   }
 
  private:
@@ -248,9 +268,7 @@ class command_line_parser {
     const std::string& name =
         place < positional_->names.size() ? positional_->names[place] : positional_->rest;
     if (name.empty()) throw error("too many positional options");
-    value_semantic& option = options_->find(name, false);
-    option.take(word);
-    option.isGiven = true;
+    parsed_.uses.push_back({&options_->find(name, false), {word}});
   }
 
   void takeLong(const std::string& word) {
@@ -262,8 +280,8 @@ class command_line_parser {
 
   void takeLetters(const std::string& word) {
     for (size_t i = 0; i < word.size(); ++i) {
-      value_semantic& option = options_->find(word.substr(i, 1), true);
-      if (option.mostWords != 0) return takeWords(option, word.substr(i + 1));
+      const variable_value& option = options_->find(word.substr(i, 1), true);
+      if (option.semantic->mostWords != 0) return takeWords(option, word.substr(i + 1));
       takeWords(option, "");
     }
   }
@@ -275,22 +293,18 @@ class command_line_parser {
     return isNeeded || !isOption(word);
   }
 
-  void takeWords(value_semantic& option, const std::string& adjacent) {
-    unsigned taken = 0;
-    const auto take = [&](const std::string& word) {
-      if (++taken > option.mostWords) throw error("an option takes no value");
-      option.take(word);
-      option.isGiven = true;
-    };
-    if (!adjacent.empty()) take(adjacent);
-    while (next_ < count_ && taken < option.mostWords &&
-           isValue(words_[next_], taken < option.fewestWords))
-      take(words_[next_++]);
-    if (taken < option.fewestWords) throw error("a value is missing");
-    if (taken == 0) option.takeNone();
-    option.isGiven = true;
+  void takeWords(const variable_value& option, const std::string& adjacent) {
+    const size_t fewest = option.semantic->fewestWords;
+    const size_t most = option.semantic->mostWords;
+    std::vector<std::string> words;
+    if (!adjacent.empty()) words.push_back(adjacent);
+    while (next_ < count_ && words.size() < most && isValue(words_[next_], words.size() < fewest))
+      words.push_back(words_[next_++]);
+    if (words.size() < fewest || words.size() > most) throw error("a wrong number of values");
+    parsed_.uses.push_back({&option, words});
   }
 
+  parsed_options parsed_;
   int count_;
   const char* const* words_;
   int next_ = 1;
@@ -319,15 +333,37 @@ class variables_map {
       if (!option.empty()) option.semantic->notify();
   }
 
-  std::vector<variable_value> options;
+  std::vector<variable_value> options;  ///< By name, which is the order of `notify`.
 
  private:
   variable_value none_;
 };
 
+/// What an earlier call has stored stays, unless it was a default.
 inline void store(const parsed_options& parsed, variables_map& variables) {
-  for (const variable_value& option : parsed.description->options)
-    variables.options.push_back(option);
+  std::vector<variable_value>& known = variables.options;
+  for (const variable_value& option : parsed.description->options) {
+    const value_semantic* earlier = variables[option.name].semantic;
+    if (earlier && earlier->isGiven) continue;
+    value_semantic* own = option.semantic->copy();
+    for (const parsed_options::Use& use : parsed.uses) {
+      if (use.option != &option) continue;
+      if (use.words.empty()) own->takeNone();
+      for (const std::string& word : use.words) {
+        own->take(word);
+        own->isGiven = true;
+      }
+      own->isGiven = true;
+    }
+    size_t place = 0;
+    while (place < known.size() && known[place].name < option.name) ++place;
+    if (!earlier) {
+      known.push_back(option);
+      for (size_t i = known.size() - 1; i > place; --i) known[i] = known[i - 1];
+    }
+    if (!earlier || own->isGiven || !earlier->hasDefault)
+      known[place] = {option.name, option.letter, own};
+  }
 }
 
 inline void notify(const variables_map& variables) { variables.notify(); }
