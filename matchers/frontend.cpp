@@ -17,17 +17,19 @@ class Reader {
   Reader(std::span<const UnitRequest> requests, const FrontendOptions& options)
       : requests_(requests), options_(options), units_(requests.size()), isRead_(requests.size()) {}
 
-  /// Members that it fails on are left to be read alone.
-  void readTogether(Batch batch) {
+  /// Members that it fails on are left to be read alone. The shared part keeps one processor busy,
+  /// so the units of no batch are read beside it.
+  void readTogether(Batch batch, const std::vector<bool>& isInBatch) {
     // Up to `jobs` units take no longer side by side.
     if (batch.members.size() <= options_.jobs) return;
     std::erase_if(batch.members, [&](const Batch::Member& one) { return !isNeeded(one.request); });
     if (batch.members.size() <= options_.jobs) return;
-    const std::optional<Forked> child =
-        forkEach(1, 1,
-                 {[](size_t) { return true; },
-                  [&](size_t index, llvm::StringRef bytes) { receive(index, bytes); },
-                  [](size_t, const std::string&) {}});
+    const std::optional<Forked> child = forkEach(
+        1 + requests_.size(), options_.jobs,
+        {[&](size_t task) { return task == 0 || (!isInBatch[task - 1] && isNeeded(task - 1)); },
+         [&](size_t index, llvm::StringRef bytes) { receive(index, bytes); },
+         [](size_t, const std::string&) {}});
+    if (child && child->index != 0) parseAlone(*child, child->index - 1);
     if (child) workAndExit([&] { parseTogether(batch, *child); });
   }
 
@@ -37,12 +39,7 @@ class Reader {
                  {[&](size_t index) { return isNeeded(index); },
                   [&](size_t index, llvm::StringRef bytes) { receive(index, bytes); },
                   [&](size_t index, const std::string& how) { noteEnd(index, how); }});
-    if (!child) return;
-    workAndExit([&] {
-      InputFiles inputs;
-      const ir::Unit unit = parseUnit(requests_[child->index], options_, inputs);
-      handIn(*child, child->index, unit, inputs);
-    });
+    if (child) parseAlone(*child, child->index);
   }
 
   /// The units that have to be read again without their kernels.
@@ -50,6 +47,14 @@ class Reader {
   std::vector<ir::Unit> takeUnits() { return std::move(units_); }
 
  private:
+  [[noreturn]] void parseAlone(const Forked& self, size_t index) const {
+    workAndExit([&] {
+      InputFiles inputs;
+      const ir::Unit unit = parseUnit(requests_[index], options_, inputs);
+      handIn(self, index, unit, inputs);
+    });
+  }
+
   void parseTogether(const Batch& batch, const Forked& self) const {
     std::optional<Forked> worker;
     auto fork = [&]() -> Sequel {
@@ -118,7 +123,12 @@ class Reader {
 std::vector<ir::Unit> readEach(std::span<const UnitRequest> requests,
                                const FrontendOptions& options) {
   Reader reader(requests, options);
-  for (Batch& batch : findBatches(requests)) reader.readTogether(std::move(batch));
+  std::vector<Batch> batches = findBatches(requests);
+  std::vector<bool> isInBatch(requests.size());
+  for (const Batch& batch : batches)
+    for (const Batch::Member& member : batch.members)
+      isInBatch[member.request] = batch.members.size() > options.jobs;
+  for (Batch& batch : batches) reader.readTogether(std::move(batch), isInBatch);
   reader.readRest();
   std::vector<ir::Unit> units = reader.takeUnits();
   FrontendOptions hostOnly = options;

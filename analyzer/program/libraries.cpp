@@ -141,7 +141,7 @@ const Api* findInLibraries(const ir::Unit& code, const ir::Function& function) {
   const llvm::ArrayRef<ir::Slot> parameters = parametersOf(code, function);
   for (const Library& library : libraries()) {
     if (!name.starts_with(library.prefix) ||
-        (library.inToolkit && function.origin != ir::Origin::Toolkit))
+        (library.inToolkit && (function.origin != ir::Origin::Toolkit || function.owner != 0)))
       continue;
     if (library.prefix.empty() && (!function.isExternC || function.isInline ||
                                    code.types[function.result].kind == ir::TypeKind::Float))
