@@ -22,8 +22,8 @@ class Attempts {
   State& state_;
   Budget& budget_;
   llvm::DenseMap<ir::NodeId, unsigned> failures_;
-  llvm::DenseMap<ir::NodeId, uint64_t>
-      nodes_;  ///< Of conditions, that all runs of a body have made.
+  /// The nodes of conditions that all runs of a body have made.
+  llvm::DenseMap<ir::NodeId, uint64_t> nodes_;
   Cond entered_;  ///< The paths that began the outermost attempt.
   /// Within it, the outermost code under way that only some of those paths run; or 0.
   ir::NodeId sidePath_ = 0;
