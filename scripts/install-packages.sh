@@ -13,7 +13,7 @@ debian=(
 command -v npm > /dev/null || debian+=(npm)
 conda=(
   clangxx=22.1 clangdev=22.1 llvmdev=22.1 sysroot_linux-64=2.28 cli11 cmake git ninja nlohmann_json
-  nodejs tomlplusplus z3 zlib
+  nodejs tomlplusplus libz3 zlib
 )
 if [[ ${1-} == --tests ]]; then
   debian+=(clang-format-22 clang-tidy-22 libgmock-dev libgtest-dev python3-jsonschema shellcheck)

@@ -31,7 +31,7 @@ requirements:
     - cli11
     - nlohmann_json
     - tomlplusplus
-    - z3
+    - libz3
     - zlib
     # Headers for the tracer, which loads the machine's own CUPTI.
     - cuda-cudart-dev_linux-64 13.1.*
@@ -41,7 +41,7 @@ requirements:
     - libclang-cpp22.1
     - libllvm22
     - tomlplusplus
-    - z3
+    - libz3
   ignore_run_exports:
     by_name: [cuda-cudart, cuda-cupti, cuda-version, libclang13, libclang, libzlib]
 
