@@ -12,6 +12,11 @@
 namespace vramscope {
 namespace {
 
+/// Up to `jobs` units take no longer side by side.
+bool isWorthSharing(const Batch& batch, const FrontendOptions& options) {
+  return batch.members.size() > options.jobs;
+}
+
 class Reader {
  public:
   Reader(std::span<const UnitRequest> requests, const FrontendOptions& options)
@@ -20,10 +25,8 @@ class Reader {
   /// Members that it fails on are left to be read alone. The shared part keeps one processor busy,
   /// so the units of no batch are read beside it.
   void readTogether(Batch batch, const std::vector<bool>& isInBatch) {
-    // Up to `jobs` units take no longer side by side.
-    if (batch.members.size() <= options_.jobs) return;
     std::erase_if(batch.members, [&](const Batch::Member& one) { return !isNeeded(one.request); });
-    if (batch.members.size() <= options_.jobs) return;
+    if (!isWorthSharing(batch, options_)) return;
     const std::optional<Forked> child = forkEach(
         1 + requests_.size(), options_.jobs,
         {[&](size_t task) { return task == 0 || (!isInBatch[task - 1] && isNeeded(task - 1)); },
@@ -124,10 +127,10 @@ std::vector<ir::Unit> readEach(std::span<const UnitRequest> requests,
                                const FrontendOptions& options) {
   Reader reader(requests, options);
   std::vector<Batch> batches = findBatches(requests);
+  std::erase_if(batches, [&](const Batch& batch) { return !isWorthSharing(batch, options); });
   std::vector<bool> isInBatch(requests.size());
   for (const Batch& batch : batches)
-    for (const Batch::Member& member : batch.members)
-      isInBatch[member.request] = batch.members.size() > options.jobs;
+    for (const Batch::Member& member : batch.members) isInBatch[member.request] = true;
   for (Batch& batch : batches) reader.readTogether(std::move(batch), isInBatch);
   reader.readRest();
   std::vector<ir::Unit> units = reader.takeUnits();

@@ -57,14 +57,16 @@ Value offset(ModelContext& context, const Call& call) {
 
 /// `last - first` or `distance(first, last)` on Thrust's plain iterators; else null.
 Value distanceInThrust(ModelContext& context, const Call& call) {
-  const size_t count = call.arguments.size();
-  const std::optional<cuda::PlainIterator> second = cuda::plainIterator(context, call, count - 1);
-  if (!second || second->element->size == 0 ||
-      (count == 2 && !cuda::plainIterator(context, call, 0)))
+  const auto second = cuda::plainIterator(context, call, call.arguments.size() - 1);
+  if (!second || second->element->size == 0) return nullptr;
+  Value to = nullptr;
+  if (call.self != nullptr)
+    to = position(context, call.self);
+  else if (const auto first = cuda::plainIterator(context, call, 0))
+    to = first->position;
+  else
     return nullptr;
   Value from = second->position;
-  Value to =
-      count == 2 ? cuda::plainIterator(context, call, 0)->position : position(context, call.self);
   if (memberName(context, call) == "distance") std::swap(from, to);
   return context.terms.distance(to, from, static_cast<int64_t>(second->element->size));
 }

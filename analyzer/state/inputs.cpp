@@ -123,9 +123,7 @@ Value Inputs::property(ObjectId object, const std::string& name, llvm::StringRef
                       .shape = mix(memory_[object].shape, key),
                       .object = object};
   catalog_.aliases[symbol.origin].add({name, "", 0}, true, {});
-  const Value value = mintNumber(symbol, kLong, {});
-  if (!value->is(Form::Symbol) || terms_.symbolOf(value).isRanged) return value;
-  return terms_.symbol(Symbol(terms_.symbolOf(value)), kLong, low, high);
+  return within(mintNumber(symbol, kLong, {}), low, high);
 }
 
 Value Inputs::functionOf(const std::string& function, Value argument, Wide low, Wide high) {
