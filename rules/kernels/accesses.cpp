@@ -63,6 +63,34 @@ const Work& Accesses::of(const Occurrence& occurrence) {
   return work;
 }
 
+std::optional<Work> Accesses::ofAnyTurn(const Occurrence& launch, Cond when) {
+  const Run& survey = evidence_.survey;
+  Work work = of(launch);
+  work.happens = ofHost(when);
+  for (TurnId id = launch.turn; id != 0; id = survey.history.turns[id].parent) {
+    const Turn& turn = survey.history.turns[id];
+    if (!turn.summary) continue;
+    if (turn.times == nullptr || turn.mayStopEarly) return std::nullopt;
+    const FormulaId index = work.indexes.emplace_back(formulas_.fresh(0, kMostTurns));
+    work.exists = formulas_.both(work.exists, formulas_.less(index, ofHost(turn.times)));
+    for (const Value counter : turn.counters) {
+      const Symbol& symbol = survey.terms.symbolOf(counter);
+      const FormulaId now = formulas_.add(ofHost(symbol.witness),
+                                          formulas_.times(formulas_.number(symbol.step), index));
+      const auto bind = [&](FormulaId& one) {
+        one = formulas_.substitute(one, ofHost(counter), now);
+      };
+      for (Access& access : work.accesses) {
+        bind(access.when);
+        bind(access.offset);
+      }
+      bind(work.exists);
+      bind(work.happens);
+    }
+  }
+  return work;
+}
+
 void Accesses::addMayTouch(const Occurrence& occurrence, Work& work) const {
   auto readOnly = llvm::to_vector(occurrence.readOnly);
   if (occurrence.kernel != nullptr)
@@ -91,7 +119,8 @@ std::optional<std::vector<FormulaId>> Accesses::inputsOf(llvm::ArrayRef<FormulaI
   std::vector<FormulaId> inputs;
   for (const FormulaId id : partsOf(nodes_, roots, false)) {
     if (!nodes_[id].isUnknown() || llvm::is_contained(work.indexes, id)) continue;
-    if (!isGiven(writer_.sourceOf(id).value_or(Source::Unseen))) return std::nullopt;
+    const Source source = writer_.sourceOf(id).value_or(Source::Unseen);
+    if (!isGiven(source) && source != Source::System) return std::nullopt;
     inputs.push_back(id);
   }
   return inputs;

@@ -26,7 +26,8 @@ struct Work {
   /// The unknowns that pick a thread, x, y and z of its block first, and then those that pick a
   /// turn.
   std::vector<FormulaId> indexes;
-  FormulaId exists = 1;  ///< There is such a thread.
+  FormulaId exists = 1;   ///< There is such a thread.
+  FormulaId happens = 1;  ///< The host comes to it.
 };
 
 /// Reads each piece of work of a survey when it is first asked for.
@@ -35,6 +36,9 @@ class Accesses {
   explicit Accesses(const Evidence& evidence);
 
   const Work& of(const Occurrence& work);
+  /// The work of any of the turns that a launch stands for, on those of the paths `when` that make
+  /// it. Each loop adds an index. Nothing if the turns cannot be counted.
+  std::optional<Work> ofAnyTurn(const Occurrence& launch, Cond when);
   /// Whether the code of a launch's kernel is at hand.
   bool isRead(const Occurrence& launch) const;
   Formulas& formulas() { return formulas_; }
@@ -43,8 +47,8 @@ class Accesses {
   FormulaId ofHost(Cond condition);
   /// The offset of an address in its object.
   FormulaId offsetOf(Value address);
-  /// The unknowns of formulas that the user or the card decides. Nothing, if they have any other
-  /// that is no index of `work`.
+  /// The unknowns of formulas that the user, a file or the card decides. Nothing, if they have any
+  /// other that is no index of `work`.
   std::optional<std::vector<FormulaId>> inputsOf(llvm::ArrayRef<FormulaId> roots, const Work& work);
   bool isOfCard(FormulaId input) const { return writer_.sourceOf(input) == Source::Device; }
   DeviceCode::Kernel kernelOf(const Occurrence& launch) const;

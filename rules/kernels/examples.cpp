@@ -20,6 +20,7 @@ std::pair<Wide, Wide> rangeOf(const FormulaNode& input) {
       .Case("maxThreadsPerMultiProcessor", {1024, 2048})
       .Case("warpSize", {32, 32})
       .Case("deviceCount", {1, 8})
+      .Case("argc", {1, 32})
       .Default({8, 1 << 20});
 }
 

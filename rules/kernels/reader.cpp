@@ -1,4 +1,4 @@
-// Statements, loops and calls of device code.
+// Statements and calls of device code.
 
 #include "rules/kernels/reader.h"
 
@@ -127,21 +127,8 @@ Reader::Datum Reader::evaluateControl(const ir::Node& node) {
       }
       leave(frame.returned);
       break;
-    case Kind::Switch: {
-      evaluate(parts[0]);
-      const FormulaId returned = frame.returned;
-      const FormulaId continued = frame.continued;
-      const llvm::SaveAndRestore<FormulaId> broken(frame.broken, 0);
-      const llvm::SaveAndRestore switched(frame.switched, std::exchange(path_, 0));
-      evaluate(parts[1]);
-      path_ = returned == frame.returned && continued == frame.continued
-                  ? frame.switched
-                  : formulas_.both(frame.switched, truth(unknown({})));
-      break;
-    }
-    case Kind::Label:
-      path_ = formulas_.either(path_, formulas_.both(frame.switched, truth(unknown({}))));
-      break;
+    case Kind::Switch: branchOnCases(node); break;
+    case Kind::Label: path_ = formulas_.either(path_, frame.cases[node.value]); break;
     case Kind::Goto:
     case Kind::Try:
     case Kind::Throw: throw BudgetExceeded("the kernel jumps");
@@ -171,106 +158,33 @@ Reader::Datum Reader::select(const ir::Node& node) {
                                                            : merge(test, values[0], values[1]);
 }
 
-/// One turn stands for all. A variable that a turn changes is unknown in it, unless every turn adds
-/// the same to it. Trial turns find out which.
-void Reader::loop(const ir::Node& node) {
+void Reader::branchOnCases(const ir::Node& node) {
   const std::span<const ir::NodeId> parts = code_.childrenOf(node);
   Frame& frame = frames_.back();
-  const Cells before = cells_;
-  const size_t accesses = work_.accesses.size();
-  const size_t indexes = work_.indexes.size();
-  const unsigned variables = variables_;
+  const FormulaId selector = evaluate(parts[0]).number;
   const FormulaId entered = path_;
-  const FormulaId returned = frame.returned;
-  const std::optional<Datum> result = frame.result;
-  const FormulaId reached = formulas_.both(outer_, path_);
-  const llvm::SaveAndRestore outer(outer_);
-  const llvm::SaveAndRestore broken(frame.broken);
-  const llvm::SaveAndRestore continued(frame.continued);
-  // Whether a turn has an exit other than its test.
-  bool leaves = false;
-  const auto turn = [&](const Cells& carried, FormulaId begins) {
-    cells_ = before;
-    for (const auto& [key, value] : carried) cells_[key] = value;
-    work_.accesses.resize(accesses);
-    frame.broken = frame.continued = frame.returned = 0;
-    frame.result = result;
-    outer_ = formulas_.both(reached, begins);
-    path_ = 1;
-    if (!node.has(ir::kBodyFirst)) outer_ = formulas_.both(outer_, truth(evaluate(parts[0])));
-    if (outer_ == 0) return;
-    evaluate(parts[1]);
-    leaves = frame.broken != 0 || frame.returned != 0;
-    path_ = leaves ? formulas_.either(path_, frame.continued) : 1;
-    evaluate(parts[2]);
-    if (node.has(ir::kBodyFirst)) evaluate(parts[0]);
-  };
-
-  const auto firstNew = static_cast<FormulaId>(formulas_.size());
-  Cells carried;
-  for (bool grew = true; std::exchange(grew, false);) {
-    turn(carried, 1);
-    for (const auto& [key, first] : before) {
-      const auto now = cells_.find(key);
-      const auto known = carried.find(key);
-      const bool moves =
-          now == cells_.end() || now->second.in != first.in || now->second.index != first.index;
-      if (known != carried.end() ? !moves || known->second.in == In::Elsewhere
-                                 : !moves && now->second == first)
-        continue;
-      carried[key] = {unknown({}).number, moves ? In::Elsewhere : first.in, first.index};
-      grew = true;
+  FormulaId unmatched = entered;
+  std::optional<int64_t> fallback;
+  for (const ir::NodeId id : parts.subspan(2)) {
+    const ir::Node& label = code_.nodes[id];
+    if (label.childCount == 0) {
+      fallback = label.value;
+      continue;
     }
+    const FormulaId misses =
+        formulas_.either(formulas_.less(selector, evaluate(code_.childrenOf(label)[0]).number),
+                         formulas_.less(evaluate(code_.childrenOf(label)[1]).number, selector));
+    frame.cases[label.value] = formulas_.choose(misses, 0, entered);
+    unmatched = formulas_.both(misses, unmatched);
   }
-  const FormulaId index = formulas_.fresh(0, kMostTurns);
-  const Cells after = carried;
-  FormulaId isNear = 1;  // Only the turns before any counter can wrap are followed.
-  for (auto& [key, value] : carried) {
-    if (value.in == In::Elsewhere || !cells_.contains(key)) continue;
-    FormulaNode next = formulas_[cells_[key].number];
-    if (next.op == FormulaOp::If && next.a == path_ && next.c == value.number)
-      next = formulas_[next.b];
-    if (next.op == FormulaOp::Wrap) next = formulas_[next.a];
-    const FormulaId step = next.a == value.number ? next.b : next.a;
-    const bool isSteady =
-        (next.op == FormulaOp::Add || (next.op == FormulaOp::Subtract && next.a == value.number)) &&
-        (next.a == value.number || next.b == value.number) &&
-        llvm::none_of(partsOf(host_.nodes(), step, false),
-                      [&](FormulaId id) { return id >= firstNew && formulas_[id].isUnknown(); });
-    if (!isSteady) continue;
-    const FormulaId way = formulas_.times(step, index);
-    value.number = formulas_.make(next.op, before.at(key).number, way);
-    isNear =
-        formulas_.both(isNear, formulas_.both(formulas_.less(formulas_.number(INT32_MIN), way),
-                                              formulas_.less(way, formulas_.number(INT32_MAX))));
-  }
-  // Only a test of order that holds in a turn has held in those before it.
-  const ir::Node& test = code_.nodes[parts[0]];
-  const bool isCounted =
-      !leaves && !node.has(ir::kBodyFirst) &&
-      (parts.size() > 3 ? node.op != ir::Operator::NotEqual
-                        : test.kind == Kind::Binary && test.op >= ir::Operator::Less &&
-                              test.op <= ir::Operator::GreaterEqual);
-  work_.indexes.resize(indexes);
-  work_.indexes.push_back(index);
-  turn(carried,
-       isCounted ? isNear : formulas_.either(formulas_.less(index, 1), truth(unknown({}))));
-
-  for (const auto& [key, value] : carried)
-    if (value.in == In::Elsewhere) lose(before.at(key));
-  std::vector<std::pair<Cells::key_type, Datum>> left(cells_.begin(), cells_.end());
-  cells_ = before;
-  for (const auto& [key, value] : after)
-    cells_[key] = merge(entered, {unknown({}).number, value.in, value.index}, before.at(key));
-  // A variable that the loop is the first to set may point anywhere afterwards.
-  for (const auto& [key, value] : left)
-    if (key.first <= variables &&
-        (!before.contains(key) || (after.contains(key) && after.at(key).in == In::Elsewhere)) &&
-        value.in != In::Nothing)
-      lose(value);
-  const FormulaId returns = frame.returned != 0 ? formulas_.both(entered, truth(unknown({}))) : 0;
-  frame.returned = formulas_.either(returns, returned);
-  path_ = formulas_.choose(returns, 0, entered);
+  if (fallback) frame.cases[*fallback] = std::exchange(unmatched, 0);
+  const std::pair left(frame.returned, frame.continued);
+  const llvm::SaveAndRestore<FormulaId> broken(frame.broken, 0);
+  path_ = 0;
+  evaluate(parts[1]);
+  path_ = left == std::pair(frame.returned, frame.continued)
+              ? entered
+              : formulas_.either(path_, formulas_.either(frame.broken, unmatched));
 }
 
 Reader::Datum Reader::update(const ir::Node& node) {

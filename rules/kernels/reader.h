@@ -19,21 +19,27 @@ class Reader {
  private:
   /// A number, or an offset into something.
   struct Datum {
-    enum class In : uint8_t { Nothing, Variable, Buffer, Elsewhere };
+    enum class In : uint8_t { Nothing, Variable, Buffer, Either, Elsewhere };
     FormulaId number = 0;
     In in = In::Nothing;
-    unsigned index = 0;  ///< Of the variable, or among `buffers_`.
+    unsigned index = 0;  ///< Of the variable, or among `buffers_` or `choices_`.
     bool operator==(const Datum&) const = default;
   };
   using In = Datum::In;
   using Cells = std::map<std::pair<unsigned, int64_t>, Datum>;
+  /// What a pointer leads to that has one of two targets.
+  struct Choice {
+    FormulaId test = 0;
+    Datum then;
+    Datum otherwise;
+  };
   struct Frame {
     std::vector<unsigned> slots;
     FormulaId returned = 0;
     std::optional<Datum> result;
     FormulaId broken = 0;
     FormulaId continued = 0;
-    FormulaId switched = 0;  ///< The paths that came to the innermost `switch`.
+    std::map<int64_t, FormulaId> cases;  ///< The paths that a `switch` sends to each label.
     std::vector<ir::NodeId> cleanups;
   };
   enum Use : uint8_t { kReads = 1, kWrites = 2, kAtomic = 4 };
@@ -42,14 +48,19 @@ class Reader {
   Datum evaluate(ir::NodeId id);
   Datum evaluateControl(const ir::Node& node);
   Datum select(const ir::Node& node);
-  void loop(const ir::Node& node);
+  void branchOnCases(const ir::Node& node);
   Datum call(const ir::Node& node);
   Datum enter(const ir::Function& function, llvm::ArrayRef<Datum> arguments);
   Datum callUnread(const ir::Node& node, const ir::Function* callee,
                    llvm::ArrayRef<Datum> arguments);
   Datum update(const ir::Node& node);
 
+  // loops.cpp
+  void loop(const ir::Node& node);
+
   // thread_memory.cpp
+  /// Calls `use` with each target of a pointer that has two, on the paths that have it.
+  void withEach(Datum pointer, llvm::function_ref<void(Datum)> use);
   Datum fromHost(Value value, const ir::Type& type);
   Datum place(const KernelCall::Bytes& bytes);
   void shapeThreads();
@@ -77,6 +88,7 @@ class Reader {
   const ir::Unit& code_;
   Work& work_;
   std::vector<Value> buffers_;  ///< The addresses that the host has passed.
+  std::vector<Choice> choices_;
   Cells cells_;
   unsigned variables_ = 0;
   llvm::StringMap<Datum> builtIns_;

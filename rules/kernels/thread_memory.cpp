@@ -1,6 +1,7 @@
 // The values and the memory of one thread of a kernel.
 
 #include <llvm/ADT/Sequence.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "rules/kernels/reader.h"
 
@@ -72,7 +73,21 @@ Reader::Datum Reader::moved(Datum address, FormulaId bytes) {
   return address;
 }
 
+void Reader::withEach(Datum pointer, llvm::function_ref<void(Datum)> use) {
+  const auto [test, then, otherwise] = choices_[pointer.index];
+  for (const auto [holds, target] :
+       {std::pair(test, then), {formulas_.negation(test), otherwise}}) {
+    const llvm::SaveAndRestore narrowed(path_, formulas_.both(path_, holds));
+    use(moved(target, pointer.number));
+  }
+}
+
 Reader::Datum Reader::load(const ir::Node& node, Datum address, const ir::Type& type) {
+  if (address.in == In::Either) {
+    llvm::SmallVector<Datum, 2> found;
+    withEach(address, [&](Datum one) { found.push_back(load(node, one, type)); });
+    return merge(choices_[address.index].test, found[0], found[1]);
+  }
   note(node, address, type.size, kReads);
   if (address.in != In::Variable) return unknown(type);
   const std::optional<Wide> offset = formulas_.valueOf(address.number);
@@ -85,6 +100,8 @@ Reader::Datum Reader::load(const ir::Node& node, Datum address, const ir::Type& 
 }
 
 void Reader::store(const ir::Node& node, Datum address, uint64_t bytes, Datum value) {
+  if (address.in == In::Either)
+    return withEach(address, [&](Datum one) { store(node, one, bytes, value); });
   note(node, address, bytes, kWrites);
   const std::optional<Wide> offset = formulas_.valueOf(address.number);
   if (address.in != In::Variable || !offset) {
@@ -103,6 +120,8 @@ void Reader::store(const ir::Node& node, Datum address, uint64_t bytes, Datum va
 void Reader::copy(const ir::Node& node, Datum to, Datum from, uint64_t bytes) {
   note(node, from, bytes, kReads);
   note(node, to, bytes, kWrites);
+  for (const Datum side : {from, to})
+    if (side.in == In::Either && choices_[side.index].then.in == In::Variable) lose(side);
   const std::optional<Wide> source =
       from.in == In::Variable ? formulas_.valueOf(from.number) : std::nullopt;
   const std::optional<Wide> target =
@@ -125,6 +144,7 @@ void Reader::copy(const ir::Node& node, Datum to, Datum from, uint64_t bytes) {
 }
 
 void Reader::note(const ir::Node& node, Datum address, uint64_t bytes, unsigned use) {
+  if (address.in == In::Either) withEach(address, [&](Datum one) { note(node, one, bytes, use); });
   const FormulaId when = formulas_.both(outer_, path_);
   if (address.in != In::Buffer || when == 0) return;
   work_.accesses.push_back({.buffer = buffers_[address.index]->object,
@@ -140,6 +160,7 @@ void Reader::note(const ir::Node& node, Datum address, uint64_t bytes, unsigned 
 }
 
 void Reader::lose(Datum pointer, bool onlyReads) {
+  if (pointer.in == In::Either) withEach(pointer, [&](Datum one) { lose(one, onlyReads); });
   if (pointer.in == In::Buffer)
     work_.accesses.push_back({.buffer = buffers_[pointer.index]->object,
                               .given = buffers_[pointer.index],
@@ -158,7 +179,7 @@ void Reader::forget(unsigned variable, int64_t begin, int64_t end) {
   for (const auto& [key, value] : held) {
     cells_.erase(key);
     // The paths that are not here still have it.
-    if (path_ != 1 && value.in == In::Buffer) lose(value);
+    if (path_ != 1 && (value.in == In::Buffer || value.in == In::Either)) lose(value);
   }
 }
 
@@ -167,6 +188,10 @@ Reader::Datum Reader::merge(FormulaId test, Datum then, Datum otherwise) {
     return known != 0 ? then : otherwise;
   if (then.in == otherwise.in && (then.in == In::Nothing || then.index == otherwise.index))
     return {formulas_.choose(test, then.number, otherwise.number), then.in, then.index};
+  if (then.in == otherwise.in && (then.in == In::Variable || then.in == In::Buffer)) {
+    choices_.push_back({test, then, otherwise});
+    return {0, In::Either, static_cast<unsigned>(choices_.size() - 1)};
+  }
   lose(then);
   lose(otherwise);
   return {0, In::Elsewhere};

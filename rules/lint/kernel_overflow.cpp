@@ -18,13 +18,13 @@ std::string describeIndex(const kernels::Example& example, llvm::ArrayRef<Formul
 
 class LaunchCheck {
  public:
-  LaunchCheck(Inquiry& inquiry, const Occurrence& launch)
+  LaunchCheck(Inquiry& inquiry, const Occurrence& launch, const kernels::Work& work, Cond when)
       : inquiry_(inquiry),
         accesses_(inquiry.accesses()),
         formulas_(accesses_.formulas()),
         launch_(launch),
-        work_(accesses_.of(launch)),
-        when_(launch.when & inquiry.history().usualPath) {}
+        work_(work),
+        when_(when) {}
 
   /// All accesses go into one question, since nearly all launches are right.
   bool run() {
@@ -54,8 +54,7 @@ class LaunchCheck {
       llvm::append_values(shown, outside, size, access.offset);
     }
     if (any == 0) return false;
-    const FormulaId goal =
-        formulas_.both(formulas_.both(work_.exists, any), accesses_.ofHost(when_));
+    const FormulaId goal = formulas_.both(formulas_.both(work_.exists, any), work_.happens);
     const std::optional<kernels::Example> example =
         inquiry_.examples().find(goal, inputs.getArrayRef(), shown);
     for (const auto [access, outside, size] : suspects)
@@ -112,14 +111,23 @@ class LaunchCheck {
 }  // namespace
 
 void checkKernelOverflow(Inquiry& inquiry) {
-  constexpr int kLaunchesOfOnePath = 4;
-  llvm::DenseMap<PathId, int> checked;
+  // Of the launches that one line makes, the first and the last are the likeliest to be wrong.
+  constexpr size_t kLaunchesAtEachEnd = 2;
+  const Cond usual = inquiry.history().usualPath;
+  llvm::MapVector<PathId, llvm::SmallVector<const Occurrence*>> byPath;
   for (const Occurrence& launch : inquiry.history().occurrences)
     if (launch.kernel != nullptr && inFirstCall(launch) && !launch.used.empty() &&
-        !inquiry.history().inSummary(launch) &&
-        !launch.when.excludes(inquiry.history().usualPath) &&
-        ++checked[launch.path] <= kLaunchesOfOnePath && LaunchCheck(inquiry, launch).run())
-      checked[launch.path] = kLaunchesOfOnePath;
+        !launch.when.excludes(usual))
+      byPath[launch.path].push_back(&launch);
+  for (auto& [path, launches] : byPath) {
+    if (launches.size() > 2 * kLaunchesAtEachEnd)
+      launches.erase(launches.begin() + kLaunchesAtEachEnd, launches.end() - kLaunchesAtEachEnd);
+    for (const Occurrence* launch : launches) {
+      const Cond when = launch->when & usual;
+      const std::optional<kernels::Work> work = inquiry.accesses().ofAnyTurn(*launch, when);
+      if (work && LaunchCheck(inquiry, *launch, *work, when).run()) break;
+    }
+  }
 }
 
 }  // namespace vramscope::lint
