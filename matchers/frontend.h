@@ -22,6 +22,9 @@ struct SourceRoot {
 
 enum class Language : uint8_t { Cuda, Cxx, C };
 
+/// Among the flags of a unit, it says that the host compiler is Clang. It is GCC otherwise.
+inline constexpr const char* kClangFlag = "-D__clang__";
+
 struct UnitRequest {
   std::string file;       ///< Absolute.
   std::string directory;  ///< What relative paths in `flags` start from.

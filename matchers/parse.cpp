@@ -35,6 +35,7 @@ struct Parse {
   bool readsKernels = false;
   bool readFallback = false;
   bool readKernel = false;
+  bool asksForClang = false;  ///< The user's code names one of Clang's macros.
   llvm::DenseSet<const clang::Decl*> brokenOnDevice;
   std::set<std::string> runClasses;
   Inspector inspect;  ///< If set, it takes the place of lowering.
@@ -111,7 +112,10 @@ class PreprocessorWatcher : public clang::PPCallbacks {
                         clang::FileID, clang::SourceLocation) override {
     if (!parse_.index) return;
     const bool user = parse_.index->file(id).origin == ir::Origin::User;
-    if (user) parse_.ranges.files.insert(id);
+    if (user && !parse_.ranges.files.contains(id)) {
+      parse_.ranges.files.insert(id);
+      parse_.asksForClang |= preprocessor_.getSourceManager().getBufferData(id).contains("__clang");
+    }
     if (const auto entry = preprocessor_.getSourceManager().getFileEntryRefForID(id)) {
       llvm::StringRef name = entry->getName();
       const bool isBuiltin = name.consume_front(kBuiltinFolder);
@@ -119,18 +123,15 @@ class PreprocessorWatcher : public clang::PPCallbacks {
       parse_.readFallback |= isBuiltin && name.starts_with("/fallback/");
       parse_.unit.isHip |= isBuiltin && name.starts_with("/hip/");
     }
-    showHostCompiler(user);
-    if (!preprocessor_.getLangOpts().CUDA) return;
-    const auto show = [&](const char* name, bool isShown) {
-      clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
-      if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(isShown);
-    };
     const bool isHipcc = preprocessor_.getIdentifierInfo("__HIPCC__")->hadMacroDefinition();
+    parse_.unit.isForClang |= isHipcc;
+    showHostCompiler(user && !parse_.unit.isForClang);
+    if (!preprocessor_.getLangOpts().CUDA) return;
     for (const char* name : {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__",
                              "__CUDACC_VER_BUILD__", "__CUDACC_EXTENDED_LAMBDA__",
                              "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_DEBUG__", "__CUDACC_EWP__"})
       show(name, user && !isHipcc);
-    if (!isHipcc) return;
+    if (!isHipcc) return show("__CUDA__", !user || parse_.unit.isForClang);
     for (const char* name : {"__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__"}) show(name, user);
     for (const char* name : {"__CUDACC__", "__CUDA__"}) show(name, !user);
   }
@@ -167,9 +168,17 @@ class PreprocessorWatcher : public clang::PPCallbacks {
   }
 
  private:
+  void show(const char* name, bool isShown) {
+    clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
+    if (macro->hadMacroDefinition()) macro->setHasMacroDefinition(isShown);
+  }
+
   /// Clang calls itself GCC 4, and the system's headers rely on that. The user's code is told the
-  /// version of the GCC that the C++ library comes from.
+  /// version of the GCC that the C++ library comes from, and nothing of Clang.
   void showHostCompiler(bool isShown) {
+    for (const char* name : {"__clang__", "__clang_major__", "__clang_minor__",
+                             "__clang_patchlevel__", "__clang_version__", "__llvm__"})
+      show(name, !isShown);
     clang::IdentifierInfo* name = preprocessor_.getIdentifierInfo("__GNUC__");
     if (clangsVersion_ == nullptr) clangsVersion_ = preprocessor_.getMacroInfo(name);
     clang::MacroInfo* host =
@@ -336,11 +345,13 @@ class LoweringAction : public clang::ASTFrontendAction {
   Parse& parse_;
 };
 
-/// Which headers of our own a parse may take in place of those of others.
+/// What a parse may take in place of that which the build does.
 struct Substitutes {
   bool standIns = false;  ///< For slow ones, and those whose code is compiled.
   bool fallbacks = true;  ///< For those that are not installed.
+  bool clang = false;     ///< The branches for Clang, in place of those for GCC.
   bool* tookFallback = nullptr;
+  bool* asksForClang = nullptr;
 };
 
 std::vector<std::string> commandLine(const UnitRequest& request, const std::string& toolkit,
@@ -398,6 +409,8 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
   Parse parse{names, options.toolkitInclude.empty() ? "" : names.absolute(options.toolkitInclude),
               libraryFolders(request, names)};
   parse.unit.file = names.display(request.file);
+  parse.unit.needsClang = substitutes.clang;
+  parse.unit.isForClang = substitutes.clang || llvm::is_contained(request.flags, kClangFlag);
   parse.header = header;
   parse.readsKernels = options.readsKernels;
   parse.runClasses = request.runClasses;
@@ -413,6 +426,8 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
   if (substitutes.tookFallback != nullptr) *substitutes.tookFallback = parse.readFallback;
+  if (substitutes.asksForClang != nullptr)
+    *substitutes.asksForClang = parse.asksForClang && !parse.unit.isForClang;
   if (choose && !parse.hasSequel) return std::nullopt;
   for (ir::Diagnostic& error : parse.unit.errors)
     if (error.file == mainFile) error.file = parse.unit.file;
@@ -420,7 +435,8 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
     parse.unit.errors.push_back({parse.unit.file, 1, 1, "Clang did not accept the unit's flags"});
   const bool lacksHeader = !parse.unit.errors.empty() && parse.unit.errors.front().lacksHeader();
   const bool hasDeviceCode = options.readsKernels && request.language == Language::Cuda;
-  if ((parse.readStandIn || (hasDeviceCode && !lacksHeader)) && !parse.unit.errors.empty())
+  if ((parse.readStandIn || (hasDeviceCode && !lacksHeader) || (choose && parse.asksForClang)) &&
+      !parse.unit.errors.empty())
     return std::nullopt;
   return std::move(parse.unit);
 }
@@ -429,8 +445,10 @@ std::optional<ir::Unit> tryParse(const UnitRequest& request, const FrontendOptio
 
 ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, InputFiles& inputs) {
   bool tookFallback = false;
+  bool asksForClang = false;
   std::optional<ir::Unit> unit =
-      tryParse(request, options, inputs, {.standIns = true, .tookFallback = &tookFallback});
+      tryParse(request, options, inputs,
+               {.standIns = true, .tookFallback = &tookFallback, .asksForClang = &asksForClang});
   FrontendOptions hostOnly = options;
   hostOnly.readsKernels = false;
   if (!unit) unit = tryParse(request, hostOnly, inputs, {});
@@ -439,6 +457,11 @@ ir::Unit parseUnit(const UnitRequest& request, const FrontendOptions& options, I
     if (std::optional<ir::Unit> without = tryParse(request, hostOnly, inputs, {.fallbacks = false});
         without && without->errors.empty())
       return std::move(*without);
+  // The branches for GCC may use what only GCC has.
+  if (asksForClang && !unit->errors.empty())
+    if (std::optional<ir::Unit> other = tryParse(request, hostOnly, inputs, {.clang = true});
+        other && other->errors.size() < unit->errors.size())
+      return std::move(*other);
   return std::move(*unit);
 }
 

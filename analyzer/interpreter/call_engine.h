@@ -94,7 +94,7 @@ class CallEngine final : public Engine {
 
   // library_exceptions.cpp
   Value boxAll(llvm::ArrayRef<PathState::Thrown> exceptions);
-  void raiseNew(const ir::Node& site, ir::TypeId type);
+  Value newException(const ir::Node& site);
 
   // unseen.cpp
   Value unknownCall(const ir::Node& site, const std::string& name, llvm::ArrayRef<Value> values,

@@ -12,10 +12,7 @@ namespace vramscope {
 Value CallEngine::evaluateCall(const ir::Node& node) {
   const Naming::Mark since = naming_.mark();
   llvm::ArrayRef<ir::NodeId> nodes(program_.children(node).data(), node.childCount);
-  llvm::SmallVector<Value, 6> values;
-  for (const ir::NodeId child : nodes)
-    if (program_.node(child).kind != ir::Kind::Initializer)
-      values.push_back(evaluator_.evaluate(child));
+  llvm::SmallVector<Value> values = evaluator_.evaluateOperands(node);
   if (flow_.isDead()) return terms_.nothing();
   if (node.kind == ir::Kind::CallIndirect)
     return invokePointer(node, values[0], llvm::ArrayRef(values).drop_front(), node.type);

@@ -20,6 +20,8 @@ class Evaluator {
   Value evaluateChild(const ir::Node& node, size_t index) {
     return evaluate(program_.children(node)[index]);
   }
+  /// The values of the children of a call or a launch, but for an Initializer.
+  llvm::SmallVector<Value> evaluateOperands(const ir::Node& node);
   /// Throws an object on the current paths.
   void raise(const ir::Node& node, ir::TypeId type, Value object);
   /// Throws again, each on its own paths.
@@ -47,6 +49,7 @@ class Evaluator {
   /// The load and the store that a Load, a Store or an Update node makes.
   Value fetch(const ir::Node& node, Value address, ir::StringId text);
   void assign(const ir::Node& node, Value address, Value before, Value value);
+  Value evaluateBinary(const ir::Node& node);
   Value evaluateStore(const ir::Node& node);
   Value evaluateUpdate(const ir::Node& node);
   Value evaluateOpaque(const ir::Node& node);
@@ -54,6 +57,8 @@ class Evaluator {
   Value arithmetic(const ir::Node& node, Value left, Value right, Scalar type);
   /// Where two pointers to different objects are equal after all.
   Cond coincide(const ir::Node& node, Value left, Value right);
+  /// Two objects of the program's own lie in some order, and always in the same.
+  std::optional<Cond> liesBelow(Value left, Value right);
   Value convert(const ir::Node& node, Value operand);
   Scalar scalar(ir::TypeId type) const { return Scalar::of(program_.type(type)); }
 

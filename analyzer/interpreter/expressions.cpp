@@ -156,11 +156,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
       store_.fill(evaluateChild(node, 0), node.value, terms_.size(0));
       return terms_.nothing();
     case Kind::Binary:
-    case Kind::Distance: {
-      const Value left = evaluateChild(node, 0);
-      const Value right = evaluateChild(node, 1);
-      return flow_.isDead() ? terms_.nothing() : arithmetic(node, left, right, scalar(node.type));
-    }
+    case Kind::Distance: return evaluateBinary(node);
     case Kind::Convert: return convert(node, evaluateChild(node, 0));
     case Kind::Call:
     case Kind::CallIndirect:
@@ -178,8 +174,7 @@ Value Evaluator::evaluate(ir::NodeId id) {
     case Kind::DynamicCast:
     case Kind::VirtualBase: return calls_.evaluateCast(node);
     case Kind::Launch: {
-      llvm::SmallVector<Value> values;
-      for (const ir::NodeId child : program_.children(node)) values.push_back(evaluate(child));
+      const llvm::SmallVector<Value> values = evaluateOperands(node);
       if (!flow_.isDead()) cuda::launchKernel(models_, node, values);
       return terms_.nothing();
     }
@@ -259,6 +254,29 @@ void Evaluator::endScope(Value variable, const ir::Node& body) {
   release.pointer = variable;
 }
 
+llvm::SmallVector<Value> Evaluator::evaluateOperands(const ir::Node& node) {
+  const std::span<const ir::NodeId> children = program_.children(node);
+  const bool builds = !children.empty() && program_.node(children.back()).kind == Kind::Initializer;
+  llvm::SmallVector<Value> values(children.size() - (builds ? 1 : 0));
+  for (size_t turn = 0; turn < children.size(); ++turn)
+    if (const size_t index = node.operandAt(turn); index < values.size())
+      values[index] = evaluate(children[index]);
+  return values;
+}
+
+Value Evaluator::evaluateBinary(const ir::Node& node) {
+  Value left = evaluateChild(node, 0);
+  const Value right = evaluateChild(node, 1);
+  if (flow_.isDead()) return terms_.nothing();
+  if (node.has(ir::kUnordered))
+    if (const Value later = evaluateChild(node, 0);
+        terms_.resolve(later, flow_.path())->bare != terms_.resolve(left, flow_.path())->bare)
+      left = terms_.choice(terms_.truth(terms_.symbol(
+                               {.name = "it is read last", .source = Source::Derived}, kBool)),
+                           later, left);
+  return arithmetic(node, left, right, scalar(node.type));
+}
+
 Value Evaluator::evaluateStore(const ir::Node& node) {
   const Naming::Mark since = naming_.mark();
   Value value = evaluateChild(node, 1);
@@ -315,6 +333,8 @@ Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
                                                   memory_[one->object].fill->value != 0);
   };
   const auto mayBe = [&](Value a, Value b) {
+    if (a->form != Form::Address) return false;
+    if (b->form != Form::Address) return b->form == Form::Function && isForeign(a);
     return a->object != b->object && isForeign(a) &&
            (isForeign(b) || memory_[b->object].storage == Storage::Global || isLost(a) ||
             memory_[b->object].exposed);
@@ -331,8 +351,7 @@ Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
     for (const Case& other : terms_.cases(right, one.when)) {
       Value a = one.value;
       Value b = other.value;
-      if (a->form != Form::Address || b->form != Form::Address || !(mayBe(a, b) || mayBe(b, a)))
-        continue;
+      if (!mayBe(a, b) && !mayBe(b, a)) continue;
       if (a->object > b->object) std::swap(a, b);
       const std::tuple key(a, b, mix(memory_[a->object].origin, memory_[b->object].origin));
       if (a->varies || b->varies || !coincidences_.contains(key))
@@ -341,6 +360,17 @@ Cond Evaluator::coincide(const ir::Node& node, Value left, Value right) {
       same |= other.when & coincidences_[key];
     }
   return same;
+}
+
+std::optional<Cond> Evaluator::liesBelow(Value left, Value right) {
+  const auto isOwn = [&](Value one) {
+    return one->form == Form::Address && memory_[one->object].storage != Storage::External &&
+           one->a == nullptr && one->value == 0;
+  };
+  if (!left->points || !right->points) return std::nullopt;
+  for (Value* side : {&left, &right}) *side = terms_.resolve(*side, flow_.path())->bare;
+  if (!isOwn(left) || !isOwn(right) || left->object == right->object) return std::nullopt;
+  return left->object < right->object ? terms_.less(left, right) : ~terms_.less(right, left);
 }
 
 Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scalar type) {
@@ -380,6 +410,11 @@ Value Evaluator::arithmetic(const ir::Node& node, Value left, Value right, Scala
         const Cond holds = same | terms_.truth(terms_.comparison(Operator::Equal, left, right));
         return terms_.cast(terms_.boolean(equal ? holds : ~holds), type);
       }
+    if (const std::optional<Cond> isBelow =
+            equal || node.op == Operator::NotEqual ? std::nullopt : liesBelow(left, right)) {
+      const bool asksBelow = node.op == Operator::Less || node.op == Operator::LessEqual;
+      return terms_.cast(terms_.boolean(asksBelow ? *isBelow : ~*isBelow), type);
+    }
     return terms_.cast(terms_.comparison(node.op, left, right), type);
   }
   if ((left->points || right->points) && !isAdditive(node.op)) return garbage();

@@ -1,6 +1,7 @@
 // Exceptions that the library throws, and those that it keeps for later.
 
 #include "analyzer/interpreter/interpreter.h"
+#include "analyzer/library/models.h"
 
 namespace vramscope {
 namespace {
@@ -10,17 +11,20 @@ constexpr int64_t kObjectAt = 8;
 
 }  // namespace
 
-void CallEngine::raiseNew(const ir::Node& site, ir::TypeId type) {
-  evaluator_.raise(
-      site, type,
-      store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(site, Source::Lost)}));
+Value CallEngine::newException(const ir::Node& site) {
+  return store_.create({.storage = Storage::Heap, .fill = inputs_.havocMarker(site, Source::Lost)});
 }
 
 void CallEngine::throwIf(const Call& call, Cond when, size_t which) {
   const llvm::ArrayRef<ir::TypeId> types = program_.facts(call.id).throws.types;
   if (which < types.size() && !flow_.isDead() &&
       (flow_.path().implies(when) || evaluator_.mayBeCaught(types[which])))
-    flow_.when(when, [&] { raiseNew(call.node, types[which]); });
+    flow_.when(when, [&] {
+      const Value object = newException(call.node);
+      if (program_.text(call.callee.member) == "__throw_system_error")
+        setErrorCode(models_, object, call.arguments[0], "generic_category");
+      evaluator_.raise(call.node, types[which], object);
+    });
 }
 
 void CallEngine::mayThrow(const Call& call) {
@@ -75,7 +79,7 @@ void CallEngine::rethrow(const ir::Node& site, Value box) {
         evaluator_.raise(site, static_cast<ir::TypeId>(type->number()),
                          store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false));
       else if (evaluator_.mayBeCaught(0))
-        raiseNew(site, 0);
+        evaluator_.raise(site, 0, newException(site));
     });
 }
 

@@ -33,8 +33,9 @@ void transfer(Stream& stream, T& value) {
   } else if constexpr (std::is_same_v<Plain, Unit>) {
     each(value.file, value.strings, value.types, value.nodes, value.children, value.functions,
          value.globals, value.enumerators, value.files, value.mentions, value.inactiveCalls,
-         value.allowances, value.isHip, value.errors, value.hasHarmlessErrors, value.ignoredPragmas,
-         value.runClasses, value.modelledClasses, value.device);
+         value.allowances, value.isHip, value.isForClang, value.needsClang, value.errors,
+         value.hasHarmlessErrors, value.ignoredPragmas, value.runClasses, value.modelledClasses,
+         value.device);
   } else {
     using Element = typename Plain::value_type;
     uint64_t size = value.size();

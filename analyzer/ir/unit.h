@@ -203,6 +203,11 @@ enum Flag : uint16_t {
   kOwnLine = 1U << 14U,     ///< Integer: `__LINE__`.
   kLayout = 1U << 15U,      ///< SetClass: the class of the complete object, while it is built too.
   kBitField = kLayout,      ///< Field.
+  /// Calls and Launch: the arguments are evaluated from the last to the first, after the callee,
+  /// the object and the launch's shape.
+  kLastFirst = kZeroed,
+  kObjectLast = kArray,  ///< Call, CallVirtual: with kLastFirst, the object is one more argument.
+  kUnordered = kZeroed,  ///< Binary: the variable on the left is read before or after the right.
 };
 
 struct Node {
@@ -220,6 +225,15 @@ struct Node {
   uint32_t childCount = 0;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
+  /// The index of the child of a call or a launch that is evaluated in some turn.
+  size_t operandAt(size_t turn) const {
+    constexpr size_t kBeforeKernelArguments = 5;
+    const size_t first = kind == Kind::Launch         ? kBeforeKernelArguments
+                         : kind == Kind::CallIndirect ? 1
+                         : has(kObjectLast)           ? 0
+                                                      : static_cast<size_t>(value + 1);
+    return has(kLastFirst) && turn >= first ? childCount - 1 - (turn - first) : turn;
+  }
   bool operator==(const Node&) const = default;
 };
 
@@ -353,7 +367,9 @@ struct Unit {
   std::vector<Mention> mentions;
   std::vector<InactiveCall> inactiveCalls;
   std::vector<Allowance> allowances;
-  bool isHip = false;  ///< It includes HIP's headers.
+  bool isHip = false;       ///< It includes HIP's headers.
+  bool isForClang = false;  ///< Its host code is compiled by Clang, not by GCC.
+  bool needsClang = false;  ///< It was taken to be that, because it has errors otherwise.
   std::vector<Diagnostic> errors;
   /// They come of headers that have no bearing on the GPU. Each function that needs one calls
   /// `kUnreadCode` in place of its body.

@@ -91,6 +91,7 @@ void addCModels(ModelTable& table) {
   addModels(
       table, "", {"malloc", "valloc", "alloca", "operator new", "operator new[]", "operator_new"},
       [](ModelContext& context, const Call& call) {
+        checkHostSize(context, call.node, call.arguments[0], 1);
         return call.arguments.size() > 1 && call.arguments[1]->points &&
                        memberName(context, call).starts_with("operator") &&
                        context.program.type(call.parameterType(1)).kind == ir::TypeKind::Pointer

@@ -1,4 +1,5 @@
-// std::exception_ptr, which is one pointer to a box that the Engine makes, and error categories.
+// std::exception_ptr, which is one pointer to a box that the Engine makes; error codes; and the
+// handlers of last resort.
 
 #include "analyzer/library/models.h"
 
@@ -39,7 +40,26 @@ Value make(ModelContext& context, const Call& call) {
   return returnPointer(context, call, context.engine.boxException({copy, given.type}));
 }
 
+/// Sets or gets the handler for `terminate`, or that for `new`.
+Value handler(ModelContext& context, const Call& call) {
+  const Value kept = context.engine.libraryVariable(memberName(context, call).split('_').second);
+  if (context.store.memory().find(kept) == nullptr)
+    context.store.havoc(call.node, kept, kPointerBytes);
+  const Value old = context.store.loadPointer(kept, 0, "handler");
+  if (call.arguments.empty()) return old;
+  context.engine.unseenCall(call);
+  context.store.store(kept, call.arguments[0]);
+  return old;
+}
+
 }  // namespace
+
+void setErrorCode(ModelContext& context, Value error, Value code, llvm::StringRef category) {
+  constexpr int64_t kCodeAt = 16;
+  context.store.store(context.terms.advance(error, kCodeAt), code);
+  context.store.store(context.terms.advance(error, kCodeAt + kPointerBytes),
+                      context.engine.libraryVariable(category));
+}
 
 void addExceptionModels(ModelTable& table) {
   const llvm::StringRef member = "std::__exception_ptr::exception_ptr::";
@@ -66,6 +86,9 @@ void addExceptionModels(ModelTable& table) {
                                    .fill = context.terms.marker(Form::Havoc),
                                    .name = "what()"});
     };
+  addModels(table,
+            "std::", {"set_terminate", "get_terminate", "set_new_handler", "get_new_handler"},
+            handler);
   table["std::make_exception_ptr"] = make;
   table["std::current_exception"] = [](ModelContext& context, const Call& call) {
     const Value box = context.engine.currentException();

@@ -33,14 +33,11 @@ bool isA(const ModelContext& context, const Call& call, llvm::StringRef name) {
   return context.program.text(context.program.type(call.callee.owner).family) == name;
 }
 
-/// A box with a std::future_error, whose code comes after its class and its message.
+/// A box with a std::future_error.
 Value boxError(ModelContext& context, Wide code) {
-  constexpr int64_t kCodeAt = 16;
   const Value error =
       context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-  context.store.store(context.terms.advance(error, kCodeAt), context.terms.constant(code, kInt));
-  context.store.store(context.terms.advance(error, kCodeAt + kBoxAt),
-                      context.engine.libraryVariable("future_category"));
+  setErrorCode(context, error, context.terms.constant(code, kInt), "future_category");
   return context.engine.boxException({error, context.program.futureError()});
 }
 
@@ -52,7 +49,7 @@ void failIf(ModelContext& context, const Call& call, Cond when, Wide code) {
 
 /// Sets a flag of the shared state. It is an error if there is none, or if the flag is set already.
 void claim(ModelContext& context, const Call& call, Value box, Field field) {
-  failIf(context, call, ~context.terms.truth(box), kNoState);
+  requireState(context, call, box);
   const auto commutes = context.store.commute();
   const Value flag = fieldOf(context, box, field);
   failIf(context, call, context.terms.truth(context.store.loadNumber(flag, kBool, "is set")),
@@ -121,7 +118,7 @@ Value await(ModelContext& context, const Call& call) {
   }
   context.threads.await(call.node, [] { return Cond::of(true); });
   const Value box = boxOf(context, call.self);
-  failIf(context, call, ~context.terms.truth(box), kNoState);
+  requireState(context, call, box);
   context.store.races().await(box);
   if (member != "get") return context.terms.nothing();
   if (isA(context, call, "std::future")) {
@@ -165,6 +162,10 @@ Value setValue(ModelContext& context, const Call& call) {
 }
 
 }  // namespace
+
+void requireState(ModelContext& context, const Call& call, Value box) {
+  failIf(context, call, ~context.terms.truth(box), kNoState);
+}
 
 Value newResultBox(ModelContext& context) {
   const Value box =

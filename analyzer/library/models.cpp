@@ -44,10 +44,14 @@ void reportLostOwners(ModelContext& context, const Call& call, ir::TypeId owner)
 
 void checkHostSize(ModelContext& context, const ir::Node& site, Value count, uint64_t stride) {
   constexpr Wide kAddressable = Wide{1} << 47;
-  if (!count->isMarker() && count->low > kAddressable / std::max<uint64_t>(stride, 1))
-    context.recorder.reportGap(
-        site, GapKind::Unsupported, "host allocation",
-        "this asks for more memory than a host has, and what it throws is not followed");
+  if (count->isMarker() || count->low <= kAddressable / std::max<uint64_t>(stride, 1)) return;
+  context.recorder.reportGap(
+      site, GapKind::Unsupported, "host allocation",
+      "this asks for more memory than a host has, and what it throws is not followed");
+  // What follows is not sure to run.
+  context.flow.when(context.terms.truth(context.terms.symbol(
+                        {.name = "the request throws", .source = Source::Derived}, kBool)),
+                    [&] { context.recorder.halt(site, false); });
 }
 
 void addModels(ModelTable& table, llvm::StringRef prefix,

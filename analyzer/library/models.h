@@ -62,6 +62,8 @@ llvm::StringRef memberName(const ModelContext& context, const Call& call);
 Value resultWithin(ModelContext& context, const Call& call, int64_t low, int64_t high);
 /// Returns a pointer from a model: inside the result object if there is one.
 Value returnPointer(ModelContext& context, const Call& call, Value pointer);
+/// Of a `system_error` or a `future_error`, in which it comes after the class and the message.
+void setErrorCode(ModelContext& context, Value error, Value code, llvm::StringRef category);
 /// Starts a thread that runs `body` on copies of the call's arguments from `first` on. Returns its
 /// handle. With a shared `state`, the callable ends with that.
 Value startThread(ModelContext& context, const Call& call, size_t first, Value state,
@@ -72,6 +74,8 @@ Value newResultBox(ModelContext& context);
 bool giveCallable(ModelContext& context, Value box, Typed callable);
 /// Adds to the holders of a state. False if it has no such callable.
 bool holdState(ModelContext& context, const Call& call, Value box, int change);
+/// Throws `future_error` where there is no such state.
+void requireState(ModelContext& context, const Call& call, Value box);
 /// Gives such a state the result of `work`, or its exception. `runTask` is for one that may be set
 /// already.
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work);

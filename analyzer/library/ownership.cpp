@@ -233,7 +233,7 @@ Value construct(ModelContext& context, const Call& call) {
 
 Value assign(ModelContext& context, const Call& call) {
   if (isTask(context, call) && call.arguments.empty()) {
-    context.engine.throwIf(call, ~context.terms.truth(resultOfTask(context, call)));
+    requireState(context, call, resultOfTask(context, call));
     abandon(context, resultOfTask(context, call));
     context.store.store(context.terms.advance(pointerAt(context, call.self, kBox), kResult),
                         newResultBox(context));

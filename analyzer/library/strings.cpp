@@ -41,6 +41,13 @@ bool isCount(const ModelContext& context, const Call& call, size_t argument) {
 /// The text that the arguments from `first` on describe, in any of the ways that constructors take.
 Text described(ModelContext& context, const Call& call, size_t first) {
   const size_t count = writtenArguments(context, call) - first;
+  if (count == 1 &&
+      context.program.text(referredType(context, call, first).family) == "std::initializer_list") {
+    const Value length = context.store.loadNumber(
+        context.terms.advance(call.arguments[first], kPointerBytes), kSize, "");
+    const Value start = context.store.loadPointer(call.arguments[first], 1, "", false);
+    return length->isConstant() ? bytesAt(context, start, length->number()) : Text();
+  }
   if (count <= 1) return count == 0 ? Text("") : textOfArgument(context, call, first);
   if (context.program.text(referredType(context, call, first).family) ==
       "std::istreambuf_iterator") {

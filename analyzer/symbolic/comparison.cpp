@@ -132,6 +132,10 @@ Cond Terms::compareAddresses(Operator op, Value a, Value b) {
     return compare(op, cast(distance(a, start, step), kSize),
                    cast(distance(b, start, step), kSize));
   }
+  const auto isNull = [](Value one) { return one->isConstant() && one->number() == 0; };
+  if (op == Operator::Less && a->form != Form::Choice && b->form != Form::Choice &&
+      (isNull(a) || isNull(b)))
+    return Cond::of(isNull(a));
   const bool distinct = (a->points || a->isConstant()) && (b->points || b->isConstant());
   return op == Operator::Equal && distinct ? Cond::of(false) : atom(op, a, b);
 }

@@ -50,7 +50,7 @@ NodeId FunctionLowering::builtinCall(const CallExpr* invocation, unsigned builti
       if (!builder_.models().hasOwnHeap()) return 0;
       return directCall(builder_.globalHeapFunction(
                             builtin == Builtin::BI__builtin_operator_new ? OO_New : OO_Delete),
-                        {}, {invocation->getArg(0)}, false);
+                        {}, {invocation->getArg(0)}, {});
     case Builtin::BI__builtin_huge_val:
     case Builtin::BI__builtin_huge_valf:
     case Builtin::BI__builtin_huge_vall:
@@ -73,7 +73,7 @@ NodeId FunctionLowering::checked(const CallExpr* invocation, Operator op) {
       {store(value(invocation->getArg(2)), result, type), integer(0, invocation->getType())});
 }
 
-NodeId FunctionLowering::packed(llvm::ArrayRef<const Expr*> extras) {
+NodeId FunctionLowering::packed(llvm::ArrayRef<const Expr*> extras, uint16_t order) {
   const uint32_t slot = addSlot(
       "", context_.getConstantArrayType(context_.VoidPtrTy, llvm::APInt(64, extras.size() + 1),
                                         nullptr, ArraySizeModifier::Normal, 0));
@@ -82,6 +82,7 @@ NodeId FunctionLowering::packed(llvm::ArrayRef<const Expr*> extras) {
     steps.push_back(
         store(offset(local(slot), static_cast<int64_t>(index) * kWordBytes), value(extra),
               isAggregateValue(extra->getType()) ? context_.VoidPtrTy : extra->getType()));
+  if ((order & ir::kLastFirst) != 0) std::reverse(steps.begin() + 1, steps.end());
   steps.push_back(local(slot));
   return sequence(steps);
 }

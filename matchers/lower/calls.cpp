@@ -17,6 +17,27 @@ bool isTrivialAssignment(const CXXMethodDecl* method) {
 
 }  // namespace
 
+uint16_t FunctionLowering::orderOf(const Expr* invocation) const {
+  const auto acts = [&](const Stmt* operand) {
+    return cast<Expr>(operand)->HasSideEffects(context_);
+  };
+  if (llvm::none_of(invocation->children(), acts)) return ir::kNoFlags;
+  constexpr uint16_t kAllLastFirst = ir::kLastFirst | ir::kObjectLast;
+  const auto* operation = dyn_cast<CXXOperatorCallExpr>(invocation);
+  if (operation != nullptr && operation->isAssignmentOp()) return kAllLastFirst;
+  const auto* construction = dyn_cast<CXXConstructExpr>(invocation);
+  if (builder_.unit().isForClang ||
+      (construction != nullptr && construction->isListInitialization()))
+    return ir::kNoFlags;
+  // Where the language leaves the order open, GCC goes from right to left.
+  if (operation == nullptr || operation->getOperator() == OO_Call) return ir::kLastFirst;
+  return llvm::is_contained({OO_LessLess, OO_GreaterGreater, OO_Subscript, OO_Comma, OO_AmpAmp,
+                             OO_PipePipe, OO_ArrowStar},
+                            operation->getOperator())
+             ? uint16_t{ir::kNoFlags}
+             : kAllLastFirst;
+}
+
 NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
   if (const auto* kernel = dyn_cast<CUDAKernelCallExpr>(invocation)) return launch(kernel);
   const FunctionDecl* callee = invocation->getDirectCallee();
@@ -39,7 +60,7 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
       llvm::SmallVector<const Expr*> kept = {invocation->getArg(0)};
       for (const Expr* argument : invocation->arguments())
         if (argument->getType()->isAlignValT()) kept.push_back(argument);
-      return directCall(behind, {}, kept, false);
+      return directCall(behind, {}, kept, {});
     }
 
   const llvm::SmallVector<const Expr*> written(invocation->arguments());
@@ -49,7 +70,7 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   const auto* access = dyn_cast<MemberExpr>(invocation->getCallee()->IgnoreParenImpCasts());
   if (method == nullptr || !method->isImplicitObjectMemberFunction())
-    return directCall(callee, leading, arguments, false);
+    return directCall(callee, leading, arguments, {.order = orderOf(invocation)});
 
   const NodeId object = value(access != nullptr ? access->getBase() : arguments.consume_front());
   if (isTrivialAssignment(method))
@@ -58,8 +79,10 @@ NodeId FunctionLowering::call(const CallExpr* invocation, NodeId place) {
         {object, value(arguments.front())});
   if (isa<CXXDestructorDecl>(method) && method->isTrivial()) return object;
   leading.push_back(object);
-  return directCall(callee, leading, arguments,
-                    method->isVirtual() && (access == nullptr || !access->hasQualifier()));
+  return directCall(
+      callee, leading, arguments,
+      {.isVirtual = method->isVirtual() && (access == nullptr || !access->hasQualifier()),
+       .order = orderOf(invocation)});
 }
 
 NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) {
@@ -77,8 +100,10 @@ NodeId FunctionLowering::indirectCall(const CallExpr* invocation, NodeId place) 
   const size_t fixed = isVariadic ? prototype->getNumParams() : arguments.size();
   for (const Expr* argument : llvm::ArrayRef(arguments).take_front(fixed))
     children.push_back(value(argument));
-  if (isVariadic) children.push_back(packed(llvm::ArrayRef(arguments).drop_front(fixed)));
+  const uint16_t order = orderOf(invocation);
+  if (isVariadic) children.push_back(packed(llvm::ArrayRef(arguments).drop_front(fixed), order));
   return emit({.kind = Kind::CallIndirect,
+               .flags = order,
                .type = builder_.type(invocation->getCallReturnType(context_)),
                .value = static_cast<int64_t>(builder_.signatureOf(
                    (member != nullptr ? member->getRHS() : callee)->getType()))},
@@ -100,16 +125,18 @@ NodeId FunctionLowering::launch(const CUDAKernelCallExpr* invocation) {
                            ? emit({.kind = Kind::Field, .type = builder_.type(type)}, {passed})
                            : convert(passed, argument->isGLValue() ? context_.VoidPtrTy : type));
   }
-  return emit({.kind = Kind::Launch, .name = builder_.string(spell(invocation->getCallee()))},
+  return emit({.kind = Kind::Launch,
+               .flags = orderOf(invocation),
+               .name = builder_.string(spell(invocation->getCallee()))},
               children);
 }
 
 NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
-                                    llvm::ArrayRef<const Expr*> arguments, bool dispatch,
-                                    bool forBase) {
-  const ir::Node node{.kind = dispatch ? Kind::CallVirtual : Kind::Call,
+                                    llvm::ArrayRef<const Expr*> arguments, Manner manner) {
+  const ir::Node node{.kind = manner.isVirtual ? Kind::CallVirtual : Kind::Call,
+                      .flags = manner.order,
                       .type = builder_.type(callee->getReturnType()),
-                      .name = builder_.function(callee, forBase),
+                      .name = builder_.function(callee, manner.isForBase),
                       .value = static_cast<int64_t>(leading.size()) - 1};
   const SourceIndex::File& file = builder_.index().fileAt(callee->getLocation());
   const bool inSight =
@@ -143,8 +170,10 @@ NodeId FunctionLowering::directCall(const FunctionDecl* callee, Nodes leading,
                         : packs ? std::min<size_t>(callee->getNumParams(), arguments.size())
                                 : arguments.size();
   for (const Expr* argument : arguments.take_front(passed)) leading.push_back(value(argument));
-  if (built) leading.push_back(elementInitializer(*built, arguments.drop_front(passed), steps));
-  if (packs) leading.push_back(packed(arguments.drop_front(passed)));
+  if (built)
+    leading.push_back(
+        elementInitializer(*built, arguments.drop_front(passed), manner.order, steps));
+  if (packs) leading.push_back(packed(arguments.drop_front(passed), manner.order));
   steps.push_back(emit(node, leading));
   return sequence(steps);
 }

@@ -4,6 +4,8 @@
 
 #include <clang/Lex/Lexer.h>
 
+#include <clang/AST/RecordLayout.h>
+
 #include "matchers/lower/function_lowering.h"
 #include "matchers/lower/spelling.h"
 
@@ -169,8 +171,13 @@ NodeId FunctionLowering::declared(const ValueDecl* declaration) {
     return integer(enumerator->getInitVal().extOrTrunc(64).getSExtValue(), type);
   if (const auto* target = dyn_cast<FunctionDecl>(declaration))
     return emit({.kind = Kind::Function, .name = builder_.function(target)});
-  if (const auto* member = dyn_cast<FieldDecl>(declaration))
-    return integer(builder_.offsetOf(member), context_.LongTy);
+  // A pointer to a member is its offset plus one, which leaves 0 for null.
+  if (isa<FieldDecl, IndirectFieldDecl>(declaration))
+    return integer(
+        context_.toCharUnitsFromBits(static_cast<int64_t>(context_.getFieldOffset(declaration)))
+                .getQuantity() +
+            1,
+        context_.LongTy);
   if (const auto* binding = dyn_cast<BindingDecl>(declaration); binding && binding->getBinding())
     return value(binding->getBinding());
   const auto* variable = dyn_cast<VarDecl>(declaration);
@@ -217,6 +224,8 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_UncheckedDerivedToBase:
     case CK_BaseToDerived: return baseCast(cast);
     case CK_Dynamic: return dynamicCast(cast);
+    case CK_BaseToDerivedMemberPointer:
+    case CK_DerivedToBaseMemberPointer: return memberPointerCast(cast);
     case CK_NullToPointer:
     case CK_NullToMemberPointer:
       return sequence(
@@ -234,6 +243,30 @@ NodeId FunctionLowering::castValue(const CastExpr* cast) {
     case CK_BooleanToSignedIntegral: return convert(value(operand), type);
     default: return value(operand);
   }
+}
+
+NodeId FunctionLowering::memberPointerCast(const CastExpr* cast) {
+  const bool isToDerived = cast->getCastKind() == CK_BaseToDerivedMemberPointer;
+  const QualType type = cast->getType();
+  const CXXRecordDecl* derived = (isToDerived ? type : cast->getSubExpr()->getType())
+                                     ->castAs<MemberPointerType>()
+                                     ->getMostRecentCXXRecordDecl();
+  int64_t bytes = 0;
+  for (const CXXBaseSpecifier* step : cast->path()) {
+    const CXXRecordDecl* base = step->getType()->getAsCXXRecordDecl();
+    bytes += context_.getASTRecordLayout(std::exchange(derived, base))
+                 .getBaseClassOffset(base)
+                 .getQuantity();
+  }
+  if (bytes == 0) return value(cast->getSubExpr());
+  if (!type->isMemberDataPointerType()) return unsupported(cast);
+  Nodes steps;
+  const NodeId member = remember(value(cast->getSubExpr()), type, steps);
+  const NodeId moved =
+      binary(ir::Operator::Add, member, integer(isToDerived ? bytes : -bytes, type), type);
+  steps.push_back(emit({.kind = Kind::Select, .type = builder_.type(type)},
+                       {convert(member, context_.BoolTy), moved, member}));
+  return sequence(steps);
 }
 
 /// A bit-field is cut to its width, and given its sign, when it is read.

@@ -125,6 +125,7 @@ class FunctionLowering {
   NodeId declared(const clang::ValueDecl* declaration);
   NodeId memberAccess(const clang::MemberExpr* access);
   NodeId castValue(const clang::CastExpr* cast);
+  NodeId memberPointerCast(const clang::CastExpr* cast);
   NodeId bitField(NodeId stored, const clang::FieldDecl* member);
   NodeId conditional(const clang::AbstractConditionalOperator* choice,
                      llvm::function_ref<NodeId(const Expr*)> branch);
@@ -133,10 +134,14 @@ class FunctionLowering {
   NodeId unary(const clang::UnaryOperator* operation);
   NodeId binaryOperation(const clang::BinaryOperator* operation);
   NodeId arithmetic(const clang::BinaryOperator* operation, ir::Operator op);
+  NodeId threeWay(NodeId place, const clang::BinaryOperator* operation);
   NodeId assignment(const clang::BinaryOperator* operation);
 
   // objects.cpp
   NodeId initialize(NodeId place, QualType type, const Expr* initializer);
+  /// Stores what the compiler has worked out; nothing unless that is made of integers alone.
+  std::optional<NodeId> constantObject(NodeId place, clang::QualType type,
+                                       const clang::APValue& object);
   NodeId buildObject(NodeId place, const Expr* expression);
   NodeId construct(NodeId place, QualType type, const clang::CXXConstructExpr* construction);
   NodeId listInitialize(NodeId place, QualType type, llvm::ArrayRef<const Expr*> items,
@@ -156,19 +161,26 @@ class FunctionLowering {
   NodeId throwExpression(const clang::CXXThrowExpr* raise);
 
   // calls.cpp
+  struct Manner {
+    bool isVirtual = false;
+    bool isForBase = false;  ///< Of a constructor or a destructor.
+    uint16_t order = ir::kNoFlags;
+  };
+  /// The flags that tell in which order the host compiler evaluates the operands of a call.
+  uint16_t orderOf(const clang::Expr* invocation) const;
   /// `place` receives a result of class type.
   NodeId call(const clang::CallExpr* invocation, NodeId place);
   NodeId indirectCall(const clang::CallExpr* invocation, NodeId place);
   NodeId launch(const clang::CUDAKernelCallExpr* invocation);
   NodeId directCall(const clang::FunctionDecl* callee, Nodes leading,
-                    llvm::ArrayRef<const Expr*> arguments, bool dispatch, bool forBase = false);
+                    llvm::ArrayRef<const Expr*> arguments, Manner manner);
 
   // builtins.cpp
   /// 0 for a function that is called like any other.
   NodeId builtinCall(const clang::CallExpr* invocation, unsigned builtin);
   NodeId checked(const clang::CallExpr* invocation, ir::Operator op);
   /// The address of an array with the extra arguments of a variadic call.
-  NodeId packed(llvm::ArrayRef<const Expr*> extras);
+  NodeId packed(llvm::ArrayRef<const Expr*> extras, uint16_t order);
   NodeId nextExtra(const clang::VAArgExpr* argument);
   NodeId atomic(const clang::AtomicExpr* operation);
 
@@ -183,7 +195,7 @@ class FunctionLowering {
                                         llvm::ArrayRef<const Expr*> arguments) const;
   std::optional<Element> tableElement(const clang::FunctionDecl* callee, QualType entry) const;
   NodeId elementInitializer(const Element& built, llvm::ArrayRef<const Expr*> arguments,
-                            Nodes& steps);
+                            uint16_t order, Nodes& steps);
 
   UnitBuilder& builder_;
   clang::ASTContext& context_;

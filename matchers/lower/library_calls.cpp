@@ -73,10 +73,12 @@ std::optional<FunctionLowering::Element> FunctionLowering::tableElement(const Fu
 }
 
 NodeId FunctionLowering::elementInitializer(const Element& built,
-                                            llvm::ArrayRef<const Expr*> arguments, Nodes& steps) {
+                                            llvm::ArrayRef<const Expr*> arguments, uint16_t order,
+                                            Nodes& steps) {
   // The arguments are evaluated once, however many elements are built from them.
   llvm::SmallVector<Expr*> forwarded;
   SourceLocation location = scopeEnd_;
+  const size_t earlier = steps.size();
   for (const Expr* argument : arguments) {
     if (isa<CXXDefaultArgExpr>(argument)) break;  // The allocator.
     const QualType type = argument->getType();
@@ -85,7 +87,10 @@ NodeId FunctionLowering::elementInitializer(const Element& built,
         argument->isPRValue() && byAddress ? VK_XValue : argument->getValueKind();
     location = argument->getBeginLoc();
     forwarded.push_back(new (context_) OpaqueValueExpr(location, type, kind));
-    const NodeId read = remember(value(argument), byAddress ? context_.VoidPtrTy : type, steps);
+    Nodes own;
+    const NodeId read = remember(value(argument), byAddress ? context_.VoidPtrTy : type, own);
+    steps.insert((order & ir::kLastFirst) != 0 ? steps.begin() + earlier : steps.end(), own.begin(),
+                 own.end());
     replaced_[forwarded.back()] = read;
   }
   builder_.exposeToLibrary(built.type);

@@ -171,7 +171,11 @@ bool modelsMember(const CXXMethodDecl* method, const Instance* owner, Family fam
     case Family::Sequence: return sequenceModels(method, owner, member);
     case Family::Table: return tableModels(method, owner, member);
     case Family::Shared: return sharedModels(method, owner, member);
-    case Family::Function: return !isOneOf(member, {"target", "target_type"});
+    case Family::Function:
+      return !isOneOf(member, {"target", "target_type"}) &&
+             llvm::none_of(method->parameters(), [](const ParmVarDecl* parameter) {
+               return parameter->getType().getNonReferenceType()->isMemberDataPointerType();
+             });
     default: {
       // Only the iterators of sequences go backwards.
       const std::string name = plainName(owner);

@@ -27,6 +27,24 @@ NodeId FunctionLowering::initialize(NodeId place, QualType type, const Expr* ini
   return buildObject(place, initializer);
 }
 
+std::optional<NodeId> FunctionLowering::constantObject(NodeId place, QualType type,
+                                                       const APValue& object) {
+  if (object.isInt() && object.getInt().getBitWidth() <= 64)
+    return store(place, integer(object.getInt().getExtValue(), type), type);
+  if (!object.isStruct() || object.getStructNumBases() != 0 ||
+      type->getAsCXXRecordDecl()->isDynamicClass() ||
+      builder_.models().familyOf(type) != Family::None)
+    return std::nullopt;
+  Nodes steps;
+  for (const FieldDecl* member : type->getAsRecordDecl()->fields()) {
+    const std::optional<NodeId> part = constantObject(
+        field(place, member), member->getType(), object.getStructField(member->getFieldIndex()));
+    if (!part) return std::nullopt;
+    steps.push_back(*part);
+  }
+  return sequence(steps);
+}
+
 NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
   expression = essence(expression);
   const QualType type = expression->getType();
@@ -87,6 +105,7 @@ NodeId FunctionLowering::buildObject(NodeId place, const Expr* expression) {
     if (operation->isCommaOp())
       return sequence({discarded(operation->getLHS()), buildObject(place, operation->getRHS())});
     if (operation->isAssignmentOp()) return copyOf(assignment(operation));
+    if (operation->getOpcode() == BO_Cmp) return threeWay(place, operation);
   }
   if (const auto* extra = dyn_cast<VAArgExpr>(expression)) return copyOf(nextExtra(extra));
   if (const auto* raise = dyn_cast<CXXThrowExpr>(expression)) return throwExpression(raise);
@@ -113,10 +132,11 @@ NodeId FunctionLowering::construct(NodeId place, QualType type,
   }
   auto build = [&](NodeId object) {
     const CXXConstructionKind kind = construction->getConstructionKind();
-    return directCall(constructor, {object}, listOf(construction->arguments()), false,
-                      kind == CXXConstructionKind::Delegating
-                          ? isForBase_
-                          : kind != CXXConstructionKind::Complete);
+    return directCall(constructor, {object}, listOf(construction->arguments()),
+                      {.isForBase = kind == CXXConstructionKind::Delegating
+                                        ? isForBase_
+                                        : kind != CXXConstructionKind::Complete,
+                       .order = orderOf(construction)});
   };
   const ConstantArrayType* array = context_.getAsConstantArrayType(type);
   if (array == nullptr) return sequence({cleared, build(place)});
@@ -263,7 +283,7 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
             : Nodes{bytes},
         called == allocator ? listOf(allocation->placement_arguments())
                             : decltype(listOf(allocation->placement_arguments()))(),
-        false);
+        {});
     if (cookie != 0) {
       memory = remember(offset(memory, cookie), pointer, steps);
       steps.push_back(store(offset(memory, -builder_.sizeOf(size)), count, size));
@@ -313,7 +333,7 @@ NodeId FunctionLowering::giveBack(const FunctionDecl* function, QualType type, N
             ? integer(context_.getTypeAlignInChars(type).getQuantity(), parameter->getType())
             : bytes);
   arguments.front() = memory;
-  return directCall(function, arguments, {}, false);
+  return directCall(function, arguments, {}, {});
 }
 
 NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
@@ -339,7 +359,7 @@ NodeId FunctionLowering::deleteExpression(const CXXDeleteExpr* release) {
     actions.push_back(countedLoop(
         count, [&](NodeId index) { return destroy(element(object, index, type), type, 0); }));
   else if (destructor != nullptr)
-    actions.push_back(directCall(destructor, {object}, {}, destructor->isVirtual()));
+    actions.push_back(directCall(destructor, {object}, {}, {.isVirtual = destructor->isVirtual()}));
   if (isOwn)
     actions.push_back(giveBack(
         release->getOperatorDelete(), type, offset(object, -cookie),

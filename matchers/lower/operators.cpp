@@ -86,7 +86,8 @@ NodeId FunctionLowering::binaryOperation(const BinaryOperator* operation) {
   const Expr* left = operation->getLHS();
   const Expr* right = operation->getRHS();
   if (operation->isCommaOp()) return sequence({discarded(left), value(right)});
-  if (operation->isPtrMemOp()) return element(value(left), value(right), context_.CharTy);
+  if (operation->isPtrMemOp())
+    return element(offset(value(left), -1), value(right), context_.CharTy);
   if (!operation->isLogicalOp()) return unsupported(operation);
   const bool both = operation->getOpcode() == BO_LAnd;
   const NodeId first = condition(left);
@@ -102,8 +103,14 @@ NodeId FunctionLowering::arithmetic(const BinaryOperator* operation, Operator op
   const Expr* right = operation->getRHS();
   const QualType type = operation->getType();
   if (!operation->isAdditiveOp() ||
-      (!left->getType()->isPointerType() && !right->getType()->isPointerType()))
-    return binary(op, value(left), value(right), type);
+      (!left->getType()->isPointerType() && !right->getType()->isPointerType())) {
+    const NodeId result = binary(op, value(left), value(right), type);
+    // GCC puts the operands in an order of its own, so a variable may be read after the call.
+    if (!operation->isShiftOp() && isa<DeclRefExpr, MemberExpr>(left->IgnoreParenImpCasts()) &&
+        !left->HasSideEffects(context_) && right->HasSideEffects(context_))
+      builder_.unit().nodes[result].flags |= ir::kUnordered;
+    return result;
+  }
   if (!type->isPointerType())
     return emit({.kind = Kind::Distance,
                  .type = builder_.type(type),
@@ -115,6 +122,27 @@ NodeId FunctionLowering::arithmetic(const BinaryOperator* operation, Operator op
   const NodeId moved = element(base, steps, type->getPointeeType());
   if (op == Operator::Subtract) builder_.unit().nodes[moved].value *= -1;
   return moved;
+}
+
+NodeId FunctionLowering::threeWay(NodeId place, const BinaryOperator* operation) {
+  const ComparisonCategoryInfo& category =
+      context_.CompCategories.getInfoForType(operation->getType());
+  const QualType held = category.Record->field_begin()->getType();
+  const auto number = [&](const ComparisonCategoryInfo::ValueInfo* result) {
+    return integer(result->getIntValue().getExtValue(), held);
+  };
+  Nodes steps;
+  const NodeId left = remember(value(operation->getLHS()), operation->getLHS()->getType(), steps);
+  const NodeId right = remember(value(operation->getRHS()), operation->getRHS()->getType(), steps);
+  const auto when = [&](Operator op, NodeId then, NodeId otherwise) {
+    return emit({.kind = Kind::Select, .type = builder_.type(held)},
+                {binary(op, left, right, context_.BoolTy), then, otherwise});
+  };
+  NodeId rest = number(category.getEqualOrEquiv());
+  if (category.isPartial()) rest = when(Operator::Equal, rest, number(category.getUnordered()));
+  rest = when(Operator::Greater, number(category.getGreater()), rest);
+  steps.push_back(store(place, when(Operator::Less, number(category.getLess()), rest), held));
+  return sequence(steps);
 }
 
 NodeId FunctionLowering::assignment(const BinaryOperator* operation) {

@@ -119,7 +119,14 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
     steps.push_back(declare(slot));
   }
   places_[declaration] = type->isReferenceType() ? load(place, type) : place;
-  if (initializer != nullptr) steps.push_back(fullExpression(initialize(place, type, initializer)));
+  if (const std::optional<NodeId> worked =
+          declaration->isConstexpr() && type->isRecordType() &&
+                  declaration->evaluateValue() != nullptr
+              ? constantObject(place, type, *declaration->evaluateValue())
+              : std::nullopt)
+    steps.push_back(*worked);
+  else if (initializer != nullptr)
+    steps.push_back(fullExpression(initialize(place, type, initializer)));
   if (const auto* decomposed = dyn_cast<DecompositionDecl>(declaration))
     for (const BindingDecl* binding : decomposed->flat_bindings())
       if (const VarDecl* holder = binding->getHoldingVar()) steps.push_back(variable(holder));

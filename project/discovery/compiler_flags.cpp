@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Allocator.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/StringSaver.h>
 #include <llvm/TargetParser/AArch64TargetParser.h>
 #include <llvm/TargetParser/Host.h>
@@ -30,6 +31,7 @@ enum class Action : uint8_t {
   Standard,       ///< -std=
   Language,       ///< -x
   Output,         ///< -o
+  HostCompiler,   ///< Names the compiler that nvcc hands host code to.
   HostFlags,      ///< More flags, for the host compiler.
   OptionsFile,    ///< More flags, in a file.
   DefaultStream,  ///< Selects the per-thread default stream.
@@ -68,6 +70,8 @@ constexpr auto kValueOptions = std::to_array<ValueOption>({
     {"--std", Action::Standard},
     {"-x", Action::Language, "", true},
     {"--x", Action::Language},
+    {"-ccbin", Action::HostCompiler},
+    {"--compiler-bindir", Action::HostCompiler},
     {"-Xcompiler", Action::HostFlags},
     {"--compiler-options", Action::HostFlags},
     {"-optf", Action::OptionsFile},
@@ -87,8 +91,6 @@ constexpr auto kSkippedWithValue = std::to_array<StringRef>({"-gencode",
                                                              "--gpu-architecture",
                                                              "-code",
                                                              "--gpu-code",
-                                                             "-ccbin",
-                                                             "--compiler-bindir",
                                                              "-Xptxas",
                                                              "--ptxas-options",
                                                              "-Xlinker",
@@ -280,6 +282,9 @@ class Translator {
         command_.isHipcc |= value == "hip";
         break;
       case Action::Output: command_.output = value; break;
+      case Action::HostCompiler:
+        if (llvm::sys::path::filename(value).contains("clang")) flags.emplace_back(kClangFlag);
+        break;
       case Action::HostFlags: addHostFlags(value); break;
       case Action::OptionsFile: readOptionsFile(value, commaLists); break;
       case Action::DefaultStream:
@@ -368,6 +373,7 @@ CompileCommand translateCommand(std::span<const std::string> words, const Path& 
     command.toolkitInclude =
         resolvePath(directory, compiler).parent_path().parent_path() / "include";
   Translator(directory, command).read(words.subspan(1), /*commaLists=*/command.isNvcc);
+  if (StringRef(name).contains("clang")) command.flags.emplace_back(kClangFlag);
   return command;
 }
 

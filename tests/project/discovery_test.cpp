@@ -70,7 +70,7 @@ TEST_F(Discovery, TranslatesClangAndGcc) {
   EXPECT_EQ(
       flagsOf("clang++ --cuda-gpu-arch=sm_80 -DPAIR=1,2 '-DTEXT=\"a b\"' -I ../work/inc @more "
               "-Xclang -include-pch -Xclang x.pch -Xclang -include -Xclang pch.h -Werror a.cu"),
-      "-DPAIR=1,2 -DTEXT=\"a b\" -I $/inc -UOLD -mavx2 -include $/pch.h");
+      "-DPAIR=1,2 -DTEXT=\"a b\" -I $/inc -UOLD -mavx2 -include $/pch.h -D__clang__");
 }
 
 TEST_F(Discovery, LeavesTheToolkitsFoldersToTheFrontEnd) {
