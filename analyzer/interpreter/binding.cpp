@@ -240,16 +240,12 @@ Binding::Targets Binding::of(const Referent* referent) {
   if (const auto known = bound_.find(referent); known != bound_.end()) return known->second;
   Targets found;
   const Referent* from = referent->from;
-  const bool isArgument = from != nullptr && from->kind == Kind::Slot && arguments_ != nullptr;
-  if (everything_ && from != nullptr && (!isArgument || referent->kind == Kind::Reachable)) {
-    found = *everything_;
-    if (isArgument && from->id < arguments_->size())
-      addValue((*arguments_)[from->id], paths_, found);
-    return found;
-  }
-  if (isArgument) {
+  if (isEverything(referent)) return *everything_;
+  if (isArgument(referent)) {
+    const bool reaches = referent->kind == Kind::Reachable;
+    if (reaches && everything_) found = *everything_;
     if (from->id < arguments_->size()) addValue((*arguments_)[from->id], paths_, found);
-    if (referent->kind == Kind::Reachable) found.add(reach(found));
+    if (reaches && !everything_) found.add(reach(found));
     return bound_[referent] = found;
   }
   switch (referent->kind) {

@@ -44,12 +44,20 @@ class Binding {
   Targets load(const Targets& from);
   /// Whether it does not tell apart what the summary's variables lead to.
   bool isCoarse() const { return everything_.has_value(); }
+  /// Whether a coarse binding takes a referent for any of the objects that the summary leads to.
+  bool isEverything(const Referent* referent) const {
+    return everything_ && referent->from != nullptr && !isArgument(referent);
+  }
   /// What the memory that the code makes may point to.
   const Targets& heldByNew() const { return heldByNew_; }
   /// The offsets that a target may have within its object.
   Offsets offsetsOf(const Target& target) const;
 
  private:
+  bool isArgument(const Referent* referent) const {
+    return referent->from != nullptr && referent->from->kind == Referent::Kind::Slot &&
+           arguments_ != nullptr;
+  }
   Targets of(const Referent* referent);
   Targets reach(Targets from);
   Targets everythingOf(const Summary& summary);

@@ -127,7 +127,7 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
         if (defined.empty()) return callOn(target, 0);
         undecidedCalls_.push_back(target);
         const llvm::scope_exit done([&] { undecidedCalls_.pop_back(); });
-        if (!isOpen(program_, target)) return any(defined);
+        if (workspace_.isSealed || !isOpen(program_, target)) return any(defined);
         return flow_.branch(
             terms_.truth(inputs_.number(node, kBool, "its class is not in sight")),
             [&] {

@@ -12,7 +12,9 @@ bool LoopEngine::isOverData(const LoopCode& code, const LoopRun& run) {
   if (isInDataLoop_) return !counted || run.trips->number() > 1;
   if (!code.written) return false;
   if (run.turns == 0) return run.undecided && overData_.contains(&code.node);
-  return run.touchesData && (!counted || run.leavesUnevenly) && mustSummarize(code, run);
+  // Where counters decide the test, the count finds the turn in which it changes.
+  const bool hasKnownEnd = counted || (policy_.countsTurns && !run.undecided);
+  return run.touchesData && (!hasKnownEnd || run.leavesUnevenly) && mustSummarize(code, run);
 }
 
 /// Gives the counter the values that it has in the `turns` that are left.

@@ -41,6 +41,8 @@ constexpr uint64_t kHeavySteps = 10'000;
 
 uint32_t indexOf(uint64_t turn) { return std::min<uint64_t>(turn, ~0U); }
 
+bool hasOneTurn(Value trips) { return trips != nullptr && trips->high <= 1; }
+
 }  // namespace
 
 void LoopEngine::evaluateLoop(const ir::Node& node) {
@@ -175,7 +177,8 @@ void LoopEngine::runLoop(const LoopCode& code) {
       if (readsFile && skim(code, run)) break;
       const bool isFollowed = readsFile && followsFile(run);
       if (!isFollowed && code.node.kind == ir::Kind::Loop &&
-          ((budget_.isLow() && !budget_.isOnAllowance()) || isOverData(code, run) ||
+          ((budget_.isLow() && !budget_.isOnAllowance() && !hasOneTurn(run.trips)) ||
+           isOverData(code, run) ||
            (forceOneIn != 0 && mix(stack_.keyOf(code.node), run.turns) % forceOneIn == 0))) {
         runFromSummary(code, run);
         break;

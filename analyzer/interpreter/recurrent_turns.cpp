@@ -23,8 +23,9 @@ constexpr Wide kLastTurns = 3;
 
 bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
   Store::Loops& loops = store_.loops();
+  const bool seeksEnd = run.trips == nullptr && !run.undecided && !run.leavesUnevenly;
   const bool delaysWidening = policy_.countsTurns && loops.summaries < kMaxPreciseDepth &&
-                              (run.hasEvents || !run.touchesData);
+                              (run.hasEvents || !run.touchesData || seeksEnd);
   Recurrences recurrences(state_, code.node, delaysWidening);
   const Hypotheses guess = firstGuess(code, run, recurrences, delaysWidening);
   const llvm::SaveAndRestore active(loops.turnSymbols);

@@ -8,11 +8,12 @@ namespace vramscope {
 
 bool SummaryEngine::runUnseenCode(const Application& use) {
   const Binding::Targets& called = use.uses[Summary::kCalled];
+  const auto isForeign = [&](const Binding::Target& target) {
+    const Object& object = memory_[target.address->object];
+    return object.storage == Storage::External && object.aliasSet == 0;
+  };
   const bool callsForeign =
-      called.mayBeForeign || llvm::any_of(called.all(), [&](const Binding::Target& target) {
-        const Object& object = memory_[target.address->object];
-        return object.storage == Storage::External && object.aliasSet == 0;
-      });
+      !workspace_.isSealed && (called.mayBeForeign || llvm::any_of(called.all(), isForeign));
   if (callsForeign)
     store_.exposeAll(llvm::to_vector(
         llvm::map_range(use.uses[Summary::kGiven].all(), std::mem_fn(&Binding::Target::address))));
@@ -96,7 +97,7 @@ CallBound SummaryEngine::boundOf(const Call& call, llvm::ArrayRef<Value> values)
     ranges.push_back(low >= 0 ? Span{static_cast<uint64_t>(low), static_cast<uint64_t>(high)}
                               : Ranges::kAny);
   }
-  return boundOfCall(program_, *workspace_.summaries, call.id, ranges);
+  return workspace_.summaries->boundOf(call.id, ranges);
 }
 
 void SummaryEngine::noteMemory(const Application& use, const CallBound& bound) {

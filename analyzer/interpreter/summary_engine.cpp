@@ -1,5 +1,7 @@
 // What a summary does to host memory.
 
+#include <llvm/ADT/SmallSet.h>
+
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/c_globals.h"
 
@@ -30,6 +32,15 @@ bool isFew(const Targets& targets) {
          targets.places.size() + targets.functions.size() <= kMaxTargets;
 }
 
+/// The arguments of a call, after the hidden ones.
+llvm::SmallVector<Value> valuesOf(const Call& call) {
+  llvm::SmallVector<Value> values;
+  for (const Value hidden : {call.place, call.self})
+    if (hidden != nullptr) values.push_back(hidden);
+  llvm::append_range(values, call.arguments);
+  return values;
+}
+
 }  // namespace
 
 SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summary& summary,
@@ -43,8 +54,12 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
   Application use{site, summary, source};
   // What is stored, and what it takes the place of, is what an unknown pointer may now be.
   Targets overwritten;
+  llvm::SmallSet<Content, 4> writtenEverywhere;
   for (const Write& write : summary.writes) {
-    const Targets& places = use.written.emplace_back(binding.of(write.to));
+    const bool isRepeated = binding.isEverything(write.to.to) && !write.isOutput &&
+                            !writtenEverywhere.insert(write.content).second;
+    const Targets& places = use.written.emplace_back(isRepeated ? Targets() : binding.of(write.to));
+    budget_.charge(places.places.size() / Store::kValuesPerStep);
     if (write.content < Content::Pointer || source != Source::Lost || binding.isCoarse()) continue;
     const Offsets words =
         Offsets::every(kPointerBytes, std::max<int64_t>(write.bytes / kPointerBytes, 1));
@@ -259,10 +274,7 @@ Value SummaryEngine::applyOutOfFocus(const Call& call, llvm::ArrayRef<Value> val
 }
 
 Value SummaryEngine::applyToDeclaration(const Call& call, Source source) {
-  llvm::SmallVector<Value> values;
-  for (const Value hidden : {call.place, call.self})
-    if (hidden != nullptr) values.push_back(hidden);
-  llvm::append_range(values, call.arguments);
+  const llvm::SmallVector<Value> values = valuesOf(call);
   const Summary*& summary = declarations_[{call.id, call.nodes.data()}];
   if (summary == nullptr || call.nodes.empty())
     summary = call.callee.body != 0
@@ -287,6 +299,34 @@ Value SummaryEngine::applyToDeclaration(const Call& call, Source source) {
       result.element == call.callee.owner)
     return call.self;
   return resultOf(use, call.callee.result);
+}
+
+Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value> values,
+                                      ir::TypeId result) {
+  const Call* stored = inputs_.skippedCall();
+  const bool isStored = stored != nullptr && &stored->node == &site &&
+                        program_.facts(stored->id).family == Family::Function &&
+                        program_.text(stored->callee.member) == "operator()";
+  if (!workspace_.isSealed || (!isStored && site.kind != Kind::CallIndirect)) return nullptr;
+  const llvm::SmallVector<Value> given = isStored ? valuesOf(*stored) : llvm::to_vector(values);
+  const Summary& summary =
+      isStored ? workspace_.summaries->ofDeclaration(stored->id, given.size(), stored->nodes)
+               : workspace_.summaries->ofPointerCall(site.value, given.size());
+  if (summary.has(Summary::kCallsCuda) || !summary.sites.empty()) return nullptr;
+  recorder_.approximate(site, Shortcut::Skip, Bias::Wider,
+                        "the target of this call is not known; the summaries of all that it may be "
+                        "were applied");
+  const llvm::ArrayRef<Value> arguments(given);
+  const Application use = bind(site, summary, &arguments);
+  const ir::Type& made = program_.type(isStored ? stored->callee.result : result);
+  const bool hasPlace = made.kind == ir::TypeKind::Record && !given.empty();
+  if (hasPlace)
+    store_.havoc(given.front(), static_cast<int64_t>(made.dataSize),
+                 inputs_.havocMarker(site, Source::Lost, use.aliasSet));
+  applyWrites(use);
+  applyControl(use, "this call");
+  if (flow_.isDead()) return terms_.nothing();
+  return hasPlace ? given.front() : resultOf(use, result);
 }
 
 void SummaryEngine::applyToCallback(const ir::Node& site, FunctionId id) {

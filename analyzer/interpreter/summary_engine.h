@@ -2,7 +2,7 @@
 
 #include "analyzer/interpreter/binding.h"
 #include "analyzer/state/transaction.h"
-#include "analyzer/summaries/bounds.h"
+#include "analyzer/summaries/summaries.h"
 
 namespace vramscope {
 
@@ -24,6 +24,9 @@ class SummaryEngine {
   Value applyOutOfFocus(const Call& call, llvm::ArrayRef<Value> values);
   /// For a function without a body: makes unknown what it may write, and returns its result.
   Value applyToDeclaration(const Call& call, Source source);
+  /// In place of a call through a pointer or a `std::function` whose target is not known: the
+  /// summaries of all that it may be. Null if one of them is out of sight, or calls CUDA.
+  Value applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value> values, ir::TypeId result);
   /// Code that is not in sight may call a function, with arguments of its own.
   void applyToCallback(const ir::Node& site, FunctionId id);
   /// From now on, a function may be called with this argument at any time.

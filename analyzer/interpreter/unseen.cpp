@@ -113,6 +113,7 @@ Value CallEngine::unseenCall(const Call& call) {
 
 Value CallEngine::unknownCall(const ir::Node& site, const std::string& name,
                               llvm::ArrayRef<Value> values, ir::TypeId result) {
+  if (const Value value = summaries_.applyToAnyTarget(site, values, result)) return value;
   recorder_.reportGap(
       site, GapKind::IndirectCall, name.empty() ? "function pointer" : name,
       "the target of this call" + (name.empty() ? "" : " through " + name) + " is not known");

@@ -3,6 +3,7 @@
 #include <llvm/ADT/Sequence.h>
 
 #include "analyzer/interpreter/survivors.h"
+#include "analyzer/mapping/callbacks.h"
 #include "analyzer/mapping/coverage.h"
 #include "analyzer/mapping/entry_choice.h"
 #include "analyzer/mapping/running.h"
@@ -28,6 +29,12 @@ constexpr size_t kEntriesAtOnce = 2;
 
 bool isEndOfAnalysis(const Gap& gap) {
   return gap.kind == GapKind::Budget && gap.subject == "analysis";
+}
+
+bool hasOnlyMain(llvm::ArrayRef<ChosenEntry> entries) {
+  return !entries.empty() && entries.back().kind == EntryKind::Main &&
+         llvm::all_of(entries.drop_back(),
+                      [](const ChosenEntry& one) { return one.kind == EntryKind::StaticInit; });
 }
 
 void mergeNames(std::vector<std::string>& into, const std::vector<std::string>& more) {
@@ -115,6 +122,11 @@ class Analysis {
           "OpenMP's pragmas, such as that at " + first.file + ":" + std::to_string(first.line) +
           ", were read as one thread's code; if your build has -fopenmp, pass it");
     }
+    if (const auto unit = llvm::find_if(units, [](const ir::Unit& one) { return one.needsClang; });
+        unit != units.end())
+      map_.warnings.push_back(unit->get().file +
+                              " was read with __clang__ defined, because its code for GCC has "
+                              "errors here; if your build uses Clang, pass -D__clang__");
     if (parsed)
       mergeNames(map_.warnings, pinned_.warnings("no memory of the caller's that is copied"));
     if (parsed && options_.arguments &&
@@ -171,6 +183,7 @@ class Analysis {
     workspace.limits = options_.limits;
     workspace.folder = folder_;
     workspace.summaries = std::make_shared<Summaries>(program);
+    workspace.isSealed = hasOnlyMain(entries) && isSealed(workspace);
     for (const ChosenEntry& entry : entries) {
       if (entry.kind == EntryKind::Setup) workspace.setUps.insert(entry.function);
       if (entry.kind == EntryKind::Hot && workspace.carriers == nullptr)

@@ -67,7 +67,37 @@ std::vector<FunctionId> overridersMadeBy(const Program& program,
   return methods;
 }
 
+bool loadsCode(llvm::StringRef name) {
+  return name.starts_with("dl") || name.contains("GetProcAddress") || name.contains("EntryPoint") ||
+         name.contains("GetExportTable");
+}
+
+bool handsOutPointers(const Program& program, const ir::Function& function) {
+  return program.text(function.name) == ir::kUnreadCode ||
+         program.type(function.result).holdsPointers ||
+         llvm::any_of(function.slots, [&](const ir::Slot& parameter) {
+           const ir::Type& type = program.type(parameter.type);
+           return !type.readOnly && program.type(type.element).holdsPointers;
+         });
+}
+
 }  // namespace
+
+bool isSealed(const Workspace& workspace) {
+  const Program& program = workspace.program;
+  const auto bringsCode = [&](const ir::Function& function) {
+    const Program::Facts& facts = program.facts(program.findFunction(function.link));
+    if (function.body != 0 || function.isKernel) return function.isBroken;
+    return loadsCode(program.text(function.name)) ||
+           (function.origin == ir::Origin::User && facts.api == nullptr &&
+            facts.overriders.empty() &&
+            (!workspace.isHostOnly(function) || handsOutPointers(program, function)));
+  };
+  return llvm::none_of(program.code().functions, bringsCode) &&
+         llvm::none_of(program.code().globals, [&](const ir::Global& global) {
+           return !global.defined && global.at.file != 0 && program.type(global.type).holdsPointers;
+         });
+}
 
 bool isCalledBack(const Workspace& workspace, PathId path) {
   for (; path != 0; path = workspace.paths[path].parent)

@@ -11,6 +11,10 @@ namespace vramscope {
 std::vector<FunctionId> findCallbacks(const Workspace& workspace,
                                       llvm::ArrayRef<FunctionId> entries, bool hasMain);
 
+/// Whether a program that only `main` starts has no way to come by the address of a function, other
+/// than by naming it.
+bool isSealed(const Workspace& workspace);
+
 /// Whether a call path leads through a function of the project whose body is not in sight.
 bool isCalledBack(const Workspace& workspace, PathId path);
 

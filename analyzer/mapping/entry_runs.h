@@ -64,6 +64,7 @@ struct EntryRuns : Interpretation {
   Times success;  ///< As in Entry.
   llvm::DenseMap<PathId, unsigned> eventsBelow;
   std::map<const Occurrence*, Missing> missing;  ///< See missingInputs.
+  llvm::DenseSet<PathId> uncounted;  ///< The allocations that have any number of live blocks.
   llvm::DenseMap<const Occurrence*, size_t> eventOf;
   std::map<std::string, Input> inputs;  ///< Those that sizes and counts were found to depend on.
 

@@ -5,6 +5,7 @@
 #include "analyzer/mapping/growth.h"
 #include "analyzer/mapping/mapped_memory.h"
 #include "analyzer/mapping/overlap.h"
+#include "analyzer/mapping/stated_counts.h"
 #include "analyzer/mapping/watermark.h"
 #include "analyzer/mapping/workers.h"
 
@@ -23,13 +24,21 @@ class Walk {
         driver_(runs.count, process),
         holdings_(
             runs, map, [this](Holdings::Id id) { endLifetime(id); },
-            [this](const Holdings::Live& block, int sign) { driver_.account(block, sign); }),
+            [this](const Holdings::Live& block, int sign) {
+              driver_.account(block, sign);
+              if (block.copies.high == Span::kOpen) runs_.uncounted.insert(block.made->path);
+            }),
+        stated_(runs, map),
         mapped_(runs.count),
         overlap_(runs.count),
         workers_(runs, process.sharedLocks) {}
 
   EntryPeaks run() {
     for (Watermark& round : rounds_) round.cover(history_.mainPath);
+    for (const Holdings::Live& block : stated_.blocks()) {
+      holdings_.add(block);
+      driver_.draw(block);
+    }
     schedule();
     for (const auto& [time, action] : agenda_) {
       now_ = time;
@@ -264,6 +273,8 @@ class Walk {
   static Span bytesOf(const Holdings::Live& block) { return block.size * block.copies; }
 
   void acquire(const Occurrence& made) {
+    if (stated_.covers(made))
+      return observe(made.api->space == Space::Pinned ? nullptr : cardOf(made), made);
     const Span size = spanOf(count_, made.size, made.when);
     const Card card = made.api->space == Space::Pinned ? nullptr : cardOf(made);
     const Holdings::Id id = holdings_.add({&made, card, size, Span::of(1), made.when});
@@ -327,7 +338,7 @@ class Walk {
           : object.storage == Storage::Block && !unpins
               ? &history_.occurrences[history_.blocks[object.number].occurrence]
               : nullptr;
-      if (made == nullptr) continue;
+      if (made == nullptr || stated_.covers(*made)) continue;
       const bool inherited =
           !turns_.empty() && !history_.isWithin(*made, turns_.back().growth.turn());
       const bool single =
@@ -573,6 +584,7 @@ class Walk {
   const History& history_;
   DriverMemory driver_;
   Holdings holdings_;
+  StatedCounts stated_;
   MappedMemory mapped_;
   Overlap overlap_;
   Workers workers_;

@@ -2,6 +2,8 @@
 #include <numeric>
 #include "analyzer/cards/peaks.h"
 
+#include "analyzer/mapping/stated_counts.h"
+
 namespace vramscope {
 namespace {
 
@@ -101,10 +103,31 @@ Peak Watermark::peakOf(const Marks& marks, EntryRuns& runs, const Map& map) cons
     for (const auto& [event, count] : fullest->events) peak.live.push_back(map.events[event].id);
   if (peak.bytes) return peak;
   std::set<std::string> missing;
-  for (size_t rank = 0; rank < std::tuple_size_v<Missing> && missing.empty(); ++rank)
+  // An input that has a range is not why there is no upper bound.
+  const auto ask = [&](const std::string& name) {
+    if (peak.atMost || !runs.inputs.at(name).atMost) missing.insert(name);
+  };
+  const auto forEachOpen = [&](llvm::function_ref<void(const Occurrence&)> visit) {
+    if (!missing.empty()) return;
     for (const Mark* mark : marks)
-      for (const auto& [path, open] : mark->highest.open)
-        for (const std::string& name : missingInputs(runs, *open)[rank]) missing.insert(name);
+      for (const auto& [path, open] : mark->highest.open) visit(*open);
+  };
+  const auto askRank = [&](size_t rank) {
+    forEachOpen(
+        [&](const Occurrence& open) { llvm::for_each(missingInputs(runs, open)[rank], ask); });
+  };
+  askRank(0);
+  askRank(1);
+  // A test of data seldom bounds the turns of a loop, or a size.
+  forEachOpen([&](const Occurrence& open) {
+    if (runs.uncounted.contains(open.path) && open.action == Action::Alloc)
+      missing.insert(askForCount(runs, map.events[runs.eventOf.lookup(&open)]));
+  });
+  forEachOpen([&](const Occurrence& open) {
+    if (spanOf(runs.count, open.size, open.when).high == Span::kOpen)
+      missing.merge(askForVariables(runs, map.events[runs.eventOf.lookup(&open)]));
+  });
+  askRank(2);
   peak.missing.assign(missing.begin(), missing.end());
   // What has no bound, and rests on nothing that a user can set, has no one peak to list.
   if (!peak.atMost && missing.empty()) peak.live.clear();

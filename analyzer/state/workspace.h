@@ -38,6 +38,8 @@ struct Workspace {
   std::shared_ptr<Summaries> summaries = nullptr;
   std::shared_ptr<WorkingFolder> folder = nullptr;  ///< Null if no file may be read.
   Limits limits = Limits();
+  /// Whether every function that a pointer can lead to is one whose address the code takes.
+  bool isSealed = false;
   /// The reads that earlier counts of the entry have found to race.
   Races::Reads races = Races::Reads();
   std::shared_ptr<const Carriers> carriers = nullptr;  ///< Null for a program with no hot entry.
@@ -71,6 +73,7 @@ struct Workspace {
             .summaries = summaries,
             .folder = folder,
             .limits = limits,
+            .isSealed = isSealed,
             .carriers = carriers,
             .setUps = setUps,
             .sharing = sharing,

@@ -5,6 +5,7 @@
 
 #include "analyzer/program/call_sites.h"
 #include "analyzer/summaries/ranges.h"
+#include "analyzer/summaries/summaries.h"
 
 namespace vramscope {
 namespace {
@@ -95,7 +96,6 @@ class Calls {
     Cost assumed;
     bool recurs = false;
   };
-  using Key = std::pair<FunctionId, std::vector<uint64_t>>;
 
   struct Frame {
     FunctionId id;
@@ -122,7 +122,7 @@ class Calls {
 
   const Program& program_;
   Summaries& summaries_;
-  std::map<Key, Cost> known_;
+  std::map<CallWithRanges, Cost> known_;
   std::map<FunctionId, Active> active_;
   uint64_t visits_ = 0;
 };
@@ -137,8 +137,7 @@ Cost Calls::of(FunctionId id, llvm::SmallVector<Span> arguments) {
                  given.high > assumed.high ? Span::kOpen : assumed.high};
     return active.assumed;
   }
-  Key key{id, {}};
-  for (const Span range : arguments) key.second.insert(key.second.end(), {range.low, range.high});
+  const CallWithRanges key(id, arguments);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   Active& active = active_[id] = {arguments};
   active.assumed.writesBehind = active.assumed.leaves = true;
@@ -312,7 +311,9 @@ Cost Calls::visitLoop(Frame& frame, const ir::Node& node) {
 
 Cost Calls::visitCall(Frame& frame, const ir::Node& node) {
   std::span<const ir::NodeId> arguments = program_.children(node);
-  Cost cost = visitAll(frame, arguments);
+  Cost cost;
+  for (size_t turn = 0; turn < arguments.size(); ++turn)
+    cost.append(visit(frame, arguments[node.operandAt(turn)]));
   llvm::SmallVector<FunctionId> targets;
   if (node.kind == Kind::CallIndirect) {
     llvm::append_range(targets, summaries_.targets().ofSignature(node.value));

@@ -3,9 +3,23 @@
 // The most memory that a call may take, worked out from its code and the ranges of its arguments.
 
 #include "analyzer/bound.h"
-#include "analyzer/summaries/summaries.h"
+#include "analyzer/program/program.h"
+#include "analyzer/span.h"
 
 namespace vramscope {
+
+class Summaries;
+
+/// A function and the ranges of its arguments, as a key.
+struct CallWithRanges {
+  CallWithRanges(FunctionId id, llvm::ArrayRef<Span> arguments) : id(id) {
+    for (const Span range : arguments) ends.insert(ends.end(), {range.low, range.high});
+  }
+  auto operator<=>(const CallWithRanges&) const = default;
+
+  FunctionId id;
+  std::vector<uint64_t> ends;
+};
 
 struct CallBound {
   Bound device;

@@ -13,6 +13,8 @@ constexpr size_t kMaxPointers = 24;
 
 /// The work on sets of pointers after which a graph keeps no more detail.
 constexpr uint64_t kMaxWork = 200'000;
+/// Beyond this much, a large set becomes one pointer that may lead to any object of any such set.
+constexpr uint64_t kMaxCoarseWork = 20 * kMaxWork;
 
 bool isObject(const Referent* referent) {
   return referent->kind != Kind::Function && referent->kind != Kind::Null;
@@ -65,9 +67,20 @@ void PointsTo::addStored(const Pointer& from, Pointers& into) const {
       if (one.at.overlaps(1, from.at, 1)) into.add(one.values);
 }
 
+Pointers PointsTo::merged(const Pointers& pointers) {
+  const Referent* any = referents_.reachable(referents_.of(Kind::Fresh));
+  for (const Pointer& one : pointers) {
+    if (one.to == any || !merged_.insert(one.to)) continue;
+    if (isObject(one.to) && !isOutside(one.to)) aliases_[one.to].add(Pointer{any, Offsets::any()});
+    ++version_;
+  }
+  return {any, Offsets::any()};
+}
+
 Pointers PointsTo::widened(Pointers pointers) {
   work_ += pointers.size() * pointers.size();
   if (work_ > kMaxWork && std::exchange(detail_, 0) != 0) loaded_.clear();
+  if (work_ > kMaxCoarseWork && pointers.size() > kMaxPointers) return merged(pointers);
   const bool dropsOffsets = work_ > kMaxWork && pointers.size() > kMaxPointers;
   if ((pointers.size() <= kMaxPointers && work_ <= kMaxWork) ||
       llvm::all_of(pointers, [&](const Pointer& one) {
@@ -136,7 +149,7 @@ Pointers PointsTo::reach(const Pointers& from) {
       if (added.insert(one.to).second) found.add(Pointer{one.to, Offsets::any()});
     }
   }
-  return found;
+  return work_ > kMaxCoarseWork ? widened(std::move(found)) : found;
 }
 
 void PointsTo::link(const Pointer& from, const Pointers& values) {
@@ -210,6 +223,8 @@ void PointsTo::exportTo(Summary& summary) {
       for (const Stored& one : stores)
         summary.links.push_back({{referent, one.at}, translated(one.values)});
   std::map<Offsets, Pointers> inFresh;
+  for (const Referent* one : merged_)
+    inFresh[Offsets::any()].add(translated({one, Offsets::any()}));
   for (size_t i = 0; i < published.size(); ++i)  // NOLINT(modernize-loop-convert): it grows
     for (const Stored& one : stores_.lookup(published[i]))
       inFresh[inFresh.size() < detail_ ? one.at : Offsets::any()].add(translated(one.values));

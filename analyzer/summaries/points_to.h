@@ -72,6 +72,8 @@ class PointsTo {
   bool isOutside(const Referent* referent) const;
   bool hasOlderContent(const Referent* referent) const;
   void addStored(const Pointer& from, Pointers& into) const;
+  /// A pointer to all that a new object leads to, which is then said to hold these.
+  Pointers merged(const Pointers& pointers);
   Pointers widened(Pointers pointers);
   const Referent* loadedFrom(const Pointer& from);
   void link(const Pointer& from, const Pointers& values);
@@ -81,6 +83,7 @@ class PointsTo {
   llvm::MapVector<const Referent*, llvm::SmallVector<Stored, 1>> stores_;
   /// For an object of the code's own that is stored outside: how other names may lead to it.
   llvm::DenseMap<const Referent*, Pointers> aliases_;
+  llvm::SetVector<const Referent*> merged_;
   llvm::DenseSet<const Referent*> loaded_;
   llvm::DenseMap<const Referent*, size_t> loadedBelow_;  ///< By root.
   Writes writes_;

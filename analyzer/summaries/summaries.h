@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "analyzer/summaries/bounds.h"
 #include "analyzer/summaries/summarizer.h"
 
 namespace vramscope {
@@ -18,9 +19,14 @@ class Summaries {
   /// The same for one call of a function without a body. `nodes` are its arguments, if it has any
   /// in the source.
   const Summary& ofDeclaration(FunctionId id, size_t arguments, llvm::ArrayRef<ir::NodeId> nodes);
+  /// The same for a call through a pointer to any function of a signature.
+  const Summary& ofPointerCall(uint64_t signature, size_t arguments);
   /// Of a statement in a function, whose variables are the slots.
   /// With `staysIn`, of only those runs of it that do not return from the function.
   const Summary& ofStatement(FunctionId holder, ir::NodeId code, bool staysIn = false);
+
+  /// As `boundOfCall` gives it.
+  CallBound boundOf(FunctionId id, llvm::ArrayRef<Span> arguments);
 
   const CallTargets& targets();
 
@@ -46,6 +52,8 @@ class Summaries {
   std::map<FunctionId, Summary> functions_;
   std::map<std::tuple<FunctionId, ir::NodeId, bool>, Summary> statements_;
   std::map<std::tuple<FunctionId, size_t, std::vector<int64_t>>, Summary> declarations_;
+  std::map<std::pair<uint64_t, size_t>, Summary> pointerCalls_;
+  std::map<CallWithRanges, CallBound> bounds_;
 };
 
 }  // namespace vramscope

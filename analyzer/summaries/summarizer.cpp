@@ -70,10 +70,22 @@ bool Summarizer::addCode(ir::NodeId code) {
 bool Summarizer::addDeclaration(FunctionId id, size_t arguments, llvm::ArrayRef<ir::NodeId> nodes) {
   if (!nodes.empty() && program_.node(nodes.back()).kind == Kind::Initializer)
     arguments = std::min(arguments, nodes.size() - 1);
-  Site site{.nodes = nodes.take_front(arguments)};
+  Site site = siteWithSlots(arguments);
+  site.nodes = nodes.take_front(arguments);
+  return settle([&] { use(Summary::kReturned, callDeclaration(site, id)); });
+}
+
+bool Summarizer::addPointerCall(uint64_t signature, size_t arguments) {
+  const Site site = siteWithSlots(arguments);
+  return settle(
+      [&] { use(Summary::kReturned, callPointer(site, referents_.of(To::Unseen), signature)); });
+}
+
+Summarizer::Site Summarizer::siteWithSlots(size_t arguments) {
+  Site site;
   for (uint32_t i = 0; i < arguments; ++i)
     site.arguments.push_back(graph_.load(referents_.of(To::Slot, i)));
-  return settle([&] { use(Summary::kReturned, callDeclaration(site, id)); });
+  return site;
 }
 
 Summary Summarizer::summary() {

@@ -27,6 +27,8 @@ class Summarizer {
   bool addCode(ir::NodeId code);
   /// A call of a function without a body, whose arguments are the slots. `nodes` may be empty.
   bool addDeclaration(FunctionId id, size_t arguments, llvm::ArrayRef<ir::NodeId> nodes);
+  /// The same for a call of any function that has a signature.
+  bool addPointerCall(uint64_t signature, size_t arguments);
 
   /// Passes over the branches that are certain to end in a `return`.
   void leaveOutReturns() { leavesOutReturns_ = true; }
@@ -48,6 +50,8 @@ class Summarizer {
   };
 
   // summarizer.cpp
+  /// A call whose arguments are the first slots.
+  Site siteWithSlots(size_t arguments);
   bool settle(llvm::function_ref<void()> pass);
   /// What a node's value may point to. With `isPointer`, an integer is known to be used as one.
   Pointers visit(ir::NodeId id, bool isPointer = false);

@@ -32,6 +32,22 @@ TEST_F(Graph, FieldsStayApart) {
   EXPECT_THAT(load(slot(0), {8}), ElementsAre(Pointer{global(2)}));
 }
 
+TEST_F(Graph, MuchWorkMergesLargeSetsAndLosesNoWrite) {
+  for (uint32_t id = 1; id <= 100; ++id) graph.store(slot(0), global(id));
+  for (int round = 0; round < 1000; ++round) load(slot(0));
+  const Pointers merged = graph.load(slot(0));
+  ASSERT_EQ(merged.size(), 1);
+  graph.write(merged, {.bytes = 4});
+  Summary summary;
+  graph.exportTo(summary);
+  const Referent* fresh = referents.of(Kind::Fresh);
+  ASSERT_EQ(summary.writes.size(), 1);
+  EXPECT_EQ(summary.writes[0].to.to, referents.reachable(fresh));
+  ASSERT_EQ(summary.links.size(), 1);
+  EXPECT_EQ(summary.links[0].from.to, fresh);
+  EXPECT_EQ(summary.links[0].to.size(), 100);
+}
+
 TEST_F(Graph, TheMembersOfAnArraysElementsStayApart) {
   graph.store({slot(0), Offsets::every(16)}, global(1));
   EXPECT_THAT(load(slot(0), {32}), Contains(Pointer{global(1)}));

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analyzer/summaries/bounds.h"
+#include "analyzer/summaries/summaries.h"
 #include "tests/engine/code.h"
 
 namespace vramscope::test {

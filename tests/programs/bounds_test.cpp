@@ -1,0 +1,101 @@
+// Programs that keep an upper bound, though parts of them are not followed.
+
+#include "tests/programs/program.h"
+
+namespace vramscope::test {
+namespace {
+
+using testing::ElementsAre;
+
+class Bounds : public Program {
+ protected:
+  nlohmann::json device(const std::string& options) const {
+    return json("map", "--args '' " + options)["peak"]["device"];
+  }
+
+  /// A table of hooks is lost to a summary, and one of them is called.
+  void writeHooks(const std::string& more) {
+    work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+#include <functional>
+struct Settings { int verbosity; int bytes; };
+void louder(Settings* settings) { ++settings->verbosity; }
+void (*hooks[64])(Settings*);
+std::function<void(int)> logs[64];
+)" + more + R"(
+int main() {
+  Settings settings{0, 4096};
+  for (int i = 0; i < 100000; ++i) {
+    hooks[rand() % 64] = rand() ? louder : OTHER;
+    logs[rand() % 64] = [](int) {};
+  }
+  hooks[3](&settings);
+  logs[3](settings.verbosity);
+  void* p; cudaMalloc(&p, settings.bytes);
+})");
+  }
+};
+
+TEST_F(Bounds, ALostCallbackOfAWholeProgramIsOneOfItsOwn) {
+  writeHooks("void OTHER(Settings* settings) { --settings->verbosity; }");
+  const nlohmann::json map = json("map", "--args ''");
+  EXPECT_EQ(map["peak"]["device"]["at_most"], 4096);
+  EXPECT_THAT(map["coverage"]["gaps"], testing::IsEmpty());
+}
+
+TEST_F(Bounds, ALostCallbackMayDoWhatAnyOfItsKindDoes) {
+  for (const char* other :
+       {"void OTHER(Settings* settings) { settings->bytes = rand(); }",
+        "void OTHER(Settings*) { void* p; cudaMalloc(&p, 1); }", "extern void (*OTHER)(Settings*);",
+        "#include <dlfcn.h>\n"
+        "#define OTHER (void (*)(Settings*))dlsym(nullptr, \"hook\")"}) {
+    writeHooks(other);
+    EXPECT_NE(device("")["at_most"], 4096) << other;
+  }
+}
+
+TEST_F(Bounds, ACallersCallbackMayBeAFunctionInSight) {
+  work_.write("api.cu", R"(#include <cuda_runtime.h>
+void usual() {}
+void work(void (*hook)()) { void* p; if (hook == usual) { cudaMalloc(&p, 64); cudaFree(p); } })");
+  EXPECT_EQ(json("map", "--entry work")["peak"]["device"]["at_most"], 64);
+}
+
+TEST_F(Bounds, CountersEndALoopThatFillsAnArrayWithData) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+int main() {
+  float* values = static_cast<float*>(malloc(4 << 20));
+  long left = 700000, count = 0;
+  for (int i = 0; i < 1 << 20 && left > 0; ++i, --left, ++count) values[i] = rand();
+  void* p; cudaMalloc(&p, count);
+})");
+  EXPECT_EQ(peak("--args ''"), 700000);
+}
+
+TEST_F(Bounds, TheUserMaySayHowFarAPoolGrows) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdio>
+void* spare[1000];
+int main() {
+  void* fixed; cudaMalloc(&fixed, 7);
+  int held = 0;
+  for (int order; (order = getchar()) != EOF;)
+    if (order == '+') {
+      void* slab; cudaMalloc(&slab, 1000);
+      spare[held++] = slab;
+    } else if (held > 0) {
+      cudaFree(spare[--held]);
+    }
+})");
+  const nlohmann::json open = device("");
+  EXPECT_EQ(open["at_most"], nullptr);
+  EXPECT_THAT(open["missing"], ElementsAre("live(slab)"));
+  const nlohmann::json map = json("map", "--args '' --set 'live(slab)=12'");
+  EXPECT_EQ(map["peak"]["device"]["at_most"], 12007);
+  EXPECT_LE(map["peak"]["device"]["at_least"], 7);
+  EXPECT_THAT(map["warnings"], testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace vramscope::test
