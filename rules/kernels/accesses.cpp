@@ -63,18 +63,39 @@ const Work& Accesses::of(const Occurrence& occurrence) {
   return work;
 }
 
-std::optional<Work> Accesses::ofAnyTurn(const Occurrence& launch, Cond when) {
-  const Run& survey = evidence_.survey;
+llvm::SmallVector<const Turn*> Accesses::summariesAround(const Occurrence& launch) const {
+  const History& history = evidence_.survey.history;
+  llvm::SmallVector<const Turn*> turns;
+  for (TurnId id = launch.turn; id != 0; id = history.turns[id].parent)
+    if (history.turns[id].summary) turns.push_back(&history.turns[id]);
+  return turns;
+}
+
+std::optional<std::vector<FormulaId>> Accesses::inputsOfShape(const Occurrence& launch, Cond when) {
+  Work counters;
+  std::vector<FormulaId> shape;
+  for (const Turn* turn : summariesAround(launch)) {
+    if (turn->times == nullptr || turn->mayStopEarly) return std::nullopt;
+    shape.push_back(ofHost(turn->times));
+    for (const Value counter : turn->counters) counters.indexes.push_back(ofHost(counter));
+  }
+  for (const auto* extents : {&launch.kernel->grid, &launch.kernel->block})
+    for (const auto [offset, extent] : *extents)
+      if (!extent->isMarker())
+        shape.push_back(ofHost(evidence_.survey.terms.simplify(extent, when)));
+  return inputsOf(shape, counters);
+}
+
+Work Accesses::ofAnyTurn(const Occurrence& launch, Cond when, llvm::ArrayRef<ObjectId> buffers) {
   Work work = of(launch);
+  std::erase_if(work.accesses,
+                [&](const Access& one) { return !llvm::is_contained(buffers, one.buffer); });
   work.happens = ofHost(when);
-  for (TurnId id = launch.turn; id != 0; id = survey.history.turns[id].parent) {
-    const Turn& turn = survey.history.turns[id];
-    if (!turn.summary) continue;
-    if (turn.times == nullptr || turn.mayStopEarly) return std::nullopt;
+  for (const Turn* turn : summariesAround(launch)) {
     const FormulaId index = work.indexes.emplace_back(formulas_.fresh(0, kMostTurns));
-    work.exists = formulas_.both(work.exists, formulas_.less(index, ofHost(turn.times)));
-    for (const Value counter : turn.counters) {
-      const Symbol& symbol = survey.terms.symbolOf(counter);
+    work.exists = formulas_.both(work.exists, formulas_.less(index, ofHost(turn->times)));
+    for (const Value counter : turn->counters) {
+      const Symbol& symbol = evidence_.survey.terms.symbolOf(counter);
       const FormulaId now = formulas_.add(ofHost(symbol.witness),
                                           formulas_.times(formulas_.number(symbol.step), index));
       const auto bind = [&](FormulaId& one) {

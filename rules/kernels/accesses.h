@@ -36,9 +36,11 @@ class Accesses {
   explicit Accesses(const Evidence& evidence);
 
   const Work& of(const Occurrence& work);
-  /// The work of any of the turns that a launch stands for, on those of the paths `when` that make
-  /// it. Each loop adds an index. Nothing if the turns cannot be counted.
-  std::optional<Work> ofAnyTurn(const Occurrence& launch, Cond when);
+  /// What a launch does to some buffers in any of the turns that it stands for, on the paths
+  /// `when`. Each loop adds an index. Call it only if `inputsOfShape` gives something.
+  Work ofAnyTurn(const Occurrence& launch, Cond when, llvm::ArrayRef<ObjectId> buffers);
+  /// As `inputsOf`, for the grid, the block and the number of those turns.
+  std::optional<std::vector<FormulaId>> inputsOfShape(const Occurrence& launch, Cond when);
   /// Whether the code of a launch's kernel is at hand.
   bool isRead(const Occurrence& launch) const;
   Formulas& formulas() { return formulas_; }
@@ -55,6 +57,7 @@ class Accesses {
   const Evidence& evidence() const { return evidence_; }
 
  private:
+  llvm::SmallVector<const Turn*> summariesAround(const Occurrence& launch) const;
   void addMayTouch(const Occurrence& occurrence, Work& work) const;
 
   const Evidence& evidence_;

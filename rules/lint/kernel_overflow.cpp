@@ -18,32 +18,30 @@ std::string describeIndex(const kernels::Example& example, llvm::ArrayRef<Formul
 
 class LaunchCheck {
  public:
-  LaunchCheck(Inquiry& inquiry, const Occurrence& launch, const kernels::Work& work, Cond when)
+  LaunchCheck(Inquiry& inquiry, const Occurrence& launch)
       : inquiry_(inquiry),
         accesses_(inquiry.accesses()),
         formulas_(accesses_.formulas()),
         launch_(launch),
-        work_(work),
-        when_(when) {}
+        when_(launch.when & inquiry.history().usualPath) {}
 
   /// All accesses go into one question, since nearly all launches are right.
   bool run() {
+    const llvm::SmallVector<ObjectId> buffers = checkableBuffers();
+    if (buffers.empty()) return false;
+    work_ = accesses_.ofAnyTurn(launch_, when_, buffers);
     FormulaId any = 0;
     std::vector<FormulaId> shown = work_.indexes;
     llvm::SetVector<FormulaId> inputs;
     std::vector<std::tuple<const Access*, FormulaId, FormulaId>> suspects;
     for (const Access& access : work_.accesses) {
-      const FormulaId size = sizeOf(access);
-      const auto own = accesses_.inputsOf(size, work_);
+      const FormulaId size = sizeOf(access.buffer);
       const auto all = accesses_.inputsOf({access.when, access.offset, work_.exists, size}, work_);
-      // An input that has no say in the size may be tied to it by a promise of the caller's.
-      if (size == 0 || !own || !all || llvm::any_of(*all, [&](FormulaId id) {
-            return !llvm::is_contained(*own, id) && !accesses_.isOfCard(id);
-          }))
-        continue;
+      if (!access.isMade || !all || !decideSize(*all, size)) continue;
       // Nearly every kernel fails on inputs so large that an int no longer counts the bytes.
-      const FormulaId isUsual =
-          own->empty() ? 1 : formulas_.less(size, formulas_.number(INT32_MAX));
+      const FormulaId isUsual = accesses_.inputsOf(size, work_)->empty()
+                                    ? 1
+                                    : formulas_.less(size, formulas_.number(INT32_MAX));
       const FormulaId outside = formulas_.both(
           formulas_.both(access.when, formulas_.both(formulas_.less(0, size), isUsual)),
           formulas_.either(formulas_.less(access.offset, 0),
@@ -66,12 +64,31 @@ class LaunchCheck {
   }
 
  private:
-  /// Of the buffer; 0 if it is not known for certain.
-  FormulaId sizeOf(const Access& access) {
-    const Occurrence* made = access.isMade ? inquiry_.allocationOf(access.buffer) : nullptr;
+  /// An input that has no say in the size may be tied to it by a promise of the caller's.
+  bool decideSize(llvm::ArrayRef<FormulaId> inputs, FormulaId size) {
+    const auto own = accesses_.inputsOf(size, work_);
+    return size != 0 && own && llvm::all_of(inputs, [&](FormulaId id) {
+             return llvm::is_contained(*own, id) || accesses_.isOfCard(id);
+           });
+  }
+
+  /// Those that the launch's shape does not rule out, which spares most kernels from being read.
+  llvm::SmallVector<ObjectId> checkableBuffers() {
+    llvm::SmallVector<ObjectId> buffers;
+    const auto shape = accesses_.inputsOfShape(launch_, when_);
+    for (const Value pointer : launch_.used)
+      for (const Value address : inquiry_.terms().addressesIn(pointer))
+        if (shape && decideSize(*shape, sizeOf(address->object)))
+          buffers.push_back(address->object);
+    return buffers;
+  }
+
+  /// 0 if it is not known for certain.
+  FormulaId sizeOf(ObjectId buffer) {
+    const Occurrence* made = inquiry_.allocationOf(buffer);
     // A pitched buffer and an allocator of the project's own may have more than was asked for.
     if (made == nullptr || made->api->declared || made->api->size.size() != 1 ||
-        inquiry_.standsForMany(access.buffer, launch_))
+        inquiry_.standsForMany(buffer, launch_))
       return 0;
     return accesses_.ofHost(inquiry_.terms().simplify(made->size, when_));
   }
@@ -104,7 +121,7 @@ class LaunchCheck {
   kernels::Accesses& accesses_;
   Formulas& formulas_;
   const Occurrence& launch_;
-  const kernels::Work& work_;
+  kernels::Work work_;
   Cond when_;
 };
 
@@ -122,11 +139,8 @@ void checkKernelOverflow(Inquiry& inquiry) {
   for (auto& [path, launches] : byPath) {
     if (launches.size() > 2 * kLaunchesAtEachEnd)
       launches.erase(launches.begin() + kLaunchesAtEachEnd, launches.end() - kLaunchesAtEachEnd);
-    for (const Occurrence* launch : launches) {
-      const Cond when = launch->when & usual;
-      const std::optional<kernels::Work> work = inquiry.accesses().ofAnyTurn(*launch, when);
-      if (work && LaunchCheck(inquiry, *launch, *work, when).run()) break;
-    }
+    for (const Occurrence* launch : launches)
+      if (LaunchCheck(inquiry, *launch).run()) break;
   }
 }
 
