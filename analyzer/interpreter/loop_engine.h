@@ -141,8 +141,10 @@ class LoopEngine {
   llvm::DenseMap<const ir::Node*, uint64_t> spent_;  ///< The steps of each loop's earlier runs.
   /// What each loop was found to carry, which saves attempts when it is met again.
   struct Learnt {
-    std::map<size_t, Recurrence> slots;         ///< Of its function's variables.
-    llvm::MapVector<Value, Recurrence> others;  ///< For as long as the outermost summary lasts.
+    /// Of its function's variables, by slot and offset.
+    std::map<std::pair<size_t, int64_t>, Recurrence> slots;
+    llvm::MapVector<Value, Recurrence> others;   ///< For as long as the outermost summary lasts.
+    llvm::MapVector<Value, Recurrence> globals;  ///< Numbers, which may then be any.
   };
   llvm::DenseMap<const ir::Node*, Learnt> learnt_;
   uint32_t outermostStamp_ = 0;  ///< When that began.

@@ -69,9 +69,11 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
 Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
                                   Recurrences& recurrences, bool delaysWidening) {
   Hypotheses& guess = recurrences.hypotheses();
+  // Another attempt at a heavy loop costs more than a number that is given up without need.
+  const bool isHeavy = !policy_.countsTurns && heavy_.contains(&code.node);
   if (run.turns > 0)
     for (const Store::Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn))
-      recurrences.guess(change, run.turns > 1 || !run.hasEvents);
+      recurrences.guess(change, run.turns > 1 || !run.hasEvents || isHeavy);
   if (code.counter != nullptr && code.counter->form == Form::Address && code.stride->isConstant() &&
       !guess.cells.contains(code.counter))
     if (const Value now = store_.peek(memory_.cell(code.counter), flow_.path()); !now->isMarker()) {
@@ -84,14 +86,15 @@ Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
           code.stride->number(), code.stride->number()};
     }
   // Wrappers choose their card again and again; which one it is matters to the count alone.
-  if (!policy_.countsTurns && heavy_.contains(&code.node))
-    guess.cells[recorder_.scope().device] = {.type = kInt};
+  if (isHeavy) guess.cells[recorder_.scope().device] = {.type = kInt};
   const auto known = learnt_.find(&code.node);
   if (delaysWidening || known == learnt_.end()) return guess;
-  for (const auto& [slot, cell] : known->second.slots)
-    if (const Value address = stack_.top().slots[slot];
-        address != nullptr && address != code.counter)
-      guess.cells[address] = cell;
+  for (const auto& [place, cell] : known->second.slots)
+    if (const Value variable = stack_.top().slots[place.first];
+        variable != nullptr && variable != code.counter)
+      guess.cells[terms_.advance(variable, place.second)] = cell;
+  if (isHeavy && run.turns == 0)
+    for (const auto& [address, cell] : known->second.globals) guess.cells.insert({address, cell});
   for (const auto& [address, cell] : known->second.others)
     if (store_.loops().summaries > 0 && memory_[address->object].born <= outermostStamp_)
       guess.cells[address] = cell;
@@ -104,11 +107,14 @@ void LoopEngine::learn(const LoopCode& code, const Hypotheses& found) {
   Learnt& learnt = learnt_[&code.node] = {};
   for (const auto& [address, cell] : found.cells) {
     if (cell.kind == Recurrence::Kind::Targets || cell.kind == Recurrence::Kind::Havoc) continue;
-    const auto* slot = llvm::find(stack_.top().slots, address);
-    if (slot != stack_.top().slots.end())
-      learnt.slots[slot - stack_.top().slots.begin()] = cell;
+    const auto* slot = llvm::find(stack_.top().slots, terms_.address(address->object));
+    if (slot != stack_.top().slots.end() && address->a == nullptr)
+      learnt.slots[{slot - stack_.top().slots.begin(), address->value}] = cell;
     else if (store_.loops().summaries > 1)
       learnt.others[address] = cell;
+    else if (memory_[address->object].storage == Storage::Global &&
+             cell.kind != Recurrence::Kind::Stride)
+      learnt.globals[address] = {.node = cell.node, .type = cell.type};
   }
 }
 
