@@ -53,12 +53,11 @@ void own(ModelContext& context, Value owner, Typed object, Typed deleter = {}) {
   Terms& terms = context.terms;
   const Value box = context.store.create({.storage = Storage::Heap, .fill = terms.size(0)});
   context.store.store(box, terms.constant(1, kLong));
-  context.store.store(terms.advance(box, kObject), object.address);
-  context.store.store(terms.advance(box, kType), terms.size(object.type));
-  if (deleter.address != nullptr) {
-    context.store.store(terms.advance(box, kDeleter), deleter.address);
-    context.store.store(terms.advance(box, kDeleterType), terms.size(deleter.type));
-  }
+  context.store.storeFixed(terms.advance(box, kObject), object.address);
+  context.store.storeFixed(terms.advance(box, kType), terms.size(object.type));
+  context.store.storeFixed(terms.advance(box, kDeleter),
+                           deleter.address != nullptr ? deleter.address : terms.size(0));
+  context.store.storeFixed(terms.advance(box, kDeleterType), terms.size(deleter.type));
   context.store.store(owner, object.address);
   context.store.store(terms.advance(owner, kBox), box);
 }

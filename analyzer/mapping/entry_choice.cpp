@@ -82,7 +82,8 @@ std::vector<ChosenEntry> EntryChoice::choose(const Program& program) {
   addNamed(options_.setupEntries, EntryKind::Setup, true);
   addNamed(options_.entries, EntryKind::Hot, options_.entriesOptional);
   if (!options_.entries.empty() || !options_.setupEntries.empty())
-    for (const FunctionId id : defined) known_.insert(nameOf(id).str());
+    for (const FunctionId id : defined)
+      known_.insert(nameOf(id).str() + program.text(program.function(id).instance));
   named_ = !options_.entries.empty() && (!options_.entriesOptional || !entries.empty());
 
   if (!named_) {
@@ -138,7 +139,12 @@ void EntryChoice::requireAllFound() const {
   for (const auto* list : {&options_.setupEntries, &options_.entries}) {
     for (const std::string& name : *list) {
       if (found_.contains(name)) continue;
-      const std::vector<std::string> near = nearMatches(name, names);
+      std::vector<std::string> near = nearMatches(name, names);
+      // An instance is named as Clang prints it, with no typedef.
+      const std::string instances = llvm::StringRef(name).split('<').first.str() + "<";
+      if (const auto first = known_.lower_bound(instances);
+          near.empty() && first != known_.end() && first->starts_with(instances))
+        near.push_back(*first);
       throw UserError("the entry " + name + " is no host function with a body" +
                       (near.empty() ? "; a template needs an instantiation"
                                     : "; did you mean " + llvm::join(near, " or ") + "?"));

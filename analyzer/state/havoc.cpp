@@ -71,7 +71,7 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
   };
   const bool isEverywhere = at == Offsets::any();
   const auto stays = [&](const Cell& cell) {
-    return cell.isClass || isUnknown(cell.writes.back()) ||
+    return cell.isFixed || isUnknown(cell.writes.back()) ||
            (!isEverywhere && !at.overlaps(bytes, offsetsOf(cell.offset, cell.index), 1)) ||
            !mayChange(content, cell);
   };

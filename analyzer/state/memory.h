@@ -57,7 +57,7 @@ struct Cell {
   bool written : 1 = false;
   bool typical : 1 =
       false;  ///< It holds a pointer on behalf of all the elements that `via` may be.
-  bool isClass : 1 = false;     ///< It tells the class of the whole object, which no havoc changes.
+  bool isFixed : 1 = false;     ///< No havoc changes it, as with the class of a whole object.
   bool isFromFile : 1 = false;  ///< It holds a byte of a file, which nothing has changed since.
   uint8_t bytes = 0;       ///< Of the scalar that the program last stored here; 0 if it never has.
   uint32_t journaled = 0;  ///< The loop turn that last noted its change.

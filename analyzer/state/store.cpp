@@ -312,19 +312,22 @@ void Store::setClass(Value pointer, ir::TypeId type, int64_t offset) {
     if (const Object& object = memory_[target.value->object];
         object.storage == Storage::Heap && object.typeKey == key && !object.isArray &&
         target.value->a == nullptr)
-      memory_.editCell(target.value).isClass = true;
+      memory_.editCell(target.value).isFixed = true;
 }
 
 void Store::setLayout(Value pointer, ir::TypeId type, int64_t offset) {
-  const Value tag = terms_.advance(pointer, kLayoutTag);
-  store(tag, terms_.size(Wide{type} << 32 | offset));
-  for (const Case& target : targets(tag))
-    if (target.value->a == nullptr) memory_.editCell(target.value).isClass = true;
+  storeFixed(terms_.advance(pointer, kLayoutTag), terms_.size(Wide{type} << 32 | offset));
+}
+
+void Store::storeFixed(Value pointer, Value value) {
+  store(pointer, value);
+  for (const Case& target : targets(pointer))
+    if (target.value->a == nullptr) memory_.editCell(target.value).isFixed = true;
 }
 
 void Store::write(ObjectId id, Cell& cell, Case write, Value before, const ir::Node* node) {
-  cell.isClass &= write.value->form == Form::Havoc;
-  if (cell.isClass) return;
+  cell.isFixed &= write.value->form == Form::Havoc;
+  if (cell.isFixed) return;
   if (isShared(id))
     races_.write(terms_.address(id, cell.offset, cell.index), write.when, cell.writes.back().value,
                  write.value,

@@ -67,6 +67,8 @@ class Store {
   void store(Value pointer, Value value) { update(pointer, nullptr, value); }
   /// A store by `node`, of a value that was computed from `before` if that is not null.
   void update(Value pointer, Value before, Value value, const ir::Node* node = nullptr);
+  /// For a cell that the program cannot reach, so that no summary changes it.
+  void storeFixed(Value pointer, Value value);
   /// Makes the object at `pointer` the part at `offset` of a `type`.
   void setClass(Value pointer, ir::TypeId type, int64_t offset);
   /// Where a part has the tag of its complete object, which constructors do not change on the way.
