@@ -67,6 +67,10 @@ void PointsTo::addStored(const Pointer& from, Pointers& into) const {
       if (one.at.overlaps(1, from.at, 1)) into.add(one.values);
 }
 
+bool PointsTo::isToBeMerged(const Pointers& pointers) const {
+  return work_ > kMaxCoarseWork && pointers.size() > kMaxPointers;
+}
+
 Pointers PointsTo::merged(const Pointers& pointers) {
   const Referent* any = referents_.reachable(referents_.of(Kind::Fresh));
   for (const Pointer& one : pointers) {
@@ -78,9 +82,9 @@ Pointers PointsTo::merged(const Pointers& pointers) {
 }
 
 Pointers PointsTo::widened(Pointers pointers) {
+  if (isToBeMerged(pointers)) return merged(pointers);
   work_ += pointers.size() * pointers.size();
   if (work_ > kMaxWork && std::exchange(detail_, 0) != 0) loaded_.clear();
-  if (work_ > kMaxCoarseWork && pointers.size() > kMaxPointers) return merged(pointers);
   const bool dropsOffsets = work_ > kMaxWork && pointers.size() > kMaxPointers;
   if ((pointers.size() <= kMaxPointers && work_ <= kMaxWork) ||
       llvm::all_of(pointers, [&](const Pointer& one) {
@@ -149,7 +153,7 @@ Pointers PointsTo::reach(const Pointers& from) {
       if (added.insert(one.to).second) found.add(Pointer{one.to, Offsets::any()});
     }
   }
-  return work_ > kMaxCoarseWork ? widened(std::move(found)) : found;
+  return isToBeMerged(found) ? merged(found) : found;
 }
 
 void PointsTo::link(const Pointer& from, const Pointers& values) {
@@ -158,8 +162,10 @@ void PointsTo::link(const Pointer& from, const Pointers& values) {
   auto* known = llvm::find_if(all, [&](const Stored& one) { return one.at == from.at; });
   if (known == all.end()) known = llvm::find_if(all, [&](auto& one) { return one.at == at; });
   if (known == all.end()) known = &all.emplace_back(Stored{at});
-  if (!known->values.add(values)) return;
-  known->values = widened(std::move(known->values));
+  // What has been merged stays so, or the same pointers would be new again and again.
+  if (!known->values.add(known->isMerged ? merged(values) : values)) return;
+  known->isMerged = isToBeMerged(known->values);
+  known->values = known->isMerged ? merged(known->values) : widened(std::move(known->values));
   ++version_;
 }
 

@@ -52,6 +52,7 @@ class PointsTo {
   struct Stored {
     Offsets at;
     Pointers values;
+    bool isMerged = false;
   };
 
   /// The writes to each referent.
@@ -72,6 +73,7 @@ class PointsTo {
   bool isOutside(const Referent* referent) const;
   bool hasOlderContent(const Referent* referent) const;
   void addStored(const Pointer& from, Pointers& into) const;
+  bool isToBeMerged(const Pointers& pointers) const;
   /// A pointer to all that a new object leads to, which is then said to hold these.
   Pointers merged(const Pointers& pointers);
   Pointers widened(Pointers pointers);

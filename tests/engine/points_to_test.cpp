@@ -37,6 +37,12 @@ TEST_F(Graph, MuchWorkMergesLargeSetsAndLosesNoWrite) {
   for (int round = 0; round < 1000; ++round) load(slot(0));
   const Pointers merged = graph.load(slot(0));
   ASSERT_EQ(merged.size(), 1);
+  const auto storeAll = [&] {
+    for (uint32_t id = 1; id <= 100; ++id) graph.store({slot(0), {8}}, global(id));
+    return graph.version();
+  };
+  const uint64_t version = storeAll();
+  EXPECT_EQ(storeAll(), version);
   graph.write(merged, {.bytes = 4});
   Summary summary;
   graph.exportTo(summary);
