@@ -33,7 +33,12 @@ class OptionScanner {
 
   /// Null if anything that it reads is not known.
   Value run() {
-    if (!readArguments() || !readState() || !readLongOptions()) return nullptr;
+    if (!readArguments() || !readState()) return nullptr;
+    // Short options work even where the table of long ones lacks its end.
+    const auto isLong = [](const Word& word) { return word.text.starts_with("--"); };
+    if ((llvm::any_of(words_, isLong) || memberName(context_, call_) == "getopt_long_only") &&
+        !readLongOptions())
+      return nullptr;
     const Value result = next();
     for (const auto [index, word] : llvm::enumerate(words_))
       context_.store.store(slot(index), word.pointer);
@@ -48,9 +53,8 @@ class OptionScanner {
     for (const char* name : {"optarg", "optopt"})
       context_.store.havoc(call_.node, variable(name), 1);
     // A long option may set a flag.
-    if (call_.arguments.size() > 3 && readLongOptions())
-      for (const LongOption& option : longOptions_)
-        context_.store.havoc(call_.node, option.flag, 1);
+    readLongOptions();
+    for (const LongOption& option : longOptions_) context_.store.havoc(call_.node, option.flag, 1);
   }
 
  private:

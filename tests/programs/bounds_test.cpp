@@ -73,6 +73,18 @@ int main() {
   EXPECT_EQ(peak("--args ''"), 700000);
 }
 
+TEST_F(Bounds, ShortOptionsNeedNoEndInTheTableOfLongOnes) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <getopt.h>
+#include <cstdlib>
+int main(int argc, char** argv) {
+  option table[] = {{"bytes", required_argument, nullptr, 'b'}};
+  void* p;
+  while (getopt_long(argc, argv, "b:", table, nullptr) == 'b') cudaMalloc(&p, atoi(optarg));
+})");
+  EXPECT_EQ(peak("--args '-b 48'"), 48);
+}
+
 TEST_F(Bounds, TheUserMaySayHowFarAPoolGrows) {
   work_.write("main.cu", R"(#include <cuda_runtime.h>
 #include <cstdio>
