@@ -51,8 +51,7 @@ void Evaluator::evaluateThrow(const ir::Node& node) {
 
 void Evaluator::hold(const ir::Node& node, Typed exception, int change) {
   const FunctionId destructor = program_.findFunction(program_.type(exception.type).destructor);
-  if (destructor == kNoFunction || (program_.facts(destructor).effects & (kCuda | kGlobals)) == 0)
-    return;
+  if (destructor == kNoFunction || (program_.facts(destructor).effects & kReachesOut) == 0) return;
   // The holders other than the first are counted in front of the object.
   const Value others = terms_.advance(exception.address, -kCountBytes);
   for (const Case& target : store_.targets(others))

@@ -206,8 +206,9 @@ enum Flag : uint16_t {
   /// Calls and Launch: the arguments are evaluated from the last to the first, after the callee,
   /// the object and the launch's shape.
   kLastFirst = kZeroed,
-  kObjectLast = kArray,  ///< Call, CallVirtual: with kLastFirst, the object is one more argument.
-  kUnordered = kZeroed,  ///< Binary: the variable on the left is read before or after the right.
+  kObjectLast = kArray,    ///< Call, CallVirtual: with kLastFirst, the object is one more argument.
+  kWalksAll = kBodyFirst,  ///< Call: in the header of a loop that no jump leaves early.
+  kUnordered = kZeroed,    ///< Binary: the variable on the left is read before or after the right.
 };
 
 struct Node {

@@ -190,7 +190,7 @@ void abandon(ModelContext& context, Value box) {
 bool giveCallable(ModelContext& context, Value box, Typed callable) {
   const FunctionId id =
       context.program.findFunction(context.program.type(callable.type).destructor);
-  if (id == kNoFunction || (context.program.facts(id).effects & kCuda) == 0) return false;
+  if (id == kNoFunction || (context.program.facts(id).effects & kReachesOut) == 0) return false;
   for (const auto& [field, value] :
        {std::pair{Field::Holders, context.terms.size(1)},
         std::pair{Field::Callable, callable.address},

@@ -138,7 +138,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
     return;
   // Growth copies the elements and destroys the old ones, which an owner without a move notices.
   if (element_.copiedBitwise && family() == "std::vector" && room->isConstant() &&
-      room->bare != old->bare && size()->isConstant() && hasDestructorThatMatters(size()))
+      room->bare != old->bare && size()->isConstant() && matters(element_.destructor, size()))
     destroy(terms_.size(0), size());
   for (const Case& target : context_.store.targets(data())) {
     Object& storage = context_.store.memory().edit(target.value->object);
@@ -194,7 +194,7 @@ void Sequence::pop(bool inFront) {
 
 void Sequence::resize(Value count) {
   const Value old = size();
-  if (!isZero(old) && hasDestructorThatMatters(old))
+  if (!isZero(old) && matters(element_.destructor, old))
     context_.flow.when(terms_.less(count, old),
                        [&] { destroy(count, terms_.subtract(old, count)); });
   if (isZero(count)) return setSize(count);
@@ -205,7 +205,7 @@ void Sequence::resize(Value count) {
 }
 
 void Sequence::clear() {
-  if (hasDestructorThatMatters(size())) destroy(terms_.size(0), size());
+  if (matters(element_.destructor, size())) destroy(terms_.size(0), size());
   setSize(terms_.size(0));
 }
 
@@ -233,8 +233,11 @@ void Sequence::copyTo(Value to, Value from, Value count) {
                 textOfString(context_, terms_.advance(from, at)));
     return;
   }
-  if (element_.destructor == 0) return context_.store.copyBytes(to, from, bytesOf(count));
-  if (element_.copier != 0 && from->points && hasDestructorThatMatters(count))
+  if (element_.destructor == 0 && element_.copier == 0)
+    return context_.store.copyBytes(to, from, bytesOf(count));
+  if (element_.copier != 0 && from->points &&
+      (element_.destructor == 0 || matters(element_.copier, count) ||
+       matters(element_.destructor, count)))
     return context_.engine.repeat(call_.node, count, [&](Value index) {
       context_.engine.copyConstruct(call_.node, terms_.advance(to, index, stride_),
                                     terms_.advance(from, index, stride_), type_.element);
@@ -351,7 +354,7 @@ Value Sequence::erase() {
   if (end == nullptr) return scramble();
   const Value count = terms_.subtract(end, index);
   const Value old = size();
-  if (hasDestructorThatMatters(count)) destroy(index, count);
+  if (matters(element_.destructor, count)) destroy(index, count);
   if (isZero(index) && !hasAllocator() && (family() != "std::vector" || !old->isConstant()))
     context_.store.store(self_, at(count));
   else if (!shift(end, terms_.subtract(index, end)))
@@ -371,11 +374,10 @@ Value Sequence::scramble() {
   return data();
 }
 
-bool Sequence::hasDestructorThatMatters(Value count) const {
-  const FunctionId id = context_.program.findFunction(element_.destructor);
-  return id != kNoFunction &&
-         ((context_.program.facts(id).effects & (kCuda | kThreads | kIndirect)) != 0 ||
-          (count->high <= kFewElements && !count->varies));
+bool Sequence::matters(ir::StringId function, Value count) const {
+  const FunctionId id = context_.program.findFunction(function);
+  return id != kNoFunction && ((context_.program.facts(id).effects & kReachesOut) != 0 ||
+                               (count->high <= kFewElements && !count->varies));
 }
 
 void Sequence::destroy(Value from, Value count) {

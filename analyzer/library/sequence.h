@@ -68,7 +68,8 @@ class Sequence {
   /// Moves the elements from `index` on by `by` places. False when they are not known one by one.
   bool shift(Value index, Value by);
   void copyTo(Value to, Value from, Value count);
-  bool hasDestructorThatMatters(Value count) const;
+  /// Whether a member function of the elements has to be run for so many of them.
+  bool matters(ir::StringId function, Value count) const;
   void destroy(Value from, Value count);
   void build(Value first, Value count);
 

@@ -97,6 +97,21 @@ class Table {
     return search([](Value) { return Cond::of(true); }, true);
   }
 
+  /// Where the order is not known, any entry may come first. That is all the same to a loop that
+  /// goes through all of them.
+  Value first() {
+    bool isOrdered = true;
+    if (!call_.node.has(ir::kWalksAll))
+      forEachEntry([&](Value entry) {
+        for (const Case& one : context_.store.targets(entry))
+          isOrdered &= context_.store.memory().find(terms_.advance(one.value, kRank)) != nullptr;
+      });
+    if (isOrdered) return begin();
+    const Value any = search(
+        [&](Value) { return terms_.truth(context_.inputs.number(call_.node, kBool, "")); }, true);
+    return terms_.choice(terms_.truth(any), any, begin());
+  }
+
   Value find(Value key) {
     return search([&](Value entry) { return sameKey(entry, key); }, false);
   }
@@ -444,7 +459,7 @@ void addTableModels(ModelTable& table) {
                       Scalar::of(context.program.type(call.callee.result)));
   });
   add({"begin", "cbegin"}, [](ModelContext& context, const Call& call) {
-    return returnPointer(context, call, Table(context, call).begin());
+    return returnPointer(context, call, Table(context, call).first());
   });
   add({"end", "cend"}, [](ModelContext& context, const Call& call) {
     return returnPointer(context, call, context.terms.size(0));

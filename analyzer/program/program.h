@@ -33,6 +33,10 @@ enum Effect : uint16_t {
   kLaunches = 1U << 9U,    ///< Launches a kernel.
 };
 
+/// Code with one of these may do something that shows outside the objects that it is given.
+inline constexpr uint16_t kReachesOut =
+    kCuda | kThreads | kUnseen | kIndirect | kGlobals | kDeepWrites;
+
 /// Units linked into one program, with what can be known of its functions without running them.
 class Program {
  public:

@@ -119,13 +119,17 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
   });
   own.hull.add(before);
   // Other orders of such writes pass through other values, though each moves the cell only so far.
-  if ((commutes || (how == Write::Update && own.isContested)) && value->type != kBool) {
-    if (commutes && value->isConstant() && before->isConstant() && !own.hull.isFull())
-      (value->number() < before->number() ? own.hull.low : own.hull.high) +=
-          own.hasMoved ? value->number() - before->number() : 0;
-    else
+  if (value->type != kBool && !own.hull.isFull()) {
+    if (commutes && value->isConstant() && before->isConstant()) {
+      const Wide step = value->number() - before->number();
+      const Hull move{std::min<Wide>(step, 0), std::max<Wide>(step, 0)};
+      if (!own.moves.isEmpty() || own.isContested) own.hull = own.hull + move;
+      own.moves = own.moves.isEmpty() ? move : own.moves + move;
+    } else if (commutes || (how == Write::Update && own.isContested)) {
       own.hull = Hull::full();
-    own.hasMoved = true;
+    } else if (own.isContested && !own.moves.isEmpty()) {
+      own.hull = own.hull.join(Hull{value->low, value->high} + own.moves);
+    }
   }
   if (access.thread == 0) return;
   auto* same = llvm::find_if(

@@ -27,6 +27,7 @@ class Races {
       if (isEmpty() || other.isEmpty()) return isEmpty() ? other : *this;
       return {std::min(low, other.low), std::max(high, other.high)};
     }
+    Hull operator+(const Hull& other) const { return {low + other.low, high + other.high}; }
     bool includes(const Hull& other) const {
       return other.isEmpty() || (low <= other.low && other.high <= high);
     }
@@ -96,7 +97,7 @@ class Races {
     llvm::SmallVector<Access, 1> writes;
     llvm::SmallDenseMap<uint64_t, Hull, 1> races;  ///< With what each has allowed for.
     Hull hull;
-    bool hasMoved = false;     ///< By a write that commutes.
+    Hull moves;                ///< How far down and up the writes that commute take it in all.
     bool isContested = false;  ///< Which write comes last is up to the scheduler.
   };
 

@@ -111,6 +111,8 @@ class FunctionLowering {
   // loops.cpp
   NodeId loop(const clang::Stmt* header, const Expr* test, const clang::Stmt* body,
               const Expr* step, uint16_t flags);
+  /// The statement that comes before the first turn of a loop with that body.
+  NodeId loopStart(const clang::Stmt* start, const clang::Stmt* body);
   NodeId rangeLoop(const clang::CXXForRangeStmt* range);
   void addCounter(const Expr* test, const clang::Stmt* body, const Expr* step, ir::Node& node,
                   Nodes& children);

@@ -32,6 +32,12 @@ bool mayChange(const Stmt* code, const ValueDecl* variable) {
                       [&](const Stmt* child) { return mayChange(child, variable); });
 }
 
+bool mayLeaveEarly(const Stmt* body) {
+  if (body == nullptr || isa<LambdaExpr>(body)) return false;
+  return isa<BreakStmt, ReturnStmt, GotoStmt>(body) ||
+         llvm::any_of(body->children(), mayLeaveEarly);
+}
+
 const Expr* dereferenceIn(const Stmt* code) {
   if (const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(code))
     if (call->getOperator() == OO_Star) return call;
@@ -102,6 +108,16 @@ void FunctionLowering::addCounter(const Expr* test, const Stmt* body, const Expr
   children.append({value(compare->getLHS()), fullExpression(value(compare->getRHS())), stride});
 }
 
+NodeId FunctionLowering::loopStart(const Stmt* start, const Stmt* body) {
+  const size_t first = builder_.unit().nodes.size();
+  const NodeId lowered = statement(start);
+  auto calls = llvm::make_filter_range(llvm::drop_begin(builder_.unit().nodes, first),
+                                       [](const ir::Node& one) { return one.kind == Kind::Call; });
+  if (!calls.empty() && !mayLeaveEarly(body))
+    for (ir::Node& call : calls) call.flags |= ir::kWalksAll;
+  return lowered;
+}
+
 NodeId FunctionLowering::rangeLoop(const CXXForRangeStmt* range) {
   if (range->getBeginStmt() == nullptr || range->getCond() == nullptr) return unsupported(range);
   const llvm::SaveAndRestore end(scopeEnd_, range->getEndLoc());
@@ -135,7 +151,8 @@ NodeId FunctionLowering::rangeLoop(const CXXForRangeStmt* range) {
           return turn();
         }));
   } else {
-    steps.append({statement(range->getBeginStmt()), statement(range->getEndStmt())});
+    steps.append(
+        {loopStart(range->getBeginStmt(), range->getBody()), statement(range->getEndStmt())});
     Nodes parts = {fullExpression(condition(range->getCond())), turn(), statement(range->getInc())};
     const auto* begin = cast<VarDecl>(range->getBeginStmt()->getSingleDecl());
     const auto* last = cast<VarDecl>(range->getEndStmt()->getSingleDecl());

@@ -84,6 +84,14 @@ bool onlyAllocates(const CXXRecordDecl* allocator) {
   });
 }
 
+bool usesGlobal(const Stmt* code) {
+  if (code == nullptr) return false;
+  const auto* use = dyn_cast<DeclRefExpr>(code);
+  const auto* variable = use != nullptr ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
+  return (variable && variable->hasGlobalStorage() && !variable->getType().isConstQualified()) ||
+         llvm::any_of(code->children(), usesGlobal);
+}
+
 bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
   if (isOneOf(member, {"insert", "erase", "emplace"}) && plainName(owner) == "std::list")
     return false;
@@ -230,12 +238,15 @@ bool ModelChoice::isCopiedOnGrowth(QualType element) {
   CXXRecordDecl* record = element->getAsCXXRecordDecl();
   const Sema::TentativeAnalysisScope quiet(sema_);
   if (record == nullptr || !sema_.isCompleteType(record->getLocation(), element) ||
-      record->isInvalidDecl() || record->hasTrivialDestructor())
+      record->isInvalidDecl())
     return false;
   const CXXConstructorDecl* copy =
       sema_.LookupCopyingConstructor(record->getDefinition(), Qualifiers::Const);
   const CXXConstructorDecl* move = sema_.LookupMovingConstructor(record->getDefinition(), 0);
   if (copy == nullptr || copy->isDeleted() || copy->isTrivial() || move == nullptr) return false;
+  const FunctionDecl* pattern = copy->getTemplateInstantiationPattern();
+  if (record->hasTrivialDestructor() && !usesGlobal((pattern ? pattern : copy)->getBody()))
+    return false;
   const FunctionProtoType* type =
       sema_.ResolveExceptionSpec(move->getLocation(), move->getType()->castAs<FunctionProtoType>());
   // A copy that the compiler writes only copies members, which a move keeps just as well.

@@ -55,7 +55,7 @@ NodeId FunctionLowering::statement(const Stmt* statement) {
       const auto* repeat = cast<ForStmt>(statement);
       const llvm::SaveAndRestore end(scopeEnd_, statement->getEndLoc());
       return emit({.kind = Kind::Scope},
-                  {this->statement(repeat->getInit()),
+                  {loopStart(repeat->getInit(), repeat->getBody()),
                    loop(repeat->getConditionVariableDeclStmt(), repeat->getCond(),
                         repeat->getBody(), repeat->getInc(), 0)});
     }
@@ -119,10 +119,15 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
     steps.push_back(declare(slot));
   }
   places_[declaration] = type->isReferenceType() ? load(place, type) : place;
+  // A constant is worked out by the compiler, for which `std::is_constant_evaluated` holds.
+  const APValue* known = !type->isReferenceType() && initializer != nullptr &&
+                                 declaration->isUsableInConstantExpressions(context_)
+                             ? declaration->evaluateValue()
+                             : nullptr;
+  const std::optional<int64_t> run = known && known->isInt() ? constant(initializer) : std::nullopt;
   if (const std::optional<NodeId> worked =
-          declaration->isConstexpr() && type->isRecordType() &&
-                  declaration->evaluateValue() != nullptr
-              ? constantObject(place, type, *declaration->evaluateValue())
+          known && (type->isRecordType() || (run && run != known->getInt().tryExtValue()))
+              ? constantObject(place, type, *known)
               : std::nullopt)
     steps.push_back(*worked);
   else if (initializer != nullptr)

@@ -109,5 +109,69 @@ int main() {
   EXPECT_THAT(map["warnings"], testing::IsEmpty());
 }
 
+TEST_F(Bounds, AnIncrementMayComeAfterTheStoreThatItRacesWith) {
+  for (const auto& [other, own, most] : std::vector<std::tuple<std::string, std::string, int>>{
+           {"size = 10", "size += 5", 105}, {"size += 5", "size = 200", 205}}) {
+    work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <thread>
+int main() {
+  size_t size = 100;
+  std::thread other([&] { )" + other +
+                               "; });" + own + R"(;
+  other.join();
+  void* p; cudaMalloc(&p, size);
+})");
+    EXPECT_EQ(device("")["at_most"], most) << other;
+  }
+}
+
+TEST_F(Bounds, TheDestructorsOfManyElementsStillWrite) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <memory>
+#include <vector>
+size_t size = 5;
+struct Job { ~Job() { size = 900; } };
+int main() {
+  {
+    std::vector<std::unique_ptr<Job>> jobs;
+    for (int i = 0; i < 50; ++i) jobs.emplace_back(new Job);
+  }
+  void* p; cudaMalloc(&p, size);
+})");
+  EXPECT_EQ(peak("--args ''"), 900);
+}
+
+TEST_F(Bounds, TheCopiesOfManyElementsAreMade) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <vector>
+size_t copies = 0;
+struct Counted { Counted() = default; Counted(const Counted&) { ++copies; } };
+struct Next { int id = 0; Next() = default; Next(const Next& old) : id(old.id + 1) {} };
+int main() {
+  std::vector<Counted> counted(20);
+  counted.emplace_back();
+  std::vector<Next> first(20), second = first;
+  void* p; cudaMalloc(&p, 100 * copies + second[19].id);
+})");
+  EXPECT_EQ(peak("--args ''"), 2001);
+}
+
+TEST_F(Bounds, AnyEntryMayComeFirstInATableOfAddresses) {
+  const std::string table = R"(#include <cuda_runtime.h>
+#include <map>
+int main() {
+  std::map<void*, size_t> sizes;
+  for (size_t size : {5, 700}) { void* p; cudaMalloc(&p, size); sizes[p] = size; }
+  void* more;
+)";
+  work_.write("main.cu", table + "cudaMalloc(&more, sizes.begin()->second); }");
+  EXPECT_EQ(device("")["at_least"], 710);
+  EXPECT_EQ(device("")["at_most"], 1405);
+  work_.write("main.cu", table +
+                             "for (auto& one : sizes) cudaFree(one.first);"
+                             "cudaMalloc(&more, 800); }");
+  EXPECT_EQ(peak("--args ''"), 800);
+}
+
 }  // namespace
 }  // namespace vramscope::test

@@ -54,6 +54,16 @@ TEST_F(HostCompiler, DecidesTheOrderOfArguments) {
   }
 }
 
+TEST_F(HostCompiler, WorksOutAConstantBeforeTheRun) {
+  write(R"([] {
+    constexpr auto size = [] { return __builtin_is_constant_evaluated() ? 100 : 7; };
+    const int early = size();
+    int late = size();
+    return early + late + counter;
+  }())");
+  EXPECT_EQ(peak("--args ''"), 107);
+}
+
 TEST_F(HostCompiler, MayReadAVariableBeforeOrAfterTheOtherOperand) {
   write("counter + next()");
   const nlohmann::json device = json("map", "--args ''")["peak"]["device"];
