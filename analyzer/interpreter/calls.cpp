@@ -80,6 +80,12 @@ Value CallEngine::dispatch(const Call& call, llvm::ArrayRef<Value> values) {
         // The calls around this one are not undone, or what the file says would be lost.
         if (models_.files.clock() != reads) budget_.liftAllowance();
         if (facts.family != Family::None) reportHiddenCalls(call);
+        // A model takes its memory without a word to the program's own allocator.
+        for (const ir::StringId link : callee.hiddenCalls)
+          if (const FunctionId hidden = program_.findFunction(link);
+              hidden != kNoFunction &&
+              program_.text(program_.function(hidden).name) == "operator new")
+            summaries_.applyToCallback(call.node, hidden);
         return result;
       }
   }

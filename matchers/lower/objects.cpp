@@ -31,17 +31,31 @@ std::optional<NodeId> FunctionLowering::constantObject(NodeId place, QualType ty
                                                        const APValue& object) {
   if (object.isInt() && object.getInt().getBitWidth() <= 64)
     return store(place, integer(object.getInt().getExtValue(), type), type);
-  if (!object.isStruct() || object.getStructNumBases() != 0 ||
-      type->getAsCXXRecordDecl()->isDynamicClass() ||
+  Nodes steps;
+  const auto add = [&](NodeId at, QualType part, const APValue& value) {
+    const std::optional<NodeId> step = constantObject(at, part, value);
+    if (step) steps.push_back(*step);
+    return step.has_value();
+  };
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record == nullptr || record->isDynamicClass() ||
       builder_.models().familyOf(type) != Family::None)
     return std::nullopt;
-  Nodes steps;
-  for (const FieldDecl* member : type->getAsRecordDecl()->fields()) {
-    const std::optional<NodeId> part = constantObject(
-        field(place, member), member->getType(), object.getStructField(member->getFieldIndex()));
-    if (!part) return std::nullopt;
-    steps.push_back(*part);
+  if (object.isUnion()) {
+    const FieldDecl* member = object.getUnionField();
+    if (member != nullptr && !add(field(place, member), member->getType(), object.getUnionValue()))
+      return std::nullopt;
+    return sequence(steps);
   }
+  if (!object.isStruct()) return std::nullopt;
+  for (const auto [index, base] : llvm::enumerate(record->bases()))
+    if (!add(offset(place, builder_.offsetOfBase(record, base)), base.getType(),
+             object.getStructBase(index)))
+      return std::nullopt;
+  for (const FieldDecl* member : record->fields())
+    if (member->isBitField() || !add(field(place, member), member->getType(),
+                                     object.getStructField(member->getFieldIndex())))
+      return std::nullopt;
   return sequence(steps);
 }
 

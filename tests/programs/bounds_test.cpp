@@ -156,6 +156,19 @@ int main() {
   EXPECT_EQ(peak("--args ''"), 2001);
 }
 
+TEST_F(Bounds, TheLibraryUsesTheProgramsOwnAllocator) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+#include <thread>
+bool hasAllocated = false;
+void* operator new(size_t bytes) { hasAllocated = true; return malloc(bytes); }
+int main() {
+  std::thread([] {}).join();
+  void* p; cudaMalloc(&p, hasAllocated ? 900 : 5);
+})");
+  EXPECT_EQ(device("")["at_most"], 900);
+}
+
 TEST_F(Bounds, AnyEntryMayComeFirstInATableOfAddresses) {
   const std::string table = R"(#include <cuda_runtime.h>
 #include <map>

@@ -99,7 +99,9 @@ TEST_F(HostCompiler, CodeThatOnlyGccAcceptsGivesWayWithAWarning) {
 TEST_F(HostCompiler, WorksOutAConstexprObject) {
   work_.write("main.cu", R"(#include <cuda_runtime.h>
 struct Size { int bytes; constexpr Size() : bytes(__builtin_is_constant_evaluated() ? 8 : 4) {} };
-int main() { constexpr Size size; const Size* held = &size; void* p; cudaMalloc(&p, held->bytes); })");
+struct Tag { int id = 1; };
+struct Tagged : Tag, Size {};
+int main() { constexpr Tagged size; const Size* held = &size; void* p; cudaMalloc(&p, held->bytes); })");
   EXPECT_EQ(peak(""), 8);
 }
 
