@@ -69,11 +69,9 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
 Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
                                   Recurrences& recurrences, bool delaysWidening) {
   Hypotheses& guess = recurrences.hypotheses();
-  // Another attempt at a heavy loop costs more than a number that is given up without need.
-  const bool isHeavy = !policy_.countsTurns && heavy_.contains(&code.node);
   if (run.turns > 0)
     for (const Store::Change& change : store_.changesSince(run.journalAtTurn, run.stampAtTurn))
-      recurrences.guess(change, run.turns > 1 || !run.hasEvents || isHeavy);
+      recurrences.guess(change, run.turns > 1 || !run.hasEvents);
   if (code.counter != nullptr && code.counter->form == Form::Address && code.stride->isConstant() &&
       !guess.cells.contains(code.counter))
     if (const Value now = store_.peek(memory_.cell(code.counter), flow_.path()); !now->isMarker()) {
@@ -85,6 +83,7 @@ Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
           step != nullptr && step->kind == ir::Kind::Update ? step : nullptr, now->type,
           code.stride->number(), code.stride->number()};
     }
+  const bool isHeavy = !policy_.countsTurns && heavy_.contains(&code.node);
   // Wrappers choose their card again and again; which one it is matters to the count alone.
   if (isHeavy) guess.cells[recorder_.scope().device] = {.type = kInt};
   const auto known = learnt_.find(&code.node);
@@ -93,6 +92,7 @@ Hypotheses LoopEngine::firstGuess(const LoopCode& code, const LoopRun& run,
     if (const Value variable = stack_.top().slots[place.first];
         variable != nullptr && variable != code.counter)
       guess.cells[terms_.advance(variable, place.second)] = cell;
+  // Another attempt at a heavy loop costs more than a global that is given up without need.
   if (isHeavy && run.turns == 0)
     for (const auto& [address, cell] : known->second.globals) guess.cells.insert({address, cell});
   for (const auto& [address, cell] : known->second.others)
