@@ -194,7 +194,7 @@ Value Store::shared(Value address, Value value, const Wanted& wanted) {
 
 Value Store::peek(const Cell& cell, Cond care) {
   llvm::SmallVector<Case, 4> writes;
-  Value blank = terms_.marker(Form::Undefined);
+  Value blank = nullptr;
   for (const Case& write : llvm::reverse(cell.writes)) {
     if (care.excludes(write.when)) continue;
     if (write.value->form == Form::Havoc) return write.value;
@@ -204,7 +204,8 @@ Value Store::peek(const Cell& cell, Cond care) {
       writes.insert(writes.begin(), write);
     if (care.implies(write.when)) break;
   }
-  return writes.empty() ? blank : terms_.latest(writes, care);
+  if (!writes.empty()) return terms_.latest(writes, care);
+  return blank != nullptr ? blank : terms_.marker(Form::Undefined);
 }
 
 Value Store::abstracted(Value value, const Wanted& wanted) {
