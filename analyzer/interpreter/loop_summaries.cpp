@@ -12,8 +12,10 @@ bool LoopEngine::isOverData(const LoopCode& code, const LoopRun& run) {
   if (isInDataLoop_) return !counted || run.trips->number() > 1;
   if (!code.written) return false;
   if (run.turns == 0) return run.undecided && overData_.contains(&code.node);
-  // Where counters decide the test, the count finds the turn in which it changes.
-  const bool hasKnownEnd = counted || (policy_.countsTurns && !run.undecided);
+  // Where counters decide the test, the count finds the turn in which it changes. Inside another
+  // summary it would seek it again on each attempt.
+  const bool hasKnownEnd =
+      counted || (policy_.countsTurns && !run.undecided && store_.loops().summaries == 0);
   return run.touchesData && (!hasKnownEnd || run.leavesUnevenly) && mustSummarize(code, run);
 }
 
