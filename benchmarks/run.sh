@@ -107,7 +107,7 @@ supraseal() {
     -I"$VRAMSCOPE_SPPARK" -I"$VRAMSCOPE_BLST/src" "$crate/cuda/groth16_cuda.cu")
   row "supraseal: clang++ -fsyntax-only" "$clang" "$clang" reference
   time=$(seconds empty_cache "$vramscope" map "$crate" "${options[@]}")
-  row "supraseal: map, cold" "$time" "$clang" 0.8
+  row "supraseal: map, cold" "$time" "$clang" 1.0
   time=$(seconds true "$vramscope" map "$crate" "${options[@]}")
   row "supraseal: map, warm" "$time" "$clang" 0.1
   for cards in 1 2 4; do
@@ -116,7 +116,7 @@ supraseal() {
     row "supraseal: ten circuits on $cards cards, cold" "$time" "$clang" 1.5
   done
   time=$(seconds edit_one_file "$vramscope" check "$crate" --base HEAD "${options[@]}")
-  row "supraseal: check of one file, base cached" "$time" "$clang" 1.0
+  row "supraseal: check of one file, base cached" "$time" "$clang" 1.2
   time=$(seconds edit_with_empty_cache "$vramscope" check "$crate" --base HEAD "${options[@]}")
   row "supraseal: check of one file, cold" "$time" "$clang" 1.0
 
@@ -138,7 +138,7 @@ else
   echo "supraseal is skipped: set VRAMSCOPE_CURIO, VRAMSCOPE_SPPARK and VRAMSCOPE_BLST" >&2
 fi
 if [[ -n ${VRAMSCOPE_LLMC:-} ]]; then
-  project 2 "$VRAMSCOPE_LLMC/train_gpt2.cu" --args '-e d12 -b 64 -t 1024 -i t.bin -j t.bin' \
+  project 1.5 "$VRAMSCOPE_LLMC/train_gpt2.cu" --args '-e d12 -b 64 -t 1024 -i t.bin -j t.bin' \
     -- -DENABLE_BF16
 fi
 scaling

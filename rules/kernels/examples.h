@@ -17,6 +17,8 @@ class Examples {
   /// number that real work would have. Nothing if there are none, or if they are too hard to find.
   std::optional<Example> find(FormulaId goal, llvm::ArrayRef<FormulaId> inputs,
                               llvm::ArrayRef<FormulaId> shown = {});
+  /// How many questions were too hard.
+  unsigned failures() const { return failures_; }
 
  private:
   struct Context;

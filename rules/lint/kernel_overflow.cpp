@@ -139,8 +139,10 @@ void checkKernelOverflow(Inquiry& inquiry) {
   for (auto& [path, launches] : byPath) {
     if (launches.size() > 2 * kLaunchesAtEachEnd)
       launches.erase(launches.begin() + kLaunchesAtEachEnd, launches.end() - kLaunchesAtEachEnd);
+    // The other launches of a line are no easier than one that was too hard.
+    const unsigned failures = inquiry.examples().failures();
     for (const Occurrence* launch : launches)
-      if (LaunchCheck(inquiry, *launch).run()) break;
+      if (LaunchCheck(inquiry, *launch).run() || inquiry.examples().failures() != failures) break;
   }
 }
 
