@@ -49,6 +49,14 @@ void report(const Edit& edit, const Outcome& outcome) {
                 << file;
 }
 
+/// The edit makes every call allocate in turns that the survey of later calls does not see. A
+/// change to the generator makes another program of it.
+TEST(Differential, TheGateStopsAnAllocationThatOnlyLooksLikeAFirstUse) {
+  const std::vector<Edit> edits = generateEdits(300313, 1);
+  ASSERT_TRUE(std::ranges::any_of(edits, &Edit::harmful));
+  for (const Edit& edit : edits) EXPECT_TRUE(isRight(edit, check(edit))) << edit.kind;
+}
+
 TEST(Differential, TheGateStopsJustTheHarmfulEdits) {
   const uint64_t first = numberSetting("VRAMSCOPE_SEED", 1);
   const uint64_t count = numberSetting("VRAMSCOPE_COUNT", 10);
