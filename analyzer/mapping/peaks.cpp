@@ -273,10 +273,9 @@ class Walk {
   static Span bytesOf(const Holdings::Live& block) { return block.size * block.copies; }
 
   void acquire(const Occurrence& made) {
-    if (stated_.covers(made))
-      return observe(made.api->space == Space::Pinned ? nullptr : cardOf(made), made);
-    const Span size = spanOf(count_, made.size, made.when);
     const Card card = made.api->space == Space::Pinned ? nullptr : cardOf(made);
+    if (stated_.covers(made)) return observe(card, made);
+    const Span size = spanOf(count_, made.size, made.when);
     const Holdings::Id id = holdings_.add({&made, card, size, Span::of(1), made.when});
     lastMade_[made.path] = &made;
     lacksInputs_ =

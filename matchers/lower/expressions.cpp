@@ -4,8 +4,6 @@
 
 #include <clang/Lex/Lexer.h>
 
-#include <clang/AST/RecordLayout.h>
-
 #include "matchers/lower/function_lowering.h"
 #include "matchers/lower/spelling.h"
 
@@ -253,10 +251,8 @@ NodeId FunctionLowering::memberPointerCast(const CastExpr* cast) {
                                      ->getMostRecentCXXRecordDecl();
   int64_t bytes = 0;
   for (const CXXBaseSpecifier* step : cast->path()) {
-    const CXXRecordDecl* base = step->getType()->getAsCXXRecordDecl();
-    bytes += context_.getASTRecordLayout(std::exchange(derived, base))
-                 .getBaseClassOffset(base)
-                 .getQuantity();
+    bytes += builder_.offsetOfBase(derived, *step);
+    derived = step->getType()->getAsCXXRecordDecl();
   }
   if (bytes == 0) return value(cast->getSubExpr());
   if (!type->isMemberDataPointerType()) return unsupported(cast);

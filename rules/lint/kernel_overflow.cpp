@@ -76,10 +76,10 @@ class LaunchCheck {
   llvm::SmallVector<ObjectId> checkableBuffers() {
     llvm::SmallVector<ObjectId> buffers;
     const auto shape = accesses_.inputsOfShape(launch_, when_);
+    if (!shape) return buffers;
     for (const Value pointer : launch_.used)
       for (const Value address : inquiry_.terms().addressesIn(pointer))
-        if (shape && decideSize(*shape, sizeOf(address->object)))
-          buffers.push_back(address->object);
+        if (decideSize(*shape, sizeOf(address->object))) buffers.push_back(address->object);
     return buffers;
   }
 
