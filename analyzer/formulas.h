@@ -54,7 +54,9 @@ struct FormulaNode {
   Number low = uint64_t{0};
   Number high = uint64_t{0};
   std::string name;
-  std::string shape;              ///< Of an unknown: a hash of what no renaming changes, or empty.
+  /// Of an Input: a hash of what no renaming changes. Of another unknown: two hashes of the code
+  /// and the values that it comes of, by their names and by their places. It may be empty.
+  std::string shape;
   unsigned ordinal = 0;           ///< Orders the unknowns of one name.
   std::optional<Number> initial;  ///< Of a global, until something sets it.
 

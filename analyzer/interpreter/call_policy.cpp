@@ -68,8 +68,10 @@ Value CallEngine::formulaOf(const Call& call) {
       llvm::all_of(call.arguments, std::mem_fn(&Term::isKnown)) ||
       !workspace_.summaries->ofFunction(call.id).isPure())
     return nullptr;
-  return terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result),
-                      call.id);
+  const Value formula =
+      terms_.apply(program_.text(call.callee.member), call.arguments, Scalar::of(result), call.id);
+  store_.derivations().noteFormula(formula, call.id);
+  return formula;
 }
 
 std::optional<Shortcut> CallEngine::reasonToSummarize(const Call& call, PathId& path) {

@@ -222,6 +222,7 @@ void Evaluator::declare(size_t slot) {
     object.cells.clear();
     object.ranges.clear();
     object.born = memory_.stamp();
+    store_.derivations().forget(address->object);
     return;
   }
   if (address != nullptr) endScope(address, program_.node(stack_.top().function->body));

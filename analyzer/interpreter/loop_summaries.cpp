@@ -28,6 +28,7 @@ void LoopEngine::boundCounter(const LoopCode& code, Value first, Value turns) {
   const Wide low = first->low + std::min<Wide>(moved, 0);
   const Wide high = first->high + std::max<Wide>(moved, 0);
   if (most > kAddressSpace || low < first->type.min() || high > first->type.max()) return;
+  const auto scope = store_.derivingFrom(store_.derivationAt(code.counter));
   const ir::Node& counter = program_.node(program_.children(code.node)[3]);
   store_.store(code.counter,
                terms_.symbol({.name = program_.text(counter.text), .source = Source::Derived},
@@ -68,6 +69,7 @@ void LoopEngine::runFromSummary(const LoopCode& code, LoopRun& run) {
        llvm::ArrayRef(sums).take_front(isInDataLoop_ ? 0 : sums.size())) {
     const ir::Node& target = program_.node(program_.children(*node)[0]);
     const Value zero = terms_.constant(0, Scalar::of(program_.type(node->type)));
+    const auto scope = store_.derivingFrom(store_.derivationAt(address));
     if (address != code.counter)
       store_.update(
           address, nullptr,

@@ -65,14 +65,22 @@ void Recurrences::guess(const Store::Change& change, bool repeats) {
 void Recurrences::assume(Value turns) {
   lines_.clear();
   counters_.clear();
+  carried_.clear();
   uint32_t number = 0;
   for (auto& [address, cell] : hypotheses_.cells) {
     cell.first = current(address);
     cell.number = number++;
   }
-  for (const Value array : hypotheses_.arrays) store_.havocElements(array);
-  for (const ObjectId id : hypotheses_.objects) store_.havocNumbers(id, inputs_.havocMarker(loop_));
+  for (const Value array : hypotheses_.arrays) {
+    const auto scope = carry(array->object, Store::offsetsOf(array->value, array->a));
+    store_.havocElements(array);
+  }
+  for (const ObjectId id : hypotheses_.objects) {
+    const auto scope = carry(id, Offsets::any());
+    store_.havocNumbers(id, inputs_.havocMarker(loop_));
+  }
   for (auto& [address, cell] : hypotheses_.cells) {
+    const auto scope = carry(address->object, Store::offsetsOf(address->value, address->a));
     if (cell.kind == Kind::Havoc) {
       cell.later = nullptr;
       store_.havoc(address, 1, inputs_.havocMarker(loop_, Source::Lost, aliasesOf(cell)));
@@ -82,6 +90,29 @@ void Recurrences::assume(Value turns) {
     cell.later = pointer ? laterPointer(cell, turns) : laterNumber(cell, turns);
     store_.update(address, nullptr, cell.later, cell.node);
   }
+}
+
+Derivations::Scope Recurrences::carry(ObjectId id, Offsets at) {
+  Derivations& derivations = store_.derivations();
+  if (!derivations.isKept()) return store_.derivingFrom(0);
+  carried_.push_back(derivations.add({.reads = {store_.reading(id, at, 1)}}));
+  return store_.derivingFrom(carried_.back());
+}
+
+void Recurrences::derive(size_t firstAccess, Value end) {
+  Derivations& derivations = store_.derivations();
+  if (!derivations.isKept()) return;
+  const Case turns{flow_.path(), end};
+  for (const DerivationId id : carried_) {
+    Derivation& carried = derivations[id];
+    carried.reads.push_back(store_.reading(carried.reads[0].object, carried.reads[0].at, 1));
+    carried.values.push_back(turns);
+  }
+  for (const Store::Access& access : llvm::drop_begin(store_.loops().accesses, firstAccess))
+    if (access.writes && store_.variesNow(access.address))
+      derivations.noteOverwrite(
+          store_.reading(access.address),
+          derivations.add({.values = {turns, {flow_.path(), access.address->a}}}));
 }
 
 Value Recurrences::symbolFor(const Recurrence& cell, Value witness, Interval range, Wide step) {

@@ -70,6 +70,9 @@ class Recurrences {
   void assume(Value turns);
   /// Looks at what the turn did since `attempt` began. True when a hypothesis had to widen.
   bool widen(const Transaction& attempt, size_t firstAccess, bool leavesUnevenly);
+  /// The hypotheses hold. Notes what the turn makes of each unknown that `assume` began it with,
+  /// and what it leaves in arrays. `end` decides how many turns there are.
+  void derive(size_t firstAccess, Value end);
   /// The first turn, counted from 0, in which one of the atoms from `begin` to `end` is known to
   /// change its truth.
   std::optional<Wide> firstChange(AtomId begin, AtomId end);
@@ -86,6 +89,8 @@ class Recurrences {
   Value current(Value address) { return store_.peek(memory_.cell(address), flow_.path()); }
   /// Whether a turn leaves a value as it was, unless a CUDA call fails.
   bool isKept(Value before, Value now);
+  /// Some bytes get an unknown that stands for their value in any turn.
+  [[nodiscard]] Derivations::Scope carry(ObjectId id, Offsets at);
   Value symbolFor(const Recurrence& cell, Value witness, Interval range, Wide step);
   Value laterNumber(const Recurrence& cell, Value turns);
   Value laterPointer(const Recurrence& cell, Value turns);
@@ -120,6 +125,7 @@ class Recurrences {
   llvm::DenseMap<ObjectId, unsigned> firstWidened_;  ///< The attempt that first met a cell of each.
   llvm::DenseMap<Value, Interval> lines_;            ///< Of the symbols of steady cells.
   std::vector<Value> counters_;
+  std::vector<DerivationId> carried_;
 };
 
 }  // namespace vramscope

@@ -143,6 +143,7 @@ LoopEngine::Summary LoopEngine::reachFixpoint(const LoopCode& code, LoopRun& run
           recurrences.firstChange(firstAtom, counted ? firstOfTest : terms_.atomCount());
     if (counted && summary.change >= turns->number()) summary.change.reset();
     if (summary.change || !recurrences.widen(attempt, firstAccess, run.leavesUnevenly)) {
+      recurrences.derive(firstAccess, turns != nullptr ? turns : terms_.boolean(summary.goesOn));
       const auto* counter = recurrences.hypotheses().cells.find(code.counter);
       summary.keepsLimit =
           flow_.isDead() ||
@@ -221,6 +222,7 @@ void LoopEngine::leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& r
     } else if (!run.hasEvents && cell.node != nullptr && cell.kind != Recurrence::Kind::Stride &&
                (cell.node->kind == ir::Kind::Update || cell.node->has(ir::kAccumulates))) {
       const Value last = store_.peek(memory_.cell(address), flow_.path());
+      const auto scope = store_.derivingFrom(store_.derivationAt(address));
       if (!last->isMarker() && !last->points)
         store_.update(address, cell.first,
                       finalValue(code, run, recurrences.nameOf(cell), cell.first, last), cell.node);

@@ -77,8 +77,14 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     }
   }
   Targets aliased = binding.isCoarse() ? binding.heldByNew() : binding.load(overwritten);
-  if (arguments == nullptr && recorder_.keepsEvidence() && !budget_.isWidening())
-    for (const Referent* object : summary.reads) use.read.add(binding.of(Pointer{object}));
+  if (store_.derivations().isKept() && source != Source::System)
+    for (const Write& read : summary.reads) {
+      if (binding.isEverything(read.to.to)) continue;
+      const Targets places = binding.of(read.to);
+      for (const Binding::Target& place : places.all())
+        use.reads.push_back(
+            store_.reading(place.address->object, binding.offsetsOf(place), read.bytes));
+    }
   for (const Write& write : summary.exposed) use.exposed.push_back(binding.of(write.to));
   for (const auto [targets, pointers] : llvm::zip(use.uses, summary.uses))
     targets = binding.of(pointers);
@@ -93,6 +99,19 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     budget_.charge(std::min(kStepsForAliases * members * members,
                             budget_.limits().runSteps + 1 - budget_.steps()));
   return use;
+}
+
+DerivationId SummaryEngine::derive(const Application& use, FunctionId id, ir::NodeId code,
+                                   const llvm::ArrayRef<Value>* arguments) {
+  Derivations& derivations = store_.derivations();
+  if (!derivations.isKept() || use.source == Source::System) return 0;
+  Derivation derivation{id, code};
+  llvm::append_range(derivation.slots,
+                     arguments != nullptr ? *arguments : llvm::ArrayRef(stack_.top().slots));
+  llvm::copy_if(use.reads, std::back_inserter(derivation.reads),
+                std::not_fn(std::mem_fn(&Reading::isEmpty)));
+  return code == 0 && derivation.reads.empty() ? derivations.ofUnseenCode()
+                                               : derivations.add(std::move(derivation));
 }
 
 bool SummaryEngine::mayReturn(ir::NodeId code) {
@@ -244,6 +263,7 @@ Value SummaryEngine::applyToCall(const Call& call, llvm::ArrayRef<Value> values,
   if (!summary.sites.empty()) listElsewhere(call, reason);
 
   const Application use = bind(call.node, summary, &values);
+  const auto scope = store_.derivingFrom(derive(use, call.id, call.callee.body, &values));
   noteMemory(use, bound);
   if (call.place != nullptr)
     store_.havoc(call.place, static_cast<int64_t>(program_.type(call.callee.result).dataSize),
@@ -282,6 +302,7 @@ Value SummaryEngine::applyToDeclaration(const Call& call, Source source) {
                   : &workspace_.summaries->ofDeclaration(call.id, values.size(), call.nodes);
   const llvm::ArrayRef<Value> arguments(values);
   Application use = bind(call.node, *summary, &arguments, source);
+  const auto scope = store_.derivingFrom(derive(use, call.id, call.callee.body, &arguments));
   use.isAlgorithm = source == Source::System && !call.callee.isExternC && call.self == nullptr;
   const ir::Type& result = program_.type(call.callee.result);
   // A record that the C library returns is one of its own.
@@ -318,6 +339,10 @@ Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value
                         "were applied");
   const llvm::ArrayRef<Value> arguments(given);
   const Application use = bind(site, summary, &arguments);
+  const DerivationId derivation = derive(use, stack_.top().id, program_.idOf(site), nullptr);
+  for (const Value value : arguments.take_front(derivation != 0 ? arguments.size() : 0))
+    store_.derivations()[derivation].values.push_back({flow_.path(), value});
+  const auto scope = store_.derivingFrom(derivation);
   const ir::Type& made = program_.type(isStored ? stored->callee.result : result);
   const bool hasPlace = made.kind == ir::TypeKind::Record && !given.empty();
   if (hasPlace)
@@ -333,6 +358,7 @@ void SummaryEngine::applyToCallback(const ir::Node& site, FunctionId id) {
   if (program_.function(id).body == 0) return;
   const llvm::ArrayRef<Value> unknown;
   const Application use = bind(site, workspace_.summaries->ofFunction(id), &unknown);
+  const auto scope = store_.derivingFrom(derive(use, id, program_.function(id).body, &unknown));
   noteMemory(use, {});
   applyWrites(use);
   applyLaunches(use);
@@ -344,6 +370,7 @@ void SummaryEngine::applyAtAnyTime(const ir::Node& site, FunctionId id, Value ar
 }
 
 void SummaryEngine::applyUnseenCode(const ir::Node& site) {
+  const auto scope = store_.derivingFrom(store_.derivations().ofUnseenCode());
   const Value marker = inputs_.havocMarker(site, Source::Lost);
   store_.havocExposed(marker);
   for (const ir::StringId link : globals_.open())
@@ -370,20 +397,21 @@ SummaryEngine::Turns SummaryEngine::applyToTurns(const ir::Node& loop) {
   const ir::NodeId id = program_.idOf(loop);
   const Summary& summary = workspace_.summaries->ofStatement(stack_.top().id, id, mayReturn(id));
   const Application use = bind(loop, summary, nullptr);
+  const auto scope = store_.derivingFrom(derive(use, stack_.top().id, id, nullptr));
   noteMemory(use, {});
   applyWrites(use);
   applyLaunches(use);
   runUnseenCode(use);
   if (summary.has(Summary::kStartsThreads)) writeLater(use);
   Turns turns;
-  const auto note = [&](const Targets& targets, bool isWritten) {
+  for (const Reading& read : use.reads)
+    turns.touchesGpuMemory |=
+        !budget_.isWidening() && memory_[read.object].storage == Storage::Block;
+  for (const Targets& targets : use.written)
     for (const Binding::Target& target : targets.all()) {
       const Object& object = memory_[target.address->object];
-      turns.touchesGpuMemory |= object.storage == Storage::Block || (isWritten && object.queued);
+      turns.touchesGpuMemory |= object.storage == Storage::Block || object.queued;
     }
-  };
-  note(use.read, false);
-  for (const Targets& targets : use.written) note(targets, true);
   for (const auto [write, targets] : llvm::zip(summary.writes, use.written))
     for (const Binding::Target& target : targets.all())
       if (write.accumulator != 0 && target.at.isExact() && target.address->a == nullptr &&
@@ -399,6 +427,7 @@ void SummaryEngine::applyToStatement(const ir::Node& code) {
   recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
                         "this code was not run; its summary was applied");
   const Application use = bind(code, workspace_.summaries->ofStatement(frame.id, id), nullptr);
+  const auto scope = store_.derivingFrom(derive(use, frame.id, id, nullptr));
   CallBound bound;
   // Only a call through a pointer hides an allocation from those who choose to come here.
   if (!use.summary.sites.empty()) {

@@ -56,7 +56,7 @@ class SummaryEngine {
     /// What the summary's pointers were before anything was changed.
     std::vector<Binding::Targets> written;
     std::vector<Binding::Targets> exposed;
-    Binding::Targets read;  ///< Only for a statement of the survey.
+    llvm::SmallVector<Reading, 0> reads;  ///< Only in the survey.
     std::array<Binding::Targets, Summary::kUses> uses;
     std::map<std::pair<Value, int64_t>, Binding::Targets> newPointers;  ///< By place.
     AliasSetId aliasSet = 0;
@@ -67,6 +67,9 @@ class SummaryEngine {
   /// With no `arguments`, the slots are the variables of the top function.
   Application bind(const ir::Node& site, const Summary& summary,
                    const llvm::ArrayRef<Value>* arguments, Source source = Source::Lost);
+  /// What the unknowns come of that a use makes. Without `arguments`, as in `bind`.
+  DerivationId derive(const Application& use, FunctionId id, ir::NodeId code,
+                      const llvm::ArrayRef<Value>* arguments);
   void applyWrites(const Application& use);
   void applyWrite(const Application& use, const Write& write, const Binding::Target& target,
                   Value marker);

@@ -33,12 +33,14 @@ bool isPowerOfTwo(Wide value) { return value > 0 && (value & (value - 1)) == 0; 
 }  // namespace
 
 FormulaWriter::FormulaWriter(const Program& program, const Run& run, Namer nameOf,
-                             Formulas& formulas, SymbolId firstSymbol, size_t mostNodes)
+                             Formulas& formulas, SymbolId firstSymbol, size_t mostNodes,
+                             Fingerprints* origins)
     : program_(program),
       run_(run),
       nameOf_(std::move(nameOf)),
       terms_(run.terms),
       formulas_(formulas),
+      origins_(origins),
       firstSymbol_(firstSymbol),
       lastNode_(llvm::SaturatingAdd(formulas.size(), mostNodes)) {}
 
@@ -121,7 +123,11 @@ FormulaId FormulaWriter::translate(Value term, Arithmetic arithmetic) {
   switch (term->form) {
     case Form::Choice: return formulas_.choose(of(term->when), a, b);
     case Form::Arguments: return formulas_.make(FormulaOp::List, a, b);
-    case Form::Apply: return opaque(terms_.nameOf(term).text, term, a);
+    case Form::Apply: {
+      FormulaNode node = formulas_[opaque(terms_.nameOf(term).text, term, a)];
+      if (origins_ != nullptr) node.shape = origins_->shapeOf(term);
+      return formulas_.make(std::move(node));
+    }
     case Form::Cast:
       if (term->type == kBool) return formulas_.choose(a, 1, 0);
       if (term->type.kind == Scalar::Float || term->a->type.kind == Scalar::Float)
@@ -160,6 +166,7 @@ FormulaId FormulaWriter::ofSymbol(Value term) {
   for (const Value source : symbol.from) sources.push_back(of(source));
   if (symbol.witness != nullptr) sources.push_back(of(symbol.witness));
   node.a = symbol.cause != nullptr ? of(symbol.cause) : formulas_.list(sources);
+  if (origins_ != nullptr) node.shape = origins_->shapeOf(term);
   return formulas_.make(std::move(node));
 }
 

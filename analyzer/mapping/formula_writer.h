@@ -3,6 +3,7 @@
 // The terms and conditions of a survey as the formulas of a map.
 
 #include "analyzer/mapping/evidence.h"
+#include "analyzer/mapping/fingerprints.h"
 
 namespace vramscope {
 
@@ -11,9 +12,9 @@ class FormulaWriter {
   using Namer = std::function<std::string(const Symbol&)>;
 
   /// The unknowns from `firstSymbol` on come before their older namesakes. Throws BudgetExceeded
-  /// once `formulas` has grown by `mostNodes`.
+  /// once `formulas` has grown by `mostNodes`. `origins` gives the unknowns their shapes.
   FormulaWriter(const Program& program, const Run& run, Namer nameOf, Formulas& formulas,
-                SymbolId firstSymbol, size_t mostNodes);
+                SymbolId firstSymbol, size_t mostNodes, Fingerprints* origins = nullptr);
 
   /// Sizes do not overflow in a run that works, so theirs is the arithmetic of whole numbers.
   enum class Arithmetic : uint8_t { Wraps, Ideal };
@@ -46,6 +47,7 @@ class FormulaWriter {
   Namer nameOf_;
   Terms& terms_;
   Formulas& formulas_;
+  Fingerprints* origins_;
   SymbolId firstSymbol_;
   llvm::DenseMap<uint32_t, FormulaId> conditions_;
   std::array<llvm::DenseMap<Value, FormulaId>, 2> values_;

@@ -28,6 +28,7 @@ Frequencies::Frequencies(const EntryRuns& runs, Map& map)
       terms_(runs.survey.terms),
       map_(map),
       formulas_(map.formulas),
+      origins_(runs.program, *runs.workspace.summaries, runs.survey),
       isExhausted_(!history_.finished) {}
 
 std::vector<FormulaId> Frequencies::withinBudget(
@@ -48,7 +49,7 @@ Frequencies::Call& Frequencies::callOf(Occasion occasion) {
   const bool hasOwnInputs = occasion == Occasion::OtherCall && made != history_.calls.end();
   return call.emplace(FormulaWriter(
       runs_.program, runs_.survey, [this](const Symbol& symbol) { return runs_.nameOf(symbol); },
-      formulas_, hasOwnInputs ? made->firstSymbol : 0, kMostNodes));
+      formulas_, hasOwnInputs ? made->firstSymbol : 0, kMostNodes, &origins_));
 }
 
 Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond> paths,

@@ -344,6 +344,7 @@ void Store::writeOtherElements(const Place& place, Value value) {
 
 void Store::havocElements(Value address) {
   const ObjectId id = address->object;
+  noteOverwrite(id, offsetsOf(address->value, address->a), 1);
   const Extent extent(address);
   const Case unknown{flow_.path(), inputs_.lostMarker()};
   llvm::SmallVector<Value> held;

@@ -63,6 +63,7 @@ Offsets Store::confined(ObjectId id, Offsets at) const {
 }
 
 void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Value marker) {
+  noteOverwrite(id, at, bytes);
   const Cond when = budget_.isWidening() ? Cond::of(true) : flow_.path();
   const auto isUnknown = [&](const Case& write) {
     return write.value->form == Form::Havoc && when.implies(write.when) &&
@@ -150,6 +151,8 @@ void Store::havocAliases(ObjectId id, bool writesPointer) {
 
 void Store::forgetAliases() {
   const llvm::SaveAndRestore guard(isHavockingAliases_, true);
+  // Which objects share a set is an accident of the analysis, and no part of their derivation.
+  const auto scope = derivingFrom(derivations_.ofUnseenCode());
   llvm::DenseSet<ObjectId> withoutNumbers;
   for (const auto& [key, written] : writtenAliases_.takeVector()) {
     const auto [aliasSet, writesPointer, isUnknown] = key;

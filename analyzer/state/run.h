@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/program/carriers.h"
+#include "analyzer/state/derivations.h"
 #include "analyzer/state/history.h"
 #include "analyzer/state/ledger.h"
 #include "analyzer/state/memory.h"
@@ -71,6 +72,7 @@ struct Run {
   bool hasNewRaces = false;
 
   // Of the survey:
+  Derivations derivations;
   std::set<Carrier> changed;         ///< Where the entry's calls leave state.
   std::vector<Recurring> recurring;  ///< Empty if it could not afford a second call.
   bool hasSettled = false;           ///< Its second call left the state as it found it.

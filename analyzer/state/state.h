@@ -25,6 +25,7 @@ struct State {
         naming({run, workspace, catalog, stack}, flow, *inputs, store, recorder, threads) {
     run.terms.limit(limits);
     run.memory.limit(limits);
+    if (policy.keepsEvidence) run.derivations.keep();
   }
 
   Workspace& workspace;

@@ -33,6 +33,7 @@ Store::Store(const Program& program, Run& run, Budget& budget, const CallStack& 
       memory_(run.memory),
       history_(run.history),
       log_(run.writes),
+      derivations_(run.derivations),
       budget_(budget),
       stack_(stack),
       flow_(flow),
@@ -129,7 +130,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
       value = place.address->varies ? readAnyElement(place, wanted)
                                     : readElement(place.address, wanted, place.when);
     if (value == terms_.nothing() && found.size() > 1 && place.address->a != nullptr)
-      value = inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
+      value = lostAt(place, wanted);
     if (isShared(place.address->object)) value = shared(place.address, value, wanted);
     noteRead(place.address, value, place.when);
     if (watchedReads_ != nullptr && !wanted.isPointer && object.born < memory_.stamp())
@@ -139,7 +140,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   }
   if (result == terms_.nothing() ||
       (result->form == Form::Undefined && !wanted.isPointer && wanted.type != kSize))
-    return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
+    return lostAt(found, wanted);
   if (isTooLarge(result)) {
     Value known = widenings_.lookup(result->bare);
     if (known == nullptr) known = widened(result, wanted);
@@ -157,7 +158,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
   const bool zero = result->isConstant() && result->number() == 0;
   if (punned && !zero && !result->is(Form::Choice) && result->type != kBool &&
       result->form != Form::Undefined)
-    return inputs_.materialize(inputs_.lostMarker(), nullptr, wanted);
+    return lostAt(found, wanted);
   return terms_.cast(result, wanted.type);
 }
 
@@ -232,7 +233,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
     if (write.value->form == Form::Havoc) {
       if (const AliasSetId own = memory_[address->object].aliasSet; own != 0 && wanted.isPointer)
         closeAliasSet(own);
-      write.value = inputs_.materialize(write.value, address, wanted);
+      write.value = materialize(write.value, address, wanted);
       cell = &memory_.cell(address);
       cell->writes[i].value = write.value;
     } else if (write.value->isConstant() && write.value->number() == 0) {
@@ -250,7 +251,7 @@ Value Store::readCell(Value address, const Wanted& wanted, Cond care) {
   if (!wanted.isPointer &&
       llvm::none_of(writes, [](const Case& write) { return write.value->points; }) &&
       testsOfData(writes) > kMaxDataWrites) {
-    const Value unknown = inputs_.materialize(inputs_.lostMarker(), address, wanted);
+    const Value unknown = materialize(inputs_.lostMarker(), address, wanted);
     Memory::write(memory_.editCell(address), {care, unknown});
     return unknown;
   }
@@ -454,6 +455,10 @@ void Store::copyBytes(Value to, Value from, int64_t bytes) {
 }
 
 void Store::fill(Value pointer, int64_t bytes, Value value) {
+  if (value->form == Form::Havoc && derivations_.current() != 0)
+    for (const Place& place : places(pointer))
+      noteOverwrite(place.address->object, offsetsOf(place.address->value, place.address->a),
+                    bytes);
   if (!value->points && dropsNumbers(pointer)) return noteWrite(pointer->object);
   noteBlindWrite(pointer);
   for (const Place& place : places(pointer)) {

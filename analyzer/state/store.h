@@ -131,6 +131,17 @@ class Store {
   }
   bool hasLost() const { return !lost_.empty(); }
 
+  // store_derivations.cpp
+  Derivations& derivations() { return derivations_; }
+  [[nodiscard]] Derivations::Scope derivingFrom(DerivationId id) {
+    return {derivations_, terms_, memory_, id};
+  }
+  /// What the program has put there, on the current paths.
+  Reading reading(ObjectId id, Offsets at, int64_t bytes) const;
+  Reading reading(Value address, int64_t bytes = 1) const;
+  /// Of a value that is made of what some Addresses hold; 0 if that is nothing of the program's.
+  DerivationId derivationAt(llvm::ArrayRef<Value> addresses);
+
   // elements.cpp
   /// Whether a value depends on which turn of a summary in progress this is.
   bool variesNow(Value value);
@@ -234,6 +245,14 @@ class Store {
   /// Tells of a read that another thread may race with. Returns the value to go on with.
   Value shared(Value address, Value value, const Wanted& wanted);
 
+  // store_derivations.cpp
+  /// The code that is being summarised, if any, may write these bytes.
+  void noteOverwrite(ObjectId id, Offsets at, int64_t bytes);
+  /// An unknown in place of what is at an Address.
+  Value materialize(Value marker, Value address, const Wanted& wanted);
+  /// The same for a value that the analysis cannot tell from what is at some places.
+  Value lostAt(llvm::ArrayRef<Place> places, const Wanted& wanted);
+
   // havoc.cpp
   /// A write through a number may go to any object whose address has been lost sight of.
   void noteBlindWrite(Value pointer);
@@ -258,6 +277,7 @@ class Store {
   Memory& memory_;
   const History& history_;
   WriteLog& log_;
+  Derivations& derivations_;
   Budget& budget_;
   const CallStack& stack_;
   PathState& flow_;

@@ -16,6 +16,7 @@ class Transaction {
         recorder_(state.recorder.checkpoint()),
         threads_(state.threads.checkpoint()),
         unknowns_(state.inputs->checkpoint()),
+        overwrites_(state.run.derivations.checkpoint()),
         crashes_(state.store.log().crashes),
         journal_(state.store.journalSize()),
         results_(frame_.results.size()),
@@ -41,6 +42,7 @@ class Transaction {
     state_.recorder.restore(recorder_);
     state_.threads.restore(threads_);
     state_.inputs->restore(unknowns_);
+    state_.run.derivations.restore(overwrites_);
     state_.store.log().crashes = crashes_;
     state_.store.trimJournal(journal_);
     frame_.results.resize(results_);
@@ -57,6 +59,7 @@ class Transaction {
   Recorder::Checkpoint recorder_;
   Concurrency::Checkpoint threads_;
   size_t unknowns_;
+  size_t overwrites_;
   Cond crashes_;
   size_t journal_;
   size_t results_;

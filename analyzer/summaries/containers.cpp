@@ -73,7 +73,7 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
       const ir::Function& callee = program_.function(id);
       const ir::TypeId held = program_.type(callee.owner).element;
       if (!program_.type(held).isNumber() || member.starts_with("compare_exchange")) break;
-      graph_.read(self);
+      graph_.read(self, static_cast<int64_t>(program_.type(held).size));
       if (!program_.type(callee.slots[0].type).readOnly) overwrite(self, held);
       return {};
     }
@@ -99,7 +99,7 @@ Pointers Summarizer::callContainer(const Site& site, FunctionId id) {
   const Family family = program_.facts(id).family;
   const size_t own = callee.returnsRecord(program_.code().types) ? 1 : 0;
   const Objects self{site.arguments[own], callee.owner};
-  graph_.read(self.at);
+  graph_.read(self.at, static_cast<int64_t>(program_.type(self.type).size));
 
   if (!program_.type(callee.slots[own].type).readOnly && !isAccessor(member, family)) {
     const Pointers storage = fresh(site.node);
@@ -197,7 +197,7 @@ Pointers Summarizer::callOwner(const Site& site, FunctionId id) {
     }
     return result;
   };
-  graph_.read(self);
+  graph_.read(self, kPointerBytes);
 
   if (member == "operator()") {
     callUnknown(site, box(self));

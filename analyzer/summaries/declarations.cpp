@@ -108,7 +108,7 @@ std::optional<Write> Summarizer::outputOf(const Site& site, FunctionId id, size_
 
 void Summarizer::writeOutputs(const Site& site, FunctionId id, const Pointers& values) {
   for (const auto [index, argument] : llvm::enumerate(site.arguments)) {
-    graph_.read(argument);
+    graph_.read(argument + Offsets::any(), 1);
     // A stream's state lies behind a pointer, which only a few members change.
     if (const ir::TypeId pointee = pointeeOf(id, index); familyOf(pointee) == Family::Stream) {
       graph_.write(graph_.load(argument) + Offsets::any(), {.bytes = 1});

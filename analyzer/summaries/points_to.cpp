@@ -202,15 +202,15 @@ void PointsTo::expose(const Pointers& to, Write how) {
   }
 }
 
-void PointsTo::read(const Pointers& from) {
+void PointsTo::read(const Pointers& from, int64_t bytes) {
   for (const Pointer& place : from)
-    if (isOutside(place.to)) reads_.insert(place.to);
+    if (isOutside(place.to)) reads_.add({place, bytes}, detail_);
 }
 
 void PointsTo::exportTo(Summary& summary) {
   summary.writes = writes_.all();
   summary.exposed = exposed_.all();
-  summary.reads = reads_;
+  summary.reads = reads_.all();
   const Referent* fresh = referents_.of(Kind::Fresh);
   llvm::SetVector<const Referent*> published;
   const auto translated = [&](const Pointers& pointers) {

@@ -35,7 +35,7 @@ class PointsTo {
   /// These take all of `how` but its place.
   void write(const Pointers& to, Write how);
   void expose(const Pointers& to, Write how);
-  void read(const Pointers& from);
+  void read(const Pointers& from, int64_t bytes);
 
   /// Grows whenever a load may give more than before, or the summary does.
   uint64_t version() const { return version_; }
@@ -90,7 +90,7 @@ class PointsTo {
   llvm::DenseMap<const Referent*, size_t> loadedBelow_;  ///< By root.
   Writes writes_;
   Writes exposed_;
-  llvm::SetVector<const Referent*> reads_;
+  Writes reads_;
   size_t detail_ = 128;  ///< The loads below one root, and the writes to one referent.
   uint64_t version_ = 0;
   uint64_t work_ = 0;

@@ -26,6 +26,13 @@ StringRef causeOf(const Revision& revision, const FormulaNode& data) {
   return revision.nodes[data.a].name;
 }
 
+/// Whether the same code has made two unknowns, and from the same values.
+bool haveOneOrigin(const FormulaNode& a, const FormulaNode& b) {
+  const auto [name, place] = StringRef(a.shape).split(' ');
+  const auto [otherName, otherPlace] = StringRef(b.shape).split(' ');
+  return name == otherName || place == otherPlace;
+}
+
 }  // namespace
 
 Revision::Revision(const Map& map) : nodes(map.formulas) {
@@ -120,12 +127,14 @@ void Alignment::findPartners(const BySide<std::vector<FormulaId>>& roots) {
            (before.size() == 1 || after.size() == 1 || before.back() == after.back());
   });
 
-  const auto sameCause = [&](Node a, Node b) { return causeOf(base, a) == causeOf(head, b); };
+  const auto sameCause = [&](Node a, Node b) {
+    return causeOf(base, a) == causeOf(head, b) && haveOneOrigin(a, b);
+  };
   pairOff(unknowns, FormulaOp::Data,
           [&](Node a, Node b) { return a.name == b.name && sameCause(a, b); });
   pairOff(unknowns, FormulaOp::Data, [&](Node a, Node b) {
     return sameCause(a, b) && oneKind(a, b) &&
-           (!causeOf(base, a).empty() ||
+           (!causeOf(base, a).empty() || !a.shape.empty() ||
             !(head.data.contains(a.name) || base.data.contains(b.name)));
   });
 }
@@ -177,12 +186,21 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   } else if (node.op < FormulaOp::Function) {
     node.ordinal = 2 * id + side;
   }
+  const bool isWorkedOut = node.op != FormulaOp::Input && !node.shape.empty();
+  if (node.op == FormulaOp::Function && isWorkedOut) {
+    // A function with a body is known by its code.
+    auto known =
+        llvm::find_if(functions_, [&](const auto& one) { return haveOneOrigin(one, node); });
+    if (known == functions_.end()) known = functions_.insert(known, node);
+    node.name = known->name;
+    node.ordinal = 1 + (known - functions_.begin());
+  }
   node.shape.clear();
   const FormulaId unknown = formulas.make(node);
   sides_[unknown] |= 1U << side;
   // A member of a config that the base reads elsewhere is nothing else in disguise.
-  if (side == kHead && node.op == FormulaOp::Data && stepsOf(node.name).size() > 1 &&
-      revisions_[kBase]->data.contains(node.name))
+  if (side == kHead && node.op == FormulaOp::Data && !isWorkedOut &&
+      stepsOf(node.name).size() > 1 && revisions_[kBase]->data.contains(node.name))
     sides_[unknown] |= 1U << kBase;
   if (startsAlike) return unknown;
   const FormulaId isSet = formulas.make(

@@ -63,6 +63,7 @@ class Alignment {
   BySide<const Revision*> revisions_;
   BySide<llvm::DenseMap<FormulaId, FormulaId>> partners_;
   BySide<llvm::DenseMap<FormulaId, FormulaId>> merged_;
+  std::vector<FormulaNode> functions_;         ///< One use of each that has a body.
   llvm::DenseMap<FormulaId, unsigned> sides_;  ///< That have each unknown, a bit each.
 };
 

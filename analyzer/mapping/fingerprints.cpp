@@ -1,0 +1,184 @@
+#include "analyzer/mapping/fingerprints.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
+
+namespace vramscope {
+namespace {
+
+/// Counts each part once, so one more call of unseen code with what it had before changes nothing.
+class Parts {
+ public:
+  void add(Fingerprint part) {
+    if (part.isEmpty() || !seen_.insert({part.byName, part.byPlace}).second) return;
+    if (all_.isEmpty())
+      all_ = part;
+    else
+      all_.add(part);
+  }
+  Fingerprint all() const { return all_; }
+
+ private:
+  llvm::SmallDenseSet<std::pair<ir::Hash, ir::Hash>> seen_;
+  Fingerprint all_;
+};
+
+template <class Key, class Compute>
+Fingerprint remembered(llvm::DenseMap<Key, Fingerprint>& known, Key key, Compute compute) {
+  if (const auto [entry, isNew] = known.try_emplace(key); !isNew) return entry->second;
+  const Fingerprint found = compute();
+  return known[key] = found;
+}
+
+}  // namespace
+
+std::string Fingerprints::shapeOf(Value unknown) {
+  const Fingerprint origin = originOf(unknown);
+  return origin.isEmpty() ? ""
+                          : llvm::utohexstr(origin.byName) + " " + llvm::utohexstr(origin.byPlace);
+}
+
+Fingerprint Fingerprints::originOf(Value unknown) {
+  if (unknown->form == Form::Symbol) return of(derivations_.ofSymbol(unknown->value), 0);
+  const std::optional<FunctionId> id = derivations_.ofFormula(unknown);
+  return id ? slices_.of(*id, program_.function(*id).body).code : Fingerprint();
+}
+
+Fingerprint Fingerprints::of(Value term) {
+  if (term == nullptr) return {};
+  return remembered(values_, term->bare, [&] { return translate(term->bare); });
+}
+
+Fingerprint Fingerprints::translate(Value term) {
+  Fingerprint own;
+  own.addNumbers(term->form, term->op);
+  switch (term->form) {
+    case Form::Symbol: return ofSymbol(term);
+    case Form::Constant:
+    case Form::Real: own.addNumbers(term->value); break;
+    case Form::Choice: own.add(of(term->when)); break;
+    case Form::Function:
+      own.add(slices_.of(term->value, program_.function(term->value).body).code);
+      break;
+    case Form::Apply:
+      if (derivations_.ofFormula(term))
+        own.add(originOf(term));
+      else
+        own.addNumbers(llvm::xxh3_64bits(terms_.nameOf(term).text));
+      break;
+    case Form::Address: {
+      // What the program has put into an object counts where it is read.
+      const Object& object = run_.memory[term->object];
+      const ir::Hash name = llvm::xxh3_64bits(object.name);
+      if (object.storage == Storage::Literal) own.addNumbers(name);
+      if (object.storage == Storage::External) own.add({name, object.shape});
+      if (object.isArray) own.addNumbers(term->value);
+      break;
+    }
+    case Form::Binary:
+    case Form::Cast: own.addNumbers(term->type.kind, term->type.bits); break;
+    default: break;
+  }
+  for (const Value operand : {term->a, term->b}) own.add(of(operand));
+  return own;
+}
+
+Fingerprint Fingerprints::ofSymbol(Value term) {
+  const Symbol& symbol = terms_.symbolOf(term);
+  Fingerprint own;
+  own.addNumbers(symbol.source);
+  if (isGiven(symbol.source)) own.add({llvm::xxh3_64bits(symbol.name), symbol.shape});
+  for (const Value part : {symbol.cause, symbol.witness}) own.add(of(part));
+  for (const Value part : symbol.from) own.add(of(part));
+  own.add(originOf(term));
+  return own;
+}
+
+Fingerprint Fingerprints::of(Cond condition) {
+  condition = condition.withoutFault();
+  return remembered(conditions_, condition.id(), [&] {
+    Fingerprint own;
+    if (condition.isConstant()) {
+      own.addNumbers(condition.isTrue());
+      return own;
+    }
+    const auto [id, otherwise, then] = terms_.logic().split(condition);
+    const Atom atom = terms_.atomAt(id);
+    own.addNumbers(atom.op);
+    for (const Value side : {atom.left, atom.right}) own.add(of(side));
+    for (const Cond branch : {then, otherwise}) own.add(of(branch));
+    return own;
+  });
+}
+
+Fingerprint Fingerprints::of(llvm::ArrayRef<Case> writes, Cond care) {
+  Fingerprint all;
+  care = care.withoutFault();
+  bool isHidden = false;  // By a later write to the same cell.
+  for (const Case& write : llvm::reverse(writes)) {
+    if (const Cond when = write.when.withoutFault(); !isHidden && !care.excludes(when)) {
+      isHidden = care.implies(when);
+      if (!write.value->isMarker()) {
+        all.add(of(when.given(care)));
+        all.add(of(terms_.resolve(write.value, care)));
+      }
+    }
+    isHidden &= !write.when.isTrue();
+  }
+  return all;
+}
+
+Fingerprint Fingerprints::of(const Reading& reading) {
+  Parts parts;
+  parts.add(of(reading.writes, reading.care));
+  for (OverwriteId id = reading.latest; id != 0; id = derivations_.overwrite(id).previous) {
+    const auto& [before, previous, by] = derivations_.overwrite(id);
+    if (!before.at.overlaps(before.bytes, reading.at, reading.bytes)) continue;
+    parts.add(of(before.writes, before.care));
+    parts.add(of(by, reading.object));
+    // What came before a known value makes no difference.
+    if (before.latest == 0 && before.at == reading.at && before.bytes >= reading.bytes) break;
+  }
+  return parts.all();
+}
+
+Fingerprint Fingerprints::of(DerivationId id, ObjectId object) {
+  const Derivation& derivation = derivations_[id];
+  std::optional<uint32_t> slot;
+  if (const auto* found = llvm::find(derivation.slots, terms_.address(object));
+      found != derivation.slots.end() && run_.memory[object].isScalarSlot)
+    slot = found - derivation.slots.begin();
+  return remembered(derived_, {id, slot ? *slot + 1 : 0}, [&] {
+    Parts parts;
+    if (derivation.code != 0)
+      parts.add(ofCode(derivation, slot));
+    else
+      for (const Reading& reading : derivation.reads) parts.add(of(reading));
+    for (const auto [care, value] : derivation.values)
+      parts.add(of(terms_.simplify(value, care.withoutFault())));
+    return parts.all();
+  });
+}
+
+Fingerprint Fingerprints::ofCode(const Derivation& derivation, std::optional<uint32_t> slot) {
+  const Slices::Slice& slice = slices_.of(derivation.function, derivation.code, slot);
+  const bool isBody = derivation.code == program_.function(derivation.function).body;
+  Fingerprint all = slice.code;
+  for (const uint32_t used : slice.slots) {
+    const Value given = used < derivation.slots.size() ? derivation.slots[used] : nullptr;
+    if (given == nullptr) continue;
+    if (isBody)
+      all.add(of(given));
+    else if (const auto* reading = llvm::find_if(
+                 derivation.reads, [&](const Reading& one) { return one.object == given->object; });
+             reading != derivation.reads.end())
+      all.add(of(*reading));
+  }
+  Parts memory;
+  for (const Reading& reading : derivation.reads)
+    if (slice.usesMemory && !run_.memory[reading.object].isScalarSlot) memory.add(of(reading));
+  all.add(memory.all());
+  return all;
+}
+
+}  // namespace vramscope
