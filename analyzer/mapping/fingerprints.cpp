@@ -1,6 +1,6 @@
 #include "analyzer/mapping/fingerprints.h"
 
-#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/xxhash.h>
 
 namespace vramscope {
@@ -32,10 +32,12 @@ Fingerprint remembered(llvm::DenseMap<Key, Fingerprint>& known, Key key, Compute
 
 }  // namespace
 
-std::string Fingerprints::shapeOf(Value unknown) {
-  const Fingerprint origin = originOf(unknown);
-  return origin.isEmpty() ? ""
-                          : llvm::utohexstr(origin.byName) + " " + llvm::utohexstr(origin.byPlace);
+std::string Origins::shapeOf(Value unknown) {
+  const Fingerprint whole = whole_.originOf(unknown);
+  if (whole.isEmpty()) return "";
+  const Fingerprint near = near_.originOf(unknown);
+  return llvm::formatv("{0:X-} {1:X-}/{2:X-} {3:X-}", near.byName, near.byPlace, whole.byName,
+                       whole.byPlace);
 }
 
 Fingerprint Fingerprints::originOf(Value unknown) {
@@ -90,7 +92,7 @@ Fingerprint Fingerprints::ofSymbol(Value term) {
   if (isGiven(symbol.source)) own.add({llvm::xxh3_64bits(symbol.name), symbol.shape});
   for (const Value part : {symbol.cause, symbol.witness}) own.add(of(part));
   for (const Value part : symbol.from) own.add(of(part));
-  own.add(originOf(term));
+  if (followsOrigins_) own.add(originOf(term));
   return own;
 }
 
@@ -128,14 +130,33 @@ Fingerprint Fingerprints::of(llvm::ArrayRef<Case> writes, Cond care) {
   return all;
 }
 
+Fingerprint Fingerprints::ofPast(const Reading& reading) {
+  const bool isArray = run_.memory[reading.object].isArray;
+  // Of an array that counts as data, only a table of constants is kept.
+  if (isArray && !followsOrigins_ && llvm::any_of(reading.writes, [](const Case& write) {
+        return !write.value->isKnown() && !write.value->isMarker();
+      }))
+    return {};
+  Fingerprint all = data_.of(reading.writes, reading.care);
+  if (&data_ == this || isArray) return all;
+  // What earlier code made of the same variable is no data.
+  Terms::SymbolSet symbols;
+  for (const Case& write : reading.writes) terms_.collectSymbols(write.value, symbols);
+  for (const SymbolId id : symbols)
+    if (const Derivation& made = derivations_[derivations_.ofSymbol(id)];
+        made.code == 0 && !made.reads.empty() && made.reads.front().object == reading.object)
+      all.add(originOf(terms_.symbolAt(id).term));
+  return all;
+}
+
 Fingerprint Fingerprints::of(const Reading& reading) {
   Parts parts;
-  parts.add(of(reading.writes, reading.care));
+  parts.add(ofPast(reading));
   for (OverwriteId id = reading.latest; id != 0; id = derivations_.overwrite(id).previous) {
     const auto& [before, previous, by] = derivations_.overwrite(id);
     if (!before.at.overlaps(before.bytes, reading.at, reading.bytes)) continue;
-    parts.add(of(before.writes, before.care));
-    parts.add(of(by, reading.object));
+    parts.add(ofPast(before));
+    if (followsOrigins_) parts.add(of(by, reading.object));
     // What came before a known value makes no difference.
     if (before.latest == 0 && before.at == reading.at && before.bytes >= reading.bytes) break;
   }
@@ -144,14 +165,10 @@ Fingerprint Fingerprints::of(const Reading& reading) {
 
 Fingerprint Fingerprints::of(DerivationId id, ObjectId object) {
   const Derivation& derivation = derivations_[id];
-  std::optional<uint32_t> slot;
-  if (const auto* found = llvm::find(derivation.slots, terms_.address(object));
-      found != derivation.slots.end() && run_.memory[object].isScalarSlot)
-    slot = found - derivation.slots.begin();
-  return remembered(derived_, {id, slot ? *slot + 1 : 0}, [&] {
+  return remembered(derived_, {id, object}, [&] {
     Parts parts;
     if (derivation.code != 0)
-      parts.add(ofCode(derivation, slot));
+      parts.add(ofCode(derivation, object));
     else
       for (const Reading& reading : derivation.reads) parts.add(of(reading));
     for (const auto [care, value] : derivation.values)
@@ -160,8 +177,18 @@ Fingerprint Fingerprints::of(DerivationId id, ObjectId object) {
   });
 }
 
-Fingerprint Fingerprints::ofCode(const Derivation& derivation, std::optional<uint32_t> slot) {
+Fingerprint Fingerprints::ofCode(const Derivation& derivation, ObjectId object) {
+  std::optional<uint32_t> slot;
+  if (const auto* found = llvm::find(derivation.slots, terms_.address(object));
+      found != derivation.slots.end() && run_.memory[object].isScalarSlot)
+    slot = found - derivation.slots.begin();
   const Slices::Slice& slice = slices_.of(derivation.function, derivation.code, slot);
+  const auto input = [&](const Reading& reading) {
+    if (reading.object == object || run_.memory[reading.object].isArray) return data_.of(reading);
+    Fingerprint all = of(reading);
+    if (!all.isEmpty()) all.add(of(reading.writes, reading.care));
+    return all;
+  };
   const bool isBody = derivation.code == program_.function(derivation.function).body;
   Fingerprint all = slice.code;
   for (const uint32_t used : slice.slots) {
@@ -172,11 +199,11 @@ Fingerprint Fingerprints::ofCode(const Derivation& derivation, std::optional<uin
     else if (const auto* reading = llvm::find_if(
                  derivation.reads, [&](const Reading& one) { return one.object == given->object; });
              reading != derivation.reads.end())
-      all.add(of(*reading));
+      all.add(input(*reading));
   }
   Parts memory;
   for (const Reading& reading : derivation.reads)
-    if (slice.usesMemory && !run_.memory[reading.object].isScalarSlot) memory.add(of(reading));
+    if (slice.usesMemory && !run_.memory[reading.object].isScalarSlot) memory.add(input(reading));
   all.add(memory.all());
   return all;
 }

@@ -34,7 +34,7 @@ bool isPowerOfTwo(Wide value) { return value > 0 && (value & (value - 1)) == 0; 
 
 FormulaWriter::FormulaWriter(const Program& program, const Run& run, Namer nameOf,
                              Formulas& formulas, SymbolId firstSymbol, size_t mostNodes,
-                             Fingerprints* origins)
+                             Origins* origins)
     : program_(program),
       run_(run),
       nameOf_(std::move(nameOf)),

@@ -14,7 +14,7 @@ class FormulaWriter {
   /// The unknowns from `firstSymbol` on come before their older namesakes. Throws BudgetExceeded
   /// once `formulas` has grown by `mostNodes`. `origins` gives the unknowns their shapes.
   FormulaWriter(const Program& program, const Run& run, Namer nameOf, Formulas& formulas,
-                SymbolId firstSymbol, size_t mostNodes, Fingerprints* origins = nullptr);
+                SymbolId firstSymbol, size_t mostNodes, Origins* origins = nullptr);
 
   /// Sizes do not overflow in a run that works, so theirs is the arithmetic of whole numbers.
   enum class Arithmetic : uint8_t { Wraps, Ideal };
@@ -47,7 +47,7 @@ class FormulaWriter {
   Namer nameOf_;
   Terms& terms_;
   Formulas& formulas_;
-  Fingerprints* origins_;
+  Origins* origins_;
   SymbolId firstSymbol_;
   llvm::DenseMap<uint32_t, FormulaId> conditions_;
   std::array<llvm::DenseMap<Value, FormulaId>, 2> values_;

@@ -52,7 +52,7 @@ class Frequencies {
   Terms& terms_;
   Map& map_;
   Formulas formulas_;
-  Fingerprints origins_;
+  Origins origins_;
   std::array<std::optional<Call>, kOccasions> calls_;
   llvm::DenseMap<uint32_t, Cond> simplified_;
   bool isExhausted_;

@@ -26,11 +26,33 @@ StringRef causeOf(const Revision& revision, const FormulaNode& data) {
   return revision.nodes[data.a].name;
 }
 
-/// Whether the same code has made two unknowns, and from the same values.
-bool haveOneOrigin(const FormulaNode& a, const FormulaNode& b) {
-  const auto [name, place] = StringRef(a.shape).split(' ');
-  const auto [otherName, otherPlace] = StringRef(b.shape).split(' ');
-  return name == otherName || place == otherPlace;
+/// Whether the same code has made two unknowns, and from the same values. Unless that is asked of
+/// their `whole` past, what other code has left in memory counts as data.
+bool haveOneOrigin(const FormulaNode& a, const FormulaNode& b, bool whole) {
+  const auto hashesOf = [&](const FormulaNode& node) {
+    const auto [near, all] = StringRef(node.shape).split('/');
+    return (whole ? all : near).split(' ');
+  };
+  return hashesOf(a).first == hashesOf(b).first || hashesOf(a).second == hashesOf(b).second;
+}
+
+/// The nodes that the value of some formulas is computed from, without those that only choose.
+llvm::DenseSet<const FormulaNode*> operandsOf(llvm::ArrayRef<FormulaNode> nodes,
+                                              std::vector<FormulaId> pending) {
+  llvm::DenseSet<const FormulaNode*> operands;
+  while (!pending.empty()) {
+    const FormulaNode& node = nodes[pending.back()];
+    pending.pop_back();
+    if (node.op == FormulaOp::Less || node.op == FormulaOp::Equal || !operands.insert(&node).second)
+      continue;
+    if (node.op == FormulaOp::If)
+      pending.insert(pending.end(), {node.b, node.c});
+    else if (node.op == FormulaOp::Such || node.op == FormulaOp::Unless)
+      pending.push_back(node.a);
+    else
+      pending.insert(pending.end(), {node.a, node.b, node.c});
+  }
+  return operands;
 }
 
 }  // namespace
@@ -127,8 +149,10 @@ void Alignment::findPartners(const BySide<std::vector<FormulaId>>& roots) {
            (before.size() == 1 || after.size() == 1 || before.back() == after.back());
   });
 
+  // A number of turns can grow without end, so more is asked of it than of what a test looks at.
+  const auto counted = operandsOf(head.nodes, roots[kHead]);
   const auto sameCause = [&](Node a, Node b) {
-    return causeOf(base, a) == causeOf(head, b) && haveOneOrigin(a, b);
+    return causeOf(base, a) == causeOf(head, b) && haveOneOrigin(a, b, counted.contains(&b));
   };
   pairOff(unknowns, FormulaOp::Data,
           [&](Node a, Node b) { return a.name == b.name && sameCause(a, b); });
@@ -190,7 +214,7 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   if (node.op == FormulaOp::Function && isWorkedOut) {
     // A function with a body is known by its code.
     auto known =
-        llvm::find_if(functions_, [&](const auto& one) { return haveOneOrigin(one, node); });
+        llvm::find_if(functions_, [&](const auto& one) { return haveOneOrigin(one, node, true); });
     if (known == functions_.end()) known = functions_.insert(known, node);
     node.name = known->name;
     node.ordinal = 1 + (known - functions_.begin());

@@ -4,32 +4,42 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include <chrono>
-
 #include "rules/solver/translation.h"
 
 namespace vramscope::gate {
 
 struct Solver::Context {
   z3::context z3;
-  std::chrono::steady_clock::duration spent{};
+  uint64_t spent = 0;  ///< Of Z3's units of work.
 };
 
 namespace {
 
-/// For one question to Z3 with linear arithmetic, for one with any, and for all of them together.
-constexpr unsigned kLinearMilliseconds = 5'000;
-constexpr unsigned kMilliseconds = 400;
-constexpr std::chrono::seconds kPatience{12};
+/// Z3's work is limited and not its time, so that a busy machine gives the same verdict. These are
+/// for one question with linear arithmetic, for one with any, and for all of them together.
+constexpr unsigned kLinearWork = 20'000'000;
+constexpr unsigned kWork = 1'600'000;
+constexpr uint64_t kAllWork = 80'000'000;
+/// It does about 4,000 a millisecond, but does not count all of its arithmetic.
+constexpr unsigned kLeastWorkPerMillisecond = 500;
 /// The ranges in which an example's numbers are sought, the easiest to read first.
 constexpr auto kRanges = std::to_array<std::pair<int, int>>({{1, 8}, {0, 8}, {0, 1 << 20}});
+
+/// What the solver's context has done so far.
+uint64_t workOf(const z3::solver& solver) {
+  const z3::stats stats = solver.statistics();
+  for (unsigned i = 0; i < stats.size(); ++i)
+    if (stats.key(i) == "rlimit count" && stats.is_uint(i)) return stats.uint_value(i);
+  return 0;
+}
 
 /// One question. It looks at no more of the formulas than their difference needs.
 class Question {
  public:
-  Question(z3::context& z3, Alignment& aligned, const BySide<std::vector<FormulaId>>& terms,
-           FormulaId more)
+  Question(z3::context& z3, uint64_t& spent, Alignment& aligned,
+           const BySide<std::vector<FormulaId>>& terms, FormulaId more)
       : z3_(z3),
+        spent_(spent),
         aligned_(aligned),
         terms_(terms),
         more_(more),
@@ -94,8 +104,10 @@ class Question {
                          std::optional<z3::model>& model, llvm::ArrayRef<FormulaId> beside = {}) {
     z3::solver solver(z3_, z3::solver::simple());
     z3::params limits(z3_);
-    limits.set("timeout", &translation == &linear_ || linear_.axioms().empty() ? kLinearMilliseconds
-                                                                               : kMilliseconds);
+    const unsigned work =
+        &translation == &linear_ || linear_.axioms().empty() ? kLinearWork : kWork;
+    limits.set("rlimit", work);
+    limits.set("timeout", work / kLeastWorkPerMillisecond);
     solver.set(limits);
     Unknowns held(llvm::from_range, assumed_);
     held.insert(goal);
@@ -113,7 +125,9 @@ class Question {
     }
     for (const z3::expr& axiom : translation.axioms()) solver.add(axiom);
     for (const z3::expr& constraint : constraints) solver.add(constraint);
+    const uint64_t before = workOf(solver);
     const z3::check_result result = solver.check();
+    spent_ += result == z3::unknown ? work : workOf(solver) - before;
     if (result == z3::sat) model = solver.get_model();
     return result;
   }
@@ -213,6 +227,7 @@ class Question {
   }
 
   z3::context& z3_;
+  uint64_t& spent_;
   Alignment& aligned_;
   const BySide<std::vector<FormulaId>>& terms_;
   FormulaId more_;
@@ -242,11 +257,10 @@ Answer Solver::compare(Alignment& aligned, const BySide<std::vector<FormulaId>>&
   if (sums[kHead] == 0) return {.isProven = true};
   if (context_ == nullptr) context_ = std::make_unique<Context>();
   const FormulaId more = formulas.less(sums[kBase], sums[kHead]);
-  const auto start = std::chrono::steady_clock::now();
   Answer answer;
-  if (context_->spent < kPatience)
-    answer = Question(context_->z3, aligned, terms, more).ask(success, seeksExample);
-  context_->spent += std::chrono::steady_clock::now() - start;
+  if (context_->spent < kAllWork)
+    answer =
+        Question(context_->z3, context_->spent, aligned, terms, more).ask(success, seeksExample);
   if (!answer.isProven && !answer.witness && answer.obstacle.empty())
     answer.obstacle = "arithmetic that is too hard for the solver";
   return answer;
