@@ -123,6 +123,7 @@ class Session {
 
   /// Tells the next count of the races that this one has met.
   void noteRaces() {
+    state.run.mayHaveBound = mayHaveBound();
     state.run.hasNewRaces = history_.finished && state.store.races().addTo(state.workspace.races);
     if (state.run.hasNewRaces)
       state.recorder.approximateRun(
@@ -204,7 +205,8 @@ bool EntryRunner::runLaterCalls() {
     return entry_ != kNoFunction && run_->history.finished &&
            (!caller.isCutShort() || (state.policy.countsTurns && session_->mayHaveBound()));
   };
-  if (entry_ != kNoFunction && run_->history.finished && !canGoOn() && !caller.isMain(entry_))
+  if (entry_ != kNoFunction && run_->history.finished && !canGoOn() && !caller.isMain(entry_) &&
+      !state.workspace.setUps.contains(entry_))
     session_->noteShortcut(Shortcut::Unsettled, Bias::Under,
                            "the entry takes too long to be called again");
   bool isDecided = true;
@@ -289,8 +291,9 @@ std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog
                                llvm::function_ref<std::unique_ptr<Run>(bool)> count) {
   const InputCatalog first = catalog;
   std::unique_ptr<Run> run = count(false);
-  for (uint64_t left = run->history.isCutShort ? 1 : workspace.limits.reruns;
-       run->hasNewRaces && left > 0; --left) {
+  for (uint64_t left = workspace.limits.reruns; run->hasNewRaces && left > 0; --left) {
+    // A long count is repeated once for its lower bound, and more often only for an upper one.
+    if (run->history.isCutShort && !run->mayHaveBound) left = 1;
     catalog = first;
     run.reset();
     run = count(left == 1);

@@ -135,6 +135,7 @@ class LoopEngine {
   Attempts& attempts_;
 
   unsigned eventLoopDepth_ = 0;
+  llvm::DenseSet<const ir::Node*> endless_;   ///< The loops that only their bodies leave.
   llvm::DenseSet<const ir::Node*> overData_;  ///< The loops that were summarised for that.
   bool isInDataLoop_ = false;                 ///< The current turn stands for all of such a loop.
   llvm::DenseSet<const ir::Node*> heavy_;

@@ -26,6 +26,8 @@ bool LoopEngine::summarize(const LoopCode& code, LoopRun& run) {
   const bool seeksEnd = run.trips == nullptr && !run.undecided && !run.leavesUnevenly;
   const bool delaysWidening = policy_.countsTurns && loops.summaries < kMaxPreciseDepth &&
                               (run.hasEvents || !run.touchesData || seeksEnd);
+  // The paths that went on from such a loop say that its unknowns were those of its last turn.
+  const auto draw = inputs_.drawAnew(!policy_.exploresFailures && endless_.contains(&code.node));
   Recurrences recurrences(state_, code.node, delaysWidening);
   const Hypotheses guess = firstGuess(code, run, recurrences, delaysWidening);
   const llvm::SaveAndRestore active(loops.turnSymbols);
@@ -202,8 +204,10 @@ void LoopEngine::leaveSummary(const LoopCode& code, LoopRun& run, Recurrences& r
   // that way sooner or later.
   if (summary.goesOn.isTrue() && remaining == nullptr && !threads_.onSpawnedThread() &&
       !store_.loops().inHostLoop &&
-      !(entered & ~going & ~flow_.halted() & ~history_.errors).withoutFault().isFalse())
+      !(entered & ~going & ~flow_.halted() & ~history_.errors).withoutFault().isFalse()) {
     flow_.end(flow_.suspend());
+    endless_.insert(&code.node);
+  }
   run.exits |= flow_.path();
   flow_.resume(run.exits & ~flow_.halted());
   if (run.hasEvents || !run.touchesData)

@@ -265,14 +265,20 @@ Value SummaryEngine::applyToCall(const Call& call, llvm::ArrayRef<Value> values,
   const Application use = bind(call.node, summary, &values);
   const auto scope = store_.derivingFrom(derive(use, call.id, call.callee.body, &values));
   noteMemory(use, bound);
-  if (call.place != nullptr)
-    store_.havoc(call.place, static_cast<int64_t>(program_.type(call.callee.result).dataSize),
-                 inputs_.havocMarker(call.node, Source::Lost, use.aliasSet));
-  applyWrites(use);
-  applyControl(use, name);
+  const Value result = applyAndReturn(use, name, call.place, call.callee.result);
   if (call.callee.noReturn && !flow_.isDead()) recorder_.halt(call.node, true);
+  return flow_.isDead() ? terms_.nothing() : result;
+}
+
+Value SummaryEngine::applyAndReturn(const Application& use, const std::string& subject, Value place,
+                                    ir::TypeId result) {
+  if (place != nullptr)
+    store_.havoc(place, static_cast<int64_t>(program_.type(result).dataSize),
+                 inputs_.havocMarker(use.site, Source::Lost, use.aliasSet));
+  applyWrites(use);
+  applyControl(use, subject);
   if (flow_.isDead()) return terms_.nothing();
-  return call.place != nullptr ? call.place : resultOf(use, call.callee.result);
+  return place != nullptr ? place : resultOf(use, result);
 }
 
 Value SummaryEngine::applyOutOfFocus(const Call& call, llvm::ArrayRef<Value> values) {
@@ -328,7 +334,11 @@ Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value
   const bool isStored = stored != nullptr && &stored->node == &site &&
                         program_.facts(stored->id).family == Family::Function &&
                         program_.text(stored->callee.member) == "operator()";
-  if (!workspace_.isSealed || (!isStored && site.kind != Kind::CallIndirect)) return nullptr;
+  if (!isStored && site.kind != Kind::CallIndirect) return nullptr;
+  if (!workspace_.isSealed &&
+      (isStored ? workspace_.summaries->openings().admits(stored->callee.owner)
+                : workspace_.summaries->openings().admitsSignature(site.value)))
+    return nullptr;
   const llvm::SmallVector<Value> given = isStored ? valuesOf(*stored) : llvm::to_vector(values);
   const Summary& summary =
       isStored ? workspace_.summaries->ofDeclaration(stored->id, given.size(), stored->nodes)
@@ -343,15 +353,9 @@ Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value
   for (const Value value : arguments.take_front(derivation != 0 ? arguments.size() : 0))
     store_.derivations()[derivation].values.push_back({flow_.path(), value});
   const auto scope = store_.derivingFrom(derivation);
-  const ir::Type& made = program_.type(isStored ? stored->callee.result : result);
-  const bool hasPlace = made.kind == ir::TypeKind::Record && !given.empty();
-  if (hasPlace)
-    store_.havoc(given.front(), static_cast<int64_t>(made.dataSize),
-                 inputs_.havocMarker(site, Source::Lost, use.aliasSet));
-  applyWrites(use);
-  applyControl(use, "this call");
-  if (flow_.isDead()) return terms_.nothing();
-  return hasPlace ? given.front() : resultOf(use, result);
+  const ir::TypeId made = isStored ? stored->callee.result : result;
+  const bool hasPlace = program_.type(made).kind == ir::TypeKind::Record && !given.empty();
+  return applyAndReturn(use, "this call", hasPlace ? given.front() : nullptr, made);
 }
 
 void SummaryEngine::applyToCallback(const ir::Node& site, FunctionId id) {

@@ -70,6 +70,9 @@ class SummaryEngine {
   /// What the unknowns come of that a use makes. Without `arguments`, as in `bind`.
   DerivationId derive(const Application& use, FunctionId id, ir::NodeId code,
                       const llvm::ArrayRef<Value>* arguments);
+  /// All that a call does but to GPU memory. A record is returned at `place`.
+  Value applyAndReturn(const Application& use, const std::string& subject, Value place,
+                       ir::TypeId result);
   void applyWrites(const Application& use);
   void applyWrite(const Application& use, const Write& write, const Binding::Target& target,
                   Value marker);

@@ -22,13 +22,10 @@ bool releasesFirstUses(const EntryRuns& runs, const Map& map, const Event& relea
 PhaseVerdict phaseInHotEntry(const EntryRuns& runs, const Event& event,
                              const Recurring* recurring) {
   const Run& survey = runs.survey;
-  if (recurring != nullptr && recurring->recurs == Recurs::No) {
-    if (event.steadyCount > 0U)
-      return {Phase::PerCall, "every later call was counted to come here"};
+  if (recurring != nullptr && recurring->recurs == Recurs::No)
     return {Phase::FirstUse,
             "later calls with the same inputs find what the first ones left, and "
             "do not come here"};
-  }
   if (recurring != nullptr)
     return {Phase::PerCall, recurring->recurs == Recurs::Yes
                                 ? "calls with the same inputs come here again and again"

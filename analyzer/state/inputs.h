@@ -44,6 +44,10 @@ class Inputs {
     Repeated,    ///< Those that were kept.
   };
   void beginCall(Draw draw);
+  /// While the result lives, a repeated call gets new unknowns if it `mustNotRepeat`.
+  [[nodiscard]] llvm::SaveAndRestore<Draw> drawAnew(bool mustNotRepeat) {
+    return {draw_, mustNotRepeat && draw_ == Draw::Repeated ? Draw::Fresh : draw_};
+  }
   /// Lets the numbers of an object that only other code writes be other unknowns from now on.
   void refresh(ObjectId object);
   /// The unknowns that the card and the environment decide, once for the whole process.

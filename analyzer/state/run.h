@@ -70,6 +70,7 @@ struct Run {
   std::optional<Fixpoint> fixpoint;
   /// Its figures hold for one schedule of the threads only, and it must be repeated.
   bool hasNewRaces = false;
+  bool mayHaveBound = false;  ///< Nothing else has taken the upper bound of its peak away.
 
   // Of the survey:
   Derivations derivations;

@@ -17,6 +17,11 @@ const CallTargets& Summaries::targets() {
   return targets_ ? *targets_ : targets_.emplace(program_);
 }
 
+const Openings& Summaries::openings() {
+  const std::scoped_lock lock(mutex_);
+  return openings_ ? *openings_ : openings_.emplace(program_);
+}
+
 void Summaries::require(FunctionId id) {
   const auto [entry, isNew] = visits_.try_emplace(id);
   if (!isNew) return;

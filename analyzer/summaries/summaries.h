@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "analyzer/program/openings.h"
 #include "analyzer/summaries/bounds.h"
 #include "analyzer/summaries/summarizer.h"
 
@@ -29,6 +30,7 @@ class Summaries {
   CallBound boundOf(FunctionId id, llvm::ArrayRef<Span> arguments);
 
   const CallTargets& targets();
+  const Openings& openings();
 
  private:
   /// Where Tarjan's search for the recursions stands with one function.
@@ -46,6 +48,7 @@ class Summaries {
   const Program& program_;
   std::recursive_mutex mutex_;
   std::optional<CallTargets> targets_;
+  std::optional<Openings> openings_;
   Referents referents_;
   std::map<FunctionId, Visit> visits_;
   std::vector<FunctionId> open_;  ///< Visited, and not yet solved.

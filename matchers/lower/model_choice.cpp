@@ -84,12 +84,23 @@ bool onlyAllocates(const CXXRecordDecl* allocator) {
   });
 }
 
-bool usesGlobal(const Stmt* code) {
+/// Whether code may do something that shows outside the objects that it is given.
+bool reachesOut(const Stmt* code, llvm::SmallPtrSetImpl<const FunctionDecl*>& seen) {
   if (code == nullptr) return false;
   const auto* use = dyn_cast<DeclRefExpr>(code);
   const auto* variable = use != nullptr ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
-  return (variable && variable->hasGlobalStorage() && !variable->getType().isConstQualified()) ||
-         llvm::any_of(code->children(), usesGlobal);
+  if (variable && variable->hasGlobalStorage() && !variable->getType().isConstQualified())
+    return true;
+  if (const auto* callee = use != nullptr ? dyn_cast<FunctionDecl>(use->getDecl())
+                           : isa<MemberExpr>(code)
+                               ? dyn_cast<FunctionDecl>(cast<MemberExpr>(code)->getMemberDecl())
+                               : nullptr;
+      callee != nullptr && callee->getBuiltinID() == 0 && seen.insert(callee).second) {
+    const FunctionDecl* pattern = callee->getTemplateInstantiationPattern();
+    const Stmt* body = (pattern ? pattern : callee)->getBody();
+    if (body == nullptr ? !callee->isTrivial() : reachesOut(body, seen)) return true;
+  }
+  return llvm::any_of(code->children(), [&](const Stmt* part) { return reachesOut(part, seen); });
 }
 
 bool sequenceModels(const CXXMethodDecl* method, const Instance* owner, llvm::StringRef member) {
@@ -245,7 +256,8 @@ bool ModelChoice::isCopiedOnGrowth(QualType element) {
   const CXXConstructorDecl* move = sema_.LookupMovingConstructor(record->getDefinition(), 0);
   if (copy == nullptr || copy->isDeleted() || copy->isTrivial() || move == nullptr) return false;
   const FunctionDecl* pattern = copy->getTemplateInstantiationPattern();
-  if (record->hasTrivialDestructor() && !usesGlobal((pattern ? pattern : copy)->getBody()))
+  if (llvm::SmallPtrSet<const FunctionDecl*, 4> seen;
+      record->hasTrivialDestructor() && !reachesOut((pattern ? pattern : copy)->getBody(), seen))
     return false;
   const FunctionProtoType* type =
       sema_.ResolveExceptionSpec(move->getLocation(), move->getType()->castAs<FunctionProtoType>());

@@ -181,6 +181,12 @@ std::optional<int64_t> FunctionLowering::constant(const Expr* expression) const 
       !(result.Val.getInt().isSigned() ? result.Val.getInt().isSignedIntN(64)
                                        : result.Val.getInt().isIntN(64)))
     return std::nullopt;
+  // Code that asks `std::is_constant_evaluated` may get both answers in one call.
+  if (Expr::EvalResult early; !isa<clang::IntegerLiteral>(expression) &&
+                              expression->EvaluateAsInt(early, context_, Expr::SE_NoSideEffects,
+                                                        /*InConstantContext=*/true) &&
+                              early.Val.getInt() != result.Val.getInt())
+    return std::nullopt;
   return result.Val.getInt().extOrTrunc(64).getSExtValue();
 }
 

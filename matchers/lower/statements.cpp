@@ -124,9 +124,10 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
                                  declaration->isUsableInConstantExpressions(context_)
                              ? declaration->evaluateValue()
                              : nullptr;
-  const std::optional<int64_t> run = known && known->isInt() ? constant(initializer) : std::nullopt;
   if (const std::optional<NodeId> worked =
-          known && (type->isRecordType() || (run && run != known->getInt().tryExtValue()))
+          known &&
+                  (type->isRecordType() || (known->isInt() && known->getInt().getBitWidth() <= 64 &&
+                                            !constant(initializer)))
               ? constantObject(place, type, *known)
               : std::nullopt)
     steps.push_back(*worked);

@@ -59,7 +59,7 @@ TEST_F(HostCompiler, WorksOutAConstantBeforeTheRun) {
     constexpr auto size = [] { return __builtin_is_constant_evaluated() ? 100 : 7; };
     const int early = size();
     int late = size();
-    return early + late + counter;
+    return early + late;
   }())");
   EXPECT_EQ(peak("--args ''"), 107);
 }
