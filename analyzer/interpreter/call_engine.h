@@ -84,6 +84,8 @@ class CallEngine final : public Engine {
   bool onlyWritesData(FunctionId id);
 
   // callables.cpp
+  /// Of an object whose class is not known. Every call on that object gets the same answer.
+  Cond askOfClass(const ir::Node& node, Value tag, const std::string& question);
   Value dispatchVirtual(const ir::Node& node, FunctionId target,
                         llvm::MutableArrayRef<Value> values, size_t self,
                         llvm::ArrayRef<ir::NodeId> nodes);
@@ -137,6 +139,7 @@ class CallEngine final : public Engine {
   llvm::DenseMap<FunctionId, bool> onlyWritesData_;
   llvm::DenseMap<ir::TypeId, llvm::SmallVector<FunctionId, 1>> overridersOf_;
   llvm::SetVector<std::pair<FunctionId, PathId>> enrolled_;  ///< Callbacks, and who was given them.
+  llvm::DenseMap<Value, Value> answers_;                     ///< Of `askOfClass`.
 };
 
 }  // namespace vramscope

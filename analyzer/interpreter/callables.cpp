@@ -96,6 +96,16 @@ Value CallEngine::invokeByAddress(const ir::Node& site, FunctionId id,
   return dispatchVirtual(site, id, passed, self, {});
 }
 
+Cond CallEngine::askOfClass(const ir::Node& node, Value tag, const std::string& question) {
+  if (!tag->is(Form::Symbol)) return terms_.truth(inputs_.number(node, kBool, question));
+  Value& answer = answers_[terms_.apply(question, tag->bare, kBool)->bare];
+  if (answer == nullptr) {
+    const auto scope = store_.derivingFrom(store_.derivations().ofSymbol(tag->bare->value));
+    answer = inputs_.number(node, kBool, question);
+  }
+  return terms_.truth(answer);
+}
+
 Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
                                   llvm::MutableArrayRef<Value> values, size_t self,
                                   llvm::ArrayRef<ir::NodeId> nodes) {
@@ -107,14 +117,14 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
     return invoke(node, chosen, values, nodes);
   };
   // An object of unknown class may be of any that implements the function.
-  const std::function<Value(llvm::ArrayRef<FunctionId>)> any =
-      [&](llvm::ArrayRef<FunctionId> left) {
+  const std::function<Value(Value, llvm::ArrayRef<FunctionId>)> any =
+      [&](Value tag, llvm::ArrayRef<FunctionId> left) {
         if (left.size() == 1) return callOn(left[0], 0);
         const std::string name =
-            "is " + program_.text(program_.type(program_.function(left[0]).owner).family);
+            "is " + program_.text(program_.type(program_.function(left[0]).owner).name);
         return flow_.branch(
-            terms_.truth(inputs_.number(node, kBool, name)), [&] { return callOn(left[0], 0); },
-            [&] { return any(left.drop_front()); });
+            askOfClass(node, tag, name), [&] { return callOn(left[0], 0); },
+            [&] { return any(tag, left.drop_front()); });
       };
   const std::function<Value(llvm::ArrayRef<Case>)> dispatch = [&](llvm::ArrayRef<Case> tags) {
     auto one = [&] {
@@ -125,16 +135,20 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
         llvm::copy_if(candidates, std::back_inserter(defined),
                       [&](FunctionId id) { return program_.function(id).body != 0; });
         if (defined.empty()) return callOn(target, 0);
+        // An object of a derived class is one of its base too, so that is asked last.
+        std::ranges::stable_sort(defined, std::greater(), [&](FunctionId id) {
+          return program_.type(program_.function(id).owner).bases.size();
+        });
         undecidedCalls_.push_back(target);
         const llvm::scope_exit done([&] { undecidedCalls_.pop_back(); });
-        if (workspace_.isSealed || !isOpen(program_, target)) return any(defined);
+        if (workspace_.isSealed || !isOpen(program_, target)) return any(tag, defined);
         return flow_.branch(
-            terms_.truth(inputs_.number(node, kBool, "its class is not in sight")),
+            askOfClass(node, tag, "its class is not in sight"),
             [&] {
               return unknownCall(node, program_.text(program_.function(target).name), values,
                                  node.type);
             },
-            [&] { return any(defined); });
+            [&] { return any(tag, defined); });
       }
       const auto classOfMember = [&](FunctionId id) -> const ir::Type& {
         return program_.type(program_.function(id).owner);

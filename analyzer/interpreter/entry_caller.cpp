@@ -41,7 +41,8 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   } else {
     flow.resume(when & ~flow.halted() & (isLater(round) ? ~history.errors : Cond::of(true)));
   }
-  if (round == Round::Other) parts_.globals.havocWritten();
+  const Value untouched = state_.run.terms.marker(Form::Havoc);
+  const Value between = round == Round::Other ? parts_.globals.havocWritten() : untouched;
   chooseArguments(entry, arguments);
 
   const Iteration whole(state_.run, state_.recorder);
@@ -61,9 +62,28 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   state_.threads.endCall();
   state_.recorder.endCall();
   if (policy.countsTurns && isLater(round)) flattenChoices();
+  if (policy.keepsEvidence && round != Round::Repeat && !isMain(entry))
+    noteHandedOn({untouched, between});
   if (!policy.keepsEvidence || round == Round::Other) return;
   noteSurvivors(state_.run, state_.recorder, result, parts_.calls.mainSlots());
   if (!isMain(entry) && !state_.budget.isLow()) whole.noteRetentions(0, flow.path());
+}
+
+void EntryCaller::noteHandedOn(llvm::ArrayRef<Value> markers) {
+  Run& run = state_.run;
+  run.handedOn.clear();
+  const Cond succeeded = run.terms.logic().fault(0);
+  state_.inputs->forEachRead(markers, [&](Value address, Value found) {
+    const Object& object = run.memory[address->object];
+    const Cell* cell = run.memory.find(address);
+    if (cell == nullptr || !cell->written || !found->is(Form::Symbol) ||
+        found->bare->value < run.history.calls.back().firstSymbol ||
+        (object.storage != Storage::Global && object.typeKey == 0))
+      return;
+    if (const Value left = state_.store.peek(*cell, succeeded);
+        !left->isMarker() && !left->points && left->bare != found->bare)
+      run.handedOn[found->bare->value] = left;
+  });
 }
 
 /// The class of a result or of an argument by value, if it holds tensors; else 0.

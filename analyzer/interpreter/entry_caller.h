@@ -48,6 +48,8 @@ class EntryCaller {
   llvm::SetVector<ObjectId> lasting() const;
   llvm::SetVector<ObjectId> reachedFrom(Value root) const;
   void markFailedEnds(FunctionId entry, Value result);
+  /// Fills Run::handedOn, for the cells that had one of these markers when the call began.
+  void noteHandedOn(llvm::ArrayRef<Value> markers);
   void flattenChoices();
 
   State& state_;

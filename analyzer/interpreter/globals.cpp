@@ -33,7 +33,8 @@ void Globals::initializeAll() {
   }
 }
 
-void Globals::havocWritten() {
+Value Globals::havocWritten() {
+  const Value unknown = inputs_.lostMarker();
   llvm::DenseSet<ir::StringId> written;
   for (FunctionId id = 0; id < program_.code().functions.size(); ++id)
     if (program_.function(id).member != 0) written.insert_range(program_.facts(id).globalsWritten);
@@ -42,13 +43,13 @@ void Globals::havocWritten() {
     if (address == nullptr || !written.contains(global.link) || threads_.isOnceFlag(address))
       continue;
     // Pointers keep their blocks, so that a cache can be seen to free the old one.
-    const Value unknown = inputs_.lostMarker();
     for (Cell& cell : memory_.edit(address->object).cells)
       if (llvm::none_of(cell.writes, [](const Case& write) { return write.value->points; }) &&
           (cell.written || memory_[address->object].cells.size() == 1 ||
            !memory_[address->object].isArray))
         Memory::write(cell, {Cond::of(true), unknown});
   }
+  return unknown;
 }
 
 void Globals::noteConstructed(ir::StringId link) {

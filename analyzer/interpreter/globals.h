@@ -22,8 +22,9 @@ class Globals {
   const llvm::MapVector<ir::StringId, Value>& all() const { return globals_; }
   /// One that the C library defines, by its name.
   Value ofLibrary(llvm::StringRef name);
-  /// Makes unknown the numbers in those that some function writes.
-  void havocWritten();
+  /// Makes unknown the numbers in those that some function writes. Returns the marker that they
+  /// get.
+  Value havocWritten();
   /// Runs the initialisers whose time matters: they call CUDA, or use other variables.
   void initializeAll();
 

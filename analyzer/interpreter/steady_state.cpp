@@ -93,7 +93,11 @@ class SteadyState {
         firstUses_.push_back(
             {state_.run.recurring.size(), terms_.possible(sure) ? sure : filled, record.first});
       }
-      state_.run.recurring.push_back({key.first, key.second, recurs, isGuarded});
+      llvm::SmallDenseSet<uint32_t> later;
+      for (const Occurrence* one : record.first)
+        if (one->call > 1 && terms_.possible(one->when & history_.mainPath))
+          later.insert(one->call);
+      state_.run.recurring.push_back({key.first, key.second, recurs, isGuarded, later.size()});
     }
   }
 

@@ -82,8 +82,10 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
       if (binding.isEverything(read.to.to)) continue;
       const Targets places = binding.of(read.to);
       for (const Binding::Target& place : places.all())
-        use.reads.push_back(
-            store_.reading(place.address->object, binding.offsetsOf(place), read.bytes));
+        use.reads
+            .emplace_back(
+                store_.reading(place.address->object, binding.offsetsOf(place), read.bytes))
+            .load = read.accumulator;
     }
   for (const Write& write : summary.exposed) use.exposed.push_back(binding.of(write.to));
   for (const auto [targets, pointers] : llvm::zip(use.uses, summary.uses))

@@ -40,12 +40,19 @@ Cond hasUnlisted(ModelContext& context, ObjectId list) {
       context.store.loadNumber(context.terms.address(list, kUnlisted), kBool, "more entries"));
 }
 
+/// The unknowns that stand for the entries which a list lacks come of what was put into it.
+Derivations::Scope asUnlisted(ModelContext& context, ObjectId list) {
+  return context.store.derivingFrom(
+      context.store.derivationAt(context.terms.address(list, kUnlisted)));
+}
+
 /// `entry`, or where that is null and the table may have others, one that is not known.
-Value orUnlisted(ModelContext& context, const ir::Node& node, Value entry, Cond possible,
-                 const std::string& name) {
+Value orUnlisted(ModelContext& context, const ir::Node& node, ObjectId list, Value entry,
+                 Cond possible, const std::string& name) {
   Terms& terms = context.terms;
   const Cond open = possible & ~terms.truth(entry);
   if (open.excludes(context.flow.path())) return entry;
+  const auto scope = asUnlisted(context, list);
   const Value other =
       context.store.create({.storage = Storage::External, .fill = terms.marker(Form::Havoc)});
   return terms.choice(open & terms.truth(context.inputs.number(node, kBool, name)), other, entry);
@@ -165,11 +172,12 @@ class Table {
   }
 
   Value size() {
-    if (llvm::any_of(lists(), [&](const Case& list) {
-          return context_.store.memory()[list.value->object].storage == Storage::External ||
-                 !hasUnlisted(context_, list.value->object).excludes(list.when);
-        }))
-      return context_.inputs.number(call_.node, kSize, spelled(".size()"));
+    for (const Case& list : lists())
+      if (context_.store.memory()[list.value->object].storage == Storage::External ||
+          !hasUnlisted(context_, list.value->object).excludes(list.when)) {
+        const auto scope = asUnlisted(context_, list.value->object);
+        return context_.inputs.number(call_.node, kSize, spelled(".size()"));
+      }
     Value count = terms_.size(0);
     forEachEntry([&](Value entry) {
       count = terms_.add(count, terms_.cast(terms_.boolean(terms_.truth(entry)), kSize));
@@ -310,7 +318,8 @@ class Table {
                             ? Cond::of(true)
                             : hasUnlisted(context_, list.value->object);
       const Value entry = orUnlisted(
-          context_, call_.node, firstEntry(context_, list.value->object, {}, accepts), open,
+          context_, call_.node, list.value->object,
+          firstEntry(context_, list.value->object, {}, accepts), open,
           iterates ? "" : spelled(".contains(" + context_.stack.spellingOf(call_, 0, false) + ")"));
       found = terms_.choice(list.when.given(context_.flow.path()), entry, found);
     }
@@ -326,11 +335,16 @@ class Table {
   Value newEntry() { return context_.store.create({.storage = Storage::Heap}); }
 
   Value link(Value entry) {
+    Derivation insertion;
     if (context_.recorder.keepsEvidence()) {
       llvm::SmallVector<Value> key;
       for (const ir::Leaf& leaf : keyLeaves())
         key.push_back(context_.store.load(terms_.advance(entry, leaf.offset), leaf.type));
       context_.recorder.noteInsertion(call_, entry, key);
+      // What a loop puts in is told by its keys, and by the tests that let them in.
+      for (const Value part : key) insertion.values.push_back({context_.flow.path(), part});
+      for (const Cond test : context_.flow.testsInLoop())
+        insertion.values.push_back({Cond::of(true), terms_.boolean(test)});
     }
     if (const Text rank = rankOf(entry))
       context_.store.store(terms_.advance(entry, kRank), context_.store.literal(*rank, 0));
@@ -349,6 +363,8 @@ class Table {
       context_.store.memory().edit(entry->object).parent = id;
       context_.store.memory().editCell(slotAt(context_, id, index)).writes = {
           {Cond::of(true), terms_.size(0)}, {list.when, entry}};
+      if (Derivations& derivations = context_.store.derivations(); derivations.isKept())
+        derivations.noteOverwrite({.object = id}, derivations.add(insertion));
       // One entry then stands for many, or the list is too long to search.
       if (index >= kMaxSlotsSearched || context_.store.loops().summaries > 0)
         context_.flow.when(list.when, [&] {
@@ -424,11 +440,11 @@ Value nextEntry(ModelContext& context, const ir::Node& node, Value entry) {
     const Value following = listed ? firstEntry(context, object.parent, object.number,
                                                 [](Value) { return Cond::of(true); })
                                    : terms.size(0);
-    next =
-        terms.choice(target.when.given(context.flow.path()),
-                     orUnlisted(context, node, following,
-                                listed ? hasUnlisted(context, object.parent) : Cond::of(true), ""),
-                     next);
+    next = terms.choice(
+        target.when.given(context.flow.path()),
+        orUnlisted(context, node, listed ? object.parent : target.value->object, following,
+                   listed ? hasUnlisted(context, object.parent) : Cond::of(true), ""),
+        next);
   }
   return next;
 }

@@ -146,7 +146,7 @@ class MainPhases {
 // first_uses.cpp
 /// Says what a first use that allocates or pins is once for, and what empties it.
 void describeFirstUse(const EntryRuns& runs, const Group& group, const Recurring* recurring,
-                      Event& event);
+                      Event& event, Formulas& formulas);
 
 // side_by_side.cpp
 /// Notes in each event the shares of cards on which threads work at one time.

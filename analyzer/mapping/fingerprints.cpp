@@ -41,7 +41,7 @@ std::string Origins::shapeOf(Value unknown) {
 }
 
 Fingerprint Fingerprints::originOf(Value unknown) {
-  if (unknown->form == Form::Symbol) return of(derivations_.ofSymbol(unknown->value), 0);
+  if (unknown->form == Form::Symbol) return of(derivations_.ofSymbol(unknown->value), Reading());
   const std::optional<FunctionId> id = derivations_.ofFormula(unknown);
   return id ? slices_.of(*id, program_.function(*id).body).code : Fingerprint();
 }
@@ -52,6 +52,11 @@ Fingerprint Fingerprints::of(Value term) {
 }
 
 Fingerprint Fingerprints::translate(Value term) {
+  // Whether the code has checked a caller's pointer for null makes no difference.
+  if (term->form == Form::Choice)
+    for (const auto [pointer, otherwise] : {std::pair(term->a, ~term->when), {term->b, term->when}})
+      if (pointer->form == Form::Address && run_.memory[pointer->object].absent == otherwise)
+        return of(pointer);
   Fingerprint own;
   own.addNumbers(term->form, term->op);
   switch (term->form) {
@@ -156,19 +161,34 @@ Fingerprint Fingerprints::of(const Reading& reading) {
     const auto& [before, previous, by] = derivations_.overwrite(id);
     if (!before.at.overlaps(before.bytes, reading.at, reading.bytes)) continue;
     parts.add(ofPast(before));
-    if (followsOrigins_) parts.add(of(by, reading.object));
+    if (followsOrigins_) parts.add(of(by, reading));
     // What came before a known value makes no difference.
-    if (before.latest == 0 && before.at == reading.at && before.bytes >= reading.bytes) break;
+    if (before.latest == 0 && before.at.isExact() && before.at == reading.at &&
+        before.bytes >= reading.bytes)
+      break;
   }
   return parts.all();
 }
 
-Fingerprint Fingerprints::of(DerivationId id, ObjectId object) {
+Place Fingerprints::placeOf(const Derivation& derivation, const Reading& reading) const {
+  if (const auto* slot = llvm::find(derivation.slots, terms_.address(reading.object));
+      slot != derivation.slots.end() && run_.memory[reading.object].isScalarSlot)
+    return {Place::Kind::Variable, static_cast<uint32_t>(slot - derivation.slots.begin())};
+  return reading.load != 0 ? Place::inMemory(program_, program_.node(reading.load)) : Place();
+}
+
+Fingerprint Fingerprints::of(DerivationId id, const Reading& target) {
   const Derivation& derivation = derivations_[id];
-  return remembered(derived_, {id, object}, [&] {
+  // If the code reads those bytes too, it has a name for them.
+  const auto* read = llvm::find_if(derivation.reads, [&](const Reading& one) {
+    return one.object == target.object && one.at.isExact() && one.at == target.at;
+  });
+  const Place place =
+      placeOf(derivation, read != derivation.reads.end() ? *read : Reading{target.object});
+  return remembered(derived_, {id, target.object, place.id}, [&] {
     Parts parts;
     if (derivation.code != 0)
-      parts.add(ofCode(derivation, object));
+      parts.add(ofCode(derivation, target.object, place));
     else
       for (const Reading& reading : derivation.reads) parts.add(of(reading));
     for (const auto [care, value] : derivation.values)
@@ -177,12 +197,8 @@ Fingerprint Fingerprints::of(DerivationId id, ObjectId object) {
   });
 }
 
-Fingerprint Fingerprints::ofCode(const Derivation& derivation, ObjectId object) {
-  std::optional<uint32_t> slot;
-  if (const auto* found = llvm::find(derivation.slots, terms_.address(object));
-      found != derivation.slots.end() && run_.memory[object].isScalarSlot)
-    slot = found - derivation.slots.begin();
-  const Slices::Slice& slice = slices_.of(derivation.function, derivation.code, slot);
+Fingerprint Fingerprints::ofCode(const Derivation& derivation, ObjectId object, Place place) {
+  const Slices::Slice& slice = slices_.of(derivation.function, derivation.code, place);
   const auto input = [&](const Reading& reading) {
     if (reading.object == object || run_.memory[reading.object].isArray) return data_.of(reading);
     Fingerprint all = of(reading);
@@ -203,7 +219,8 @@ Fingerprint Fingerprints::ofCode(const Derivation& derivation, ObjectId object) 
   }
   Parts memory;
   for (const Reading& reading : derivation.reads)
-    if (slice.usesMemory && !run_.memory[reading.object].isScalarSlot) memory.add(input(reading));
+    if (!run_.memory[reading.object].isScalarSlot && slice.needs(placeOf(derivation, reading)))
+      memory.add(input(reading));
   all.add(memory.all());
   return all;
 }

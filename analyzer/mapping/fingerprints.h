@@ -35,9 +35,10 @@ class Fingerprints {
   /// Of its writes alone.
   Fingerprint ofPast(const Reading& reading);
   Fingerprint of(const Reading& reading);
-  /// Of what it leaves in an object; for 0, of its result.
-  Fingerprint of(DerivationId id, ObjectId object);
-  Fingerprint ofCode(const Derivation& derivation, ObjectId object);
+  /// Of what it leaves in some bytes; for no object, of its result.
+  Fingerprint of(DerivationId id, const Reading& target);
+  Place placeOf(const Derivation& derivation, const Reading& reading) const;
+  Fingerprint ofCode(const Derivation& derivation, ObjectId object, Place place);
 
   const Program& program_;
   const Run& run_;
@@ -49,7 +50,7 @@ class Fingerprints {
   // A loop's turn computes a value from itself. That finds an empty entry here.
   llvm::DenseMap<Value, Fingerprint> values_;
   llvm::DenseMap<uint32_t, Fingerprint> conditions_;
-  llvm::DenseMap<std::pair<DerivationId, ObjectId>, Fingerprint> derived_;
+  llvm::DenseMap<std::tuple<DerivationId, ObjectId, uint32_t>, Fingerprint> derived_;
 };
 
 /// Gives the unknowns of a survey their FormulaNode::shape.

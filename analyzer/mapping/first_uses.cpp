@@ -19,10 +19,19 @@ std::set<OnceFor> keepersOf(const History& history, const Group& group) {
   return units;
 }
 
+void addEmptiers(const EntryRuns& runs, const Recurring& recurring, Event& event) {
+  if (recurring.eviction != 0) event.emptiedBy.push_back({"", runs.site(recurring.eviction)});
+  for (const FunctionId id : recurring.emptiers) {
+    const ir::Function& function = runs.program.function(id);
+    event.emptiedBy.push_back(
+        {runs.program.text(function.name), runs.program.location(function.at)});
+  }
+}
+
 }  // namespace
 
 void describeFirstUse(const EntryRuns& runs, const Group& group, const Recurring* recurring,
-                      Event& event) {
+                      Event& event, Formulas& formulas) {
   std::set<OnceFor> units = keepersOf(runs.survey.history, group);
   // The initialiser of a static runs once, whatever it loops over.
   if (group.first().once == 0) {
@@ -34,13 +43,17 @@ void describeFirstUse(const EntryRuns& runs, const Group& group, const Recurring
   }
   if (units.empty()) units.insert(OnceFor::Process);
   event.onceFor.assign(units.begin(), units.end());
-  if (recurring == nullptr) return;
-  if (recurring->eviction != 0) event.emptiedBy.push_back({"", runs.site(recurring->eviction)});
-  for (const FunctionId id : recurring->emptiers) {
-    const ir::Function& function = runs.program.function(id);
-    event.emptiedBy.push_back(
-        {runs.program.text(function.name), runs.program.location(function.at)});
-  }
+  if (recurring != nullptr) addEmptiers(runs, *recurring, event);
+  if (!event.emptiedBy.empty() || event.onceFor != std::vector{OnceFor::Process}) return;
+  // No state is left to be guessed at: the calls that come there after the first are counted.
+  const unsigned later = recurring != nullptr ? recurring->laterCalls : 0;
+  const auto settle = [&](Times& times) {
+    if (!times.empty() && times.front() != 0)
+      times = {times.front(), later > 0 ? times.front() : 0,
+               formulas.times(times.front(), formulas.number(std::max(later, 1U) - 1))};
+  };
+  settle(event.times);
+  for (LockState& lock : event.locks) settle(lock.times);
 }
 
 }  // namespace vramscope

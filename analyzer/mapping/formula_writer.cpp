@@ -45,8 +45,8 @@ FormulaWriter::FormulaWriter(const Program& program, const Run& run, Namer nameO
       lastNode_(llvm::SaturatingAdd(formulas.size(), mostNodes)) {}
 
 std::optional<Source> FormulaWriter::sourceOf(FormulaId unknown) const {
-  const auto found = sources_.find(unknown);
-  return found != sources_.end() ? std::optional(found->second) : std::nullopt;
+  const Value symbol = symbolOf(unknown);
+  return symbol != nullptr ? std::optional(terms_.symbolOf(symbol).source) : std::nullopt;
 }
 
 void FormulaWriter::bind(Value symbol, FormulaId formula) {
@@ -114,7 +114,7 @@ FormulaId FormulaWriter::translate(Value term, Arithmetic arithmetic) {
   }
   if (term->form == Form::Symbol) {
     const FormulaId unknown = ofSymbol(term);
-    sources_[unknown] = terms_.symbolOf(term).source;
+    symbols_[unknown] = term;
     return unknown;
   }
   if (term->form == Form::Binary) return ofBinary(term, arithmetic);

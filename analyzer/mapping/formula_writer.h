@@ -21,7 +21,9 @@ class FormulaWriter {
 
   FormulaId of(Cond condition);
   FormulaId of(Value term, Arithmetic arithmetic = Arithmetic::Wraps);
-  /// Where the value of an unknown comes from, if it stands for a symbol.
+  /// The symbol that an unknown stands for, or null.
+  Value symbolOf(FormulaId unknown) const { return symbols_.lookup(unknown); }
+  /// Where its value comes from.
   std::optional<Source> sourceOf(FormulaId unknown) const;
   /// Makes a symbol stand for a formula from now on.
   void bind(Value symbol, FormulaId formula);
@@ -51,7 +53,7 @@ class FormulaWriter {
   SymbolId firstSymbol_;
   llvm::DenseMap<uint32_t, FormulaId> conditions_;
   std::array<llvm::DenseMap<Value, FormulaId>, 2> values_;
-  llvm::DenseMap<FormulaId, Source> sources_;
+  llvm::DenseMap<FormulaId, Value> symbols_;
   size_t lastNode_;
 };
 

@@ -43,18 +43,61 @@ std::vector<FormulaId> Frequencies::withinBudget(
 
 Frequencies::Call& Frequencies::callOf(Occasion occasion) {
   std::optional<Call>& call = calls_[static_cast<size_t>(occasion)];
-  if (call) return *call;
+  if (!call)
+    call.emplace(
+        makeWriter([this](const Symbol& symbol) { return runs_.nameOf(symbol); }, occasion));
+  return *call;
+}
+
+FormulaWriter Frequencies::makeWriter(FormulaWriter::Namer nameOf, Occasion occasion) {
   const auto made =
       std::ranges::find(history_.calls, kRounds[static_cast<size_t>(occasion)], &EntryCall::round);
   const bool hasOwnInputs = occasion == Occasion::OtherCall && made != history_.calls.end();
-  return call.emplace(FormulaWriter(
-      runs_.program, runs_.survey, [this](const Symbol& symbol) { return runs_.nameOf(symbol); },
-      formulas_, hasOwnInputs ? made->firstSymbol : 0, kMostNodes, &origins_));
+  return FormulaWriter(runs_.program, runs_.survey, std::move(nameOf), formulas_,
+                       hasOwnInputs ? made->firstSymbol : 0, kMostNodes, &origins_);
+}
+
+Occasion Frequencies::lastOccasion() const {
+  return std::ranges::count(history_.calls, Round::Other, &EntryCall::round) != 0
+             ? Occasion::OtherCall
+             : Occasion::FirstCall;
+}
+
+void Frequencies::prepareNextCall() {
+  const auto nameOf = [this](const Symbol& symbol) { return runs_.nameOf(symbol); };
+  next_.emplace(makeWriter(nameOf, lastOccasion()));
+  before_.emplace(makeWriter(
+      [this](const Symbol& symbol) {
+        const Object& holder = runs_.survey.memory[symbol.object];
+        const bool lasts = symbol.source == Source::Device || symbol.source == Source::Parsed ||
+                           holder.storage == Storage::Global || holder.typeKey != 0 ||
+                           runs_.survey.handedOn.contains(symbol.term->value);
+        return runs_.nameOf(symbol) + (lasts ? "" : " in the call before");
+      },
+      lastOccasion()));
+}
+
+bool Frequencies::bindState(FormulaId times) {
+  bool usesState = false;
+  for (const FormulaId part : partsOf(map_.formulas, times, true)) {
+    const Value symbol = callOf(lastOccasion()).writer.symbolOf(part);
+    const auto left =
+        symbol != nullptr ? runs_.survey.handedOn.find(symbol->value) : runs_.survey.handedOn.end();
+    if (left == runs_.survey.handedOn.end()) continue;
+    if (!next_) prepareNextCall();
+    next_->writer.bind(symbol, before_->writer.of(left->second));
+    usesState = true;
+  }
+  return usesState;
 }
 
 Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond> paths,
                       llvm::ArrayRef<Value> sizes) {
   if (moments.empty()) return {};
+  const auto countAt = [&](Call& call, size_t index) {
+    return count(call, *moments[index], paths.empty() ? moments[index]->when : paths[index],
+                 sizes.empty() ? nullptr : sizes[index]);
+  };
   return withinBudget([&] {
     Times times(kOccasions);
     std::array<FormulaId, kOccasions> empty{};
@@ -68,8 +111,7 @@ Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond
       Call& call = callOf(occasion);
       const auto slot = static_cast<size_t>(occasion);
       const Value size = sizes.empty() ? nullptr : sizes[index];
-      times[slot] = formulas_.add(
-          times[slot], count(call, *moment, paths.empty() ? moment->when : paths[index], size));
+      times[slot] = formulas_.add(times[slot], countAt(call, index));
       if (size != nullptr && empty[slot] == 0) empty[slot] = emptiness(call, size);
     }
     for (const auto [slot, round] : llvm::enumerate(kRounds)) {
@@ -80,6 +122,18 @@ Times Frequencies::of(llvm::ArrayRef<const Moment*> moments, llvm::ArrayRef<Cond
             return one->round == round && isAbridged(*one);
           })))
         times[slot] = times[slot - 1];
+    }
+    // Any state may be found, so it takes two calls to show that one leaves more work to the next.
+    if (const auto last = static_cast<size_t>(lastOccasion());
+        !runs_.survey.handedOn.empty() && bindState(times[last])) {
+      FormulaId again = 0;
+      for (const auto [index, moment] : llvm::enumerate(moments))
+        if (occasionOf(*moment) == lastOccasion() && moment->once == 0)
+          again = formulas_.add(again, countAt(*next_, index));
+      const FormulaId follows = formulas_.make(
+          {.op = FormulaOp::Input, .high = toNumber(1), .name = "it follows another call"});
+      times.back() = formulas_.choose(
+          follows, formulas_.make(FormulaOp::Unless, again, empty[last]), times.back());
     }
     return times;
   });

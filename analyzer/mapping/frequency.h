@@ -30,6 +30,12 @@ class Frequencies {
   };
 
   Call& callOf(Occasion occasion);
+  FormulaWriter makeWriter(FormulaWriter::Namer nameOf, Occasion occasion);
+  /// The occasion that Run::handedOn is of.
+  Occasion lastOccasion() const;
+  void prepareNextCall();
+  /// Has `next_` take the state in a formula of that occasion from `before_`. False if it has none.
+  bool bindState(FormulaId times);
   FormulaId count(Call& call, const Moment& moment, Cond when, Value size);
   std::pair<FormulaId, FormulaId> turnsOf(Call& call, TurnId id);
   /// Where a loop has no turn because an input is 0 or less, or because its range is empty.
@@ -54,6 +60,9 @@ class Frequencies {
   Formulas formulas_;
   Origins origins_;
   std::array<std::optional<Call>, kOccasions> calls_;
+  /// That call twice in a row, each time with inputs of its own.
+  std::optional<Call> before_;
+  std::optional<Call> next_;
   llvm::DenseMap<uint32_t, Cond> simplified_;
   bool isExhausted_;
 };

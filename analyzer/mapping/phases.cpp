@@ -153,13 +153,14 @@ void assignPhases(EntryRuns& runs, bool declaredKind, Map& map) {
     runs.kind = EntryKind::Setup;
     phases.assign();
   }
+  Formulas formulas(map.formulas);
   for (const Group& group : runs.groups) {
     Event& event = map.events[group.event];
     if (const ir::StringId guard = group.first().once; guard != 0)
       event.once = guardOf(runs, group.first().path, guard);
     event.hoistable &= event.phase == Phase::PerCall && !event.errorPath && !event.freedBy.empty();
     if (event.phase == Phase::FirstUse && acquires(group.first().action))
-      describeFirstUse(runs, group, phases.recurringOf(group), event);
+      describeFirstUse(runs, group, phases.recurringOf(group), event, formulas);
     // The count gives each call inputs of its own, where the scenario leaves them open.
     if (event.phase != Phase::PerCall && (runs.kind != EntryKind::Hot || !event.steadyCount)) {
       event.steadyCount = 0;

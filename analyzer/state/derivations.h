@@ -20,6 +20,7 @@ struct Reading {
   OverwriteId latest = 0;  ///< Of the object.
   /// The writes to each cell, oldest first. One that always applies begins the next cell.
   llvm::SmallVector<Case, 1> writes;
+  ir::NodeId load = 0;  ///< Of code that was not run: where it would read them, if that is known.
 
   bool isEmpty() const { return latest == 0 && writes.empty(); }
 };

@@ -19,6 +19,7 @@ void Inputs::beginCall(Draw draw) {
   draw_ = draw;
   ordinals_.clear();
   made_.clear();
+  fed_.clear();
 }
 
 void Inputs::refresh(ObjectId id) {
@@ -149,7 +150,8 @@ Value Inputs::turnSymbol(Symbol symbol, Wide low, Wide high) {
 }
 
 Value Inputs::materialize(Value marker, Value address, const Wanted& wanted) {
-  const auto [site, source, stamp, aliasSet, cause] = causeOf(marker);
+  const auto [site, source, stamp, aliasSet, cause, givenThen] = causeOf(marker);
+  const llvm::SaveAndRestore<std::optional<uint64_t>> then(givenThen_, givenThen);
   Symbol symbol{
       .name = wanted.name ? wanted.name() : "", .source = source, .origin = site, .cause = cause};
   if (address == nullptr) {
@@ -196,7 +198,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
   // What the caller owns lives on in memory instead, and is not made twice.
   const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
-  const std::pair key{identity, ordinals_[identity]++};
+  const std::pair key{mix(identity, givenThen_ ? *givenThen_ : given()), ordinals_[identity]++};
   made_.push_back(identity);
   const bool repeatable = symbol.source != Source::Parameter && !element &&
                           (!wanted.isPointer || pointee.aliasSet == 0);
@@ -269,7 +271,13 @@ void Inputs::nameForUsers(Symbol& symbol) const {
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId aliasSet) {
   touchData();
-  havocs_.push_back({originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause()});
+  const uint64_t hash = givenThen_ ? *givenThen_ : given();
+  havocs_.push_back(
+      {originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause(), hash});
+  if (hash != 0 && !givenThen_)
+    for (const Value operand :
+         llvm::concat<const Value>(llvm::ArrayRef(skipped_->self), skipped_->arguments))
+      if (operand != nullptr && operand->form == Form::Address) fed_[operand->object] = hash;
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
 }
 
@@ -277,6 +285,43 @@ Value Inputs::fileMarker(const ir::Node& cause) {
   const llvm::SaveAndRestore all(dataTouches_);
   const llvm::SaveAndRestore own(ownTouches_);
   return havocMarker(cause, Source::System);
+}
+
+uint64_t Inputs::given() {
+  if (skipped_ == nullptr || draw_ == Draw::Fresh) return 0;
+  uint64_t hash = 1;
+  // A container's model knows its entries itself.
+  const Family family = program_.facts(skipped_->id).family;
+  if (skipped_->self != nullptr && family != Family::Table && family != Family::Sequence)
+    hash = mix(hash, hashOf(skipped_->self, 0));
+  for (const Value argument : skipped_->arguments) hash = mix(hash, hashOf(argument, 0));
+  return hash;
+}
+
+uint64_t Inputs::hashOf(Value value, unsigned depth) {
+  constexpr unsigned kMaxDepth = 2;
+  constexpr size_t kMaxCells = 32;
+  value = terms_.resolve(value, terms_.logic().fault(0))->bare;
+  if (value->form == Form::Havoc) return causeOf(value).given;
+  if (value->form == Form::Choice && value->points)
+    return depth < kMaxDepth ? mix(hashOf(value->a, depth + 1), hashOf(value->b, depth + 1)) : 0;
+  if (value->form != Form::Address) return value->id;
+  const Object& object = memory_[value->object];
+  if (object.storage == Storage::Block || object.storage == Storage::Handle) return 0;
+  if (object.storage != Storage::Local && object.storage != Storage::Heap) return value->id;
+  // Each call has such objects of its own, so they count by what they hold.
+  uint64_t hash = fed_.lookup(value->object);
+  for (const Cell& cell : memory_.cellsIn(value->object, value->value, kWholeObject)
+                              .take_front(depth < kMaxDepth ? kMaxCells : 0))
+    if (const Value held = cell.writes.back().value; held->form != Form::Undefined)
+      hash = mix(hash, hashOf(held, depth + 1));
+  return hash;
+}
+
+void Inputs::forEachRead(llvm::ArrayRef<Value> markers,
+                         llvm::function_ref<void(Value, Value)> visit) const {
+  for (const auto& [read, unknown] : materialized_)
+    if (llvm::is_contained(markers, read.first)) visit(read.second, unknown);
 }
 
 void Inputs::touchData() {

@@ -99,6 +99,7 @@ class Inputs {
     uint32_t stamp = 0;
     AliasSetId aliasSet = 0;  ///< Of the pointers that it stands for.
     Value cause = nullptr;    ///< As in Symbol.
+    uint64_t given = 0;       ///< A hash of what that call was given.
   };
   const Havoc& causeOf(Value marker) const { return havocs_[marker->value]; }
   /// The same for what a file gives, which is known and so is no data.
@@ -106,6 +107,10 @@ class Inputs {
   /// The same where the analysis gives up what it knew.
   Value lostMarker() { return havocMarker(program_.node(0), Source::Lost); }
   Value materialize(Value marker, Value address, const Wanted& wanted);
+
+  /// Visits each address that has been read as one of these markers, with the unknown that it gave.
+  void forEachRead(llvm::ArrayRef<Value> markers,
+                   llvm::function_ref<void(Value, Value)> visit) const;
 
   /// Makes the unknowns after a checkpoint count as never made.
   size_t checkpoint() const { return made_.size(); }
@@ -145,6 +150,9 @@ class Inputs {
 
  private:
   void touchData();
+  /// A hash of what the skipped call is given, which is the same if a repeated call gives the same.
+  uint64_t given();
+  uint64_t hashOf(Value value, unsigned depth);
   Value currentCause() { return skipped_ != nullptr ? describe(*skipped_) : nullptr; }
   /// Each answer of the system, such as a read of a file, is an input of its own.
   uint64_t originAt(const ir::Node& node, Source source) const {
@@ -157,6 +165,9 @@ class Inputs {
 
   const Call* skipped_ = nullptr;
   Draw draw_ = Draw::Fresh;
+  std::optional<uint64_t> givenThen_;  ///< While a marker is read: that of the call which left it.
+  /// For this call's own objects, what all the skipped calls were given that may have written them.
+  llvm::DenseMap<ObjectId, uint64_t> fed_;
 
   std::vector<Havoc> havocs_{Havoc{}};                           ///< Of each marker.
   llvm::DenseMap<std::pair<Value, Value>, Value> materialized_;  ///< By marker and address.

@@ -53,6 +53,15 @@ class PathState {
   /// The innermost undecided branch. A loop adds its tests, and puts back what it found.
   BranchId& currentBranch() { return branch_; }
   const Branch& innermostBranch() const { return branches_[branch_]; }
+  /// Those of the innermost undecided loop, and of the branches within it.
+  llvm::SmallVector<Cond> testsInLoop() const {
+    llvm::SmallVector<Cond> tests;
+    for (BranchId id = branch_; id != 0; id = branches_[id].parent) {
+      tests.push_back(branches_[id].taken);
+      if (branches_[id].isLoop) return tests;
+    }
+    return {};
+  }
   void enterBranch(Cond taken, bool isLoop) {
     branches_.push_back({branch_, taken.withoutFault(), isLoop});
     branch_ = branches_.size() - 1;

@@ -48,6 +48,7 @@ struct Recurring {
   Recurs recurs = Recurs::Perhaps;
   bool isGuarded = false;  ///< It is part of one-time initialisation.
   // Of one that stops:
+  unsigned laterCalls = 0;           ///< That still come there.
   bool forEachCard = false;          ///< It happens once more on another card,
   bool forEachThread = false;        ///< or on a thread that runs beside the first,
   bool forEachKey = true;            ///< or for other inputs, until those have been tried,
@@ -74,6 +75,9 @@ struct Run {
 
   // Of the survey:
   Derivations derivations;
+  /// The unknown numbers that a call found in lasting state, each with what it left in their place.
+  /// That is the call with other inputs, or else the first.
+  std::map<SymbolId, Value> handedOn;
   std::set<Carrier> changed;         ///< Where the entry's calls leave state.
   std::vector<Recurring> recurring;  ///< Empty if it could not afford a second call.
   bool hasSettled = false;           ///< Its second call left the state as it found it.

@@ -202,9 +202,10 @@ void PointsTo::expose(const Pointers& to, Write how) {
   }
 }
 
-void PointsTo::read(const Pointers& from, int64_t bytes) {
+void PointsTo::read(const Pointers& from, int64_t bytes, ir::NodeId load) {
   for (const Pointer& place : from)
-    if (isOutside(place.to)) reads_.add({place, bytes}, detail_);
+    if (isOutside(place.to))
+      reads_.add({.to = place, .bytes = bytes, .accumulator = load}, detail_);
 }
 
 void PointsTo::exportTo(Summary& summary) {

@@ -35,7 +35,7 @@ class PointsTo {
   /// These take all of `how` but its place.
   void write(const Pointers& to, Write how);
   void expose(const Pointers& to, Write how);
-  void read(const Pointers& from, int64_t bytes);
+  void read(const Pointers& from, int64_t bytes, ir::NodeId load = 0);
 
   /// Grows whenever a load may give more than before, or the summary does.
   uint64_t version() const { return version_; }

@@ -6,6 +6,17 @@ namespace vramscope {
 
 using ir::Kind;
 
+Place Place::inMemory(const Program& program, const ir::Node& access) {
+  const ir::Node& address = program.node(program.children(access)[0]);
+  const ir::Type& type = program.type(access.type);
+  // Characters and records may lie over anything.
+  if (access.kind > ir::Kind::Update || (type.size == 1 && type.kind != ir::TypeKind::Bool))
+    return {};
+  if (address.kind == ir::Kind::Field && address.name != 0) return {Kind::Member, address.name};
+  if (address.kind == ir::Kind::Global) return {Kind::Global, address.name};
+  return {address.kind == ir::Kind::Index ? Kind::Element : Kind::Memory};
+}
+
 class Slices::Slicer {
  public:
   Slicer(const Program& program, Summaries& summaries, FunctionId function, Part& part,
@@ -68,18 +79,15 @@ class Slices::Slicer {
       case Kind::Update:
       case Kind::Copy:
       case Kind::Zero:
-      case Kind::SetClass: {
-        const ir::Node& place = program_.node(program_.children(node)[0]);
-        return isPrivate(place) ? part_.slots.contains(place.value) : part_.usesMemory;
-      }
+      case Kind::SetClass: return part_.needs(placeOf(node));
       case Kind::Call: {
-        if (!part_.usesMemory) return false;
+        if (!part_.needs({})) return false;
         const Summary& summary = summaryOf(node);
         return !summary.writes.empty() || !summary.unseen.empty();
       }
       case Kind::CallIndirect:
       case Kind::CallVirtual:
-      case Kind::Unsupported: return part_.usesMemory;
+      case Kind::Unsupported: return part_.needs({});
       case Kind::Continue: ++continues_; return true;
       case Kind::Case:
       case Kind::Label:
@@ -91,8 +99,11 @@ class Slices::Slicer {
     }
   }
 
-  bool isPrivate(const ir::Node& place) const {
-    return place.kind == Kind::Local && !escapes_[place.value];
+  Place placeOf(const ir::Node& access) const {
+    const ir::Node& address = program_.node(program_.children(access)[0]);
+    return address.kind == Kind::Local && !escapes_[address.value]
+               ? Place{Place::Kind::Variable, static_cast<uint32_t>(address.value)}
+               : Place::inMemory(program_, access);
   }
 
   const Summary& summaryOf(const ir::Node& call) {
@@ -128,19 +139,19 @@ class Slices::Slicer {
         break;
       case Kind::Load:
       case Kind::Update:
-      case Kind::Copy:
-        part_.usesMemory |= !isPrivate(program_.node(program_.children(node)[0]));
-        break;
-      case Kind::Call: part_.usesMemory |= !summaryOf(node).reads.empty(); [[fallthrough]];
+      case Kind::Copy: part_.places.insert(placeOf(node)); break;
+      case Kind::Call:
+        if (!summaryOf(node).reads.empty()) part_.places.emplace();
+        [[fallthrough]];
       case Kind::Function: addCallee(own, program_.findFunction(node.name)); break;
       case Kind::CallVirtual:
-        part_.usesMemory = true;
+        part_.places.emplace();
         addCallee(own, program_.findFunction(node.name));
         for (const FunctionId id : program_.facts(program_.findFunction(node.name)).overriders)
           addCallee(own, id);
         break;
       case Kind::CallIndirect:
-        part_.usesMemory = true;
+        part_.places.emplace();
         for (const FunctionId id : summaries_.targets().ofSignature(node.value)) addCallee(own, id);
         break;
       default: own.add({name, static_cast<ir::Hash>(node.value)});
@@ -168,18 +179,19 @@ const Slices::Part& Slices::partOf(const Key& key) {
   const auto [entry, isNew] = parts_.try_emplace(key);
   Part& part = entry->second;
   if (!isNew) return part;
-  const auto [function, code, slot] = key;
+  const auto [function, code, place] = key;
   if (code == 0) {
     part.code.addNumbers(llvm::xxh3_64bits(program_.text(program_.function(function).name)));
     part.callees.insert_range(summaries_.targets().calleesOf(function));
     return part;
   }
-  part.usesMemory = !slot;
-  if (slot) part.slots.insert(*slot);
-  Slicer slicer(program_, summaries_, function, part, !slot);
-  const auto size = [&] { return part.slots.size() + (part.usesMemory ? 1 : 0); };
-  for (size_t known = 0; std::exchange(known, size()) != size();)
+  part.places.insert(place);
+  Slicer slicer(program_, summaries_, function, part, place == Place());
+  for (size_t known = 0; std::exchange(known, part.places.size()) != part.places.size();) {
+    part.slots.clear();
+    part.callees.clear();
     part.code = slicer.of(code, false);
+  }
   // A body's callers give it their values by position.
   if (code == program_.function(function).body)
     for (const auto [number, used] : llvm::enumerate(part.slots))
@@ -187,9 +199,8 @@ const Slices::Part& Slices::partOf(const Key& key) {
   return part;
 }
 
-const Slices::Slice& Slices::of(FunctionId function, ir::NodeId code,
-                                std::optional<uint32_t> slot) {
-  const auto [entry, isNew] = slices_.try_emplace({function, code, slot});
+const Slices::Slice& Slices::of(FunctionId function, ir::NodeId code, Place place) {
+  const auto [entry, isNew] = slices_.try_emplace({function, code, place});
   Slice& slice = entry->second;
   if (!isNew) return slice;
   const Part& own = partOf(entry->first);
@@ -202,7 +213,7 @@ const Slices::Slice& Slices::of(FunctionId function, ir::NodeId code,
   addCalls(own);
   for (size_t i = 0; i < numbers.size(); ++i) {
     const FunctionId id = numbers.getArrayRef()[i].first;
-    const Part& callee = partOf({id, program_.function(id).body, std::nullopt});
+    const Part& callee = partOf({id, program_.function(id).body, {}});
     slice.code.add(callee.code);
     addCalls(callee);
   }

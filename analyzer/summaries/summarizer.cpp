@@ -222,7 +222,7 @@ Pointers Summarizer::visitAccess(const ir::Node& node, bool isPointer) {
     return type.isAddress() || isPointer ? graph_.load(place) : graph_.stored(place);
   };
   if (node.kind == Kind::Load) {
-    graph_.read(place, static_cast<int64_t>(type.size));
+    graph_.read(place, static_cast<int64_t>(type.size), program_.idOf(node));
     return content();
   }
   if (node.kind == Kind::Zero || node.kind == Kind::SetClass) {
@@ -242,7 +242,7 @@ Pointers Summarizer::visitAccess(const ir::Node& node, bool isPointer) {
     if (canHoldAddress(type)) graph_.store(place, operand);
     return place;
   }
-  graph_.read(place, static_cast<int64_t>(type.size));
+  graph_.read(place, static_cast<int64_t>(type.size), program_.idOf(node));
   graph_.store(place, content() + (type.isAddress() ? Offsets::every(node.value) : Offsets::any()));
   return node.has(ir::kPostfix) ? content() : place;
 }
@@ -376,7 +376,7 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
   for (const Link& link : callee.links) graph_.store(one(link.from), all(link.to));
   for (const Write& write : callee.writes) graph_.write(one(write.to), write);
   for (const Write& write : callee.exposed) graph_.expose(one(write.to), write);
-  for (const Write& read : callee.reads) graph_.read(one(read.to), read.bytes);
+  for (const Write& read : callee.reads) graph_.read(one(read.to), read.bytes, read.accumulator);
   for (const Summary::Use how :
        {Summary::kThrown, Summary::kCalled, Summary::kGiven, Summary::kFreed, Summary::kLaunchedOn,
         Summary::kInitialized, Summary::kUnlocked, Summary::kLocked})

@@ -62,7 +62,7 @@ struct Summary {
   std::vector<Write> writes;
   std::vector<Write> exposed;  ///< What code that is not in sight may keep, and write at any call.
   std::vector<Link> links;
-  std::vector<Write> reads;  ///< Only the place and the size count.
+  std::vector<Write> reads;  ///< The `accumulator` of each is a node that loads it, if any.
   std::array<Pointers, kUses> uses;
   llvm::SetVector<ir::TypeId> throws;
   llvm::SetVector<FunctionId> unseen;  ///< The project's functions without a body that it calls.

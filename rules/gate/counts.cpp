@@ -183,10 +183,6 @@ Item itemOf(const Event& event, const LockState* lock) {
             .recurrence = recurrenceOf(event)};
   if (isSometimes)
     item.condition += (item.condition.empty() ? "" : " && ") + lock->name + " is held";
-  // What happens once in a process has happened in the first call that comes to it.
-  if (!item.times.empty() && item.times.front() != 0 && event.emptiedBy.empty() &&
-      event.onceFor == std::vector{OnceFor::Process})
-    item.times = {item.times.front(), 0, 0};
   // Which route meets a static first says nothing of how often it is initialised.
   if (event.once.empty() && !isSometimes) item.count = event.count;
   return item;
