@@ -291,12 +291,13 @@ std::unique_ptr<Run> withRaces(const Workspace& workspace, InputCatalog& catalog
                                llvm::function_ref<std::unique_ptr<Run>(bool)> count) {
   const InputCatalog first = catalog;
   std::unique_ptr<Run> run = count(false);
-  for (uint64_t left = workspace.limits.reruns; run->hasNewRaces && left > 0; --left) {
+  for (uint64_t done = 0; run->hasNewRaces && done < workspace.limits.reruns; ++done) {
     // A long count is repeated once for its lower bound, and more often only for an upper one.
-    if (run->history.isCutShort && !run->mayHaveBound) left = 1;
+    const bool isInVain = run->history.isCutShort && !run->mayHaveBound;
+    if (isInVain && done != 0) break;
     catalog = first;
     run.reset();
-    run = count(left == 1);
+    run = count(isInVain || done + 1 == workspace.limits.reruns);
   }
   return run;
 }

@@ -27,6 +27,12 @@ llvm::SmallSetVector<int64_t, 2> labelsLeftFor(const Program& program, ir::NodeI
   return labels;
 }
 
+/// Whether the library's function makes text of what it is given, and asks the system nothing.
+bool makesText(const Program& program, const Call& call) {
+  return program.facts(call.id).family == Family::String ||
+         program.familyOf(program.type(call.callee.result)) == Family::String;
+}
+
 bool isFew(const Targets& targets) {
   return !targets.mayBeNew && !targets.mayBeForeign &&
          targets.places.size() + targets.functions.size() <= kMaxTargets;
@@ -77,7 +83,11 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     }
   }
   Targets aliased = binding.isCoarse() ? binding.heldByNew() : binding.load(overwritten);
-  if (store_.derivations().isKept() && source != Source::System)
+  const Call* skipped = inputs_.skippedCall();
+  use.isDerived =
+      store_.derivations().isKept() &&
+      (source != Source::System || (skipped != nullptr && makesText(program_, *skipped)));
+  if (use.isDerived)
     for (const Write& read : summary.reads) {
       if (binding.isEverything(read.to.to)) continue;
       const Targets places = binding.of(read.to);
@@ -106,14 +116,20 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
 DerivationId SummaryEngine::derive(const Application& use, FunctionId id, ir::NodeId code,
                                    const llvm::ArrayRef<Value>* arguments) {
   Derivations& derivations = store_.derivations();
-  if (!derivations.isKept() || use.source == Source::System) return 0;
+  if (!use.isDerived) return 0;
   Derivation derivation{id, code};
   llvm::append_range(derivation.slots,
                      arguments != nullptr ? *arguments : llvm::ArrayRef(stack_.top().slots));
   llvm::copy_if(use.reads, std::back_inserter(derivation.reads),
                 std::not_fn(std::mem_fn(&Reading::isEmpty)));
-  return code == 0 && derivation.reads.empty() ? derivations.ofUnseenCode()
-                                               : derivations.add(std::move(derivation));
+  if (use.source == Source::System)
+    for (const Value value : derivation.slots)
+      if (!value->points ||
+          (value->form == Form::Address && memory_[value->object].storage == Storage::Literal))
+        derivation.values.push_back({flow_.path(), value});
+  return code == 0 && derivation.reads.empty() && derivation.values.empty()
+             ? derivations.ofUnseenCode()
+             : derivations.add(std::move(derivation));
 }
 
 bool SummaryEngine::mayReturn(ir::NodeId code) {
@@ -338,8 +354,7 @@ Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value
                         program_.text(stored->callee.member) == "operator()";
   if (!isStored && site.kind != Kind::CallIndirect) return nullptr;
   if (!workspace_.isSealed &&
-      (isStored ? workspace_.summaries->openings().admits(stored->callee.owner)
-                : workspace_.summaries->openings().admitsSignature(site.value)))
+      (!isStored || workspace_.summaries->openings().admits(stored->callee.owner)))
     return nullptr;
   const llvm::SmallVector<Value> given = isStored ? valuesOf(*stored) : llvm::to_vector(values);
   const Summary& summary =

@@ -60,6 +60,7 @@ class SummaryEngine {
     std::array<Binding::Targets, Summary::kUses> uses;
     std::map<std::pair<Value, int64_t>, Binding::Targets> newPointers;  ///< By place.
     AliasSetId aliasSet = 0;
+    bool isDerived = false;    ///< Its unknowns get a Derivation.
     bool isAlgorithm = false;  ///< Of the standard library.
   };
 

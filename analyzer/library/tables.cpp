@@ -276,6 +276,8 @@ class Table {
       if (isText(leaf) && !context_.flow.path().implies(equal)) {
         const Text left = textOfString(context_, at[0]);
         const Text right = textOfString(context_, at[1]);
+        const auto scope =
+            context_.store.derivingFrom(left && right ? 0 : context_.store.derivationAt(at));
         equal |= left && right ? Cond::of(left == right)
                                : terms_.truth(context_.inputs.number(call_.node, kBool, ""));
       }

@@ -182,7 +182,7 @@ class Analysis {
     workspace.guardedLocks = options_.locks;
     workspace.limits = options_.limits;
     workspace.folder = folder_;
-    workspace.summaries = std::make_shared<Summaries>(program);
+    workspace.summaries = std::make_shared<Summaries>(program, roots);
     workspace.isSealed = hasOnlyMain(entries) && isSealed(workspace);
     for (const ChosenEntry& entry : entries) {
       if (entry.kind == EntryKind::Setup) workspace.setUps.insert(entry.function);

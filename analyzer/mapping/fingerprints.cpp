@@ -78,7 +78,8 @@ Fingerprint Fingerprints::translate(Value term) {
       const Object& object = run_.memory[term->object];
       const ir::Hash name = llvm::xxh3_64bits(object.name);
       if (object.storage == Storage::Literal) own.addNumbers(name);
-      if (object.storage == Storage::External) own.add({name, object.shape});
+      if (object.shape != 0) own.add({name, object.shape});
+      if (followsOrigins_) own.add(of(derivations_.ofObject(term->object), Reading()));
       if (object.isArray) own.addNumbers(term->value);
       break;
     }

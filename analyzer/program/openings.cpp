@@ -4,9 +4,26 @@ namespace vramscope {
 
 using ir::Kind;
 
-Openings::Openings(const Program& program) : program_(program) {
+Openings::Openings(const Program& program, llvm::ArrayRef<FunctionId> entries) : program_(program) {
   indexClasses();
-  addInterface();
+  const ir::Unit& code = program.code();
+  // Behind a handle may be whatever any other function was given.
+  bool takesHandle = false;
+  for (const FunctionId id : entries) {
+    const ir::Function& entry = program.function(id);
+    addSignatureOf(entry);
+    for (const ir::Slot& slot : llvm::ArrayRef(entry.slots).take_front(entry.parameterCount))
+      takesHandle |= program.type(slot.type).isAddress() &&
+                     (program.type(slot.type).element == 0 || program.type(slot.type).handle);
+  }
+  for (const ir::Global& global : code.globals)
+    if (!global.isConst || !global.defined) add(global.type);
+  for (const auto [id, function] : llvm::enumerate(code.functions)) {
+    isUnread_ |= function.isBroken || program.text(function.name) == ir::kUnreadCode;
+    if (function.body != 0 ? takesHandle && function.isRoot
+                           : !function.isKernel && program.facts(id).family == Family::None)
+      addSignatureOf(function);
+  }
   for (size_t known = ~size_t{0}; std::exchange(known, seen_.size()) != seen_.size();)
     addWrappers();
 }
@@ -21,33 +38,15 @@ void Openings::indexClasses() {
   }
 }
 
-void Openings::addInterface() {
-  const ir::Unit& code = program_.code();
-  for (const auto [id, function] : llvm::enumerate(code.functions)) {
-    isUnread_ |= function.isBroken || program_.text(function.name) == ir::kUnreadCode;
-    const bool isOffered = function.isExported || (function.isRoot && function.isVisible);
-    const bool isModelled = function.isKernel || program_.facts(id).family != Family::None;
-    if (function.body != 0 ? !isOffered : isModelled) continue;
-    add(function.result);
-    for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount))
-      add(slot.type);
-  }
-  for (const ir::Global& global : code.globals)
-    if (global.isVisible || !global.defined) add(global.type);
-  // What is cast to a callable may be anything, such as what `dlsym` returns.
-  for (const ir::Node& node : code.nodes) {
-    const uint64_t signature = node.kind == Kind::Convert ? program_.type(node.type).signature : 0;
-    const ir::Node& operand = program_.node(signature != 0 ? program_.children(node)[0] : 0);
-    if (signature != 0 && operand.kind != Kind::Integer && operand.kind != Kind::Function &&
-        program_.type(operand.type).signature != signature)
-      add(node.type);
-  }
+void Openings::addSignatureOf(const ir::Function& function) {
+  add(function.result);
+  for (const ir::Slot& slot : llvm::ArrayRef(function.slots).take_front(function.parameterCount))
+    add(slot.type);
 }
 
 void Openings::add(ir::TypeId id) {
   if (id == 0 || !seen_.insert(id).second) return;
   const ir::Type& type = program_.type(id);
-  if (type.signature != 0) signatures_.insert(type.signature);
   add(type.element);
   for (const ir::Leaf& leaf : type.leaves) add(leaf.type);
   if (type.name == 0 || !classes_.insert(type.name).second) return;
@@ -65,7 +64,7 @@ void Openings::addWrappers() {
     const FunctionId id = program_.findFunction(node.name);
     if (held.kind == Kind::Initializer && id != kNoFunction &&
         program_.facts(id).family == Family::Function &&
-        (signatures_.contains(program_.type(held.type).signature) ||
+        (program_.type(held.type).signature != 0 ||
          (program_.familyOf(program_.type(held.type)) == Family::Function && admits(held.type))))
       add(program_.function(id).owner);
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-// The types of callables that code out of sight can hand to a program: those that its interface
-// mentions. Any other holds only the program's own functions, wherever it is found.
+// The types of `std::function` that code out of sight can hand to some entries: by their
+// parameters, by globals, or by functions without a body. Any other holds only the program's own
+// closures, wherever it is found.
 
 #include "analyzer/program/program.h"
 
@@ -9,22 +10,18 @@ namespace vramscope {
 
 class Openings {
  public:
-  explicit Openings(const Program& program);
+  Openings(const Program& program, llvm::ArrayRef<FunctionId> entries);
 
-  /// These ask of pointers to functions, and of one type of `std::function`.
-  bool admitsSignature(uint64_t signature) const {
-    return isUnread_ || signature == 0 || signatures_.contains(signature);
-  }
   bool admits(ir::TypeId type) const {
     return isUnread_ || classes_.contains(program_.type(type).name);
   }
 
  private:
   void indexClasses();
-  void addInterface();
+  void addSignatureOf(const ir::Function& function);
   /// Adds a type, and all that an object of it may lead to.
   void add(ir::TypeId id);
-  /// Adds the types of `std::function` that are made from an admitted callable.
+  /// Adds the types that are made from a pointer to a function, or from an admitted one.
   void addWrappers();
 
   const Program& program_;
@@ -35,7 +32,6 @@ class Openings {
   llvm::DenseMap<ir::StringId, llvm::SmallVector<ir::TypeId, 1>> kin_;
   llvm::DenseSet<ir::TypeId> seen_;
   llvm::DenseSet<ir::StringId> classes_;
-  llvm::DenseSet<uint64_t> signatures_;
 };
 
 }  // namespace vramscope

@@ -33,7 +33,9 @@ Derivations::Scope::~Scope() {
     all_.symbols_.try_emplace(symbol, id);
   // So does all that lies behind an unknown pointer.
   for (ObjectId object = objects_; object < memory_.size(); ++object)
-    if (memory_[object].storage == Storage::External) all_.noteOverwrite({.object = object}, id);
+    if (memory_[object].storage == Storage::External &&
+        all_.objects_.try_emplace(object, id).second)
+      all_.noteOverwrite({.object = object}, id);
 }
 
 Reading Derivations::read(const Memory& memory, ObjectId id, Offsets at, int64_t bytes,

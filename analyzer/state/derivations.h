@@ -54,6 +54,8 @@ class Derivations {
   const Derivation& operator[](DerivationId id) const { return all_[id]; }
   const Overwrite& overwrite(OverwriteId id) const { return overwrites_[id]; }
   DerivationId ofSymbol(SymbolId id) const { return symbols_.lookup(id); }
+  /// Of the unknown pointer that an object stands for.
+  DerivationId ofObject(ObjectId id) const { return objects_.lookup(id); }
   /// The function that a term of the form Apply stands for, if it has a body.
   std::optional<FunctionId> ofFormula(Value formula) const;
 
@@ -96,6 +98,7 @@ class Derivations {
   std::vector<OverwriteId> standing_;  ///< Those that were not rolled back.
   llvm::DenseMap<ObjectId, OverwriteId> latest_;
   llvm::DenseMap<SymbolId, DerivationId> symbols_;
+  llvm::DenseMap<ObjectId, DerivationId> objects_;
   llvm::DenseMap<int64_t, FunctionId> formulas_;  ///< By name.
 };
 

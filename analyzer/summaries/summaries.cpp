@@ -19,7 +19,7 @@ const CallTargets& Summaries::targets() {
 
 const Openings& Summaries::openings() {
   const std::scoped_lock lock(mutex_);
-  return openings_ ? *openings_ : openings_.emplace(program_);
+  return openings_ ? *openings_ : openings_.emplace(program_, entries_);
 }
 
 void Summaries::require(FunctionId id) {

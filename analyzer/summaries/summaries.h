@@ -13,7 +13,8 @@ namespace vramscope {
 
 class Summaries {
  public:
-  explicit Summaries(const Program& program) : program_(program) {}
+  explicit Summaries(const Program& program, std::vector<FunctionId> entries = {})
+      : program_(program), entries_(std::move(entries)) {}
 
   /// Of a function with a body. Slot i of the summary holds argument i.
   const Summary& ofFunction(FunctionId id);
@@ -46,6 +47,7 @@ class Summaries {
   Summary summarize(std::vector<PointsTo::Slot> slots, llvm::function_ref<void(Summarizer&)> add);
 
   const Program& program_;
+  std::vector<FunctionId> entries_;
   std::recursive_mutex mutex_;
   std::optional<CallTargets> targets_;
   std::optional<Openings> openings_;

@@ -40,6 +40,7 @@ Prover::Prover(const Map& base, const Map& head)
       before_(base),
       after_(head),
       sameValues_(haveSameValues(base, head)),
+      haveFormulas_(base.coverage.hasFormulas && head.coverage.hasFormulas),
       hasValues_(givesValues(base) || givesValues(head)) {}
 
 void Prover::setEntries(const Entry* before, const Entry* after) {
@@ -91,6 +92,10 @@ std::vector<std::optional<Growth>> Prover::findGrowth(BySide<std::vector<Item>> 
 }
 
 void Prover::useText(BySide<std::vector<Item>>& items) {
+  // What has become too large for a formula, or has ceased to be, is not as it was.
+  for (Item& item : items[kHead])
+    if (item.twin && haveFormulas_ && item.times.empty() != items[kBase][*item.twin].times.empty())
+      item.turns = "a count that has no formula";
   for (const auto [side, revision] : {std::pair(kBase, &before_), {kHead, &after_}})
     for (Item& item : items[side]) {
       Formulas& formulas = revision->formulas;

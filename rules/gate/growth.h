@@ -58,6 +58,7 @@ class Prover {
   Revision before_;
   Revision after_;
   bool sameValues_;
+  bool haveFormulas_;
   bool hasValues_;
   Solver solver_;
   std::map<std::tuple<FormulaId, FormulaId, Occasion>, bool> provenPairs_;
