@@ -106,13 +106,17 @@ class Session {
   /// Whether some kind of memory that the entries may take has had only sizes with a bound.
   bool mayHaveBound() const {
     const Ledger& ledger = state.run.ledger;
-    if (std::ranges::count(ledger.shortcuts, Bias::Under, &Approximated::bias) != 0 ||
+    if (llvm::any_of(ledger.shortcuts, std::mem_fn(&Approximated::hidesMemory)) ||
         llvm::any_of(ledger.unread, [&](const Unread& one) {
           return one.mayRequest && state.run.terms.possible(one.when);
         }))
       return false;
     return llvm::any_of(std::array{false, true}, [&](bool pinned) {
       return mayAcquire(program_, entries_, pinned) &&
+             llvm::none_of(ledger.summarized,
+                           [&](const Summarized& one) {
+                             return (pinned ? one.pinned : one.onCard).peak == Span::kOpen;
+                           }) &&
              llvm::none_of(history_.blocks, [&](const Block& block) {
                const Occurrence& made = history_.occurrences[block.occurrence];
                return pinned == (made.api->space == Space::Pinned) && !made.size->isConstant() &&

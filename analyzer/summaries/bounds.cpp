@@ -413,8 +413,22 @@ CallBound boundOfCall(const Program& program, Summaries& summaries, FunctionId i
                       llvm::ArrayRef<Span> arguments) {
   const Summary& summary = summaries.ofFunction(id);
   if (summary.sites.empty()) return {};
-  if (summary.has(Summary::kStartsThreads)) return {kUnbounded, kUnbounded, summary.sites.front()};
-  return Calls(program, summaries).of(id, llvm::to_vector(arguments));
+  CallBound bound = summary.has(Summary::kStartsThreads)
+                        ? CallBound{kUnbounded, kUnbounded, summary.sites.front()}
+                        : Calls(program, summaries).of(id, llvm::to_vector(arguments));
+  // What has no bound for one kind of memory takes none of the other.
+  const auto onlyTakes = [&](bool pinned) {
+    return llvm::all_of(summary.sites, [&](ir::NodeId site) {
+      const ir::Node& call = program.node(site);
+      const FunctionId callee =
+          call.kind == Kind::Call ? program.findFunction(call.name) : kNoFunction;
+      const cuda::Api* api = callee != kNoFunction ? program.facts(callee).api : nullptr;
+      return api != nullptr && api->acquires() && (api->space == Space::Pinned) == pinned;
+    });
+  };
+  if (onlyTakes(true)) bound.device = {};
+  if (onlyTakes(false)) bound.pinned = {};
+  return bound;
 }
 
 }  // namespace vramscope
