@@ -1,5 +1,7 @@
 // Inputs: their names, and what is assumed of the caller's pointers.
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "analyzer/mapping/entry_runs.h"
 
 namespace vramscope {
@@ -12,6 +14,17 @@ bool isKnowable(const Symbol& symbol, llvm::StringRef name) {
   name.consume_front("std::");
   return !symbol.isPointer &&
          !llvm::is_contained({"rand()", "random()", "lrand48()", "mrand48()", "drand48()"}, name);
+}
+
+/// Whether another function has a variable of the same name that is an input too.
+bool hasNamesake(const InputCatalog& catalog, const Aliases& input) {
+  return input.source != Source::Parameter && input.source != Source::Lost &&
+         !input.function.empty() &&
+         llvm::all_of(input.best, [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+         llvm::any_of(llvm::make_second_range(catalog.aliases), [&](const Aliases& other) {
+           return other.best == input.best && other.source != Source::Lost &&
+                  other.function != input.function;
+         });
 }
 
 Number numberOf(Wide value) {
@@ -74,6 +87,8 @@ std::vector<std::string> EntryRuns::noteInputs(const Run& run, const Terms::Symb
       input.source = "scenario";
     }
     const auto aliases = catalog.aliases.find(symbol.origin);
+    if (aliases != catalog.aliases.end() && &run == &count && hasNamesake(catalog, aliases->second))
+      input.name = aliases->second.function + "::" + input.name;
     input.at = program.location(aliases != catalog.aliases.end() && aliases->second.at.file != 0
                                     ? aliases->second.at
                                     : symbol.at);

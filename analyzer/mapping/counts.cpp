@@ -102,19 +102,19 @@ const Missing& missingInputs(EntryRuns& runs, const Occurrence& occurrence) {
   if (all.empty() && !large)
     terms.collectSymbols(terms.minimize(occurrence.when, history.mainPath), all);
 
-  std::array<Terms::SymbolSet, std::tuple_size_v<Missing>> ranks;
+  std::array<Terms::SymbolSet, kRanks> ranks;
   for (const SymbolId id : all) {
     const Symbol& symbol = terms.symbolAt(id);
-    const size_t rank = isGiven(symbol.source)            ? 0
-                        : !operands.contains(symbol.term) ? 2
-                        : symbol.source == Source::Lost   ? 1
-                                                          : 0;
+    const Rank rank = !operands.contains(symbol.term)
+                          ? (isGiven(symbol.source) ? kTestedInput : kTestedData)
+                      : symbol.source == Source::Lost ? kLostOperand
+                                                      : kOperand;
     // Of what only tests look at, a user can know a member of a config or an answer of the system,
     // but not what the program's own variables come to.
     const std::string name = runs.nameOf(symbol);
     const bool isMember =
         llvm::StringRef(name).contains('.') || llvm::StringRef(name).contains("->");
-    if (rank == 2 && !symbol.isRanged &&
+    if (rank == kTestedData && !symbol.isRanged &&
         (name.find_first_of("[@ ") != std::string::npos || name.size() < 2 ||
          (symbol.source == Source::Lost && !isMember)))
       continue;

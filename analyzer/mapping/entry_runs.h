@@ -23,12 +23,15 @@ struct Group {
 };
 
 /// The unknowns that leave a size or a count open, in the order in which they are asked for. Those
-/// of one rank often follow from the ranks before it:
-///   1. What the caller, the user or the card decides, and data that a size or a count is made
-///   from.
-///   2. Sizes and counts that the analysis has given up.
-///   3. Data that only tests look at.
-using Missing = std::array<std::vector<std::string>, 3>;
+/// of one rank often follow from the ranks before it.
+enum Rank : uint8_t {
+  kOperand,      ///< Inputs and data that a size or a count is made from.
+  kTestedInput,  ///< What the caller, the user or the card decides, and only tests look at.
+  kLostOperand,  ///< Sizes and counts that the analysis has given up.
+  kTestedData,
+  kRanks,
+};
+using Missing = std::array<std::vector<std::string>, kRanks>;
 
 /// What interpreting an entry yields.
 struct Interpretation {

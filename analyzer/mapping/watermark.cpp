@@ -107,27 +107,41 @@ Peak Watermark::peakOf(const Marks& marks, EntryRuns& runs, const Map& map) cons
   const auto ask = [&](const std::string& name) {
     if (peak.atMost || !runs.inputs.at(name).atMost) missing.insert(name);
   };
-  const auto forEachOpen = [&](llvm::function_ref<void(const Occurrence&)> visit) {
-    if (!missing.empty()) return;
+  const auto forAllOpen = [&](llvm::function_ref<void(const Occurrence&)> visit) {
     for (const Mark* mark : marks)
       for (const auto& [path, open] : mark->highest.open) visit(*open);
   };
-  const auto askRank = [&](size_t rank) {
+  const auto forEachOpen = [&](llvm::function_ref<void(const Occurrence&)> visit) {
+    if (missing.empty()) forAllOpen(visit);
+  };
+  const auto askRank = [&](Rank rank) {
     forEachOpen(
         [&](const Occurrence& open) { llvm::for_each(missingInputs(runs, open)[rank], ask); });
   };
-  askRank(0);
-  askRank(1);
+  const auto askTestedInputs = [&] {
+    forAllOpen([&](const Occurrence& open) {
+      llvm::for_each(missingInputs(runs, open)[kTestedInput], ask);
+    });
+  };
+  askRank(kOperand);
+  // An input that only tests look at may not be all that stands in the way of a bound.
+  if (peak.atMost) askTestedInputs();
+  askRank(kLostOperand);
   // A test of data seldom bounds the turns of a loop, or a size.
   forEachOpen([&](const Occurrence& open) {
     if (runs.uncounted.contains(open.path) && open.action == Action::Alloc)
       missing.insert(askForCount(runs, map.events[runs.eventOf.lookup(&open)]));
   });
   forEachOpen([&](const Occurrence& open) {
-    if (spanOf(runs.count, open.size, open.when).high == Span::kOpen)
-      missing.merge(askForVariables(runs, map.events[runs.eventOf.lookup(&open)]));
+    const size_t event = runs.eventOf.lookup(&open);
+    if (const auto group = std::ranges::find(runs.groups, event, &Group::event);
+        group != runs.groups.end() && llvm::any_of(group->count, [&](const Occurrence* one) {
+          return spanOf(runs.count, one->size, one->when).high == Span::kOpen;
+        }))
+      missing.merge(askForVariables(runs, map.events[event]));
   });
-  askRank(2);
+  askTestedInputs();
+  askRank(kTestedData);
   peak.missing.assign(missing.begin(), missing.end());
   // What has no bound, and rests on nothing that a user can set, has no one peak to list.
   if (!peak.atMost && missing.empty()) peak.live.clear();
