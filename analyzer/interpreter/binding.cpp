@@ -104,14 +104,15 @@ Binding::Binding(const Summary& summary, Terms& terms, Store& store, const Input
 Binding::Targets Binding::everythingOf(const Summary& summary) {
   Targets starts;
   Targets stored{.mayBeNull = true, .mayBeNew = true};
+  llvm::DenseSet<const Referent*> started;
+  llvm::DenseSet<const Referent*> kept;
   const auto note = [&](const Pointer& pointer, bool isStored) {
     const Referent* start = pointer.to->root();
     for (const Referent* step = pointer.to; step->from != nullptr; step = step->from)
       if (step->from->kind == Kind::Slot && arguments_ != nullptr) start = step;
-    const Targets targets = of(start);
-    if (start != pointer.to || isStored) starts.add(targets);
-    if (isStored || (start->from != nullptr && start != pointer.to))
-      stored.add(targets + Offsets::any());
+    if ((start != pointer.to || isStored) && started.insert(start).second) starts.add(of(start));
+    if ((isStored || (start->from != nullptr && start != pointer.to)) && kept.insert(start).second)
+      stored.add(of(start) + Offsets::any());
   };
   for (const Link& link : summary.links) {
     note(link.from, false);
@@ -263,9 +264,15 @@ Binding::Targets Binding::of(const Referent* referent) {
   return bound_[referent] = found;
 }
 
+Binding::Targets Binding::of(const Pointer& pointer) {
+  return isEverything(pointer.to) ? *everything_ : of(pointer.to) + pointer.at;
+}
+
 Binding::Targets Binding::of(const Pointers& pointers) {
   Targets found;
-  for (const Pointer& pointer : pointers) found.add(of(pointer));
+  bool hasEverything = false;
+  for (const Pointer& pointer : pointers)
+    if (!isEverything(pointer.to) || !std::exchange(hasEverything, true)) found.add(of(pointer));
   return found;
 }
 

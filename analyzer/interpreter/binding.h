@@ -38,7 +38,7 @@ class Binding {
           Cond paths, llvm::function_ref<Value(const Referent&)> root,
           const llvm::ArrayRef<Value>* arguments);
 
-  Targets of(const Pointer& pointer) { return of(pointer.to) + pointer.at; }
+  Targets of(const Pointer& pointer);
   Targets of(const Pointers& pointers);
   /// The pointers that a place holds now, or that the code may store there.
   Targets load(const Targets& from);

@@ -89,6 +89,8 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
       (source != Source::System || (skipped != nullptr && makesText(program_, *skipped)));
   if (use.isDerived)
     for (const Write& read : summary.reads) {
+      // A run that widens cannot afford to follow pointers for this.
+      if (budget_.isWidening() && read.to.to->kind != Referent::Kind::Slot) continue;
       if (binding.isEverything(read.to.to)) continue;
       const Targets places = binding.of(read.to);
       for (const Binding::Target& place : places.all())
@@ -97,7 +99,12 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
                 store_.reading(place.address->object, binding.offsetsOf(place), read.bytes))
             .load = read.accumulator;
     }
-  for (const Write& write : summary.exposed) use.exposed.push_back(binding.of(write.to));
+  bool exposesEverything = false;
+  for (const Write& write : summary.exposed)
+    use.exposed.push_back(binding.isEverything(write.to.to) &&
+                                  std::exchange(exposesEverything, true)
+                              ? Targets()
+                              : binding.of(write.to));
   for (const auto [targets, pointers] : llvm::zip(use.uses, summary.uses))
     targets = binding.of(pointers);
   for (const Summary::Use how : {Summary::kReturned, Summary::kThrown}) aliased.add(use.uses[how]);

@@ -10,6 +10,7 @@
 #include "analyzer/mapping/surveys.h"
 #include "analyzer/mapping/totals.h"
 #include "analyzer/program/changes.h"
+#include "analyzer/program/libraries.h"
 #include "analyzer/program/link.h"
 #include "analyzer/program/locked_code.h"
 #include "analyzer/summaries/summaries.h"
@@ -77,6 +78,7 @@ class Analysis {
         totals_(cards::hardwareOf(options.settings), options.sharedLocks) {
     surveys.allocators = cuda::loadAllocators(options.allocators);
     surveys.hostOnlyGlobs = options.hostOnly;
+    llvm::append_range(surveys.hostOnlyGlobs, cuda::hostLibraries());
     for (const std::string& glob : surveys.hostOnlyGlobs) {
       llvm::Expected<llvm::GlobPattern> pattern = llvm::GlobPattern::create(glob);
       if (!pattern)

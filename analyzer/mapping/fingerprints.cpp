@@ -6,22 +6,13 @@
 namespace vramscope {
 namespace {
 
-/// Counts each part once, so one more call of unseen code with what it had before changes nothing.
-class Parts {
- public:
-  void add(Fingerprint part) {
-    if (part.isEmpty() || !seen_.insert({part.byName, part.byPlace}).second) return;
-    if (all_.isEmpty())
-      all_ = part;
-    else
-      all_.add(part);
-  }
-  Fingerprint all() const { return all_; }
-
- private:
-  llvm::SmallDenseSet<std::pair<ir::Hash, ir::Hash>> seen_;
-  Fingerprint all_;
-};
+/// Adds what is new, so one more call of unseen code with what it had before changes nothing.
+void join(Fingerprint& all, Fingerprint part) {
+  if (all.isEmpty())
+    all = part;
+  else if (!part.isEmpty() && part != all)
+    all.add(part);
+}
 
 template <class Key, class Compute>
 Fingerprint remembered(llvm::DenseMap<Key, Fingerprint>& known, Key key, Compute compute) {
@@ -156,19 +147,26 @@ Fingerprint Fingerprints::ofPast(const Reading& reading) {
 }
 
 Fingerprint Fingerprints::of(const Reading& reading) {
-  Parts parts;
-  parts.add(ofPast(reading));
-  for (OverwriteId id = reading.latest; id != 0; id = derivations_.overwrite(id).previous) {
-    const auto& [before, previous, by] = derivations_.overwrite(id);
-    if (!before.at.overlaps(before.bytes, reading.at, reading.bytes)) continue;
-    parts.add(ofPast(before));
-    if (followsOrigins_) parts.add(of(by, reading));
+  Fingerprint all = ofPast(reading);
+  join(all, ofOverwrites(reading.latest, reading));
+  return all;
+}
+
+Fingerprint Fingerprints::ofOverwrites(OverwriteId latest, const Reading& reading) {
+  if (latest == 0) return {};
+  const uint64_t bytes =
+      mix(mix(reading.at.first, reading.at.stride), mix(reading.at.count, reading.bytes));
+  return remembered(overwritten_, {latest, bytes}, [&] {
+    const auto& [before, previous, by] = derivations_.overwrite(latest);
     // What came before a known value makes no difference.
-    if (before.latest == 0 && before.at.isExact() && before.at == reading.at &&
-        before.bytes >= reading.bytes)
-      break;
-  }
-  return parts.all();
+    const bool wasKnown = before.latest == 0 && before.at.isExact() && before.at == reading.at &&
+                          before.bytes >= reading.bytes;
+    Fingerprint all = wasKnown ? Fingerprint() : ofOverwrites(previous, reading);
+    if (!before.at.overlaps(before.bytes, reading.at, reading.bytes)) return all;
+    join(all, ofPast(before));
+    if (followsOrigins_) join(all, of(by, reading));
+    return all;
+  });
 }
 
 Place Fingerprints::placeOf(const Derivation& derivation, const Reading& reading) const {
@@ -187,14 +185,14 @@ Fingerprint Fingerprints::of(DerivationId id, const Reading& target) {
   const Place place =
       placeOf(derivation, read != derivation.reads.end() ? *read : Reading{target.object});
   return remembered(derived_, {id, target.object, place.id}, [&] {
-    Parts parts;
+    Fingerprint all;
     if (derivation.code != 0)
-      parts.add(ofCode(derivation, target.object, place));
+      join(all, ofCode(derivation, target.object, place));
     else
-      for (const Reading& reading : derivation.reads) parts.add(of(reading));
+      for (const Reading& reading : derivation.reads) join(all, of(reading));
     for (const auto [care, value] : derivation.values)
-      parts.add(of(terms_.simplify(value, care.withoutFault())));
-    return parts.all();
+      join(all, of(terms_.simplify(value, care.withoutFault())));
+    return all;
   });
 }
 
@@ -218,11 +216,13 @@ Fingerprint Fingerprints::ofCode(const Derivation& derivation, ObjectId object, 
              reading != derivation.reads.end())
       all.add(input(*reading));
   }
-  Parts memory;
+  // Many pointers hash alike, and how many of them are read is no matter.
+  llvm::SmallDenseSet<std::pair<ir::Hash, ir::Hash>> seen;
   for (const Reading& reading : derivation.reads)
     if (!run_.memory[reading.object].isScalarSlot && slice.needs(placeOf(derivation, reading)))
-      memory.add(input(reading));
-  all.add(memory.all());
+      if (const Fingerprint part = input(reading);
+          !part.isEmpty() && seen.insert({part.byName, part.byPlace}).second)
+        all.add(part);
   return all;
 }
 

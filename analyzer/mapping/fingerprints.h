@@ -35,6 +35,8 @@ class Fingerprints {
   /// Of its writes alone.
   Fingerprint ofPast(const Reading& reading);
   Fingerprint of(const Reading& reading);
+  /// Of those that may have changed its bytes, from one of them back.
+  Fingerprint ofOverwrites(OverwriteId latest, const Reading& reading);
   /// Of what it leaves in some bytes; for no object, of its result.
   Fingerprint of(DerivationId id, const Reading& target);
   Place placeOf(const Derivation& derivation, const Reading& reading) const;
@@ -50,6 +52,7 @@ class Fingerprints {
   // A loop's turn computes a value from itself. That finds an empty entry here.
   llvm::DenseMap<Value, Fingerprint> values_;
   llvm::DenseMap<uint32_t, Fingerprint> conditions_;
+  llvm::DenseMap<std::pair<OverwriteId, uint64_t>, Fingerprint> overwritten_;
   llvm::DenseMap<std::tuple<DerivationId, ObjectId, uint32_t>, Fingerprint> derived_;
 };
 

@@ -236,6 +236,14 @@ std::vector<Listing> listingsOf(llvm::StringRef name) {
   return found;
 }
 
+std::vector<std::string> hostLibraries() {
+  const toml::table document = toml::parse(resource("host-libraries.toml"));
+  std::vector<std::string> globs;
+  for (const toml::node& glob : *document["host_only"].as_array())
+    globs.push_back(glob.as_string()->get());
+  return globs;
+}
+
 bool isThrustVector(const ir::Unit& code, const ir::Type& type) {
   const llvm::StringRef family = code.strings[type.family];
   return family.starts_with("thrust::") &&

@@ -24,6 +24,9 @@ struct Listing {
 /// Those that match the name of a function of the toolkit. The first one holds.
 std::vector<Listing> listingsOf(llvm::StringRef name);
 
+/// Globs on the names of libraries that never touch the GPU (data/host-libraries.toml).
+std::vector<std::string> hostLibraries();
+
 /// Whether a class is one of Thrust's vectors, and whether its elements are on the GPU.
 bool isThrustVector(const ir::Unit& code, const ir::Type& type);
 bool isOnDevice(const ir::Unit& code, const ir::Type& vector);

@@ -22,8 +22,11 @@ DerivationId Store::derivationAt(llvm::ArrayRef<Value> addresses) {
 }
 
 void Store::noteOverwrite(ObjectId id, Offsets at, int64_t bytes) {
-  if (const DerivationId by = derivations_.current(); by != 0)
-    derivations_.noteOverwrite(reading(id, at, bytes), by);
+  if (derivations_.current() == 0) return;
+  // In a run that widens, nearly all code may write anywhere in nearly every object.
+  const bool isVague = budget_.isWidening() && at == Offsets::any();
+  derivations_.noteOverwrite(reading(id, at, bytes),
+                             isVague ? derivations_.ofUnseenCode() : derivations_.current());
 }
 
 Value Store::materialize(Value marker, Value address, const Wanted& wanted) {

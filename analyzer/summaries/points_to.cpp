@@ -11,6 +11,9 @@ constexpr unsigned kMaxDepth = 5;
 /// In a larger set of pointers, each stands for all that its variable leads to.
 constexpr size_t kMaxPointers = 24;
 
+/// A summary with more tells only which objects it reads.
+constexpr size_t kMaxReads = 64;
+
 /// The work on sets of pointers after which a graph keeps no more detail.
 constexpr uint64_t kMaxWork = 200'000;
 /// Beyond this much, a large set becomes one pointer that may lead to any object of any such set.
@@ -205,13 +208,18 @@ void PointsTo::expose(const Pointers& to, Write how) {
 void PointsTo::read(const Pointers& from, int64_t bytes, ir::NodeId load) {
   for (const Pointer& place : from)
     if (isOutside(place.to))
-      reads_.add({.to = place, .bytes = bytes, .accumulator = load}, detail_);
+      reads_.add({.to = place, .bytes = bytes, .accumulator = load}, detail_ / 4);
 }
 
 void PointsTo::exportTo(Summary& summary) {
   summary.writes = writes_.all();
   summary.exposed = exposed_.all();
   summary.reads = reads_.all();
+  if (summary.reads.size() > kMaxReads) {
+    Writes objects;
+    for (const Write& read : summary.reads) objects.add({{read.to.to, Offsets::any()}, 1}, 0);
+    summary.reads = objects.all();
+  }
   const Referent* fresh = referents_.of(Kind::Fresh);
   llvm::SetVector<const Referent*> published;
   const auto translated = [&](const Pointers& pointers) {
