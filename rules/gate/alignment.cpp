@@ -210,8 +210,14 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   } else if (node.op < FormulaOp::Function) {
     node.ordinal = 2 * id + side;
   }
-  const bool isWorkedOut = node.op != FormulaOp::Input && !node.shape.empty();
-  if (node.op == FormulaOp::Function && isWorkedOut) {
+  // A member of a config that the base reads elsewhere is nothing else in disguise.
+  const bool isInBase =
+      side == kHead && node.op == FormulaOp::Data && !partners_[side].contains(id) &&
+      stepsOf(node.name).size() > 1 &&
+      llvm::any_of(revisions_[kBase]->nodes, [&](const FormulaNode& one) {
+        return one.op == node.op && one.name == node.name && haveOneOrigin(one, node, false);
+      });
+  if (node.op == FormulaOp::Function && !node.shape.empty()) {
     // A function with a body is known by its code.
     auto known =
         llvm::find_if(functions_, [&](const auto& one) { return haveOneOrigin(one, node, true); });
@@ -221,11 +227,7 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   }
   node.shape.clear();
   const FormulaId unknown = formulas.make(node);
-  sides_[unknown] |= 1U << side;
-  // A member of a config that the base reads elsewhere is nothing else in disguise.
-  if (side == kHead && node.op == FormulaOp::Data && !isWorkedOut &&
-      stepsOf(node.name).size() > 1 && revisions_[kBase]->data.contains(node.name))
-    sides_[unknown] |= 1U << kBase;
+  sides_[unknown] |= 1U << side | (isInBase ? 1U << kBase : 0);
   if (startsAlike) return unknown;
   const FormulaId isSet = formulas.make(
       {.op = FormulaOp::Input, .high = toNumber(1), .name = node.name + " has been set"});
