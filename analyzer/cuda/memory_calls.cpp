@@ -244,6 +244,7 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
       memory.forEachPointer(source.value->object, context.terms, source.when,
                             [&](const Case& one, const Cell&) { held.push_back(one.value); });
       context.store.sendToCard(held);
+      context.store.noteCarried(held);
       llvm::append_range(copy.carried, held);
     }
   const bool isToCard =
@@ -256,7 +257,10 @@ void copyOrFill(ModelContext& context, const Call& call, const Api& api) {
     const Space space = context.store.memory()[target.value->object].space;
     return isToCard ? space == Space::Managed || space == Space::Pinned : space != Space::Device;
   });
-  if (onHost) context.store.havoc(call.node, to, bytes);
+  if (onHost)
+    context.store.havoc(
+        to, bytes,
+        context.inputs.havocMarker(call.node, Source::Unseen, context.store.carriedAliases()));
 }
 
 }  // namespace

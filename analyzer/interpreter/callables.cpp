@@ -5,6 +5,7 @@
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/library/models.h"
+#include "analyzer/program/call_sites.h"
 
 namespace vramscope {
 namespace {
@@ -114,7 +115,9 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
   llvm::append_range(candidates, program_.facts(target).overriders);
   auto callOn = [&](FunctionId chosen, int64_t offset) {
     values[self] = terms_.advance(object, chosen == target ? 0 : -offset);
-    return invoke(node, chosen, values, nodes);
+    const Value result = invoke(node, chosen, values, nodes);
+    const int64_t toBase = offsetOfResult(program_, chosen, target);
+    return toBase != 0 && !result->isMarker() ? terms_.advance(result, toBase) : result;
   };
   // An object of unknown class may be of any that implements the function.
   const std::function<Value(Value, llvm::ArrayRef<FunctionId>)> any =

@@ -275,6 +275,13 @@ Value Evaluator::evaluateBinary(const ir::Node& node) {
       left = terms_.choice(terms_.truth(terms_.symbol(
                                {.name = "it is read last", .source = Source::Derived}, kBool)),
                            later, left);
+  // Code that compares a variable with itself asks whether it is a NaN.
+  if (const auto textOf =
+          [&](size_t side) { return program_.node(program_.children(node)[side]).text; };
+      (node.op == ir::Operator::Equal || node.op == ir::Operator::NotEqual) &&
+      left->type.kind == Scalar::Float && !left->isKnown() && textOf(0) != 0 &&
+      textOf(0) == textOf(1))
+    return inputs_.unknown(node, node.type);
   return arithmetic(node, left, right, scalar(node.type));
 }
 

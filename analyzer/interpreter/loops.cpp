@@ -41,6 +41,14 @@ constexpr uint64_t kHeavySteps = 10'000;
 
 uint32_t indexOf(uint64_t turn) { return std::min<uint64_t>(turn, ~0U); }
 
+bool stores(const Program& program, ir::NodeId code) {
+  bool found = false;
+  forEachNode(program, code, [&](const ir::Node& node) {
+    found |= node.kind == ir::Kind::Store || node.kind == ir::Kind::Update;
+  });
+  return found;
+}
+
 bool hasOneTurn(Value trips) { return trips != nullptr && trips->high <= 1; }
 
 }  // namespace
@@ -62,12 +70,22 @@ void LoopEngine::evaluateLoop(const ir::Node& node) {
     flow_.join((left.breaks | left.continues) & ~flow_.halted());
     return;
   }
+  bool isFirstTest = true;
   auto test = [&] {
     const bool waits = (program_.effectsOf(program_.idOf(node)) & kWaits) != 0;
     if (waits) threads_.testReads().clear();
     const auto watch = store_.watchReads(waits ? &threads_.testReads() : nullptr);
     const Value value = evaluator_.evaluate(parts[0]);
-    return value->isMarker() ? Cond() : recorder_.affordable(node, terms_.truth(value));
+    if (value->isMarker()) return Cond();
+    const Cond goesOn = recorder_.affordable(node, terms_.truth(value));
+    // In another schedule, what the loop waits for has not happened yet.
+    if (std::exchange(isFirstTest, false) && waits && stores(program_, parts[1]) &&
+        llvm::any_of(threads_.testReads(), [&](const auto& read) {
+          return store_.races().mayBeWrittenLater(read.first);
+        }))
+      return goesOn | terms_.truth(terms_.symbol(
+                          {.name = "it has to wait", .source = Source::Derived}, kBool));
+    return goesOn;
   };
   auto body = [&] {
     stack_.top().breakables.emplace_back();

@@ -116,8 +116,13 @@ void drop(ModelContext& context, const Call& call, Value owner) {
     if (holdState(context, call, state, -1)) return;
   }
   forEachBox(context, owner, [&](Value box) {
-    context.flow.when(~context.terms.truth(addToCount(context, box, -1)),
-                      [&] { dispose(context, call, box); });
+    Cond isLast = ~context.terms.truth(addToCount(context, box, -1));
+    // A thread that has let go in this schedule may hold on for longer in another.
+    if (!isLast.isFalse() && !context.threads.onSpawnedThread() &&
+        context.store.races().mayBeWrittenLater(box))
+      isLast &= context.terms.truth(context.terms.symbol(
+          {.name = "the other threads have let go", .source = Source::Derived}, kBool));
+    context.flow.when(isLast, [&] { dispose(context, call, box); });
   });
 }
 

@@ -57,6 +57,16 @@ Value Sequence::number(int64_t offset, const char* accessor) {
 
 Value Sequence::size() { return number(kSizeAt, "size()"); }
 Value Sequence::capacity() { return number(kCapacityAt, "capacity()"); }
+Value Sequence::toldCapacity() {
+  if (llvm::none_of(context_.store.targets(data()), [&](const Case& target) {
+        return context_.store.memory()[target.value->object].hasGrown;
+      }))
+    return capacity();
+  const Value count = size();
+  const Value room = context_.inputs.number(call_.node, kSize, name() + ".capacity()");
+  return terms_.choice(terms_.less(room, count), count, room);
+}
+
 void Sequence::setSize(Value count) { context_.store.store(terms_.advance(self_, kSizeAt), count); }
 void Sequence::reset() {
   context_.store.fill(self_, kHeaderBytes, terms_.size(0));
@@ -129,8 +139,11 @@ void Sequence::reserve(Value wanted, bool doubles) {
     });
   context_.flow.when(~terms_.truth(data()), [&] { giveStorage(); });
   const Value old = capacity();
+  const bool isChosen =
+      llvm::is_contained({"reserve", "resize", "new"}, memberName(context_, call_));
+  const bool isKnown = old->isConstant() && wanted->isConstant() && size()->isConstant();
   Value room = wanted;
-  if (old->isConstant() && wanted->isConstant() && size()->isConstant())
+  if (isKnown)
     room = wanted->number() <= old->number()
                ? old
                : terms_.size(std::max(wanted->number(), doubles ? 2 * size()->number() : 0));
@@ -151,6 +164,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
     // Pushes of unknown number are taken to fit what was reserved for them.
     const bool fits = storage.reserved && memberName(context_, call_).ends_with("_back") &&
                       !context_.flow.path().implies(terms_.less(old, wanted));
+    storage.hasGrown |= !isKnown && !(isChosen && isZero(old));
     storage.reserved |= !doubles && memberName(context_, call_) == "reserve";
     if ((storage.registered || storage.queued) && !fits && family() == "std::vector" &&
         context_.recorder.keepsEvidence())
@@ -161,8 +175,7 @@ void Sequence::reserve(Value wanted, bool doubles) {
       });
   }
   // A push onto a vector of unknown size is taken to fit what was reserved, if anything was.
-  if (room->isConstant() ||
-      llvm::is_contained({"reserve", "resize", "new"}, memberName(context_, call_)))
+  if (room->isConstant() || isChosen)
     context_.store.store(terms_.advance(self_, kCapacityAt), room->bare);
 }
 

@@ -22,7 +22,10 @@ class Sequence {
   bool isWorkQueue();
 
   Value size();
+  /// Growth by an unknown amount leaves this as it was.
   Value capacity();
+  /// What the member `capacity` gives.
+  Value toldCapacity();
   Value data() { return context_.store.loadPointer(self_, stride_, "", false); }
   /// What the member `data` gives: null until there is room for an element.
   Value begin();

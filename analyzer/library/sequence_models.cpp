@@ -84,7 +84,7 @@ Value insert(Sequence& sequence, ModelContext& context, const Call& call) {
 Value erase(Sequence& sequence, ModelContext& context, const Call& call) {
   return returnPointer(context, call, sequence.erase());
 }
-Value capacity(Sequence& sequence, ModelContext&, const Call&) { return sequence.capacity(); }
+Value capacity(Sequence& sequence, ModelContext&, const Call&) { return sequence.toldCapacity(); }
 void shrinkToFit(Sequence& sequence, ModelContext&, const Call&) { sequence.shrinkToFit(); }
 
 Value size(Sequence& sequence, ModelContext&, const Call&) { return sequence.size(); }

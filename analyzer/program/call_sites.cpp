@@ -288,4 +288,12 @@ std::vector<Suspect> CallSites::suspects(llvm::ArrayRef<Site> starts, Traffic in
   return suspects;
 }
 
+int64_t offsetOfResult(const Program& program, FunctionId overrider, FunctionId overridden) {
+  const auto pointee = [&](FunctionId id) -> const ir::Type& {
+    const ir::Type& result = program.type(program.function(id).result);
+    return program.type(result.isAddress() ? result.element : 0);
+  };
+  return pointee(overrider).offsetOf(pointee(overridden).name).value_or(0);
+}
+
 }  // namespace vramscope

@@ -13,6 +13,10 @@
 
 namespace vramscope {
 
+/// An overrider may return a pointer to a derived class. This is where in that lies the class which
+/// the overridden function returns.
+int64_t offsetOfResult(const Program& program, FunctionId overrider, FunctionId overridden);
+
 /// The ways that lead to some code. As in Suspect; the numbers saturate.
 struct Traffic {
   uint64_t routes = 1;

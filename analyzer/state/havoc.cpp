@@ -210,6 +210,19 @@ void Store::sendToCard(llvm::ArrayRef<Value> values) {
     if (isSharedWithCard(memory_[id])) sentToCard_.insert(id);
 }
 
+void Store::noteCarried(llvm::ArrayRef<Value> addresses) {
+  llvm::SmallSetVector<ObjectId, 2> onHost;
+  for (const Value address : addresses)
+    if (const Object& object = memory_[address->object];
+        isWritable(object) && object.storage != Storage::External)
+      onHost.insert(address->object);
+  if (onHost.empty()) return;
+  if (carried_ == 0)
+    carried_ = makeAliasSet(onHost.getArrayRef());
+  else
+    memory_.addToAliasSet(carried_, onHost.getArrayRef());
+}
+
 void Store::havocShared(const ir::Node& cause, llvm::ArrayRef<Value> given) {
   const auto isKnown = [&](ObjectId id) {
     return !memory_[id].cells.empty() || !memory_[id].ranges.empty();

@@ -6,6 +6,18 @@
 #include <llvm/Support/xxhash.h>
 
 namespace vramscope {
+namespace {
+
+/// Whether a function of the system tells the time, or draws from its entropy.
+bool isNeverAlike(const Program& program, const ir::Function& function) {
+  return function.origin == ir::Origin::System &&
+         (program.text(program.type(function.owner).family) == "std::random_device" ||
+          llvm::is_contained({"now", "time", "clock", "clock_gettime", "gettimeofday",
+                              "timespec_get", "getrandom", "getentropy"},
+                             llvm::StringRef(program.text(function.member))));
+}
+
+}  // namespace
 
 Inputs::Inputs(const Surroundings& around)
     : program_(around.workspace.program),
@@ -274,10 +286,11 @@ Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId alias
   const uint64_t hash = givenThen_ ? *givenThen_ : given();
   havocs_.push_back(
       {originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause(), hash});
-  if (hash != 0 && !givenThen_)
-    for (const Value operand :
-         llvm::concat<const Value>(llvm::ArrayRef(skipped_->self), skipped_->arguments))
+  if (hash != 0 && !givenThen_) {
+    const std::array hidden = {skipped_->place, skipped_->self};
+    for (const Value operand : llvm::concat<const Value>(hidden, skipped_->arguments))
       if (operand != nullptr && operand->form == Form::Address) fed_[operand->object] = hash;
+  }
   return terms_.marker(Form::Havoc, static_cast<int64_t>(havocs_.size()) - 1);
 }
 
@@ -289,6 +302,7 @@ Value Inputs::fileMarker(const ir::Node& cause) {
 
 uint64_t Inputs::given() {
   if (skipped_ == nullptr || draw_ == Draw::Fresh) return 0;
+  if (isNeverAlike(program_, skipped_->callee)) return havocs_.size() + terms_.symbolCount();
   uint64_t hash = 1;
   // A container's model knows its entries itself.
   const Family family = program_.facts(skipped_->id).family;

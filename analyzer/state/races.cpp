@@ -138,6 +138,14 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
   *(same != own.writes.end() ? same : &own.writes.emplace_back()) = access;
 }
 
+bool Races::mayBeWrittenLater(Value address) const {
+  const auto object = cells_.find(address->object);
+  if (object == cells_.end()) return false;
+  const auto cell = object->second.find(address->value);
+  return cell != object->second.end() &&
+         llvm::any_of(cell->second.writes, [&](const Access& one) { return isUnordered(one); });
+}
+
 bool Races::contends(Value flag, uint64_t site, uint64_t inputs, const Reads& assumed) {
   Access arrival = now();
   arrival.site = site;

@@ -66,6 +66,9 @@ class Races {
   };
   void write(Value address, Cond when, Value before, Value value, Write how);
 
+  /// Whether another thread has written a cell, and may really do so only later.
+  bool mayBeWrittenLater(Value address) const;
+
   /// Adds the races to those that were `assumed`. Returns false if they were all among them.
   bool addTo(Reads& assumed) const;
 

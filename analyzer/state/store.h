@@ -114,6 +114,10 @@ class Store {
   /// The card has these pointers, and may keep them. So any later kernel may write the memory that
   /// they lead to, as far as that is shared with the host.
   void sendToCard(llvm::ArrayRef<Value> values);
+  /// These pointers have been copied to the card, so a copy from there may bring them back.
+  void noteCarried(llvm::ArrayRef<Value> addresses);
+  /// What a pointer that comes from the card may lead to on the host.
+  AliasSetId carriedAliases() const { return carried_; }
   /// A kernel runs. It may write pointers too into what it is `given`.
   void havocShared(const ir::Node& cause, llvm::ArrayRef<Value> given);
   /// Runs `writes`, and only then forgets their aliases, each once.
@@ -300,6 +304,7 @@ class Store {
   size_t toldLost_ = 0;
   std::vector<ObjectId> managed_;
   llvm::SetVector<ObjectId> sentToCard_;
+  AliasSetId carried_ = 0;
   Changer changer_ = Changer::Call;
   std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.
   llvm::DenseMap<Value, Value> abstractions_;

@@ -315,7 +315,7 @@ Pointers Summarizer::visitCall(const ir::Node& node) {
     // A class with several bases may have this one anywhere.
     const bool isFirst = program_.type(program_.function(overrider).owner).hasOneLineOfBases;
     site.arguments[node.value] = isFirst ? self : self + Offsets::any();
-    result.add(call(site, overrider));
+    result.add(call(site, overrider) + Offsets{offsetOfResult(program_, overrider, id)});
   }
   return result;
 }

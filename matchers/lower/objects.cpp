@@ -258,6 +258,19 @@ NodeId FunctionLowering::cleanup(NodeId place, QualType type, uint16_t flags, bo
   return destruction == 0 ? 0 : emit({.kind = Kind::Cleanup, .flags = flags}, {destruction});
 }
 
+/// Whether an object that is deleted as one of its bases goes to an `operator delete` which that
+/// base does not know.
+static bool hidesItsDeallocation(const CXXRecordDecl* record, const FunctionDecl* deallocation) {
+  const auto* member = dyn_cast_or_null<CXXMethodDecl>(deallocation);
+  if (member == nullptr || record == nullptr || !record->hasDefinition()) return false;
+  return !record->forallBases([&](const CXXRecordDecl* base) {
+    const CXXDestructorDecl* destructor = base->getDestructor();
+    return destructor == nullptr || !destructor->isVirtual() ||
+           declaresSameEntity(base, member->getParent()) ||
+           base->isDerivedFrom(member->getParent());
+  });
+}
+
 bool FunctionLowering::isOwnHeap(const FunctionDecl* function) const {
   return function != nullptr &&
          (!function->isReplaceableGlobalAllocationFunction() || builder_.models().hasOwnHeap());
@@ -333,6 +346,10 @@ NodeId FunctionLowering::newExpression(const CXXNewExpr* allocation) {
     steps.truncate(firstOfBuilding);
     steps.push_back(building);
   }
+  if (!length && hidesItsDeallocation(type->getAsCXXRecordDecl(), allocation->getOperatorDelete()))
+    steps.push_back(emit(
+        {.kind = Kind::Unsupported, .name = builder_.string("operator delete of a derived class")},
+        {place}));
   steps.push_back(place);
   return sequence(steps);
 }

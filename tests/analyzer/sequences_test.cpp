@@ -48,6 +48,20 @@ TEST_F(Calls, AFirstUseSaysWhatItIsOnceFor) {
             R"(["key"])");
 }
 
+TEST_F(Calls, AKeyThatIsMadeOfSomethingNewNeverHits) {
+  const auto phaseFor = [&](const std::string& key) {
+    return first("alloc", R"(#include <ctime>
+      #include <map>
+      #include <string>
+      static std::map<std::string, void*> cache; static int serial;
+      void f(int n) { void*& p = cache[std::to_string(n) + )" +
+                              key + "]; if (!p) cudaMalloc(&p, 8); }")["phase"];
+  };
+  EXPECT_EQ(phaseFor("std::to_string(serial)"), "first-use");
+  EXPECT_EQ(phaseFor("std::to_string(serial++)"), "per-call");
+  EXPECT_EQ(phaseFor("std::to_string(time(nullptr))"), "per-call");
+}
+
 TEST_F(Calls, AFirstUseSaysWhatEmptiesIt) {
   const Json event = first("alloc", R"(static void* p; static int calls;
     void f() { if (!p) cudaMalloc(&p, 8); }

@@ -49,8 +49,8 @@ void report(const Edit& edit, const Outcome& outcome) {
                 << file;
 }
 
-/// The edit makes every call allocate in turns that the survey of later calls does not see. A
-/// change to the generator makes another program of it.
+/// The edit makes every call allocate in late turns of a loop that only its body leaves. A change
+/// to the generator makes another program of it.
 TEST(Differential, TheGateStopsAnAllocationThatOnlyLooksLikeAFirstUse) {
   const std::vector<Edit> edits = generateEdits(300313, 1);
   ASSERT_TRUE(std::ranges::any_of(edits, &Edit::harmful));

@@ -66,6 +66,10 @@ TEST(Origins, AnotherComputationIsAnotherUnknown) {
            "int most; void other(); RUN { most = @1@9@; other(); times(most); }"},
           {"given to unseen code",
            "int other(const int*); RUN { int x = @1@9@; times(other(&x)); }"},
+          {"keys",
+           "#include <set>\n"
+           "RUN { std::set<int> s; EACH s.insert(@v[i] / 4@v[i]@); Guard lock; for (int k : s) "
+           "take(); }"},
           {"callback",
            "static void* cache; void other(void (*)());\n"
            "static void fill() { if (!cache) cudaMalloc(&cache, 8); }\n"
@@ -77,6 +81,17 @@ TEST(Origins, AnotherComputationIsAnotherUnknown) {
   }
 }
 
+TEST(Origins, WhatOneCallLeavesToTheNextIsCompared) {
+  const std::string state = "static void *p, *spare; static int room, calls; RUN { Guard lock; ";
+  const std::string grows = "if (n > room) { cudaFree(p); cudaMalloc(&p, room = ";
+  for (const auto& [code, status] : std::vector<std::pair<std::string, int>>{
+           {grows + "@2 * n@n@); } }", 1},
+           {grows + "@n@2 * n@); } }", 0},
+           {grows + "n); } if (++calls % @1000@2@ == 0) room = 0; }", 1},
+           {"if (!p) cudaMalloc(&p, 8); @@void* used = p; p = spare; spare = used;@ }", 1}})
+    EXPECT_EQ(check({"", (state + code).c_str()}).status, status) << code;
+}
+
 TEST(Origins, WhatDoesNotBearOnAnUnknownMayChange) {
   for (const Edit& edit : std::initializer_list<Edit>{
            {"names", "RUN { int @c@found@ = 0; EACH if (v[i]) ++@c@found@; times(@c@found@); }"},
@@ -86,6 +101,11 @@ TEST(Origins, WhatDoesNotBearOnAnUnknownMayChange) {
             "i++; }@ times(c); }"},
            {"another sum",
             "RUN { int c = 0, s = 0; EACH { if (v[i]) ++c; @@s += v[i];@ } *w = s; times(c); }"},
+           {"check", "RUN { @@if (!v) return;@ int c = 0; EACH if (v[i]) ++c; times(c); }"},
+           {"another member",
+            "struct Tally { int big = 0; long all = 0; };\n"
+            "RUN { Tally t, *p = &t; EACH { @@p->all += v[i];@ if (v[i]) ++p->big; } times(t.big); "
+            "}"},
            {"log", "RUN { int c = 0; EACH { if (v[i]) ++c; @@printf(\"%d\", i);@ } times(c); }"},
            {"moved",
             "static int count(int* v, int n) { int c = 0; EACH if (v[i]) ++c; return c; }\n"

@@ -54,6 +54,103 @@ TEST_F(Bounds, ALostCallbackMayDoWhatAnyOfItsKindDoes) {
   }
 }
 
+TEST_F(Bounds, ALostClosureOfALibraryIsItsOwnUnlessACallerCanGiveOne) {
+  const auto write = [&](const std::string& parameters) {
+    work_.write("api.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+#include <functional>
+struct Options { std::function<void(int)> log; };
+void work()" + parameters + R"() {
+  std::function<void(int)> logs[64];
+  for (int i = 0; i < 100000; ++i) logs[rand() % 64] = [](int) {};
+  logs[3](1);
+  void* p; cudaMalloc(&p, 64); cudaFree(p);
+}
+void show(Options& options) { options.log(0); })");
+  };
+  write("");
+  EXPECT_EQ(json("map", "--entry work")["peak"]["device"]["at_most"], 64);
+  write("Options* options");
+  EXPECT_EQ(json("map", "--entry work")["peak"]["device"]["at_most"], nullptr);
+}
+
+TEST_F(Bounds, AWellKnownLoggerIsNoGap) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+namespace spdlog { void info(const char*); }
+int main() { spdlog::info("start"); void* p; cudaMalloc(&p, 64); })");
+  EXPECT_EQ(device("")["bytes"], 64);
+}
+
+TEST_F(Bounds, ASummaryWithoutABoundTakesOnlyItsOwnKindOfMemory) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+void stage() { void* p; cudaMallocHost(&p, 8); if (rand() % 2) stage(); }
+int main() { stage(); void* p; cudaMalloc(&p, 64); })");
+  const nlohmann::json peak = json("map", "--args ''")["peak"];
+  EXPECT_EQ(peak["device"]["at_most"], 64);
+  EXPECT_EQ(peak["pinned"]["at_most"], nullptr);
+}
+
+TEST_F(Bounds, AnInputWithANamesakeIsAskedForWithItsFunction) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+void first() { int k = 0; for (int i = 0; i < 99999; ++i) k += rand() % 2; void* p; cudaMalloc(&p, k); }
+void second() { int k = 0; for (int i = 0; i < 99999; ++i) k += rand() % 3; void* p; cudaMalloc(&p, k); }
+int main() { first(); second(); })");
+  EXPECT_THAT(device("")["missing"], ElementsAre("first::k", "second::k"));
+  EXPECT_EQ(device("--set first::k=5 --set second::k=7")["bytes"], 12);
+}
+
+/// The peaks are those of native runs.
+TEST_F(Bounds, HoldWhereTheRunIsEasilyMisread) {
+  for (const auto& [code, truth] : std::vector<std::pair<std::string, uint64_t>>{
+           {"int main() { std::vector<int> v; for (int i = 0; i < 100000; ++i) v.push_back(i);"
+            " v.clear(); use(v.capacity()); }",
+            131072},
+           {"struct Pad { long z = 7; }; struct Job { long bytes = 4000; }; struct Big : Pad, Job "
+            "{};"
+            " struct Queue { virtual Job* next() = 0; };"
+            " struct One : Queue { Big job; Big* next() override { return &job; } };"
+            " int main() { One one; Queue* queue = &one; use(queue->next()->bytes); }",
+            4000},
+           {"struct Base { virtual ~Base() {} }; struct Shared : Base {"
+            " static void* operator new(size_t) { void* p; cudaMallocManaged(&p, 4000); return p; }"
+            " static void operator delete(void* p) { cudaFree(p); } };"
+            " int main() { for (int i = 0; i < 3; ++i) { Base* one = new Shared; delete one; } }",
+            4000},
+           {"int main() { size_t bytes = 100, *there = &bytes, *back; void* d; cudaMalloc(&d, 8);"
+            " cudaMemcpy(d, &there, 8, cudaMemcpyHostToDevice);"
+            " cudaMemcpy(&back, d, 8, cudaMemcpyDeviceToHost); *back = 5000; use(bytes); }",
+            5008},
+           {"struct Buffer { void* p; Buffer() { cudaMalloc(&p, 3000); } ~Buffer() { cudaFree(p); "
+            "} };"
+            " int main() { auto buffer = std::make_shared<Buffer>();"
+            " std::thread late([buffer]() mutable { usleep(9000); buffer.reset(); });"
+            " buffer.reset(); use(2000); late.join(); }",
+            5000},
+           {"std::mutex m; std::condition_variable changed; bool ready; int main() { size_t bytes "
+            "= 100;"
+            " std::thread late([] { usleep(9000); std::lock_guard<std::mutex> lock(m); ready = "
+            "true;"
+            " changed.notify_one(); }); { std::unique_lock<std::mutex> lock(m);"
+            " while (!ready) { bytes = 5000; changed.wait(lock); } } late.join(); use(bytes); }",
+            5000},
+           {"int main() { float zero = rand() % 1; float loss = zero * rand() / zero; use(loss != "
+            "loss ? 5000 : 100); }",
+            5000}}) {
+    work_.write("main.cpp", R"(#include <cuda_runtime_api.h>
+#include <unistd.h>
+#include <condition_variable>
+#include <thread>
+#include <vector>
+void use(size_t bytes) { void* p; cudaMalloc(&p, bytes); cudaFree(p); }
+)" + code);
+    const nlohmann::json peak = device("");
+    EXPECT_LE(peak["at_least"], truth) << code;
+    EXPECT_TRUE(peak["at_most"].is_null() || peak["at_most"] >= truth) << code;
+  }
+}
+
 TEST_F(Bounds, ACallersCallbackMayBeAFunctionInSight) {
   work_.write("api.cu", R"(#include <cuda_runtime.h>
 void usual() {}
