@@ -122,9 +122,10 @@ class Search {
       if (comments_ != nullptr && !comments_->reasonFor(*match->after).empty())
         leftOut.insert_range(std::array{match->before, match->after});
     // What every call did and is now done once cannot be worse, however the cache is filled.
+    // What the scenario shows to stop was only not proven to.
     for (const auto& [match, lock] : members)
       if (match->before != nullptr && match->before->phase == Phase::PerCall &&
-          match->after->phase == Phase::FirstUse &&
+          match->before->steadyCount != 0U && match->after->phase == Phase::FirstUse &&
           locks_.unchanged(*match->before, *match->after) &&
           slownessOf(*match->after) <= slownessOf(*match->before))
         leftOut.insert_range(std::array{match->before, match->after});

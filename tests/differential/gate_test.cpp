@@ -49,12 +49,15 @@ void report(const Edit& edit, const Outcome& outcome) {
                 << file;
 }
 
-/// The edit makes every call allocate in late turns of a loop that only its body leaves. A change
-/// to the generator makes another program of it.
-TEST(Differential, TheGateStopsAnAllocationThatOnlyLooksLikeAFirstUse) {
-  const std::vector<Edit> edits = generateEdits(300313, 1);
-  ASSERT_TRUE(std::ranges::any_of(edits, &Edit::harmful));
-  for (const Edit& edit : edits) EXPECT_TRUE(isRight(edit, check(edit))) << edit.kind;
+/// Each of these has a harmful edit that is easily passed: in late turns of a loop that only its
+/// body leaves, through a callback of unseen code, and where a workspace grows once more. A change
+/// to the generator makes other programs of them.
+TEST(Differential, TheGateStopsRareEdits) {
+  for (const uint64_t seed : {300313, 310016, 710022}) {
+    const std::vector<Edit> edits = generateEdits(seed, 1);
+    ASSERT_TRUE(std::ranges::any_of(edits, &Edit::harmful));
+    for (const Edit& edit : edits) EXPECT_TRUE(isRight(edit, check(edit))) << seed << edit.kind;
+  }
 }
 
 TEST(Differential, TheGateStopsJustTheHarmfulEdits) {
