@@ -108,9 +108,11 @@ class Slices::Slicer {
 
   const Summary& summaryOf(const ir::Node& call) {
     const FunctionId id = program_.findFunction(call.name);
-    const llvm::ArrayRef<ir::NodeId> nodes(program_.children(call).data(), call.childCount);
-    return program_.function(id).body != 0 ? summaries_.ofFunction(id)
-                                           : summaries_.ofDeclaration(id, nodes.size(), nodes);
+    if (program_.function(id).body != 0) return summaries_.ofFunction(id);
+    const auto isValue = [&](ir::NodeId one) {
+      return program_.node(one).kind != Kind::Initializer;
+    };
+    return summaries_.ofDeclaration(id, llvm::count_if(program_.children(call), isValue), {});
   }
 
   /// A node of the slice, without its children.

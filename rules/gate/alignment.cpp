@@ -213,7 +213,7 @@ FormulaId Alignment::mergeUnknown(Side side, FormulaId id, FormulaNode node) {
   // A member of a config that the base reads elsewhere is nothing else in disguise.
   const bool isInBase =
       side == kHead && node.op == FormulaOp::Data && !partners_[side].contains(id) &&
-      stepsOf(node.name).size() > 1 &&
+      stepsOf(node.name).size() > 1 && !StringRef(node.name).contains('[') &&
       llvm::any_of(revisions_[kBase]->nodes, [&](const FormulaNode& one) {
         return one.op == node.op && one.name == node.name && haveOneOrigin(one, node, false);
       });
