@@ -44,6 +44,14 @@ llvm::SmallVector<FunctionId, 1> overridersOfLibrary(const Program& program, ir:
   return found;
 }
 
+/// A closure that a summary has made may have captured any object of its alias set.
+void exposeAliases(const Memory& memory, Store& store, Terms& terms, Value callee) {
+  if (callee->form != Form::Address) return;
+  store.exposeAll(
+      llvm::to_vector(llvm::map_range(memory.aliasSet(memory[callee->object].aliasSet).known,
+                                      [&](ObjectId id) { return terms.address(id); })));
+}
+
 }  // namespace
 
 Value CallEngine::evaluateCast(const ir::Node& node) {
@@ -183,6 +191,7 @@ Value CallEngine::invokePointer(const ir::Node& site, Value callee, llvm::ArrayR
       } else if (option.value->isConstant()) {
         store_.log().crashes |= flow_.path();
       } else {
+        exposeAliases(memory_, store_, terms_, option.value);
         value = unknownCall(
             site,
             site.childCount > 0 ? stack_.outermostSpelling(program_.children(site)[0], false) : "",

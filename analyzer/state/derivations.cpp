@@ -66,7 +66,7 @@ Reading Derivations::read(const Memory& memory, ObjectId id, Offsets at, int64_t
     reading.latest = 0;
     return reading;
   }
-  add(object.fill);
+  if (reading.latest == 0) add(object.fill);
   for (const Object::Range& range : object.ranges)
     if (!at.isExact() || range.has(at.first)) add(range.write.value);
   return reading;

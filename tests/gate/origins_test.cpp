@@ -106,6 +106,8 @@ TEST(Origins, WhatDoesNotBearOnAnUnknownMayChange) {
             "struct Tally { int big = 0; long all = 0; };\n"
             "RUN { Tally t, *p = &t; EACH { @@p->all += v[i];@ if (v[i]) ++p->big; } times(t.big); "
             "}"},
+           {"unseen call",
+            "int most; void other(); RUN { most = 3; other(); @@other();@ times(most); }"},
            {"log", "RUN { int c = 0; EACH { if (v[i]) ++c; @@printf(\"%d\", i);@ } times(c); }"},
            {"moved",
             "static int count(int* v, int n) { int c = 0; EACH if (v[i]) ++c; return c; }\n"

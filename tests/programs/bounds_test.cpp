@@ -74,6 +74,20 @@ void show(Options& options) { options.log(0); })");
   EXPECT_EQ(json("map", "--entry work")["peak"]["device"]["at_most"], nullptr);
 }
 
+TEST_F(Bounds, AClosureThatASummaryMadeMayWriteWhatItCaptured) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <functional>
+void plan(std::function<void()>& task, size_t& bytes) {
+  task = [&bytes] { bytes = 8; cudaDeviceSynchronize(); };
+}
+int main() {
+  size_t bytes = 5000; std::function<void()> task;
+  plan(task, bytes); task();
+  void* p; cudaMalloc(&p, bytes);
+})");
+  EXPECT_LE(device("--limit force_one_in=1")["at_least"], 8);
+}
+
 TEST_F(Bounds, AWellKnownLoggerIsNoGap) {
   work_.write("main.cu", R"(#include <cuda_runtime.h>
 namespace spdlog { void info(const char*); }
