@@ -106,7 +106,10 @@ Value CallEngine::invokeByAddress(const ir::Node& site, FunctionId id,
 }
 
 Cond CallEngine::askOfClass(const ir::Node& node, Value tag, const std::string& question) {
-  if (!tag->is(Form::Symbol)) return terms_.truth(inputs_.number(node, kBool, question));
+  // An answer that many distant branches share makes conditions large, which a large program cannot
+  // afford.
+  if (!tag->is(Form::Symbol) || budget_.isWidening() || workspace_.sharing.appliesToAny())
+    return terms_.truth(inputs_.number(node, kBool, question));
   Value& answer = answers_[terms_.apply(question, tag->bare, kBool)->bare];
   if (answer == nullptr) {
     const auto scope = store_.derivingFrom(store_.derivations().ofSymbol(tag->bare->value));
