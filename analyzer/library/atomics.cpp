@@ -23,12 +23,14 @@ template <Operator kOp>
 Value modify(ModelContext& context, const Call& call) {
   Terms& terms = context.terms;
   const llvm::StringRef name = memberName(context, call);
-  // Threads that take their work from a counter come to the same work in any order, and of those
-  // that count down, one is the last.
+  // Threads that are alike come to the same work in any order if they take it from a counter, and
+  // if they count down, one of them is the last.
   const bool isUsed = !call.node.has(ir::kDiscarded);
-  const bool sharesWork = kOp == Operator::Add && isUsed &&
-                          context.store.loops().depth > context.threads.loopsAtStart();
-  const auto commutes = context.store.commute(!isUsed || sharesWork || kOp == Operator::Subtract);
+  const bool takesWork =
+      kOp == Operator::Add && context.store.loops().depth > context.threads.loopsAtStart();
+  const bool isAlike = isUsed && (takesWork || kOp == Operator::Subtract) &&
+                       !context.threads.tellsThreadsApart(call.node, call.self);
+  const auto commutes = context.store.commute(!isUsed || isAlike);
   const Value old = load(context, call);
   if (old->points) return nullptr;
   const bool steps = name == "operator++" || name == "operator--";
@@ -36,7 +38,7 @@ Value modify(ModelContext& context, const Call& call) {
       kOp, old, steps ? terms.constant(1, old->type) : terms.cast(call.arguments[0], old->type),
       old->type);
   context.store.update(call.self, old, value);
-  if (sharesWork) context.recorder.noteSharedWork();
+  if (isAlike && takesWork) context.recorder.noteSharedWork();
   return name.starts_with("fetch") || (steps && !call.arguments.empty()) ? old : value;
 }
 

@@ -8,6 +8,23 @@
 namespace vramscope {
 namespace {
 
+/// Equal strings share one literal, so that they compare as their origins do. This gives the copy
+/// that belongs to the string at `owner`, or the shared one for null.
+Value copyFor(ModelContext& context, Value text, Value owner) {
+  Value result = text;
+  for (const Case& target : context.store.targets(text)) {
+    const Object& object = context.store.memory()[target.value->object];
+    if (!Store::isSpelled(object) || target.value != context.terms.address(target.value->object))
+      continue;
+    const Value copy = context.store.literal(object.name, std::ssize(object.name) + 1, owner);
+    if (copy != target.value)
+      result = context.flow.path().implies(target.when)
+                   ? copy
+                   : context.terms.choice(target.when, copy, result);
+  }
+  return result;
+}
+
 /// The origin of a string or `const char*` argument, if its text cannot change; else null.
 Value originOf(ModelContext& context, const Call& call, size_t argument) {
   const bool pointer =
@@ -21,7 +38,7 @@ Value originOf(ModelContext& context, const Call& call, size_t argument) {
            (Store::isSpelled(object) &&
             target.value == context.terms.address(target.value->object));
   });
-  return lasts ? origin : nullptr;
+  return lasts ? copyFor(context, origin, nullptr) : nullptr;
 }
 
 /// The arguments that the program wrote, without an allocator.
@@ -286,6 +303,8 @@ Value characters(ModelContext& context, const Call& call, size_t length) {
             context.store.havoc(call.node, call.self, 1);
         });
   start = context.store.loadPointer(call.self, 1, "", false);
+  if (name == "data" || name == "operator[]" || name == "operator cast")
+    start = copyFor(context, start, call.self->bare);
   if (name == "operator cast") {
     context.store.store(call.place, context.terms.size(length));
     context.store.store(context.terms.advance(call.place, 8), start);
@@ -346,7 +365,7 @@ void addStringModels(ModelTable& table) {
   add({"delete", "reserve", "shrink_to_fit"},
       [](ModelContext& context, const Call&) { return context.terms.nothing(); });
   add({"c_str"}, [](ModelContext& context, const Call& call) {
-    return context.store.loadPointer(call.self, 1, "", false);
+    return copyFor(context, context.store.loadPointer(call.self, 1, "", false), call.self->bare);
   });
   table["std::to_string"] = fromNumber;
 }

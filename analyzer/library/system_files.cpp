@@ -149,7 +149,7 @@ Value textOfPath(ModelContext& context, const Call& call) {
   if (!text || !call.arguments.empty()) return nullptr;
   const llvm::StringRef name = memberName(context, call);
   if (name == "native") return call.self;
-  if (name == "c_str") return context.store.literal(*text, std::ssize(*text) + 1);
+  if (name == "c_str") return context.store.literal(*text, std::ssize(*text) + 1, call.self->bare);
   const std::filesystem::path path = *text;
   setString(context, call.node, call.place,
             (name == "parent_path" ? path.parent_path()

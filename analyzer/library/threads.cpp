@@ -98,16 +98,21 @@ Value lockAll(ModelContext& context, const Call& call) {
 
 Value wait(ModelContext& context, const Call& call) {
   const llvm::SmallVector<Typed> given = context.typedArguments(call, 0);
-  const bool timed = memberName(context, call) != "wait";
-  if (call.self == nullptr || given.size() < (timed ? 3U : 2U)) {
-    context.threads.await(call.node, nullptr);
-  } else {
-    context.threads.await(call.node, [&] {
-      const Value ready = context.engine.invokeCallable(call.node, given.back(), {});
-      return ready == context.terms.nothing() ? Cond() : context.terms.truth(ready);
+  const llvm::StringRef name = memberName(context, call);
+  const bool timed = name != "wait" && name != "pthread_cond_wait";
+  const auto ready = [&] {
+    const Value result = context.engine.invokeCallable(call.node, given.back(), {});
+    return result == context.terms.nothing() ? Cond() : context.terms.truth(result);
+  };
+  const bool hasTest = call.self != nullptr && given.size() >= (timed ? 3U : 2U);
+  context.threads.await(call.node, hasTest ? llvm::function_ref<Cond()>(ready) : nullptr);
+  // A wait that may time out comes after nothing.
+  if (!timed)
+    context.store.races().await(mutexOf(call), [&] {
+      Store::Reads reads;
+      const auto watch = context.store.watchReads(&reads);
+      return hasTest && context.flow.path().excludes(ready());
     });
-  }
-  context.store.races().await(mutexOf(call));
   return context.inputs.unknown(call.node, call.callee.result);
 }
 

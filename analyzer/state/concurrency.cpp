@@ -4,6 +4,12 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace vramscope {
+namespace {
+
+/// From a variable to a closure, and on to what that has captured by reference.
+constexpr int kDigestDepth = 3;
+
+}  // namespace
 
 Concurrency::Concurrency(const Inputs::Surroundings& around, Budget& budget, PathState& flow,
                          Inputs& inputs, Store& store, Recorder& recorder)
@@ -114,6 +120,7 @@ Value Concurrency::spawn(const ir::Node& node, bool isJob, llvm::function_ref<vo
     const llvm::SaveAndRestore device(recorder_.scope().device,
                                       store_.create({.fill = terms_.constant(0, kInt)}));
     const llvm::SaveAndRestore loops(loopsAtStart_, store_.loops().depth);
+    const llvm::SaveAndRestore<ObjectId> objects(objectsAtStart_, memory_.size());
     store_.races().begin(id, memory_.advanceStamp());
     body();
     store_.races().end();
@@ -195,29 +202,59 @@ void Concurrency::await(const ir::Node& node, llvm::function_ref<Cond()> ready) 
   for (const auto& [address, type] : reads) store_.havoc(node, address, 1);
 }
 
-uint64_t Concurrency::digestOf(llvm::ArrayRef<Value> variables, int depth) const {
+uint64_t Concurrency::digestOf(llvm::ArrayRef<Value> variables, int depth,
+                               llvm::function_ref<bool(ObjectId)> enters) const {
   uint64_t digest = 0;
   for (const Value variable : variables) {
-    if (depth == 0 || variable->form != Form::Address ||
-        memory_[variable->object].storage != Storage::Local) {
+    if (depth == 0 || variable->form != Form::Address || !enters(variable->object)) {
       digest = mix(digest, variable->bare->id);
       continue;
     }
     for (const Cell& cell : memory_[variable->object].cells)
-      digest = mix(digest, digestOf(cell.writes.back().value, depth - 1));
+      if (const Value held = cell.writes.back().value; held->form != Form::Undefined)
+        digest = mix(digest, digestOf(held, depth - 1, enters));
   }
   return digest;
 }
 
+bool Concurrency::tellsThreadsApart(const ir::Node& node, Value counter) {
+  if (store_.racing() == nullptr) return false;
+  // The number goes as far as the first function that returns nothing.
+  uint64_t digest = 0;
+  for (const Activation* frame = &stack_.top(); frame != nullptr; frame = frame->caller) {
+    const ir::Function& function = *frame->function;
+    const llvm::SmallVector<Case, 2> objects = store_.targets(counter);
+    // Each thread has its own copy of a closure or of a smart pointer, so `this` counts by content.
+    llvm::SmallVector<ObjectId> own;
+    for (const Value slot : frame->slots)
+      if (slot != nullptr && slot->form == Form::Address) own.push_back(slot->object);
+    const size_t self = function.returnsRecord(program_.code().types) ? 1 : 0;
+    for (const Cell& cell : memory_[function.hasThis ? frame->slots[self]->object : 0].cells)
+      own.push_back(cell.writes.back().value->object);
+    const auto isOwn = [&](ObjectId id) {
+      return llvm::none_of(objects, [&](const Case& one) { return one.value->object == id; }) &&
+             (llvm::is_contained(own, id) || (onSpawnedThread() && id >= objectsAtStart_));
+    };
+    digest = mix(digest, frame->id);
+    for (const Value slot : frame->slots)
+      if (slot != nullptr) digest = mix(digest, digestOf(slot, kDigestDepth, isOwn));
+    if (function.result == 0 || stack_.paths()[frame->path].startsThread) break;
+  }
+  return llvm::any_of(store_.targets(counter), [&](const Case& target) {
+    return store_.races().contends(target.value, ~stack_.keyOf(node) >> 1U, digest,
+                                   *store_.racing());
+  });
+}
+
 void Concurrency::once(const ir::Node& node, Value flag, ir::StringId name,
                        llvm::ArrayRef<Value> used, llvm::function_ref<void()> body) {
-  // From a variable to a closure, and on to what that has captured by reference.
-  constexpr int kDepth = 3;
+  const auto isLocal = [&](ObjectId id) { return memory_[id].storage == Storage::Local; };
   for (const Case& target : store_.targets(flag)) {
     const bool mayLose =
         store_.racing() != nullptr &&
         store_.races().contends(target.value, stack_.keyOf(node),
-                                mix(program_.idOf(node), digestOf(used, kDepth)), *store_.racing());
+                                mix(program_.idOf(node), digestOf(used, kDigestDepth, isLocal)),
+                                *store_.racing());
     const Cond comesFirst =
         mayLose ? terms_.truth(terms_.symbol(
                       {.name = "this thread comes first", .source = Source::Derived}, kBool))

@@ -53,6 +53,8 @@ class Concurrency {
   /// only those at the addresses `used`.
   void once(const ir::Node& node, Value flag, ir::StringId name, llvm::ArrayRef<Value> used,
             llvm::function_ref<void()> body);
+  /// Whether threads that take a number from a counter may do different things with one number.
+  bool tellsThreadsApart(const ir::Node& node, Value counter);
   /// Code that was not run has done that on the current paths.
   void markInitialized(Value flag) { onceDone_[flag] |= flow_.path(); }
   Cond whereInitialized(Value flag) const { return onceDone_.lookup(flag); }
@@ -77,8 +79,10 @@ class Concurrency {
 
  private:
   void noteJoin(ThreadId id, const Moment& moment);
-  /// A hash of what some variables hold, and of what that points to among the locals.
-  uint64_t digestOf(llvm::ArrayRef<Value> variables, int depth) const;
+  /// A hash of what some variables hold, and of what that points to among the objects that it
+  /// `enters`.
+  uint64_t digestOf(llvm::ArrayRef<Value> variables, int depth,
+                    llvm::function_ref<bool(ObjectId)> enters) const;
 
   const Program& program_;
   std::span<const std::string> guardedLocks_;
@@ -99,6 +103,7 @@ class Concurrency {
   llvm::SmallMapVector<Value, ThreadId, 1> queued_;  ///< By stream: its latest host function.
   Store::Reads testReads_;
   unsigned loopsAtStart_ = 0;
+  ObjectId objectsAtStart_ = 0;  ///< Later ones are the current thread's own.
   llvm::DenseSet<Value> servedQueues_;
   llvm::DenseMap<Value, Cond> onceDone_;
 };

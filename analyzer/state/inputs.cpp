@@ -210,7 +210,7 @@ Value Inputs::mint(Symbol symbol, const Wanted& wanted, std::optional<int64_t> e
   // A repeated call has the same inputs, so its nth unknown of some origin is the first call's.
   // What the caller owns lives on in memory instead, and is not made twice.
   const uint64_t identity = mix(symbol.origin, wanted.type.bits + (wanted.isPointer ? 1 : 0));
-  const std::pair key{mix(identity, givenThen_ ? *givenThen_ : given()), ordinals_[identity]++};
+  const std::pair key{mix(identity, given()), ordinals_[identity]++};
   made_.push_back(identity);
   const bool repeatable = symbol.source != Source::Parameter && !element &&
                           (!wanted.isPointer || pointee.aliasSet == 0);
@@ -283,7 +283,7 @@ void Inputs::nameForUsers(Symbol& symbol) const {
 
 Value Inputs::havocMarker(const ir::Node& cause, Source source, AliasSetId aliasSet) {
   touchData();
-  const uint64_t hash = givenThen_ ? *givenThen_ : given();
+  const uint64_t hash = given();
   havocs_.push_back(
       {originAt(cause, source), source, memory_.stamp(), aliasSet, currentCause(), hash});
   if (hash != 0 && !givenThen_) {
@@ -301,6 +301,7 @@ Value Inputs::fileMarker(const ir::Node& cause) {
 }
 
 uint64_t Inputs::given() {
+  if (givenThen_) return *givenThen_;
   if (skipped_ == nullptr || draw_ == Draw::Fresh) return 0;
   if (isNeverAlike(program_, skipped_->callee)) return havocs_.size() + terms_.symbolCount();
   uint64_t hash = 1;
@@ -322,6 +323,7 @@ uint64_t Inputs::hashOf(Value value, unsigned depth) {
   if (value->form != Form::Address) return value->id;
   const Object& object = memory_[value->object];
   if (object.storage == Storage::Block || object.storage == Storage::Handle) return 0;
+  if (object.storage == Storage::Literal) return mix(llvm::xxh3_64bits(object.name), value->value);
   if (object.storage != Storage::Local && object.storage != Storage::Heap) return value->id;
   // Each call has such objects of its own, so they count by what they hold.
   uint64_t hash = fed_.lookup(value->object);

@@ -39,8 +39,36 @@ void Races::signal(Value object) {
   ++threads_[thread].clock[thread];
 }
 
-void Races::await(Value object) {
-  for (const auto& [thread, clock] : signals_[object->bare]) merge(clock);
+void Races::await(Value object, llvm::function_ref<bool()> needs) {
+  llvm::SmallVector<std::pair<uint32_t, Clock>, 1> unordered;
+  for (const auto& [thread, clock] : signals_[object->bare])
+    if (isUnordered({thread, clock.lookup(thread)})) unordered.emplace_back(thread, clock);
+  if (needs && unordered.size() > 1)
+    llvm::erase_if(unordered, [&](const auto& one) {
+      const llvm::SaveAndRestore<std::optional<uint32_t>> absent(absent_, one.first);
+      return !needs();
+    });
+  for (const auto& [thread, clock] : unordered) merge(clock);
+}
+
+Value Races::withoutAbsent(Value address, Value value, Terms& terms) const {
+  const Cell* cell = absent_ ? find(address) : nullptr;
+  if (cell == nullptr || !cell->shares.contains(*absent_)) return value;
+  const Share share = cell->shares.lookup(*absent_);
+  if (cell->shares.size() == 1 && share.before->isConstant())
+    return terms.cast(share.before, value->type);
+  const bool adds =
+      llvm::all_of(cell->shares, [](const auto& one) { return one.second.step.has_value(); });
+  return adds && value->isConstant()
+             ? terms.constant(value->number() - share.step.value_or(0), value->type)
+             : value;
+}
+
+const Races::Cell* Races::find(Value address) const {
+  const auto object = cells_.find(address->object);
+  if (object == cells_.end()) return nullptr;
+  const auto cell = object->second.find(address->value);
+  return cell != object->second.end() ? &cell->second : nullptr;
 }
 
 Races::Access Races::now() {
@@ -132,6 +160,10 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
     }
   }
   if (access.thread == 0) return;
+  std::optional<Wide>& step =
+      own.shares.try_emplace(access.thread, Share{before}).first->second.step;
+  const bool adds = step && how != Write::Store && value->isConstant() && before->isConstant();
+  step = adds ? std::optional(*step + value->number() - before->number()) : std::nullopt;
   auto* same = llvm::find_if(
       own.writes, [&](const Access& one) { return one.commutes == commutes && !isUnordered(one); });
   if (same != own.writes.end()) access.when |= same->when;
@@ -139,11 +171,9 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
 }
 
 bool Races::mayBeWrittenLater(Value address) const {
-  const auto object = cells_.find(address->object);
-  if (object == cells_.end()) return false;
-  const auto cell = object->second.find(address->value);
-  return cell != object->second.end() &&
-         llvm::any_of(cell->second.writes, [&](const Access& one) { return isUnordered(one); });
+  const Cell* cell = find(address);
+  return cell != nullptr &&
+         llvm::any_of(cell->writes, [&](const Access& one) { return isUnordered(one); });
 }
 
 bool Races::contends(Value flag, uint64_t site, uint64_t inputs, const Reads& assumed) {

@@ -39,12 +39,16 @@ class Races {
   void begin(ThreadId id, uint32_t stamp);
   void end() { running_.pop_back(); }
   void join(ThreadId id);
-  /// A wait comes after what each thread did before it first signalled that object.
+  /// A wait comes after what a thread did before it first signalled that object. Of several such
+  /// threads that holds only for those that it `needs`, which is asked while each one is absent.
   void signal(Value object);
-  void await(Value object);
+  void await(Value object, llvm::function_ref<bool()> needs = nullptr);
+  /// What a cell that holds `value` would hold if the absent thread, if any, had not run yet.
+  Value withoutAbsent(Value address, Value value, Terms& terms) const;
 
-  /// The thread comes to one-time initialisation, whose result depends on `inputs`. Returns whether
-  /// another thread is known to be able to come first with other inputs.
+  /// The thread comes to a place where it matters who is first, such as one-time initialisation,
+  /// and what it does there depends on `inputs`. Returns whether another thread is known to be able
+  /// to come first with other inputs.
   bool contends(Value flag, uint64_t site, uint64_t inputs, const Reads& assumed);
 
   /// A thread that is not run may write an object from now on.
@@ -95,7 +99,14 @@ class Races {
     bool commutes = false;
   };
 
+  /// What one thread has done to a cell.
+  struct Share {
+    Value before = nullptr;
+    std::optional<Wide> step = 0;  ///< What it has added in all, if it has only added constants.
+  };
+
   struct Cell {
+    llvm::SmallDenseMap<uint32_t, Share, 1> shares;
     llvm::SmallVector<Access, 1> reads;
     llvm::SmallVector<Access, 1> writes;
     llvm::SmallDenseMap<uint64_t, Hull, 1> races;  ///< With what each has allowed for.
@@ -113,15 +124,17 @@ class Races {
     return isUnordered(earlier) && !earlier.when.excludes(when);
   }
   void merge(const Clock& other);
+  const Cell* find(Value address) const;
   /// Visits the cells that an address may be, and returns its own.
   Cell& forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit);
 
   std::vector<Thread> threads_ = std::vector<Thread>(1);
   std::vector<uint32_t> running_{0};
+  std::optional<uint32_t> absent_;
   llvm::DenseMap<ThreadId, uint32_t> numbers_;  ///< A rollback uses the ids of threads again.
   llvm::DenseMap<Value, llvm::SmallMapVector<uint32_t, Clock, 1>> signals_;
   llvm::DenseMap<ObjectId, std::map<int64_t, Cell>> cells_;
-  /// For each once-flag: each thread's first arrival, with its inputs.
+  /// For each once-flag or counter: each thread's first arrival, with its inputs.
   llvm::DenseMap<Value, llvm::SmallVector<std::pair<Access, uint64_t>, 1>> arrivals_;
   llvm::DenseSet<uint64_t> contended_;  ///< The sites of those that differ and are unordered.
 };

@@ -48,8 +48,8 @@ Value Store::create(Object object) {
   return address;
 }
 
-Value Store::literal(llvm::StringRef text, int64_t size) {
-  Value& known = literals_[{text.str(), size}];
+Value Store::literal(llvm::StringRef text, int64_t size, Value owner) {
+  Value& known = literals_[{text.str(), size, owner}];
   if (known != nullptr) return known;
   known = create({.storage = Storage::Literal,
                   .size = size != 0 ? terms_.size(size) : nullptr,
@@ -164,10 +164,10 @@ Value Store::read(Value pointer, const Wanted& wanted) {
 
 Value Store::shared(Value address, Value value, const Wanted& wanted) {
   // What a wait tests is dealt with there, and data is unknown in any schedule.
+  if (watchedReads_ != nullptr) return races_.withoutAbsent(address, value, terms_);
   const Object& object = memory_[address->object];
-  if (commutes_ || watchedReads_ != nullptr || stack_.top().access == nullptr ||
-      !isWritable(object) || wanted.type.kind == Scalar::Float ||
-      (value->fromData && value->is(Form::Symbol)))
+  if (commutes_ || stack_.top().access == nullptr || !isWritable(object) ||
+      wanted.type.kind == Scalar::Float || (value->fromData && value->is(Form::Symbol)))
     return value;
   const uint64_t site = stack_.keyOf(*stack_.top().access);
   const std::optional<Races::Hull> race = races_.read(address, flow_.path(), site, value, *racing_);

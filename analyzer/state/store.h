@@ -50,8 +50,9 @@ class Store {
   Value create(Object object);
   /// The managed blocks and the variables on the card, which kernels may write and the host read.
   llvm::ArrayRef<ObjectId> managed() const { return managed_; }
-  /// The one object for a string literal of `size` bytes; 0 if that is not known.
-  Value literal(llvm::StringRef text, int64_t size);
+  /// The one object for a string literal of `size` bytes; 0 if that is not known. The string at an
+  /// `owner` has one of its own.
+  Value literal(llvm::StringRef text, int64_t size, Value owner = nullptr);
   /// Whether an object is a literal whose characters are its name.
   static bool isSpelled(const Object& object);
   /// The Addresses that a pointer can be on the current paths.
@@ -311,7 +312,7 @@ class Store {
   llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;
-  std::map<std::pair<std::string, int64_t>, Value> literals_;
+  std::map<std::tuple<std::string, int64_t, Value>, Value> literals_;
 };
 
 }  // namespace vramscope

@@ -230,7 +230,7 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
     return fresh(site.node);
   if (site.arguments.empty()) return std::nullopt;
   const Pointers& first = site.arguments.front();
-  if (name == "sequence::at") return elementsOf({first, program_.function(id).slots[0].type}).at;
+  if (name == "sequence::at") return elementsOf({first, pointeeOf(id, 0)}).at;
   if (name == "vramscope::torch::implAt") return graph_.load(first);
   if (name == "vramscope::torch::unfollowed") found_.actions |= Summary::kIsUnsupported;
   if (name == "realloc") {
