@@ -23,6 +23,7 @@ struct Limits {
   uint64_t exactNodes = 1'000'000;  ///< Of conditions, before large ones become single unknowns.
   uint64_t runNodes = 400'000;      ///< After those, before every loop is summarised.
   uint64_t runSteps = 30'000'000;   ///< Likewise.
+  uint64_t rangeSteps = 2'000'000;  ///< For the ranges of what summaries write.
   uint64_t reruns = 6;              ///< Of a count whose threads interfere.
   /// Summarises one call or loop in so many without need, which tests the summaries. 0 is none.
   uint64_t forceOneIn = 0;

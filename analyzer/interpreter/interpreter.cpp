@@ -95,6 +95,7 @@ SummaryEngine::SummaryEngine(State& state, Interpreter& parts)
       evaluator_(parts.evaluator),
       calls_(parts.calls),
       globals_(parts.globals),
-      models_(parts.models) {}
+      models_(parts.models),
+      countsTurns_(state.policy.countsTurns) {}
 
 }  // namespace vramscope

@@ -70,11 +70,14 @@ void LoopEngine::runFromSummary(const LoopCode& code, LoopRun& run) {
     const ir::Node& target = program_.node(program_.children(*node)[0]);
     const Value zero = terms_.constant(0, Scalar::of(program_.type(node->type)));
     const auto scope = store_.derivingFrom(store_.derivationAt(address));
-    if (address != code.counter)
-      store_.update(
-          address, nullptr,
-          finalValue(code, run, withoutThis(program_.text(target.text)).str(), nullptr, zero),
-          node);
+    if (address == code.counter) continue;
+    const Value last = store_.peek(memory_.cell(address), flow_.path());
+    const Value sum =
+        finalValue(code, run, withoutThis(program_.text(target.text)).str(), nullptr, zero);
+    const bool hasRange = policy_.countsTurns && !last->isMarker() && last->type == sum->type &&
+                          last->type.kind != Scalar::Float;
+    store_.update(address, nullptr, hasRange ? inputs_.within(sum, last->low, last->high) : sum,
+                  node);
   }
 }
 

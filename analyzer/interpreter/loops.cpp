@@ -5,6 +5,7 @@
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/interpreter/survivors.h"
+#include "analyzer/program/call_sites.h"
 
 namespace vramscope {
 namespace {
@@ -56,14 +57,7 @@ bool hasOneTurn(Value trips) { return trips != nullptr && trips->high <= 1; }
 void LoopEngine::evaluateLoop(const ir::Node& node) {
   if (flow_.isDead()) return;
   const std::span<const ir::NodeId> parts = program_.children(node);
-  const ir::Node& holds = program_.node(parts[0]);
-  // `do { ... } while (0)` wraps a macro; it is no loop.
-  if (node.has(ir::kBodyFirst) && (program_.effectsOf(parts[0]) & kCuda) == 0 &&
-      (holds.kind == ir::Kind::Integer
-           ? holds.value == 0
-           : holds.kind == ir::Kind::Convert &&
-                 program_.node(program_.children(holds)[0]).kind == ir::Kind::Integer &&
-                 program_.node(program_.children(holds)[0]).value == 0)) {
+  if (runsOnce(program_, node)) {
     stack_.top().breakables.emplace_back();
     evaluator_.evaluate(parts[1]);
     const Breakable left = stack_.top().breakables.pop_back_val();

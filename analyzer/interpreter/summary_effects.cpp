@@ -2,33 +2,33 @@
 
 #include "analyzer/interpreter/interpreter.h"
 #include "analyzer/program/sharing.h"
-#include "analyzer/summaries/ranges.h"
 
 namespace vramscope {
 
-bool SummaryEngine::runUnseenCode(const Application& use) {
+bool SummaryEngine::callsForeign(const Application& use) const {
   const Binding::Targets& called = use.uses[Summary::kCalled];
   const auto isForeign = [&](const Binding::Target& target) {
     const Object& object = memory_[target.address->object];
     return object.storage == Storage::External && object.aliasSet == 0;
   };
-  const bool callsForeign =
-      !workspace_.isSealed && (called.mayBeForeign || llvm::any_of(called.all(), isForeign));
-  if (callsForeign)
+  return !workspace_.isSealed && (called.mayBeForeign || llvm::any_of(called.all(), isForeign));
+}
+
+void SummaryEngine::runUnseenCode(const Application& use) {
+  if (callsForeign(use))
     store_.exposeAll(llvm::to_vector(
         llvm::map_range(use.uses[Summary::kGiven].all(), std::mem_fn(&Binding::Target::address))));
-  if (callsForeign || !use.summary.unseen.empty()) calls_.runUnseenCode(use.site);
-  return callsForeign;
+  if (callsForeign(use) || !use.summary.unseen.empty()) calls_.runUnseenCode(use.site);
 }
 
 void SummaryEngine::applyUnseenCalls(const Application& use, const std::string& subject) {
   const Summary& summary = use.summary;
   const FunctionId unseen = workspace_.firstGapAmong(summary.unseen.getArrayRef());
-  const bool callsForeign = runUnseenCode(use);
+  runUnseenCode(use);
   const std::string cause =
       unseen != kNoFunction ? "calls " + program_.text(program_.function(unseen).name) +
                                   ", whose body is not in sight"
-      : callsForeign        ? "calls through a pointer whose target is not known"
+      : callsForeign(use)   ? "calls through a pointer whose target is not known"
       : summary.has(Summary::kIsUnsupported) ? "has a construct that is not interpreted"
                                              : "";
   if (!cause.empty())
@@ -84,20 +84,6 @@ void SummaryEngine::applyControl(const Application& use, const std::string& subj
       evaluator_.raise(use.site, type, object);
     });
   }
-}
-
-CallBound SummaryEngine::boundOf(const Call& call, llvm::ArrayRef<Value> values) {
-  if (workspace_.summaries->ofFunction(call.id).sites.empty()) return {};
-  llvm::SmallVector<Span> ranges;
-  for (const Value value : values) {
-    const bool isInteger =
-        !value->points && !value->isMarker() && value->type.kind != Scalar::Float;
-    const auto [low, high] =
-        isInteger ? terms_.boundsOf(value->bare, flow_.path()) : std::pair<Wide, Wide>(-1, -1);
-    ranges.push_back(low >= 0 ? Span{static_cast<uint64_t>(low), static_cast<uint64_t>(high)}
-                              : Ranges::kAny);
-  }
-  return workspace_.summaries->boundOf(call.id, ranges);
 }
 
 void SummaryEngine::noteMemory(const Application& use, const CallBound& bound) {

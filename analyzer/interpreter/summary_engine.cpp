@@ -206,6 +206,7 @@ void SummaryEngine::applyWrite(const Application& use, const Write& write,
       return store_.havocAt(id, store_.confined(id, all), write.bytes, write.content, marker);
     }
     const Value address = terms_.advance(target.address, at.first);
+    if (applyRange(use, address, write.bytes, marker)) return;
     const auto choices = use.newPointers.find({target.address, at.first});
     const Value chosen = write.content == Content::Pointer && choices != use.newPointers.end()
                              ? anyOf(choices->second)
@@ -275,8 +276,9 @@ Value SummaryEngine::applyToCall(const Call& call, llvm::ArrayRef<Value> values,
                                  Shortcut reason) {
   const Summary& summary = workspace_.summaries->ofFunction(call.id);
   const std::string& name = program_.text(call.callee.name);
-  const CallBound bound = boundOf(call, values);
   if (summary.has(Summary::kCallsCuda)) budget_.liftAllowance();
+  Application use = bind(call.node, summary, &values);
+  const CallBound bound = findRanges(use, call.id, values);
   if (const ir::Node& cause = program_.node(bound.unbounded); bound.unbounded != 0)
     recorder_.approximate(path, reason, Bias::Under,
                           name + " was not run, and the size or the count at " +
@@ -287,7 +289,6 @@ Value SummaryEngine::applyToCall(const Call& call, llvm::ArrayRef<Value> values,
                           name + " was not run; its summary was applied");
   if (!summary.sites.empty()) listElsewhere(call, reason);
 
-  const Application use = bind(call.node, summary, &values);
   const auto scope = store_.derivingFrom(derive(use, call.id, call.callee.body, &values));
   noteMemory(use, bound);
   const Value result = applyAndReturn(use, name, call.place, call.callee.result);
@@ -424,7 +425,8 @@ SummaryEngine::Turns SummaryEngine::applyToTurns(const ir::Node& loop) {
   // A turn that returns is the last, and `needsTurn` has it run.
   const ir::NodeId id = program_.idOf(loop);
   const Summary& summary = workspace_.summaries->ofStatement(stack_.top().id, id, mayReturn(id));
-  const Application use = bind(loop, summary, nullptr);
+  Application use = bind(loop, summary, nullptr);
+  findRanges(use, stack_.top().id, stack_.top().slots, id);
   const auto scope = store_.derivingFrom(derive(use, stack_.top().id, id, nullptr));
   noteMemory(use, {});
   applyWrites(use);
@@ -454,7 +456,8 @@ void SummaryEngine::applyToStatement(const ir::Node& code) {
   const ir::NodeId id = program_.idOf(code);
   recorder_.approximate(code, Shortcut::Skip, Bias::Wider,
                         "this code was not run; its summary was applied");
-  const Application use = bind(code, workspace_.summaries->ofStatement(frame.id, id), nullptr);
+  Application use = bind(code, workspace_.summaries->ofStatement(frame.id, id), nullptr);
+  findRanges(use, frame.id, frame.slots, id);
   const auto scope = store_.derivingFrom(derive(use, frame.id, id, nullptr));
   CallBound bound;
   // Only a call through a pointer hides an allocation from those who choose to come here.

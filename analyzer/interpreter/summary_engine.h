@@ -2,7 +2,8 @@
 
 #include "analyzer/interpreter/binding.h"
 #include "analyzer/state/transaction.h"
-#include "analyzer/summaries/summaries.h"
+#include "analyzer/summaries/bounds.h"
+#include "analyzer/summaries/ranges.h"
 
 namespace vramscope {
 
@@ -59,6 +60,8 @@ class SummaryEngine {
     llvm::SmallVector<Reading, 0> reads;  ///< Only in the survey.
     std::array<Binding::Targets, Summary::kUses> uses;
     std::map<std::pair<Value, int64_t>, Binding::Targets> newPointers;  ///< By place.
+    /// By place and width: a statement that stores there, null if none does, and all that it holds.
+    std::map<std::pair<Value, int64_t>, std::pair<const ir::Node*, Interval>> newNumbers;
     AliasSetId aliasSet = 0;
     bool isDerived = false;    ///< Its unknowns get a Derivation.
     bool isAlgorithm = false;  ///< Of the standard library.
@@ -87,16 +90,24 @@ class SummaryEngine {
   /// All but the writes, and what is done to GPU memory.
   void applyControl(const Application& use, const std::string& subject);
   void applyUnseenCalls(const Application& use, const std::string& subject);
-  /// Returns whether a call through a pointer may lead out of sight.
-  bool runUnseenCode(const Application& use);
+  /// Whether a call through a pointer may lead out of sight.
+  bool callsForeign(const Application& use) const;
+  void runUnseenCode(const Application& use);
   void applyLaunches(const Application& use);
   /// The writes may also come at any later time.
   void writeLater(const Application& use);
   /// Notes the blocks that may be freed, and what may be allocated on which card.
   void noteMemory(const Application& use, const CallBound& bound);
-  CallBound boundOf(const Call& call, llvm::ArrayRef<Value> values);
   /// Sees to it that the allocations of a function are in the map, though this call is not run.
   void listElsewhere(const Call& call, Shortcut reason);
+
+  // summary_ranges.cpp
+  /// Fills in the `newNumbers` of a call with these values, and returns its bound. With `code`, it
+  /// is that statement of the function, and the values are the addresses of its variables.
+  CallBound findRanges(Application& use, FunctionId id, llvm::ArrayRef<Value> values,
+                       ir::NodeId code = 0);
+  /// Leaves a number within its range at a place, if it has one.
+  bool applyRange(const Application& use, Value address, int64_t bytes, Value marker);
 
   Workspace& workspace_;
   const Program& program_;
@@ -116,6 +127,10 @@ class SummaryEngine {
   ModelContext& models_;
 
   llvm::DenseMap<std::pair<FunctionId, const ir::NodeId*>, const Summary*> declarations_;
+  bool countsTurns_;
+  uint64_t rangeSteps_ = 0;
+  /// How often a function has had no bound, and why it last had none.
+  llvm::DenseMap<FunctionId, std::pair<unsigned, CallBound>> withoutBound_;
   llvm::DenseMap<ir::NodeId, bool> needsTurn_;
   llvm::DenseMap<ir::NodeId, bool> mayReturn_;
 };

@@ -68,6 +68,22 @@ bool namesLibraryAllocator(llvm::StringRef name) {
       {"device_vector", "universal_vector", "device_malloc", "DeviceAllocate"}, name);
 }
 
+bool jumpsBack(const Program& program, ir::NodeId code) {
+  llvm::SmallDenseSet<int64_t> labels;
+  bool repeats = false;
+  forEachNode(program, program.node(code).has(ir::kHasLabel) ? code : 0, [&](const ir::Node& node) {
+    if (node.kind == ir::Kind::Label) labels.insert(node.value);
+    repeats |= node.kind == ir::Kind::Goto && labels.contains(node.value);
+  });
+  return repeats;
+}
+
+bool runsOnce(const Program& program, const ir::Node& loop) {
+  const ir::Node* test = &program.node(program.children(loop)[0]);
+  if (test->kind == ir::Kind::Convert) test = &program.node(program.children(*test)[0]);
+  return loop.has(ir::kBodyFirst) && test->kind == ir::Kind::Integer && test->value == 0;
+}
+
 void forEachNode(const Program& program, ir::NodeId root,
                  llvm::function_ref<void(const ir::Node&)> visit) {
   for (llvm::SmallVector<ir::NodeId> pending = {root}; !pending.empty();) {

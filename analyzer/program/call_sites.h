@@ -100,6 +100,12 @@ bool isAllocator(const Program& program, FunctionId id);
 /// Whether an unqualified name is that of a library function or class that may allocate.
 bool namesLibraryAllocator(llvm::StringRef name);
 
+/// Whether a `goto` in some code comes after its label, and so may make a loop.
+bool jumpsBack(const Program& program, ir::NodeId code);
+
+/// Whether a loop is the `do { ... } while (0)` around a macro.
+bool runsOnce(const Program& program, const ir::Node& loop);
+
 /// Visits every node of a subtree.
 void forEachNode(const Program& program, ir::NodeId root,
                  llvm::function_ref<void(const ir::Node&)> visit);

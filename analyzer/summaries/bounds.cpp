@@ -14,6 +14,7 @@ using ir::Kind;
 
 /// The nodes that one bound may visit.
 constexpr uint64_t kMaxVisits = 200'000;
+constexpr Span kAnySize{0, Span::kOpen};
 constexpr Bound kUnbounded{Span::kOpen, Span::kOpen};
 
 /// A place for a pointer: within a variable, or within what an unchanged parameter points to.
@@ -83,35 +84,59 @@ void Cost::addAlternative(const Cost& other) {
   addWritesOf(other);
 }
 
+/// How a function uses one of its variables.
+struct Variable {
+  bool isAssigned = false;
+  unsigned escapes = 0;  ///< The uses of its address other than to load or store.
+};
+
+void scan(const Program& program, ir::NodeId id, const ir::Node* access,
+          std::vector<Variable>& variables) {
+  const ir::Node& node = program.node(id);
+  if (node.kind == Kind::Local) {
+    variables[node.value].escapes += access == nullptr ? 1 : 0;
+    variables[node.value].isAssigned |= access != nullptr && access->kind != Kind::Load;
+  }
+  if (node.kind != Kind::Field)
+    access =
+        llvm::is_contained({Kind::Load, Kind::Store, Kind::Update}, node.kind) ? &node : nullptr;
+  for (const ir::NodeId child : program.children(node))
+    scan(program, child, std::exchange(access, nullptr), variables);
+}
+
 class Calls {
  public:
-  Calls(const Program& program, Summaries& summaries) : program_(program), summaries_(summaries) {}
+  Calls(const Program& program, Summaries& summaries, const Ranges& ranges)
+      : program_(program), summaries_(summaries), ranges_(ranges) {}
 
-  Cost of(FunctionId id, llvm::SmallVector<Span> arguments);
+  Cost of(FunctionId id, Ranges::Context context);
 
  private:
+  using Key = std::pair<FunctionId, Ranges::Context>;
+
   /// A call in progress, and what a recursive one is assumed to cost.
   struct Active {
-    llvm::SmallVector<Span> arguments;
     Cost assumed;
     bool recurs = false;
   };
 
   struct Frame {
     FunctionId id;
-    Ranges ranges;
+    Ranges::Context context;
+    std::vector<Variable> variables;
   };
 
-  Cost solveRecursion(FunctionId id, Active& active, Cost first);
-  Cost ofBody(FunctionId id, llvm::ArrayRef<Span> arguments);
+  Cost solveRecursion(Key key, Active& active, Cost first);
+  Cost ofBody(Key key);
   Cost visit(Frame& frame, ir::NodeId id);
   Cost visitAll(Frame& frame, std::span<const ir::NodeId> nodes);
   Cost visitSelect(Frame& frame, const ir::Node& node);
   Cost visitLoop(Frame& frame, const ir::Node& node);
   Cost visitCall(Frame& frame, const ir::Node& node);
+  /// `context` is empty where the call is never made. What it frees and writes counts even so.
   Cost visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
-                   std::span<const ir::NodeId> arguments);
-  Cost visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api,
+                   std::optional<Ranges::Context> context, std::span<const ir::NodeId> arguments);
+  Cost visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api, bool isMade,
                  std::span<const ir::NodeId> arguments);
   std::optional<Holder> holderAt(const Frame& frame, ir::NodeId address) const;
   /// The holder whose value a node loads, or tests for null.
@@ -122,67 +147,53 @@ class Calls {
 
   const Program& program_;
   Summaries& summaries_;
-  std::map<CallWithRanges, Cost> known_;
-  std::map<FunctionId, Active> active_;
+  const Ranges& ranges_;
+  std::map<Key, Cost> known_;
+  std::map<Key, Active> active_;
   uint64_t visits_ = 0;
 };
 
-Cost Calls::of(FunctionId id, llvm::SmallVector<Span> arguments) {
-  arguments.resize(program_.function(id).parameterCount, Ranges::kAny);
-  if (const auto outer = active_.find(id); outer != active_.end()) {
-    Active& active = outer->second;
-    active.recurs = true;
-    for (auto [assumed, given] : llvm::zip(active.arguments, arguments))
-      assumed = {given.low < assumed.low ? 0 : assumed.low,
-                 given.high > assumed.high ? Span::kOpen : assumed.high};
-    return active.assumed;
+Cost Calls::of(FunctionId id, Ranges::Context context) {
+  const Key key(id, context);
+  if (const auto outer = active_.find(key); outer != active_.end()) {
+    outer->second.recurs = true;
+    return outer->second.assumed;
   }
-  const CallWithRanges key(id, arguments);
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
-  Active& active = active_[id] = {arguments};
+  Active& active = active_[key];
   active.assumed.writesBehind = active.assumed.leaves = true;
-  Cost cost = ofBody(id, arguments);
-  if (active.recurs) cost = solveRecursion(id, active, std::move(cost));
-  active_.erase(id);
+  Cost cost = ofBody(key);
+  if (active.recurs) cost = solveRecursion(key, active, std::move(cost));
+  active_.erase(key);
   if (llvm::none_of(active_, [](const auto& one) { return one.second.recurs; })) known_[key] = cost;
   return cost;
 }
 
 /// A recursion has a bound if assuming that bound for the inner calls gives no more. It does when
 /// the function holds nothing while it calls itself.
-Cost Calls::solveRecursion(FunctionId id, Active& active, Cost first) {
+Cost Calls::solveRecursion(Key key, Active& active, Cost first) {
   constexpr unsigned kRounds = 6;
   Cost cost = std::move(first);
   for (unsigned round = 0; round < kRounds; ++round) {
-    const Active before = active;
+    if (cost.device == active.assumed.device && cost.pinned == active.assumed.pinned) return cost;
     active.assumed.device = cost.device;
     active.assumed.pinned = cost.pinned;
-    cost = ofBody(id, before.arguments);
-    const auto isSame = [](Span a, Span b) { return a.low == b.low && a.high == b.high; };
-    if (cost.device == active.assumed.device && cost.pinned == active.assumed.pinned &&
-        llvm::equal(before.arguments, active.arguments, isSame))
-      return cost;
+    cost = ofBody(key);
   }
-  return unbounded(program_.node(program_.function(id).body));
+  return unbounded(program_.node(program_.function(key.first).body));
 }
 
-Cost Calls::ofBody(FunctionId id, llvm::ArrayRef<Span> arguments) {
+Cost Calls::ofBody(Key key) {
+  const auto [id, context] = key;
   const ir::Function& function = program_.function(id);
-  Frame frame{id, Ranges(program_, id, arguments)};
+  Frame frame{id, context, std::vector<Variable>(function.slots.size())};
+  scan(program_, function.body, nullptr, frame.variables);
   Cost cost = visit(frame, function.body);
   // A jump backwards makes a loop of the whole body.
-  if (program_.node(function.body).has(ir::kHasLabel)) {
-    bool hasLabel = false;
-    bool repeats = false;
-    forEachNode(program_, function.body, [&](const ir::Node& node) {
-      hasLabel |= node.kind == Kind::Label;
-      repeats |= hasLabel && node.kind == Kind::Goto;
-    });
-    if (repeats) {
-      cost.addAlternative({{cost.device.repeated(Span::kOpen), cost.pinned.repeated(Span::kOpen)}});
-      if (cost.device.net + cost.pinned.net != 0 && cost.unbounded == 0)
-        cost.unbounded = function.body;
-    }
+  if (jumpsBack(program_, function.body)) {
+    cost.addAlternative({{cost.device.repeated(Span::kOpen), cost.pinned.repeated(Span::kOpen)}});
+    if ((cost.device.net != 0 || cost.pinned.net != 0) && cost.unbounded == 0)
+      cost.unbounded = function.body;
   }
   cost.leaves = !summaries_.ofFunction(id).throws.empty();
   return cost;
@@ -199,7 +210,7 @@ std::optional<Holder> Calls::holderAt(const Frame& frame, ir::NodeId address) co
   const ir::Node& place = program_.node(node.kind == Kind::Load ? program_.children(node)[0] : 0);
   const bool isUnchanged =
       place.kind == Kind::Local && place.value < program_.function(frame.id).parameterCount &&
-      !frame.ranges.isAssigned(place.value) && frame.ranges.escapesOf(place.value) == 0;
+      !frame.variables[place.value].isAssigned && frame.variables[place.value].escapes == 0;
   return isUnchanged ? std::optional(Holder{place.value, true}) : std::nullopt;
 }
 
@@ -295,12 +306,11 @@ Cost Calls::visitSelect(Frame& frame, const ir::Node& node) {
 
 Cost Calls::visitLoop(Frame& frame, const ir::Node& node) {
   const std::span<const ir::NodeId> children = program_.children(node);
-  if (node.has(ir::kBodyFirst) && frame.ranges.of(children[0]).high == 0)
-    return visitAll(frame, std::array{children[1], children[0]});
+  if (runsOnce(program_, node)) return visitAll(frame, std::array{children[1], children[0]});
   Cost cost = visitAll(frame, children.first(3));
   const Cost test = visit(frame, children[0]);
   // The test runs once more than the body.
-  const Span turns = Span::of(frame.ranges.turnsOf(node)) +
+  const Span turns = Span::of(ranges_.turnsOf(frame.context, program_.idOf(node))) +
                      Span::of(test.device.peak + test.pinned.peak != 0 ? 1 : 0);
   const bool wasBounded = cost.unbounded == 0;
   cost.addAlternative({{cost.device.repeated(turns.high), cost.pinned.repeated(turns.high)}});
@@ -314,36 +324,34 @@ Cost Calls::visitCall(Frame& frame, const ir::Node& node) {
   Cost cost;
   for (size_t turn = 0; turn < arguments.size(); ++turn)
     cost.append(visit(frame, arguments[node.operandAt(turn)]));
-  llvm::SmallVector<FunctionId> targets;
-  if (node.kind == Kind::CallIndirect) {
-    llvm::append_range(targets, summaries_.targets().ofSignature(node.value));
-    arguments = arguments.subspan(1);
-  } else if (const FunctionId id = program_.findFunction(node.name); id != kNoFunction) {
-    targets.push_back(id);
-    if (node.kind == Kind::CallVirtual) llvm::append_range(targets, program_.facts(id).overriders);
-  }
+  if (node.kind == Kind::CallIndirect) arguments = arguments.subspan(1);
   Cost called{.writesBehind = true};
-  for (const FunctionId id : targets) {
-    Cost one = visitCallee(frame, node, id, arguments);
-    if (node.kind == Kind::Call)
-      called = std::move(one);
-    else
-      called.addAlternative(one);
-  }
+  const llvm::ArrayRef<Ranges::Callee> callees =
+      ranges_.calleesOf(frame.context, program_.idOf(node));
+  const FunctionId named = node.kind == Kind::Call ? program_.findFunction(node.name) : kNoFunction;
+  if (named != kNoFunction && callees.size() <= 1)
+    called =
+        visitCallee(frame, node, named,
+                    callees.empty() ? std::nullopt : std::optional(callees[0].second), arguments);
+  else
+    for (const auto& [id, context] : callees)
+      called.addAlternative(visitCallee(frame, node, id, context, arguments));
+  called.leaves |= named == kNoFunction && callees.empty();
   cost.append(called);
   return cost;
 }
 
 Cost Calls::visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
+                        std::optional<Ranges::Context> context,
                         std::span<const ir::NodeId> arguments) {
   const ir::Function& callee = program_.function(id);
   if (const cuda::Api* api = program_.facts(id).api; api != nullptr && !callee.hasThis)
-    return visitCuda(frame, node, *api, arguments);
+    return visitCuda(frame, node, *api, context.has_value(), arguments);
   const Summary& summary =
       callee.body != 0
           ? summaries_.ofFunction(id)
           : summaries_.ofDeclaration(id, arguments.size(), {arguments.data(), arguments.size()});
-  const bool allocates = !summary.sites.empty();
+  const bool allocates = context && !summary.sites.empty();
   if (allocates && (callee.body == 0 || summary.has(Summary::kStartsThreads)))
     return unbounded(node);
   if (!allocates && (callee.body == 0 || summary.uses[Summary::kFreed].empty())) {
@@ -352,9 +360,7 @@ Cost Calls::visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
               .leaves = !summary.throws.empty()};
     return cost;
   }
-  llvm::SmallVector<Span> ranges;
-  for (const ir::NodeId argument : arguments) ranges.push_back(frame.ranges.of(argument));
-  const Cost inner = of(id, std::move(ranges));
+  const Cost inner = of(id, context.value_or(0));
   Cost cost{inner, {}, {}, {}, true, inner.leaves};
   const auto outer = [&](const Holder& holder) {
     std::optional<Holder> mapped = holder.isBehind && holder.slot < std::ssize(arguments)
@@ -369,13 +375,13 @@ Cost Calls::visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
   const unsigned uses = program_.text(callee.member) == "new" ? 2 : 1;
   for (const Owned& block : inner.owned)
     if (const std::optional<Holder> mapped = outer(block.holder);
-        mapped && (mapped->isBehind || (frame.ranges.escapesOf(mapped->slot) <= uses &&
-                                        (uses == 1 || !frame.ranges.isAssigned(mapped->slot)))))
+        mapped && (mapped->isBehind || (frame.variables[mapped->slot].escapes <= uses &&
+                                        (uses == 1 || !frame.variables[mapped->slot].isAssigned))))
       cost.owned.push_back({*mapped, block.bytes, block.isPinned});
   return cost;
 }
 
-Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api,
+Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api, bool isMade,
                       std::span<const ir::NodeId> arguments) {
   const auto argument = [&](int index) -> ir::NodeId {
     return index >= 0 && index < std::ssize(arguments) ? arguments[index] : 0;
@@ -387,12 +393,13 @@ Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api,
       cost.freed.push_back(*holder);
     return cost;
   }
-  if (!api.acquires()) return api.mayTakeMemory() ? unbounded(node) : cost;
-  Span bytes =
-      api.shape == cuda::Shape::Product && !api.elements ? Span::of(api.unit) : Ranges::kAny;
-  for (const int index : api.size) bytes = bytes * frame.ranges.of(argument(index));
+  if (!api.acquires()) return isMade && api.mayTakeMemory() ? unbounded(node) : cost;
+  Span bytes = !isMade                                              ? Span()
+               : api.shape == cuda::Shape::Product && !api.elements ? Span::of(api.unit)
+                                                                    : kAnySize;
+  for (const int index : api.size) bytes = bytes * ranges_.argument(frame.context, argument(index));
   if (bytes.high >= kAddressSpace) {
-    bytes = Ranges::kAny;
+    bytes = kAnySize;
     cost.unbounded = program_.idOf(node);
   }
   const bool isPinned = api.space == Space::Pinned;
@@ -402,7 +409,7 @@ Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api,
   cost.writesBehind = !holder;
   if (!holder) return cost;
   cost.written.push_back(*holder);
-  if (holder->isBehind || frame.ranges.escapesOf(holder->slot) == 1)
+  if (holder->isBehind || frame.variables[holder->slot].escapes == 1)
     cost.owned.push_back({*holder, bytes.high, isPinned});
   return cost;
 }
@@ -410,12 +417,12 @@ Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api,
 }  // namespace
 
 CallBound boundOfCall(const Program& program, Summaries& summaries, FunctionId id,
-                      llvm::ArrayRef<Span> arguments) {
+                      const Ranges* ranges) {
   const Summary& summary = summaries.ofFunction(id);
   if (summary.sites.empty()) return {};
-  CallBound bound = summary.has(Summary::kStartsThreads)
+  CallBound bound = ranges == nullptr || summary.has(Summary::kStartsThreads)
                         ? CallBound{kUnbounded, kUnbounded, summary.sites.front()}
-                        : Calls(program, summaries).of(id, llvm::to_vector(arguments));
+                        : Calls(program, summaries, *ranges).of(id, Ranges::kStart);
   // What has no bound for one kind of memory takes none of the other.
   const auto onlyTakes = [&](bool pinned) {
     return llvm::all_of(summary.sites, [&](ir::NodeId site) {

@@ -96,7 +96,7 @@ std::optional<Write> Summarizer::outputOf(const Site& site, FunctionId id, size_
   const bool isArray = member.kind == ir::TypeKind::Record && member.name == 0;
   if (member.size != 0 && (isArray || !isBytes || !isDeclared))
     return Write{.bytes = static_cast<int64_t>(member.size), .content = write.content};
-  if (type.kind == ir::TypeKind::Reference ||
+  if (type.kind == ir::TypeKind::Reference || (api != nullptr && api->acquires()) ||
       (callee.hasThis &&
        program_.text(callee.slots[std::min<size_t>(index, callee.parameterCount - 1)].name) ==
            "this"))

@@ -1,4 +1,8 @@
+// Expressions.
+
 #include "analyzer/summaries/ranges.h"
+
+#include "analyzer/program/call_sites.h"
 
 namespace vramscope {
 namespace {
@@ -6,121 +10,198 @@ namespace {
 using ir::Kind;
 using ir::Operator;
 
-/// What a value in `range` may be once it has an integer type.
-Span fitted(Span range, const ir::Type& type) {
-  if (!type.isNumber() || type.kind == ir::TypeKind::Float) return Ranges::kAny;
-  const Wide most = Scalar::of(type).max();
-  if (range.high != Span::kOpen && range.high <= most) return range;
-  return type.kind == ir::TypeKind::Signed ? Ranges::kAny : Span{0, static_cast<uint64_t>(most)};
+/// The steps after which the analysis gives up, beyond the exact ones.
+constexpr uint64_t kMaxSteps = 200'000;
+
+/// The offsets of the elements that an index may pick.
+Offsets offsetsAt(Interval index, int64_t stride) {
+  const Interval bytes = index.apply(Operator::Multiply, {stride, stride});
+  if (index.isEmpty() || !Interval{-kAddressSpace, kAddressSpace}.includes(bytes))
+    return Offsets::every(stride);
+  return Offsets{static_cast<int64_t>(bytes.low)} +
+         Offsets::every(stride, static_cast<int64_t>(index.high - index.low) + 1);
 }
 
 }  // namespace
 
-Ranges::Ranges(const Program& program, FunctionId id, llvm::ArrayRef<Span> arguments)
-    : program_(program), function_(program.function(id)), variables_(function_.slots.size()) {
-  scan(function_.body, nullptr);
-  for (auto [variable, range] :
-       llvm::zip(variables_, arguments.take_front(function_.parameterCount)))
-    if (variable.writes + variable.escapes == 0) variable.range = range;
+Ranges::Ranges(const Surroundings& around, uint64_t exactSteps)
+    : program_(around.program),
+      summaries_(around.summaries),
+      global_(around.global),
+      memory_(around.content),
+      exactSteps_(exactSteps) {}
+
+bool Ranges::addCall(FunctionId id, llvm::ArrayRef<Possible> arguments) try {
+  enter(newContext(id, false), arguments);
+  return true;
+} catch (const Exhausted&) {
+  return false;
 }
 
-void Ranges::scan(ir::NodeId id, const ir::Node* access) {
-  const ir::Node& node = program_.node(id);
-  const std::span<const ir::NodeId> children = program_.children(node);
-  if (node.kind == Kind::Local) {
-    Variable& variable = variables_[node.value];
-    variable.escapes += access == nullptr ? 1 : 0;
-    variable.writes += access != nullptr && access->kind != Kind::Load ? 1 : 0;
-    if (access != nullptr && access->kind == Kind::Store)
-      variable.value = program_.children(*access)[1];
+bool Ranges::addStatement(FunctionId id, ir::NodeId code, llvm::ArrayRef<Possible> slots) try {
+  context_ = newContext(id, false);
+  llvm::copy(slots, frames_[context_].slots.begin());
+  const ir::Node& node = program_.node(code);
+  // A loop may be under way, and past its test.
+  const bool isLoop = node.kind == Kind::Loop;
+  forEachNode(program_, isLoop ? program_.children(node)[1] : code, [&](const ir::Node& one) {
+    if (one.kind == Kind::Declare) frames_[context_].slots[one.value] = {};
+  });
+  visitBody(code, isLoop);
+  return true;
+} catch (const Exhausted&) {
+  return false;
+}
+
+llvm::ArrayRef<Ranges::Callee> Ranges::calleesOf(Context context, ir::NodeId call) const {
+  const auto found = callees_.find({context, call});
+  if (found == callees_.end()) return {};
+  return found->second;
+}
+
+Span Ranges::argument(Context context, ir::NodeId id) const {
+  const Interval range = arguments_.lookup({context, id});
+  if (range.isEmpty() || !Interval{0, kAddressSpace}.includes(range)) return {0, Span::kOpen};
+  return {static_cast<uint64_t>(range.low), static_cast<uint64_t>(range.high)};
+}
+
+Possible Ranges::slot(size_t index) {
+  Frame& frame = frames_[context_];
+  Possible& address = frame.slots[index];
+  if (address.places.empty()) {
+    const bool isPrivate = !program_.facts(frame.id).slotEscapes[index];
+    address =
+        Possible::at({Pointee::Kind::Own, ++objects_, {}, isPrivate, isPrivate || !frame.isShared});
   }
-  if (node.kind == Kind::Loop && children.size() > 3 &&
-      (node.op == Operator::Less || node.op == Operator::LessEqual) &&
-      program_.node(children[5]).kind == Kind::Integer && program_.node(children[5]).value == 1)
-    if (Variable* counter = loadedBy(children[3])) counter->loop = &node;
-  const bool accesses = llvm::is_contained({Kind::Load, Kind::Store, Kind::Update}, node.kind);
-  for (const auto [index, child] : llvm::enumerate(children))
-    scan(child, index != 0                 ? nullptr
-                : accesses                 ? &node
-                : node.kind == Kind::Field ? access
-                                           : nullptr);
+  return address;
 }
 
-Ranges::Variable* Ranges::loadedBy(ir::NodeId id) {
+Possible Ranges::visit(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
-  if (node.kind == Kind::Convert) return loadedBy(program_.children(node)[0]);
-  const ir::Node& place = program_.node(node.kind == Kind::Load ? program_.children(node)[0] : 0);
-  return place.kind == Kind::Local ? &variables_[place.value] : nullptr;
-}
-
-Span Ranges::ofVariable(Variable& variable, bool isParameter) {
-  if (variable.range) return *variable.range;
-  variable.range = kAny;
-  if (isParameter || variable.escapes != 0 || variable.value == 0) return kAny;
-  const Span first = of(variable.value);
-  // A counter is written where it is declared, and by its loop's step.
-  if (variable.writes == 1)
-    variable.range = first;
-  else if (variable.writes == 2 && variable.loop != nullptr && first.high != Span::kOpen)
-    variable.range = first.hull(of(program_.children(*variable.loop)[4]) + Span{0, 1});
-  return *variable.range;
-}
-
-uint64_t Ranges::turnsOf(const ir::Node& loop) {
-  const Variable* counter = loop.childCount > 3 ? loadedBy(program_.children(loop)[3]) : nullptr;
-  if (counter == nullptr || counter->loop != &loop) return Span::kOpen;
-  const Span values = of(program_.children(loop)[3]);
-  const Span bound = of(program_.children(loop)[4]);
-  const bool isFollowed = counter->writes == 2 && counter->escapes == 0 && counter->range &&
-                          values.high != Span::kOpen && values.high == counter->range->high;
-  if (!isFollowed) return Span::kOpen;
-  return (bound + Span::of(loop.op == Operator::LessEqual ? 1 : 0) - values).high;
-}
-
-Span Ranges::ofBinary(const ir::Node& node) {
-  if (isComparison(node.op)) return {0, 1};
-  const Span a = of(program_.children(node)[0]);
-  const Span b = of(program_.children(node)[1]);
-  const bool isUnsigned = program_.type(node.type).kind == ir::TypeKind::Unsigned;
-  if (node.op == Operator::BitAnd) return {0, std::min(a.high, b.high)};
-  if (node.op == Operator::Remainder && b.high != Span::kOpen && b.high != 0 &&
-      (isUnsigned || a.high != Span::kOpen))
-    return {0, std::min(a.high, b.high - 1)};
-  if (a.high == Span::kOpen || b.high == Span::kOpen) return kAny;
-  constexpr uint64_t kBits = 64;
-  switch (node.op) {
-    case Operator::Add: return a + b;
-    case Operator::Multiply: return a * b;
-    case Operator::Subtract: return a.low >= b.high ? a - b : kAny;
-    case Operator::Divide:
-      return {a.low / std::max<uint64_t>(b.high, 1), a.high / std::max<uint64_t>(b.low, 1)};
-    case Operator::ShiftLeft:
-      return b.high < kBits ? a * Span{uint64_t{1} << b.low, uint64_t{1} << b.high} : kAny;
-    case Operator::ShiftRight:
-      return b.high < kBits ? Span{a.low >> b.high, a.high >> b.low} : kAny;
-    default: return kAny;
-  }
-}
-
-Span Ranges::of(ir::NodeId id) {
-  const ir::Node& node = program_.node(id);
-  const std::span<const ir::NodeId> children = program_.children(node);
+  if (id == 0 || (isDead_ && !node.has(ir::kHasLabel))) return {};
+  if (++visits_; steps() > exactSteps_ + kMaxSteps) throw Exhausted();
   const ir::Type& type = program_.type(node.type);
   switch (node.kind) {
-    case Kind::Integer: return fitted(node.value >= 0 ? Span::of(node.value) : kAny, type);
-    case Kind::Convert: return fitted(of(children[0]), type);
-    case Kind::Binary: return fitted(ofBinary(node), type);
-    case Kind::Select: return of(children[1]).hull(of(children[2]));
-    case Kind::Sequence:
-    case Kind::Scope: return children.empty() ? kAny : of(children.back());
+    case Kind::Integer:
+      return {Interval{node.value, node.value}.as(type), {}, type.isAddress() && node.value != 0};
+    case Kind::String: return Possible::at({});
+    case Kind::Function:
+      return Possible::at({Pointee::Kind::Function, program_.findFunction(node.name)});
+    case Kind::Local: return slot(node.value);
+    case Kind::Global: return global_(node.name);
+    case Kind::Field: return visitChild(node, 0) + Offsets{node.value};
+    case Kind::DynamicCast:
+    case Kind::VirtualBase: return visitChild(node, 0) + Offsets::any();
+    case Kind::Index: return visitIndex(node);
     case Kind::Load: {
-      Variable* variable = loadedBy(id);
-      if (variable == nullptr) return fitted(kAny, type);
-      const auto slot = variable - variables_.data();
-      return fitted(ofVariable(*variable, slot < function_.parameterCount), type);
+      const Possible from = visitChild(node, 0);
+      return isBitField(node) ? Possible{Interval::of(type)} : memory_.load(from, type, node.text);
     }
-    default: return kAny;
+    case Kind::Store: {
+      Possible value = visitChild(node, 1);
+      const Possible to = visitChild(node, 0);
+      assign(node, to, std::move(value));
+      return to;
+    }
+    case Kind::Update: return visitUpdate(node);
+    case Kind::Copy: return visitCopy(node);
+    case Kind::Zero: memory_.store(visitChild(node, 0), node.value, {{0, 0}}); return {};
+    case Kind::SetClass:
+      memory_.store(visitChild(node, 0), kPointerBytes, Possible::at({}));
+      return {};
+    case Kind::Binary: return visitBinary(node);
+    case Kind::Convert: {
+      const Possible value = visitChild(node, 0);
+      return type.isAddress() ? value.asPointer() : Possible{value.number.as(type)};
+    }
+    case Kind::New: {
+      visitChild(node, 0);
+      const auto [object, isNew] = made_.try_emplace({context_, id}, objects_ + 1);
+      objects_ += isNew ? 1 : 0;
+      const Possible address = Possible::at({Pointee::Kind::Own, object->second});
+      if (node.has(ir::kZeroed)) memory_.store(address, kAddressSpace, {{0, 0}});
+      return address;
+    }
+    case Kind::Call:
+    case Kind::CallIndirect:
+    case Kind::CallVirtual: return visitCall(node);
+    case Kind::Select: return visitSelect(node);
+    case Kind::Loop: visitLoop(node, node.has(ir::kBodyFirst)); return {};
+    default: return visitSteps(node);
   }
+}
+
+bool Ranges::isBitField(const ir::Node& access) const {
+  const ir::Node& place = program_.node(program_.children(access)[0]);
+  return place.kind == Kind::Field && (place.has(ir::kBitField) || place.childCount > 1);
+}
+
+Possible Ranges::visitIndex(const ir::Node& node) {
+  const Possible base = visitChild(node, 0);
+  return base + offsetsAt(visitChild(node, 1).number, node.value);
+}
+
+Possible Ranges::visitBinary(const ir::Node& node) {
+  Interval left = visitChild(node, 0).number;
+  const Interval right = visitChild(node, 1).number;
+  if (node.has(ir::kUnordered)) left = left.hull(visitChild(node, 0).number);
+  const ir::Type& type = program_.type(node.type);
+  return {left.apply(node.op, right).as(type), {}, type.isAddress()};
+}
+
+void Ranges::assign(const ir::Node& node, const Possible& to, Possible value) {
+  const ir::Type& type = program_.type(node.type);
+  if (isBitField(node))
+    return memory_.store(to, static_cast<int64_t>(type.size) + 1, {Interval::all()});
+  value.number = value.number.as(type);
+  // A union may make a pointer of it.
+  if (!type.isAddress() && type.size == kPointerBytes && value.number != Interval{0, 0})
+    value.isAnywhere = llvm::all_of(to.places, [](const Pointee& one) { return one.at.isExact(); });
+  memory_.store(to, static_cast<int64_t>(type.size), value, Interval::of(type),
+                program_.idOf(node));
+}
+
+Possible Ranges::visitUpdate(const ir::Node& node) {
+  const Interval operand = visitChild(node, 1).number;
+  const Possible to = visitChild(node, 0);
+  const ir::Type& type = program_.type(node.type);
+  const Possible old = isBitField(node) ? Possible{Interval::of(type)} : memory_.load(to, type);
+  if (type.isAddress()) {
+    assign(node, to, old + offsetsAt(operand, node.op == Operator::Add ? node.value : -node.value));
+  } else {
+    // The operand has the type that the operation is done in, unless it shifts.
+    const bool shifts = node.op == Operator::ShiftLeft || node.op == Operator::ShiftRight;
+    const ir::Type& wide =
+        shifts ? type : program_.type(program_.node(program_.children(node)[1]).type);
+    assign(node, to, {old.number.as(wide).apply(node.op, operand).as(wide)});
+  }
+  return node.has(ir::kPostfix) ? old : to;
+}
+
+Possible Ranges::visitCopy(const ir::Node& node) {
+  const Possible from = visitChild(node, 1);
+  const Possible to = visitChild(node, 0);
+  const ir::Type& type = program_.type(node.type);
+  if (type.kind != ir::TypeKind::Record) {
+    assign(node, to, memory_.load(from, type));
+    return to;
+  }
+  int64_t end = 0;
+  const auto passTo = [&](int64_t offset) {
+    if (offset > end)
+      memory_.store(to + Offsets{end}, offset - end, {Interval::all(), {}, type.hidesPointers});
+  };
+  for (const ir::Leaf& leaf : type.leaves) {
+    const ir::Type& member = program_.type(leaf.type);
+    passTo(leaf.offset);
+    Possible value = memory_.load(from + Offsets{leaf.offset}, member, leaf.name);
+    value.isAnywhere |= type.hidesPointers && !member.isAddress();
+    memory_.store(to + Offsets{leaf.offset}, static_cast<int64_t>(member.size), value,
+                  Interval::of(member));
+    end = std::max(end, static_cast<int64_t>(leaf.offset + member.size));
+  }
+  passTo(static_cast<int64_t>(type.dataSize));
+  return to;
 }
 
 }  // namespace vramscope

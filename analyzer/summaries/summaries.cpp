@@ -120,13 +120,6 @@ const Summary& Summaries::ofPointerCall(uint64_t signature, size_t arguments) {
   return entry->second;
 }
 
-CallBound Summaries::boundOf(FunctionId id, llvm::ArrayRef<Span> arguments) {
-  const std::scoped_lock lock(mutex_);
-  const auto [entry, isNew] = bounds_.try_emplace(CallWithRanges(id, arguments));
-  if (isNew) entry->second = boundOfCall(program_, *this, id, arguments);
-  return entry->second;
-}
-
 const Summary& Summaries::ofStatement(FunctionId holder, ir::NodeId code, bool staysIn) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, isNew] = statements_.try_emplace({holder, code, staysIn});

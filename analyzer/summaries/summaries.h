@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "analyzer/program/openings.h"
-#include "analyzer/summaries/bounds.h"
 #include "analyzer/summaries/summarizer.h"
 
 namespace vramscope {
@@ -26,9 +25,6 @@ class Summaries {
   /// Of a statement in a function, whose variables are the slots.
   /// With `staysIn`, of only those runs of it that do not return from the function.
   const Summary& ofStatement(FunctionId holder, ir::NodeId code, bool staysIn = false);
-
-  /// As `boundOfCall` gives it.
-  CallBound boundOf(FunctionId id, llvm::ArrayRef<Span> arguments);
 
   const CallTargets& targets();
   const Openings& openings();
@@ -58,7 +54,6 @@ class Summaries {
   std::map<std::tuple<FunctionId, ir::NodeId, bool>, Summary> statements_;
   std::map<std::tuple<FunctionId, size_t, std::vector<int64_t>>, Summary> declarations_;
   std::map<std::pair<uint64_t, size_t>, Summary> pointerCalls_;
-  std::map<CallWithRanges, CallBound> bounds_;
 };
 
 }  // namespace vramscope

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analyzer/summaries/summaries.h"
+#include "analyzer/summaries/bounds.h"
+#include "analyzer/summaries/ranges.h"
 #include "tests/engine/code.h"
 
 namespace vramscope::test {
@@ -17,9 +18,30 @@ class Summarized : public testing::Test, protected Code {
     }
     return *summaries_;
   }
-  Bound boundOf(FunctionId id, llvm::ArrayRef<Span> arguments = {}) {
+  Bound boundOf(FunctionId id, llvm::ArrayRef<Possible> arguments = {}) {
+    const Ranges ranges = rangesOf(id, arguments);
+    return boundOfCall(*program_, summaries(), id, &ranges).device;
+  }
+  /// Each object of the run holds its own number.
+  Ranges rangesOf(FunctionId id, llvm::ArrayRef<Possible> arguments, uint64_t exactSteps = 10'000) {
+    static constexpr auto kContent = [](uint32_t object, int64_t, const ir::Type&, ir::StringId) {
+      return Possible{{object, object}};
+    };
+    static constexpr auto kGlobal = [](ir::StringId) { return Possible::anything(); };
     Summaries& all = summaries();
-    return boundOfCall(*program_, all, id, arguments).device;
+    Ranges ranges({*program_, all, kContent, kGlobal}, exactSteps);
+    EXPECT_TRUE(ranges.addCall(id, arguments));
+    return ranges;
+  }
+  static Possible object(uint32_t holding) {
+    return Possible::at({Pointee::Kind::Outer, holding, {}, false, true});
+  }
+  /// What an object may hold during a call that is given it.
+  Interval rangeOf(FunctionId id, uint32_t holding, uint64_t exactSteps = 10'000) {
+    return rangesOf(id, object(holding), exactSteps)
+        .memory()
+        .load(object(holding), unit.types[kSize])
+        .number;
   }
   /// For each write, the slot whose pointer it goes through, and its offset.
   static std::vector<std::pair<uint32_t, int64_t>> writesOf(const Summary& summary) {
@@ -68,8 +90,37 @@ TEST_F(Summarized, ABlockThatEachTurnFreesNeedsNoCount) {
 TEST_F(Summarized, BlocksThatStayAreBoundedByTheRangeOfTheirCount) {
   const FunctionId id = function("keep", 1, {kSize, kSize, kPointer},
                                  {loop(1, load(slot(0)), {allocate(2, number(64))})});
-  EXPECT_EQ(boundOf(id, {Span{0, 10}}), (Bound{640, 640}));
+  EXPECT_EQ(boundOf(id, Possible{{0, 10}}), (Bound{640, 640}));
   EXPECT_EQ(boundOf(id).peak, Span::kOpen);
+}
+
+TEST_F(Summarized, ASizeMayComeFromMemory) {
+  const FunctionId id =
+      function("take", 1, {kPointer, kPointer}, {allocate(1, load(pointerIn(0))), release(1)});
+  EXPECT_EQ(boundOf(id, object(48)), (Bound{0, 48}));
+  EXPECT_EQ(boundOf(id).peak, Span::kOpen);
+}
+
+TEST_F(Summarized, ASumHasABoundWhileItsTurnsCanBeAfforded) {
+  const Id more = binary(ir::Operator::Add, load(pointerIn(0)), number(8));
+  const FunctionId id =
+      function("add", 1, {kPointer, kSize}, {loop(1, number(20), {store(pointerIn(0), more)})});
+  EXPECT_EQ(rangeOf(id, 100), (Interval{100, 260}));
+  EXPECT_EQ(rangeOf(id, 100, 0), Interval::of(unit.types[kSize]));
+}
+
+TEST_F(Summarized, ATestKeepsADifferenceFromWrapping) {
+  const Id isLarge = binary(ir::Operator::Greater, load(pointerIn(0)), number(64));
+  const Id less = binary(ir::Operator::Subtract, load(pointerIn(0)), number(64));
+  const FunctionId id =
+      function("shrink", 1, {kPointer, kSize},
+               {loop(1, number(1'000'000), {when(isLarge, {store(pointerIn(0), less)})})});
+  EXPECT_EQ(rangeOf(id, 5000), (Interval{0, 5000}));
+}
+
+TEST_F(Summarized, AWriteThroughAnUnknownPointerMayBeToAnything) {
+  const FunctionId id = function("poke", 2, {kPointer, kPointer}, {store(pointerIn(1), number(1))});
+  EXPECT_EQ(rangeOf(id, 100), Interval::of(unit.types[kSize]));
 }
 
 }  // namespace
