@@ -151,8 +151,14 @@ void Binding::addValue(Value value, Cond when, Targets& into) {
       (cause.source == Source::Lost ? into.mayBeNew : into.mayBeForeign) = true;
       if (cause.aliasSet == 0 || !into.aliasSets.insert(cause.aliasSet)) continue;
       const AliasSet& aliasSet = memory_.aliasSet(cause.aliasSet);
+      // One stands for those that nothing has read yet.
+      if (aliasSet.unknown.empty())
+        store_.create({.storage = Storage::External,
+                       .isArray = true,
+                       .aliasSet = cause.aliasSet,
+                       .fill = one});
       // What is done to one unknown object of a set is taken to be done to all of the set.
-      if (aliasSet.known.size() > AliasSet::kLarge && !aliasSet.unknown.empty()) {
+      if (aliasSet.known.size() > AliasSet::kLarge) {
         into.add({terms_.address(aliasSet.unknown.front()), Offsets::any(), paths_});
         continue;
       }
@@ -194,7 +200,7 @@ Binding::Targets Binding::load(const Targets& from) {
   bool isStoredWidely = false;
   for (const Target& place : from.all()) {
     const ObjectId id = place.address->object;
-    if (!isWritable(memory_[id])) continue;
+    if (!isWritable(memory_[id]) && memory_[id].storage != Storage::Handle) continue;
     if (const AliasSetId own = memory_[id].aliasSet; own != 0 && closed_.insert(own).second)
       store_.closeAliasSet(own);
     const Offsets at = offsetsOf(place);
@@ -252,7 +258,8 @@ Binding::Targets Binding::of(const Referent* referent) {
   switch (referent->kind) {
     case Kind::Slot:
     case Kind::Global:
-      if (const Value address = root_(*referent)) found.add({address, {}, paths_});
+    case Kind::Handled:
+      if (const Value address = root_(*referent)) addValue(address, paths_, found);
       break;
     case Kind::Function: found.functions.insert(terms_.marker(Form::Function, referent->id)); break;
     case Kind::Null: found.mayBeNull = true; break;

@@ -32,8 +32,8 @@ class Binding {
     auto all() const { return llvm::make_second_range(places); }
   };
 
-  /// `root` gives the address of a Slot or a Global referent, or null. If `arguments` is not null,
-  /// it has the values of the slots instead.
+  /// `root` gives the address of a Slot, a Global or the Handled referent, or null. If `arguments`
+  /// is not null, it has the values of the slots instead.
   Binding(const Summary& summary, Terms& terms, Store& store, const Inputs& inputs, Budget& budget,
           Cond paths, llvm::function_ref<Value(const Referent&)> root,
           const llvm::ArrayRef<Value>* arguments);

@@ -76,7 +76,11 @@ Value CallEngine::evaluateCast(const ir::Node& node) {
       if (isDynamic && (type == 0 || !program_.type(type).isOpenTo(wanted.name))) {
         exists = terms_.truth(inputs_.number(node, kBool, "is " + program_.text(wanted.family)));
       }
-      result = terms_.choice(one.when & exists, terms_.advance(object, bytes), result);
+      const Value part =
+          type == 0 && node.has(ir::kAcross)
+              ? terms_.advance(object, inputs_.number(node, kLong, "offset"), kPointerBytes)
+              : terms_.advance(object, bytes);
+      result = terms_.choice(one.when & exists, part, result);
     }
   });
   return terms_.resolve(result, flow_.path());
@@ -130,15 +134,21 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
     const int64_t toBase = offsetOfResult(program_, chosen, target);
     return toBase != 0 && !result->isMarker() ? terms_.advance(result, toBase) : result;
   };
+  const auto classOfMember = [&](FunctionId id) -> const ir::Type& {
+    return program_.type(program_.function(id).owner);
+  };
   // An object of unknown class may be of any that implements the function.
   const std::function<Value(Value, llvm::ArrayRef<FunctionId>)> any =
       [&](Value tag, llvm::ArrayRef<FunctionId> left) {
-        if (left.size() == 1) return callOn(left[0], 0);
+        const auto callFirst = [&] {
+          return callOn(left[0],
+                        classOfMember(left[0]).offsetOf(classOfMember(target).name).value_or(0));
+        };
+        if (left.size() == 1) return callFirst();
         const std::string name =
             "is " + program_.text(program_.type(program_.function(left[0]).owner).name);
-        return flow_.branch(
-            askOfClass(node, tag, name), [&] { return callOn(left[0], 0); },
-            [&] { return any(tag, left.drop_front()); });
+        return flow_.branch(askOfClass(node, tag, name), callFirst,
+                            [&] { return any(tag, left.drop_front()); });
       };
   const std::function<Value(llvm::ArrayRef<Case>)> dispatch = [&](llvm::ArrayRef<Case> tags) {
     auto one = [&] {
@@ -164,9 +174,6 @@ Value CallEngine::dispatchVirtual(const ir::Node& node, FunctionId target,
             },
             [&] { return any(tag, defined); });
       }
-      const auto classOfMember = [&](FunctionId id) -> const ir::Type& {
-        return program_.type(program_.function(id).owner);
-      };
       FunctionId best = target;
       for (const FunctionId candidate : candidates)
         if (program_.type(type).offsetOf(classOfMember(candidate).name) &&

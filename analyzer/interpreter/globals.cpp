@@ -66,6 +66,10 @@ Value Globals::ofLibrary(llvm::StringRef name) {
   if (known != nullptr) return known;
   for (const ir::Global& global : program_.code().globals)
     if (!global.defined && program_.text(global.name) == name) return known = address(global.link);
+  // Summaries know the hidden state of a function by its name.
+  for (const ir::Function& function : program_.code().functions)
+    if (function.body == 0 && program_.text(function.name) == name)
+      return known = address(function.name);
   known = store_.create(
       {.storage = Storage::Global, .fill = terms_.marker(Form::Havoc), .name = name.str()});
   memory_.edit(known->object).born = 0;

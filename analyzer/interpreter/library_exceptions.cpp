@@ -79,7 +79,11 @@ void CallEngine::rethrow(const ir::Node& site, Value box) {
         evaluator_.raise(site, static_cast<ir::TypeId>(type->number()),
                          store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false));
       else if (evaluator_.mayBeCaught(0))
-        evaluator_.raise(site, 0, newException(site));
+        evaluator_.raise(
+            site, 0,
+            memory_[target.value->object].aliasSet != 0
+                ? store_.loadPointer(terms_.advance(target.value, kObjectAt), 0, "", false)
+                : newException(site));
     });
 }
 

@@ -55,6 +55,11 @@ void SummaryEngine::writeLater(const Application& use) {
       store_.races().writeLater(target.address->object);
 }
 
+void SummaryEngine::applyLater(const Application& use) {
+  if (use.summary.has(Summary::kStartsThreads)) writeLater(use);
+  for (const Binding::Target& target : use.uses[Summary::kKept].all()) store_.keep(target.address);
+}
+
 void SummaryEngine::applyControl(const Application& use, const std::string& subject) {
   const Summary& summary = use.summary;
   applyLaunches(use);
@@ -71,15 +76,18 @@ void SummaryEngine::applyControl(const Application& use, const std::string& subj
     const std::string& name = memory_[mutex->object].name;
     threads_.lock(use.site, mutex, name.empty() ? "mutex" : name);
   });
-  if (summary.has(Summary::kStartsThreads)) writeLater(use);
+  applyLater(use);
   if (summary.has(Summary::kExits))
     flow_.when(perhaps(subject + " exits"), [&] { recorder_.halt(use.site, false); });
   // An exception that nothing catches is a failure, and only takes runs away.
   for (const ir::TypeId type : summary.throws) {
     if (!evaluator_.mayBeCaught(type)) continue;
     flow_.when(perhaps(subject + " throws"), [&] {
+      // It may be one that was thrown before.
+      const bool isOld = !use.uses[Summary::kThrown].places.empty();
       const Value object =
-          store_.create({.storage = Storage::Heap,
+          store_.create({.storage = isOld ? Storage::External : Storage::Heap,
+                         .aliasSet = isOld ? use.aliasSet : 0,
                          .fill = inputs_.havocMarker(use.site, Source::Lost, use.aliasSet)});
       evaluator_.raise(use.site, type, object);
     });

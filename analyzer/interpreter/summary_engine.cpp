@@ -53,6 +53,13 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
                                                const llvm::ArrayRef<Value>* arguments,
                                                Source source) {
   const auto root = [&](const Referent& referent) {
+    if (referent.kind == Referent::Kind::Handled) {
+      Value any = terms_.nothing();
+      for (const PathState::Thrown& one :
+           flow_.handling().empty() ? llvm::ArrayRef<PathState::Thrown>() : flow_.handling().back())
+        any = terms_.choice(one.when, one.object, any);
+      return any;
+    }
     return referent.kind == Referent::Kind::Global ? globals_.address(referent.id)
                                                    : stack_.top().slots[referent.id];
   };
@@ -66,12 +73,13 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
                             !writtenEverywhere.insert(write.content).second;
     const Targets& places = use.written.emplace_back(isRepeated ? Targets() : binding.of(write.to));
     budget_.charge(places.places.size() / Store::kValuesPerStep);
-    if (write.content < Content::Pointer || source != Source::Lost || binding.isCoarse()) continue;
+    if (write.content < Content::Pointer || source == Source::Unseen || binding.isCoarse())
+      continue;
     const Offsets words =
         Offsets::every(kPointerBytes, std::max<int64_t>(write.bytes / kPointerBytes, 1));
     for (const Binding::Target& place : places.all()) {
       const Binding::Target each{place.address, place.at + words, place.when};
-      if (write.content == Content::Pointer && place.at.isExact()) {
+      if (write.content == Content::Pointer && place.at.isExact() && source == Source::Lost) {
         Targets one;
         one.add(each);
         if (Targets held = binding.load(one); isFew(held)) {
@@ -107,6 +115,7 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
                               : binding.of(write.to));
   for (const auto [targets, pointers] : llvm::zip(use.uses, summary.uses))
     targets = binding.of(pointers);
+  if (store_.racing() != nullptr && history_.threads.size() > 1) noteSharedPointers(use, binding);
   for (const Summary::Use how : {Summary::kReturned, Summary::kThrown}) aliased.add(use.uses[how]);
   if (aliased.mayBeNew && source == Source::Lost) aliased.add(binding.heldByNew());
   if (aliased.places.empty() && (!aliased.mayBeNew || source != Source::Lost)) return use;
@@ -118,6 +127,27 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     budget_.charge(std::min(kStepsForAliases * members * members,
                             budget_.limits().runSteps + 1 - budget_.steps()));
   return use;
+}
+
+void SummaryEngine::noteSharedPointers(Application& use, Binding& binding) {
+  Pointers stored;
+  for (const Link& link : use.summary.links) stored.add(link.to);
+  const Targets targets = binding.of(stored);
+  for (const Binding::Target& target : targets.all()) use.stored.push_back(target.address);
+  if (!threads_.onSpawnedThread()) return;
+  llvm::SmallDenseSet<const Referent*> seen;
+  const auto note = [&](const Referent* referent) {
+    for (; referent->from != nullptr && seen.insert(referent).second; referent = referent->from) {
+      if (referent->from->kind == Referent::Kind::Slot) continue;
+      const Targets holders = binding.of(
+          Pointer{referent->from,
+                  referent->kind == Referent::Kind::Loaded ? referent->at : Offsets::any()});
+      for (const Binding::Target& holder : holders.all())
+        if (store_.isShared(holder.address->object))
+          store_.races().writeThrough(holder.address->object, binding.offsetsOf(holder));
+    }
+  };
+  for (const Write& write : use.summary.writes) note(write.to.to);
 }
 
 DerivationId SummaryEngine::derive(const Application& use, FunctionId id, ir::NodeId code,
@@ -182,7 +212,12 @@ void SummaryEngine::applyWrite(const Application& use, const Write& write,
                                const Binding::Target& target, Value marker) {
   const ObjectId id = target.address->object;
   const Object& object = memory_[id];
+  if (Store::isSpelled(object) && write.content == Content::Numbers)
+    store_.havocCopiesOf(id, marker);
   if (!isWritable(object)) return;
+  if (write.content >= Content::Pointer)
+    store_.publish(id, Store::offsetsOf(target.address->value, target.address->a) + target.at,
+                   use.stored);
   Offsets at = target.at;
   if (write.isOutput && at.count == Offsets::kInArray && at.stride == write.bytes) {
     const Offsets within = store_.confined(id, Offsets{target.address->value} + at);
@@ -338,12 +373,13 @@ Value SummaryEngine::applyToDeclaration(const Call& call, Source source) {
   use.isAlgorithm = source == Source::System && !call.callee.isExternC && call.self == nullptr;
   const ir::Type& result = program_.type(call.callee.result);
   // A record that the C library returns is one of its own.
-  if (call.callee.isExternC && !program_.type(result.element).isNumber() && result.element != 0)
-    use.aliasSet = 0;
+  const bool lendsRecord =
+      call.callee.isExternC && !program_.type(result.element).isNumber() && result.element != 0;
   if (call.place != nullptr)
     store_.havoc(call.node, call.place, static_cast<int64_t>(result.size), source);
   applyWrites(use);
   applyLaunches(use);
+  applyLater(use);
   if (!summary->unseen.empty()) applyUnseenCode(call.node);
 
   if (call.place != nullptr) return call.place;
@@ -351,7 +387,14 @@ Value SummaryEngine::applyToDeclaration(const Call& call, Source source) {
   if (call.self != nullptr && result.kind == ir::TypeKind::Reference &&
       result.element == call.callee.owner)
     return call.self;
-  return resultOf(use, call.callee.result);
+  if (lendsRecord) use.aliasSet = 0;
+  const Value returned = resultOf(use, call.callee.result);
+  // The next call may fill the same record again.
+  if (lendsRecord && source == Source::System)
+    for (const Value address : terms_.addressesIn(returned))
+      if (memory_[address->object].storage == Storage::External)
+        store_.races().writeLater(address->object);
+  return returned;
 }
 
 Value SummaryEngine::applyToAnyTarget(const ir::Node& site, llvm::ArrayRef<Value> values,
@@ -432,7 +475,7 @@ SummaryEngine::Turns SummaryEngine::applyToTurns(const ir::Node& loop) {
   applyWrites(use);
   applyLaunches(use);
   runUnseenCode(use);
-  if (summary.has(Summary::kStartsThreads)) writeLater(use);
+  applyLater(use);
   Turns turns;
   for (const Reading& read : use.reads)
     turns.touchesGpuMemory |=

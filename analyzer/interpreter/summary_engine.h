@@ -62,6 +62,7 @@ class SummaryEngine {
     std::map<std::pair<Value, int64_t>, Binding::Targets> newPointers;  ///< By place.
     /// By place and width: a statement that stores there, null if none does, and all that it holds.
     std::map<std::pair<Value, int64_t>, std::pair<const ir::Node*, Interval>> newNumbers;
+    llvm::SmallVector<Value, 0> stored;  ///< The addresses that it may store, if there are threads.
     AliasSetId aliasSet = 0;
     bool isDerived = false;    ///< Its unknowns get a Derivation.
     bool isAlgorithm = false;  ///< Of the standard library.
@@ -71,6 +72,9 @@ class SummaryEngine {
   /// With no `arguments`, the slots are the variables of the top function.
   Application bind(const ir::Node& site, const Summary& summary,
                    const llvm::ArrayRef<Value>* arguments, Source source = Source::Lost);
+  /// Notes which pointers the code may store, and where a thread takes those that it writes
+  /// through.
+  void noteSharedPointers(Application& use, Binding& binding);
   /// What the unknowns come of that a use makes. Without `arguments`, as in `bind`.
   DerivationId derive(const Application& use, FunctionId id, ir::NodeId code,
                       const llvm::ArrayRef<Value>* arguments);
@@ -96,6 +100,8 @@ class SummaryEngine {
   void applyLaunches(const Application& use);
   /// The writes may also come at any later time.
   void writeLater(const Application& use);
+  /// What its threads do, and the library with the pointers that it keeps.
+  void applyLater(const Application& use);
   /// Notes the blocks that may be freed, and what may be allocated on which card.
   void noteMemory(const Application& use, const CallBound& bound);
   /// Sees to it that the allocations of a function are in the map, though this call is not run.

@@ -207,6 +207,7 @@ enum Flag : uint16_t {
   /// the object and the launch's shape.
   kLastFirst = kZeroed,
   kObjectLast = kArray,    ///< Call, CallVirtual: with kLastFirst, the object is one more argument.
+  kAcross = kArray,        ///< DynamicCast: not to a derived class, so `value` says nothing.
   kWalksAll = kBodyFirst,  ///< Call: in the header of a loop that no jump leaves early.
   kUnordered = kZeroed,    ///< Binary: the variable on the left is read before or after the right.
 };

@@ -50,8 +50,8 @@ void failIf(ModelContext& context, const Call& call, Cond when, Wide code) {
 /// Sets a flag of the shared state. It is an error if there is none, or if the flag is set already.
 void claim(ModelContext& context, const Call& call, Value box, Field field) {
   requireState(context, call, box);
-  const auto commutes = context.store.commute();
   const Value flag = fieldOf(context, box, field);
+  const auto commutes = context.store.commute(!context.threads.tellsThreadsApart(call.node, flag));
   failIf(context, call, context.terms.truth(context.store.loadNumber(flag, kBool, "is set")),
          field == Field::IsSet ? kAlreadySatisfied : kAlreadyRetrieved);
   context.store.store(flag, context.terms.constant(1, kBool));
@@ -93,8 +93,13 @@ Value assign(ModelContext& context, const Call& call) {
 
 Value async(ModelContext& context, const Call& call) {
   const bool hasPolicy = context.program.type(call.parameterType(0)).isNumber();
-  if (hasPolicy && call.arguments[0]->low <= kDeferred && kDeferred <= call.arguments[0]->high)
+  if (hasPolicy && call.arguments[0]->low <= kDeferred && kDeferred <= call.arguments[0]->high) {
+    if ((context.program.facts(call.id).effects & kCuda) != 0)
+      context.recorder.reportGap(
+          call.node, GapKind::Unsupported, "std::async",
+          "when a deferred task runs is not followed, and it can reach CUDA");
     return nullptr;
+  }
   const Value box = newResultBox(context);
   context.store.store(context.terms.advance(call.place, kBoxAt), box);
   context.store.store(

@@ -266,7 +266,9 @@ Value swap(ModelContext& context, const Call& call) {
 Value held(ModelContext& context, const Call& call, Value owner) {
   const std::string name =
       call.nodes.empty() ? "" : context.stack.outermostSpelling(call.nodes[0], false);
-  return context.store.loadPointer(owner, 0, name);
+  // A function is called through its box, so that tells whether it has a target.
+  const bool isFunction = context.program.facts(call.id).family == Family::Function;
+  return context.store.loadPointer(context.terms.advance(owner, isFunction ? kBox : 0), 0, name);
 }
 
 Value compare(ModelContext& context, const Call& call) {

@@ -240,9 +240,9 @@ Value search(ModelContext& context, const Call& call, std::string& text) {
 
 /// Where an iterator that is an argument stands in the object's text.
 std::optional<size_t> indexOf(ModelContext& context, const Call& call, size_t argument) {
-  const Value index =
-      context.terms.distance(context.store.loadPointer(call.arguments[argument], 1, "", false),
-                             context.store.loadPointer(call.self, 1, "", false), 1);
+  const Value index = context.terms.distance(
+      context.store.loadPointer(call.arguments[argument], 1, "", false),
+      copyFor(context, context.store.loadPointer(call.self, 1, "", false), call.self->bare), 1);
   return index != nullptr && index->isConstant() ? std::optional<size_t>(index->number())
                                                  : std::nullopt;
 }
@@ -297,14 +297,15 @@ Value characters(ModelContext& context, const Call& call, size_t length) {
       if (context.store.memory()[target.value->object].storage == Storage::Literal)
         context.flow.when(target.when, [&] {
           const Text text = textOfString(context, call.self);
+          // Pointers to the characters see what is written from now on.
+          const Value own = text ? context.store.writableLiteral(*text, call.self->bare) : nullptr;
           if (text)
-            context.store.store(call.self, newText(context, *text));
+            context.store.store(call.self, own != nullptr ? own : newText(context, *text));
           else
             context.store.havoc(call.node, call.self, 1);
         });
   start = context.store.loadPointer(call.self, 1, "", false);
-  if (name == "data" || name == "operator[]" || name == "operator cast")
-    start = copyFor(context, start, call.self->bare);
+  start = copyFor(context, start, call.self->bare);
   if (name == "operator cast") {
     context.store.store(call.place, context.terms.size(length));
     context.store.store(context.terms.advance(call.place, 8), start);

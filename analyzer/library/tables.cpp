@@ -53,8 +53,7 @@ Value orUnlisted(ModelContext& context, const ir::Node& node, ObjectId list, Val
   const Cond open = possible & ~terms.truth(entry);
   if (open.excludes(context.flow.path())) return entry;
   const auto scope = asUnlisted(context, list);
-  const Value other =
-      context.store.create({.storage = Storage::External, .fill = terms.marker(Form::Havoc)});
+  const Value other = context.store.unknownPartOf(node, list);
   return terms.choice(open & terms.truth(context.inputs.number(node, kBool, name)), other, entry);
 }
 
@@ -356,10 +355,14 @@ class Table {
       const ObjectId id = list.value->object;
       const int64_t index = slotCount(context_, id);
       // To a thread that has looked already, this is an entry that it does not know of.
-      if (context_.store.isShared(id))
-        context_.store.races().write(terms_.address(id, kUnlisted), context_.flow.path(),
-                                     terms_.constant(0, kBool), terms_.constant(1, kBool),
-                                     Races::Write::Commuting);
+      // One that looks later may in truth come first.
+      if (context_.store.isShared(id)) {
+        Races& races = context_.store.races();
+        races.write(terms_.address(id, kUnlisted), context_.flow.path(), terms_.constant(0, kBool),
+                    terms_.constant(1, kBool), Races::Write::Commuting);
+        races.write(slotAt(context_, id, index), list.when, terms_.size(0), entry,
+                    Races::Write::Store);
+      }
       context_.store.memory().edit(id).number = index + 1;
       context_.store.memory().edit(entry->object).number = index;
       context_.store.memory().edit(entry->object).parent = id;

@@ -50,7 +50,9 @@ std::optional<char> characterAt(ModelContext& context, Value start, size_t index
   const Cell& cell = memory.cell(address);
   const bool isFilled = cell.bytes == 0;
   const Value value = context.store.peek(cell, when);
-  if (!value->isConstant()) return std::nullopt;
+  if (!value->isConstant() || (context.store.isShared(start->object) &&
+                               !context.store.loadNumber(address, value->type, "")->isConstant()))
+    return std::nullopt;
   const int64_t width = std::max(value->type.bits / CHAR_BIT, 1);
   const int64_t place = isFilled ? offset % width : offset - begin;
   if (place < 0 || (place >= width && value->number() != 0)) return std::nullopt;

@@ -137,7 +137,11 @@ class Walk {
     for (const Approximated& cut : count_.ledger.shortcuts)
       if (cut.hidesMemory()) agenda_.emplace(cut.time, [this] { loseEscaped(); });
     for (const Summarized& effect : count_.ledger.summarized)
-      if (happens(effect)) plan(effect, [this, &effect] { applySummary(effect); });
+      if (happens(effect)) {
+        plan(effect, [this, &effect] { applySummary(effect); });
+        if (effect.freesLost)
+          blindFrees.insert(llvm::upper_bound(blindFrees, effect.time), effect.time);
+      }
     for (const Hold& hold : history_.holds) {
       if (!happens(hold)) continue;
       plan(hold, [this, &hold] { enter(hold); });
@@ -402,6 +406,7 @@ class Walk {
 
   void applySummary(const Summarized& effect) {
     if (effect.freesLost) loseEscaped();
+    if (effect.freesLost && effect.thread != 0) freeingBlindly_.insert(effect.thread);
     if (!turns_.empty() && (effect.freesAny || !effect.frees.empty()))
       turns_.back().growth.noteUnknownRelease();
     if (effect.freesAny) holdings_.doubtAll();

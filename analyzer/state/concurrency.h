@@ -53,7 +53,8 @@ class Concurrency {
   /// only those at the addresses `used`.
   void once(const ir::Node& node, Value flag, ir::StringId name, llvm::ArrayRef<Value> used,
             llvm::function_ref<void()> body);
-  /// Whether threads that take a number from a counter may do different things with one number.
+  /// Whether threads that race for a flag, or for a number from a counter, may do different
+  /// things with the same outcome.
   bool tellsThreadsApart(const ir::Node& node, Value counter);
   /// Code that was not run has done that on the current paths.
   void markInitialized(Value flag) { onceDone_[flag] |= flow_.path(); }

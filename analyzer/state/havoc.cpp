@@ -130,6 +130,71 @@ void Store::closeAliasSet(AliasSetId id) {
   memory_.addToAliasSet(id, reached.getArrayRef());
 }
 
+Value Store::unknownPartOf(const ir::Node& node, ObjectId whole) {
+  const Object& object = memory_[whole];
+  if (object.aliasSet != 0)
+    return create({.storage = Storage::External, .aliasSet = object.aliasSet, .fill = object.fill});
+  const auto pointedToBy = [&](llvm::ArrayRef<ObjectId> holders) {
+    llvm::SmallVector<ObjectId> found;
+    for (const ObjectId id : holders)
+      for (const Cell& cell : memory_[id].cells)
+        for (const Case& write : cell.writes)
+          for (const Value address : terms_.addressesIn(write.value))
+            found.push_back(address->object);
+    budget_.charge(found.size() / kValuesPerStep);
+    return found;
+  };
+  auto& [parts, pointees] = parts_[whole];
+  if (parts == 0) std::tie(parts, pointees) = std::pair{makeAliasSet({}), makeAliasSet({})};
+  memory_.addToAliasSet(pointees, pointedToBy(pointedToBy(whole)));
+  return create({.storage = Storage::External,
+                 .aliasSet = parts,
+                 .fill = memory_.aliasSet(pointees).known.empty()
+                             ? terms_.marker(Form::Havoc)
+                             : inputs_.havocMarker(node, Source::Unseen, pointees)});
+}
+
+void Store::noteStoredInUnknown(AliasSetId id, Value pointer) {
+  llvm::SmallVector<ObjectId> targets;
+  for (const Value address : terms_.addressesIn(pointer))
+    if (memory_[address->object].aliasSet != id) targets.push_back(address->object);
+  memory_.addToAliasSet(id, targets);
+}
+
+void Store::keep(llvm::ArrayRef<Value> values) {
+  llvm::SetVector<ObjectId> reached;
+  for (const Value value : values)
+    for (const Value address : terms_.addressesIn(value)) reached.insert(address->object);
+  budget_.charge(memory_.closeOver(reached, terms_) / kValuesPerStep);
+  for (const ObjectId id : reached)
+    if (isWritable(memory_[id])) races_.writeLater(id);
+  lose(values);
+}
+
+void Store::publish(ObjectId id, Offsets at, llvm::ArrayRef<Value> pointers) {
+  if (racing_ == nullptr) return;
+  if (const ObjectId source = sourceOf(id);
+      races_.isWrittenThrough(id, at) ||
+      (source != id && races_.isWrittenThrough(source, Offsets::any())))
+    keep(pointers);
+}
+
+void Store::havocCopiesOf(ObjectId literal, Value marker) {
+  const std::string text = memory_[literal].name;
+  const auto size = std::ssize(text) + 1;
+  for (auto copy = literals_.upper_bound({text, size, nullptr});
+       copy != literals_.end() && std::get<0>(copy->first) == text &&
+       std::get<1>(copy->first) == size;
+       ++copy)
+    havocNumbers(writableLiteral(text, std::get<Value>(copy->first))->object, marker);
+}
+
+ObjectId Store::sourceOf(ObjectId id) const {
+  while (memory_[id].storage == Storage::External && memory_[id].parent != 0)
+    id = memory_[id].parent;
+  return id;
+}
+
 void Store::inBatch(llvm::function_ref<void()> writes) {
   {
     const llvm::SaveAndRestore batch(isInBatch_, true);
@@ -166,8 +231,11 @@ void Store::forgetAliases() {
               marker);
     };
     const AliasSet& members = memory_.aliasSet(aliasSet);
-    budget_.charge(members.unknown.size() / kValuesPerStep);
-    for (const ObjectId other : members.unknown)
+    const llvm::SmallVector<ObjectId> unknown = isUnknown != 0
+                                                    ? memory_.unknownsLike(aliasSet)
+                                                    : llvm::to_vector_of<ObjectId>(members.unknown);
+    budget_.charge(unknown.size() / kValuesPerStep);
+    for (const ObjectId other : unknown)
       if (!memory_[other].cells.empty()) forget(other);
     if (isUnknown != 0) llvm::for_each(members.known, forget);
   }

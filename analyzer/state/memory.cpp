@@ -47,9 +47,9 @@ Value Memory::create(Object object, Terms& terms) {
 AliasSetId Memory::makeAliasSet(llvm::ArrayRef<ObjectId> known) {
   // An unknown object may itself be any that its own alias set knows.
   llvm::SetVector<ObjectId> all(known.begin(), known.end());
-  llvm::SmallDenseSet<AliasSetId> inner;
+  llvm::SmallSetVector<AliasSetId, 4> inner;
   for (const ObjectId one : known)
-    if (inner.insert(objects_[one].aliasSet).second)
+    if (inner.insert(objects_[one].aliasSet))
       all.insert_range(aliasSets_[objects_[one].aliasSet].known);
   // Large sets that are mostly the same become one, since each write pays for all that it is in.
   const auto isLarge = [](const AliasSet& one) { return one.known.size() > AliasSet::kLarge; };
@@ -63,7 +63,23 @@ AliasSetId Memory::makeAliasSet(llvm::ArrayRef<ObjectId> known) {
   }
   if (id == aliasSets_.size()) aliasSets_.emplace_back();
   addToAliasSet(id, all.getArrayRef());
+  for (const AliasSetId other : inner)
+    if (other != 0 && other != id) {
+      aliasSets_[id].related.insert(other);
+      aliasSets_[other].related.insert(id);
+    }
   return id;
+}
+
+llvm::SmallVector<ObjectId> Memory::unknownsLike(AliasSetId id) const {
+  llvm::SmallSetVector<AliasSetId, 8> sets;
+  sets.insert(id);
+  llvm::SmallVector<ObjectId> all;
+  for (size_t i = 0; i < sets.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    llvm::append_range(all, aliasSets_[sets[i]].unknown);
+    sets.insert_range(aliasSets_[sets[i]].related);
+  }
+  return all;
 }
 
 void Memory::addToAliasSet(AliasSetId id, llvm::ArrayRef<ObjectId> more) {

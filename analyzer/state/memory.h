@@ -30,6 +30,8 @@ struct AliasSet {
 
   std::vector<ObjectId> known;
   std::vector<ObjectId> unknown;
+  /// The sets whose unknown objects may be this one's, since one was made from the other.
+  llvm::SmallSetVector<uint32_t, 2> related;
 };
 using AliasSetId = uint32_t;  ///< 0 is an empty one.
 
@@ -180,6 +182,8 @@ class Memory {
 
   AliasSetId makeAliasSet(llvm::ArrayRef<ObjectId> known);
   void addToAliasSet(AliasSetId id, llvm::ArrayRef<ObjectId> more);
+  /// All that an unknown object of a set may be, among the unknown ones.
+  llvm::SmallVector<ObjectId> unknownsLike(AliasSetId id) const;
   const AliasSet& aliasSet(AliasSetId id) const { return aliasSets_[id]; }
   llvm::SmallVector<AliasSetId, 1> aliasSetsOf(ObjectId id) const {
     return aliasSetsOf_.lookup(id);

@@ -197,6 +197,21 @@ void Races::writeLater(ObjectId id) {
   any.isContested = true;
 }
 
+void Races::writeThrough(ObjectId id, Offsets at) {
+  if (running_.back() == 0) return;
+  auto& writes = writtenThrough_[id];
+  llvm::erase_if(writes,
+                 [&](const auto& one) { return one.first == at && !isUnordered(one.second); });
+  writes.emplace_back(at, now());
+}
+
+bool Races::isWrittenThrough(ObjectId id, Offsets at) const {
+  const auto writes = writtenThrough_.find(id);
+  return writes != writtenThrough_.end() && llvm::any_of(writes->second, [&](const auto& one) {
+           return one.first.overlaps(1, at, kPointerBytes) && isUnordered(one.second);
+         });
+}
+
 bool Races::addTo(Reads& assumed) const {
   Reads found;
   for (const auto& [object, cells] : cells_)

@@ -54,6 +54,11 @@ class Races {
   /// A thread that is not run may write an object from now on.
   void writeLater(ObjectId id);
 
+  /// The thread writes through an unknown pointer that it has read from these places. That may be
+  /// any pointer which another thread stores there, even one that is run later.
+  void writeThrough(ObjectId id, Offsets at);
+  bool isWrittenThrough(ObjectId id, Offsets at) const;
+
   /// Whether accesses to an object need to be told.
   bool watches(ObjectId id, const Object& object) const {
     if (object.isScalarSlot) return false;
@@ -134,6 +139,7 @@ class Races {
   llvm::DenseMap<ThreadId, uint32_t> numbers_;  ///< A rollback uses the ids of threads again.
   llvm::DenseMap<Value, llvm::SmallMapVector<uint32_t, Clock, 1>> signals_;
   llvm::DenseMap<ObjectId, std::map<int64_t, Cell>> cells_;
+  llvm::DenseMap<ObjectId, llvm::SmallVector<std::pair<Offsets, Access>, 1>> writtenThrough_;
   /// For each once-flag or counter: each thread's first arrival, with its inputs.
   llvm::DenseMap<Value, llvm::SmallVector<std::pair<Access, uint64_t>, 1>> arrivals_;
   llvm::DenseSet<uint64_t> contended_;  ///< The sites of those that differ and are unordered.

@@ -49,14 +49,27 @@ Value Store::create(Object object) {
 }
 
 Value Store::literal(llvm::StringRef text, int64_t size, Value owner) {
-  Value& known = literals_[{text.str(), size, owner}];
-  if (known != nullptr) return known;
-  known = create({.storage = Storage::Literal,
-                  .size = size != 0 ? terms_.size(size) : nullptr,
-                  .fill = terms_.marker(Form::Havoc),
-                  .name = text.str()});
-  memory_.edit(known->object).born = 0;
-  return known;
+  llvm::SmallVector<Value, 1>& known = literals_[{text.str(), size, owner}];
+  for (const Value one : known)
+    if (memory_[one->object].storage == Storage::Literal) return one;
+  known.push_back(create({.storage = Storage::Literal,
+                          .size = size != 0 ? terms_.size(size) : nullptr,
+                          .fill = terms_.marker(Form::Havoc),
+                          .name = text.str()}));
+  memory_.backdate(known.back()->object, 0);
+  return known.back();
+}
+
+Value Store::writableLiteral(llvm::StringRef text, Value owner) {
+  if (!literals_.contains({text.str(), std::ssize(text) + 1, owner})) return nullptr;
+  const Value address = literal(text, std::ssize(text) + 1, owner);
+  spell(address->object);
+  Object& object = memory_.edit(address->object);
+  object.storage = Storage::Heap;
+  object.isArray = true;
+  object.name.clear();
+  object.born = owner->form == Form::Address ? memory_[owner->object].born : 0;
+  return address;
 }
 
 bool Store::isSpelled(const Object& object) {
@@ -133,7 +146,7 @@ Value Store::read(Value pointer, const Wanted& wanted) {
       value = lostAt(place, wanted);
     if (isShared(place.address->object)) value = shared(place.address, value, wanted);
     noteRead(place.address, value, place.when);
-    if (watchedReads_ != nullptr && !wanted.isPointer && object.born < memory_.stamp())
+    if (watchedReads_ != nullptr && !value->points && object.born < memory_.stamp())
       watchedReads_->emplace_back(place.representative, wanted.type);
     result =
         found.size() == 1 ? value : terms_.choice(place.when.given(flow_.path()), value, result);
@@ -182,8 +195,11 @@ Value Store::shared(Value address, Value value, const Wanted& wanted) {
   for (const Value target : terms_.addressesIn(value)) known.push_back(target->object);
   lose(value);
   const AliasSetId aliasSet = wanted.isPointer ? makeAliasSet(known) : 0;
+  const size_t firstNew = memory_.size();
   const Value unknown = inputs_.materialize(
       inputs_.havocMarker(*stack_.top().access, Source::Lost, aliasSet), nullptr, wanted);
+  for (const Value target : terms_.addressesIn(unknown))
+    if (target->object >= firstNew) memory_.edit(target->object).parent = address->object;
   if (!value->points) return unknown;
   // The unknown pointer covers every schedule, so one test can keep the run's own apart for all
   // reads.
@@ -287,6 +303,9 @@ void Store::update(Value pointer, Value before, Value value, const ir::Node* nod
       continue;
     }
     if (value->points) noteDereference(place.address);
+    if (value->points && memory_[id].aliasSet != 0)
+      noteStoredInUnknown(memory_[id].aliasSet, value);
+    if (value->points) publish(id, offsetsOf(place.address->value, place.address->a), value);
 
     if (place.address->varies) writeOtherElements(place, value);
     if (place.representative->a != nullptr || memory_[id].hasIndexedCells)
@@ -561,6 +580,9 @@ void Store::noteWrite(ObjectId id, Value value) {
   if (history_.outlivesCall(id, memory_[id]) && !isStandIn &&
       !flow_.path().withoutFault().isFalse())
     noteLastingWrite(id, value);
+  if (const ObjectId source = racing_ != nullptr ? sourceOf(id) : id;
+      memory_[source].storage != Storage::External && source != id)
+    races_.writeThrough(source, Offsets::any());
   if (memory_[id].changedBy < changer) memory_.edit(id).changedBy = changer;
   if (memory_[id].isAliased)
     havocAliases(id, value != nullptr && (value->points || value->isMarker()));

@@ -53,6 +53,8 @@ class Store {
   /// The one object for a string literal of `size` bytes; 0 if that is not known. The string at an
   /// `owner` has one of its own.
   Value literal(llvm::StringRef text, int64_t size, Value owner = nullptr);
+  /// The same literal, as memory that its owner may change; null if it has never had one.
+  Value writableLiteral(llvm::StringRef text, Value owner);
   /// Whether an object is a literal whose characters are its name.
   static bool isSpelled(const Object& object);
   /// The Addresses that a pointer can be on the current paths.
@@ -99,11 +101,16 @@ class Store {
   void havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Value marker);
   /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
   void havocNumbers(ObjectId id, Value marker);
+  /// Makes unknown the characters that strings with the text of a literal have handed out.
+  void havocCopiesOf(ObjectId literal, Value marker);
   /// The offsets that a cell or an Address may stand at.
   static Offsets offsetsOf(int64_t offset, Value index);
   /// Gives bounds to offsets that stay within an array of an object, where its type tells them.
   Offsets confined(ObjectId id, Offsets at) const;
   AliasSetId makeAliasSet(llvm::ArrayRef<ObjectId> known) { return memory_.makeAliasSet(known); }
+  /// A new object for one of those that `whole` leads to and that are not known. It may be another
+  /// such object, and may point to what they do.
+  Value unknownPartOf(const ir::Node& node, ObjectId whole);
   /// A pointer is read from an unknown object of the set, so it may be to all that the set leads
   /// to.
   void closeAliasSet(AliasSetId id);
@@ -112,6 +119,10 @@ class Store {
   void havocExposed(Value marker);
   /// The same for all that a value leads to.
   void exposeAll(llvm::ArrayRef<Value> values);
+  /// Code that is not followed keeps these pointers, and may write through them at any time.
+  void keep(llvm::ArrayRef<Value> values);
+  /// Pointers are stored where a thread that was run earlier may take them from.
+  void publish(ObjectId id, Offsets at, llvm::ArrayRef<Value> pointers);
   /// The card has these pointers, and may keep them. So any later kernel may write the memory that
   /// they lead to, as far as that is shared with the host.
   void sendToCard(llvm::ArrayRef<Value> values);
@@ -181,7 +192,8 @@ class Store {
   /// The distinct cells noted since then, of objects that are older than the turn `stamp`.
   std::vector<Change> changesSince(size_t journalSize, uint32_t stamp);
 
-  /// Collects the numbers that are read from older objects, for as long as the result lives.
+  /// Collects the numbers and null pointers that are read from older objects, for as long as the
+  /// result lives.
   [[nodiscard]] llvm::SaveAndRestore<Reads*> watchReads(Reads* into) {
     return {watchedReads_, into != nullptr ? into : watchedReads_};
   }
@@ -259,6 +271,10 @@ class Store {
   Value lostAt(llvm::ArrayRef<Place> places, const Wanted& wanted);
 
   // havoc.cpp
+  /// What is stored in one unknown object of a set may be read from another.
+  void noteStoredInUnknown(AliasSetId id, Value pointer);
+  /// For an unknown object, the known one from which pointers led to it, if any; else itself.
+  ObjectId sourceOf(ObjectId id) const;
   /// A write through a number may go to any object whose address has been lost sight of.
   void noteBlindWrite(Value pointer);
   /// An object of an alias set is written.
@@ -306,13 +322,16 @@ class Store {
   std::vector<ObjectId> managed_;
   llvm::SetVector<ObjectId> sentToCard_;
   AliasSetId carried_ = 0;
+  /// By whole: the sets of its unknown parts, and of what they point to.
+  llvm::DenseMap<ObjectId, std::pair<AliasSetId, AliasSetId>> parts_;
   Changer changer_ = Changer::Call;
   std::array<uint64_t, 3> lastingWrites_{};  ///< By Changer.
   llvm::DenseMap<Value, Value> abstractions_;
   llvm::DenseMap<Value, Value> widenings_;
   /// What was read at a varying address, by that and by the values that it may have.
   llvm::DenseMap<Value, Value> anyElements_;
-  std::map<std::tuple<std::string, int64_t, Value>, Value> literals_;
+  /// A rollback makes a literal again of what was made writable.
+  std::map<std::tuple<std::string, int64_t, Value>, llvm::SmallVector<Value, 1>> literals_;
 };
 
 }  // namespace vramscope

@@ -32,6 +32,18 @@ llvm::SmallVector<size_t, 2> lengthArguments(llvm::StringRef name) {
       .Default({});
 }
 
+/// The arguments that a function keeps, to write through them or hand them back in a later call.
+llvm::SmallVector<size_t, 2> keptArguments(llvm::StringRef name) {
+  return llvm::StringSwitch<llvm::SmallVector<size_t, 2>>(name)
+      .Cases({"fmemopen", "fopencookie", "aio_read", "tsearch", "pthread_exit"}, {0})
+      .Cases(
+          {"pthread_setspecific", "setvbuf", "setbuf", "initstate", "basic_streambuf::pubsetbuf"},
+          {1})
+      .Case("open_memstream", {0, 1})
+      .Case("epoll_ctl", {3})
+      .Default({});
+}
+
 }  // namespace
 
 Pointers Summarizer::callDeclaration(const Site& site, FunctionId id) {
@@ -257,7 +269,24 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
                  {.bytes = 1, .content = Content::Numbers});
     return Pointers();
   }
-  if (name == "rethrow_exception") found_.throws.insert(0);
+  if (name == "rethrow_exception") {
+    found_.throws.insert(0);
+    use(Summary::kThrown, graph_.reach(first));
+  }
+  if (name == "current_exception") graph_.store(fresh(site.node) + Offsets::any(), handled());
+  if (name == "pthread_join" && site.nodes.size() == 2)
+    graph_.store(site.arguments[1], graph_.load(visit(site.nodes[0], true)));
+  for (const size_t index : keptArguments(name))
+    if (index < site.arguments.size()) use(Summary::kKept, site.arguments[index]);
+  if (name == "strtok") {
+    const Pointers position = referents_.of(To::Global, program_.function(id).name);
+    graph_.write(position, {.bytes = kPointerBytes, .content = Content::Pointer});
+    graph_.store(position, first);
+    const Pointers text = graph_.load(position) + Offsets::every(1);
+    graph_.store(position, text);
+    graph_.write(text, {.bytes = 1, .content = Content::Numbers});
+    return text;
+  }
   if (name == "make_shared") return callOwner(site, id);
   if (isOneOf({"call_once", "pthread_once"})) use(Summary::kInitialized, first);
   if (isOneOf({"async", "pthread_create"})) found_.actions |= Summary::kStartsThreads;

@@ -133,7 +133,7 @@ Possible Ranges::visit(ir::NodeId id) {
 
 bool Ranges::isBitField(const ir::Node& access) const {
   const ir::Node& place = program_.node(program_.children(access)[0]);
-  return place.kind == Kind::Field && (place.has(ir::kBitField) || place.childCount > 1);
+  return place.kind == Kind::Field && place.has(ir::kBitField);
 }
 
 Possible Ranges::visitIndex(const ir::Node& node) {

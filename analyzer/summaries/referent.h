@@ -19,6 +19,7 @@ struct Referent {
     Null,       ///< No object.
     Fresh,      ///< Memory that the code makes at node `id`; in a summary, all such memory.
     Unseen,     ///< Whatever code that is not in sight can point to.
+    Handled,    ///< The exception whose handler the code runs in.
     Loaded,     ///< What the pointer at `at` in `from` pointed to when the code began.
     Reachable,  ///< All that `from` led to then, through one pointer or more.
   };

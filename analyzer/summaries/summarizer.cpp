@@ -181,8 +181,11 @@ Pointers Summarizer::visit(ir::NodeId id, bool isPointer) {
       return {};
     case Kind::Return: use(Summary::kReturned, visitChildren(node)); return {};
     case Kind::Throw:
-      use(Summary::kThrown, visitChildren(node));
-      found_.throws.insert_range(children.empty() ? caught_.getArrayRef() : node.type);
+      use(Summary::kThrown, children.empty() ? handled() : visitChildren(node));
+      if (!children.empty() || !caught_)
+        found_.throws.insert(children.empty() ? 0 : node.type);
+      else
+        found_.throws.insert_range(*caught_);
       return {};
     case Kind::Try: visitTry(node); return {};
     case Kind::Opaque: return visitChildren(node);
@@ -276,6 +279,12 @@ Pointers Summarizer::visitScope(const ir::Node& node, bool isPointer) {
   return last;
 }
 
+Pointers Summarizer::handled() {
+  Pointers all = found_.uses[Summary::kThrown];
+  if (!caught_) all.add(Pointer{referents_.of(To::Handled), Offsets::any()});
+  return all;
+}
+
 void Summarizer::visitTry(const ir::Node& node) {
   const std::span<const ir::NodeId> children = program_.children(node);
   // What is thrown on the way to a `return` may be caught here.
@@ -283,7 +292,7 @@ void Summarizer::visitTry(const ir::Node& node) {
   llvm::SetVector<ir::TypeId> pending = std::exchange(found_.throws, {});
   visit(children[0]);
   std::swap(pending, found_.throws);
-  const llvm::SaveAndRestore caught(caught_, pending);
+  const llvm::SaveAndRestore caught(caught_, std::optional(pending));
   const llvm::SaveAndRestore deeper(branches_, branches_ + 1);
   for (const ir::NodeId id : children.subspan(1)) {
     const ir::Node& handler = program_.node(id);
@@ -311,12 +320,9 @@ Pointers Summarizer::visitCall(const ir::Node& node) {
   Pointers result = named.body != 0 || overriders.empty() ? call(site, id) : Pointers();
   const Pointers self = site.arguments[node.value];
   if (named.origin == ir::Origin::User && named.isVisible) callUnknown(site, graph_.load(self));
-  for (const FunctionId overrider : overriders) {
-    // A class with several bases may have this one anywhere.
-    const bool isFirst = program_.type(program_.function(overrider).owner).hasOneLineOfBases;
-    site.arguments[node.value] = isFirst ? self : self + Offsets::any();
-    result.add(call(site, overrider) + Offsets{offsetOfResult(program_, overrider, id)});
-  }
+  for (const FunctionId overrider : overriders)
+    result.add(call(onWholeObject(site, overrider), overrider) +
+               Offsets{offsetOfResult(program_, overrider, id)});
   return result;
 }
 
@@ -333,8 +339,18 @@ Pointers Summarizer::callPointer(const Site& site, const Pointers& callee, uint6
     }
   }
   Pointers result;
-  for (const FunctionId id : all) result.add(call(site, id));
+  for (const FunctionId id : all) result.add(call(onWholeObject(site, id), id));
   return result;
+}
+
+Summarizer::Site Summarizer::onWholeObject(Site site, FunctionId id) const {
+  const ir::Function& member = program_.function(id);
+  const size_t self = member.returnsRecord(program_.code().types) ? 1 : 0;
+  // A class with several bases may have the one that is named anywhere.
+  if (!member.overrides.empty() && self < site.arguments.size() &&
+      !program_.type(member.owner).hasOneLineOfBases)
+    site.arguments[self] = site.arguments[self] + Offsets::any();
+  return site;
 }
 
 void Summarizer::callUnknown(const Site& site, const Pointers& callee) {
@@ -352,6 +368,7 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
   llvm::SmallDenseMap<const Referent*, Pointers, 8> bound;
   const std::function<Pointers(const Referent*)> bind = [&](const Referent* referent) -> Pointers {
     if (referent->kind == To::Fresh) return fresh(site.node);
+    if (referent->kind == To::Handled) return handled();
     if (referent->from == nullptr) return referent;
     if (const auto known = bound.find(referent); known != bound.end()) return known->second;
     Pointers found;
@@ -362,7 +379,7 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
       found = site.arguments[from->id];
       // The callee uses an integer as a pointer.
       if (from->id < site.nodes.size() && program_.node(site.nodes[from->id]).kind == Kind::Load)
-        found = visit(site.nodes[from->id], true);
+        found.add(visit(site.nodes[from->id], true));
       if (referent->kind == To::Reachable) found.add(graph_.reach(found));
     }
     return bound[referent] = found;
@@ -379,7 +396,7 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
   for (const Write& read : callee.reads) graph_.read(one(read.to), read.bytes, read.accumulator);
   for (const Summary::Use how :
        {Summary::kThrown, Summary::kCalled, Summary::kGiven, Summary::kFreed, Summary::kLaunchedOn,
-        Summary::kInitialized, Summary::kUnlocked, Summary::kLocked})
+        Summary::kKept, Summary::kInitialized, Summary::kUnlocked, Summary::kLocked})
     if (!callee.uses[how].empty()) use(how, all(callee.uses[how]));
   found_.throws.insert_range(callee.throws);
   found_.unseen.insert_range(callee.unseen);

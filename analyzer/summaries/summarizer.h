@@ -59,10 +59,14 @@ class Summarizer {
   Pointers visitIndex(const ir::Node& node);
   Pointers visitAccess(const ir::Node& node, bool isPointer);
   Pointers visitScope(const ir::Node& node, bool isPointer);
+  /// The exception that a `throw;` here throws.
+  Pointers handled();
   void visitTry(const ir::Node& node);
   Pointers visitCall(const ir::Node& node);
   Pointers call(const Site& site, FunctionId id);
   Pointers callPointer(const Site& site, const Pointers& callee, uint64_t signature);
+  /// A call of a member, as one that overrides it gets it.
+  Site onWholeObject(Site site, FunctionId id) const;
   /// Notes a call whose target, in a run, may turn out to be code that is not in sight.
   void callUnknown(const Site& site, const Pointers& callee);
   Pointers instantiate(const Site& site, const Summary& callee);
@@ -115,11 +119,11 @@ class Summarizer {
   uint64_t grown_ = 0;
   bool leavesOutReturns_ = false;
   // Of the current pass:
-  unsigned branches_ = 0;                             ///< Around the current node.
-  std::vector<std::pair<Pointer, unsigned>> held_;    ///< Mutexes, with `branches_` at the lock.
-  llvm::SmallVector<ir::NodeId> cleanups_;            ///< Of the scopes around the current node.
-  llvm::SetVector<ir::TypeId> caught_;                ///< By the handler around it.
-  llvm::SmallSetVector<FunctionId, 4> declarations_;  ///< Those that are being called.
+  unsigned branches_ = 0;                              ///< Around the current node.
+  std::vector<std::pair<Pointer, unsigned>> held_;     ///< Mutexes, with `branches_` at the lock.
+  llvm::SmallVector<ir::NodeId> cleanups_;             ///< Of the scopes around the current node.
+  std::optional<llvm::SetVector<ir::TypeId>> caught_;  ///< By the handler around it.
+  llvm::SmallSetVector<FunctionId, 4> declarations_;   ///< Those that are being called.
 };
 
 }  // namespace vramscope

@@ -38,6 +38,7 @@ struct Summary {
     kGiven,        ///< To what it calls in that way.
     kFreed,        ///< As GPU memory.
     kLaunchedOn,   ///< A kernel or a library on the card is given it.
+    kKept,         ///< The library may write through it at any later time.
     kInitialized,  ///< As a static or a once_flag.
     kLocked,       ///< As a mutex that may still be held at the end.
     kUnlocked,     ///< As a mutex that may have been held at the start.

@@ -106,13 +106,16 @@ NodeId FunctionLowering::dynamicCast(const CastExpr* cast) {
   const CXXRecordDecl* given = classOf(cast->getSubExpr()->getType());
   // Where the object's class is not known, the cast is taken to go down the usual way.
   int64_t usual = 0;
-  if (CXXBasePaths paths;
-      wanted != nullptr && wanted->hasDefinition() && wanted->isDerivedFrom(given, paths))
+  CXXBasePaths paths;
+  const bool goesDown =
+      wanted != nullptr && wanted->hasDefinition() && wanted->isDerivedFrom(given, paths);
+  if (goesDown)
     for (const CXXBasePathElement& step : paths.front())
       usual += builder_.offsetOfBase(step.Class, *step.Base);
   Nodes steps;
   const NodeId part = remember(
       emit({.kind = Kind::DynamicCast,
+            .flags = goesDown ? ir::kNoFlags : ir::kAcross,
             .type = wanted != nullptr ? builder_.type(context_.getCanonicalTagType(wanted)) : 0,
             .value = -usual},
            {value(cast->getSubExpr())}),

@@ -63,12 +63,14 @@ NodeId FunctionLowering::field(NodeId address, const clang::FieldDecl* declarati
   builder_.models().noteField(declaration->getParent());
   const uint64_t firstBit =
       declaration->isBitField() ? context_.getFieldOffset(declaration) % CHAR_BIT : 0;
-  const unsigned width = declaration->isBitField() ? declaration->getBitWidthValue() : CHAR_BIT;
-  const bool isWithinByte = width < CHAR_BIT && firstBit + width <= CHAR_BIT;
+  const unsigned width = declaration->isBitField() ? declaration->getBitWidthValue() : 0;
+  const bool isWithinWord = firstBit + width <= 64;
   Nodes children = {address};
-  if (isWithinByte)
-    children.push_back(integer(((int64_t{1} << width) - 1) << firstBit, context_.IntTy));
-  if (firstBit != 0 && !isWithinByte)
+  if (declaration->isBitField() && isWithinWord)
+    children.push_back(
+        integer(static_cast<int64_t>(llvm::maskTrailingOnes<uint64_t>(width) << firstBit),
+                context_.UnsignedLongTy));
+  if (!isWithinWord)
     return emit({.kind = Kind::Opaque,
                  .type = builder_.type(context_.getLValueReferenceType(declaration->getType()))},
                 {address});
