@@ -236,12 +236,12 @@ void SummaryEngine::applyWrite(const Application& use, const Write& write,
       std::min(store_.changer(),
                global != nullptr && global->isConst ? Changer::Once : Changer::Call));
   flow_.when(target.when, [&] {
+    if (applyRanges(use, write, target, marker)) return;
     if (!at.isExact()) {
       const Offsets all = Store::offsetsOf(target.address->value, target.address->a) + at;
       return store_.havocAt(id, store_.confined(id, all), write.bytes, write.content, marker);
     }
     const Value address = terms_.advance(target.address, at.first);
-    if (applyRange(use, address, write.bytes, marker)) return;
     const auto choices = use.newPointers.find({target.address, at.first});
     const Value chosen = write.content == Content::Pointer && choices != use.newPointers.end()
                              ? anyOf(choices->second)

@@ -112,8 +112,9 @@ class SummaryEngine {
   /// is that statement of the function, and the values are the addresses of its variables.
   CallBound findRanges(Application& use, FunctionId id, llvm::ArrayRef<Value> values,
                        ir::NodeId code = 0);
-  /// Leaves a number within its range at a place, if it has one.
-  bool applyRange(const Application& use, Value address, int64_t bytes, Value marker);
+  /// Leaves the numbers of a write within their ranges, if they all have one.
+  bool applyRanges(const Application& use, const Write& write, const Binding::Target& target,
+                   Value marker);
 
   Workspace& workspace_;
   const Program& program_;

@@ -74,6 +74,20 @@ class View {
     return of(store_.load(address, &type - program_.code().types.data(), text));
   }
 
+  /// As in `newNumbers`; nothing if the place may hold any number.
+  std::optional<std::pair<const ir::Node*, Interval>> rangeAt(RangeMemory& found, Value address,
+                                                              int64_t bytes) const {
+    const std::optional<Pointee> pointee = pointeeOf(address);
+    if (!pointee || pointee->kind != Pointee::Kind::Outer) return std::nullopt;
+    const std::optional<ir::NodeId> writer = found.writerOf(*pointee, bytes);
+    if (!writer) return {{nullptr, {}}};
+    const ir::Type& type = program_.type(program_.node(*writer).type);
+    const Interval range =
+        type.isNumber() ? found.load(Possible::at(*pointee), type).number : Interval();
+    if (range.isEmpty() || range == Interval::of(type)) return std::nullopt;
+    return {{&program_.node(*writer), range}};
+  }
+
  private:
   const Program& program_;
   Terms& terms_;
@@ -83,10 +97,22 @@ class View {
   llvm::DenseSet<ObjectId> changing_;
 };
 
-bool isNumberAtOnePlace(const Write& write, const Binding::Target& target) {
-  return (write.content == Content::Integer || write.content == Content::Numbers) &&
-         !write.isOutput && write.bytes <= kPointerBytes && target.at.isExact() &&
-         target.address->a == nullptr;
+/// The offsets from its address at which a write of numbers may be, if they are few; else none.
+llvm::SmallVector<int64_t, 1> fewOffsetsOf(Store& store, const Write& write,
+                                           const Binding::Target& target) {
+  if (write.isOutput || write.bytes > kPointerBytes || target.address->a != nullptr ||
+      (write.content != Content::Integer &&
+       (write.content != Content::Numbers || !target.at.isExact())))
+    return {};
+  const Object& object = store.memory()[target.address->object];
+  Offsets at = store.confined(target.address->object, Offsets{target.address->value} + target.at);
+  if (!at.isBounded() && object.isArray && at.stride == write.bytes && at.first % at.stride == 0 &&
+      object.size != nullptr && object.size->isConstant() && object.size->number() >= at.stride)
+    at = Offsets::every(at.stride, static_cast<int64_t>(object.size->number() / at.stride));
+  llvm::SmallVector<int64_t, 1> all;
+  for (int64_t index = 0; index < at.count && at.count <= RangeMemory::kMaxElements; ++index)
+    all.push_back(at.first + (index * at.stride) - target.address->value);
+  return all;
 }
 
 }  // namespace
@@ -100,9 +126,9 @@ CallBound SummaryEngine::findRanges(Application& use, FunctionId id, llvm::Array
   const bool narrows =
       hasSteps && countsTurns_ &&
       (allocates || program_.facts(id).weight < Ranges::kMaxWeight || code != 0) &&
-      llvm::any_of(llvm::zip(summary.writes, use.written), [](const auto& both) {
+      llvm::any_of(llvm::zip(summary.writes, use.written), [&](const auto& both) {
         return llvm::any_of(std::get<1>(both).all(), [&](const Binding::Target& target) {
-          return isNumberAtOnePlace(std::get<0>(both), target);
+          return !fewOffsetsOf(store_, std::get<0>(both), target).empty();
         });
       });
   if (!allocates && !narrows) return {};
@@ -131,20 +157,14 @@ CallBound SummaryEngine::findRanges(Application& use, FunctionId id, llvm::Array
   const bool isDone = code == 0 ? ranges.addCall(id, given) : ranges.addStatement(id, code, given);
   rangeSteps_ += ranges.steps();
 
-  for (const auto [write, targets] : llvm::zip(summary.writes, use.written))
-    for (const Binding::Target& target : targets.all()) {
-      if (!narrows || !isDone || !isNumberAtOnePlace(write, target)) continue;
-      const Value address = terms_.advance(target.address, target.at.first);
-      const std::optional<Pointee> pointee = view.pointeeOf(address);
-      if (!pointee || pointee->kind != Pointee::Kind::Outer) continue;
-      const std::optional<ir::NodeId> writer = ranges.memory().writerOf(*pointee, write.bytes);
-      const ir::Node& store = program_.node(writer.value_or(0));
-      const ir::Type& type = program_.type(store.type);
-      const Interval range =
-          type.isNumber() ? ranges.memory().load(Possible::at(*pointee), type).number : Interval();
-      if (!writer || (!range.isEmpty() && range != Interval::of(type)))
-        use.newNumbers[{address, write.bytes}] = {writer ? &store : nullptr, range};
-    }
+  if (narrows && isDone)
+    for (const auto [write, targets] : llvm::zip(summary.writes, use.written))
+      for (const Binding::Target& target : targets.all())
+        for (const int64_t offset : fewOffsetsOf(store_, write, target)) {
+          const Value address = terms_.advance(target.address, offset);
+          if (const auto number = view.rangeAt(ranges.memory(), address, write.bytes))
+            use.newNumbers[{address, write.bytes}] = *number;
+        }
   if (!allocates) return {};
   const CallBound bound =
       boundOfCall(program_, *workspace_.summaries, id, isDone ? &ranges : nullptr);
@@ -152,19 +172,28 @@ CallBound SummaryEngine::findRanges(Application& use, FunctionId id, llvm::Array
   return bound;
 }
 
-bool SummaryEngine::applyRange(const Application& use, Value address, int64_t bytes, Value marker) {
-  const auto found = use.newNumbers.find({address, bytes});
-  if (found == use.newNumbers.end()) return false;
-  const auto& [store, range] = found->second;
-  if (store == nullptr) return true;
-  const auto name = [&] { return program_.text(program_.node(program_.children(*store)[0]).text); };
-  const Wanted wanted = inputs_.wantedFor(store->type, name);
-  store_.makeRoom(address, bytes);
-  store_.store(address, range.low == range.high
-                            ? terms_.constant(range.low, wanted.type)
-                            : inputs_.within(inputs_.materialize(marker, address, wanted),
-                                             range.low, range.high));
-  return true;
+bool SummaryEngine::applyRanges(const Application& use, const Write& write,
+                                const Binding::Target& target, Value marker) {
+  llvm::SmallVector<Value, 1> addresses;
+  if (!use.newNumbers.empty())
+    for (const int64_t offset : fewOffsetsOf(store_, write, target)) {
+      addresses.push_back(terms_.advance(target.address, offset));
+      if (!use.newNumbers.contains({addresses.back(), write.bytes})) return false;
+    }
+  for (const Value address : addresses) {
+    const auto& [store, range] = use.newNumbers.at({address, write.bytes});
+    if (store == nullptr) continue;
+    const auto name = [&] {
+      return program_.text(program_.node(program_.children(*store)[0]).text);
+    };
+    const Wanted wanted = inputs_.wantedFor(store->type, name);
+    store_.makeRoom(address, write.bytes);
+    store_.store(address, range.low == range.high
+                              ? terms_.constant(range.low, wanted.type)
+                              : inputs_.within(inputs_.materialize(marker, address, wanted),
+                                               range.low, range.high));
+  }
+  return !addresses.empty();
 }
 
 }  // namespace vramscope

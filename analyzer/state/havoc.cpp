@@ -98,7 +98,16 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
     cell.typical = false;
     write(id, cell, {when, marker});
   }
-  memory_.addRange(id, range);
+  // Unknown pointers that nothing has read yet must keep their alias sets.
+  const auto keepsAliases = [&](Value old) {
+    return content < Content::Pointer && old->form == Form::Havoc &&
+           inputs_.causeOf(old).aliasSet != 0;
+  };
+  llvm::SmallVector<Object::Range, 2> added = {range};
+  if (keepsAliases(object.fill)) added.front().write.value = object.fill;
+  llvm::copy_if(object.ranges, std::back_inserter(added),
+                [&](const Object::Range& old) { return keepsAliases(old.write.value); });
+  for (const Object::Range& one : added) memory_.addRange(id, one);
   if (!lost.empty()) lose(lost);
 }
 

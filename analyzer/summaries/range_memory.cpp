@@ -7,9 +7,6 @@
 namespace vramscope {
 namespace {
 
-/// A read of the run's memory at more offsets than these may give anything.
-constexpr int64_t kMaxOuterElements = 8;
-
 /// Whether two accesses share all of `bytes` wherever they share one.
 bool areAligned(Offsets a, Offsets b, int64_t bytes) {
   return std::gcd(std::gcd(a.stride, b.stride), a.first - b.first) % bytes == 0;
@@ -42,8 +39,7 @@ Possible Possible::operator+(Offsets by) const {
 
 Possible RangeMemory::initial(Pointee place, const ir::Type& type, ir::StringId text) {
   if (place.kind == Pointee::Kind::Own) return {};
-  if (place.kind != Pointee::Kind::Outer || !place.at.isBounded() ||
-      place.at.count > kMaxOuterElements)
+  if (place.kind != Pointee::Kind::Outer || !place.at.isBounded() || place.at.count > kMaxElements)
     return Possible::anything();
   Possible found;
   for (int64_t index = 0; index < place.at.count; ++index) {

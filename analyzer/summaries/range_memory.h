@@ -55,6 +55,9 @@ class RangeMemory {
   using Outer = llvm::function_ref<Possible(uint32_t object, int64_t offset, const ir::Type& type,
                                             ir::StringId text)>;
 
+  /// An access to the run's memory at more offsets than these is not followed for each.
+  static constexpr int64_t kMaxElements = 16;
+
   explicit RangeMemory(Outer outer) : outer_(outer) {}
 
   Possible load(const Possible& from, const ir::Type& type, ir::StringId text = 0);

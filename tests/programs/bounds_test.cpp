@@ -297,5 +297,38 @@ int main() {
   EXPECT_EQ(peak("--args ''"), 800);
 }
 
+TEST_F(Bounds, ARecursionThatIsNotRunTakesItsSizeFromAMember) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+struct Sorter {
+  size_t rows = 100, columns = 30;
+  void sort(int count) {
+    void* scratch; cudaMalloc(&scratch, rows * columns * sizeof(float)); cudaFree(scratch);
+    if (count > 1) { sort(count / 2); sort(count - count / 2); }
+  }
+};
+int main() { Sorter().sort(rand()); })");
+  EXPECT_EQ(device("")["at_most"], 12000);
+}
+
+TEST_F(Bounds, WhatASummaryWritesKeepsARange) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+struct Tuning { size_t tiles[3]; size_t spare; };
+void tune(Tuning& tuning) {
+  for (int round = 0; round < 5000000; ++round) tuning.tiles[rand() % 3] = rand() % 2 ? 512 : 2048;
+  if (tuning.spare > 100) tuning.spare = rand();
+}
+int main() {
+  Tuning tuning{{64, 64, 64}, 7};
+  tune(tuning);
+  void* p; cudaMalloc(&p, tuning.tiles[1] + tuning.spare);
+})");
+  for (const char* options : {"--limit force_one_in=1", "--limit host_steps=10"}) {
+    EXPECT_EQ(device(options)["at_least"], 71) << options;
+    EXPECT_EQ(device(options)["at_most"], 2055) << options;
+  }
+}
+
 }  // namespace
 }  // namespace vramscope::test
