@@ -67,13 +67,17 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
   Application use{site, summary, source};
   // What is stored, and what it takes the place of, is what an unknown pointer may now be.
   Targets overwritten;
+  const Call* skipped = inputs_.skippedCall();
+  const bool isText =
+      source == Source::System && skipped != nullptr && makesText(program_, *skipped);
   llvm::SmallSet<Content, 4> writtenEverywhere;
   for (const Write& write : summary.writes) {
     const bool isRepeated = binding.isEverything(write.to.to) && !write.isOutput &&
                             !writtenEverywhere.insert(write.content).second;
     const Targets& places = use.written.emplace_back(isRepeated ? Targets() : binding.of(write.to));
     budget_.charge(places.places.size() / Store::kValuesPerStep);
-    if (write.content < Content::Pointer || source == Source::Unseen || binding.isCoarse())
+    if (write.content < Content::Pointer || source == Source::Unseen || isText ||
+        binding.isCoarse())
       continue;
     const Offsets words =
         Offsets::every(kPointerBytes, std::max<int64_t>(write.bytes / kPointerBytes, 1));
@@ -91,10 +95,7 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
     }
   }
   Targets aliased = binding.isCoarse() ? binding.heldByNew() : binding.load(overwritten);
-  const Call* skipped = inputs_.skippedCall();
-  use.isDerived =
-      store_.derivations().isKept() &&
-      (source != Source::System || (skipped != nullptr && makesText(program_, *skipped)));
+  use.isDerived = store_.derivations().isKept() && (source != Source::System || isText);
   if (use.isDerived)
     for (const Write& read : summary.reads) {
       // A run that widens cannot afford to follow pointers for this.

@@ -143,6 +143,9 @@ Value Store::unknownPartOf(const ir::Node& node, ObjectId whole) {
   const Object& object = memory_[whole];
   if (object.aliasSet != 0)
     return create({.storage = Storage::External, .aliasSet = object.aliasSet, .fill = object.fill});
+  // Bounds come from the count alone, and the rules are to see what each turn does by itself.
+  if (racing_ == nullptr)
+    return create({.storage = Storage::External, .fill = terms_.marker(Form::Havoc)});
   const auto pointedToBy = [&](llvm::ArrayRef<ObjectId> holders) {
     llvm::SmallVector<ObjectId> found;
     for (const ObjectId id : holders)

@@ -257,7 +257,15 @@ Value Terms::latest(llvm::ArrayRef<Case> writes, Cond care) {
       break;
     }
     if (care.excludes(write.when)) continue;
-    options.push_back({write.when.given(care), resolve(write.value, care & write.when)});
+    options.push_back({write.when.given(care), write.value->is(Form::Choice)
+                                                   ? resolve(write.value, care & write.when)
+                                                   : write.value});
+    // Conjunctions with a path are dear, and one plain value that is left needs none.
+    if (const Case& oldest = writes.front();
+        &write == &oldest + 1 && oldest.when.isTrue() && !oldest.value->is(Form::Choice)) {
+      result = oldest.value;
+      break;
+    }
     care &= ~write.when;
   }
   if (result == nullptr) result = marker(Form::Absent);

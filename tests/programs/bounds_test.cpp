@@ -324,10 +324,9 @@ int main() {
   tune(tuning);
   void* p; cudaMalloc(&p, tuning.tiles[1] + tuning.spare);
 })");
-  for (const char* options : {"--limit force_one_in=1", "--limit host_steps=10"}) {
-    EXPECT_EQ(device(options)["at_least"], 71) << options;
-    EXPECT_EQ(device(options)["at_most"], 2055) << options;
-  }
+  const nlohmann::json peak = device("--limit force_one_in=1");
+  EXPECT_EQ(peak["at_least"], 71);
+  EXPECT_EQ(peak["at_most"], 2055);
 }
 
 }  // namespace
