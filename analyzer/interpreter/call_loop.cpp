@@ -57,7 +57,7 @@ std::optional<Fixpoint> CallLoop::endTurn() {
   const size_t first = history.choices.empty() ? 0 : states_.size() - 1;
   for (const auto& [firstCall, earlier] : llvm::reverse(llvm::drop_begin(states_, first))) {
     // Calls that repeat their inputs decide nothing anew.
-    if (state_.policy.repeatsInputs ? terms.possible(changeBetween(earlier, found.after))
+    if (state_.policy.repeatsInputs ? mayHaveChanged(earlier, found.after, terms)
                                     : !includes(earlier, found.after, terms, isFree))
       continue;
     found.firstCall = firstCall;
@@ -69,6 +69,7 @@ std::optional<Fixpoint> CallLoop::endTurn() {
       !state_.policy.repeatsInputs || surelyChanges(state_.run, latest(), found.after);
   const bool widensAll = widenedTurns_ > 0 || !isCheap() || !hasSurelyChanged_;
   widenedTurns_ += widensAll ? 1 : 0;
+  if (!canGoOn()) return std::nullopt;
   widening_.widen(latest(), found.after, widensAll);
   states_.emplace_back(history.calls.size(), widened(std::move(found.after)));
   return std::nullopt;

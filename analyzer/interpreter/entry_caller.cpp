@@ -28,7 +28,7 @@ void EntryCaller::call(FunctionId entry, Round round, Arguments arguments, Cond 
   const Policy& policy = state_.policy;
   state_.recorder.beginCall(round);
   state_.inputs->beginCall(arguments == Arguments::Same ? Inputs::Draw::Repeated
-                           : round == Round::First && policy.repeatsInputs
+                           : round == Round::First && policy.repeatsInputs && !isMain(entry)
                                ? Inputs::Draw::Remembered
                                : Inputs::Draw::Fresh);
   if (goesOn().isFalse()) return;

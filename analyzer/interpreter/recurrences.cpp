@@ -40,7 +40,9 @@ void Recurrences::guess(const Store::Change& change, bool repeats) {
   if (now->isMarker() || change.address->a != nullptr || hypotheses_.cells.contains(change.address))
     return;
   if (change.before == nullptr || change.before->isMarker()) {
-    // A variable that each turn works out anew would only cost an attempt to find.
+    // A variable that each turn works out anew would only cost an attempt to find. So would one
+    // that no statement has written, but the library has made unknown.
+    repeats |= change.node == nullptr && now->fromData;
     if (!delaysWidening_ && !now->points && !now->isKnown() && repeats &&
         memory_.cell(change.address).via == nullptr)
       hypotheses_.cells[change.address] = {.node = change.node, .type = now->type};

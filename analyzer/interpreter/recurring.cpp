@@ -52,6 +52,8 @@ bool surelyChanges(const Run& run, const Snapshot& before, const Snapshot& after
         !here.isFalse() && now != after.locations.end())
       for (const Snapshot::Content& content : now->second.contents)
         if (content.kind == Snapshot::kUnknown || holdsLost(content)) here &= ~content.when;
+    // One location is often enough, and the union of many can be very large.
+    if (!here.isFalse() && run.terms.possible(surely(run, here))) return true;
     changed |= here;
   }
   return run.terms.possible(surely(run, changed));

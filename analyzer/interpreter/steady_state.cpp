@@ -26,7 +26,7 @@ class SteadyState {
     callAgain();
     if (caller_.isCutShort()) return true;
     const Snapshot now = caller_.snapshot({});
-    state_.run.hasSettled = !terms_.possible(changeBetween(loop_.latest(), now));
+    state_.run.hasSettled = !mayHaveChanged(loop_.latest(), now, terms_);
     note(lastCall(), !state_.run.hasSettled && surelyChanges(state_.run, loop_.latest(), now));
     if (state_.run.recurring.empty()) return true;
     // What no call keeps fills no cache.
@@ -269,7 +269,7 @@ class SteadyState {
         const llvm::SaveAndRestore arguments(state_.run.arguments);
         caller_.call(other, Round::Repeat, Arguments::NewParameters);
       }
-      if (!terms_.possible(changeBetween(before, caller_.snapshot({})))) return;
+      if (!mayHaveChanged(before, caller_.snapshot({}), terms_)) return;
       // Where it fills the same cache under a key of its own, it does what the entry itself may do.
       llvm::DenseMap<ir::NodeId, Cond> fills;
       const Paths& paths = state_.workspace.paths;

@@ -261,18 +261,14 @@ Cond changeAt(const Snapshot& before, const Snapshot& after, Key key) {
   return changed;
 }
 
-Cond changeBetween(const Snapshot& before, const Snapshot& after) {
-  Cond changed;
-  for (const Key key : keysOf(before, after)) {
-    changed |= changeAt(before, after, key);
-    if (changed == after.paths) break;
-  }
-  return changed;
+bool mayHaveChanged(const Snapshot& before, const Snapshot& after, Terms& terms) {
+  return llvm::any_of(keysOf(before, after),
+                      [&](Key key) { return terms.possible(changeAt(before, after, key)); });
 }
 
 bool includes(const Snapshot& before, const Snapshot& after, Terms& terms,
               llvm::function_ref<bool(AtomId)> isFree) {
-  return !terms.possible(changeBetween(before, after)) ||
+  return !mayHaveChanged(before, after, terms) ||
          Inclusion(terms, isFree).holds(before, after, true) ||
          Inclusion(terms, isFree).holds(before, after, false);
 }

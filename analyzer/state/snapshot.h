@@ -44,8 +44,8 @@ struct Snapshot {
 
 /// The paths on which a location of `after` may hold what it did not hold in `before`.
 Cond changeAt(const Snapshot& before, const Snapshot& after, Snapshot::Key key);
-/// The same for any location.
-Cond changeBetween(const Snapshot& before, const Snapshot& after);
+/// Whether any location may, on any path.
+bool mayHaveChanged(const Snapshot& before, const Snapshot& after, Terms& terms);
 
 /// Whether each state that `after` can be in is one that `before` can be in. The atoms that
 /// `isFree` accepts only select a state, so the two may need other values of them. False is always

@@ -56,10 +56,12 @@ void Diagrams::place(uint32_t index, uint64_t hash) {
 llvm::SmallVector<uint32_t> Diagrams::variablesOf(llvm::ArrayRef<Edge> roots, size_t limit,
                                                   Seen& seen) const {
   llvm::SmallVector<uint32_t> variables;
+  if (seen.stamp == 0) seen.stamp = ++lastStamp_;
+  stamps_.resize(nodes_.size());
   llvm::SmallVector<Edge, 32> pending(roots);
   while (!pending.empty() && variables.size() < limit) {
     const uint32_t index = pending.pop_back_val() >> 1U;
-    if (index == 0 || !seen.insert(index).second) continue;
+    if (index == 0 || std::exchange(stamps_[index], seen.stamp) == seen.stamp) continue;
     variables.push_back(nodes_[index].variable);
     pending.append({nodes_[index].low, nodes_[index].high});
   }

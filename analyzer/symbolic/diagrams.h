@@ -90,7 +90,10 @@ class Diagrams {
     const Node& node = nodes_[edge >> 1U];
     return node.variable != variable ? edge : (high ? node.high : node.low) ^ (edge & 1U);
   }
-  using Seen = llvm::SmallDenseSet<uint32_t, 64>;
+  /// Stands for the nodes that some walks have come to. A walk for another may make it forget some.
+  struct Seen {
+    uint32_t stamp = 0;
+  };
   /// The variable of each node below `roots`, for up to `limit` nodes that have not been `seen`.
   llvm::SmallVector<uint32_t> variablesOf(llvm::ArrayRef<Edge> roots, size_t limit,
                                           Seen& seen) const;
@@ -135,6 +138,8 @@ class Diagrams {
   std::vector<Node> nodes_{Node{}};
   std::vector<Bucket> buckets_ = std::vector<Bucket>(256);  ///< Open addressing into nodes_.
   llvm::DenseSet<uint32_t> marked_;
+  mutable std::vector<uint32_t> stamps_;  ///< By node: that of the last walk to come to it.
+  mutable uint32_t lastStamp_ = 0;
   Memos memos_;
   uint64_t work_ = 0;
   uint64_t deadline_ = UINT64_MAX;  ///< The step at which `within` gives up.

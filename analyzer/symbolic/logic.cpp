@@ -1,6 +1,7 @@
 #include "analyzer/symbolic/logic.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace vramscope {
 namespace {
@@ -89,10 +90,11 @@ Cond Logic::addFault(Cond reached) {
 llvm::SmallVector<AtomId> Logic::atomsOf(Cond condition, Diagrams::Seen& seen) const {
   llvm::SmallVector<Edge> roots;
   for (const Group& group : groupsOf(condition.edge_)) roots.push_back(group.holds);
-  llvm::SmallVector<AtomId> atoms = atoms_.variablesOf(roots, atoms_.size(), seen);
-  llvm::sort(atoms);
-  atoms.erase(llvm::unique(atoms), atoms.end());
-  for (AtomId& id : atoms) --id;
+  llvm::SmallSetVector<AtomId, 32> distinct;
+  for (const uint32_t variable : atoms_.variablesOf(roots, atoms_.size(), seen))
+    distinct.insert(variable - 1);
+  llvm::SmallVector<AtomId> atoms(distinct.getArrayRef());
+  std::ranges::sort(atoms);
   return atoms;
 }
 

@@ -7,7 +7,10 @@
 namespace vramscope::kernels {
 namespace {
 
-constexpr unsigned kMilliseconds = 300;
+/// Z3's work for one question, so that a busy machine finds the same. Those that it answers at all
+/// take a few thousand. It does not count all of its arithmetic, so there is a limit on time too.
+constexpr unsigned kWork = 40'000;
+constexpr unsigned kMilliseconds = 1'000;
 /// After so many questions that were too hard, no more are asked of one entry.
 constexpr unsigned kMostFailures = 3;
 constexpr Wide kSmallInput = 1000;
@@ -42,6 +45,7 @@ std::optional<Example> Examples::find(FormulaId goal, llvm::ArrayRef<FormulaId> 
   Translation translation(z3, accesses_.nodes(), Translation::Precision::Exact);
   z3::solver solver(z3, z3::solver::simple());
   z3::params limits(z3);
+  limits.set("rlimit", kWork);
   limits.set("timeout", kMilliseconds);
   solver.set(limits);
   solver.add(translation.truth(goal).simplify());

@@ -125,6 +125,7 @@ bool Inquiry::coincide(Cond a, Cond b) const {
 }
 
 bool Inquiry::restsOnInputs(Cond condition, Cond context) const {
+  if (condition.isOnData()) return false;
   Terms::SymbolSet symbols;
   terms().collectSymbols(condition, symbols);
   if (llvm::any_of(symbols, [&](SymbolId id) { return !isGiven(terms().symbolAt(id).source); }))
