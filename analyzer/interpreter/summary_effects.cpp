@@ -71,6 +71,9 @@ void SummaryEngine::applyControl(const Application& use, const std::string& subj
                    [&] { act(terms_.advance(target.address, target.at.first)); });
   };
   forEach(Summary::kInitialized, [&](Value flag) { threads_.markInitialized(flag); });
+  for (const Pointer& variable : summary.uses[Summary::kConstructed])
+    flow_.when(perhaps(subject + " gets that far"),
+               [&] { globals_.noteConstructed(variable.to->id); });
   forEach(Summary::kUnlocked, [&](Value mutex) { threads_.unlock(use.site, mutex); });
   forEach(Summary::kLocked, [&](Value mutex) {
     const std::string& name = memory_[mutex->object].name;

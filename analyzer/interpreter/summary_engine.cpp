@@ -114,8 +114,8 @@ SummaryEngine::Application SummaryEngine::bind(const ir::Node& site, const Summa
                                   std::exchange(exposesEverything, true)
                               ? Targets()
                               : binding.of(write.to));
-  for (const auto [targets, pointers] : llvm::zip(use.uses, summary.uses))
-    targets = binding.of(pointers);
+  for (const auto [how, pointers] : llvm::enumerate(summary.uses))
+    if (how != Summary::kConstructed) use.uses[how] = binding.of(pointers);
   if (store_.racing() != nullptr && history_.threads.size() > 1) noteSharedPointers(use, binding);
   for (const Summary::Use how : {Summary::kReturned, Summary::kThrown}) aliased.add(use.uses[how]);
   if (aliased.mayBeNew && source == Source::Lost) aliased.add(binding.heldByNew());
@@ -460,7 +460,7 @@ bool SummaryEngine::needsTurn(const ir::Node& loop) {
              !summary.sites.empty() || !summary.throws.empty() ||
              workspace_.firstGapAmong(summary.unseen.getArrayRef()) != kNoFunction ||
              llvm::any_of(std::array{Summary::kCalled, Summary::kLocked, Summary::kUnlocked,
-                                     Summary::kInitialized},
+                                     Summary::kInitialized, Summary::kConstructed},
                           [&](Summary::Use how) { return !summary.uses[how].empty(); }) ||
              mayReturn(id) || !labelsLeftFor(program_, id).empty();
 }

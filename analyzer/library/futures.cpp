@@ -16,7 +16,9 @@ enum class Field : int8_t {
   IsRetrieved = -24,
   Holders = -32,
   Callable = -40,
-  CallableType = -48
+  CallableType = -48,
+  ResultType = -56,  ///< If its destructor matters.
+  HasResult = -64,
 };
 constexpr Wide kDeferred = 2;
 enum Error : uint8_t { kAlreadyRetrieved = 1, kAlreadySatisfied, kNoState, kBrokenPromise };
@@ -57,6 +59,28 @@ void claim(ModelContext& context, const Call& call, Value box, Field field) {
   context.store.store(flag, context.terms.constant(1, kBool));
 }
 
+/// The type that a field names; 0 if it is not set, or not known.
+ir::TypeId typeIn(ModelContext& context, Value box, Field field) {
+  const Cell* cell = context.store.memory().find(fieldOf(context, box, field));
+  const Value type = cell != nullptr ? cell->writes.front().value : nullptr;
+  return type != nullptr && type->isConstant() ? static_cast<ir::TypeId>(type->number()) : 0;
+}
+
+bool hasDestructorThatMatters(const ModelContext& context, ir::TypeId type) {
+  const FunctionId id = context.program.findFunction(context.program.type(type).destructor);
+  return id != kNoFunction && (context.program.facts(id).effects & kReachesOut) != 0;
+}
+
+/// Notes whether the state has a result to destroy.
+void noteResult(ModelContext& context, Value box, bool isThere) {
+  for (const Case& state : context.store.targets(box))
+    if (typeIn(context, state.value, Field::ResultType) != 0)
+      context.flow.when(state.when, [&] {
+        context.store.store(fieldOf(context, state.value, Field::HasResult),
+                            context.terms.constant(isThere ? 1 : 0, kBool));
+      });
+}
+
 void setException(ModelContext& context, Value box, Value exception) {
   context.flow.when(context.terms.truth(exception), [&] {
     context.store.store(fieldOf(context, box, Field::Exception), exception);
@@ -87,7 +111,8 @@ Value assign(ModelContext& context, const Call& call) {
   if (!call.arguments.empty()) return nullptr;
   context.store.fill(call.self, kFutureBytes, context.terms.size(0));
   if (isPromise)
-    context.store.store(context.terms.advance(call.self, kBoxAt), newResultBox(context));
+    context.store.store(context.terms.advance(call.self, kBoxAt),
+                        newResultBox(context, elementType(context, call)));
   return call.self;
 }
 
@@ -100,7 +125,7 @@ Value async(ModelContext& context, const Call& call) {
           "when a deferred task runs is not followed, and it can reach CUDA");
     return nullptr;
   }
-  const Value box = newResultBox(context);
+  const Value box = newResultBox(context, context.program.type(call.callee.result).element);
   context.store.store(context.terms.advance(call.place, kBoxAt), box);
   context.store.store(
       call.place,
@@ -128,6 +153,7 @@ Value await(ModelContext& context, const Call& call) {
   if (member != "get") return context.terms.nothing();
   if (isA(context, call, "std::future")) {
     context.store.fill(call.self, kFutureBytes, context.terms.size(0));
+    noteResult(context, box, false);
     holdState(context, call, box, -1);
   }
   context.engine.rethrow(call.node,
@@ -163,6 +189,7 @@ Value setValue(ModelContext& context, const Call& call) {
   } else {
     context.store.copy(box, given.address, given.type);
   }
+  if (!memberName(context, call).starts_with("set_exception")) noteResult(context, box, true);
   return context.terms.nothing();
 }
 
@@ -172,13 +199,19 @@ void requireState(ModelContext& context, const Call& call, Value box) {
   failIf(context, call, ~context.terms.truth(box), kNoState);
 }
 
-Value newResultBox(ModelContext& context) {
+Value newResultBox(ModelContext& context, ir::TypeId result) {
   const Value box =
       context.store.create({.storage = Storage::Heap, .fill = context.terms.marker(Form::Havoc)});
-  for (const Field field : {Field::Exception, Field::IsSet, Field::IsRetrieved, Field::Holders,
-                            Field::Callable, Field::CallableType})
+  for (const Field field :
+       {Field::Exception, Field::IsSet, Field::IsRetrieved, Field::Holders, Field::Callable,
+        Field::CallableType, Field::ResultType, Field::HasResult})
     context.store.memory().cell(fieldOf(context, box, field)).writes.front().value =
         context.terms.size(0);
+  if (hasDestructorThatMatters(context, result))
+    for (const auto& [field, value] :
+         {std::pair{Field::Holders, ir::TypeId{1}}, std::pair{Field::ResultType, result}})
+      context.store.memory().cell(fieldOf(context, box, field)).writes.front().value =
+          context.terms.size(value);
   return box;
 }
 
@@ -193,9 +226,7 @@ void abandon(ModelContext& context, Value box) {
 }
 
 bool giveCallable(ModelContext& context, Value box, Typed callable) {
-  const FunctionId id =
-      context.program.findFunction(context.program.type(callable.type).destructor);
-  if (id == kNoFunction || (context.program.facts(id).effects & kReachesOut) == 0) return false;
+  if (!hasDestructorThatMatters(context, callable.type)) return false;
   for (const auto& [field, value] :
        {std::pair{Field::Holders, context.terms.size(1)},
         std::pair{Field::Callable, callable.address},
@@ -208,21 +239,29 @@ bool holdState(ModelContext& context, const Call& call, Value box, int change) {
   Terms& terms = context.terms;
   bool hasCallable = false;
   for (const Case& state : context.store.targets(box)) {
-    const Cell* cell =
-        context.store.memory().find(fieldOf(context, state.value, Field::CallableType));
-    const Value type = cell != nullptr ? cell->writes.front().value : nullptr;
-    if (type == nullptr || !type->isConstant() || type->number() == 0) continue;
-    hasCallable = true;
+    const ir::TypeId callable = typeIn(context, state.value, Field::CallableType);
+    const ir::TypeId result = typeIn(context, state.value, Field::ResultType);
+    if (callable == 0 && result == 0) continue;
+    hasCallable |= callable != 0;
     context.flow.when(state.when, [&] {
       const Value holders = fieldOf(context, state.value, Field::Holders);
-      const Value count =
-          terms.add(context.store.loadNumber(holders, kSize, "holders"), terms.size(change));
-      context.store.store(holders, count);
+      Value count = nullptr;
+      {
+        const auto commutes = context.store.commute();
+        const Value old = context.store.loadNumber(holders, kSize, "holders");
+        count = terms.add(old, terms.size(change));
+        context.store.update(holders, old, count);
+      }
       context.flow.when(~terms.truth(count), [&] {
-        context.engine.destroy(
-            call.node,
-            context.store.loadPointer(fieldOf(context, state.value, Field::Callable), 0, "", false),
-            static_cast<ir::TypeId>(type->number()));
+        if (callable != 0)
+          context.engine.destroy(call.node,
+                                 context.store.loadPointer(
+                                     fieldOf(context, state.value, Field::Callable), 0, "", false),
+                                 callable);
+        context.flow.when(
+            terms.truth(context.store.loadNumber(fieldOf(context, state.value, Field::HasResult),
+                                                 kBool, "has a result")),
+            [&] { context.engine.destroy(call.node, state.value, result); });
       });
     });
   }
@@ -232,6 +271,7 @@ bool holdState(ModelContext& context, const Call& call, Value box, int change) {
 void fulfil(ModelContext& context, Value box, llvm::function_ref<Value()> work) {
   setException(context, box, context.engine.catchAll([&] {
     if (const Value result = work(); result != box) context.store.store(box, result);
+    noteResult(context, box, true);
   }));
   context.store.races().signal(box);
 }

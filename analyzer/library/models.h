@@ -69,7 +69,7 @@ void setErrorCode(ModelContext& context, Value error, Value code, llvm::StringRe
 Value startThread(ModelContext& context, const Call& call, size_t first, Value state,
                   llvm::function_ref<void(llvm::ArrayRef<Typed>)> body);
 /// The state that futures share. Its result is unknown until it is set.
-Value newResultBox(ModelContext& context);
+Value newResultBox(ModelContext& context, ir::TypeId result);
 /// Has a new state destroy a callable when its last holder goes. False if that frees nothing.
 bool giveCallable(ModelContext& context, Value box, Typed callable);
 /// Adds to the holders of a state. False if it has no such callable.

@@ -184,7 +184,7 @@ void acquire(ModelContext& context, const Call& call, Value owner) {
     context.engine.construct(call, object);
     own(context, owner, {object, call.initializer->type});
     if (isTask(context, call)) {
-      const Value state = newResultBox(context);
+      const Value state = newResultBox(context, elementType(context, call));
       giveCallable(context, state, {object, call.initializer->type});
       context.store.store(context.terms.advance(pointerAt(context, owner, kBox), kResult), state);
     }
@@ -240,7 +240,7 @@ Value assign(ModelContext& context, const Call& call) {
     requireState(context, call, resultOfTask(context, call));
     abandon(context, resultOfTask(context, call));
     context.store.store(context.terms.advance(pointerAt(context, call.self, kBox), kResult),
-                        newResultBox(context));
+                        newResultBox(context, elementType(context, call)));
     return call.self;
   }
   const Value fresh = context.store.create({});

@@ -68,6 +68,16 @@ bool namesLibraryAllocator(llvm::StringRef name) {
       {"device_vector", "universal_vector", "device_malloc", "DeviceAllocate"}, name);
 }
 
+FunctionId destructorOfThrown(const Program& program, const ir::Node& node) {
+  const FunctionId id = node.kind == ir::Kind::Throw
+                            ? program.findFunction(program.type(node.type).destructor)
+                            : kNoFunction;
+  return id != kNoFunction && program.function(id).body != 0 &&
+                 program.function(id).origin == ir::Origin::User
+             ? id
+             : kNoFunction;
+}
+
 bool jumpsBack(const Program& program, ir::NodeId code) {
   llvm::SmallDenseSet<int64_t> labels;
   bool repeats = false;

@@ -100,6 +100,9 @@ bool isAllocator(const Program& program, FunctionId id);
 /// Whether an unqualified name is that of a library function or class that may allocate.
 bool namesLibraryAllocator(llvm::StringRef name);
 
+/// The project's own destructor of what a node throws, if there is one.
+FunctionId destructorOfThrown(const Program& program, const ir::Node& node);
+
 /// Whether a `goto` in some code comes after its label, and so may make a loop.
 bool jumpsBack(const Program& program, ir::NodeId code);
 

@@ -3,6 +3,7 @@
 #include "analyzer/program/program.h"
 
 #include "analyzer/ir/statements.h"
+#include "analyzer/program/call_sites.h"
 #include "analyzer/program/libraries.h"
 #include "analyzer/program/link.h"
 
@@ -203,6 +204,7 @@ void Program::scan(FunctionId id, ir::NodeId at, bool readOnly, bool accessed) {
         if (!readOnly) facts.globalsWritten.insert(current.name);
       }
       break;
+    case Kind::Throw: addCallee(id, destructorOfThrown(*this, current)); break;
     case Kind::Function:
     case Kind::CallVirtual:
       if (target != kNoFunction)

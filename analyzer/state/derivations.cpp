@@ -75,14 +75,17 @@ Reading Derivations::read(const Memory& memory, ObjectId id, Offsets at, int64_t
 void Derivations::noteOverwrite(Reading before, DerivationId by) {
   if (by == kUnseenCode && before.writes.empty()) return;
   OverwriteId& latest = latest_[before.object];
-  // Unseen code that finds just what unseen code has last found there adds nothing.
-  if (by == kUnseenCode && latest != 0)
-    if (const Overwrite &last = overwrites_[latest];
-        last.by == by && last.before.at == before.at && last.before.bytes == before.bytes &&
-        std::ranges::equal(last.before.writes, before.writes, [](const Case& a, const Case& b) {
-          return a.when == b.when && a.value == b.value;
-        }))
-      return;
+  // Unseen code that finds just what unseen code has last found there adds nothing but its paths.
+  const auto isSame = [](const Case& a, const Case& b) {
+    return a.when == b.when && a.value == b.value;
+  };
+  if (Overwrite& last = overwrites_[latest];
+      by == kUnseenCode && last.by == by && last.before.at == before.at &&
+      last.before.bytes == before.bytes &&
+      std::ranges::equal(last.before.writes, before.writes, isSame)) {
+    if (last.before.care != before.care) last.before.care = Cond::of(true);
+    return;
+  }
   overwrites_.push_back({std::move(before), latest, by});
   standing_.push_back(latest = overwrites_.size() - 1);
 }

@@ -1,5 +1,5 @@
-// A free lowers the net bytes only where it is sure to release a known allocation: the block is in
-// a variable that nothing changes meanwhile, and no jump passes between the two.
+// A free lowers the net bytes only where it is sure to release a known allocation: the ranges say
+// that nothing overwrites the pointer meanwhile, and no jump passes between the two.
 
 #include "analyzer/summaries/bounds.h"
 
@@ -17,43 +17,26 @@ constexpr uint64_t kMaxVisits = 200'000;
 constexpr Span kAnySize{0, Span::kOpen};
 constexpr Bound kUnbounded{Span::kOpen, Span::kOpen};
 
-/// A place for a pointer: within a variable, or within what an unchanged parameter points to.
-struct Holder {
-  int64_t slot = 0;
-  bool isBehind = false;
-  int64_t offset = 0;
-  bool operator==(const Holder&) const = default;
-};
+using Context = Ranges::Context;
 
 struct Owned {
-  Holder holder;
+  Allocation made;
   uint64_t bytes = 0;
   bool isPinned = false;
   bool hasCleanup = false;  ///< Its destructor is sure to free it where its scope ends.
 };
 
 struct Cost : CallBound {
-  llvm::SmallVector<Owned, 1> owned;     ///< Blocks that it has made and that are still held.
-  llvm::SmallVector<Holder, 1> freed;    ///< What it is sure to free, as it was at the start.
-  llvm::SmallVector<Holder, 1> written;  ///< Of variables.
-  bool writesBehind = false;             ///< It may store a pointer anywhere but in a variable.
-  bool leaves = false;                   ///< It may jump, return or throw.
+  llvm::SmallVector<Owned, 1> owned;       ///< Blocks that it has made and that are still held.
+  llvm::SmallVector<Allocation, 1> freed;  ///< Earlier ones that it is sure to free.
+  bool leaves = false;                     ///< It may jump, return or throw.
   bool isCleanup = false;
 
-  bool changes(const Holder& holder) const {
-    return (holder.isBehind && writesBehind) || llvm::is_contained(written, holder);
-  }
   void release(const Owned& block) {
     uint64_t& net = (block.isPinned ? pinned : device).net;
     if (net != Span::kOpen) net -= block.bytes;
   }
-  void addWritesOf(const Cost& other) {
-    for (const Holder& holder : other.written)
-      if (!llvm::is_contained(written, holder)) written.push_back(holder);
-    writesBehind |= other.writesBehind;
-    leaves |= other.leaves;
-    if (unbounded == 0) unbounded = other.unbounded;
-  }
+  bool takesMemory() const { return device.peak != 0 || pinned.peak != 0; }
   void append(const Cost& next);
   void addAlternative(const Cost& other);
 };
@@ -61,19 +44,22 @@ struct Cost : CallBound {
 void Cost::append(const Cost& next) {
   device = device.then(next.device);
   pinned = pinned.then(next.pinned);
-  for (const Holder& holder : next.freed)
-    if (!leaves && !changes(holder) && !next.isCleanup) freed.push_back(holder);
+  const auto has = [](const Cost& cost, Allocation made) {
+    return llvm::any_of(cost.owned, [&](const Owned& block) { return block.made == made; });
+  };
+  for (const Allocation made : next.freed)
+    if (!leaves && !next.isCleanup && !has(*this, made)) freed.push_back(made);
   llvm::erase_if(owned, [&](Owned& block) {
     if (block.hasCleanup) return false;
-    if (!llvm::is_contained(next.freed, block.holder))
-      return next.leaves || next.changes(block.holder);
+    if (!llvm::is_contained(next.freed, block.made)) return next.leaves || has(next, block.made);
     block.hasCleanup = next.isCleanup;
     if (!next.isCleanup) release(block);
     return !next.isCleanup;
   });
   // After a jump, the block may not have been made, and the net bytes may be those of that path.
   if (!leaves) llvm::append_range(owned, next.owned);
-  addWritesOf(next);
+  leaves |= next.leaves;
+  if (unbounded == 0) unbounded = next.unbounded;
 }
 
 void Cost::addAlternative(const Cost& other) {
@@ -81,27 +67,8 @@ void Cost::addAlternative(const Cost& other) {
   pinned = pinned.orElse(other.pinned);
   owned.clear();
   freed.clear();
-  addWritesOf(other);
-}
-
-/// How a function uses one of its variables.
-struct Variable {
-  bool isAssigned = false;
-  unsigned escapes = 0;  ///< The uses of its address other than to load or store.
-};
-
-void scan(const Program& program, ir::NodeId id, const ir::Node* access,
-          std::vector<Variable>& variables) {
-  const ir::Node& node = program.node(id);
-  if (node.kind == Kind::Local) {
-    variables[node.value].escapes += access == nullptr ? 1 : 0;
-    variables[node.value].isAssigned |= access != nullptr && access->kind != Kind::Load;
-  }
-  if (node.kind != Kind::Field)
-    access =
-        llvm::is_contained({Kind::Load, Kind::Store, Kind::Update}, node.kind) ? &node : nullptr;
-  for (const ir::NodeId child : program.children(node))
-    scan(program, child, std::exchange(access, nullptr), variables);
+  leaves |= other.leaves;
+  if (unbounded == 0) unbounded = other.unbounded;
 }
 
 class Calls {
@@ -109,59 +76,46 @@ class Calls {
   Calls(const Program& program, Summaries& summaries, const Ranges& ranges)
       : program_(program), summaries_(summaries), ranges_(ranges) {}
 
-  Cost of(FunctionId id, Ranges::Context context);
+  Cost of(Ranges::Callee key);
 
  private:
-  using Key = std::pair<FunctionId, Ranges::Context>;
-
   /// A call in progress, and what a recursive one is assumed to cost.
   struct Active {
-    Cost assumed;
+    Cost assumed{.leaves = true};
     bool recurs = false;
   };
 
-  struct Frame {
-    FunctionId id;
-    Ranges::Context context;
-    std::vector<Variable> variables;
-  };
-
-  Cost solveRecursion(Key key, Active& active, Cost first);
-  Cost ofBody(Key key);
-  Cost visit(Frame& frame, ir::NodeId id);
-  Cost visitAll(Frame& frame, std::span<const ir::NodeId> nodes);
-  Cost visitSelect(Frame& frame, const ir::Node& node);
-  Cost visitLoop(Frame& frame, const ir::Node& node);
-  Cost visitCall(Frame& frame, const ir::Node& node);
-  /// `context` is empty where the call is never made. What it frees and writes counts even so.
-  Cost visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
-                   std::optional<Ranges::Context> context, std::span<const ir::NodeId> arguments);
-  Cost visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api, bool isMade,
-                 std::span<const ir::NodeId> arguments);
-  std::optional<Holder> holderAt(const Frame& frame, ir::NodeId address) const;
-  /// The holder whose value a node loads, or tests for null.
-  std::optional<Holder> holderOf(const Frame& frame, ir::NodeId value) const;
+  Cost solveRecursion(Ranges::Callee key, Active& active, Cost first);
+  Cost ofBody(Ranges::Callee key);
+  Cost visit(Context context, ir::NodeId id);
+  Cost visitAll(Context context, std::span<const ir::NodeId> nodes);
+  Cost visitSelect(Context context, const ir::Node& node);
+  Cost visitLoop(Context context, const ir::Node& node);
+  Cost visitCall(Context context, const ir::Node& node);
+  Cost visitCallee(Context context, const ir::Node& node, Ranges::Callee callee);
+  Cost visitCuda(Context context, const ir::Node& node, const cuda::Api& api);
+  std::span<const ir::NodeId> argumentsOf(const ir::Node& call) const {
+    return program_.children(call).subspan(call.kind == Kind::CallIndirect ? 1 : 0);
+  }
   Cost unbounded(const ir::Node& node) const {
-    return {{kUnbounded, kUnbounded, program_.idOf(node)}, {}, {}, {}, true, true};
+    return {{kUnbounded, kUnbounded, program_.idOf(node)}, {}, {}, true};
   }
 
   const Program& program_;
   Summaries& summaries_;
   const Ranges& ranges_;
-  std::map<Key, Cost> known_;
-  std::map<Key, Active> active_;
+  std::map<Ranges::Callee, Cost> known_;
+  std::map<Ranges::Callee, Active> active_;
   uint64_t visits_ = 0;
 };
 
-Cost Calls::of(FunctionId id, Ranges::Context context) {
-  const Key key(id, context);
+Cost Calls::of(Ranges::Callee key) {
   if (const auto outer = active_.find(key); outer != active_.end()) {
     outer->second.recurs = true;
     return outer->second.assumed;
   }
   if (const auto known = known_.find(key); known != known_.end()) return known->second;
   Active& active = active_[key];
-  active.assumed.writesBehind = active.assumed.leaves = true;
   Cost cost = ofBody(key);
   if (active.recurs) cost = solveRecursion(key, active, std::move(cost));
   active_.erase(key);
@@ -171,7 +125,7 @@ Cost Calls::of(FunctionId id, Ranges::Context context) {
 
 /// A recursion has a bound if assuming that bound for the inner calls gives no more. It does when
 /// the function holds nothing while it calls itself.
-Cost Calls::solveRecursion(Key key, Active& active, Cost first) {
+Cost Calls::solveRecursion(Ranges::Callee key, Active& active, Cost first) {
   constexpr unsigned kRounds = 6;
   Cost cost = std::move(first);
   for (unsigned round = 0; round < kRounds; ++round) {
@@ -183,12 +137,10 @@ Cost Calls::solveRecursion(Key key, Active& active, Cost first) {
   return unbounded(program_.node(program_.function(key.first).body));
 }
 
-Cost Calls::ofBody(Key key) {
+Cost Calls::ofBody(Ranges::Callee key) {
   const auto [id, context] = key;
   const ir::Function& function = program_.function(id);
-  Frame frame{id, context, std::vector<Variable>(function.slots.size())};
-  scan(program_, function.body, nullptr, frame.variables);
-  Cost cost = visit(frame, function.body);
+  Cost cost = visit(context, function.body);
   // A jump backwards makes a loop of the whole body.
   if (jumpsBack(program_, function.body)) {
     cost.addAlternative({{cost.device.repeated(Span::kOpen), cost.pinned.repeated(Span::kOpen)}});
@@ -199,71 +151,33 @@ Cost Calls::ofBody(Key key) {
   return cost;
 }
 
-std::optional<Holder> Calls::holderAt(const Frame& frame, ir::NodeId address) const {
-  const ir::Node& node = program_.node(address);
-  if (node.kind == Kind::Local) return Holder{node.value};
-  if (node.kind == Kind::Field) {
-    std::optional<Holder> holder = holderAt(frame, program_.children(node)[0]);
-    if (holder) holder->offset += node.value;
-    return holder;
-  }
-  const ir::Node& place = program_.node(node.kind == Kind::Load ? program_.children(node)[0] : 0);
-  const bool isUnchanged =
-      place.kind == Kind::Local && place.value < program_.function(frame.id).parameterCount &&
-      !frame.variables[place.value].isAssigned && frame.variables[place.value].escapes == 0;
-  return isUnchanged ? std::optional(Holder{place.value, true}) : std::nullopt;
-}
-
-std::optional<Holder> Calls::holderOf(const Frame& frame, ir::NodeId value) const {
-  const ir::Node& node = program_.node(value);
-  const std::span<const ir::NodeId> children = program_.children(node);
-  const bool testsNull = node.kind == Kind::Binary && node.op == ir::Operator::NotEqual &&
-                         program_.node(children[1]).kind == Kind::Integer &&
-                         program_.node(children[1]).value == 0;
-  if (node.kind == Kind::Convert || testsNull) return holderOf(frame, children[0]);
-  return node.kind == Kind::Load ? holderAt(frame, children[0]) : std::nullopt;
-}
-
-Cost Calls::visitAll(Frame& frame, std::span<const ir::NodeId> nodes) {
+Cost Calls::visitAll(Context context, std::span<const ir::NodeId> nodes) {
   Cost cost;
-  for (const ir::NodeId id : nodes) cost.append(visit(frame, id));
+  for (const ir::NodeId id : nodes) cost.append(visit(context, id));
   return cost;
 }
 
-Cost Calls::visit(Frame& frame, ir::NodeId id) {
+Cost Calls::visit(Context context, ir::NodeId id) {
   const ir::Node& node = program_.node(id);
   const std::span<const ir::NodeId> children = program_.children(node);
   if (++visits_ > kMaxVisits) return unbounded(node);
   switch (node.kind) {
-    case Kind::Select: return visitSelect(frame, node);
-    case Kind::Loop: return visitLoop(frame, node);
+    case Kind::Select: return visitSelect(context, node);
+    case Kind::Loop: return visitLoop(context, node);
     case Kind::Call:
     case Kind::CallVirtual:
-    case Kind::CallIndirect: return visitCall(frame, node);
+    case Kind::CallIndirect: return visitCall(context, node);
     case Kind::Initializer: {
-      Cost cost = visitAll(frame, children);
-      return cost.device.peak + cost.pinned.peak == 0 ? Cost{.writesBehind = true}
-                                                      : unbounded(node);
+      Cost cost = visitAll(context, children);
+      return cost.takesMemory() ? unbounded(node) : Cost{.leaves = cost.leaves};
     }
     default: break;
   }
-  Cost cost = visitAll(frame, children);
+  Cost cost = visitAll(context, children);
   switch (node.kind) {
-    case Kind::Store:
-    case Kind::Update:
-    case Kind::Copy:
-    case Kind::Zero: {
-      const std::optional<Holder> holder = holderAt(frame, children[0]);
-      const ir::Type& type = program_.type(node.type);
-      Cost write{.writesBehind = (!holder || holder->isBehind || node.kind != Kind::Store) &&
-                                 (!type.isNumber() || (type.size == kPointerBytes && !holder))};
-      if (holder) write.written.push_back(*holder);
-      cost.append(write);
-      break;
-    }
     case Kind::Cleanup:
       // What a destructor allocates comes on top of all that its scope does.
-      if (cost.device.peak + cost.pinned.peak != 0) {
+      if (cost.takesMemory()) {
         cost.device.net = cost.device.peak;
         cost.pinned.net = cost.pinned.peak;
         cost.owned.clear();
@@ -281,8 +195,14 @@ Cost Calls::visit(Frame& frame, ir::NodeId id) {
     case Kind::Goto:
     case Kind::Break:
     case Kind::Continue:
-    case Kind::Return:
-    case Kind::Throw: cost.leaves = true; break;
+    case Kind::Return: cost.leaves = true; break;
+    case Kind::Throw:
+      // Its destructor runs whenever the last handler lets go.
+      if (const FunctionId end = destructorOfThrown(program_, node);
+          end != kNoFunction && !summaries_.ofFunction(end).sites.empty())
+        return unbounded(node);
+      cost.leaves = true;
+      break;
     case Kind::Once:
     case Kind::Switch:
     case Kind::Handler:
@@ -292,26 +212,26 @@ Cost Calls::visit(Frame& frame, ir::NodeId id) {
   return cost;
 }
 
-Cost Calls::visitSelect(Frame& frame, const ir::Node& node) {
+Cost Calls::visitSelect(Context context, const ir::Node& node) {
   const std::span<const ir::NodeId> children = program_.children(node);
-  Cost cost = visit(frame, children[0]);
-  Cost branches = visit(frame, children[1]);
-  const std::optional<Holder> tested = holderOf(frame, children[0]);
+  Cost cost = visit(context, children[0]);
+  Cost branches = visit(context, children[1]);
+  const std::optional<Allocation> tested = ranges_.blockAt(context, program_.idOf(node));
   const bool freesTested = tested && llvm::is_contained(branches.freed, *tested);
-  branches.addAlternative(visit(frame, children[2]));
+  branches.addAlternative(visit(context, children[2]));
   if (freesTested) branches.freed.push_back(*tested);
   cost.append(branches);
   return cost;
 }
 
-Cost Calls::visitLoop(Frame& frame, const ir::Node& node) {
+Cost Calls::visitLoop(Context context, const ir::Node& node) {
   const std::span<const ir::NodeId> children = program_.children(node);
-  if (runsOnce(program_, node)) return visitAll(frame, std::array{children[1], children[0]});
-  Cost cost = visitAll(frame, children.first(3));
-  const Cost test = visit(frame, children[0]);
+  if (runsOnce(program_, node)) return visitAll(context, std::array{children[1], children[0]});
+  Cost cost = visitAll(context, children.first(3));
+  const Cost test = visit(context, children[0]);
   // The test runs once more than the body.
-  const Span turns = Span::of(ranges_.turnsOf(frame.context, program_.idOf(node))) +
-                     Span::of(test.device.peak + test.pinned.peak != 0 ? 1 : 0);
+  const Span turns = Span::of(ranges_.turnsOf(context, program_.idOf(node))) +
+                     Span::of(test.takesMemory() ? 1 : 0);
   const bool wasBounded = cost.unbounded == 0;
   cost.addAlternative({{cost.device.repeated(turns.high), cost.pinned.repeated(turns.high)}});
   if (wasBounded && std::max(cost.device.peak, cost.pinned.peak) == Span::kOpen)
@@ -319,98 +239,60 @@ Cost Calls::visitLoop(Frame& frame, const ir::Node& node) {
   return cost;
 }
 
-Cost Calls::visitCall(Frame& frame, const ir::Node& node) {
-  std::span<const ir::NodeId> arguments = program_.children(node);
+Cost Calls::visitCall(Context context, const ir::Node& node) {
   Cost cost;
-  for (size_t turn = 0; turn < arguments.size(); ++turn)
-    cost.append(visit(frame, arguments[node.operandAt(turn)]));
-  if (node.kind == Kind::CallIndirect) arguments = arguments.subspan(1);
-  Cost called{.writesBehind = true};
-  const llvm::ArrayRef<Ranges::Callee> callees =
-      ranges_.calleesOf(frame.context, program_.idOf(node));
-  const FunctionId named = node.kind == Kind::Call ? program_.findFunction(node.name) : kNoFunction;
-  if (named != kNoFunction && callees.size() <= 1)
-    called =
-        visitCallee(frame, node, named,
-                    callees.empty() ? std::nullopt : std::optional(callees[0].second), arguments);
+  for (size_t turn = 0; turn < node.childCount; ++turn)
+    cost.append(visit(context, program_.children(node)[node.operandAt(turn)]));
+  const llvm::ArrayRef<Ranges::Callee> callees = ranges_.calleesOf(context, program_.idOf(node));
+  Cost called;
+  if (node.kind == Kind::Call && callees.size() == 1)
+    called = visitCallee(context, node, callees.front());
   else
-    for (const auto& [id, context] : callees)
-      called.addAlternative(visitCallee(frame, node, id, context, arguments));
-  called.leaves |= named == kNoFunction && callees.empty();
+    for (const Ranges::Callee& callee : callees)
+      called.addAlternative(visitCallee(context, node, callee));
   cost.append(called);
   return cost;
 }
 
-Cost Calls::visitCallee(Frame& frame, const ir::Node& node, FunctionId id,
-                        std::optional<Ranges::Context> context,
-                        std::span<const ir::NodeId> arguments) {
-  const ir::Function& callee = program_.function(id);
-  if (const cuda::Api* api = program_.facts(id).api; api != nullptr && !callee.hasThis)
-    return visitCuda(frame, node, *api, context.has_value(), arguments);
+Cost Calls::visitCallee(Context context, const ir::Node& node, Ranges::Callee callee) {
+  const auto [id, inner] = callee;
+  const ir::Function& function = program_.function(id);
+  if (const cuda::Api* api = program_.facts(id).api; api != nullptr && !function.hasThis)
+    return visitCuda(context, node, *api);
+  const std::span<const ir::NodeId> arguments = argumentsOf(node);
   const Summary& summary =
-      callee.body != 0
+      function.body != 0
           ? summaries_.ofFunction(id)
           : summaries_.ofDeclaration(id, arguments.size(), {arguments.data(), arguments.size()});
-  const bool allocates = context && !summary.sites.empty();
-  if (allocates && (callee.body == 0 || summary.has(Summary::kStartsThreads)))
+  if (!summary.sites.empty() && (inner == 0 || summary.has(Summary::kStartsThreads)))
     return unbounded(node);
-  if (!allocates && (callee.body == 0 || summary.uses[Summary::kFreed].empty())) {
-    Cost cost{.writesBehind = llvm::any_of(
-                  summary.writes, [](const Write& one) { return one.content >= Content::Pointer; }),
-              .leaves = !summary.throws.empty()};
-    return cost;
-  }
-  const Cost inner = of(id, context.value_or(0));
-  Cost cost{inner, {}, {}, {}, true, inner.leaves};
-  const auto outer = [&](const Holder& holder) {
-    std::optional<Holder> mapped = holder.isBehind && holder.slot < std::ssize(arguments)
-                                       ? holderAt(frame, arguments[holder.slot])
-                                       : std::nullopt;
-    if (mapped) mapped->offset += holder.offset;
-    return mapped;
-  };
-  for (const Holder& holder : inner.freed)
-    if (const std::optional<Holder> mapped = outer(holder)) cost.freed.push_back(*mapped);
-  // An owner is followed if only its constructor and its destructor are given its address.
-  const unsigned uses = program_.text(callee.member) == "new" ? 2 : 1;
-  for (const Owned& block : inner.owned)
-    if (const std::optional<Holder> mapped = outer(block.holder);
-        mapped && (mapped->isBehind || (frame.variables[mapped->slot].escapes <= uses &&
-                                        (uses == 1 || !frame.variables[mapped->slot].isAssigned))))
-      cost.owned.push_back({*mapped, block.bytes, block.isPinned});
-  return cost;
+  if (inner == 0 || (summary.sites.empty() && summary.uses[Summary::kFreed].empty()))
+    return {.leaves = !summary.throws.empty()};
+  return of(callee);
 }
 
-Cost Calls::visitCuda(Frame& frame, const ir::Node& node, const cuda::Api& api, bool isMade,
-                      std::span<const ir::NodeId> arguments) {
-  const auto argument = [&](int index) -> ir::NodeId {
-    return index >= 0 && index < std::ssize(arguments) ? arguments[index] : 0;
-  };
+Cost Calls::visitCuda(Context context, const ir::Node& node, const cuda::Api& api) {
+  const std::span<const ir::NodeId> arguments = argumentsOf(node);
   Cost cost;
   if (api.operation == cuda::Operation::Free) {
-    if (const std::optional<Holder> holder = holderOf(frame, argument(api.pointer));
-        holder && api.graph == cuda::kAbsent)
-      cost.freed.push_back(*holder);
+    if (const std::optional<Allocation> made = ranges_.blockAt(context, program_.idOf(node));
+        made && api.graph == cuda::kAbsent)
+      cost.freed.push_back(*made);
     return cost;
   }
-  if (!api.acquires()) return isMade && api.mayTakeMemory() ? unbounded(node) : cost;
-  Span bytes = !isMade                                              ? Span()
-               : api.shape == cuda::Shape::Product && !api.elements ? Span::of(api.unit)
-                                                                    : kAnySize;
-  for (const int index : api.size) bytes = bytes * ranges_.argument(frame.context, argument(index));
+  if (!api.acquires()) return api.mayTakeMemory() ? unbounded(node) : cost;
+  Span bytes = api.shape == cuda::Shape::Product && !api.elements ? Span::of(api.unit) : kAnySize;
+  for (const int index : api.size)
+    bytes =
+        bytes * ranges_.argument(
+                    context, index >= 0 && index < std::ssize(arguments) ? arguments[index] : 0);
   if (bytes.high >= kAddressSpace) {
     bytes = kAnySize;
     cost.unbounded = program_.idOf(node);
   }
   const bool isPinned = api.space == Space::Pinned;
   (isPinned ? cost.pinned : cost.device) = {bytes.high, bytes.high};
-  if (api.operation == cuda::Operation::Pin) return cost;
-  const std::optional<Holder> holder = holderAt(frame, argument(api.pointer));
-  cost.writesBehind = !holder;
-  if (!holder) return cost;
-  cost.written.push_back(*holder);
-  if (holder->isBehind || frame.variables[holder->slot].escapes == 1)
-    cost.owned.push_back({*holder, bytes.high, isPinned});
+  cost.owned.push_back({{context, program_.idOf(node)}, bytes.high, isPinned});
   return cost;
 }
 
@@ -422,7 +304,7 @@ CallBound boundOfCall(const Program& program, Summaries& summaries, FunctionId i
   if (summary.sites.empty()) return {};
   CallBound bound = ranges == nullptr || summary.has(Summary::kStartsThreads)
                         ? CallBound{kUnbounded, kUnbounded, summary.sites.front()}
-                        : Calls(program, summaries, *ranges).of(id, Ranges::kStart);
+                        : Calls(program, summaries, *ranges).of({id, Ranges::kStart});
   // What has no bound for one kind of memory takes none of the other.
   const auto onlyTakes = [&](bool pinned) {
     return llvm::all_of(summary.sites, [&](ir::NodeId site) {

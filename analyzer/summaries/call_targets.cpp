@@ -14,13 +14,33 @@ llvm::ArrayRef<FunctionId> listed(const auto& index, uint64_t key) {
 
 }  // namespace
 
+bool startsThread(const Program& program, FunctionId id) {
+  const ir::Function& function = program.function(id);
+  return (program.facts(id).family == Family::Thread && program.text(function.member) == "new") ||
+         llvm::is_contained({"std::async", "pthread_create"},
+                            llvm::StringRef(program.text(function.name)));
+}
+
+bool releasesException(const Program& program, FunctionId id) {
+  const ir::Function& function = program.function(id);
+  return llvm::StringRef(program.text(function.name)).contains("::exception_ptr::") &&
+         llvm::is_contained({"delete", "operator=", "_M_release"},
+                            llvm::StringRef(program.text(function.member)));
+}
+
 CallTargets::CallTargets(const Program& program) : program_(program) {
   for (const ir::Node& node : program.code().nodes) {
     const FunctionId id =
         node.kind == Kind::Function ? program.findFunction(node.name) : kNoFunction;
     if (id != kNoFunction && !program.function(id).isKernel)
       addWithOverriders(bySignature_[program.function(id).signature], node.name);
+    if (const FunctionId end = destructorOfThrown(program, node); end != kNoFunction)
+      thrown_.insert(end);
   }
+  for (const ir::Global& global : program.code().globals)
+    if (global.perThread &&
+        program.findFunction(program.type(global.type).destructor) != kNoFunction)
+      threadLocals_.push_back(&global);
   for (const ir::Node& node : program.code().nodes)
     if (node.kind == Kind::Call) noteOwner(node);
 }
@@ -111,6 +131,10 @@ std::vector<FunctionId> CallTargets::calleesOf(FunctionId id) const {
   for (const ir::Slot& parameter : function.slots)
     all.insert_range(ofSignature(signatureIn(parameter.type)));
   const llvm::StringRef member = program_.text(function.member);
+  if (releasesException(program_, id)) all.insert_range(thrown_);
+  if (startsThread(program_, id))
+    for (const ir::Global* local : threadLocals_)
+      all.insert(program_.findFunction(program_.type(local->type).destructor));
   if (facts.family == Family::Function && member == "operator()")
     all.insert_range(heldBy(function.owner));
   if ((facts.family == Family::Function || facts.family == Family::Shared) &&

@@ -6,6 +6,10 @@
 
 namespace vramscope {
 
+// Of functions without a body.
+bool startsThread(const Program& program, FunctionId id);
+bool releasesException(const Program& program, FunctionId id);
+
 class CallTargets {
  public:
   explicit CallTargets(const Program& program);
@@ -16,6 +20,10 @@ class CallTargets {
   llvm::ArrayRef<FunctionId> heldBy(ir::TypeId function) const;
   /// What may run when the last `std::function` or `std::shared_ptr` of some type lets go.
   std::vector<FunctionId> disposersOf(ir::TypeId owner) const;
+  /// What may run when the last `std::exception_ptr` lets go.
+  llvm::ArrayRef<FunctionId> destructorsOfThrown() const { return thrown_.getArrayRef(); }
+  /// The thread-locals that have a destructor, which runs when a thread ends.
+  llvm::ArrayRef<const ir::Global*> threadLocals() const { return threadLocals_; }
   /// The tasks that a call may put into a queue which feeds a pool of threads; else nothing.
   std::vector<FunctionId> tasksQueuedBy(const ir::Node& call) const;
   /// The signature of the function that a type points or refers to; 0 for any other type.
@@ -35,6 +43,8 @@ class CallTargets {
   Index held_;         ///< By the name of the `std::function`.
   Index destructors_;  ///< Of what it holds, likewise; those of `make_shared` are at 0.
   llvm::SetVector<FunctionId> deleters_;
+  llvm::SetVector<FunctionId> thrown_;
+  std::vector<const ir::Global*> threadLocals_;
 };
 
 }  // namespace vramscope

@@ -77,9 +77,6 @@ Pointers Summarizer::callMember(const Site& site, FunctionId id, Family family) 
       if (!program_.type(callee.slots[0].type).readOnly) overwrite(self, held);
       return {};
     }
-    case Family::Thread:
-      if (member == "new") found_.actions |= Summary::kStartsThreads;
-      break;
     case Family::Future:
       if (member == "get") found_.throws.insert(0);
       // Its state lies behind a pointer.

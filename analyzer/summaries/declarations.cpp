@@ -67,6 +67,12 @@ Pointers Summarizer::callDeclaration(const Site& site, FunctionId id) {
     return fresh(site.node);
   }
   if (callee.origin == ir::Origin::User && facts.owner == nullptr) return callUnseen(site, id);
+  if (startsThread(program_, id)) {
+    found_.actions |= Summary::kStartsThreads;
+    for (const ir::Global* local : targets_.threadLocals())
+      callOn(site.node, program_.findFunction(program_.type(local->type).destructor),
+             {{referents_.of(To::Global, local->link), local->type}});
+  }
   if (facts.family != Family::None && callee.hasThis) return callMember(site, id, facts.family);
   if (std::optional<Pointers> known = callByName(site, id)) return std::move(*known);
   return callLibrary(site, id);
@@ -289,7 +295,9 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   }
   if (name == "make_shared") return callOwner(site, id);
   if (isOneOf({"call_once", "pthread_once"})) use(Summary::kInitialized, first);
-  if (isOneOf({"async", "pthread_create"})) found_.actions |= Summary::kStartsThreads;
+  if (releasesException(program_, id))
+    for (const FunctionId end : targets_.destructorsOfThrown())
+      callOn(site.node, end, {{graph_.reach(first)}});
   return std::nullopt;
 }
 

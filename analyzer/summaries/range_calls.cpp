@@ -101,7 +101,17 @@ Possible Ranges::call(const ir::Node& node, FunctionId id, llvm::ArrayRef<Possib
       Interval& range = arguments_[{context_, child}];
       range = range.hull(value.number);
     }
+  const cuda::Api* api = callee.hasThis ? nullptr : program_.facts(id).api;
+  const bool hasPointer =
+      api != nullptr && api->pointer >= 0 && api->pointer < std::ssize(arguments);
+  const bool allocates = hasPointer && api->acquires() && api->operation != cuda::Operation::Pin;
+  if (hasPointer && api->operation == cuda::Operation::Free)
+    noteBlock(node, children[api->pointer]);
+  // CUDA keeps no address of a variable.
+  if (api == nullptr)
+    for (const Possible& argument : arguments) memory_.escape(argument);
   Possible returned = apply(summary, arguments);
+  if (allocates) memory_.own(arguments[api->pointer], {context_, program_.idOf(node)});
   const ir::Type& result = program_.type(callee.result);
   if (!hasPlace) return result.isAddress() ? returned : Possible{Interval::of(result)};
   memory_.store(arguments.front(), static_cast<int64_t>(result.size), Possible::anything());
@@ -109,21 +119,22 @@ Possible Ranges::call(const ir::Node& node, FunctionId id, llvm::ArrayRef<Possib
 }
 
 Ranges::Context Ranges::newContext(FunctionId id, bool isShared) {
-  frames_.push_back({id, context_, isShared});
+  frames_.push_back({id, context_, isShared, isShared || frames_[context_].isRepeated});
   frames_.back().slots.resize(program_.function(id).slots.size());
   return frames_.size() - 1;
 }
 
 Ranges::Context Ranges::contextFor(const ir::Node& node, FunctionId id,
                                    llvm::ArrayRef<Possible> arguments) {
-  bool isApart = steps() < exactSteps_ && !frames_[context_].isShared;
+  bool isApart = steps() < exactSteps_;
   Context outer = isApart ? context_ : 0;
   for (; outer != 0 && frames_[outer].id != id; ++visits_) outer = frames_[outer].caller;
   if (outer != 0)
-    isApart = llvm::any_of(llvm::zip(arguments, frames_[outer].arguments), [](const auto& both) {
-      const auto& [now, before] = both;
-      return now.number != before && now.number.high - now.number.low < kFewValues;
-    });
+    isApart = !frames_[outer].isShared &&
+              llvm::any_of(llvm::zip(arguments, frames_[outer].arguments), [](const auto& both) {
+                const auto& [now, before] = both;
+                return now.number != before && now.number.high - now.number.low < kFewValues;
+              });
   if (!isApart) {
     Context& shared = shared_[id];
     return shared != 0 ? shared : shared = newContext(id, true);
@@ -144,6 +155,7 @@ Possible Ranges::enter(Context context, llvm::ArrayRef<Possible> arguments) {
     Possible value = index < arguments.size() ? arguments[index] : Possible::anything();
     value.number = value.number.as(type);
     frame.arguments.push_back(value.number);
+    if (frame.isShared || program_.facts(frame.id).slotEscapes[index]) memory_.escape(value);
     memory_.store(slot(index), static_cast<int64_t>(type.size), value, Interval::of(type));
   }
   if (!frame.isShared) {

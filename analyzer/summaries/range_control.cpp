@@ -75,6 +75,7 @@ Possible Ranges::visitSteps(const ir::Node& node) {
   Possible last;
   for (const ir::NodeId child : children) {
     last = visit(child);
+    if (node.kind == Kind::Unsupported || node.kind == Kind::Opaque) memory_.escape(last);
     if (node.kind == Kind::Unsupported)
       memory_.store(last + Offsets::any(), 1, Possible::anything());
     if (!branches) continue;
@@ -98,11 +99,19 @@ Possible Ranges::visitSteps(const ir::Node& node) {
       cleanups_.append(kept.rbegin(), kept.rend());
       return last;
     }
-    case Kind::Return: frames_[context_].result.add(last); [[fallthrough]];
+    case Kind::Return:
+      frames_[context_].result.add(last);
+      if (frames_[context_].isShared) memory_.escape(last);
+      [[fallthrough]];
     case Kind::Goto:
     case Kind::Break:
-    case Kind::Continue:
-    case Kind::Throw: isDead_ = true; break;
+    case Kind::Continue: isDead_ = true; break;
+    case Kind::Throw:
+      // Its destructor runs whenever the last handler lets go.
+      if (destructorOfThrown(program_, node) != kNoFunction) memory_.lose();
+      memory_.escape(last);
+      isDead_ = true;
+      break;
     case Kind::Unsupported: memory_.lose(); break;
     default: break;
   }
@@ -139,6 +148,7 @@ Possible Ranges::visitSelect(const ir::Node& node) {
   const ir::NodeId condition = program_.children(node)[0];
   const Interval test = visit(condition).number;
   const bool wasDead = isDead_;
+  noteBlock(node, condition);
   const bool tells = !node.has(ir::kHasLabel) && isPlain(program_, program_.node(condition));
   const size_t facts = memory_.facts().size();
   Possible result;
@@ -214,10 +224,11 @@ void Ranges::visitLoop(const ir::Node& node, bool isBodyFirst) {
     const Possible place = counter != nullptr ? visitChild(*counter, 0) : Possible();
     const uint64_t stores = memory_.storesTo(place);
     visit(parts[1]);
-    if (place.isAnywhere || memory_.storesTo(place) != stores) counter = nullptr;
     isDead_ = false;
     memory_.dropFacts(tested);
     visit(parts[2]);
+    // The step itself is to be the one store to the counter.
+    if (place.isAnywhere || memory_.storesTo(place) != stores + 1) counter = nullptr;
     isDead_ = false;
     memory_.dropFacts(facts);
     most = runsOnce(program_, node) ? 1

@@ -88,6 +88,9 @@ void RangeMemory::store(const Possible& to, int64_t bytes, const Possible& value
   for (const Pointee& place : to.places) {
     Object& object = objects_[place.object()];
     ++object.stores;
+    llvm::erase_if(object.blocks, [&](const auto& one) {
+      return place.at.overlaps(bytes, one.first, kPointerBytes);
+    });
     for (Fact& fact : facts_)
       if (fact.place.object() == place.object() &&
           place.at.overlaps(bytes, fact.place.at, fact.bytes))
@@ -113,12 +116,47 @@ void RangeMemory::store(const Possible& to, int64_t bytes, const Possible& value
 void RangeMemory::lose() {
   version_ += std::exchange(isLost_, true) ? 0 : 1;
   ++unorderedStores_;
+  forgetBlocks();
   forgetFacts(false);
 }
 
 void RangeMemory::noteUnorderedStores() {
   ++unorderedStores_;
+  forgetBlocks();
   forgetFacts(true);
+}
+
+void RangeMemory::own(const Possible& holder, Allocation made) {
+  if (holder.isAnywhere || holder.places.size() != 1) return;
+  const Pointee& place = holder.places.front();
+  if (!place.at.isExact() || place.kind == Pointee::Kind::Library) return;
+  objects_[place.object()].blocks.emplace_back(place.at, made);
+  holders_.insert(place.object());
+}
+
+std::optional<Allocation> RangeMemory::blockAt(const Possible& holder) const {
+  if (holder.isAnywhere || holder.places.size() != 1) return std::nullopt;
+  const Pointee& place = holder.places.front();
+  const auto object = objects_.find(place.object());
+  // Of the many that an object may stand for, only the newest is at hand until one escapes.
+  if (object == objects_.end() || (!place.isSingle && object->second.hasEscaped))
+    return std::nullopt;
+  for (const auto& [at, made] : object->second.blocks)
+    if (at == place.at) return made;
+  return std::nullopt;
+}
+
+void RangeMemory::escape(const Possible& pointers) {
+  for (const Pointee& place : pointers.places)
+    if (!std::exchange(objects_[place.object()].hasEscaped, true)) ++version_;
+}
+
+void RangeMemory::forgetBlocks() {
+  std::erase_if(holders_, [&](const auto& key) {
+    Object& object = objects_[key];
+    if (key.first == Pointee::Kind::Outer || object.hasEscaped) object.blocks.clear();
+    return object.blocks.empty();
+  });
 }
 
 void RangeMemory::assume(const Possible& from, const ir::Type& type, Interval range) {

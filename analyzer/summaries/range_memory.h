@@ -6,6 +6,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <map>
+#include <set>
 
 #include "analyzer/summaries/interval.h"
 #include "analyzer/summaries/offsets.h"
@@ -49,6 +50,9 @@ struct Possible {
   }
 };
 
+/// A call that allocates, in one context of the analysis.
+using Allocation = std::pair<uint32_t, ir::NodeId>;
+
 class RangeMemory {
  public:
   /// What an object of the run holds at an offset before the code begins. `text` spells the read.
@@ -66,6 +70,13 @@ class RangeMemory {
              Interval whole = Interval::all(), ir::NodeId node = 0);
   /// Anything may be written anywhere, but to private objects.
   void lose();
+
+  /// The place has just been given the address of a new block.
+  void own(const Possible& holder, Allocation made);
+  /// The allocation whose latest block the place is sure to hold still.
+  std::optional<Allocation> blockAt(const Possible& holder) const;
+  /// These pointers may be kept beyond the call that they are passed to.
+  void escape(const Possible& pointers);
 
   /// A test has shown that what is at `from` lies in `range`. That holds until it is stored to, or
   /// the fact is dropped.
@@ -102,14 +113,19 @@ class RangeMemory {
   };
   struct Object {
     llvm::SmallVector<Stored, 1> stored;
+    llvm::SmallVector<std::pair<Offsets, Allocation>, 0> blocks;
     uint64_t stores = 0;
+    bool hasEscaped = false;
   };
 
+  /// Of all that stores out of sight can reach.
+  void forgetBlocks();
   Possible initial(Pointee place, const ir::Type& type, ir::StringId text);
 
   Outer outer_;
   std::map<std::pair<Pointee::Kind, uint32_t>, Object> objects_;
   std::map<std::tuple<uint32_t, int64_t, const ir::Type*>, Possible> initial_;
+  std::set<std::pair<Pointee::Kind, uint32_t>> holders_;  ///< The objects that may have blocks.
   std::vector<Fact> facts_;
   uint64_t version_ = 0;
   uint64_t unorderedStores_ = 0;

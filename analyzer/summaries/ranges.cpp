@@ -70,8 +70,8 @@ Possible Ranges::slot(size_t index) {
   Possible& address = frame.slots[index];
   if (address.places.empty()) {
     const bool isPrivate = !program_.facts(frame.id).slotEscapes[index];
-    address =
-        Possible::at({Pointee::Kind::Own, ++objects_, {}, isPrivate, isPrivate || !frame.isShared});
+    address = Possible::at(
+        {Pointee::Kind::Own, ++objects_, {}, isPrivate, isPrivate || !frame.isRepeated});
   }
   return address;
 }
@@ -95,6 +95,7 @@ Possible Ranges::visit(ir::NodeId id) {
     case Kind::Index: return visitIndex(node);
     case Kind::Load: {
       const Possible from = visitChild(node, 0);
+      if (type.isAddress()) loadedFrom_[id] = from;
       return isBitField(node) ? Possible{Interval::of(type)} : memory_.load(from, type, node.text);
     }
     case Kind::Store: {
@@ -112,6 +113,7 @@ Possible Ranges::visit(ir::NodeId id) {
     case Kind::Binary: return visitBinary(node);
     case Kind::Convert: {
       const Possible value = visitChild(node, 0);
+      if (!type.isAddress() && type.kind != ir::TypeKind::Bool) memory_.escape(value);
       return type.isAddress() ? value.asPointer() : Possible{value.number.as(type)};
     }
     case Kind::New: {
@@ -119,6 +121,7 @@ Possible Ranges::visit(ir::NodeId id) {
       const auto [object, isNew] = made_.try_emplace({context_, id}, objects_ + 1);
       objects_ += isNew ? 1 : 0;
       const Possible address = Possible::at({Pointee::Kind::Own, object->second});
+      memory_.escape(address);
       if (node.has(ir::kZeroed)) memory_.store(address, kAddressSpace, {{0, 0}});
       return address;
     }
@@ -129,6 +132,20 @@ Possible Ranges::visit(ir::NodeId id) {
     case Kind::Loop: visitLoop(node, node.has(ir::kBodyFirst)); return {};
     default: return visitSteps(node);
   }
+}
+
+void Ranges::noteBlock(const ir::Node& user, ir::NodeId pointer) {
+  const ir::Node& node = program_.node(pointer);
+  const std::span<const ir::NodeId> children = program_.children(node);
+  const bool testsNull = node.kind == Kind::Binary && node.op == Operator::NotEqual &&
+                         program_.node(children[1]).kind == Kind::Integer &&
+                         program_.node(children[1]).value == 0;
+  if (node.kind == Kind::Convert || testsNull) return noteBlock(user, children[0]);
+  if (node.kind != Kind::Load || !program_.type(node.type).isAddress()) return;
+  const std::optional<Allocation> made = memory_.blockAt(loadedFrom_.lookup(pointer));
+  if (auto& known = blocks_.try_emplace({context_, program_.idOf(user)}, made).first->second;
+      known != made)
+    known.reset();
 }
 
 bool Ranges::isBitField(const ir::Node& access) const {
@@ -154,6 +171,7 @@ void Ranges::assign(const ir::Node& node, const Possible& to, Possible value) {
   if (isBitField(node))
     return memory_.store(to, static_cast<int64_t>(type.size) + 1, {Interval::all()});
   value.number = value.number.as(type);
+  memory_.escape(value);
   // A union may make a pointer of it.
   if (!type.isAddress() && type.size == kPointerBytes && value.number != Interval{0, 0})
     value.isAnywhere = llvm::all_of(to.places, [](const Pointee& one) { return one.at.isExact(); });

@@ -46,6 +46,10 @@ class Ranges {
   llvm::ArrayRef<Callee> calleesOf(Context context, ir::NodeId call) const;
   /// Of an argument of a call that allocates. One that may be negative has no bound.
   Span argument(Context context, ir::NodeId id) const;
+  /// The allocation whose block a call is sure to free, or a branch to test for null.
+  std::optional<Allocation> blockAt(Context context, ir::NodeId id) const {
+    return blocks_.lookup({context, id});
+  }
   uint64_t turnsOf(Context context, ir::NodeId loop) const {
     return turns_.lookup({context, loop});
   }
@@ -57,6 +61,8 @@ class Ranges {
     FunctionId id = kNoFunction;
     Context caller = 0;
     bool isShared = false;  ///< By several call paths.
+    bool isRepeated =
+        false;  ///< It is shared or lies below one that is, so it may run twice at once.
     bool isActive = false;
     uint64_t version = ~uint64_t{0};  ///< Of the memory that a shared one has settled on.
     llvm::SmallVector<Interval, 4> arguments;
@@ -77,6 +83,8 @@ class Ranges {
   Possible visitCopy(const ir::Node& node);
   void assign(const ir::Node& node, const Possible& to, Possible value);
   Possible slot(size_t index);
+  /// Notes for `user` which block a node has just loaded, or compared with null.
+  void noteBlock(const ir::Node& user, ir::NodeId pointer);
   bool isBitField(const ir::Node& access) const;
 
   // range_control.cpp
@@ -110,6 +118,8 @@ class Ranges {
 
   std::deque<Frame> frames_{1};  ///< By context.
   Context context_ = 0;
+  llvm::DenseMap<ir::NodeId, Possible>
+      loadedFrom_;       ///< By each load of a pointer, when it last ran.
   bool isDead_ = false;  ///< Only a jump leads to the current node.
   llvm::SmallVector<const ir::Node*> cleanups_;
   llvm::DenseMap<FunctionId, Context> shared_;
@@ -118,6 +128,7 @@ class Ranges {
   llvm::DenseMap<std::pair<Context, ir::NodeId>, llvm::SmallVector<Callee, 1>> callees_;
   llvm::DenseMap<std::pair<Context, ir::NodeId>, Interval> arguments_;
   llvm::DenseMap<std::pair<Context, ir::NodeId>, uint64_t> turns_;
+  llvm::DenseMap<std::pair<Context, ir::NodeId>, std::optional<Allocation>> blocks_;
 };
 
 }  // namespace vramscope

@@ -136,7 +136,13 @@ Pointers Summarizer::visit(ir::NodeId id, bool isPointer) {
     case Kind::String: return fresh(0);
     case Kind::Function: return referents_.of(To::Function, program_.findFunction(node.name));
     case Kind::Local: return referents_.of(To::Slot, node.value);
-    case Kind::Global: return referents_.of(To::Global, node.name);
+    case Kind::Global: {
+      const Pointers variable = referents_.of(To::Global, node.name);
+      if (const ir::Global* global = program_.findGlobal(node.name);
+          global != nullptr && global->isLocal && program_.type(global->type).destructor != 0)
+        use(Summary::kConstructed, variable);
+      return variable;
+    }
     case Kind::Field: return visit(children[0], true) + Offsets{node.value};
     case Kind::DynamicCast:
     case Kind::VirtualBase: return visit(children[0], true) + Offsets::any();
@@ -182,6 +188,8 @@ Pointers Summarizer::visit(ir::NodeId id, bool isPointer) {
     case Kind::Return: use(Summary::kReturned, visitChildren(node)); return {};
     case Kind::Throw:
       use(Summary::kThrown, children.empty() ? handled() : visitChildren(node));
+      if (const FunctionId end = destructorOfThrown(program_, node); end != kNoFunction)
+        callOn(id, end, {{found_.uses[Summary::kThrown], node.type}});
       if (!children.empty() || !caught_)
         found_.throws.insert(children.empty() ? 0 : node.type);
       else
@@ -396,7 +404,8 @@ Pointers Summarizer::instantiate(const Site& site, const Summary& callee) {
   for (const Write& read : callee.reads) graph_.read(one(read.to), read.bytes, read.accumulator);
   for (const Summary::Use how :
        {Summary::kThrown, Summary::kCalled, Summary::kGiven, Summary::kFreed, Summary::kLaunchedOn,
-        Summary::kKept, Summary::kInitialized, Summary::kUnlocked, Summary::kLocked})
+        Summary::kKept, Summary::kInitialized, Summary::kConstructed, Summary::kUnlocked,
+        Summary::kLocked})
     if (!callee.uses[how].empty()) use(how, all(callee.uses[how]));
   found_.throws.insert_range(callee.throws);
   found_.unseen.insert_range(callee.unseen);

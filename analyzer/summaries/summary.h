@@ -40,6 +40,7 @@ struct Summary {
     kLaunchedOn,   ///< A kernel or a library on the card is given it.
     kKept,         ///< The library may write through it at any later time.
     kInitialized,  ///< As a static or a once_flag.
+    kConstructed,  ///< As a function's static that has a destructor.
     kLocked,       ///< As a mutex that may still be held at the end.
     kUnlocked,     ///< As a mutex that may have been held at the start.
     kUses,

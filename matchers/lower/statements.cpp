@@ -148,11 +148,14 @@ NodeId FunctionLowering::variable(const VarDecl* declaration) {
 }
 
 NodeId FunctionLowering::staticVariable(const VarDecl* declaration) {
-  if (declaration->getInit() == nullptr || !needsGuardedInitializer(declaration)) return 0;
+  const bool isGuarded = declaration->getInit() != nullptr && needsGuardedInitializer(declaration);
+  if (!isGuarded && declaration->needsDestruction(context_) == QualType::DK_none) return 0;
   const At at(*this, {declaration->getLocation(), declaration->getEndLoc()});
   const NodeId place = emit({.kind = Kind::Global,
                              .name = builder_.global(declaration),
                              .text = builder_.string(declaration->getName())});
+  // To come to it is enough for its destructor to run at the end.
+  if (!isGuarded) return place;
   return emit(
       {.kind = Kind::Once, .text = builder_.string(declaration->getName())},
       {place, fullExpression(initialize(place, declaration->getType(), declaration->getInit()))});

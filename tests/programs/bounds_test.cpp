@@ -311,6 +311,22 @@ int main() { Sorter().sort(rand()); })");
   EXPECT_EQ(device("")["at_most"], 12000);
 }
 
+TEST_F(Bounds, AnOwnerInARecursionThatIsNotRunGivesItsBlockBack) {
+  work_.write("main.cu", R"(#include <cuda_runtime.h>
+#include <cstdlib>
+struct Scratch {
+  explicit Scratch(size_t bytes) { cudaMalloc(&data, bytes); }
+  ~Scratch() { if (data) cudaFree(data); }
+  void* data = nullptr;
+};
+void walk(int depth) {
+  { Scratch scratch(640); }
+  if (depth > 0) walk(depth - 1);
+}
+int main() { walk(rand()); })");
+  EXPECT_EQ(device("")["at_most"], 640);
+}
+
 TEST_F(Bounds, WhatASummaryWritesKeepsARange) {
   work_.write("main.cu", R"(#include <cuda_runtime.h>
 #include <cstdlib>
