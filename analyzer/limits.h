@@ -53,6 +53,7 @@ struct Limits {
     share.exactNodes /= 64;
     share.runNodes /= 5;
     share.runSteps /= 20;
+    share.rangeSteps /= 20;
     share.countFactor = 1;
     return share;
   }

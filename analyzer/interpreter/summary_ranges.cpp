@@ -10,7 +10,7 @@ namespace {
 /// The exact steps of one analysis.
 constexpr uint64_t kExactSteps = 30'000;
 /// Once a run's steps for ranges are spent, a function that had no bound so often is not tried.
-constexpr unsigned kMaxFailures = 2;
+constexpr unsigned kMaxFailures = 1;
 
 /// What the range analysis sees of a run.
 class View {
@@ -132,6 +132,9 @@ CallBound SummaryEngine::findRanges(Application& use, FunctionId id, llvm::Array
         });
       });
   if (!allocates && !narrows) return {};
+  // Code that is not in sight takes the upper bound away, whatever the ranges are.
+  if (callsForeign(use) || workspace_.firstGapAmong(summary.unseen.getArrayRef()) != kNoFunction)
+    return allocates ? boundOfCall(program_, *workspace_.summaries, id, nullptr) : CallBound();
   auto& [failures, failed] = withoutBound_[id];
   if (!hasSteps && failures >= kMaxFailures) return failed;
 
@@ -151,7 +154,6 @@ CallBound SummaryEngine::findRanges(Application& use, FunctionId id, llvm::Array
     return view.of(address);
   };
   Ranges ranges({program_, *workspace_.summaries, content, global}, hasSteps ? kExactSteps : 0);
-  if (callsForeign(use)) ranges.memory().lose();
   llvm::SmallVector<Possible> given;
   for (const Value value : values) given.push_back(value != nullptr ? view.of(value) : Possible());
   const bool isDone = code == 0 ? ranges.addCall(id, given) : ranges.addStatement(id, code, given);

@@ -77,11 +77,11 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
            !mayChange(content, cell);
   };
 
-  const Object::Range range{at.isBounded() ? at.first : -kWholeObject,
-                            at.isBounded() ? at.last() + bytes : kWholeObject,
-                            {when, marker},
-                            at,
-                            bytes};
+  Object::Range range{at.isBounded() ? at.first : -kWholeObject,
+                      at.isBounded() ? at.last() + bytes : kWholeObject,
+                      {when, marker},
+                      at,
+                      bytes};
   const Object& object = memory_[id];
   budget_.charge(object.cells.size() / kValuesPerStep);
   // What has not been read since it was last given up is as unknown as it can be.
@@ -103,11 +103,14 @@ void Store::havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Val
     return content < Content::Pointer && old->form == Form::Havoc &&
            inputs_.causeOf(old).aliasSet != 0;
   };
-  llvm::SmallVector<Object::Range, 2> added = {range};
-  if (keepsAliases(object.fill)) added.front().write.value = object.fill;
-  llvm::copy_if(object.ranges, std::back_inserter(added),
-                [&](const Object::Range& old) { return keepsAliases(old.write.value); });
-  for (const Object::Range& one : added) memory_.addRange(id, one);
+  std::vector<Object::Range>& ranges = memory_.edit(id).ranges;
+  const auto kept = std::ranges::stable_partition(
+      ranges, [&](const Object::Range& old) { return !keepsAliases(old.write.value); });
+  const llvm::SmallVector<Object::Range, 2> onTop(kept.begin(), kept.end());
+  ranges.erase(kept.begin(), kept.end());
+  if (keepsAliases(object.fill)) range.write.value = object.fill;
+  memory_.addRange(id, range);
+  llvm::append_range(ranges, onTop);
   if (!lost.empty()) lose(lost);
 }
 

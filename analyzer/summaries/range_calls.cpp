@@ -182,7 +182,7 @@ Possible Ranges::enter(Context context, llvm::ArrayRef<Possible> arguments) {
 }
 
 Possible Ranges::bind(const Referent& referent, llvm::ArrayRef<Possible> arguments) {
-  ++visits_;
+  spend();
   switch (referent.kind) {
     case Referent::Kind::Global: return global_(referent.id);
     case Referent::Kind::Function: return Possible::at({Pointee::Kind::Function, referent.id});
@@ -203,7 +203,10 @@ Possible Ranges::apply(const Summary& summary, llvm::ArrayRef<Possible> argument
   };
   const auto all = [&](const Pointers& pointers) {
     Possible found{Interval::all()};
-    for (const Pointer& pointer : pointers) found.add(one(pointer));
+    for (const Pointer& pointer : pointers) {
+      visits_ += found.places.size() / kWorkPerStep;
+      found.add(one(pointer));
+    }
     return found;
   };
   // Another thread may act wherever a lock is let go.

@@ -64,6 +64,7 @@ Possible RangeMemory::load(const Possible& from, const ir::Type& type, ir::Strin
     work_ += all.size();
     for (const Stored& stored : all) {
       if (!place.at.overlaps(bytes, stored.at, stored.bytes)) continue;
+      work_ += stored.value.places.size() * one.places.size();
       const bool fits = stored.bytes == bytes ||
                         (stored.value.number == Interval{0, 0} && stored.bytes % bytes == 0);
       one.add(
@@ -74,7 +75,7 @@ Possible RangeMemory::load(const Possible& from, const ir::Type& type, ir::Strin
       if (fact.place.object() == place.object() && fact.place.at == place.at &&
           fact.bytes == bytes && whole.includes(fact.range))
         one.number = one.number.meet(fact.range);
-    work_ += facts_.size();
+    work_ += facts_.size() + (one.places.size() * found.places.size());
     found.add(one);
   }
   if (!type.isAddress()) return {found.number};
@@ -104,6 +105,7 @@ void RangeMemory::store(const Possible& to, int64_t bytes, const Possible& value
       known = &object.stored.emplace_back(Stored{place.at, bytes, node});
     Interval& number = known->value.number;
     const Interval before = number;
+    work_ += known->value.places.size() * value.places.size();
     if (!known->value.add(value)) continue;
     ++version_;
     if (!isWidening_ || before.isEmpty()) continue;

@@ -11,7 +11,7 @@ using ir::Kind;
 using ir::Operator;
 
 /// The steps after which the analysis gives up, beyond the exact ones.
-constexpr uint64_t kMaxSteps = 200'000;
+constexpr uint64_t kMaxSteps = 60'000;
 
 /// The offsets of the elements that an index may pick.
 Offsets offsetsAt(Interval index, int64_t stride) {
@@ -76,10 +76,15 @@ Possible Ranges::slot(size_t index) {
   return address;
 }
 
+void Ranges::spend() {
+  ++visits_;
+  if (steps() > exactSteps_ + kMaxSteps) throw Exhausted();
+}
+
 Possible Ranges::visit(ir::NodeId id) {
   const ir::Node& node = program_.node(id);
   if (id == 0 || (isDead_ && !node.has(ir::kHasLabel))) return {};
-  if (++visits_; steps() > exactSteps_ + kMaxSteps) throw Exhausted();
+  spend();
   const ir::Type& type = program_.type(node.type);
   switch (node.kind) {
     case Kind::Integer:

@@ -73,6 +73,7 @@ class Ranges {
   struct Exhausted {};
 
   // ranges.cpp
+  void spend();
   Possible visit(ir::NodeId id);
   Possible visitChild(const ir::Node& node, size_t index) {
     return visit(program_.children(node)[index]);
