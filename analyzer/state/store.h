@@ -50,13 +50,6 @@ class Store {
   Value create(Object object);
   /// The managed blocks and the variables on the card, which kernels may write and the host read.
   llvm::ArrayRef<ObjectId> managed() const { return managed_; }
-  /// The one object for a string literal of `size` bytes; 0 if that is not known. The string at an
-  /// `owner` has one of its own.
-  Value literal(llvm::StringRef text, int64_t size, Value owner = nullptr);
-  /// The same literal, as memory that its owner may change; null if it has never had one.
-  Value writableLiteral(llvm::StringRef text, Value owner);
-  /// Whether an object is a literal whose characters are its name.
-  static bool isSpelled(const Object& object);
   /// The Addresses that a pointer can be on the current paths.
   llvm::SmallVector<Case, 2> targets(Value pointer);
 
@@ -81,6 +74,27 @@ class Store {
   void copyBytes(Value to, Value from, int64_t bytes);
   void fill(Value pointer, int64_t bytes, Value value);
 
+  // literals.cpp
+  /// The one object for a string literal of `size` bytes; 0 if that is not known. The string at an
+  /// `owner` has one of its own.
+  Value literal(llvm::StringRef text, int64_t size, Value owner = nullptr);
+  /// The same literal, as memory that its owner may change; null if it has never had one.
+  Value writableLiteral(llvm::StringRef text, Value owner);
+  /// Whether an object is a literal whose characters are its name.
+  static bool isSpelled(const Object& object);
+  /// Makes unknown the characters that strings with the text of a literal have handed out.
+  void havocCopiesOf(ObjectId literal, Value marker);
+
+  // aliases.cpp
+  /// A new object for one of those that `whole` leads to and that are not known. It may be another
+  /// such object, and may point to what they do.
+  Value unknownPartOf(const ir::Node& node, ObjectId whole);
+  /// A pointer is read from an unknown object of the set, so it may be to all that the set leads
+  /// to.
+  void closeAliasSet(AliasSetId id);
+  /// Runs `writes`, and only then forgets their aliases, each once.
+  void inBatch(llvm::function_ref<void()> writes);
+
   // bytes.cpp
   /// The program is about to store a scalar of so many bytes.
   void makeRoom(Value pointer, int64_t bytes);
@@ -101,19 +115,11 @@ class Store {
   void havocAt(ObjectId id, Offsets at, int64_t bytes, Content content, Value marker);
   /// Makes unknown the numbers in an object. Its pointers to what has been seen stay.
   void havocNumbers(ObjectId id, Value marker);
-  /// Makes unknown the characters that strings with the text of a literal have handed out.
-  void havocCopiesOf(ObjectId literal, Value marker);
   /// The offsets that a cell or an Address may stand at.
   static Offsets offsetsOf(int64_t offset, Value index);
   /// Gives bounds to offsets that stay within an array of an object, where its type tells them.
   Offsets confined(ObjectId id, Offsets at) const;
   AliasSetId makeAliasSet(llvm::ArrayRef<ObjectId> known) { return memory_.makeAliasSet(known); }
-  /// A new object for one of those that `whole` leads to and that are not known. It may be another
-  /// such object, and may point to what they do.
-  Value unknownPartOf(const ir::Node& node, ObjectId whole);
-  /// A pointer is read from an unknown object of the set, so it may be to all that the set leads
-  /// to.
-  void closeAliasSet(AliasSetId id);
   /// Code that is not in sight has the address of these bytes, and `havocExposed` stands for it.
   void expose(ObjectId id, Offsets at, int64_t bytes);
   void havocExposed(Value marker);
@@ -132,8 +138,6 @@ class Store {
   AliasSetId carriedAliases() const { return carried_; }
   /// A kernel runs. It may write pointers too into what it is `given`.
   void havocShared(const ir::Node& cause, llvm::ArrayRef<Value> given);
-  /// Runs `writes`, and only then forgets their aliases, each once.
-  void inBatch(llvm::function_ref<void()> writes);
 
   /// Notes that code which is not followed now has the blocks that `value` leads to.
   void escape(Value value);
@@ -217,8 +221,6 @@ class Store {
     return name.empty() ? "value" : name;
   }
   void noteRead(Value address, Value value, Cond when);
-  /// Gives a literal its cells, once they are read.
-  void spell(ObjectId id);
   void noteDereference(Value address);
   /// Every change to a cell goes through here.
   void write(ObjectId id, Cell& cell, Case write, Value before = nullptr,
@@ -270,16 +272,24 @@ class Store {
   /// The same for a value that the analysis cannot tell from what is at some places.
   Value lostAt(llvm::ArrayRef<Place> places, const Wanted& wanted);
 
-  // havoc.cpp
+  // literals.cpp
+  /// Gives a literal its cells, once they are read.
+  void spell(ObjectId id);
+
+  // aliases.cpp
   /// What is stored in one unknown object of a set may be read from another.
   void noteStoredInUnknown(AliasSetId id, Value pointer);
+  /// An object of an alias set is written.
+  void havocAliases(ObjectId id, bool writesPointer);
+  void forgetAliases();
+
+  // havoc.cpp
+  /// All that some values may lead to, on any path.
+  llvm::SetVector<ObjectId> reachedFrom(llvm::ArrayRef<Value> values);
   /// For an unknown object, the known one from which pointers led to it, if any; else itself.
   ObjectId sourceOf(ObjectId id) const;
   /// A write through a number may go to any object whose address has been lost sight of.
   void noteBlindWrite(Value pointer);
-  /// An object of an alias set is written.
-  void havocAliases(ObjectId id, bool writesPointer);
-  void forgetAliases();
 
   // elements.cpp
   Value readElement(Value address, const Wanted& wanted, Cond care);

@@ -288,7 +288,7 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
     const Pointers position = referents_.of(To::Global, program_.function(id).name);
     graph_.write(position, {.bytes = kPointerBytes, .content = Content::Pointer});
     graph_.store(position, first);
-    const Pointers text = graph_.load(position) + Offsets::every(1);
+    Pointers text = graph_.load(position) + Offsets::every(1);
     graph_.store(position, text);
     graph_.write(text, {.bytes = 1, .content = Content::Numbers});
     return text;
