@@ -16,6 +16,7 @@ void Races::Hull::add(Value value) {
 
 void Races::begin(ThreadId id, uint32_t stamp) {
   const uint32_t parent = running_.back();
+  ++epoch_;
   now();
   threads_.push_back({threads_[parent].clock, stamp});
   ++threads_[parent].clock[parent];
@@ -23,6 +24,7 @@ void Races::begin(ThreadId id, uint32_t stamp) {
 }
 
 void Races::merge(const Clock& other) {
+  ++epoch_;
   Clock& own = threads_[running_.back()].clock;
   for (const auto [thread, time] : other) own[thread] = std::max(own[thread], time);
 }
@@ -37,6 +39,7 @@ void Races::signal(Value object) {
   const uint32_t thread = now().thread;
   signals_[object->bare].try_emplace(thread, threads_[thread].clock);
   ++threads_[thread].clock[thread];
+  ++epoch_;
 }
 
 void Races::await(Value object, llvm::function_ref<bool()> needs) {
@@ -81,7 +84,8 @@ bool Races::isUnordered(const Access& earlier) const {
          threads_[running_.back()].clock.lookup(earlier.thread) < earlier.time;
 }
 
-Races::Cell& Races::forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit) {
+Races::Cell& Races::forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit,
+                                 bool isUnknown) {
   std::map<int64_t, Cell>& cells = cells_[address->object];
   // The key of the accesses at an unknown index tells their stride, and their offset within it.
   constexpr int64_t kMostStride = int64_t{1} << 24;
@@ -96,6 +100,7 @@ Races::Cell& Races::forEachAlias(Value address, llvm::function_ref<void(Cell&)> 
                                    : kAnyOffset + (at.stride * kMostStride) +
                                          (((at.first % at.stride) + at.stride) % at.stride);
   Cell& own = cells[key];
+  if (isUnknown && own.lostAt == epoch_) return own;
   for (auto& [other, cell] : cells) {
     if (at.isExact() && other > kAnyOffset / 2) break;
     if (at.overlaps(1, offsetsAt(other), 1)) visit(cell);
@@ -137,14 +142,24 @@ void Races::write(Value address, Cond when, Value before, Value value, Write how
   access.when = when;
   access.value = value->bare;
   access.commutes = commutes;
-  Cell& own = forEachAlias(address, [&](Cell& cell) {
+  const bool isUnknown = value->form == Form::Havoc;
+  bool tellsAll = isUnknown;  // The same write on other paths would find nothing new.
+  const auto tell = [&](Cell& cell) {
     cell.hull.add(value);
-    for (const Access& read : cell.reads)
-      if (conflicts(read, when)) cell.races[read.site] = {};
-    for (const Access& other : cell.writes)
+    for (const Access& read : cell.reads) {
+      if (conflicts(read, when))
+        cell.races[read.site] = {};
+      else
+        tellsAll &= !isUnordered(read);
+    }
+    for (const Access& other : cell.writes) {
       cell.isContested |= conflicts(other, when) && !(commutes && other.commutes) &&
                           (commutes || other.commutes || other.value != access.value);
-  });
+      tellsAll &= cell.isContested || !isUnordered(other);
+    }
+  };
+  Cell& own = forEachAlias(address, tell, isUnknown);
+  if (tellsAll) own.lostAt = epoch_;
   own.hull.add(before);
   // Other orders of such writes pass through other values, though each moves the cell only so far.
   if (value->type != kBool && !own.hull.isFull()) {
@@ -228,6 +243,7 @@ bool Races::addTo(Reads& assumed) const {
 }
 
 void Races::restore(size_t checkpoint) {
+  epoch_ += checkpoint < threads_.size() ? 1 : 0;
   for (Thread& thread : llvm::drop_begin(threads_, checkpoint)) thread.isCancelled = true;
   std::erase_if(running_, [&](uint32_t thread) { return thread >= checkpoint; });
 }

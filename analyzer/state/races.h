@@ -37,7 +37,10 @@ class Races {
 
   /// The body of a thread begins, and ends. Objects that are born from `stamp` on are its own.
   void begin(ThreadId id, uint32_t stamp);
-  void end() { running_.pop_back(); }
+  void end() {
+    running_.pop_back();
+    ++epoch_;
+  }
   void join(ThreadId id);
   /// A wait comes after what a thread did before it first signalled that object. Of several such
   /// threads that holds only for those that it `needs`, which is asked while each one is absent.
@@ -116,7 +119,8 @@ class Races {
     llvm::SmallVector<Access, 1> writes;
     llvm::SmallDenseMap<uint64_t, Hull, 1> races;  ///< With what each has allowed for.
     Hull hull;
-    Hull moves;                ///< How far down and up the writes that commute take it in all.
+    Hull moves;           ///< How far down and up the writes that commute take it in all.
+    uint64_t lostAt = 0;  ///< The epoch in which an unknown write has told its aliases all it can.
     bool isContested = false;  ///< Which write comes last is up to the scheduler.
   };
 
@@ -130,11 +134,13 @@ class Races {
   }
   void merge(const Clock& other);
   const Cell* find(Value address) const;
-  /// Visits the cells that an address may be, and returns its own.
-  Cell& forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit);
+  /// Visits the cells that an address may be, and returns its own. For a write that `isUnknown`,
+  /// it visits none if they know of such a write.
+  Cell& forEachAlias(Value address, llvm::function_ref<void(Cell&)> visit, bool isUnknown = false);
 
   std::vector<Thread> threads_ = std::vector<Thread>(1);
   std::vector<uint32_t> running_{0};
+  uint64_t epoch_ = 1;  ///< Changes with the running thread, and with its clock.
   std::optional<uint32_t> absent_;
   llvm::DenseMap<ThreadId, uint32_t> numbers_;  ///< A rollback uses the ids of threads again.
   llvm::DenseMap<Value, llvm::SmallMapVector<uint32_t, Clock, 1>> signals_;
