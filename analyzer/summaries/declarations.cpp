@@ -188,7 +188,9 @@ void Summarizer::callCuda(const Site& site, FunctionId id, const cuda::Api& api)
     case Free:
     case Unpin: {
       const size_t at = hidden + api.pointer;
-      const Pointers freed = at < site.nodes.size() ? visit(site.nodes[at], true) : given;
+      // The nodes of a call that is summarised by itself are of another function.
+      const Pointers freed =
+          site.node != 0 && at < site.nodes.size() ? visit(site.nodes[at], true) : given;
       use(Summary::kFreed, freed);
       if (api.declared) use(Summary::kFreed, graph_.load(freed));
       if (freed.empty()) found_.actions |= Summary::kFreesAny;
@@ -281,7 +283,8 @@ std::optional<Pointers> Summarizer::callByName(const Site& site, FunctionId id) 
   }
   if (name == "current_exception") graph_.store(fresh(site.node) + Offsets::any(), handled());
   if (name == "pthread_join" && site.nodes.size() == 2)
-    graph_.store(site.arguments[1], graph_.load(visit(site.nodes[0], true)));
+    graph_.store(site.arguments[1],
+                 graph_.load(site.node != 0 ? visit(site.nodes[0], true) : first));
   for (const size_t index : keptArguments(name))
     if (index < site.arguments.size()) use(Summary::kKept, site.arguments[index]);
   if (name == "strtok") {
