@@ -213,7 +213,7 @@ void Ranges::visitLoop(const ir::Node& node, bool isBodyFirst) {
   const size_t facts = memory_.facts().size();
   uint64_t most = 0;
   bool skipsTest = isBodyFirst;
-  repeat([&]() -> uint64_t {
+  const auto turn = [&]() -> uint64_t {
     isDead_ = false;
     if (!std::exchange(skipsTest, false)) {
       isDead_ = visit(parts[0]).number == Interval{0, 0};
@@ -237,7 +237,10 @@ void Ranges::visitLoop(const ir::Node& node, bool isBodyFirst) {
                : Span::kOpen;
     // The turn after the last is only its test.
     return llvm::SaturatingAdd(most, uint64_t{tells ? 0U : 1U});
-  });
+  };
+  // A turn without its test shows nothing of the later ones, even if nothing grows in it.
+  if (isBodyFirst) turn();
+  if (!runsOnce(program_, node)) repeat(turn);
   isDead_ = false;
   uint64_t& turns = turns_[{context_, program_.idOf(node)}];
   turns = std::max(turns, most);
