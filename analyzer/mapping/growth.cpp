@@ -9,15 +9,18 @@ llvm::MapVector<Card, Span> Growth::finish(Holdings& holdings) {
   const Span turns = turnsOf(*count_, turn_);
   const Span others{turns.low - 1, turns.high == Span::kOpen ? turns.high : turns.high - 1};
   std::vector<Holdings::Id> survivors;
+  llvm::MapVector<Card, Span> extra;
   for (auto own = holdings.all().lower_bound(firstOwn_); own != holdings.all().end(); ++own) {
     const Occurrence& made = *own->second.made;
     const bool once = made.once != 0 && history.isWithin({.turn = made.onceTurn}, turn_);
     if (!once) survivors.push_back(own->first);
+    // What one turn initialises is there from the start of the next.
+    if (const Holdings::Live& block = own->second; once && others.high != 0)
+      extra[block.card] = extra[block.card] + Span{0, (block.size * block.copies).high};
   }
 
   llvm::MapVector<Card, Span> gained;  // In each turn.
   llvm::MapVector<Card, Span> lost;
-  llvm::MapVector<Card, Span> extra;
   llvm::MapVector<Card, Span> shrunk;  // By the last turn, where blocks take others' places.
   std::vector<Release> unpaired = releases_;
   for (const Holdings::Id id : survivors) {
