@@ -419,6 +419,10 @@ class Walk {
          {std::pair(onCard, effect.onCard), std::pair(Card(), effect.pinned)}) {
       const Bound bound = once.repeated(times);
       if (bound.peak == 0) continue;
+      // What it leaves in one turn is there at the earlier points of the next.
+      for (Summarised& turn : turns_)
+        for (Sample& sample : turn.samples)
+          if (sample.card == card) sample.usage.bytes = sample.usage.bytes + Span{0, bound.net};
       const uint64_t before = holdings_.allowed(card);
       holdings_.allow(card, llvm::SaturatingAdd(before, bound.peak));
       observe(card, effect);

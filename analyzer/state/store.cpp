@@ -139,7 +139,9 @@ Value Store::shared(Value address, Value value, const Wanted& wanted) {
   if (watchedReads_ != nullptr) return races_.withoutAbsent(address, value, terms_);
   const Object& object = memory_[address->object];
   if (commutes_ || stack_.top().access == nullptr || !isWritable(object) ||
-      wanted.type.kind == Scalar::Float || (value->fromData && value->is(Form::Symbol)))
+      wanted.type.kind == Scalar::Float ||
+      (value->fromData && value->is(Form::Symbol) && value->low == value->type.min() &&
+       value->high == value->type.max()))
     return value;
   const uint64_t site = stack_.keyOf(*stack_.top().access);
   const std::optional<Races::Hull> race = races_.read(address, flow_.path(), site, value, *racing_);
